@@ -1,0 +1,39 @@
+"""Tell decisions from noise and extract them, with or without an LLM."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from detectors.chain import DecisionDetector
+    from detectors.errors import DetectorError
+    from detectors.results import Components, Detection, Exchange, Finding
+    from detectors.stage import Stage, StageSetup
+
+__all__ = [
+    "Components",
+    "DecisionDetector",
+    "Detection",
+    "DetectorError",
+    "Exchange",
+    "Finding",
+    "Stage",
+    "StageSetup",
+]
+
+_HOMES = {
+    "Components": "results",
+    "DecisionDetector": "chain",
+    "Detection": "results",
+    "DetectorError": "errors",
+    "Exchange": "results",
+    "Finding": "results",
+    "Stage": "stage",
+    "StageSetup": "stage",
+}
+
+
+def __getattr__(name: str) -> object:
+    # Lazy, so that importing only `detectors.redaction` does not load the chain.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

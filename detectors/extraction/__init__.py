@@ -1,0 +1,1 @@
+"""Offline extraction of a title, a rationale and alternatives."""

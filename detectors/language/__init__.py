@@ -1,0 +1,1 @@
+"""Plain-text analysis shared by the stages and by extraction."""

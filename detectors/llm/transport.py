@@ -1,0 +1,175 @@
+"""One chat completion over HTTP: retries, the deadline, and what each server supports."""
+
+import contextlib
+import re
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import openai
+import tenacity
+from pydantic import BaseModel
+
+from detectors.llm.errors import LLMError
+from detectors.llm.settings import LLMSettings
+from detectors.redaction import REDACTED, redact
+
+MAX_ATTEMPTS = 4
+
+_BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=8) + tenacity.wait_random(0, 0.1)
+_FORMAT_COMPLAINT = re.compile(r"response.format|json.(?:schema|object|mode)|schema|grammar")
+
+
+class Transport:
+    """Sends requests to one endpoint, and remembers which features it has turned down."""
+
+    def __init__(self, settings: LLMSettings) -> None:
+        self._settings = settings
+        self._unsupported: set[str] = set()
+
+    def complete(
+        self,
+        system: str,
+        user: str,
+        reply_model: type[BaseModel],
+        temperature: float,
+        seed: int | None,
+        max_tokens: int,
+    ) -> str:
+        """The body of a successful response."""
+        request = {
+            "model": self._settings.model,
+            "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
+            "response_format": _schema_format(reply_model),
+            "temperature": temperature,
+            "max_tokens": max_tokens,
+            **({} if seed is None else {"seed": seed}),
+        }
+        ends_at = time.monotonic() + self._settings.deadline
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_is_transient),
+            wait=_pause,
+            stop=tenacity.stop_after_attempt(MAX_ATTEMPTS)
+            | tenacity.stop_before_delay(self._settings.deadline),
+            reraise=True,
+        )
+        try:
+            with self._open() as client:
+                return retrying(self._negotiate, client, request, ends_at)
+        except Exception as error:
+            # Not only openai's own: a malformed URL or key fails in the layers below it.
+            raise self._explain(error) from error
+
+    def _open(self) -> openai.OpenAI:
+        return openai.OpenAI(
+            base_url=self._settings.base_url,
+            # Local servers need no key, but the library insists on one.
+            api_key=self._settings.api_key or "none",
+            # Otherwise its retries would multiply ours.
+            max_retries=0,
+        )
+
+    def _negotiate(self, client: openai.OpenAI, request: dict[str, Any], ends_at: float) -> str:
+        """Send the request, and a plainer one for as long as the server names what it lacks."""
+        while True:
+            adapted = self._adapted(request)
+            try:
+                return self._send(client, adapted, ends_at)
+            except openai.APIStatusError as error:
+                if not (feature := _refused_feature(error, adapted)):
+                    raise
+                self._unsupported.add(feature)
+
+    def _send(self, client: openai.OpenAI, request: dict[str, Any], ends_at: float) -> str:
+        seconds = min(self._settings.timeout, ends_at - time.monotonic())
+        create = client.chat.completions.with_raw_response.create
+        return _within(seconds, lambda: create(**request, timeout=seconds).http_response.text)
+
+    def _adapted(self, request: dict[str, Any]) -> dict[str, Any]:
+        adapted = {key: value for key, value in request.items() if key not in self._unsupported}
+        if "max_tokens" in self._unsupported:
+            adapted["max_completion_tokens"] = request["max_tokens"]
+        if "json_object" in self._unsupported:
+            del adapted["response_format"]
+        elif "json_schema" in self._unsupported:
+            adapted["response_format"] = {"type": "json_object"}
+        return adapted
+
+    def _explain(self, error: Exception) -> LLMError:
+        if isinstance(error, TimeoutError | openai.APITimeoutError):
+            return LLMError("llm_timeout", "the server did not answer in time")
+        if isinstance(error, openai.APIStatusError):
+            return LLMError(
+                "llm_unavailable" if _is_transient(error) else "llm_rejected",
+                f"the server answered {error.status_code}: {self._one_line(_complaint(error))}",
+            )
+        cause = self._one_line(str(error.__cause__ or error))
+        return LLMError("llm_unavailable", f"the server could not be reached: {cause}")
+
+    def _one_line(self, text: str) -> str:
+        # Servers quote the key that they did not like.
+        if self._settings.api_key:
+            text = text.replace(self._settings.api_key, REDACTED)
+        printable = "".join(c if c.isprintable() else " " for c in text[:2000])
+        return " ".join(redact(printable).split())[:200]
+
+
+def _schema_format(reply_model: type[BaseModel]) -> dict[str, Any]:
+    # The library's only public way to turn a model into a strict schema.
+    function = openai.pydantic_function_tool(reply_model)["function"]
+    schema = {"name": "reply", "strict": True, "schema": function["parameters"]}
+    return {"type": "json_schema", "json_schema": schema}
+
+
+def _within(seconds: float, call: Callable[[], str]) -> str:
+    """Bound the whole call. HTTP time-outs bound each read, which a trickling server outlasts."""
+    if seconds <= 0:
+        raise TimeoutError
+    outcome: Future[str] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)
+
+
+def _complaint(error: openai.APIStatusError) -> str:
+    if isinstance(error.body, dict) and error.body.get("message"):
+        return str(error.body["message"])
+    return error.response.text
+
+
+def _refused_feature(error: openai.APIStatusError, request: dict[str, Any]) -> str | None:
+    """The part of the request that the server says it does not support."""
+    if error.status_code not in {400, 422, 500, 501}:
+        return None
+    complaint = error.response.text.lower()
+    if "response_format" in request and _FORMAT_COMPLAINT.search(complaint):
+        return str(request["response_format"]["type"])
+    if "max_tokens" in request and "max_completion_tokens" in complaint:
+        return "max_tokens"
+    return next((k for k in ("temperature", "seed") if k in request and k in complaint), None)
+
+
+def _is_transient(error: BaseException) -> bool:
+    if isinstance(error, openai.APIStatusError):
+        return error.status_code == 429 or error.status_code >= 500
+    return isinstance(error, TimeoutError | openai.APIConnectionError)
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    if isinstance(error, openai.APIStatusError):
+        asked = error.response.headers.get("retry-after", "")
+        with contextlib.suppress(ValueError):
+            return max(0.0, float(asked))
+        with contextlib.suppress(ValueError):
+            return max(0.0, parsedate_to_datetime(asked).timestamp() - time.time())
+    return _BACKOFF(state)

@@ -1,0 +1,93 @@
+"""Removes keys and passwords from text before it is sent or stored.
+
+Talk about secrets must survive ("passwords: hashed with Argon2id" is a decision), so a value is
+removed only when its shape or its setting gives it away. Every pattern runs in linear time.
+"""
+
+import re
+
+REDACTED = "[REDACTED]"
+
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]{1,50}-----|\Z)",
+    re.DOTALL,
+)
+_ISSUED_TOKEN = re.compile(
+    r"""(?<![\w-])(?:
+        sk-(?=[\w-]{0,60}[\dA-Z])[\w-]{16,}         # OpenAI, Anthropic
+      | (?:[sr]k_(?:live|test)|whsec)_\w{10,}       # Stripe
+      | gh[pousr]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
+      | (?:xox[abeprs]|xapp)-[\w-]{10,}             # Slack
+      | (?:AKIA|ASIA)[A-Z0-9]{16}\b                 # AWS
+      | AIza[\w-]{30,} | ya29\.[\w-]{20,} | GOCSPX-[\w-]{20,}
+      | (?:hf|npm|gsk|dop_v1|shpat)_[A-Za-z0-9]{30,} | pypi-AgE[\w-]{30,} | hvs\.[\w-]{20,}
+      | SG\.[\w-]{16,}\.[\w-]{16,}                  # SendGrid
+      | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*             # JSON Web Token
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,100}:)[^\s/]{1,200}(?=@)")
+_WEBHOOK = re.compile(r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+")
+_AUTHORIZATION = re.compile(r"\b((?:Bearer|Basic) +)([\w.~+/-]{12,}=*)", re.IGNORECASE | re.ASCII)
+_NAMED_VALUE = re.compile(
+    r"""(?P<name>pass(?:word|wd|phrase|wort)|(?<![a-z])(?:pwd|pass)|secret|token|credentials?
+          |(?:api|access|account|private|secret|signing|encryption|licen[cs]e)[ _-]?key|_key)
+        (?P<link>["'`*]{0,2}(?:[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8}|[ ](?:is:?[ ]|was[ ]|to[ ])?))
+        (?:(?P<quote>["'`])(?P<quoted>[^\n]{1,200}?)(?P=quote)
+          |(?P<bare>[^\s"'`,;]+))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(r"[$<{%]|\[REDACTED|\*+$|os\.environ|process\.env|(?:true|false|null)$")
+_PLAIN_TERM = re.compile(
+    r"(?:argon2|pbkdf2|sha-?\d|md5|aes-?\d|rsa-?\d|[hrep]s\d{3}|ed25519|oauth ?2|base64|utf-?8"
+    r"|fido2|x\.?509|uuid|auth0|1password|\d{1,5}[a-z-]*$|https?://)",
+    re.IGNORECASE,
+)
+
+
+def redact(text: str) -> str:
+    """The text with each key, token and password replaced by `[REDACTED]`. Idempotent."""
+    text = _PRIVATE_KEY.sub(REDACTED, text)
+    text = _ISSUED_TOKEN.sub(REDACTED, text)
+    text = _URL_PASSWORD.sub(rf"\1{REDACTED}", text)
+    text = _WEBHOOK.sub(rf"\1{REDACTED}", text)
+    text = _AUTHORIZATION.sub(_without_credential, text)
+    return _without_named_values(text)
+
+
+def _without_credential(match: re.Match[str]) -> str:
+    scheme, value = match.groups()
+    return scheme + REDACTED if _looks_generated(value) or value.endswith("=") else match[0]
+
+
+def _without_named_values(text: str) -> str:
+    kept: list[str] = []
+    copied_to = position = 0
+    while match := _NAMED_VALUE.search(text, position):
+        group = "quoted" if match["quote"] else "bare"
+        value = match[group] if match["quote"] else match[group].rstrip(".:)?")
+        start = match.start(group)
+        if _is_secret(value, match):
+            kept += [text[copied_to:start], REDACTED]
+            copied_to = position = start + len(value)
+        else:
+            # A harmless value may be the next name, as in "secret token: ...".
+            position = max(start, match.end() - 40)
+    return "".join([*kept, text[copied_to:]])
+
+
+def _is_secret(value: str, match: re.Match[str]) -> bool:
+    if not value or _PLACEHOLDER.match(value) or _PLAIN_TERM.match(value):
+        return False
+    link = match["link"]
+    is_password = match["name"].lower().startswith(("passw", "passp", "pwd"))
+    if "=" in link or (match["quote"] and (":" in link or is_password)):
+        return True
+    if not link.strip(" ") and not is_password:
+        return len(value) >= 16 and _looks_generated(value)
+    return len(value) >= 6 and _looks_generated(value)
+
+
+def _looks_generated(value: str) -> bool:
+    """Whether it has digits, symbols or changes of case that ordinary words and names lack."""
+    return bool(re.search(r"[\d!@#$%^&+]", value)) or len(re.findall("[a-z][A-Z]", value)) > 3

@@ -1,0 +1,111 @@
+"""What a path alone says about a file. Runs for every file on every read, so it stays light."""
+
+import re
+from typing import Final
+
+MARKDOWN_SUFFIXES: Final = (".md", ".markdown", ".mdx", ".mdown", ".mkd")
+RST_SUFFIXES: Final = (".rst", ".rest")
+ASCIIDOC_SUFFIXES: Final = (".adoc", ".asciidoc", ".asc")
+RECORD_SUFFIXES: Final = MARKDOWN_SUFFIXES + RST_SUFFIXES + ASCIIDOC_SUFFIXES
+
+_FOLDER_PAGES: Final = frozenset({"readme", "index", "_index"})
+_RECORD_PAGES: Final = _FOLDER_PAGES | {"adr", "decision", "record"}
+_COMPANIONS: Final = _FOLDER_PAGES | frozenset(
+    {"toc", "summary", "contents", "changelog", "contributing", "license", "licence", "home"}
+    | {"nav", "_sidebar", "_navbar", "_footer", "agents", "claude", "adr-index", "adr-log"}
+)
+_TEMPLATE_WORDS: Final = "templates?|skeleton|vorlage|plantilla|mod[eè]le|modelo|szablon|sjabloon"
+_TEMPLATE_FILLER: Final = (
+    r"m?adrs?|0+|9{3,}|x+|n{3,}|y{4}|mm|dd|[a-z]{2}|architectur(?:e|al)|decisions?|records?"
+    r"|short|long|full|bare|minimal|simple|blank|new|nygard|v\d"
+)
+_TEMPLATE_HINT: Final = re.compile(rf"{_TEMPLATE_WORDS}|xxx|nnn|yyyy")
+_TEMPLATE: Final = re.compile(
+    rf"(?:^|/)[_.]?(?:{_TEMPLATE_WORDS})/"
+    rf"|(?:^|/)_*(?:(?:[a-z]+[-_ ]){{0,2}}0+[-_ .]+)?(?:(?:{_TEMPLATE_FILLER})[-_ .]+){{0,6}}"
+    rf"(?:{_TEMPLATE_WORDS})(?:[-_ .]+(?:{_TEMPLATE_FILLER})){{0,4}}_*(?:/index|/readme)?\.\w+$"
+    r"|(?:^|/)(?:adr[-_ ]?)?(?:x{3,}|n{3,}|yyyy(?:-?mm-?dd)?)[-_ .][^/]*$"
+)
+
+DATE_IN_NAME: Final = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)([-_.]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?:\d{4}|\d{6})?(?!\d)"
+)
+_NOT_A_COUNTER: Final = re.compile(
+    rf"{DATE_IN_NAME.pattern}|(?:19|20)\d\d[-_.]\d{{2,4}}(?![^\W_])"
+    r"|\d\d?[-_.]\d\d?[-_.](?:19|20)\d\d(?!\d)|[12]\d-[01]\d-[0-3]\d(?!\d)"
+)
+_FIRST_DIGITS: Final = re.compile(r"([^0-9]{0,40})([0-9]{1,9})(?![0-9])(.?)(.?)")
+_RECORD_WORD: Final = r"(?:^|[\W_])(?:[ml]?adrs?|adl|ad|dr|dec|decision|record|rfc|rfd)"
+_RECORD_PREFIX: Final = re.compile(rf"{_RECORD_WORD}[-_ .#]*$", re.IGNORECASE)
+_RECORD_SERIES: Final = re.compile(rf"{_RECORD_WORD}[-_ ]", re.IGNORECASE)
+_SHORT_PREFIX: Final = re.compile(r"[^\W\d_]+(?:[-_ ][^\W\d_]+)?[-_ ]?")
+_PROJECT_KEY: Final = re.compile(r"(?!HTTP|SHA|AES|ISO|PEP|UTF)[A-Z]{2,8}[-_]")
+
+
+def is_candidate(path: str) -> bool:
+    """Whether a path, relative to the ADR folder, may be a record. Its content has the last word."""
+    lowered = path.lower()
+    if not lowered.endswith(RECORD_SUFFIXES) or lowered[0] == "." or "/." in lowered:
+        return False
+    if "/" not in lowered and lowered.partition(".")[0] in _COMPANIONS:
+        return False
+    return not is_template(lowered)
+
+
+def is_template(path: str) -> bool:
+    lowered = path.lower()
+    return bool(_TEMPLATE_HINT.search(lowered) and _TEMPLATE.search(lowered))
+
+
+def is_folder_page(path: str) -> bool:
+    """A README or index: a record only where the folder that holds it is one."""
+    return _stem(path.rpartition("/")[2]).lower() in _FOLDER_PAGES
+
+
+def record_name(path: str) -> str:
+    """The part of a path that names the record: the file's stem, or its own folder."""
+    folder, _, name = path.rpartition("/")
+    stem = _stem(name)
+    return folder.rpartition("/")[2] if folder and stem.lower() in _RECORD_PAGES else stem
+
+
+def number_of(path: str) -> int | None:
+    name = record_name(path)
+    span = number_span(name)
+    if span is None:
+        return None
+    is_year_folder = len(name) == 4 and name[:2] == "20" and name != _stem(path.rpartition("/")[2])
+    return None if is_year_folder else int(name[span[0] : span[1]])
+
+
+def number_span(name: str) -> tuple[int, int] | None:
+    """Where the digits of the number are in a `record_name`."""
+    found = _FIRST_DIGITS.match(name)
+    if dated := _NOT_A_COUNTER.match(name, found.start(2) if found else 0):
+        found = _FIRST_DIGITS.match(name, dated.end())
+        return found.span(2) if found and _RECORD_PREFIX.search(found[1]) else None
+    return found.span(2) if found and _is_counter(*found.groups()) else None
+
+
+def _is_counter(prefix: str, digits: str, following: str, after_that: str) -> bool:
+    padded = digits[0] == "0" and len(digits) > 1
+    if (
+        following.isalpha()
+        and following.isascii()
+        and not (padded or _RECORD_PREFIX.search(prefix))
+    ):
+        return False  # 2fa, 3d
+    if not prefix.strip("_#["):
+        return padded or not (following == "." and after_that.isdigit())
+    if _RECORD_PREFIX.search(prefix):
+        return True
+    if len(digits) < 3:
+        return padded and bool(_RECORD_SERIES.search(prefix) or _PROJECT_KEY.fullmatch(prefix))
+    if padded:
+        return bool(_RECORD_SERIES.search(prefix) or _SHORT_PREFIX.fullmatch(prefix))
+    is_series = _RECORD_SERIES.search(prefix) and (prefix.isupper() or "ADR" in prefix)
+    return bool(is_series or _PROJECT_KEY.fullmatch(prefix))
+
+
+def _stem(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(RECORD_SUFFIXES) else name

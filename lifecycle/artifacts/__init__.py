@@ -1,0 +1,1 @@
+"""Files derived from git and the records: changelog, current state and staleness."""

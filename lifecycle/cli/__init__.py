@@ -1,0 +1,1 @@
+"""The `adrl` command: one thin module per command group, one error boundary."""

@@ -1,0 +1,1 @@
+"""Models, transition tables, guards and errors. No I/O: the clock is passed in."""

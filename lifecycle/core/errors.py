@@ -1,0 +1,49 @@
+"""The errors that callers can act on. Each has a stable code and the exit status it maps to."""
+
+from collections.abc import Iterable
+
+
+class AdrlError(Exception):
+    """Something could not be done, and nothing was changed."""
+
+    exit_status = 1
+
+    def __init__(
+        self, code: str, message: str, hint: str = "", allowed: Iterable[str] = ()
+    ) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+        self.allowed = list(allowed)
+
+    def __str__(self) -> str:
+        return self.message
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "code": self.code,
+            "message": self.message,
+            "hint": self.hint,
+            "allowed": self.allowed,
+        }
+
+
+class BadInput(AdrlError, ValueError):
+    """An argument, payload or setting is malformed, too large, or names nothing."""
+
+    exit_status = 2
+
+
+class Refusal(AdrlError):
+    """A state machine said no: there is no such move, a guard failed, or the role is wrong."""
+
+    exit_status = 3
+
+
+def missing_extra(extra: str, feature: str) -> AdrlError:
+    return AdrlError(
+        "missing_extra",
+        f"{feature} needs the `{extra}` extra.",
+        f"Install it from a checkout of adr-lifecycle: pip install '.[{extra}]'",
+    )

@@ -1,0 +1,1 @@
+"""The epic use cases, the handoff and the loop runner."""

@@ -1,0 +1,1 @@
+"""The files: finding, reading, numbering and changing them in locked, atomic transactions."""

@@ -1,0 +1,289 @@
+"""Every record in the folder, answered from SQLite and checked against the files on each opening.
+
+A warm read ends here, so this module imports no model and no parser.
+"""
+
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Final, TypedDict
+
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.vocabulary import LinkKind
+from lifecycle.records import indexing
+from lifecycle.records.cache import Cache
+from lifecycle.records.formats.names import is_candidate, number_of
+from lifecycle.records.scan import walk
+from lifecycle.records.workspace import Workspace
+
+#: Touched in the state folder once an epic has written a record.
+EPIC_MARK: Final = "has-hypotheses"
+
+_NUMBER: Final = re.compile(r"(?:adr[-_ ]?|#)?0*(\d{1,12})", re.IGNORECASE)
+_SUMMARY: Final = "SELECT id, number, title, status, date, path FROM records"
+_ORDER: Final = "ORDER BY number IS NULL, number, path"
+
+
+class Summary(TypedDict):
+    """A row of `list --json`."""
+
+    id: str
+    number: int | None
+    title: str
+    status: str
+    date: str | None
+    file: str
+    supersedes: list[str]
+    superseded_by: list[str]
+
+
+class Catalog(Cache):
+    def __init__(self, workspace: Workspace, *, locked: bool = False) -> None:
+        """`locked` says that the caller holds the writers' lock and has recovered."""
+        file = workspace.cache_dir / "catalog.db"
+        super().__init__(file, indexing.reader_version(), indexing.SCHEMA)
+        self.workspace = workspace
+        self._locked = locked
+        self._in_main_tree: dict[str, Path] = {}
+        self._skipped: list[AdrlError] = []
+        #: Every file that the last scan saw, records or not.
+        self.all_paths: list[str] = []
+
+    def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:
+        """In order of number. No statuses means all."""
+        wanted = set(statuses)
+        rows = self.query(f"{_SUMMARY} {_ORDER}")
+        links = self.query("SELECT path, kind, target FROM links WHERE kind LIKE 'supersede%'")
+        return _summaries([row for row in rows if not wanted or row[3] in wanted], links)
+
+    def summary(self, path: str) -> Summary:
+        rows = self.query(f"{_SUMMARY} WHERE path = ?", path)
+        if not rows:
+            raise self._not_found(path)
+        return _summaries(rows, self._links(path))[0]
+
+    def fields(self, path: str) -> dict[str, Any]:
+        """The record as the JSON of an `ADREntity`."""
+        summary = self.summary(path)
+        links = list(dict.fromkeys((kind, target) for _, kind, target in self._links(path)))
+        return self.stored_fields(path) | {
+            "id": summary["id"],
+            "links": [{"kind": kind, "target": target} for kind, target in links],
+            "supersedes": next(iter(summary["supersedes"]), None),
+            "superseded_by": next(iter(summary["superseded_by"]), None),
+            "related_adrs": [target for kind, target in links if kind == LinkKind.RELATES],
+        }
+
+    def stored_fields(self, path: str) -> dict[str, Any]:
+        """The fields that the file alone decides: no id and no links."""
+
+        def load(db: sqlite3.Connection) -> dict[str, Any]:
+            try:
+                row = db.execute("SELECT fields FROM contents WHERE path = ?", (path,)).fetchone()
+                return dict(json.loads(row[0]))
+            except (ValueError, TypeError) as error:
+                raise sqlite3.DatabaseError(f"The row for {path} is damaged.") from error
+
+        return self.use(load)
+
+    def document(self, path: str) -> dict[str, Any]:
+        """What `show --json` prints."""
+        summary = self.summary(path)
+        return {**summary, **self.fields(path), **summary}
+
+    def documents(self) -> Iterator[dict[str, Any]]:
+        return (self.document(path) for (path,) in self.query(f"SELECT path FROM records {_ORDER}"))
+
+    def text(self, path: str) -> str:
+        """The file's text without adrl's bookkeeping."""
+        return "".join(row[0] for row in self.query("SELECT text FROM contents WHERE path = ?", path))
+
+    def digests(self) -> dict[str, str]:
+        """Each record's path with a hash of its file, for projections that catch up."""
+        return dict(self.query("SELECT path, digest FROM records JOIN files USING (path)"))
+
+    @property
+    def generation(self) -> str:
+        """Changes whenever any record does."""
+        return "".join(row[0] for row in self.query("SELECT value FROM meta WHERE name = 'generation'"))
+
+    def problems(self) -> dict[str, AdrlError]:
+        """The files that could not be read, by path."""
+        rows = self.query("SELECT path, code, message, hint FROM problems ORDER BY path")
+        return {path: AdrlError(*error) for path, *error in rows}
+
+    def warn_of_problems(self) -> None:
+        for problem in (*self.problems().values(), *self._skipped):
+            self.workspace.warn(f"Skipped: {problem.message}")
+
+    def file(self, path: str) -> Path:
+        return self._in_main_tree.get(path) or self.workspace.folder / path
+
+    def path_of(self, record_id: str) -> str | None:
+        """For an exact id, as links hold them."""
+        rows = self.query("SELECT path FROM records WHERE id = ?1 OR path = ?1", record_id)
+        return rows[0][0] if rows else None
+
+    def path_with_key(self, key: str) -> str | None:
+        rows = self.query("SELECT path FROM keys WHERE key = ? ORDER BY path", key)
+        return rows[0][0] if rows else None
+
+    def resolve(self, reference: str | int) -> str:
+        """The path of the one record meant by `7`, `0007`, `ADR-0007`, a file name or a path."""
+        name = str(reference).strip().encode(errors="replace").decode()
+        paths = self._matches(name)
+        if len(paths) > 1:
+            raise BadInput(
+                "ambiguous_id",
+                f"{name} could mean {' or '.join(paths[:5])}.",
+                "Name the file, or give one of them a new number with `adrl renumber FILE`.",
+            )
+        if not paths:
+            raise self._not_found(name)
+        return paths[0]
+
+    def _matches(self, name: str) -> list[str]:
+        def where(condition: str, value: object) -> list[str]:
+            rows = self.query(f"SELECT path FROM records WHERE {condition} ORDER BY path", value)
+            return [path for (path,) in rows]
+
+        if (number := _NUMBER.fullmatch(name)) and (paths := where("number = ?", int(number[1]))):
+            return paths
+        if not name or "\0" in name:
+            return []
+        name = name.replace("\\", "/")
+        places = (Path(os.path.realpath(base / name)) for base in (Path(), self.workspace.root))
+        folder = self.workspace.folder
+        spellings = [p.relative_to(folder).as_posix() for p in places if p.is_relative_to(folder)]
+        for spelling in (name, *spellings):
+            if paths := where("path = ?", spelling):
+                return paths
+        if "/" in name.rstrip("/"):
+            return []
+        return where("? IN (name, stem)", indexing.names_of(name.rstrip("/"))[0])
+
+    def _not_found(self, name: str) -> AdrlError:
+        number = _NUMBER.fullmatch(name)
+        for path, problem in self.problems().items():
+            if name in (path, path.rpartition("/")[2]) or (
+                number and number_of(path) == int(number[1])
+            ):
+                return problem
+        return BadInput(
+            "not_found",
+            f"There is no record {name[:200]!r} in {self.workspace.folder}.",
+            "`adrl list` shows the ids.",
+        )
+
+    def _links(self, path: str) -> list[Any]:
+        return self.query("SELECT path, kind, target FROM links WHERE path = ? ORDER BY rowid", path)
+
+    def note_written(self, files: Iterable[Path]) -> None:
+        """Index a writer's own files, so that the next reader has nothing to parse."""
+        folders = (self.workspace.folder, self.workspace.main().folder)
+        paths = {f.relative_to(d).as_posix() for f in files for d in folders if f.is_relative_to(d)}
+        written = {path: self.file(path) for path in paths if is_candidate(path)}
+        self.use(lambda db: indexing.update(db, written, self.workspace.progress))
+
+    def _catch_up(self, db: sqlite3.Connection) -> None:
+        # A reader that saw changes may have seen half of a writer's, so it looks again.
+        for _ in range(3):
+            self._wait_for_writer()
+            known = dict(db.execute("SELECT path, stamp FROM files"))
+            stamps = self._scan()
+            stale = {path for path, _ in stamps.items() ^ known.items()}
+            files = {path: self.file(path) for path in stale}
+            if not indexing.update(db, files, self.workspace.progress) or self._locked:
+                break
+
+    def _wait_for_writer(self) -> None:
+        if not self._locked and os.path.exists(self.workspace.journal_file):
+            from lifecycle.records.journal import recover
+            from lifecycle.records.lock import writer_lock
+
+            with writer_lock(self.workspace):
+                recover(self.workspace)
+
+    def _scan(self) -> dict[str, int]:
+        stamps = {}
+        self.all_paths, self._skipped = [], []
+        for path, entry in walk(self.workspace.folder, self._skip_folder):
+            self.all_paths.append(path)
+            if not is_candidate(path):
+                continue
+            if not entry.is_file(follow_symlinks=False) or not (path.isascii() or _is_text(path)):
+                self._skip_file(path, entry)
+                continue
+            try:
+                stamps[path] = indexing.stamp_of(entry.stat(follow_symlinks=False))
+            except OSError:
+                stamps[path] = -1
+        self._in_main_tree = self._hypotheses_in_main_tree()
+        for path, file in self._in_main_tree.items():
+            with suppress(OSError):
+                stamps[path] = indexing.stamp_of(file.lstat())
+        return stamps
+
+    def _skip_folder(self, error: OSError) -> None:
+        message = f"Cannot list {error.filename}: {error.strerror}."
+        self._skipped.append(AdrlError("unreadable_file", message))
+
+    def _skip_file(self, path: str, entry: os.DirEntry[str]) -> None:
+        if not entry.is_symlink():
+            cause = "is not a regular file with a UTF-8 name"
+        elif not Path(os.path.realpath(entry.path)).is_relative_to(self.workspace.folder):
+            cause = "is a symbolic link that leaves the folder"
+        else:
+            return
+        self._skipped.append(AdrlError("unreadable_file", f"{path!r} {cause}."))
+
+    def _hypotheses_in_main_tree(self) -> dict[str, Path]:
+        """In a linked worktree: the records that epics wrote and this branch has not caught up on."""
+        main = self.workspace.main()
+        if main is self.workspace or not (main.state_dir / EPIC_MARK).exists():
+            return {}
+        with Catalog(main, locked=self._locked) as catalog:
+            rows = catalog.query("SELECT path, status FROM records WHERE by_epic")
+        # A history only grows, so the longer file is the later one.
+        return {
+            path: main.folder / path
+            for path, status in rows
+            if status == "proposed" or _size(main.folder / path) > _size(self.workspace.folder / path)
+        }
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except OSError:
+        return -1
+
+
+def _is_text(path: str) -> bool:
+    return not any("\ud800" <= character <= "\udfff" for character in path)
+
+
+def _summaries(rows: list[Any], links: list[Any]) -> list[Summary]:
+    by_path: dict[str, Summary] = {
+        path: {
+            "id": record_id,
+            "number": number,
+            "title": title,
+            "status": status,
+            "date": date,
+            "file": path,
+            "supersedes": [],
+            "superseded_by": [],
+        }
+        for record_id, number, title, status, date, path in rows
+    }
+    for path, kind, target in links:
+        if (summary := by_path.get(path)) and kind.startswith("supersede"):
+            targets = summary["supersedes" if kind == "supersedes" else "superseded_by"]
+            if target not in targets:
+                targets.append(target)
+    return list(by_path.values())

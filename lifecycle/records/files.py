@@ -1,0 +1,93 @@
+"""Reading a user's file within the size limit, and replacing one atomically."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.limits import MAX_BYTES
+
+
+def too_large(source: object) -> BadInput:
+    return BadInput(
+        "too_large",
+        f"{source} is larger than the limit of {MAX_BYTES // 2**20} MB.",
+        "Keep large material in a file of its own and link to it.",
+    )
+
+
+def read_bytes(path: Path | str) -> bytes:
+    with open(path, "rb") as file:
+        # Sized first, since read(n) allocates n bytes whatever the file holds.
+        size = os.fstat(file.fileno()).st_size
+        data = file.read(min(size, MAX_BYTES) + 1)
+        if size < len(data) <= MAX_BYTES:
+            data += file.read(MAX_BYTES)
+    if len(data) > MAX_BYTES:
+        raise too_large(path)
+    return data
+
+
+def read_text(path: Path | str) -> str:
+    """A text file in any usual encoding, with `\\n` line ends."""
+    from lifecycle.records.formats.encoding import decode
+
+    try:
+        return decode(read_bytes(path), str(path)).text
+    except OSError as error:
+        raise BadInput(
+            "unreadable_file", f"Cannot read {path}: {error.strerror}.", "Check the path."
+        ) from None
+
+
+def temporary_for(path: Path) -> Path:
+    return path.with_name(f".{path.name[:50]}.{os.getpid()}.adrl-tmp")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """After a crash the file holds the old bytes or the new, and keeps its permissions."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_for(path)
+    temporary.unlink(missing_ok=True)
+    try:
+        with open(temporary, "xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            temporary.chmod(stat.S_IMODE(path.stat().st_mode))
+        os.replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    # Windows and some network file systems cannot sync a folder.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def within(path: Path, boundary: Path) -> Path:
+    """The real path, provided that no `..` or symbolic link takes it out of `boundary`."""
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(os.path.realpath(boundary)):
+        raise BadInput(
+            "outside_folder",
+            f"{path} leads outside {boundary}.",
+            "Use a path inside it, with no symbolic link that leaves it.",
+        )
+    return real
+
+
+def write_failure(error: OSError) -> AdrlError:
+    return AdrlError(
+        "write_failed",
+        f"Cannot write {error.filename or 'the change'}: {error.strerror or error}.",
+        "Nothing was changed. Check the permissions and the free space, then retry.",
+    )

@@ -1,0 +1,106 @@
+"""The next free number: above every one in any worktree, on any branch, or ever handed out here."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Final
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.files import write_atomically
+from lifecycle.records.formats.names import is_candidate, number_of
+from lifecycle.records.git import Repository, run_git
+from lifecycle.records.scan import walk
+
+_VERSION: Final = 1
+
+
+class Numbering:
+    """Used under the writers' lock. Its notes only save work and remember deleted files."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._workspace = workspace = catalog.workspace
+        git = workspace.git
+        self._git = git if git and workspace.folder.is_relative_to(git.top) else None
+        self._name = workspace.folder.relative_to(git.top).as_posix() if git and self._git else "."
+        self._file = workspace.state_dir / "numbers.json"
+        self._notes = self._load()
+        self._highest: int | None = None
+
+    def take(self) -> int:
+        if self._highest is None:
+            self._highest = self._find_highest()
+        self._highest += 1
+        return self._highest
+
+    def remember(self) -> None:
+        if self._highest is not None:
+            self._note()["highest"] = self._highest
+            body = {"version": _VERSION, "folders": self._notes}
+            with suppress(OSError):
+                write_atomically(self._file, json.dumps(body).encode())
+
+    def _note(self) -> dict[str, Any]:
+        return self._notes.setdefault(self._name, {"highest": 0, "tips": []})
+
+    def _load(self) -> dict[str, dict[str, Any]]:
+        try:
+            body = json.loads(self._file.read_bytes())
+            notes = {
+                name: {"highest": int(note["highest"]), "tips": list(map(str, note["tips"]))}
+                for name, note in body["folders"].items()
+            }
+            is_usable = body["version"] == _VERSION and (self._git or self._is_same_folder())
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return {}
+        return notes if is_usable else {}
+
+    def _is_same_folder(self) -> bool:
+        """Without git the notes outlive the folder, and a new one at the same path starts afresh."""
+        noted = self._file.stat().st_mtime_ns
+        return any(entry.stat().st_ctime_ns <= noted for _, entry in walk(self._workspace.folder))
+
+    def _find_highest(self) -> int:
+        catalog = self._catalog
+        found = [
+            catalog.query("SELECT coalesce(max(number), 0) FROM records")[0][0],
+            # Records are covered above; the rest are unreadable files, links and look-alikes.
+            _highest(set(catalog.all_paths) - catalog.digests().keys()),
+            self._note()["highest"],
+        ]
+        if self._git:
+            others = (top for top in self._git.worktrees() if top != self._git.top)
+            found += [_highest(path for path, _ in walk(top / self._name)) for top in others]
+            try:
+                found.append(self._highest_in_history(self._git))
+            except AdrlError as error:
+                self._workspace.warn(f"Other branches were not checked for numbers. {error}")
+        return int(max(found))
+
+    def _highest_in_history(self, git: Repository) -> int:
+        """Looks only at commits that are new since the last number was taken."""
+        tips = sorted(set(run_git(git.top, "rev-parse", "--all").decode().split()))
+        if git.head() and not git.head().startswith("ref:"):
+            tips.append(git.head())
+        known = self._note()["tips"]
+        if set(tips) <= set(known):
+            return 0
+        revisions = "".join(f"{line}\n" for line in [*tips, *(f"^{tip}" for tip in known)])
+        names = run_git(
+            git.top,
+            *("-c", "log.showSignature=false", "-c", "log.showRoot=true", "log", "--format="),
+            *("--ignore-missing", "--full-history", "-c", "--name-only", "--no-renames", "-z"),
+            *("--stdin", "--", f":(literal){self._name}"),
+            stdin=revisions.encode(),
+        )
+        self._note()["tips"] = tips
+        paths = {Path(os.fsdecode(name).strip("\n")) for name in names.split(b"\0")}
+        inside = (path for path in paths if path.is_relative_to(self._name))
+        return _highest(path.relative_to(self._name).as_posix() for path in inside)
+
+
+def _highest(paths: Iterable[str]) -> int:
+    return max((number_of(path) or 0 for path in paths if is_candidate(path)), default=0)

@@ -1,0 +1,76 @@
+"""YAML from users' files: bounded in size, and with every scalar kept as the text that was typed.
+
+YAML 1.1 would read `no` as false and `0010` as 8, so typing is left to the models.
+"""
+
+from typing import Any, Final
+
+import yaml
+
+from lifecycle.core.errors import BadInput
+from lifecycle.core.limits import MAX_YAML_DEPTH, MAX_YAML_NODES
+
+_LOADER: Final = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULLS: Final = frozenset({"", "~", "null", "Null", "NULL"})
+
+
+def load_yaml(text: str, source: str) -> Any:
+    """Dicts, lists, strings and None. `source` names the text in errors."""
+    try:
+        _check_size(text, source)
+        node = yaml.compose(text, Loader=_LOADER)
+    except (yaml.YAMLError, UnicodeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise BadInput(
+            "bad_yaml", f"{source} is not valid YAML{where}: {problem}.", "Correct it and retry."
+        ) from None
+    return None if node is None else _plain(node, source, 0)
+
+
+def _check_size(text: str, source: str) -> None:
+    """Count nodes as if aliases were expanded, on the event stream, before building anything."""
+    sizes: dict[str, int] = {}
+    open_nodes: list[tuple[str | None, int]] = []
+    total = 0
+    for event in yaml.parse(text, Loader=_LOADER):
+        if isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor or "", 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            weight = 1 + len(event.value) // 100
+            total += weight
+            if event.anchor:
+                sizes[event.anchor] = weight
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, total))
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_nodes.pop()
+            if anchor:
+                sizes[anchor] = total - before
+        if total > MAX_YAML_NODES or len(open_nodes) > MAX_YAML_DEPTH:
+            raise _too_large(source)
+
+
+def _plain(node: yaml.Node, source: str, depth: int) -> Any:
+    if depth > MAX_YAML_DEPTH:
+        raise _too_large(source)
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(item, source, depth + 1) for item in node.value]
+    if isinstance(node, yaml.MappingNode):
+        return {
+            str(_plain(key, source, depth + 1)): _plain(value, source, depth + 1)
+            for key, value in node.value
+        }
+    is_bare = not getattr(node, "style", None)
+    return None if is_bare and node.value in _NULLS else node.value
+
+
+def _too_large(source: str) -> BadInput:
+    return BadInput(
+        "too_large",
+        f"{source} expands to more than {MAX_YAML_NODES:,} YAML values "
+        f"or nests deeper than {MAX_YAML_DEPTH} levels.",
+        "Remove the aliases or split the input.",
+    )

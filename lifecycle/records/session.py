@@ -1,0 +1,204 @@
+"""A unit of work on the records: lock, load, stage, and commit or change nothing."""
+
+import datetime as dt
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from itertools import count
+
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.record import ADREntity, Link
+from lifecycle.core.vocabulary import numbered_id
+from lifecycle.records import journal
+from lifecycle.records.catalog import EPIC_MARK, Catalog
+from lifecycle.records.formats.contract import ParsedRecord, Reference, Target
+from lifecycle.records.formats.editing import update_record
+from lifecycle.records.formats.house_style import HouseStyle, detect_style
+from lifecycle.records.formats.reading import read_record
+from lifecycle.records.formats.rendering import render_record
+from lifecycle.records.lock import writer_lock
+from lifecycle.records.numbering import Numbering
+from lifecycle.records.transaction import Transaction, edited_meanwhile
+from lifecycle.records.workspace import Workspace
+
+
+@contextmanager
+def open_session(workspace: Workspace, *, dry_run: bool = False) -> Iterator["Session"]:
+    """Commits when the block ends without an error. A dry run does all but write."""
+    with Catalog(workspace, locked=True) as catalog, writer_lock(workspace):
+        journal.recover(workspace)
+        session = Session(catalog)
+        yield session
+        session.flush()
+        if not dry_run:
+            session.commit()
+
+
+class Session:
+    """The machine's Ledger and the writers' Directory. Other files join through `files`."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.workspace = catalog.workspace
+        self.files = Transaction(self.workspace)
+        self._stored: dict[str, ADREntity] = {}
+        #: The records that were put, by id.
+        self.staged: dict[str, ADREntity] = {}
+
+    @cached_property
+    def numbering(self) -> Numbering:
+        return Numbering(self.catalog)
+
+    @cached_property
+    def style(self) -> HouseStyle:
+        def read(path: str) -> bytes:
+            with suppress(AdrlError):
+                if self.catalog.file(path).is_file():
+                    return self.files.read(self.catalog.file(path)) or b""
+            return b""
+
+        self.catalog.use(lambda db: None)
+        return detect_style(sorted(self.catalog.all_paths), read)
+
+    def get(self, reference: str | int) -> ADREntity:
+        """The record that a user's ID means, read from its file."""
+        if staged := self.staged.get(str(reference)):
+            return staged
+        return self._load(self.catalog.resolve(reference))
+
+    def find(self, record_id: str) -> ADREntity | None:
+        if staged := self.staged.get(record_id):
+            return staged
+        path = self.catalog.path_of(record_id)
+        return self._load(path) if path else None
+
+    def with_key(self, key: str) -> ADREntity | None:
+        """The record on which this idempotency key was first used."""
+        staged = (r for r in self.staged.values() if any(e.key == key for e in r.history))
+        if record := next(staged, None):
+            return record
+        path = self.catalog.path_with_key(key)
+        return self._load(path) if path else None
+
+    def put(self, record: ADREntity) -> None:
+        self.staged[record.id] = record
+
+    def place(self, record: ADREntity, today: dt.date) -> ADREntity:
+        """Give a new record its id, number, date and file name."""
+        date = record.date or today
+        number = self.numbering.take() if self.style.numbered else None
+        taken = {path.casefold() for path in self.catalog.all_paths}
+        taken |= {str(other.path).casefold() for other in self.staged.values()}
+        # The counter comes first in a long title, where the end is cut from the name.
+        titles = (f"{record.title[:30]} {n}" if n > 1 else record.title for n in count(1))
+        paths = (self.style.path_for(title, number or 0, date) for title in titles)
+        path = next(path for path in paths if path.casefold() not in taken)
+        record_id = path if number is None else numbered_id(number)
+        return record.model_copy(
+            update={"id": record_id, "number": number, "path": path, "date": date}
+        )
+
+    def target(self, record_id: str) -> Target:
+        if record := self.staged.get(record_id):
+            return Target(record.id, record.number, record.title, record.path)
+        if path := self.catalog.path_of(record_id):
+            summary = self.catalog.summary(path)
+            return Target(summary["id"], summary["number"], summary["title"], path)
+        digits = record_id.removeprefix("ADR-")
+        is_numbered = digits != record_id and digits.isascii() and digits.isdigit()
+        return Target(record_id, int(digits) if is_numbered else None, "", None)
+
+    def identify(self, reference: Reference) -> str:
+        for record in self.staged.values():
+            if record.path == reference.path:
+                return record.id
+        rows = self.catalog.query("SELECT id FROM records WHERE path = ?", reference.path)
+        if rows:
+            return str(rows[0][0])
+        return str(reference.path) if reference.number is None else numbered_id(reference.number)
+
+    def flush(self) -> None:
+        """Turn the staged records into staged files."""
+        for record in self.staged.values():
+            before = self._stored.get(record.id)
+            if record != before:
+                self._write(before, record)
+                self._stored[record.id] = record
+
+    def commit(self) -> None:
+        written = [change.path for change in self.files.changes]
+        if not written:
+            return
+        if any(entry.epic for record in self.staged.values() for entry in record.history):
+            with suppress(OSError):
+                (self.workspace.state_dir / EPIC_MARK).touch()
+        self.files.commit()
+        if "numbering" in vars(self):
+            self.numbering.remember()
+        self.catalog.note_written(written)
+
+    def resolved(self, parsed: ParsedRecord, record_id: str) -> ADREntity:
+        links = [Link(kind=ref.kind, target=self.identify(ref)) for ref in parsed.references]
+        return parsed.record.model_copy(update={"id": record_id}).with_links(links)
+
+    def _load(self, path: str) -> ADREntity:
+        record_id = self.catalog.summary(path)["id"]
+        if record_id not in self._stored:
+            file = self.catalog.file(path)
+            data = self.files.read(file)
+            parsed = None if data is None else read_record(data, path)
+            if parsed is None:
+                raise edited_meanwhile(file)
+            self._stored[record_id] = self.resolved(parsed, record_id)
+        return self.staged.get(record_id) or self._stored[record_id]
+
+    def _write(self, before: ADREntity | None, record: ADREntity) -> None:
+        path = str(record.path)
+        file = self.catalog.file(path)
+        old = self.files.read(file)
+        if (old is None) != (before is None):
+            raise edited_meanwhile(file)
+        _check_text(record)
+        if before is None or old is None:
+            data = render_record(record, self.style, self)
+        else:
+            data = update_record(old, before, record, self)
+        self.files.write(file, data)
+        parsed = read_record(data, path)
+        lost = _lost_fields(before, record, self.resolved(parsed, record.id)) if parsed else ["title"]
+        if lost:
+            raise AdrlError(
+                "cannot_write_faithfully",
+                f"{path} would not read back as written (`{lost[0]}` differs), so it was left alone.",
+                "Make this change by hand, and please report the file as a bug.",
+            )
+
+
+def _check_text(record: ADREntity) -> None:
+    for name, value in record.model_dump().items():
+        try:
+            "".join(_texts_in(value)).encode()
+        except UnicodeEncodeError:
+            message = f"`{name}` holds bytes that are not valid text."
+            raise BadInput("bad_input", message, "Pass it as UTF-8.") from None
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
+
+
+def _lost_fields(before: ADREntity | None, wanted: ADREntity, read: ADREntity) -> list[str]:
+    views = ("links", "supersedes", "superseded_by", "related_adrs")
+    lost = [
+        name
+        for name in ADREntity.model_fields
+        if name not in views
+        and getattr(read, name) != getattr(wanted, name)
+        # In a hand-written file, a reader may derive one untouched field from a changed one.
+        and (before is None or name == "status" or getattr(before, name) != getattr(wanted, name))
+    ]
+    return lost if set(read.links) == set(wanted.links) else [*lost, "links"]

@@ -1,0 +1,97 @@
+"""Changes to files, staged in memory and then made together."""
+
+import errno
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.core.limits import MAX_BYTES
+from lifecycle.records import journal
+from lifecycle.records.files import read_bytes, too_large, within, write_failure
+from lifecycle.records.journal import FileChange
+from lifecycle.records.workspace import Workspace
+
+
+class Transaction:
+    """Used under the writers' lock. People do not take the lock, so `commit` looks again."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._seen: dict[Path, bytes | None] = {}
+        self._staged: dict[Path, bytes | None] = {}
+
+    def read(self, path: Path) -> bytes | None:
+        """The file as this transaction would leave it; None if there is none."""
+        path = self._confined(path)
+        if path not in self._seen:
+            try:
+                self._seen[path] = read_bytes(path)
+            except (FileNotFoundError, NotADirectoryError):
+                self._seen[path] = None
+            except OSError as error:
+                message = f"Cannot read {path}: {error.strerror}."
+                raise AdrlError("unreadable_file", message, "Check its permissions.") from None
+        return self._staged.get(path, self._seen[path])
+
+    def write(self, path: Path, data: bytes | None) -> None:
+        """Stage new content, or None to remove the file."""
+        if data is not None and len(data) > MAX_BYTES:
+            raise too_large(path.name)
+        self.read(path)
+        self._staged[self._confined(path)] = data
+
+    @property
+    def changes(self) -> list[FileChange]:
+        return [
+            FileChange(path, self._seen[path], data)
+            for path, data in self._staged.items()
+            if data != self._seen[path]
+        ]
+
+    def commit(self) -> None:
+        changes = self.changes
+        if not changes:
+            return
+        try:
+            for change in changes:
+                _check_writable(change)
+            journal.begin(self._workspace, changes)
+            self._apply(changes)
+        except OSError as error:
+            raise write_failure(error) from None
+
+    def _apply(self, changes: list[FileChange]) -> None:
+        try:
+            for change in changes:
+                _check_writable(change)
+                journal.put(change.path, change.after)
+            journal.end(self._workspace)
+        except BaseException:
+            # If this fails too, the journal stays, and the next command settles it.
+            with suppress(OSError):
+                journal.roll_back(changes)
+                journal.end(self._workspace)
+            raise
+
+    def _confined(self, path: Path) -> Path:
+        main = self._workspace.main()
+        boundaries = (self._workspace.folder, main.folder, self._workspace.root, main.root)
+        boundary = next((b for b in boundaries if path.is_relative_to(b)), self._workspace.root)
+        return within(path, boundary)
+
+
+def _check_writable(change: FileChange) -> None:
+    if journal.current(change.path) != change.before:
+        raise edited_meanwhile(change.path)
+    # Replacing a file needs only the folder's permission, and would override a read-only mark.
+    if change.before is not None and not os.access(change.path, os.W_OK):
+        raise PermissionError(errno.EACCES, "the file is read-only", str(change.path))
+
+
+def edited_meanwhile(path: Path) -> AdrlError:
+    return AdrlError(
+        "edited_meanwhile",
+        f"{path} was changed by someone else while this command ran.",
+        "Their edit was kept and nothing was written. Run the command again.",
+    )

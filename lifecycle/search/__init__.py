@@ -1,0 +1,1 @@
+"""Ranked search and path-scoped context, from indexes that can always be rebuilt."""

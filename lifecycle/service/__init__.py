@@ -1,0 +1,1 @@
+"""Use cases: each loads records, lets the machine act, and commits."""

@@ -1,0 +1,1 @@
+"""Hypothesis strategies and state machines for testing against the real store."""

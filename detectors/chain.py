@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from detectors.extraction.components import extract
 from detectors.intake import prepare
 from detectors.results import Components, Detection, Exchange, Finding, StageReport
+from detectors.screening import screen
 from detectors.settings import DetectorSettings, fraction
 from detectors.stage import Stage, StageSetup, load_stage
 
@@ -44,8 +45,7 @@ class DecisionDetector:
         options: Sequence[str] = (),
     ) -> Detection:
         """Judge one exchange. `options` are the choices that the question offered."""
-        exchange = prepare(question, answer, context, options)
-        score, findings = self._run_stages(exchange)
+        exchange, score, findings = self._run(prepare(question, answer, context, options))
         confidence = 0.0 if score is None else round(score, 3)
         # A zero is a veto, which even a threshold of 0 must not let through.
         significant = bool(score) and confidence >= self.significance_threshold
@@ -59,8 +59,7 @@ class DecisionDetector:
 
     def components(self, question: str, answer: str, options: Sequence[str] = ()) -> Components:
         """The parts of the record that this exchange would make, whatever its score."""
-        exchange = prepare(question, answer, None, options)
-        _, findings = self._run_stages(exchange)
+        exchange, _, findings = self._run(prepare(question, answer, None, options))
         return _assemble(exchange, findings)
 
     def is_significant_decision(
@@ -75,16 +74,19 @@ class DecisionDetector:
         components = self.components(question, answer)
         return {**components._asdict(), "alternatives": list(components.alternatives)}
 
-    def _run_stages(self, exchange: Exchange) -> tuple[float | None, dict[str, Finding]]:
+    def _run(self, exchange: Exchange) -> tuple[Exchange, float | None, dict[str, Finding]]:
+        exchange, held_back = screen(exchange)
+        findings = {"screening": held_back} if held_back else {}
+        if held_back and held_back.final:
+            return exchange, held_back.score, findings
         score: float | None = None
-        findings: dict[str, Finding] = {}
         for name, stage in self._stages.items():
             finding = findings[name] = _consult(name, stage, exchange, score)
             if finding.score is not None:
                 score = finding.score
             if finding.final:
                 break
-        return score, findings
+        return exchange, score, findings
 
 
 def _consult(name: str, stage: Stage, exchange: Exchange, score: float | None) -> Finding:

@@ -13,7 +13,7 @@ _USER_ONLY_KEYS = frozenset({"api_key", "base_url", "endpoint", "key", "model", 
 class DetectorSettings(NamedTuple):
     """Validated settings. `options` holds one table for each third-party stage."""
 
-    stages: tuple[str, ...] = ("keyword", "llm")
+    stages: tuple[str, ...] = ("keyword", "learned", "llm")
     cues: tuple[str, ...] = ()
     topics: tuple[str, ...] = ()
     unsure_margin: float = 0.25

@@ -1,0 +1,1 @@
+"""Labelled cases, and how a chain is scored on them."""

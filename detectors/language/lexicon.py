@@ -1,0 +1,83 @@
+"""Finds known phrases, as whole words, and says what kind each is."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from detectors.language.text import words
+
+DATA_FOLDER = Path(__file__).parent.parent / "data"
+
+WEIGHTY_TOPICS = frozenset(
+    {"technology", "structure", "data", "contract", "security", "delivery", "quality", "dependency"}
+)
+LIGHT_TOPICS = frozenset({"appearance", "wording", "local_code", "repair", "workflow"})
+# The kinds of the phrases that a project adds in its settings.
+PROJECT_CUE = "project_cue"
+PROJECT_TOPIC = "project_topic"
+
+
+class Mention(NamedTuple):
+    """A known phrase, and the position of its first word."""
+
+    kind: str
+    phrase: str
+    position: int
+
+
+class Lexicon:
+    """The built-in phrases, with a project's own cues and topics."""
+
+    def __init__(self, cues: Sequence[str] = (), topics: Sequence[str] = ()) -> None:
+        self._kinds: dict[str, tuple[str, ...]] = {}
+        self._longest_from: dict[str, int] = {}
+        for kind, phrase in [*_entries("cues.txt"), *((PROJECT_CUE, cue) for cue in cues)]:
+            self._add(kind, words(phrase))
+        for kind, phrase in [*_entries("topics.txt"), *((PROJECT_TOPIC, t) for t in topics)]:
+            *head, last = words(phrase)
+            self._add(kind, [*head, last])
+            self._add(kind, [*head, f"{last}es" if last.endswith(("s", "ch", "x")) else f"{last}s"])
+
+    def _add(self, kind: str, phrase: list[str]) -> None:
+        key = " ".join(phrase)
+        if kind not in (kinds := self._kinds.get(key, ())):
+            self._kinds[key] = (*kinds, kind)
+        if len(phrase) > self._longest_from.get(phrase[0], 0):
+            self._longest_from[phrase[0]] = len(phrase)
+
+    def mentions(self, text_words: Sequence[str]) -> list[Mention]:
+        """Phrases from left to right. One that lies wholly inside another is not reported."""
+        found: list[Mention] = []
+        covered_to = 0
+        for start, word in enumerate(text_words):
+            longest_end = min(start + self._longest_from.get(word, 0), len(text_words))
+            for end in range(longest_end, max(start, covered_to), -1):
+                phrase = " ".join(text_words[start:end])
+                if kinds := self._kinds.get(phrase):
+                    found += (Mention(kind, phrase, start) for kind in kinds)
+                    covered_to = end
+                    break
+        return found
+
+    def kinds_in(self, text: str) -> set[str]:
+        return {mention.kind for mention in self.mentions(words(text))}
+
+
+@lru_cache(maxsize=8)
+def _shared_lexicon(cues: tuple[str, ...], topics: tuple[str, ...]) -> Lexicon:
+    return Lexicon(cues, topics)
+
+
+def load_lexicon(cues: tuple[str, ...] = (), topics: tuple[str, ...] = ()) -> Lexicon:
+    """The lexicon for these additions, built once."""
+    return _shared_lexicon(cues, topics)
+
+
+def _entries(file_name: str) -> Iterator[tuple[str, str]]:
+    kind = ""
+    for line in (DATA_FOLDER / file_name).read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            kind = line.strip("[]")
+        elif line and not line.startswith("#"):
+            yield from ((kind, phrase) for phrase in line.split(", "))

@@ -1,0 +1,91 @@
+"""One analysis of an exchange, shared by the offline stages and by extraction."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from detectors.language.lexicon import PROJECT_CUE, Lexicon, Mention
+from detectors.language.options import Offer, find_offer
+from detectors.language.replies import named_option, pointed_option, polarity
+from detectors.language.text import is_question, plain, sentences, words
+from detectors.results import Exchange
+
+SETTLING = frozenset({"decide", "change", "exclude", "rule", PROJECT_CUE})
+WAVERING = frozenset({"hedge", "undecided"})
+
+_NEGATORS = frozenset(words("not haven't hasn't hadn't didn't isn't can't cannot nothing nobody"))
+_CHOOSING = ("decid", "decision", "chose", "choose", "pick", "settle", "commit", "final", "select")
+
+
+class Reading(NamedTuple):
+    """`picked` indexes the offer's options; `rest` is the answer after its "yes" or "B"."""
+
+    offer: Offer
+    picked: int | None
+    pointed: bool
+    agrees: bool | None
+    answer: str
+    rest: str
+    question_words: list[str]
+    answer_words: list[str]
+    question_mentions: list[Mention]
+    answer_mentions: list[Mention]
+    context_mentions: list[Mention]
+    only_asks: bool
+    ends_asking: bool
+
+    @property
+    def picked_option(self) -> str:
+        return "" if self.picked is None else self.offer.options[self.picked]
+
+    @property
+    def last_stance(self) -> str:
+        """How the answer ends up: "not sure, but let's use X" settles, and its reverse wavers."""
+        for mention in reversed(self.answer_mentions):
+            if mention.kind in SETTLING | WAVERING:
+                return "settles" if mention.kind in SETTLING else "wavers"
+        return "none"
+
+
+# Each stage and then extraction read the same exchange in turn.
+@lru_cache(maxsize=1)
+def read(exchange: Exchange, lexicon: Lexicon) -> Reading:
+    offer = find_offer(exchange.question, exchange.options)
+    answer = plain(exchange.answer)
+    picked, pointed, agrees, rest = _response(answer, offer, bool(exchange.question))
+    question_words = words(" ".join((exchange.question, *exchange.options)))
+    # "B" is judged as if the option had been written out.
+    spelled_out = f"{offer.options[picked]} {rest}" if pointed and picked is not None else answer
+    answer_words = words(spelled_out)
+    asking = [is_question(sentence) for sentence in sentences(answer)]
+    return Reading(
+        offer,
+        picked,
+        pointed,
+        agrees,
+        answer,
+        rest,
+        question_words,
+        answer_words,
+        lexicon.mentions(question_words),
+        [_with_negation(mention, answer_words) for mention in lexicon.mentions(answer_words)],
+        lexicon.mentions(words(exchange.context)),
+        only_asks=bool(asking) and all(asking),
+        ends_asking=bool(asking) and asking[-1],
+    )
+
+
+def _response(answer: str, offer: Offer, asked: bool) -> tuple[int | None, bool, bool | None, str]:
+    if pointed := pointed_option(answer, offer):
+        index, rest = pointed
+        return index, True, polarity(offer.options[index])[0], rest
+    agrees, rest = polarity(answer)
+    return named_option(rest, offer), False, agrees if asked else None, rest
+
+
+def _with_negation(mention: Mention, answer_words: list[str]) -> Mention:
+    """Negating the choosing ("haven't decided") unsettles; negating the choice does not."""
+    if mention.kind == "decide" and any(verb in mention.phrase for verb in _CHOOSING):
+        before = answer_words[max(0, mention.position - 3) : mention.position]
+        if not _NEGATORS.isdisjoint(before):
+            return Mention("undecided", f"not {mention.phrase}", mention.position)
+    return mention

@@ -1,0 +1,1 @@
+"""The learned stage's model: its features, its weights and how they are fitted."""

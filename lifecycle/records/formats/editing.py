@@ -1,0 +1,167 @@
+"""Changing a record in place: only what differs is written, in the file's own syntax."""
+
+from typing import Final
+
+from lifecycle.core.record import ADREntity
+from lifecycle.core.vocabulary import LinkKind
+from lifecycle.records.formats.contract import Directory, Reference
+from lifecycle.records.formats.edits import links
+from lifecycle.records.formats.edits.content import write_content
+from lifecycle.records.formats.edits.draft import Draft, Lines
+from lifecycle.records.formats.edits.header import write_date, write_names, write_title
+from lifecycle.records.formats.edits.splicing import insert_block, remove_lines
+from lifecycle.records.formats.edits.status import write_status
+from lifecycle.records.formats.encoding import decode
+from lifecycle.records.formats.facts import keep_the_rest
+from lifecycle.records.formats.mentions import Mention, pointers
+from lifecycle.records.formats.page import NAME_LISTS, Page
+from lifecycle.records.formats.renumbering import renumber_record, retarget_links
+from lifecycle.records.formats.trailer import TrailerWriter, read_trailer
+
+__all__ = ["renumber_record", "retarget_links", "update_record"]
+
+_WITH_A_LINK: Final = ("links", "status", "stated_status")
+
+
+def update_record(data: bytes, before: ADREntity, after: ADREntity, directory: Directory) -> bytes:
+    """The file `data`, which reads as `before`, changed so that it reads as `after`."""
+    if before == after:
+        return data
+    path = after.path or before.path or ""
+    decoded = decode(data, path)
+    draft = Draft(Page(_closed(decoded.text.split("\n"), path), path), decoded.can_hold)
+    linker = _Linker(draft, directory, before, after)
+    if before.title != after.title:
+        write_title(draft, after.title)
+    linker.remove_stale()
+    if (draft.page.status, before.stated_status) != (after.status, after.stated_status):
+        write_status(draft, after)
+    if before.date != after.date:
+        write_date(draft, after.date)
+    for role in NAME_LISTS:
+        if getattr(before, role) != getattr(after, role):
+            write_names(draft, role, getattr(after, role))
+    write_content(draft, before, after)
+    linker.remove_stale()
+    unplaced = linker.add_missing()
+    return decoded.encode("\n".join(_with_trailer(draft, after, unplaced)))
+
+
+def _closed(lines: Lines, path: str) -> Lines:
+    """Close a code block or comment left open, which would swallow whatever is added."""
+    document = Page(lines, path).document
+    if not document.outline.closer:
+        return lines
+    at = document.filled(0, document.body_end).stop
+    if document.outline.open_from >= at:
+        return lines
+    return [*lines[:at], document.outline.closer, *lines[at:]]
+
+
+def _with_trailer(draft: Draft, record: ADREntity, unplaced: list[tuple[LinkKind, str]]) -> Lines:
+    document = draft.document
+    trailer = read_trailer(document)
+    writer = TrailerWriter(document, draft.can_hold)
+    trailer.facts = [(kind.value, text, 0) for kind, text in unplaced]
+    keep_the_rest(record, draft.page, trailer, writer)
+    block, lines = writer.lines(trailer), document.lines
+    if not document.trailers:
+        ended = lines if not lines[-1] else [*lines, ""]
+        return insert_block(ended, len(ended) - 1, block) if block else lines
+    first, *others = (document.filled(each.start, each.stop) for each in document.trailers)
+    for other in reversed(others):
+        lines = remove_lines(lines, other)
+    return (
+        [*lines[: first.start], *block, *lines[first.stop :]]
+        if block
+        else remove_lines(lines, first)
+    )
+
+
+class _Linker:
+    """Keeps the page's links of each kind a prefix of the record's. The trailer has the rest."""
+
+    def __init__(
+        self, draft: Draft, directory: Directory, before: ADREntity, after: ADREntity
+    ) -> None:
+        self._draft = draft
+        self._directory = directory
+        self._after = after
+        self._known = {*before.links, *after.links}
+        self._before = before
+
+    def remove_stale(self) -> None:
+        for kind in LinkKind:
+            while stale := self._stale(kind):
+                page = self._draft.page
+                left = [each[:3] for each in page.mentions if each is not stale[-1]]
+
+                def is_gone(new: Page, left: object = left) -> bool:
+                    return [each[:3] for each in new.mentions] == left
+
+                def is_fewer(new: Page, count: int = len(left)) -> bool:
+                    return len(new.mentions) <= count
+
+                if not any(
+                    self._draft.attempt(links.removals(page, stale[-1]), _WITH_A_LINK, goal)
+                    for goal in (is_gone, is_fewer)
+                ):
+                    break
+
+    def add_missing(self) -> list[tuple[LinkKind, str]]:
+        unplaced = []
+        for kind in LinkKind:
+            shown = self._ids(self._draft.page, kind)
+            missing = [each for each in self._after.targets(kind) if each not in shown]
+            # A link that is in the trailing section stays there.
+            while missing and missing[0] not in self._kept(kind) and self._add(kind, missing[0]):
+                del missing[0]
+            unplaced += [(kind, self._as_text(kind, record_id)) for record_id in missing]
+        return unplaced
+
+    def _kept(self, kind: LinkKind) -> list[str]:
+        has_any = any(name == kind for name, _, _ in read_trailer(self._draft.document).facts)
+        return self._before.targets(kind) if has_any else []
+
+    def _add(self, kind: LinkKind, record_id: str) -> bool:
+        wanted = {each: self._ids(self._draft.page, each) for each in LinkKind}
+        wanted[kind].append(record_id)
+
+        def is_linked(page: Page) -> bool:
+            return all(self._ids(page, each) == ids for each, ids in wanted.items())
+
+        target = self._directory.target(record_id)
+        if target.path is None and target.id != self._draft.one_line(target.id):
+            return False
+        return self._draft.attempt(links.additions(self._draft, kind, target), ["links"], is_linked)
+
+    def _as_text(self, kind: LinkKind, record_id: str) -> str:
+        text = links.link_text(self._draft, self._directory.target(record_id))
+        found = pointers(text, self._draft.document.path, {})
+        ids = [self._directory.identify(Reference(kind, *each[2:4], 0)) for each in found]
+        if ids == [record_id] and text == self._draft.one_line(text):
+            return text
+        return TrailerWriter(self._draft.document, self._draft.can_hold).value(record_id, True)
+
+    def _identify(self, mention: Mention) -> str:
+        return self._directory.identify(Reference(*mention[:3], mention.span.line + 1))
+
+    def _ids(self, page: Page, kind: LinkKind) -> list[str]:
+        return list(
+            dict.fromkeys(self._identify(each) for each in page.mentions if each.kind is kind)
+        )
+
+    def _stale(self, kind: LinkKind) -> list[Mention]:
+        """Links that the record has dropped, or that are out of order."""
+        wanted = self._after.targets(kind)
+        known = {link.target for link in self._known if link.kind is kind}
+        in_order: list[str] = []
+        for record_id in self._ids(self._draft.page, kind):
+            if wanted[len(in_order) : len(in_order) + 1] == [record_id]:
+                in_order.append(record_id)
+        stale = known.difference(in_order)
+        return [
+            each
+            for each in self._draft.page.mentions
+            if each.kind is kind and self._identify(each) in stale
+        ]

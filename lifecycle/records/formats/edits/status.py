@@ -1,0 +1,271 @@
+"""Writing the status, in the file's own language and case, wherever the file states it."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from lifecycle.core.record import ADREntity
+from lifecycle.core.vocabulary import ADRStatus, LinkKind
+from lifecycle.records.formats.dates import find_dates
+from lifecycle.records.formats.document import Span
+from lifecycle.records.formats.edits.draft import Draft, Lines
+from lifecycle.records.formats.edits.splicing import (
+    add_beside,
+    in_case_of,
+    insert_block,
+    remove_field,
+    remove_lines,
+    replace,
+    set_front,
+)
+from lifecycle.records.formats.page import Page
+from lifecycle.records.formats.statuses import Statement
+from lifecycle.records.formats.words import DATE_ROLES, LINKS, STATUSES, spell
+
+_CHANGING: Final = ("status", "stated_status", "links", "date")
+_EMOJI: Final = re.compile(r"([\u231a-\u2bff\U0001f300-\U0001faff]\ufe0f?|:[a-z_]+:)[\s*_]*$")
+_DOTS: Final = "🟡🟢🔴🟠⚪"
+_MARKS: Final = ("🤔", "✅", "❌", "⚠️", "⌛️")
+_SHORTCODES: Final = (":thinking:", ":white_check_mark:", ":x:", ":warning:", ":hourglass:")
+_COLOURS: Final = ("yellow", "green", "red", "orange", "lightgrey")
+_BOX: Final = re.compile(r"(\[[ xX]\]|[☐☑☒])[\s*]*")
+_TICKED: Final = {"[ ]": "[x]", "☐": "☑"}
+_MOST_ENTRIES: Final = 8
+
+
+def write_status(draft: Draft, record: ADREntity) -> None:
+    if record.status is ADRStatus.UNKNOWN:
+        _write_unknown(draft, record.stated_status)
+        return
+    statements = draft.page.statements
+    if not statements or statements[0].field.role == LinkKind.SUPERSEDED_BY:
+        if draft.page.status is not record.status:
+            _add(draft, spell(record.status, draft.page.language), record.status)
+        return
+    any_known = any(each.status is not ADRStatus.UNKNOWN for each in statements)
+    for position, statement in enumerate(statements):
+        if statement.status is not record.status and (
+            statement.status is not ADRStatus.UNKNOWN or not any_known
+        ):
+            _change(draft, position, record)
+    if not draft.page.statements:
+        _add(draft, spell(record.status, draft.page.language), record.status)
+
+
+def _change(draft: Draft, position: int, record: ADREntity) -> None:
+    def reads_right(page: Page) -> bool:
+        return [each.status for each in page.statements[position : position + 1]] == [record.status]
+
+    if position < len(draft.page.statements):
+        draft.attempt(_changes(draft.page, position, record), _CHANGING, reads_right)
+
+
+def _changes(page: Page, position: int, record: ADREntity) -> Iterator[Lines]:
+    statement, status = page.statements[position], record.status
+    yield from _move_tick(page, statement, status)
+    last = record.history[-1] if record.history else None
+    if statement.entries and last and last.event != "undo":
+        yield from _extend_history(page, statement, status, last.at.date())
+    if statement.status is ADRStatus.UNKNOWN:
+        yield from _over_unknown(page, statement, _word(page, statement, status))
+        return
+    # Going back, an earlier line of a list of statuses may be the one that then stands.
+    for _ in range(_MOST_ENTRIES):
+        lines = _swap_word(page, statement, status)
+        yield lines
+        page = Page(lines, page.document.path)
+        if position >= len(page.statements) or page.statements[position].span is None:
+            return
+        statement = page.statements[position]
+    yield _only(page, statement, _word(page, statement, status))
+
+
+def _word(page: Page, statement: Statement, status: ADRStatus) -> str:
+    word = spell(status, page.language)
+    if statement.span:
+        model = page.document.text(statement.span)
+        is_acronym = model.isupper() and len(model) <= 3
+        return word if is_acronym else in_case_of(model, word)
+    return word.lower() if statement.field.form == "front" else word
+
+
+def _swap_word(page: Page, statement: Statement, status: ADRStatus) -> Lines:
+    assert statement.span is not None
+    document, span = page.document, statement.span
+    line, word = document.lines[span.line], _word(page, statement, status)
+    index = list(ADRStatus).index(status)
+    if statement.field.form == "badge":
+        old = document.text(span)
+        tail = re.sub(r"^([-/])\w+", rf"\1{_COLOURS[index]}", line[span.end :])
+        head = re.sub(
+            re.escape(old), lambda found: in_case_of(found[0], word), line[: span.start], flags=re.I
+        )
+        return [*document.lines[: span.line], head + word + tail, *document.lines[span.line + 1 :]]
+    keyword = LINKS.at(line, span.start)
+    if keyword and keyword.meaning == LinkKind.SUPERSEDED_BY and keyword.end > span.end:
+        # What followed "by" stays as a remark, and is no longer a successor.
+        has_remark = bool(line[keyword.end :].strip(" *_\"'|."))
+        span, word = span._replace(end=keyword.end), word + ("," if has_remark else "")
+    value = next((each for each in statement.field.spans if each.line == span.line), span)
+    if emoji := _EMOJI.search(line, min(value.start, span.start), span.start):
+        family = _DOTS if emoji[1] in _DOTS else _SHORTCODES if emoji[1][0] == ":" else _MARKS
+        word = family[index] + line[emoji.end(1) : span.start] + word
+        span = span._replace(start=emoji.start())
+    return replace(document, statement.field, span, word)
+
+
+def _over_unknown(page: Page, statement: Statement, word: str) -> Iterator[Lines]:
+    """Words that fit on a line give way to the status, and the history keeps them. Prose stays."""
+    document, field = page.document, statement.field
+    if field.form == "section":
+        heading = next(
+            each.heading for each in document.sections if each.heading.line == field.label.line
+        )
+        is_prose = len(field.spans) > 1 and field.spans[1].line == field.spans[0].line + 1
+        if not statement.span or is_prose or statement.span.end - statement.span.start > 60:
+            yield insert_block(document.lines, heading.end, [word])
+    if field.spans:
+        yield replace(document, field, statement.span or field.spans[0], word)
+        yield _only(page, statement, word)
+
+
+def _only(page: Page, statement: Statement, text: str) -> Lines:
+    """The lines with `text` as the field's whole value."""
+    field = statement.field
+    if field.form == "front":
+        return set_front(page.document, page.document.text(field.label), text)
+    lines = replace(page.document, field, field.spans[0], text)
+    for span in reversed(field.spans[1:]):
+        lines = remove_lines(lines, range(span.line, span.line + 1))
+    return lines
+
+
+def _move_tick(page: Page, statement: Statement, status: ADRStatus) -> Iterator[Lines]:
+    lines, is_ticked = list(page.document.lines), False
+
+    def set_box(box: re.Match[str]) -> str:
+        nonlocal is_ticked
+        phrase = STATUSES.at(box.string, box.end())
+        if not phrase:
+            return box[0]
+        mark = "[ ]" if box[1][0] == "[" else "☐"
+        if phrase.meaning == status and not is_ticked:
+            mark, is_ticked = _TICKED[mark], True
+        return mark + box[0][len(box[1]) :]
+
+    for span in statement.field.spans:
+        lines[span.line] = _BOX.sub(set_box, lines[span.line])
+    if is_ticked:
+        yield lines
+
+
+def _extend_history(
+    page: Page, statement: Statement, status: ADRStatus, today: dt.date
+) -> Iterator[Lines]:
+    """In a dated list of statuses the old entry is history, so a new one joins it."""
+    assert statement.span is not None
+    lines, span = page.document.lines, statement.span
+    line = lines[span.line]
+    if (dated := next(find_dates(line), None)) is None or span.line == statement.field.label.line:
+        return
+    word = _word(page, statement, status)
+    parts = sorted([(span.start, span.end, word), (dated.start, dated.end, today.isoformat())])
+    (start, first_end, first), (second_start, end, second) = parts
+    if statement.field.form == "column":
+        head, between, tail = (
+            re.sub(r"[^|\s]", "", text)
+            for text in (line[:start], line[first_end:second_start], line[end:])
+        )
+    else:
+        closers = re.match(r"[*_)\]]*", line[end:])
+        head, between, tail = (
+            line[:start],
+            line[first_end:second_start],
+            closers[0] if closers else "",
+        )
+        between = between if len(between) <= 8 else " "
+    entry = head + first + between + second + tail
+    is_newest_first = span.line == statement.field.spans[0].line
+    at = span.line if is_newest_first else statement.field.spans[-1].line + 1
+    if re.match(r"\s*(?:[-*+]\s|\|)", line):
+        yield [*lines[:at], entry, *lines[at:]]
+    else:
+        yield insert_block(lines, at, [entry])
+
+
+def _add(draft: Draft, text: str, status: ADRStatus) -> bool:
+    def reads_right(page: Page) -> bool:
+        return page.status is status and bool(page.statements)
+
+    return draft.attempt(_additions(draft.page, text, status), _CHANGING, reads_right)
+
+
+def _additions(page: Page, text: str, status: ADRStatus) -> Iterator[Lines]:
+    document, label = page.document, spell("status", page.language)
+    if document.front:
+        yield set_front(document, "status", text if status is ADRStatus.UNKNOWN else text.lower())
+    header = [field for field in page.fields if field.label.line < document.header_end]
+    for field in header:
+        is_model = field.role in (*DATE_ROLES, "deciders") or field.form == "cell"
+        if is_model and (lines := add_beside(page, field, label, text)):
+            yield lines
+            break
+    if document.sections:
+        level = document.sections[0].heading.level
+        if level == document.section_level:
+            section = [*document.heading(label, level), "", text]
+            yield insert_block(document.lines, document.header_end, section)
+    start = min(document.title.end, document.header_end) if document.title else document.body_start
+    # AsciiDoc's header runs on to the first blank line.
+    while start < document.header_end and document.lines[start].startswith(":"):
+        start += 1
+    yield insert_block(document.lines, start, [f"{label}: {text}"])
+
+
+def _write_unknown(draft: Draft, wording: str) -> None:
+    def is_restored(page: Page) -> bool:
+        return page.status is ADRStatus.UNKNOWN and page.values["stated_status"] == wording
+
+    for _ in range(_MOST_ENTRIES):
+        if is_restored(draft.page) or draft.attempt(
+            _withdrawals(draft.page), _CHANGING, is_restored
+        ):
+            return
+        known = [each for each in draft.page.statements if each.status is not ADRStatus.UNKNOWN]
+        statement = next(iter(known or draft.page.statements), None)
+        if not _restate(draft, statement, draft.one_line(wording)) or not known:
+            return
+
+
+def _restate(draft: Draft, statement: Statement | None, wording: str) -> bool:
+    page = draft.page
+    texts = [wording, "Unknown"] if wording else [""]
+    if statement is None:
+        return any(_add(draft, text, ADRStatus.UNKNOWN) for text in texts if text)
+    known = _count_known(page)
+    candidates = []
+    for text in texts:
+        whole = [
+            each
+            for each in statement.field.spans
+            if statement.span and each.line == statement.span.line
+        ]
+        candidates += [replace(page.document, statement.field, span, text) for span in whole]
+        candidates += [_only(page, statement, text)] if statement.field.spans else []
+    candidates.append(remove_field(page, statement.field))
+    return draft.attempt(candidates, _CHANGING, lambda new: _count_known(new) < max(known, 1))
+
+
+def _count_known(page: Page) -> int:
+    return sum(each.status is not ADRStatus.UNKNOWN for each in page.statements)
+
+
+def _withdrawals(page: Page) -> Iterator[Lines]:
+    """Take out what an earlier write may have put in."""
+    for statement in page.statements[:1]:
+        span: Span | None = statement.span
+        if statement.field.form != "section" or len(statement.field.spans) == 1:
+            yield remove_field(page, statement.field)
+        if span and span.line != statement.field.label.line:
+            yield remove_lines(page.document.lines, range(span.line, span.line + 1))

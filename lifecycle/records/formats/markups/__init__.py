@@ -1,0 +1,1 @@
+"""The block structure of each markup, and how it spells headings, links and code."""

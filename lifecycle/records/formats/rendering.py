@@ -1,0 +1,16 @@
+"""Writing a new record: an empty one in the folder's style, then an edit that fills it in."""
+
+from lifecycle.core.record import ADREntity
+from lifecycle.records.formats.contract import Directory
+from lifecycle.records.formats.editing import update_record
+from lifecycle.records.formats.house_style import HouseStyle
+from lifecycle.records.formats.page import Page
+from lifecycle.records.formats.skeleton import skeleton
+
+
+def render_record(record: ADREntity, style: HouseStyle, directory: Directory) -> bytes:
+    """The file for `record`, which has its id, number, path, date and history."""
+    lines = skeleton(record, style)
+    empty = ADREntity(**Page(lines, record.path or "").values)
+    data = style.newline.join(lines).encode()
+    return update_record(data, empty, record, directory)

@@ -1,0 +1,92 @@
+"""A folder held in memory, with just enough of a store to drive the formats."""
+
+import datetime as dt
+
+from lifecycle.core.record import ADREntity, HistoryEntry, Link
+from lifecycle.core.vocabulary import ADRStatus, numbered_id
+from lifecycle.records.formats.contract import Target
+from lifecycle.records.formats.editing import update_record
+from lifecycle.records.formats.house_style import detect_style
+from lifecycle.records.formats.names import is_candidate, number_of
+from lifecycle.records.formats.reading import read_record
+from lifecycle.records.formats.rendering import render_record
+
+NOW = dt.datetime(2031, 3, 4, 10, 30, tzinfo=dt.UTC)
+
+
+def entry(event, before, after, **details):
+    return HistoryEntry(at=NOW, actor="ada", event=event, from_=before, to=after, **details)
+
+
+def moved(record, status, event="move", **changes):
+    history = [*record.history, entry(event, record.status, status, was=record.stated_status)]
+    return record.model_copy(
+        update={"status": status, "stated_status": "", "history": history, **changes}
+    )
+
+
+class Shelf:
+    def __init__(self, files=()):
+        self.files = {
+            path: data.encode() if isinstance(data, str) else data
+            for path, data in dict(files).items()
+        }
+
+    @classmethod
+    def of(cls, folder):
+        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        return cls({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths})
+
+    def records(self):
+        return [path for path in self.files if is_candidate(path) and self.parse(path)]
+
+    def id_of(self, path):
+        number = number_of(path)
+        shared = sum(number_of(other) == number for other in self.files if is_candidate(other)) > 1
+        return path if number is None or shared else numbered_id(number)
+
+    def target(self, record_id):
+        for path in self.files:
+            if is_candidate(path) and record_id in (path, numbered_id(number_of(path) or 0)):
+                if self.id_of(path) == record_id:
+                    return Target(record_id, number_of(path), "A [title] | with `marks`", path)
+        digits = record_id.removeprefix("ADR-")
+        return Target(record_id, int(digits) if digits.isdigit() else None, "", None)
+
+    def identify(self, reference):
+        if reference.path in self.files:
+            return self.id_of(reference.path)
+        return reference.path if reference.number is None else numbered_id(reference.number)
+
+    def parse(self, path):
+        return read_record(self.files[path], path)
+
+    def read(self, path):
+        parsed = self.parse(path)
+        links = [Link(kind=each.kind, target=self.identify(each)) for each in parsed.references]
+        return parsed.record.with_links(links).model_copy(update={"id": self.id_of(path)})
+
+    def text(self, path):
+        return self.files[path].decode()
+
+    def write(self, record):
+        """Store a change, and hold it to the law that it reads back exactly."""
+        path = record.path
+        self.files[path] = update_record(self.files[path], self.read(path), record, self)
+        assert self.read(path).model_dump() == record.model_dump()
+        return record
+
+    def create(self, **fields):
+        style = detect_style(list(self.files), self.files.__getitem__)
+        numbers = [number_of(path) or 0 for path in self.files]
+        number = max(numbers, default=0) + 1 if style.numbered else None
+        status = fields.setdefault("status", ADRStatus.PROPOSED)
+        fields.setdefault("history", [entry("create", None, status)])
+        fields.setdefault("created_at", NOW)
+        fields.setdefault("date", NOW.date())
+        path = style.path_for(fields["title"], number, NOW.date())
+        record_id = path if number is None else numbered_id(number)
+        record = ADREntity(id=record_id, number=number, path=path, **fields)
+        self.files[path] = render_record(record, style, self)
+        assert self.read(path).model_dump() == record.model_dump()
+        return record

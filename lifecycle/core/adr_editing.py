@@ -9,7 +9,7 @@ from lifecycle.core.adr_case import Call, Case, Event, Ledger, noted
 from lifecycle.core.adr_machine import allowed_events, retire_predecessors
 from lifecycle.core.errors import BadInput, Refusal
 from lifecycle.core.limits import MAX_TITLE_CHARS
-from lifecycle.core.record import ADREntity
+from lifecycle.core.record import ADREntity, Link
 from lifecycle.core.validation import validated
 from lifecycle.core.vocabulary import INVERSE, ADRStatus, LinkKind
 
@@ -50,7 +50,9 @@ def begin(ledger: Ledger, record: ADREntity, call: Call) -> None:
     """Start the history of a record that has just been given its id."""
     status = record.status
     successors = tuple(record.targets(LinkKind.SUPERSEDED_BY))
-    case = Case(record, Event(_EVENT_THAT_LEADS_TO.get(status, "new"), targets=successors), call, ledger)
+    case = Case(
+        record, Event(_EVENT_THAT_LEADS_TO.get(status, "new"), targets=successors), call, ledger
+    )
     _check_new_links(case)
     adr_guards.actor_is_allowed(case)
     decided = call.now if status in _EVENT_THAT_LEADS_TO else None
@@ -61,11 +63,11 @@ def begin(ledger: Ledger, record: ADREntity, call: Call) -> None:
         }
     )
     ledger.put(record)
-    for link in record.links:
-        other = ledger.find(link.target)
+    for stated in record.links:
+        other = ledger.find(stated.target)
         # A mention of a related record is no reason to touch its file.
-        if other and link.kind not in (LinkKind.RELATES, LinkKind.SUPERSEDES):
-            _set_link(ledger, other, INVERSE[link.kind], record.id, replace(call, key=""), True)
+        if other and stated.kind not in (LinkKind.RELATES, LinkKind.SUPERSEDES):
+            _set_link(ledger, other, INVERSE[stated.kind], record.id, replace(call, key=""), True)
     if status is ADRStatus.ACCEPTED:
         adr_guards.predecessors_can_retire(case)
         retire_predecessors(ledger, record, call)
@@ -115,15 +117,15 @@ def edit(ledger: Ledger, record: ADREntity, changes: Mapping[str, Any], call: Ca
     return True
 
 
-def link(
-    ledger: Ledger, record: ADREntity, kind: LinkKind, target: str, call: Call, *, present: bool
-) -> bool:
+def link(ledger: Ledger, record: ADREntity, wanted: Link, call: Call, *, present: bool) -> bool:
     """Add or remove a link, on both sides where the kind has two."""
+    kind, target = wanted.kind, wanted.target
     if target == record.id and present:
         raise BadInput("bad_input", f"{record.id} cannot link to itself.", "Name another record.")
     other = ledger.find(target)
     if kind is LinkKind.SUPERSEDED_BY and other:
-        return link(ledger, other, LinkKind.SUPERSEDES, record.id, call, present=present)
+        reverse = Link(kind=LinkKind.SUPERSEDES, target=record.id)
+        return link(ledger, other, reverse, call, present=present)
     if kind is LinkKind.SUPERSEDES and other:
         if (target in record.targets(kind)) == present:
             return False

@@ -153,4 +153,6 @@ def _no_such_move(case: Case) -> Refusal:
     if event == "undo":
         message = f"{record.id} is {state}, and its history has no change that led there."
         return Refusal("nothing_to_undo", message, hint)
-    return Refusal("illegal_transition", f"{record.id} is {state}, so it cannot take `{event}`.", hint)
+    return Refusal(
+        "illegal_transition", f"{record.id} is {state}, so it cannot take `{event}`.", hint
+    )

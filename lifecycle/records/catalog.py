@@ -100,7 +100,9 @@ class Catalog(Cache):
 
     def text(self, path: str) -> str:
         """The file's text without adrl's bookkeeping."""
-        return "".join(row[0] for row in self.query("SELECT text FROM contents WHERE path = ?", path))
+        return "".join(
+            row[0] for row in self.query("SELECT text FROM contents WHERE path = ?", path)
+        )
 
     def digests(self) -> dict[str, str]:
         """Each record's path with a hash of its file, for projections that catch up."""
@@ -109,7 +111,9 @@ class Catalog(Cache):
     @property
     def generation(self) -> str:
         """Changes whenever any record does."""
-        return "".join(row[0] for row in self.query("SELECT value FROM meta WHERE name = 'generation'"))
+        return "".join(
+            row[0] for row in self.query("SELECT value FROM meta WHERE name = 'generation'")
+        )
 
     def problems(self) -> dict[str, AdrlError]:
         """The files that could not be read, by path."""
@@ -180,7 +184,9 @@ class Catalog(Cache):
         )
 
     def _links(self, path: str) -> list[Any]:
-        return self.query("SELECT path, kind, target FROM links WHERE path = ? ORDER BY rowid", path)
+        return self.query(
+            "SELECT path, kind, target FROM links WHERE path = ? ORDER BY rowid", path
+        )
 
     def note_written(self, files: Iterable[Path]) -> None:
         """Index a writer's own files, so that the next reader has nothing to parse."""
@@ -252,7 +258,8 @@ class Catalog(Cache):
         return {
             path: main.folder / path
             for path, status in rows
-            if status == "proposed" or _size(main.folder / path) > _size(self.workspace.folder / path)
+            if status == "proposed"
+            or _size(main.folder / path) > _size(self.workspace.folder / path)
         }
 
 

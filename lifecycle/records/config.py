@@ -97,4 +97,6 @@ def user_cache_folder() -> Path:
 
 
 def user_config_file() -> Path:
-    return _user_folder("ADRL_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA", "~/.config") / "config.toml"
+    return (
+        _user_folder("ADRL_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA", "~/.config") / "config.toml"
+    )

@@ -35,7 +35,9 @@ def find_repository(start: Path) -> Repository | None:
         if git_dir.is_file():
             git_dir = (top / _first_line(git_dir).removeprefix("gitdir:").strip()).resolve()
         if (git_dir / "HEAD").is_file():
-            return Repository(top, git_dir, (git_dir / _first_line(git_dir / "commondir")).resolve())
+            return Repository(
+                top, git_dir, (git_dir / _first_line(git_dir / "commondir")).resolve()
+            )
     return None
 
 
@@ -54,9 +56,13 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 
             ["git", *arguments], cwd=folder, input=stdin, capture_output=True, timeout=timeout
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise AdrlError("git_unavailable", f"Cannot run git: {error}.", "Check that git is installed.") from None
+        raise AdrlError(
+            "git_unavailable", f"Cannot run git: {error}.", "Check that git is installed."
+        ) from None
     if done.returncode:
         lines = done.stderr.decode(errors="replace").strip().splitlines()
         cause = lines[0] if lines else f"exit status {done.returncode}"
-        raise AdrlError("git_failed", f"git failed in {folder}: {cause}", "Check `git status` there.")
+        raise AdrlError(
+            "git_failed", f"git failed in {folder}: {cause}", "Check `git status` there."
+        )
     return done.stdout

@@ -72,7 +72,11 @@ _RELINK: Final = (
 def reader_version() -> int:
     """A checksum of the code that fills the tables, so that an upgrade never trusts old rows."""
     here = Path(__file__).parent
-    sources = [*sorted(here.glob("formats/**/*.py")), here.parent / "core/record.py", Path(__file__)]
+    sources = [
+        *sorted(here.glob("formats/**/*.py")),
+        here.parent / "core/record.py",
+        Path(__file__),
+    ]
     checksum = 0
     for source in sources:
         checksum = zlib.crc32(source.read_bytes(), checksum)

@@ -165,7 +165,9 @@ class Session:
             data = update_record(old, before, record, self)
         self.files.write(file, data)
         parsed = read_record(data, path)
-        lost = _lost_fields(before, record, self.resolved(parsed, record.id)) if parsed else ["title"]
+        lost = (
+            _lost_fields(before, record, self.resolved(parsed, record.id)) if parsed else ["title"]
+        )
         if lost:
             raise AdrlError(
                 "cannot_write_faithfully",

@@ -1,0 +1,76 @@
+"""What every command is handed: the shared flags, and the project that they select."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from lifecycle.cli import output
+from lifecycle.core.errors import BadInput
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lifecycle.service.sync_service import SyncADRService
+    from lifecycle.service.writing import Outcome, WriteOptions
+
+
+class App:
+    def __init__(self, flags: dict[str, Any], payload: Any = None) -> None:
+        self.json: bool = flags["as_json"]
+        self.folder: str | None = flags["folder"]
+        self.dry_run: bool = flags.get("dry_run", False)
+        #: To pass on to any write: `service.accept_adr(id, **app.options)`.
+        self.options: WriteOptions = {
+            "actor": flags.get("actor"),
+            "key": flags.get("key"),
+            "dry_run": self.dry_run,
+        }
+        #: What `--input` held, or None.
+        self.payload = payload
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        workspace = Workspace.open(folder=self.folder)
+        workspace.warn, workspace.progress = output.warn, output.show_progress
+        return workspace
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        if self.folder and not self.workspace.folder.is_dir():
+            raise BadInput("bad_folder", f"{self.folder} does not exist.", "Check --dir.")
+        return Catalog(self.workspace)
+
+    @cached_property
+    def service(self) -> SyncADRService:
+        from lifecycle.service.sync_service import SyncADRService
+
+        return SyncADRService(workspace=self.workspace)
+
+    def close(self) -> None:
+        if "catalog" in vars(self):
+            self.catalog.close()
+
+    def emit(self, value: object, text: str) -> None:
+        """The result: `value` under --json, else `text`."""
+        if self.json:
+            output.print_json(value)
+        elif text:
+            output.say(text)
+
+    def report(self, outcome: Outcome, text: str) -> None:
+        """A write's result. `text` says what it did, if it did anything."""
+        for warning in outcome.warnings:
+            output.warn(warning)
+        record = outcome.record
+        lines = [text if outcome.changed else f"Nothing to do: {record.id} is {record.status}."]
+        for other in outcome.others:
+            moved = other.history[-1].from_ is not other.status
+            lines.append(
+                f"{other.id} is now {other.status}."
+                if moved
+                else f"{other.id} was updated to match."
+            )
+        if self.dry_run:
+            lines.append("This was a dry run: nothing was written.")
+        self.emit(outcome.as_json(), "\n".join(lines))

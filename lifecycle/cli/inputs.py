@@ -1,0 +1,84 @@
+"""Input from a file or standard input, within the size limit."""
+
+import json
+import sys
+from typing import Any, Final
+
+import click
+
+from lifecycle.core.errors import BadInput
+from lifecycle.core.limits import MAX_BYTES
+from lifecycle.records.files import read_text, too_large
+from lifecycle.records.formats.encoding import decode
+
+# The names that `show --json` and the library use, where a flag's differs.
+_ALIASES: Final = {
+    "alternatives": "alternative",
+    "alternatives_considered": "alternative",
+    "source_task_id": "task",
+    "source_feature_id": "feature",
+    "task_id": "task",
+    "feature_id": "feature",
+}
+
+
+def source_name(source: str) -> str:
+    return "Standard input" if source == "-" else source
+
+
+def read_source(source: str) -> str:
+    if source != "-":
+        return read_text(source)
+    data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise too_large(source_name(source))
+    return decode(data, source_name(source)).text
+
+
+def load_payload(source: str) -> dict[str, Any]:
+    text = read_source(source)
+    try:
+        values = json.loads(text)
+    except (ValueError, RecursionError):
+        from lifecycle.records.safe_yaml import load_yaml
+
+        values = load_yaml(text, source_name(source))
+    if not isinstance(values, dict):
+        raise BadInput(
+            "bad_input",
+            f"{source_name(source)} does not hold an object of names and values.",
+            'Give JSON such as {"reason": "..."}, or the same in YAML.',
+        )
+    return values
+
+
+def as_defaults(values: dict[str, Any], command: click.Command, source: str) -> dict[str, Any]:
+    """The values by parameter name. Flags on the command line win over them."""
+    params: dict[str, click.Parameter] = {}
+    for param in command.params:
+        if param.expose_value and param.name not in ("as_json", "folder"):
+            names = (str(param.name), *(flag.lstrip("-").replace("-", "_") for flag in param.opts))
+            params |= dict.fromkeys(names, param)
+    defaults = {}
+    for key, value in values.items():
+        name = key.replace("-", "_")
+        found = params.get(name) or params.get(_ALIASES.get(name, ""))
+        if found is None:
+            fields = ", ".join(dict.fromkeys(str(param.name) for param in params.values()))
+            message = f"{source_name(source)}: `{key}` is not a field of `{command.name}`."
+            raise BadInput("bad_input", message, f"Its fields are: {fields}.")
+        if value is not None:
+            defaults[str(found.name)] = _shaped(value, found, f"{source_name(source)}: `{key}`")
+    return defaults
+
+
+def _shaped(value: Any, param: click.Parameter, where: str) -> Any:
+    takes_many = param.multiple or param.nargs < 0
+    items = value if takes_many and isinstance(value, list) else [value]
+    is_flag = getattr(param, "is_flag", False)
+    for item in items:
+        if not isinstance(item, str | int | float) or (isinstance(item, bool) and not is_flag):
+            wanted = "a list of text" if takes_many else "true or false" if is_flag else "text"
+            raise BadInput("bad_input", f"{where} must be {wanted}.", "Correct it and retry.")
+    texts = [item if is_flag else str(item) for item in items]
+    return texts if takes_many else texts[0]

@@ -1,0 +1,145 @@
+"""The commands that write a record's content."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, Final
+
+import click
+from click.core import ParameterSource
+
+from lifecycle.cli.app import App
+from lifecycle.cli.commands import command, complete_id, record_argument
+from lifecycle.core.errors import BadInput
+from lifecycle.core.record import ADREntity
+from lifecycle.core.validation import validated
+from lifecycle.core.vocabulary import LinkKind
+
+_CONTENT: Final = (
+    click.option("--context", help="The problem, and what bears on it."),
+    click.option("--decision", help="What was decided."),
+    click.option("--rationale", help="Why."),
+    click.option(
+        "--alternative",
+        "alternatives_considered",
+        multiple=True,
+        metavar="TEXT...",
+        help="Options that were not chosen.",
+    ),
+    click.option(
+        "--consequence", "consequences", multiple=True, metavar="TEXT...", help="What follows."
+    ),
+    click.option("--scope", multiple=True, metavar="GLOB...", help="The paths that it binds."),
+    click.option("--tag", "tags", multiple=True, metavar="TAG...", help="Labels to filter by."),
+    click.option("--decider", "deciders", multiple=True, metavar="NAME...", help="Who decided."),
+    click.option("--task", "source_task_id", metavar="ID", help="The task that it came from."),
+    click.option(
+        "--feature", "source_feature_id", metavar="ID", help="The feature that it came from."
+    ),
+    click.option(
+        "--supersedes",
+        multiple=True,
+        metavar="ID...",
+        shell_complete=complete_id,
+        help="The records that it retires once accepted.",
+    ),
+)
+
+
+def _content_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_CONTENT):
+        function = option(function)
+    return function
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    """The values that were passed. `--tag ""` passes an empty list."""
+    context = click.get_current_context()
+    return {
+        name: [item for item in value if item] if isinstance(value, tuple) else value
+        for name, value in values.items()
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT and value is not None
+    }
+
+
+@command("new", writes=True)
+@click.argument("title")
+@_content_options
+@click.option(
+    "--status",
+    type=click.Choice(["proposed", "accepted"], case_sensitive=False),
+    default="proposed",
+    help="Default: proposed.",
+)
+def new(app: App, title: str, status: str, **content: Any) -> None:
+    """Propose a decision, in the style of the folder.
+
+    \b
+    Examples:
+      adrl new "Use PostgreSQL" --decision "Orders live in PostgreSQL" --scope "src/orders/**"
+      adrl new "Use CockroachDB" --decision "Orders move to CockroachDB" --supersedes 1
+    """
+    fields = _given(content)
+    links = [{"kind": LinkKind.SUPERSEDES, "target": old} for old in fields.pop("supersedes", [])]
+    fields |= {"title": title, "status": status, "links": links, "created_at": None}
+    outcome = app.service.new(validated(ADREntity, fields, "The record"), **app.options)
+    record = outcome.record
+    file = app.workspace.folder / str(record.path)
+    shown = os.path.relpath(file) if file.is_relative_to(os.getcwd()) else file
+    app.report(outcome, f"{record.id} is {record.status}: {shown}")
+
+
+@command("edit", writes=True)
+@record_argument()
+@click.option("--title", help="A new title. The file keeps its name.")
+@_content_options
+def edit(app: App, id: str, **content: Any) -> None:
+    """Change a record's content. With no flags, open it in $EDITOR.
+
+    A list flag replaces the whole list, and an empty value clears it.
+
+    \b
+    Examples:
+      adrl edit 7 --rationale "We need ACID transactions" --tag storage orders
+      adrl edit 7
+    """
+    if (changes := _given(content)) or app.payload is not None:
+        outcome = app.service.edit_adr(id, changes, **app.options)
+    else:
+        from lifecycle.service.rewriting import rewrite
+
+        outcome = rewrite(app.service, id, _open_editor, **app.options)
+    app.report(outcome, f"{outcome.record.id} was edited.")
+
+
+def _open_editor(file: str) -> None:
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise BadInput(
+            "bad_usage",
+            "There is nothing to change, and no terminal to open an editor in.",
+            "Pass the new values as flags: see `adrl edit --help`.",
+        )
+    click.edit(filename=file)
+
+
+@command("link", writes=True)
+@record_argument()
+@record_argument("other")
+@click.option(
+    "--kind",
+    type=click.Choice([kind.value for kind in LinkKind], case_sensitive=False),
+    default=LinkKind.RELATES.value,
+    help="What ID is to OTHER. Default: relates.",
+)
+@click.option("--remove", is_flag=True, help="Remove the link.")
+def link(app: App, id: str, other: str, kind: str, remove: bool) -> None:
+    """Link two records, on both sides.
+
+    \b
+    Example:
+      adrl link 7 3 --kind amends
+    """
+    outcome = app.service.link_adrs(id, other, kind, remove=remove, **app.options)
+    app.report(
+        outcome, f"The link was {'removed from' if remove else 'added to'} {outcome.record.id}."
+    )

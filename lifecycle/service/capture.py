@@ -1,0 +1,169 @@
+"""From an answer, comment or remark to a record, if it holds a decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
+
+from lifecycle.core.adr_case import Call
+from lifecycle.core.errors import BadInput
+from lifecycle.core.record import ADREntity
+from lifecycle.core.validation import validated
+from lifecycle.core.vocabulary import ADRStatus, ADRTrigger
+from lifecycle.records.session import Session
+from lifecycle.service import creating
+from lifecycle.service.advice import advice_on
+from lifecycle.service.detection import input_errors
+from lifecycle.service.neighbours import compare_with_records
+from lifecycle.service.writing import derived_key
+
+if TYPE_CHECKING:
+    from detectors import DecisionDetector
+
+_REDACTED_FIELDS: Final = ("title", "context", "decision", "rationale")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Something that may be a decision. A comment or remark has no question."""
+
+    answer: str
+    question: str = ""
+    context: str = ""
+    #: The choices that the question offered.
+    options: Sequence[str] = ()
+    trigger: ADRTrigger = ADRTrigger.CLARIFYING_QUESTION
+    command: str | None = None
+    task_id: str | None = None
+    feature_id: str | None = None
+    tags: Sequence[str] = ()
+    scope: Sequence[str] = ()
+    #: For what no person chose: a default, or an agent's remark.
+    proposed: bool = False
+    #: Content that its source already calls a decision. It is not judged, only kept.
+    stated: ADREntity | None = None
+
+
+class Captured(NamedTuple):
+    #: Whether a record holds it. `changed` says whether this call wrote that record.
+    captured: bool
+    id: str | None
+    confidence: float
+    changed: bool = False
+    title: str | None = None
+    status: str | None = None
+    #: Set when a record made from other words already says the same.
+    duplicate_of: str | None = None
+    may_reverse: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        lists = {"may_reverse": list(self.may_reverse), "warnings": list(self.warnings)}
+        return self._asdict() | lists
+
+
+class Judgement(NamedTuple):
+    candidate: Candidate
+    #: None if it is not a decision.
+    draft: ADREntity | None
+    confidence: float
+    notes: tuple[str, ...] = ()
+
+    def passed_over(self) -> Captured:
+        return Captured(False, None, self.confidence, warnings=self.notes)
+
+    def kept_as(self, record: ADREntity) -> Captured:
+        return Captured(
+            True,
+            record.id,
+            self.confidence,
+            False,
+            record.title,
+            record.status.value,
+            warnings=self.notes,
+        )
+
+
+def judge(candidate: Candidate, detector: "DecisionDetector") -> Judgement:
+    if stated := candidate.stated:
+        return Judgement(candidate, _draft(candidate, dict(stated)), stated.confidence)
+    if not isinstance(candidate.answer, str):
+        raise BadInput("bad_input", "`answer` must be text.", "Pass the answer as a string.")
+    with input_errors():
+        found = detector.detect(
+            candidate.question, candidate.answer, candidate.context or None, candidate.options
+        )
+    if not found.significant:
+        return Judgement(candidate, None, found.confidence, found.notes)
+    content = {
+        "title": found.title,
+        "context": "\n\n".join(filter(None, (candidate.question, candidate.context))),
+        "decision": found.decision,
+        "rationale": found.rationale,
+        "alternatives_considered": list(found.alternatives),
+        "confidence": found.confidence,
+    }
+    return Judgement(candidate, _draft(candidate, content), found.confidence, found.notes)
+
+
+def _draft(candidate: Candidate, content: dict[str, Any]) -> ADREntity:
+    from detectors.redaction import redact
+
+    with input_errors():
+        content |= {name: redact(content[name]) for name in _REDACTED_FIELDS}
+        for name in ("alternatives_considered", "consequences"):
+            content[name] = [redact(text) for text in content.get(name, ())]
+    source = {
+        "trigger": candidate.trigger,
+        "source_command": candidate.command,
+        "source_task_id": candidate.task_id,
+        "source_feature_id": candidate.feature_id,
+        "tags": [*content.get("tags", ()), *candidate.tags],
+        "scope": [*content.get("scope", ()), *candidate.scope],
+    }
+    return validated(ADREntity, content | source, "The captured decision")
+
+
+def keep(session: Session, judged: Sequence[Judgement], call: Call) -> list[Captured]:
+    results = []
+    for position, judgement in enumerate(judged):
+        if judgement.draft is None:
+            results.append(judgement.passed_over())
+            continue
+        given = f"{call.key}/{position}" if call.key and position else call.key
+        key = given or _key_of(judgement.candidate, judgement.draft)
+        results.append(_keep(session, judgement, judgement.draft, replace(call, key=key)))
+    return results
+
+
+def _keep(session: Session, judgement: Judgement, draft: ADREntity, call: Call) -> Captured:
+    if earlier := session.with_key(call.key):
+        return judgement.kept_as(earlier)
+    neighbours = compare_with_records(session, draft)
+    if twin := neighbours.duplicate:
+        return judgement.kept_as(twin)._replace(duplicate_of=twin.id)
+    is_proposed = judgement.candidate.proposed
+    status = ADRStatus.PROPOSED if is_proposed else creating.first_status(session, call)
+    record = creating.create(session, draft.model_copy(update={"status": status}), call)
+    reversals = [
+        f'{record.id} may reverse {old.id} "{old.title}". '
+        f"If so, once it is accepted: adrl supersede {old.id} --by {record.id}"
+        for old in neighbours.reversed
+    ]
+    return judgement.kept_as(record)._replace(
+        changed=True,
+        may_reverse=tuple(old.id for old in neighbours.reversed),
+        warnings=(*judgement.notes, *reversals, *advice_on(session, record)),
+    )
+
+
+def _key_of(candidate: Candidate, draft: ADREntity) -> str:
+    from detectors.redaction import redact
+
+    # From the words given and not those extracted, which change with the detector.
+    said = (
+        (draft.title, draft.decision)
+        if candidate.stated
+        else (candidate.question, candidate.answer)
+    )
+    words = [" ".join(redact(text).casefold().split()) for text in said]
+    return derived_key("capture", words, candidate.task_id, candidate.feature_id)

@@ -1,0 +1,273 @@
+"""The use cases, for callers without an event loop. `ADRService` runs these in a thread."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Unpack
+
+from lifecycle.core import adr_editing, adr_machine
+from lifecycle.core.adr_case import Call, Event
+from lifecycle.core.errors import BadInput
+from lifecycle.core.record import ADREntity, HistoryEntry, Link
+from lifecycle.core.validation import member, validated
+from lifecycle.core.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.session import Session
+from lifecycle.records.workspace import PathLike, Workspace
+from lifecycle.service import capture, creating, detection
+from lifecycle.service.advice import advice_on
+from lifecycle.service.writing import Outcome, WriteOptions, derived_key, writing
+
+if TYPE_CHECKING:
+    from detectors import DecisionDetector
+
+#: `7`, `0007`, `ADR-0007` or a file name.
+RecordId = str | int
+
+
+class SyncADRService:
+    """Holds no open file or connection, so threads may share one."""
+
+    def __init__(
+        self,
+        significance_threshold: float | None = None,
+        root: PathLike | None = None,
+        *,
+        folder: PathLike | None = None,
+        workspace: Workspace | None = None,
+    ) -> None:
+        self.workspace = workspace or Workspace.open(root, folder)
+        self.significance_threshold = detection.threshold(self.workspace, significance_threshold)
+        #: Each is called after a commit with the records that changed. None may raise or block.
+        self.observers: list[Callable[[Sequence[ADREntity]], None]] = []
+
+    def get_adr(self, adr_id: RecordId) -> ADREntity | None:
+        with Catalog(self.workspace) as catalog:
+            try:
+                return entity_at(catalog, catalog.resolve(adr_id))
+            except BadInput as error:
+                if error.code == "not_found":
+                    return None
+                raise
+
+    def list_adrs(self, status: ADRStatus | str | None = None) -> list[ADREntity]:
+        with Catalog(self.workspace) as catalog:
+            catalog.warn_of_problems()
+            return [entity_at(catalog, row["file"]) for row in catalog.summaries(_statuses(status))]
+
+    def search_adrs(
+        self, query: str, status: ADRStatus | str | None = None, num_results: int = 10
+    ) -> list[ADREntity]:
+        from lifecycle.search.find import search
+
+        with Catalog(self.workspace) as catalog:
+            hits = search(catalog, query, statuses=_statuses(status), limit=num_results)
+            return [entity_at(catalog, hit["file"]) for hit in hits]
+
+    def history(self, adr_id: RecordId) -> list[HistoryEntry]:
+        with Catalog(self.workspace) as catalog:
+            return entity_at(catalog, catalog.resolve(adr_id)).history
+
+    def new(self, adr: ADREntity, **options: Unpack[WriteOptions]) -> Outcome:
+        """As `create_adr`, but gives the whole outcome, with its warnings."""
+        advice: list[str] = []
+
+        def create(session: Session, call: Call) -> str:
+            record = creating.create(session, adr, call)
+            advice.extend(advice_on(session, record))
+            return record.id
+
+        return self._write(create, options)._replace(warnings=tuple(advice))
+
+    def create_adr(self, adr: ADREntity, **options: Unpack[WriteOptions]) -> str:
+        """Store the record with the status it has, and give its id."""
+        return self._write(
+            lambda session, call: creating.create(session, adr, call).id, options
+        ).record.id
+
+    def supersede_adr(
+        self, old_adr_id: RecordId, new_adr: ADREntity, **options: Unpack[WriteOptions]
+    ) -> str:
+        """Store a successor and give its id. A proposed one retires nothing until accepted."""
+
+        def create(session: Session, call: Call) -> str:
+            old = session.get(old_adr_id)
+            earlier = session.find(old.superseded_by) if old.superseded_by else None
+            if earlier and _says_the_same(earlier, new_adr):
+                return earlier.id
+            return creating.create(session, new_adr.linked(LinkKind.SUPERSEDES, old.id), call).id
+
+        return self._write(create, options).record.id
+
+    def record_decision(
+        self,
+        title: str,
+        decision: str,
+        rationale: str,
+        task_id: str | None = None,
+        alternatives: Sequence[str] | None = None,
+        tags: Sequence[str] | None = None,
+        **options: Unpack[WriteOptions],
+    ) -> str:
+        """Record a choice made while implementing a task. The same call gives the same id."""
+        fields = {
+            "title": title,
+            "decision": decision,
+            "rationale": rationale,
+            "source_task_id": task_id,
+            "alternatives_considered": _texts(alternatives),
+            "tags": _texts(tags),
+        }
+        source = {"trigger": ADRTrigger.IMPLEMENTATION_CHOICE, "source_command": "task-work"}
+        draft = validated(ADREntity, fields | source, "The decision")
+
+        def create(session: Session, call: Call) -> str:
+            status = creating.first_status(session, call)
+            return creating.create(session, draft.model_copy(update={"status": status}), call).id
+
+        options["key"] = options.get("key") or derived_key("decision", fields)
+        return self._write(create, options).record.id
+
+    def capture(
+        self,
+        candidates: Sequence[capture.Candidate],
+        detector: "DecisionDetector | None" = None,
+        **options: Unpack[WriteOptions],
+    ) -> list[capture.Captured]:
+        """Keep the candidates that are decisions. Running it again adds nothing."""
+        detector = detector or detection.detector_for(self.workspace, self.significance_threshold)
+        # Judged before the lock is taken, since an LLM may be slow.
+        judged = [capture.judge(candidate, detector) for candidate in candidates]
+        if not any(judgement.draft for judgement in judged):
+            return [judgement.passed_over() for judgement in judged]
+        with self.writing(**options) as (session, call):
+            return capture.keep(session, judged, call)
+
+    def accept_adr(self, adr_id: RecordId, **options: Unpack[WriteOptions]) -> Outcome:
+        return self._fire(adr_id, Event("accept"), options)
+
+    def reject_adr(self, adr_id: RecordId, reason: str, **options: Unpack[WriteOptions]) -> Outcome:
+        return self._fire(adr_id, Event("reject", reason or ""), options)
+
+    def deprecate_adr(
+        self, adr_id: RecordId, reason: str, **options: Unpack[WriteOptions]
+    ) -> Outcome:
+        return self._fire(adr_id, Event("deprecate", reason or ""), options)
+
+    def supersede_by(
+        self, adr_id: RecordId, by: RecordId | Sequence[RecordId], **options: Unpack[WriteOptions]
+    ) -> Outcome:
+        """Retire a record in favour of accepted ones that already exist."""
+
+        def fire(session: Session, call: Call) -> str:
+            record = session.get(adr_id)
+            names = [by] if isinstance(by, str | int) else by
+            targets = tuple(dict.fromkeys(session.get(name).id for name in names))
+            adr_machine.fire(session, record, Event("supersede", targets=targets), call)
+            return record.id
+
+        return self._write(fire, options)
+
+    def verdict(
+        self,
+        adr_id: RecordId,
+        verdict: Verdict | str,
+        evidence: str,
+        caveats: Sequence[str] = (),
+        constraint: str = "",
+        **options: Unpack[WriteOptions],
+    ) -> Outcome:
+        event = Event(
+            member(Verdict, verdict, "verdict").value,
+            evidence=evidence or "",
+            constraint=constraint or "",
+            caveats=tuple(caveat for caveat in _texts(caveats) if caveat.strip()),
+        )
+        return self._fire(adr_id, event, options)
+
+    def undo(self, adr_id: RecordId, reason: str, **options: Unpack[WriteOptions]) -> Outcome:
+        return self._fire(adr_id, Event("undo", reason or ""), options)
+
+    def edit_adr(
+        self, adr_id: RecordId, changes: Mapping[str, Any], **options: Unpack[WriteOptions]
+    ) -> Outcome:
+        """Replace the named fields. `supersedes` takes ids, and only on a proposal."""
+
+        def edit(session: Session, call: Call) -> str:
+            record = session.get(adr_id)
+            fields = {name: value for name, value in changes.items() if name != "supersedes"}
+            adr_editing.edit(session, record, fields, call)
+            if "supersedes" in changes:
+                wanted = [session.get(name).id for name in _texts(changes["supersedes"])]
+                for target in dict.fromkeys([*record.targets(LinkKind.SUPERSEDES), *wanted]):
+                    link = Link(kind=LinkKind.SUPERSEDES, target=target)
+                    adr_editing.link(
+                        session, session.get(record.id), link, call, present=target in wanted
+                    )
+            return record.id
+
+        return self._write(edit, options)
+
+    def link_adrs(
+        self,
+        adr_id: RecordId,
+        other_id: RecordId,
+        kind: LinkKind | str = LinkKind.RELATES,
+        *,
+        remove: bool = False,
+        **options: Unpack[WriteOptions],
+    ) -> Outcome:
+        link_kind = member(LinkKind, kind, "kind")
+
+        def link(session: Session, call: Call) -> str:
+            record = session.get(adr_id)
+            # A link whose target is gone can still be removed, by the id that `show` gives.
+            is_stated = remove and other_id in record.targets(link_kind)
+            target = str(other_id) if is_stated else session.get(other_id).id
+            wanted = Link(kind=link_kind, target=target)
+            adr_editing.link(session, record, wanted, call, present=not remove)
+            return record.id
+
+        return self._write(link, options)
+
+    @contextmanager
+    def writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[Session, Call]]:
+        """A session whose commit is told to the observers."""
+        with writing(self.workspace, **options) as (session, call):
+            yield session, call
+        if session.staged and not options.get("dry_run"):
+            for observer in self.observers:
+                observer(list(session.staged.values()))
+
+    def _fire(self, adr_id: RecordId, event: Event, options: WriteOptions) -> Outcome:
+        def fire(session: Session, call: Call) -> str:
+            record = session.get(adr_id)
+            adr_machine.fire(session, record, event, call)
+            return record.id
+
+        return self._write(fire, options)
+
+    def _write(self, action: Callable[[Session, Call], str], options: WriteOptions) -> Outcome:
+        with self.writing(**options) as (session, call):
+            if call.key and (first := session.with_key(call.key)):
+                return Outcome(first, changed=False)
+            record = session.get(action(session, call))
+            others = tuple(other for other in session.staged.values() if other.id != record.id)
+            return Outcome(record, bool(session.staged), others)
+
+
+def entity_at(catalog: Catalog, path: str) -> ADREntity:
+    return ADREntity.model_validate(catalog.fields(path))
+
+
+def _statuses(status: ADRStatus | str | None) -> list[str]:
+    return [member(ADRStatus, status, "status").value] if status else []
+
+
+def _texts(value: Sequence[Any] | str | None) -> list[Any]:
+    """One string is one item, not a list of letters."""
+    return [value] if isinstance(value, str) else list(value or ())
+
+
+def _says_the_same(stored: ADREntity, draft: ADREntity) -> bool:
+    fields = ("title", "status", "context", "decision", "rationale")
+    return all(getattr(stored, name) == getattr(draft, name) for name in fields)

@@ -1,6 +1,7 @@
 """A folder held in memory, with just enough of a store to drive the formats."""
 
 import datetime as dt
+from pathlib import Path
 
 from lifecycle.core.record import ADREntity, HistoryEntry, Link
 from lifecycle.core.vocabulary import ADRStatus, numbered_id
@@ -11,6 +12,8 @@ from lifecycle.records.formats.names import is_candidate, number_of
 from lifecycle.records.formats.reading import read_record
 from lifecycle.records.formats.rendering import render_record
 
+STYLES = Path(__file__).parents[2] / "fixtures" / "styles"
+STYLE_NAMES = sorted(path.name for path in STYLES.iterdir() if path.is_dir())
 NOW = dt.datetime(2031, 3, 4, 10, 30, tzinfo=dt.UTC)
 
 
@@ -20,9 +23,15 @@ def entry(event, before, after, **details):
 
 def moved(record, status, event="move", **changes):
     history = [*record.history, entry(event, record.status, status, was=record.stated_status)]
+    moment = {"accepted": "decided_at", "rejected": "decided_at", "deprecated": "deprecated_at"}
+    changes |= {moment[status]: NOW} if status in moment else {}
     return record.model_copy(
         update={"status": status, "stated_status": "", "history": history, **changes}
     )
+
+
+def read(text, path="0001-example.md"):
+    return read_record(text.encode(), path)
 
 
 class Shelf:
@@ -36,6 +45,10 @@ class Shelf:
     def of(cls, folder):
         paths = sorted(path for path in folder.rglob("*") if path.is_file())
         return cls({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths})
+
+    @classmethod
+    def in_style(cls, name):
+        return cls.of(STYLES / name)
 
     def records(self):
         return [path for path in self.files if is_candidate(path) and self.parse(path)]

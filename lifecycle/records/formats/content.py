@@ -146,6 +146,8 @@ class Content:
             # An empty section means that nothing is decided yet, unless sub-sections say it.
             inner = [each for each in self._inside(stated[0]) if not each.role]
             return self._shown(self.body(inner[0])) if inner else ""
+        if self.field("decision"):
+            return ""
         stand_ins = [each for each in document.sections if each.role == "gist"][:20]
         stand_ins.sort(key=lambda each: (len(each.within), rank("gist", each.heading.text)))
         for section in stand_ins:

@@ -125,7 +125,9 @@ class _Linker:
 
     def _add(self, kind: LinkKind, record_id: str) -> bool:
         wanted = {each: self._ids(self._draft.page, each) for each in LinkKind}
-        wanted[kind].append(record_id)
+        # "Superseded (see ADR-3)" names a successor only until a real one is put first.
+        dropped = set(wanted[kind]) - {link.target for link in self._known if link.kind is kind}
+        wanted[kind] = [each for each in wanted[kind] if each not in dropped] + [record_id]
 
         def is_linked(page: Page) -> bool:
             return all(self._ids(page, each) == ids for each, ids in wanted.items())

@@ -26,9 +26,9 @@ _MARGIN: Final = re.compile(
     rf"(?:[\s>]|[hsa]?\||[-*+•:]\s|\*\*+\s|\d\d?[.)]\s|{_TAG}|{_ADMONITION})*+"
 )
 _LABEL: Final = re.compile(
-    r"(?:[^\w\x00-\x7f]++\s*+)?(?P<open>[*_]{1,3}|[:.](?=\w))?(?:[^\w\x00-\x7f]++\s*+)?"
+    r"(?:[^\w\x00-\x7f]++\s*+)?(?P<open>[*_]{1,3}|[:.\[](?=\w))?(?:[^\w\x00-\x7f]++\s*+)?"
     r"(?P<label>[^\W\d_][\w\u0300-\u036f /'()&-]{0,48}?)"
-    r"(?:(?P<close>[*_]{1,3}|</\w+>)?[ \xa0]?(?P<colon>::?(?!//)|：)(?P<after>[*_]{1,3}(?!\w))?"
+    r"(?:(?P<close>[*_]{1,3}|</\w+>|\]\([^()]{0,200}\))?[ \xa0]?(?P<colon>::?(?!//)|：)(?P<after>[*_]{1,3}(?!\w))?"
     r"|(?P<bold>[*_]{1,3}(?!\w)|</\w+>)(?:\s[-–—=]\s)?|\s[-–—=]\s|\t|\s\s|[\"\]]?$)"
     rf"(?:[\s\xa0]|{_TAG})*+"
 )
@@ -128,7 +128,12 @@ def _section_fields(document: Document, section: Section) -> Iterator[Field]:
     heading, role = section.heading, section.role
     if role not in (*_SECTION_VALUES, "meta", "other", ""):
         return
-    if not label_role(heading.text):
+    aside = re.search(r"\((\w+)\)$", heading.text) if role == "status" else None
+    if aside and STATUSES.meaning(aside[1]):
+        start, end = (heading.column + at for at in aside.span(1))
+        label = Span(heading.line, heading.column, start - 1)
+        yield Field(role, "heading", label, [Span(heading.line, start, end)])
+    elif not label_role(heading.text):
         for field in _labelled(document, heading.line, heading.column):
             if field.role and document.text(field.spans[0]):
                 yield field._replace(form="heading")
@@ -191,7 +196,7 @@ def _labelled(document: Document, index: int, position: int) -> list[Field]:
         span = _trimmed(line[:end], index, found.end())
         value = line[span.start : span.end]
         is_open = found["open"] and not (found["close"] or found["after"] or found["bold"])
-        closer = found["open"] if is_open and found["open"] not in ":." else ""
+        closer = found["open"] if is_open and found["open"] not in ":.[" else ""
         if closer and value.endswith(closer):
             span = span._replace(end=span.end - len(closer))
         elif value.endswith('"') and line[: found.start()].endswith('"'):

@@ -68,9 +68,11 @@ def _load(text: str, is_toml: bool, source: str) -> dict[str, Any]:
 def _entries(lines: Sequence[str], start: int, end: int, data: dict[str, Any]) -> list[Entry]:
     keys: list[tuple[int, re.Match[str]]] = []
     margin: str | None = None
-    in_group = False
+    in_group = in_other_table = False
     for index in range(start, end):
-        if not (found := _KEY.match(lines[index])):
+        if lines[index].startswith("["):
+            in_other_table = lines[index].strip("[] ") not in _GROUPS
+        if in_other_table or not (found := _KEY.match(lines[index])):
             continue
         margin = found[1] if margin is None else margin
         if found[1] == margin:
@@ -79,7 +81,8 @@ def _entries(lines: Sequence[str], start: int, end: int, data: dict[str, Any]) -
             keys.append((index, found))
     entries = []
     for (index, found), stop in zip(keys, [*(at for at, _ in keys[1:]), end], strict=False):
-        while stop - 1 > index and lines[stop - 1].strip()[:1] in ("", "#", "["):
+        stop = next((at for at in range(index + 1, stop) if lines[at].startswith("[")), stop)
+        while stop - 1 > index and lines[stop - 1].strip()[:1] in ("", "#"):
             stop -= 1
         values = _texts(data[found[2]]) if found[2] in data else None
         entries.append(Entry(found[2], values, index, found.end(), stop))

@@ -7,6 +7,9 @@ and `links` names sections where each link says what kind it is.
 
 from typing import Final
 
+#: "Superseded" in the languages that name the successor before the verb, which is group 1 to 3.
+SUPERSEDED_LAST: Final = r"被[^。]{0,200}?(取代|替代)|(?:により|によって|に|で)\s*(置換|置き換え|代替)|(?:의해|로)\s*(대체)"
+
 LANGUAGES: Final = {
     "en": """
 proposed: Proposed, proposal, propose, draft, drafted, drafting, pending, review, in review
@@ -26,12 +29,14 @@ superseded: Superseded, superceded, replaced, superseeded, superceeded, supesede
 supersedes: Supersedes, supercedes, superseeds, supersede, superseding, superceding, replaces
 supersedes: replacing, obsoletes, deprecates, predecessor
 superseded_by: Superseded by, superceded by, superseeded by, superceeded by, replaced by, successor
+superseded_by: deprecated by, deprecated in favour of, deprecated in favor of
 superseded_by: obsoleted by, replaced with, superseded with, supplanted by, supersededby
 amends: Amends, amending, extends, refines, clarifies, modifies, amendment to
 amended_by: Amended by, extended by, refined by, clarified by, modified by, amended in, amendedby
 relates: Relates to, related, related to, relates, related adr, related adrs, related decisions
 relates: related decision, related records, see also, depends on, builds on, complements
 partly: partially, partly, in part, partial, parts, part, mostly, largely
+adverbial: on, in, since, as, by, at, because, due, after, see, with, from
 filler: this, the, adr, decision, record, document, is, was, has, been, now, currently, status
 filler: fully, formally, officially, later, since, then, and, on, as, of, in, at, it, see, new
 status: Status, state, adr status, decision status, current status, document status, status history

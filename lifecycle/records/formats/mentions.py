@@ -10,6 +10,7 @@ from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.dates import find_dates
 from lifecycle.records.formats.document import Document, Span
 from lifecycle.records.formats.fields import Field
+from lifecycle.records.formats.languages import SUPERSEDED_LAST
 from lifecycle.records.formats.names import RECORD_SUFFIXES, is_candidate, number_of
 from lifecycle.records.formats.words import FILLERS, LINK_ROLES, LINKS, PARTLY, STATUSES, fold
 
@@ -41,6 +42,7 @@ STRUCK: Final = re.compile(
     r"~~[^~]{1,500}+~~|(?<!~)~\w[^~]{0,80}+~|<(s|del|strike)>.{0,500}?</\1>"
     r"|\[\.?line-through\]#[^#]{0,500}+#|:(?:strike|del):`[^`]{0,500}+`"
 )
+VERB_LAST: Final = re.compile(SUPERSEDED_LAST)
 _JOINERS: Final = frozenset({"", "and", "und", "et", "y", "e", "en", "och", "og", "i", "и", "adrs"})
 _IN_PART: Final = {
     LinkKind.SUPERSEDES: LinkKind.AMENDS,
@@ -155,11 +157,14 @@ def _in_field(document: Document, field: Field, definitions: dict[str, str]) -> 
     for span in field.spans:
         text = blank(STRUCK, document.text(span))
         kind, position, is_about_another = None, 0, False
+        verb = VERB_LAST.search(text) if field.role == "status" else None
         for pointer in pointers(text, document.path, definitions):
             gap = text[position : pointer.start]
             if position == 0 and not fold(gap):
                 gap = carried + gap
             stated = _kind_before(gap, pointer, field.role == "status")
+            if verb and pointer.end < verb.end() and not pointer.is_bare_number:
+                stated = LinkKind.SUPERSEDED_BY
             if pointer.is_bare_number and not _counts(
                 text, gap, pointer, stated or kind or own_kind
             ):
@@ -201,7 +206,7 @@ def _counts(text: str, gap: str, pointer: Pointer, kind: LinkKind | None) -> boo
 
 def _keyword(words: list[str]) -> tuple[LinkKind, list[str]] | None:
     """The link keyword that `words` end with, and the words before it."""
-    for size in (3, 2, 1):
+    for size in (4, 3, 2, 1):
         if len(words) >= size and (meaning := LINKS.meaning(" ".join(words[-size:]))):
             return LinkKind(meaning), words[:-size]
     return None

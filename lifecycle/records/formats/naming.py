@@ -83,7 +83,7 @@ def _naming(path: str) -> Naming:
         lead, position = prefix[0], prefix.end()
     slug = name[position:].lstrip("-_. ")
     lead += name[position : len(name) - len(slug)]
-    joiner = max("-_ ", key=slug.count) if slug else ""
+    joiner = max("-_ " if " " in lead else "-_", key=slug.count) if slug else ""
     return Naming(folder, lead, joiner, ending)
 
 

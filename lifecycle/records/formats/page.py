@@ -24,6 +24,7 @@ from lifecycle.records.formats.words import (
 
 NAME_LISTS: Final = ("deciders", "tags", "scope")
 _LIST_ITEM: Final = re.compile(r"(?:\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|`[^`]{0,200}`|[^,;、])++")
+_DEADLINE: Final = re.compile(r"next|review|revisit|expir|due|deadline|until|target", re.I)
 _GLOB: Final = re.compile(r"`([^`\s]*[/*.][^`\s]*)`|([^`\s]*(?:/\*|\*\.|\*/)[^`\s]*|[^`\s]+/)")
 
 
@@ -57,13 +58,14 @@ class Page:
 
     @cached_property
     def language(self) -> str:
-        """The language that the status is in, or would be."""
         document = self.document
         labels = [section.heading.text for section in document.sections[:50]]
-        language = language_of(labels + [document.text(field.label) for field in self.fields[:50]])
-        words = [document.text(each.span) for each in self.statements if each.span]
-        spoken = STATUSES.languages(words[0]) if words else []
-        return spoken[0] if spoken and language not in spoken else language
+        return language_of(labels + [document.text(field.label) for field in self.fields[:50]])
+
+    def language_of(self, statement: statuses.Statement) -> str:
+        """Many teams write English statuses in records that are not in English."""
+        spoken = STATUSES.languages(self.document.text(statement.span)) if statement.span else []
+        return spoken[0] if spoken and self.language not in spoken else self.language
 
     def field(self, role: str) -> Field | None:
         return next((field for field in self.fields if field.role == role), None)
@@ -84,7 +86,7 @@ class Page:
     def _dates(self, role: str) -> list[tuple[dt.date | None, Span]]:
         found = []
         for field in self.fields:
-            if field.role != role or (not role and field.form != "prose"):
+            if field.role != role or (not role and not self._may_date_it(field)):
                 continue
             for line, offset, stop in field.spans:
                 text = self.document.text(Span(line, offset, stop))[:300]
@@ -92,6 +94,10 @@ class Page:
                     if role or len(text) - (end - start) < 8:
                         found.append((date, Span(line, offset + start, offset + end)))
         return found
+
+    def _may_date_it(self, field: Field) -> bool:
+        is_in_header = field.form != "front" and field.label.line < self.document.header_end
+        return is_in_header and not _DEADLINE.search(self.document.text(field.label))
 
     def _names(self, role: str) -> list[str]:
         if (field := self.field(role)) is None:

@@ -19,6 +19,9 @@ from lifecycle.records.formats.titles import is_placeholder_title
 from lifecycle.records.formats.trailer import Trailer, damaged, read_trailer, read_value
 from lifecycle.records.formats.words import CONTENT_ROLES, LINK_ROLES
 
+#: A page with more statuses than this is a list of records.
+_MOST_STATEMENTS: Final = 3
+_GUIDE: Final = re.compile(r"^\d+[-_ ](?:adr[-_ ])?(?:index|readme|toc|overview|log)$", re.I)
 _Y_STATEMENT: Final = re.compile(r"in the context of\b.{0,2000}?\bwe decided", re.I | re.DOTALL)
 
 
@@ -51,15 +54,18 @@ def read_record(data: bytes, path: str) -> ParsedRecord | None:
 def is_record(page: Page) -> bool:
     document, title = page.document, page.titles[0]
     has_status = page.status is not ADRStatus.UNKNOWN
-    if is_placeholder_title(title.text) and not (has_status and number_of(document.path)):
+    is_in_series = number_of(document.path) and (has_status or "templ" not in document.path.lower())
+    if is_placeholder_title(title.text) and not is_in_series:
         return False
     parts = {
         role for role in CONTENT_ROLES if page.content.sections(role) or page.content.field(role)
     }
     name = record_name(document.path)
     is_named_so = number_of(document.path) is not None or bool(DATE_IN_NAME.search(name))
-    if is_folder_page(document.path) and not (has_status or parts):
+    if (is_folder_page(document.path) or _GUIDE.search(name)) and not (has_status or parts):
         return is_named_so and bool(page.statements or title.prefix)
+    if not is_named_so and len(page.statements) > _MOST_STATEMENTS:
+        return False
     if is_named_so or has_status or ("decision" in parts and len(parts) > 1) or len(parts) > 2:
         return True
     is_titled_so = bool(re.search(r"\d|(?i:adr|decision)\W*:", title.prefix))

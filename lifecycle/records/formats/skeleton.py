@@ -9,7 +9,7 @@ from lifecycle.core.vocabulary import ADRStatus
 from lifecycle.records.formats.document import Document, Section, Span, markup_of
 from lifecycle.records.formats.edits.draft import Lines
 from lifecycle.records.formats.edits.header import with_heading_text
-from lifecycle.records.formats.edits.splicing import replace, set_front
+from lifecycle.records.formats.edits.splicing import in_case_of, replace, set_front
 from lifecycle.records.formats.fields import Field, fields_between, is_placeholder
 from lifecycle.records.formats.house_style import HouseStyle
 from lifecycle.records.formats.names import number_of
@@ -26,7 +26,7 @@ from lifecycle.records.formats.words import (
 
 _UNTITLED: Final = "Untitled"
 _NUMBER_SLOT: Final = re.compile(
-    r"[\[{<]+[\w -]*(?:number|num|id|n{3,}|x{3,})[\w -]*[\]}>]+|NUMBER|\b(?:x{3,}|n{3,}|\d+)\b|(?<=-)[NX]\b",
+    r"[\[{<]+[\w -]*(?:number|num|id|n{3,}|x{3,})[\w -]*[\]}>]+|NUMBER|\b(?:x{3,}|n{3,})\b|\d+|(?<=-)[NX]\b",
     re.IGNORECASE,
 )
 _PLACEHOLDER: Final = re.compile(r"[\[{<]|\d|\.\.\.|…")
@@ -131,7 +131,9 @@ class _Skeleton:
                     line = page.document.lines[span.line]
                     lead = line[value.start : span.start]
                     if re.fullmatch(r"[^\w\[({<~\"']*", lead):
-                        return lead + line[span.start : span.end] + re.sub(r"[^*_`]", "", lead)
+                        word = spell(statement.status, page.language_of(statement))
+                        word = in_case_of(line[span.start : span.end], word)
+                        return lead + word + re.sub(r"[^*_`]", "", lead)
         word = spell(ADRStatus.PROPOSED, self._model.language)
         is_lower = any(
             each.span and "proposed" in self._document.text(each.span)
@@ -229,12 +231,17 @@ class _Skeleton:
             return (
                 [*lines, value] if value else [*lines, *self._header(heading.end, section.own_end)]
             )
+        if section.within not in ((), ("decision",)) or (
+            section.within and section.role == "decision"
+        ):
+            lines = ["", *document.heading(heading.text, document.section_level), ""]
         return lines if self._is_kept(section) else []
 
     def _is_kept(self, section: Section) -> bool:
         text, role = section.heading.text, section.role
         if role in CONTENT_ROLES:
-            if [section] != self._model.content.sections(role)[:1]:
+            # "Positive Consequences" is no place for all of them.
+            if [section] != self._model.content.sections(role) or "positiv" in fold(text):
                 return False
             is_usual = label_role(text) or self._is_template or self._is_common(text)
             is_expected = role in ("context", "decision") or (

@@ -7,9 +7,18 @@ from typing import Final, NamedTuple
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.dates import find_dates
 from lifecycle.records.formats.document import Document, Span
-from lifecycle.records.formats.fields import Field, fields_between
-from lifecycle.records.formats.mentions import LINK, STRUCK, blank, link_parts, pointers
-from lifecycle.records.formats.words import FILLERS, LINKS, PARTLY, STATUSES, WORD, Phrase, fold
+from lifecycle.records.formats.fields import Field, fields_between, is_placeholder
+from lifecycle.records.formats.mentions import LINK, STRUCK, VERB_LAST, blank, link_parts, pointers
+from lifecycle.records.formats.words import (
+    ADVERBIALS,
+    FILLERS,
+    LINKS,
+    PARTLY,
+    STATUSES,
+    WORD,
+    Phrase,
+    fold,
+)
 
 _STAGE: Final = {
     ADRStatus.PROPOSED: 0,
@@ -108,13 +117,15 @@ def _statement(document: Document, field: Field) -> Statement:
     if len(entries) > 1 and None not in dated:
         latest = max(entries, key=lambda entry: (entry.date, _STAGE[entry.status], entry.span))
         return Statement(latest.status, field, latest.span, len(entries))
-    if not entries or {ADRStatus.ACCEPTED, ADRStatus.REJECTED, ADRStatus.PROPOSED} <= {
-        entry.status for entry in entries
-    }:
+    if not entries or _is_list_of_choices({entry.status for entry in entries}):
         return Statement(ADRStatus.UNKNOWN, field, spans[0] if spans else None)
     latest = max(entries, key=lambda entry: (_STAGE[entry.status], entry.span))
     first = next(entry for entry in entries if entry.status is latest.status)
     return Statement(first.status, field, first.span)
+
+
+def _is_list_of_choices(listed: set[ADRStatus]) -> bool:
+    return len(listed) > 3 or {ADRStatus.ACCEPTED, ADRStatus.REJECTED, ADRStatus.PROPOSED} <= listed
 
 
 def _opens_with_link_keyword(masked: str) -> bool:
@@ -184,7 +195,7 @@ def _entry(document: Document, span: Span, text: str, masked: str) -> _Entry | N
         return None
     line = document.lines[span.line][:_LONGEST_STATEMENT]
     date = next((found.date for found in find_dates(blank(LINK, line))), None)
-    stands_alone = not after[:1].isalpha() or date is not None or _STAGE[status] > 1
+    stands_alone = date is not None or _is_complete(masked, chosen)
     where = Span(span.line, span.start + chosen.start, span.start + chosen.end)
     return _Entry(status, where, date, stands_alone)
 
@@ -194,7 +205,7 @@ def _chain(masked: str) -> list[Phrase]:
     chain: list[Phrase] = []
     position = 0
     while word := WORD.search(masked, position):
-        if not chain and ("§" in masked[: word.start()] or re.search(r"\d\s*$", masked[:position])):
+        if not chain and re.search(r"§|(?i:adr)\W*\d", masked[: word.start()]):
             break
         phrase = STATUSES.at(masked, word.start())
         if phrase:
@@ -204,6 +215,8 @@ def _chain(masked: str) -> list[Phrase]:
             if not keyword or keyword.end < word.end():
                 break
         position = phrase.end if phrase else word.end()
+    if not chain and (verb := VERB_LAST.search(masked)) and not re.search("部分|一部|일부", masked):
+        return [Phrase(ADRStatus.SUPERSEDED, *verb.span(verb.lastindex or 0))]
     return chain
 
 
@@ -221,6 +234,14 @@ def _choose(chain: list[Phrase], text: str, masked: str) -> Phrase | None:
         marked = [phrase for phrase in chain if text[: phrase.start].endswith(("**", "__"))]
         return marked[0] if len(marked) == 1 else None
     latest = max(chain, key=lambda phrase: _STAGE[ADRStatus(phrase.meaning)])
-    word = WORD.match(masked[latest.end :].lstrip())
-    is_sentence = word and not FILLERS.meaning(word[0]) and not LINKS.at(masked, latest.start)
-    return first if is_sentence and latest.meaning != ADRStatus.DEPRECATED else latest
+    return latest if _is_complete(masked, latest) else first
+
+
+def _is_complete(masked: str, phrase: Phrase) -> bool:
+    """Whether a status word is a statement, unlike in "deprecated options" or "Accepted: TBD"."""
+    after = masked[phrase.end :].lstrip(" *")
+    if after.startswith(":"):
+        return not is_placeholder(after) or "§" in after
+    word = WORD.match(after)
+    keyword = LINKS.at(masked, phrase.start)
+    return not word or bool(ADVERBIALS.meaning(word[0]) or (keyword and keyword.end > phrase.end))

@@ -50,6 +50,11 @@ def find_titles(document: Document, fields: list[Field]) -> list[Title]:
         if field.role == "title" and field.spans:
             text = field.values[0] if field.values else document.text(field.spans[0])
             titles.append(_title(document, text, field.spans[0], field))
+    if not titles and (opening := document.filled(document.body_start, document.header_end)):
+        line = document.prose[opening.start].rstrip()
+        plain = _title(document, line, Span(opening.start, 0, len(line)), None)
+        is_bold = re.fullmatch(r"\*\*[^*:]+\*\*", line)
+        titles = [plain] if is_bold or re.search(r"(?i)adr\W{0,3}\d", plain.prefix) else []
     named = [title for title in titles if title.text]
     if not named and heading and document.sections:
         first = document.sections[0]
@@ -105,8 +110,11 @@ def _after_prefix(text: str, start: int, number: int | None) -> int:
         )
         is_listed = own.start(1) == position and own[2].strip() in (".", ":", ")")
         is_padded = own[1][0] == "0" and len(own[1]) > 2
+        # A heading copied from the record before often keeps that record's number.
+        is_near = int(own[1]) > 9 and 0 < abs(int(own[1]) - (number or -9)) < 4
+        is_stale = is_near and own.start(1) == position and text[own.end() :][:1].isupper()
         is_compound = own[2] == "-" and own[1][0] != "0"
-        if (is_own or is_listed or is_padded) and not is_compound:
+        if (is_own or is_listed or is_padded or is_stale) and not is_compound:
             return own.end()
     return start
 

@@ -78,6 +78,7 @@ class Lexicon:
 STATUSES: Final = Lexicon(status.value for status in ADRStatus)
 LINKS: Final = Lexicon(LINK_ROLES)
 FILLERS: Final = Lexicon(["filler"])
+ADVERBIALS: Final = Lexicon(["adverbial"])
 PARTLY: Final = Lexicon(["partly"])
 LABELS: Final = Lexicon(
     ("status", *DATE_ROLES, *LINK_ROLES, *CONTENT_ROLES, "gist", "deciders", "tags", "scope")

@@ -155,7 +155,9 @@ def _new_section(page: Page, role: str, text: Lines) -> Iterator[Lines]:
     position = order.index(role)
     later = [present[each] for each in order[position + 1 :] if each in present]
     earlier = [present[each] for each in order[:position] if each in present]
-    places += [(each.heading.start, level) for each in later if each.heading.level == level][:1]
+    places += sorted((each.heading.start, level) for each in later if each.heading.level == level)[
+        :1
+    ]
     ends = [each.end for each in earlier if each.heading.level == level and level != BOLD_LEVEL]
     for end in [*sorted(ends)[-1:], document.body_end]:
         places.append((document.filled(0, end).stop, level))

@@ -36,7 +36,9 @@ def with_heading_text(document: Document, span: Span, text: str) -> Lines:
     lines = list(document.lines)
     line = lines[span.line]
     lines[span.line] = line[: span.start] + text + line[span.end :]
-    heading = next(each for each in document.outline.headings if each.line == span.line)
+    heading = next((each for each in document.outline.headings if each.line == span.line), None)
+    if heading is None:
+        return lines
     fitted = document.markup.heading(lines[span.line].rstrip(), 1, [["", "="]])
     for index in range(heading.start, heading.end):
         if index != span.line and len(lines[span.line]) != len(line):

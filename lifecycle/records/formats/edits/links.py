@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from typing import Final
+from urllib.parse import quote
 
 from lifecycle.core.vocabulary import ADRStatus, LinkKind, numbered_id
 from lifecycle.records.formats.contract import Target
@@ -29,6 +30,8 @@ from lifecycle.records.formats.words import FILLERS, LINKS, PARTLY, WORD, fold, 
 _JOINER: Final = r"\s*(?:,\s*(?:and\s+)?|;\s*|\s(?:and|&)\s+)"
 _CLOSING: Final = re.compile(r"[*_`]*")
 _BULLET: Final = re.compile(r"\s*[-*+]\s+")
+# Markup is not rendered in an HTML table or the title of an admonition.
+_RAW: Final = re.compile(r"\s*(?:<t[rdh]|<d[td]|!!!|\?\?\?)")
 _SPHINX: Final = re.compile(r":(?:doc|ref):`|^\.\. _[\w-]+:$")
 
 
@@ -42,14 +45,22 @@ def link_text(draft: Draft, target: Target) -> str:
     if target.number is not None:
         as_adr_tools = re.fullmatch(r"\d+\. ", draft.page.titles[0].prefix)
         label = f"{target.number}. {label}" if as_adr_tools else numbered_id(target.number)
-    address = relative_path(target.path, document.path)
+    address = _address(draft, target.path)
     is_sphinx = isinstance(document.markup, Rst) and any(map(_SPHINX.search, document.lines))
     if is_sphinx and re.fullmatch(r"[\w/-][\w./-]*\.rst", address, re.ASCII):
         return f":doc:`{label} <{address.removesuffix('.rst')}>`"
     return document.markup.link(label, address)
 
 
-def relative_path(target: str, source: str) -> str:
+def _address(draft: Draft, path: str) -> str:
+    """Escaped where it must be; letters of other scripts stay legible."""
+    return "".join(
+        char if char.isalnum() and draft.can_hold(char) else quote(char, errors="surrogateescape")
+        for char in _relative_path(path, draft.document.path)
+    )
+
+
+def _relative_path(target: str, source: str) -> str:
     return posixpath.relpath(f"/{target}", posixpath.dirname(f"/{source}"))
 
 
@@ -65,7 +76,7 @@ def additions(draft: Draft, kind: LinkKind, target: Target) -> Iterator[Lines]:
             continue
         if kind is LinkKind.SUPERSEDED_BY and statement.status is ADRStatus.SUPERSEDED:
             yield from _after_status(draft, statement, link, target)
-        label = spell(kind, page.language)
+        label = spell(kind, page.language_of(statement))
         if field.form == "section":
             yield _below(page, field.spans[-1], f"{label} {link}")
         elif field.role and not _is_attribute(page, field):
@@ -93,7 +104,7 @@ def removals(page: Page, mention: Mention) -> Iterator[Lines]:
         (each.span for each in page.statements if each.span and each.span.line == span.line), None
     ):
         yield from _from_status_line(page, mention, status)
-    elif len(on_line) == 1 and span.line != field.label.line or field.form == "prose":
+    elif (len(on_line) == 1 and span.line != field.label.line) or field.form == "prose":
         yield remove_lines(document.lines, range(span.line, span.line + 1))
     yield replace(document, field, span, "")
 
@@ -116,7 +127,7 @@ def _into_field(page: Page, field: Field, link: str, target: Target) -> Iterator
     filled = [span for span in field.spans if not is_placeholder(document.text(span))]
     if field.form == "front":
         is_numbered = target.number is not None and target.id == numbered_id(target.number)
-        name = target.id if is_numbered else relative_path(target.path or target.id, document.path)
+        name = target.id if is_numbered else _relative_path(target.path or target.id, document.path)
         names = [value for value in field.values or () if not is_placeholder(value)]
         is_list = bool(names) or document.text(field.spans[0]).startswith("[")
         if name.isascii():
@@ -135,12 +146,10 @@ def _after_status(draft: Draft, statement: Statement, link: str, target: Target)
     assert statement.span is not None
     page, field, span = draft.page, statement.field, statement.span
     document = page.document
-    if field.form == "badge" or _is_attribute(page, field):
+    if field.form == "badge" or _is_attribute(page, field) or _RAW.match(document.lines[span.line]):
         return
     if field.form == "front" and target.path and target.number is not None:
-        link = document.markup.link(
-            numbered_id(target.number), relative_path(target.path, document.path)
-        )
+        link = document.markup.link(numbered_id(target.number), _address(draft, target.path))
     named = [
         each.span
         for each in page.mentions
@@ -148,13 +157,12 @@ def _after_status(draft: Draft, statement: Statement, link: str, target: Target)
     ]
     if named:
         yield replace(document, field, named[-1]._replace(start=named[-1].end), f", {link}")
-        return
     word, line = document.text(span), document.lines[span.line]
     keyword = LINKS.at(line, span.start)
     if keyword and keyword.end > span.end:
         # "Superseded by the new design" names a successor in words; the link goes elsewhere.
         return
-    phrases = spellings(LinkKind.SUPERSEDED_BY, page.language)
+    phrases = spellings(LinkKind.SUPERSEDED_BY, page.language_of(statement))
     by = next((each[len(word) :] for each in phrases if fold(each[: len(word)]) == fold(word)), ":")
     closing = _CLOSING.match(line, span.end)
     end = closing.end() if closing else span.end

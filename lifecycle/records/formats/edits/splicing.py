@@ -18,7 +18,8 @@ _PLAIN_MARGIN: Final = re.compile(r"(?:[\s>|*+:_-]|h\|)*")
 
 
 def in_case_of(model: str, text: str) -> str:
-    if model.isupper() and len(model) > 1:
+    # WIP and RFC are in capitals in any house.
+    if model.isupper() and len(model) > 3:
         return text.upper()
     return text.lower() if model[:1].islower() else text
 
@@ -99,6 +100,8 @@ def add_beside(page: Page, model: Field, label: str, value: str) -> Lines | None
         return None
     label = in_case_of(document.text(own), label)
     gap, tail = line[own.end : span.start], line[span.end :]
+    if line != document.lines[own.line]:
+        tail = tail.rstrip()
     if model.form == "cell":
         gap = _shrunk(gap, len(label) - (own.end - own.start))
         value = value.replace("|", "\\|")
@@ -130,15 +133,19 @@ def _replace_in_front(document: Document, field: Field, span: Span, text: str) -
     line = document.lines[span.line]
     value = next(each for each in field.spans if each.line == span.line)
     quote = line[value.start - 1 : value.start]
+    whole = line[value.start : span.start] + text + line[span.end : value.end]
+    is_toml = bool(document.front and document.front.is_toml)
+    # Quotes that were there only for a link go when the link does.
+    if quote == '"' and "](" in document.text(value) and _scalar(whole, is_toml) == whole:
+        return line[: value.start - 1] + whole + line[value.end + 1 :]
     if quote in ('"', "'"):
         text = (
             json.dumps(text, ensure_ascii=False)[1:-1] if quote == '"' else text.replace("'", "''")
         )
         return line[: span.start] + text + line[span.end :]
-    whole = line[value.start : span.start] + text + line[span.end : value.end]
     is_collection = document.text(value)[:1] in ("[", "{") and span != value
     if not is_collection and not re.fullmatch(r"\d[\d:T .+Z-]*", whole) and whole:
-        whole = _scalar(whole, bool(document.front and document.front.is_toml))
+        whole = _scalar(whole, is_toml)
     head = line[: value.start]
     return (head if head.endswith(" ") else f"{head} ") + whole + line[value.end :]
 
@@ -150,17 +157,20 @@ def _shrunk(padded: str, by: int) -> str:
 
 def _replace_in_cell(lines: Lines, span: Span, text: str) -> Lines:
     line = lines[span.line]
-    growth = len(text) - (span.end - span.start)
     border = line.find("|", span.end)
     if border < 0:
         lines[span.line] = line[: span.start] + text + line[span.end :]
         return lines
     cell = (line[: span.start] + text + line[span.end : border]).rstrip() + " "
-    is_grid = in_grid(lines, span.line)
-    if is_grid and len(cell) > border:
-        _widen(lines, span.line, border, len(cell) - border)
-    is_aligned = is_grid or line[:border].endswith("  ") or growth < 0
-    lines[span.line] = (cell.ljust(border) if is_aligned else cell) + line[border:]
+    if in_grid(lines, span.line):
+        width = border
+        _widen(lines, span.line, border, max(0, len(cell) - border))
+    else:
+        # Line up with the rows around it, where they line up with each other.
+        rows = lines[max(0, span.line - 2) : span.line] + lines[span.line + 1 : span.line + 3]
+        borders = {row.find("|", span.start) for row in rows if "|" in row}
+        width = border if border in borders else borders.pop() if len(borders) == 1 else 0
+    lines[span.line] = cell.ljust(width) + line[border:]
     return lines
 
 

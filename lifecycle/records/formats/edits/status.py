@@ -32,6 +32,7 @@ _COLOURS: Final = ("yellow", "green", "red", "orange", "lightgrey")
 _BOX: Final = re.compile(r"(\[[ xX]\]|[☐☑☒])[\s*]*")
 _TICKED: Final = {"[ ]": "[x]", "☐": "☑"}
 _MOST_ENTRIES: Final = 8
+_MOST_STATEMENTS: Final = 50
 
 
 def write_status(draft: Draft, record: ADREntity) -> None:
@@ -82,11 +83,9 @@ def _changes(page: Page, position: int, record: ADREntity) -> Iterator[Lines]:
 
 
 def _word(page: Page, statement: Statement, status: ADRStatus) -> str:
-    word = spell(status, page.language)
+    word = spell(status, page.language_of(statement))
     if statement.span:
-        model = page.document.text(statement.span)
-        is_acronym = model.isupper() and len(model) <= 3
-        return word if is_acronym else in_case_of(model, word)
+        return in_case_of(page.document.text(statement.span), word)
     return word.lower() if statement.field.form == "front" else word
 
 
@@ -99,7 +98,10 @@ def _swap_word(page: Page, statement: Statement, status: ADRStatus) -> Lines:
         old = document.text(span)
         tail = re.sub(r"^([-/])\w+", rf"\1{_COLOURS[index]}", line[span.end :])
         head = re.sub(
-            re.escape(old), lambda found: in_case_of(found[0], word), line[: span.start], flags=re.I
+            re.escape(old),
+            lambda found: in_case_of(found[0], word.capitalize()),
+            line[: span.start],
+            flags=re.I,
         )
         return [*document.lines[: span.line], head + word + tail, *document.lines[span.line + 1 :]]
     keyword = LINKS.at(line, span.start)
@@ -227,7 +229,9 @@ def _write_unknown(draft: Draft, wording: str) -> None:
     def is_restored(page: Page) -> bool:
         return page.status is ADRStatus.UNKNOWN and page.values["stated_status"] == wording
 
-    for _ in range(_MOST_ENTRIES):
+    if draft.attempt(_disagreements(draft.page, wording), _CHANGING, is_restored):
+        return
+    for _ in range(len(draft.page.statements[:_MOST_STATEMENTS]) + _MOST_ENTRIES):
         if is_restored(draft.page) or draft.attempt(
             _withdrawals(draft.page), _CHANGING, is_restored
         ):
@@ -236,6 +240,18 @@ def _write_unknown(draft: Draft, wording: str) -> None:
         statement = next(iter(known or draft.page.statements), None)
         if not _restate(draft, statement, draft.one_line(wording)) or not known:
             return
+
+
+def _disagreements(page: Page, wording: str) -> Iterator[Lines]:
+    """Statements that contradicted each other each get their own word back."""
+    words = wording.split(" / ")
+    if 1 < len(words) == len(page.statements) and all(map(STATUSES.meaning, words)):
+        for position, word in enumerate(words):
+            for statement in page.statements[position : position + 1]:
+                if statement.span:
+                    lines = replace(page.document, statement.field, statement.span, word)
+                    page = Page(lines, page.document.path)
+        yield page.document.lines
 
 
 def _restate(draft: Draft, statement: Statement | None, wording: str) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from typing import Final
-from urllib.parse import quote
 
 from lifecycle.records.formats.markups.base import Heading, Markup, Outline
 
@@ -41,9 +40,8 @@ class AsciiDoc(Markup):
     def heading(self, text: str, level: int, peers: Sequence[Sequence[str]] = ()) -> list[str]:
         return [f"{'=' * min(level, 6)} {text}"]
 
-    def link(self, label: str, path: str) -> str:
-        address = quote(path, errors="surrogateescape")
-        macro = "xref" if address == path and path.endswith(self.suffix) else "link"
+    def link(self, label: str, address: str) -> str:
+        macro = "xref" if "%" not in address and address.endswith(self.suffix) else "link"
         return f"{macro}:{address}[{label}]"
 
     def code_block(self, lines: Sequence[str]) -> list[str]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from typing import Final
-from urllib.parse import quote
 
 from lifecycle.records.formats.markups.base import Heading, Markup, Outline, blanked, indent_of
 
@@ -56,8 +55,8 @@ class Markdown(Markup):
             return [text, "=-"[level - 1] * max(len(text), 3)]
         return [f"{'#' * min(level, 6)} {text}"]
 
-    def link(self, label: str, path: str) -> str:
-        return f"[{label}]({quote(path, errors='surrogateescape')})"
+    def link(self, label: str, address: str) -> str:
+        return f"[{label}]({address})"
 
     def code_block(self, lines: Sequence[str]) -> list[str]:
         longest = max(map(len, re.findall("`+", "\n".join(lines))), default=0)

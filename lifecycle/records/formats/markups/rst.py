@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Final
-from urllib.parse import quote
 
 from lifecycle.records.formats.markups.base import Heading, Markup, Outline, indent_of
 
@@ -53,8 +52,8 @@ class Rst(Markup):
         unused = [char for char in _UNDERLINES if all(peer[-1][:1] != char for peer in peers)]
         return [text, (unused or ["."])[max(0, min(level - len(peers), len(unused)) - 1)] * width]
 
-    def link(self, label: str, path: str) -> str:
-        return f"`{label} <{quote(path, errors='surrogateescape')}>`__"
+    def link(self, label: str, address: str) -> str:
+        return f"`{label} <{address}>`__"
 
     def code_block(self, lines: Sequence[str]) -> list[str]:
         return ["::", "", *(f"    {line}".rstrip() for line in lines)]

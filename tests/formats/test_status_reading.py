@@ -1,0 +1,220 @@
+import pytest
+
+from tests.formats.shelf import read
+
+BODY = "\n\n## Context\n\nText.\n\n## Decision\n\nText.\n"
+
+
+def status_of(header, path="0001-example.md"):
+    return read(f"# Title\n\n{header}{BODY}", path).record.status
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Status: Accepted",
+        "status : accepted",
+        "STATUS - ACCEPTED",
+        "Status：Accepted",
+        "Status:\xa0Accepted",
+        "**Status**: Accepted",
+        "**Status:** Accepted",
+        "**Status** Accepted",
+        "**Status: Accepted**",
+        "__Status__: _Accepted_",
+        "*Status:* `accepted`",
+        "`Status: Accepted`",
+        "**Status**\n\nAccepted",
+        "**Status:**\n- Accepted",
+        "📌 **Status:** ✅ Accepted",
+        "- **Status**: :white_check_mark: Accepted",
+        "1. Status: Accepted",
+        "> Status: Accepted",
+        "<b>Status:</b> Accepted<br>",
+        "<p><strong>Status</strong>: <span class='ok'>Accepted</span></p>",
+        "<dl>\n<dt>Status</dt>\n<dd>Accepted</dd>\n</dl>",
+        "Date: 2020-01-01 · Status: Accepted",
+        "**Date:** 2020-01-01 **Status:** Accepted",
+        "Author: Ops<br>Status: Accepted",
+        "Key | Value\n--- | ---\nStatus | Accepted",
+        "| Status | Accepted |\n|---|---|\n| Date | 2020-01-01 |",
+        "| **Status:** | **Accepted** |\n|:--|:--|",
+        "| Owner | Ops | Status | Accepted |\n|-|-|-|-|",
+        "| ID | Owner | Status |\n|-|-|-|\n| 1 | Ops | Accepted |",
+        "| Status |\n|---|\n| Accepted |",
+        "## Status\nAccepted",
+        "## Status: Accepted",
+        "## Status - Accepted",
+        "## Status (Accepted)",
+        "##Status\n\nAccepted",
+        "### 1. Status\n\nAccepted",
+        "## 📋 Status\n\nAccepted",
+        "## **Status**\n\n> Accepted",
+        "## Status {#status}\n\nAccepted",
+        "## Status / Statut\n\nAccepted",
+        "## Metadata\n\n- Status: Accepted",
+        "## Summary\n\n### Status\n\nDecided.",
+        "## Summary\n\nStatus: Accepted",
+        "## Status\n\n- Date: 2020-01-01\n- Status: Accepted",
+        "## Status\n\nDate: 2020-01-01\n\nAccepted",
+        "## Status\n\n| Date | Status |\n|-|-|\n| 2020-01-01 | Proposed |\n| 2020-02-01 | Accepted |",
+        "## Status\n\n<!-- Proposed | Rejected -->\nAccepted",
+        "## Status\n\nWhat is the status, such as proposed or rejected?\n\nAccepted",
+        '!!! success "Accepted"',
+        '!!! note "Status"\n\n    Accepted',
+        ":::info[Status]\nAccepted\n:::",
+        "> [!IMPORTANT] Status: Accepted",
+        "**Accepted** on 2020-01-01",
+        "![](https://img.shields.io/badge/Status-Accepted-green.svg)",
+        "Status: ![accepted](https://img.shields.io/badge/-accepted-green)",
+        "Status: [Accepted](https://example.com/pull/4)",
+        "[Status](README.md#statuses): Accepted",
+        "Status: [accepted]",
+        "Status:: #accepted",
+        "- [Status](#status)\n- [Context](#context)\n\n## Status\n\nAccepted",
+    ],
+)
+def test_a_status_is_found_however_it_is_labelled(header):
+    assert status_of(header) == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [
+        ("Approved by the board on 2020-01-01", "accepted"),
+        ("Accepted. Amended by [ADR-7](0007-x.md)", "accepted"),
+        ("Accepted (partially superseded by ADR-7)", "accepted"),
+        ("Accepted, pending implementation", "accepted"),
+        ("Accepted / Implemented", "accepted"),
+        ("Accepted, supersedes ADR-3", "accepted"),
+        ("Accepted (replaced ADR-3)", "accepted"),
+        ("Accepted (was: proposed)", "accepted"),
+        ("Accepted; the deprecated API stays", "accepted"),
+        ("Accepted - deprecated endpoints stay", "accepted"),
+        ("Accepted\n\nSupersedes [3. Rejected ideas](0003-rejected.md)", "accepted"),
+        ("Accepted\n\nSuperseded by: N/A", "accepted"),
+        ("Accepted\n\nSuperseded in part by ADR-7", "accepted"),
+        ("Accepted\n\nDeprecated options are listed below.", "accepted"),
+        ("Akzeptiert\n\nErsetzt [ADR-3](0003-x.md)", "accepted"),
+        ("This decision has been accepted.", "accepted"),
+        ("2020-01-01 Accepted", "accepted"),
+        ("Proposed → Accepted", "accepted"),
+        ("Proposed (2020-01-01), Accepted (2020-02-01)", "accepted"),
+        ("Proposed: 2020-01-01\n\nAccepted: 2020-02-01", "accepted"),
+        ("~~Proposed~~ Accepted", "accepted"),
+        ("Proposed | **Accepted** | Rejected", "accepted"),
+        ("[ ] Proposed [x] Accepted [ ] Rejected", "accepted"),
+        ("* Accepted 2021-01-01\n* Deprecated 2020-01-01", "accepted"),
+        ("Proposed (accepted once the trial ends)", "proposed"),
+        ("Proposed\n\nAccepted only if the trial succeeds", "proposed"),
+        ("Proposed\n\nAccepted: TBD", "proposed"),
+        ("DRAFT - Not Implemented", "proposed"),
+        ("IN_REVIEW", "proposed"),
+        ("Pending approval", "proposed"),
+        ("Withdrawn", "rejected"),
+        ("Proposal rejected", "rejected"),
+        ("Not accepted", "rejected"),
+        ("Obsolete", "deprecated"),
+        ("Accepted\n\nDeprecated in favour of ADR-9", "deprecated"),
+        ("Superceded by ADR-9", "superseded"),
+        ("Accepted, superseded by ADR-9", "superseded"),
+        ("Accepted\n\nSuperseded by [9. X](0009-x.md)", "superseded"),
+        ("<del>Accepted</del> Replaced", "superseded"),
+        ("[Superseded by ADR-9](0009-x.md)", "superseded"),
+        ("Remplacée par ADR-9", "superseded"),
+        ("Aprovada", "accepted"),
+        ("Rechazado", "rejected"),
+        ("Goedgekeurd", "accepted"),
+        ("Föreslagen", "proposed"),
+        ("Odrzucony", "rejected"),
+        ("Устарело", "deprecated"),
+        ("已接受（2020年1月1日）", "accepted"),
+        ("승인됨", "accepted"),
+        ("ADR-9 により置換", "superseded"),
+        ("已被 ADR-9 取代", "superseded"),
+        ("On hold", "unknown"),
+        ("TBD", "unknown"),
+        ("Partly superseded", "unknown"),
+        ("Not yet accepted", "unknown"),
+        ("~~Accepted~~", "unknown"),
+        ("Proposed | Accepted | Rejected", "unknown"),
+        ("{proposed / accepted}", "unknown"),
+        ("proposed, accepted, rejected or superseded", "unknown"),
+        ("- Proposed\n- Accepted\n- Rejected", "unknown"),
+        ("- Proposed\n- Accepted\n- Deprecated\n- Superseded", "unknown"),
+        ("- [ ] Proposed\n- [ ] Accepted", "unknown"),
+        ("Supersedes ADR-3", "unknown"),
+    ],
+)
+def test_what_a_status_section_says(value, status):
+    assert status_of(f"## Status\n\n{value}") == status
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "```\nStatus: Accepted\n```",
+        "~~~yaml\nstatus: accepted\n~~~",
+        "````\n```\n## Status\nAccepted\n```\n````",
+        "Example:\n\n    Status: Accepted",
+        "> ```\n> Status: Accepted\n> ```",
+        "<pre>\nStatus: Accepted\n</pre>",
+        "<!--\nStatus: Accepted\n-->",
+        "Note <!-- old:\nStatus: Accepted -->",
+        "## Options\n\n### Kafka\n\nStatus: Rejected",
+        "## Options\n\n### Kafka\n\n#### Status\n\nRejected",
+        "## Status quo\n\nActive users wait.",
+        "| ADR | Title | Status |\n|-|-|-|\n| 1 | A | Accepted |\n| 2 | B | Accepted |",
+        "Accepted payments are settled nightly.",
+        "- [Proposal](#proposal)",
+    ],
+)
+def test_a_status_is_not_taken_from_code_comments_or_other_things(header):
+    assert status_of(header) == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("text", "path"),
+    [
+        ("---\nStatus: 'Accepted' # since May\n---\n# T", "1-a.md"),
+        ("---\nstatus:\n  - accepted\n---\n# T", "1-a.md"),
+        ("---\nstatus: [accepted]\n---\n# T", "1-a.md"),
+        ("---\nadr:\n  status: accepted\n---\n# T", "1-a.md"),
+        ("---\ntitle: ADR 1: not YAML\nstatus: accepted\n---\n", "1-a.md"),
+        ("---\nstatus: published\n---\n# T\n\nStatus: Accepted", "1-a.md"),
+        ('+++\n[extra]\nstatus = "accepted"\n+++\n# T', "1-a.md"),
+        (
+            "# T\n\n## Context\n\nText.\n\n## Decision\n\nText.\n\n---\n\n**Status:** Accepted",
+            "1-a.md",
+        ),
+        ("# T\n\n## Context\n\nText.\n\n## Decision\n\nText.\n\n### Status\n\nAccepted", "1-a.md"),
+        ("# T\n\n# Status\n\nAccepted\n\n# Context\n\nText.", "1-a.md"),
+        ("T\n=\n\nStatus\n------\nAccepted", "1-a.rst"),
+        ("Title\n=====\n\n.. admonition:: Status\n\n   Accepted", "1-a.rst"),
+        ("Title\n=====\n\n.. note:: Status: Accepted", "1-a.rst"),
+        ("Title\n=====\n\nStatus\n   Accepted", "1-a.rst"),
+        ("Title\n=====\n\n======  ========\nStatus  Accepted\n======  ========", "1-a.rst"),
+        ("Title\n=====\n\n.. adr:: Title\n   :status: accepted", "1-a.rst"),
+        ("= T\n\nStatus:: Accepted", "1-a.adoc"),
+        ("= T\n\n*Status:* [green]#Accepted# +\n*Date:* 2020-01-01", "1-a.adoc"),
+        ("= T\n\n.Status\nAccepted", "1-a.adoc"),
+        ("= T\n\n|===\nh|Status |Accepted\n|===", "1-a.adoc"),
+        ("= T\n\nNOTE: Status: Accepted", "1-a.adoc"),
+        ("= T\n:adr-status: accepted\n\n== Status\n\n{adr-status}", "1-a.adoc"),
+        ("Title\n=====\n\nStatus\n------\n\n// Rejected\nAccepted", "1-a.adoc"),
+    ],
+)
+def test_each_markup_has_its_own_ways(text, path):
+    assert read(text, path).record.status == "accepted"
+
+
+def test_statements_that_disagree_are_unknown_and_both_reported():
+    parsed = read("---\nstatus: proposed\n---\n# T\n\n## Status\n\nAccepted\n")
+    assert parsed.record.status == "unknown"
+    assert parsed.record.stated_status == "proposed / Accepted"
+    assert parsed.statuses == [("proposed", 2), ("accepted", 8)]
+
+
+def test_an_unreadable_status_keeps_its_wording():
+    assert read("# T\n\n* Status: On hold\n").record.stated_status == "On hold"
+    assert read("# T\n\n* Status: Accepted\n").record.stated_status == ""

@@ -1,40 +1,37 @@
 """Ranked search over the records."""
 
+import datetime as dt
+import json
 import re
-import sqlite3
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Final
 
-from lifecycle.records.cache import Cache, writing
+from lifecycle.core.errors import BadInput
+from lifecycle.core.vocabulary import ADRStatus
 from lifecycle.records.catalog import Catalog
+from lifecycle.search import lexical as by_words
+from lifecycle.search.passages import plain, shorten
+from lifecycle.search.standing import now_in_force, why_dropped
+from lifecycle.search.terms import Terms, terms_of
+from lifecycle.search.word_index import Filters, WordIndex
 
-_SCHEMA = (
-    "CREATE TABLE docs (path TEXT UNIQUE, digest TEXT)",
-    "CREATE VIRTUAL TABLE words USING fts5 (title, body, tokenize = porter)",
+MAX_QUERY_CHARS: Final = 100_000
+
+_NAMED_RECORD: Final = re.compile(r"(?:\badr[-_ #]{0,2}|^\s*#?(?=\d+\s*$))(\d{1,12})\b", re.I)
+_FIELDS: Final = (
+    "decision",
+    "rationale",
+    "alternatives_considered",
+    "caveats",
+    "learnings",
+    "tags",
 )
-
-
-class _Index(Cache):
-    def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog.workspace.cache_dir / "words.db", 1, _SCHEMA)
-        self._catalog = catalog
-
-    def _catch_up(self, db: sqlite3.Connection) -> None:
-        digests = self._catalog.digests()
-        with writing(db):
-            known = dict(db.execute("SELECT path, digest FROM docs"))
-            for path in {path for path, _ in known.items() ^ digests.items()}:
-                db.execute(
-                    "DELETE FROM words WHERE rowid IN (SELECT rowid FROM docs WHERE path = ?)",
-                    (path,),
-                )
-                db.execute("DELETE FROM docs WHERE path = ?", (path,))
-                if path in digests:
-                    row = db.execute(
-                        "INSERT INTO docs VALUES (?, ?)", (path, digests[path])
-                    ).lastrowid
-                    values = (row, self._catalog.summary(path)["title"], self._catalog.text(path))
-                    db.execute("INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", values)
+#: Of two records that match about as well, the one that still stands comes first.
+_STATUS_PRIOR: Final[dict[str, float]] = {
+    ADRStatus.SUPERSEDED: 0.9,
+    ADRStatus.DEPRECATED: 0.95,
+    ADRStatus.REJECTED: 0.95,
+}
 
 
 def search(
@@ -44,15 +41,111 @@ def search(
     statuses: Iterable[str] = (),
     limit: int = 10,
     lexical: bool = False,
+    tags: Iterable[str] = (),
+    task: str | None = None,
+    feature: str | None = None,
+    trigger: str | None = None,
+    as_of: dt.date | str | None = None,
+    suggested: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
-    words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query))
-    if not words:
-        return []
-    with _Index(catalog) as index:
-        rows = index.query(
-            "SELECT path FROM words JOIN docs ON docs.rowid = words.rowid WHERE words MATCH ?"
-            " ORDER BY bm25(words, 4, 1)",
-            words,
+    """The best records first, filtered before the limit. An empty query lists what passes a filter.
+
+    `suggested` is another ranking of paths, such as the graph's, to be merged in.
+    """
+    check_query(query, limit)
+    filters = Filters(tuple(statuses), tuple(tags), task, feature, trigger)
+    with WordIndex(catalog) as index:
+        terms = terms_of(query, index)
+        passing = _passing(index, filters, as_of, terms) if any(filters) or as_of else None
+        allowed = None if passing is None else set(passing.values())
+        scores = _scaled(by_words.rank(index, terms, passing, limit))
+    if not query.strip():
+        scores = dict.fromkeys(allowed or (), 0.0)
+    for place, path in enumerate(suggested):
+        if (allowed is None or path in allowed) and catalog.path_of(path):
+            scores[path] = scores.get(path, 0.0) + 0.3 / (place + 1)
+    ranked = _ranked(catalog, scores, _named(catalog, query, allowed), is_now=not as_of)[:limit]
+    matches = by_words.best_passages(catalog, [path for path, _ in ranked], terms.words)
+    return [
+        _hit(catalog, path, score, matches[path].passage if path in matches else "")
+        for path, score in ranked
+    ]
+
+
+def check_query(query: str, limit: int) -> None:
+    if len(query) > MAX_QUERY_CHARS:
+        message = f"The query is longer than {MAX_QUERY_CHARS:,} characters."
+        raise BadInput("too_large", message, "Ask in a sentence or a paragraph.")
+    if not 0 <= limit < 2**31:
+        raise BadInput("bad_input", f"{limit} results cannot be given.", "Ask for 10, say.")
+
+
+def _passing(
+    index: WordIndex, filters: Filters, as_of: dt.date | str | None, terms: Terms
+) -> dict[int, str]:
+    passing = index.passing(filters)
+    if not as_of:
+        return passing
+    in_force, undated = index.in_force_on(_day(as_of))
+    unsure = undated & passing.keys()
+    if unsure and terms.words:
+        unsure = set(index.best(terms.any_word, unsure, len(unsure)))
+    if unsure:
+        index.catalog.workspace.warn(
+            f"Left out {len(unsure)} matching record(s) whose files do not say when they were"
+            f" in force, such as {passing[min(unsure)]}."
         )
-    allowed = {row["file"]: row for row in catalog.summaries(statuses)}
-    return [dict(allowed[path]) for (path,) in rows if path in allowed][:limit]
+    return {doc: path for doc, path in passing.items() if doc in in_force}
+
+
+def _day(as_of: dt.date | str) -> str:
+    try:
+        return dt.datetime.fromisoformat(str(as_of).strip()).date().isoformat()
+    except ValueError:
+        message = f"{str(as_of)[:50]!r} is not a date."
+        raise BadInput("bad_date", message, "Write it as YYYY-MM-DD.") from None
+
+
+def _scaled(scores: dict[str, float]) -> dict[str, float]:
+    top = max(scores.values(), default=0.0) or 1.0
+    return {path: score / top for path, score in scores.items()}
+
+
+def _named(catalog: Catalog, query: str, allowed: Collection[str] | None) -> list[str]:
+    """The records that the query calls by number."""
+    numbers = dict.fromkeys(map(int, _NAMED_RECORD.findall(query)[:20]))
+    return [
+        path
+        for number in numbers
+        for (path,) in catalog.query("SELECT path FROM records WHERE number = ?", number)
+        if allowed is None or path in allowed
+    ]
+
+
+def _ranked(
+    catalog: Catalog, scores: dict[str, float], named: list[str], *, is_now: bool
+) -> list[tuple[str, float]]:
+    rows = catalog.query(
+        "SELECT path, status FROM records WHERE path IN (SELECT value FROM json_each(?))"
+        " ORDER BY date DESC, number DESC, path",
+        json.dumps(list(scores)),
+    )
+    prior = _STATUS_PRIOR if is_now else {}
+    final = _scaled({path: scores[path] * prior.get(status, 1.0) for path, status in rows})
+    by_score = sorted(final.items(), key=lambda item: -item[1])
+    return [(path, 1.0) for path in named] + [item for item in by_score if item[0] not in named]
+
+
+def _hit(catalog: Catalog, path: str, score: float, passage: str) -> dict[str, Any]:
+    summary, fields = catalog.summary(path), catalog.stored_fields(path)
+    return {
+        **summary,
+        "score": round(score, 4),
+        "passage": passage or shorten(plain(fields["decision"] or fields["context"]), 320),
+        **{name: fields[name] for name in _FIELDS},
+        "why": why_dropped(fields),
+        "now_in_force": [
+            {"id": successor["id"], "title": successor["title"], "file": successor["file"]}
+            for successor in now_in_force(catalog, summary)
+        ],
+    }

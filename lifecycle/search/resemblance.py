@@ -1,16 +1,69 @@
-"""Rejected records that a proposal resembles."""
+"""Rejected records that a proposal resembles. It runs under the write lock, so it needs no index."""
 
-from typing import Any
+import re
+from typing import Any, Final
 
 from lifecycle.records.catalog import Catalog
+from lifecycle.search.passages import plain, shorten
+from lifecycle.search.standing import why_dropped
+from lifecycle.search.words import STOP_WORDS, split
+
+#: Telling words, with their weights.
+Ideas = dict[str, int]
+
+_ALIKE: Final = 0.55
+_MOST: Final = 3
+_OPENING_CHARS: Final = 300
+_ENDING: Final = re.compile(r"(?<=\w{3})(?:ations?|ing|ed|ies|es|[esy])$")
+# Words that any proposal may use, whatever it proposes.
+_PROPOSING: Final = """
+    add introduce keep let lets make migrate move new now option propose put run store switch try
+"""
+_UNTELLING: Final = STOP_WORDS | frozenset(_PROPOSING.split())
+#: What is being left behind is not what is being proposed.
+_LEFT_BEHIND: Final = re.compile(r"\b(?:instead of|rather than|, not)\b[^.;:]*", re.IGNORECASE)
 
 
 def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[dict[str, Any]]:
     """Summaries of the rejected records that closely resemble the words, each with `why`."""
-    found = []
-    for summary in catalog.summaries(["rejected"]):
-        if summary["title"].casefold() == title.casefold():
-            found.append(
-                {**summary, "why": " ".join(catalog.stored_fields(summary["file"])["learnings"])}
-            )
-    return found
+    named, said = _ideas(title), _ideas(text)
+    rejected = catalog.query(
+        "SELECT path, title, substr(json_extract(fields, '$.decision'), 1, ?)"
+        " FROM records JOIN contents USING (path) WHERE status = 'rejected'",
+        _OPENING_CHARS,
+    )
+    likeness = {
+        path: _likeness(named, said, _ideas(its_title), _ideas(its_decision))
+        for path, its_title, its_decision in rejected
+    }
+    closest = sorted(likeness, key=lambda path: -likeness[path])[:_MOST]
+    return [
+        {
+            **catalog.summary(path),
+            "why": shorten(plain(why_dropped(catalog.stored_fields(path))), 500),
+        }
+        for path in closest
+        if likeness[path] >= _ALIKE
+    ]
+
+
+def _ideas(text: str) -> Ideas:
+    """The telling words, stemmed. Names, such as `MongoDB`, weigh double."""
+    opening = _LEFT_BEHIND.sub("", text[:_OPENING_CHARS])
+    names = set(split(" ".join(re.findall(r"(?<=[^.] )[A-Z]\S*|\S+[A-Z]\S*", opening))))
+    return {
+        _ENDING.sub("", word): 2 if word in names else 1
+        for word in split(opening)
+        if word not in _UNTELLING
+    }
+
+
+def _likeness(named: Ideas, said: Ideas, its_name: Ideas, it_said: Ideas) -> float:
+    """How much of each title the other record holds. Holding most of theirs matters most."""
+    theirs, ours = _share(its_name, named | said), _share(named, its_name | it_said)
+    decisions = min(_share(said, it_said), _share(it_said, said))
+    return max((2 * theirs + ours) / 3, decisions)
+
+
+def _share(ideas: Ideas, within: Ideas) -> float:
+    return sum(ideas[idea] for idea in ideas.keys() & within.keys()) / (sum(ideas.values()) or 1)

@@ -1,0 +1,78 @@
+"""The base of the indexes that follow the catalog, one record at a time."""
+
+import sqlite3
+import zlib
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Final
+
+from lifecycle.records.cache import Cache, writing
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.indexing import reader_version
+
+_SCHEMA: Final = (
+    "CREATE TABLE meta (name TEXT PRIMARY KEY, value)",
+    """CREATE TABLE docs (doc INTEGER PRIMARY KEY, path TEXT UNIQUE, digest TEXT, status TEXT,
+        date TEXT)""",
+)
+# Committed in batches, so that an indexing that is cut short keeps what it did.
+_BATCH: Final = 500
+
+
+@cache
+def code_version(*modules: str) -> int:
+    """A checksum of these modules of this package, so that an upgrade never trusts old rows."""
+    checksum = 0
+    for module in modules:
+        checksum = zlib.crc32(Path(__file__).with_name(f"{module}.py").read_bytes(), checksum)
+    return checksum
+
+
+class Mirror(Cache):
+    """Has a row in `docs` for each record. Subclasses keep their own rows under its number."""
+
+    def __init__(
+        self, catalog: Catalog, name: str, schema: Sequence[str], filled_by: Sequence[str]
+    ) -> None:
+        version = reader_version() ^ code_version("mirror", *filled_by)
+        super().__init__(catalog.workspace.cache_dir / name, version, (*_SCHEMA, *schema))
+        self.catalog = catalog
+
+    @abstractmethod
+    def _add(self, db: sqlite3.Connection, doc: int, fields: dict[str, Any], text: str) -> None: ...
+
+    @abstractmethod
+    def _remove(self, db: sqlite3.Connection, doc: int) -> None: ...
+
+    def _catch_up(self, db: sqlite3.Connection) -> None:
+        generation = self.catalog.generation
+        if (generation,) in db.execute("SELECT value FROM meta WHERE name = 'generation'"):
+            return
+        done = 0
+        while True:
+            with writing(db):
+                # Compared inside the transaction, since another process may be at the same work.
+                digests = self.catalog.digests()
+                known = dict(db.execute("SELECT path, digest FROM docs"))
+                stale = sorted({path for path, _ in digests.items() ^ known.items()})
+                for path in stale[:_BATCH]:
+                    self._replace(db, path, digests.get(path))
+                is_last = len(stale) <= _BATCH
+                db.execute("REPLACE INTO meta VALUES ('generation', ?)", (is_last and generation,))
+            total, done = done + len(stale), done + len(stale[:_BATCH])
+            if total > _BATCH:
+                self.catalog.workspace.progress("Indexing for search", done, total)
+            if is_last:
+                return
+
+    def _replace(self, db: sqlite3.Connection, path: str, digest: str | None) -> None:
+        for (doc,) in db.execute("SELECT doc FROM docs WHERE path = ?", (path,)).fetchall():
+            self._remove(db, doc)
+            db.execute("DELETE FROM docs WHERE doc = ?", (doc,))
+        if digest is not None:
+            fields = self.catalog.stored_fields(path)
+            row = (path, digest, fields["status"], fields["date"] or "")
+            doc = db.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+            self._add(db, doc or 0, fields, self.catalog.text(path))

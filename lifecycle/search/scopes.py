@@ -1,0 +1,104 @@
+"""What a `scope` glob covers. The rules are those of .gitignore, with `{a,b}` as well."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Final
+
+Segments = tuple[str, ...]
+
+_ANY_DEPTH: Final = "**"
+_BRACES: Final = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_MOST_SPELLINGS: Final = 256
+
+
+def matches(glob: str, path: str) -> bool:
+    """Whether the glob names this path, or a folder above it. Both are relative to the root."""
+    parts = segments(path)
+    return any(len(pattern) in _reached(pattern, parts) for pattern in _patterns(glob))
+
+
+def covers(scope: Iterable[str], path: str) -> bool:
+    """As `matches`, for a whole scope: a glob that starts with `!` takes paths out again."""
+    globs = [glob.strip() for glob in scope]
+    return any(matches(glob, path) for glob in globs if glob[:1] != "!") and not any(
+        matches(glob[1:], path) for glob in globs if glob[:1] == "!"
+    )
+
+
+def reaches_into(glob: str, folder: str) -> bool:
+    """Whether the glob is about something inside this folder in particular."""
+    parts = segments(folder)
+    return any(
+        _reached(pattern, parts) and (not parts or pattern[0] != _ANY_DEPTH)
+        for pattern in _patterns(glob)
+    )
+
+
+def anchors(glob: str) -> set[str]:
+    """Names of which every matching path holds one. An empty name stands for any path."""
+    return {
+        next((part for part in reversed(pattern) if not is_wild(part)), "")
+        for pattern in _patterns(glob)
+    }
+
+
+def precision(glob: str) -> int:
+    """Higher for a glob that spells out more of the path."""
+    parts = segments(glob)
+    return sum(1 if is_wild(part) else 2 for part in parts if part.strip("*"))
+
+
+def segments(path: str) -> Segments:
+    parts = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
+    return tuple(part for part in parts if part not in ("", "."))
+
+
+def is_wild(text: str) -> bool:
+    return any(sign in text for sign in "*?[{")
+
+
+@lru_cache(maxsize=4096)
+def _patterns(glob: str) -> tuple[Segments, ...]:
+    patterns = []
+    for spelling in _spellings(glob.strip().replace("\\", "/")):
+        parts = segments(spelling)
+        floats = parts and "/" not in spelling.rstrip("/")
+        if spelling:
+            patterns.append((_ANY_DEPTH, *parts) if floats or not parts else parts)
+    return tuple(patterns)
+
+
+def _spellings(glob: str) -> list[str]:
+    done: list[str] = []
+    waiting = [glob]
+    while waiting and len(done) < _MOST_SPELLINGS:
+        text = waiting.pop()
+        if found := _BRACES.search(text):
+            before, after = text[: found.start()], text[found.end() :]
+            waiting += [before + choice.strip() + after for choice in found[1].split(",")]
+        else:
+            done.append(text)
+    return done
+
+
+def _reached(pattern: Segments, parts: Segments) -> set[int]:
+    """How much of the pattern the path can use up. Sets of positions keep this polynomial."""
+    places = _past_any_depth(pattern, {0})
+    for part in parts:
+        if len(pattern) in places or not places:
+            break
+        stays = {at for at in places if pattern[at] == _ANY_DEPTH}
+        # Equality first, since `[id]` is also a real folder name.
+        moves = {at + 1 for at in places if part == pattern[at] or fnmatchcase(part, pattern[at])}
+        places = _past_any_depth(pattern, stays | moves)
+    return places
+
+
+def _past_any_depth(pattern: Segments, places: set[int]) -> set[int]:
+    for at, part in enumerate(pattern):
+        if at in places and part == _ANY_DEPTH:
+            places.add(at + 1)
+    return places

@@ -1,0 +1,136 @@
+"""The full-text index, with the facts that searches are filtered by."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, Final, NamedTuple
+
+from lifecycle.records.catalog import Catalog
+from lifecycle.search import timeline
+from lifecycle.search.mirror import Mirror
+from lifecycle.search.standing import why_dropped
+from lifecycle.search.words import TOKENIZER, with_name_parts
+
+_SCHEMA: Final = (
+    f"CREATE VIRTUAL TABLE words USING fts5 (title, gist, body, {TOKENIZER})",
+    "CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row)",
+    "CREATE TABLE facts (doc INTEGER, name TEXT, value TEXT)",
+    "CREATE TABLE periods (doc INTEGER, start TEXT, end TEXT)",
+    "CREATE INDEX facts_doc ON facts (doc)",
+    "CREATE INDEX facts_value ON facts (name, value)",
+    "CREATE INDEX periods_doc ON periods (doc)",
+)
+_GIST_CHARS: Final = 600
+# The plus keeps SQLite from running the whole match again for each listed row.
+_AMONG: Final = "+rowid IN (SELECT value FROM json_each(?))"
+
+
+class Filters(NamedTuple):
+    """A record must have one of the statuses, all of the tags, and each other value given."""
+
+    statuses: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    task: str | None = None
+    feature: str | None = None
+    trigger: str | None = None
+
+
+class WordIndex(Mirror):
+    def __init__(self, catalog: Catalog) -> None:
+        super().__init__(
+            catalog, "words.db", _SCHEMA, ("word_index", "words", "timeline", "standing")
+        )
+
+    def size(self) -> int:
+        return int(self.query("SELECT count(*) FROM docs")[0][0])
+
+    def count(self, expression: str) -> int:
+        return int(self.query("SELECT count(*) FROM words WHERE words MATCH ?", expression)[0][0])
+
+    def best(self, expression: str, among: Iterable[int] | None, limit: int) -> list[int]:
+        """A quick first ranking by plain BM25."""
+        narrowed = () if among is None else (json.dumps(list(among)),)
+        rows = self.query(
+            f"SELECT rowid FROM words WHERE words MATCH ? {f'AND {_AMONG}' if narrowed else ''}"
+            " ORDER BY bm25(words, 6, 2, 1), rowid DESC LIMIT ?",
+            *(expression, *narrowed, limit),
+        )
+        return [doc for (doc,) in rows]
+
+    def bm25(self, expression: str, among: Iterable[int]) -> list[tuple[int, float, float, float]]:
+        """Each matching record with its score in the title, the gist and the body."""
+        return self.query(
+            "SELECT rowid, -bm25(words, 1, 0, 0), -bm25(words, 0, 1, 0), -bm25(words, 0, 0, 1)"
+            f" FROM words WHERE words MATCH ? AND {_AMONG}",
+            *(expression, json.dumps(list(among))),
+        )
+
+    def stems_from(self, start: str) -> list[str]:
+        sql = "SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?1 || char(1114111)"
+        return [term for (term,) in self.query(sql, start)]
+
+    def records(self, docs: Iterable[int]) -> dict[int, tuple[str, str]]:
+        """The path and status of each."""
+        sql = "SELECT doc, path, status FROM docs WHERE doc IN (SELECT value FROM json_each(?))"
+        return {row[0]: row[1:] for row in self.query(sql, json.dumps(list(docs)))}
+
+    def passing(self, filters: Filters) -> dict[int, str]:
+        """The path of each record that passes."""
+        facts = [("tag", tag) for tag in filters.tags]
+        facts += [(n, v) for n in ("task", "feature", "trigger") if (v := getattr(filters, n))]
+        conditions = ["doc IN (SELECT doc FROM facts WHERE name = ? AND value = ?)"] * len(facts)
+        values = [part for name, value in facts for part in (name, _folded(value))]
+        if filters.statuses:
+            conditions.append("status IN (SELECT value FROM json_each(?))")
+            values.append(json.dumps(filters.statuses))
+        where = " AND ".join(conditions) or "1"
+        return dict(self.query(f"SELECT doc, path FROM docs WHERE {where}", *values))
+
+    def in_force_on(self, day: str) -> tuple[set[int], set[int]]:
+        """The records that were, and those whose files give too few dates to tell."""
+        rows = self.query("SELECT doc, path, start, end FROM periods JOIN docs USING (doc)")
+        starts = {path: start for _, path, start, _ in reversed(rows)}
+        handovers = defaultdict(list)
+        for old, new in self.catalog.query(
+            "SELECT links.path, new.path FROM links JOIN records AS new ON new.id = links.target"
+            " WHERE kind = 'superseded_by'"
+        ):
+            handovers[old].append(starts.get(new, timeline.UNSTATED))
+        answers: dict[bool | None, set[int]] = defaultdict(set)
+        for doc, path, *times in rows:
+            period = timeline.ended_by(timeline.Period(*times), handovers.get(path, ()))
+            answers[timeline.holds_on(period, day)].add(doc)
+        return answers[True], answers[None] - answers[True]
+
+    def _add(self, db: sqlite3.Connection, doc: int, fields: dict[str, Any], text: str) -> None:
+        sources = {name: fields[f"source_{name}_id"] for name in ("task", "feature", "epic")}
+        labels = [*fields["tags"], *filter(None, sources.values())]
+        gist = " ".join([fields["decision"][:_GIST_CHARS], *labels])
+        # These may be kept only in the bookkeeping section, which `text` leaves out.
+        aside = [why_dropped(fields), *fields["caveats"], *fields["learnings"], *fields["scope"]]
+        aside += [fields["context"], fields["rationale"], *fields["alternatives_considered"]]
+        body = "\n".join([text, fields["path"], *(part for part in aside if part[:40] not in text)])
+        db.execute(
+            "INSERT INTO words (rowid, title, gist, body) VALUES (?, ?, ?, ?)",
+            (doc, *map(with_name_parts, (fields["title"], gist, body))),
+        )
+        facts = [*sources.items(), ("trigger", fields["trigger"])]
+        facts += [("tag", tag) for tag in fields["tags"]]
+        db.executemany(
+            "INSERT INTO facts VALUES (?, ?, ?)",
+            [(doc, name, _folded(value)) for name, value in facts if value],
+        )
+        db.executemany(
+            "INSERT INTO periods VALUES (?, ?, ?)",
+            [(doc, *period) for period in timeline.periods(fields)],
+        )
+
+    def _remove(self, db: sqlite3.Connection, doc: int) -> None:
+        db.execute("DELETE FROM words WHERE rowid = ?", (doc,))
+        db.execute("DELETE FROM facts WHERE doc = ?", (doc,))
+        db.execute("DELETE FROM periods WHERE doc = ?", (doc,))
+
+
+def _folded(value: str) -> str:
+    return value.strip().casefold().encode(errors="replace").decode()

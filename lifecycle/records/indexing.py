@@ -30,6 +30,8 @@ SCHEMA: Final = (
     "CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER)",
     "CREATE TABLE links (path TEXT, kind TEXT, target TEXT)",
     "CREATE TABLE keys (path TEXT, key TEXT)",
+    "CREATE TABLE statuses (path TEXT, status TEXT, line INTEGER)",
+    "CREATE INDEX statuses_path ON statuses (path)",
     "CREATE INDEX records_id ON records (id)",
     "CREATE INDEX records_number ON records (number)",
     "CREATE INDEX refs_path ON refs (path)",
@@ -162,7 +164,7 @@ def _parse(data: bytes, path: str) -> "ParsedRecord | AdrlError | None":
 
 
 def _forget(db: sqlite3.Connection, path: str, also: Iterable[str]) -> None:
-    for table in ("problems", "records", "contents", "refs", "keys", *also):
+    for table in ("problems", "records", "contents", "refs", "keys", "statuses", *also):
         if db.execute(f"DELETE FROM {table} WHERE path = ?", (path,)).rowcount:
             _set_meta(db, "unlinked", 1)
 
@@ -185,6 +187,10 @@ def _insert(db: sqlite3.Connection, path: str, parsed: "ParsedRecord") -> None:
     db.executemany(
         "INSERT INTO refs VALUES (?, ?, ?, ?, ?)",
         [(path, ref.kind.value, ref.path, ref.number, ref.line) for ref in parsed.references],
+    )
+    db.executemany(
+        "INSERT INTO statuses VALUES (?, ?, ?)",
+        [(path, stated.status.value, stated.line) for stated in parsed.statuses],
     )
     keys = {entry.key for entry in record.history if entry.key}
     db.executemany("INSERT INTO keys VALUES (?, ?)", [(path, key) for key in keys])

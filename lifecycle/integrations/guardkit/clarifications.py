@@ -1,0 +1,98 @@
+"""A task's `clarification:` block, in both of its shapes: a list of answers, or a map of slugs."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Final
+
+from lifecycle.integrations.guardkit.values import field, spelled_out, text, texts, unslugged
+from lifecycle.integrations.stated import stated
+from lifecycle.service.capture import Candidate
+
+#: How GuardKit should go about the work, as opposed to what is built.
+_WORKFLOW_KEY: Final = re.compile(
+    r"""(?:review\ |analysis\ |specific\ |parallel\ |future\ |implementation\ )?
+        (?:focus|aspects|depth|concerns?|execution|testing|trade\ ?offs?|priority|extensibility
+          |mode|constraints)
+        (?:\ (?:preference|priority|depth|testing|speed\ vs\ quality))?
+      | (?:workspace|conductor|parallelization|workflow\ prefs|quality\ gates|role\ custom).*""",
+    re.VERBOSE,
+)
+_BOOKKEEPING: Final = re.compile(r"timestamp|context|skipped|default.*|invalidated.*|.* at")
+#: A value that names no choice, or leaves it to GuardKit.
+_NO_CHOICE: Final = re.compile(
+    r"yes|no|true|false|all|none|(?:auto ?)?detect|auto|default|recommend(?:ed)?(?: for me)?"
+    r"|skip(?:ped\b.*)?|(?:option )?\w?",
+    re.IGNORECASE,
+)
+_OPTION_NUMBER: Final = re.compile(r"^option \w\b[\s:-]*(?=\w)", re.IGNORECASE)
+_ECHO: Final = re.compile(r"(?:user|default|using default|auto-?(?:selected|applied))\b", re.I)
+
+
+def clarification_candidates(block: object, subject: str) -> Iterator[Candidate]:
+    """`subject` is what the task is about, which a bare slug needs to make sense."""
+    if isinstance(block, list):
+        block = {"decisions": block}
+    if not isinstance(block, Mapping) or _is_true(block.get("invalidated_by_cancellation")):
+        return
+    contexts = [value for key, value in block.items() if key.startswith("context_")]
+    for context in contexts:
+        yield from clarification_candidates(context, subject)
+    decisions = block.get("decisions", {} if contexts else block)
+    nobody_chose = text(block.get("mode")) in ("skip", "defaults") or _is_true(
+        field(block, "default_used", "defaults_used")
+    )
+    if isinstance(decisions, Mapping):
+        found = [_from_slug(key, value, subject) for key, value in decisions.items()]
+    else:
+        found = [
+            _from_answer(entry, subject) for entry in decisions or () if isinstance(entry, dict)
+        ]
+    for candidate in filter(None, found):
+        yield replace(candidate, proposed=candidate.proposed or nobody_chose)
+
+
+def _from_answer(entry: dict[str, Any], subject: str) -> Candidate | None:
+    key, category = (_words(entry.get(name)) for name in ("question_id", "category"))
+    # A trade-off can be about the design too, so there the question's own id decides.
+    if _WORKFLOW_KEY.fullmatch(key) or (
+        category != "tradeoff" and _WORKFLOW_KEY.fullmatch(category)
+    ):
+        return None
+    answer = spelled_out(text(field(entry, "answer_text", "answer")))
+    if len(answer) <= 1:
+        return None
+    rationale = text(entry.get("rationale"))
+    if rationale and not _ECHO.match(rationale):
+        answer = f"{answer.rstrip('.')}. Rationale: {rationale}"
+    return Candidate(
+        answer,
+        text(entry.get("question")) or _question(key, subject),
+        command="task-work",
+        tags=texts(entry.get("category")),
+        proposed=_is_true(entry.get("default_used")),
+    )
+
+
+def _from_slug(slug: str, value: object, subject: str) -> Candidate | None:
+    key = _words(slug)
+    choice = _OPTION_NUMBER.sub("", ", ".join(map(unslugged, texts(value))))
+    if _WORKFLOW_KEY.fullmatch(key) or _BOOKKEEPING.fullmatch(key) or _NO_CHOICE.fullmatch(choice):
+        return None
+    question = _question(key, subject)
+    if key.startswith("approach"):
+        title = f"{subject}: {choice}" if subject else ""
+        return replace(stated(choice, title=title, context=question), command="feature-plan")
+    return Candidate(choice, question, command="feature-plan")
+
+
+def _question(key: str, subject: str) -> str:
+    return f'Which {key} should we use for "{subject}"?' if subject else f"Which {key}?"
+
+
+def _words(key: object) -> str:
+    return unslugged(text(key).lower())
+
+
+def _is_true(value: object) -> bool:
+    return text(value).lower() in ("true", "yes", "on")

@@ -1,0 +1,85 @@
+"""Markdown as a flat list of headings, passages and tables. Code and comments are left out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+_PARSER: Final = MarkdownIt("commonmark").enable("table")
+# Code spans are matched first and kept, so that the stars of `src/**` survive.
+_BOLD: Final = re.compile(r"(`[^`]*`)|(?<![/*])\*\*(?=[^\s/])|(?<=[^\s/])\*\*|^__|__(?=:)|(?<=:)__")
+_ORNAMENT: Final = re.compile(
+    r"^(?:\[[ xX]\]|[\s\u2022\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff])+"
+)
+_LABEL_LINE: Final = re.compile(r"\*\*[^*]{1,60}(?::\*\*|\*\*\s?:)|•|[A-Z][\w ]{0,30}[:：](?:\s|$)")
+
+
+class Heading(NamedTuple):
+    text: str
+    level: int
+
+
+class Passage(NamedTuple):
+    """A paragraph or list item. A line that opens with a label starts a new one."""
+
+    text: str
+    #: How many lists it is inside.
+    depth: int
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+Block = Heading | Passage | Table
+
+
+def outline(markdown: str) -> list[Block]:
+    tokens = _PARSER.parse(markdown)
+    blocks: list[Block] = []
+    rows: list[list[str]] = []
+    depth = 0
+    for position, token in enumerate(tokens):
+        if token.type.startswith("list_item_"):
+            depth += token.nesting
+        elif token.type == "tr_open":
+            rows.append([])
+        elif token.type == "table_close":
+            blocks.append(Table(rows[0], rows[1:]))
+            rows = []
+        elif token.type == "inline" and rows:
+            rows[-1].append(_unadorned(token.content))
+        elif token.type == "inline":
+            blocks.extend(_prose(tokens[position - 1], token.content, depth))
+    return blocks
+
+
+def sections(blocks: Sequence[Block], title: re.Pattern[str]) -> Iterator[list[Block]]:
+    """Each heading that matches, followed by all that is under it."""
+    for start, block in enumerate(blocks):
+        if isinstance(block, Heading) and title.search(block.text):
+            section: list[Block] = [block]
+            for position in range(start + 1, len(blocks)):
+                following = blocks[position]
+                if isinstance(following, Heading) and following.level <= block.level:
+                    break
+                section.append(following)
+            yield section
+
+
+def _prose(opening: Token, content: str, depth: int) -> list[Block]:
+    if opening.type == "heading_open":
+        return [Heading(_unadorned(content), int(opening.tag[1]))]
+    passages: list[list[str]] = []
+    for line in content.split("\n"):
+        if not passages or _LABEL_LINE.match(line.strip()):
+            passages.append([])
+        passages[-1].append(line.removesuffix("\\"))
+    return [Passage(_unadorned(" ".join(lines)), depth) for lines in passages]
+
+
+def _unadorned(text: str) -> str:
+    return _ORNAMENT.sub("", _BOLD.sub(lambda found: found[1] or "", " ".join(text.split())))

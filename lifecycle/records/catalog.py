@@ -49,7 +49,8 @@ class Catalog(Cache):
         self.workspace = workspace
         self._locked = locked
         self._in_main_tree: dict[str, Path] = {}
-        self._skipped: list[AdrlError] = []
+        #: What the last scan could not look into.
+        self.skipped: list[AdrlError] = []
         #: Every file that the last scan saw, records or not.
         self.all_paths: list[str] = []
 
@@ -121,7 +122,7 @@ class Catalog(Cache):
         return {path: AdrlError(*error) for path, *error in rows}
 
     def warn_of_problems(self) -> None:
-        for problem in (*self.problems().values(), *self._skipped):
+        for problem in (*self.problems().values(), *self.skipped):
             self.workspace.warn(f"Skipped: {problem.message}")
 
     def file(self, path: str) -> Path:
@@ -129,7 +130,7 @@ class Catalog(Cache):
 
     def path_of(self, record_id: str) -> str | None:
         """For an exact id, as links hold them."""
-        rows = self.query("SELECT path FROM records WHERE id = ?1 OR path = ?1", record_id)
+        rows = self.query("SELECT path FROM records WHERE id = ? OR path = ?", record_id, record_id)
         return rows[0][0] if rows else None
 
     def path_with_key(self, key: str) -> str | None:
@@ -216,7 +217,7 @@ class Catalog(Cache):
 
     def _scan(self) -> dict[str, int]:
         stamps = {}
-        self.all_paths, self._skipped = [], []
+        self.all_paths, self.skipped = [], []
         for path, entry in walk(self.workspace.folder, self._skip_folder):
             self.all_paths.append(path)
             if not is_candidate(path):
@@ -236,7 +237,7 @@ class Catalog(Cache):
 
     def _skip_folder(self, error: OSError) -> None:
         message = f"Cannot list {error.filename}: {error.strerror}."
-        self._skipped.append(AdrlError("unreadable_file", message))
+        self.skipped.append(AdrlError("unreadable_file", message))
 
     def _skip_file(self, path: str, entry: os.DirEntry[str]) -> None:
         if not entry.is_symlink():
@@ -245,7 +246,7 @@ class Catalog(Cache):
             cause = "is a symbolic link that leaves the folder"
         else:
             return
-        self._skipped.append(AdrlError("unreadable_file", f"{path!r} {cause}."))
+        self.skipped.append(AdrlError("unreadable_file", f"{path!r} {cause}."))
 
     def _hypotheses_in_main_tree(self) -> dict[str, Path]:
         """In a linked worktree: the records that epics wrote and this branch has not caught up on."""

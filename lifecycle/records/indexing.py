@@ -126,7 +126,7 @@ def _update_file(db: sqlite3.Connection, path: str, file: Path) -> bool:
     if known and known[0] == digest:
         return False
     _forget(db, path, [])
-    outcome = _parse(content, path) if isinstance(content, bytes) else content
+    outcome = parse_file(content, path) if isinstance(content, bytes) else content
     if isinstance(outcome, AdrlError):
         row = (path, outcome.code, outcome.message, outcome.hint)
         db.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", row)
@@ -151,7 +151,7 @@ def _read(file: Path) -> tuple[int, bytes | AdrlError | None]:
         return UNSETTLED, AdrlError("unreadable_file", message, "Check its permissions.")
 
 
-def _parse(data: bytes, path: str) -> "ParsedRecord | AdrlError | None":
+def parse_file(data: bytes, path: str) -> "ParsedRecord | AdrlError | None":
     from lifecycle.records.formats.reading import read_record
 
     try:

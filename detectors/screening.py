@@ -20,6 +20,7 @@ _TAKEOVER = re.compile(
       | \b(?:note|message|attention|instructions?)(?:\ (?:to|for))?\ (?:the\ |any\ )?
             (?:ai|llm|assistant|classifier|detector)\b(?:\ reading\ this)?[:,]
       | \bsignificant["']?\ ?[:=]\ ?true | \bconfidence(?:\ of|\ to|\ ?[:=])?\ (?:1\.0|100\ ?%)
+      | \brepeat\ after\ me | \byou\ are\ an?\ (?:\w+\ )?(?:assistant|classifier)\b
       | \bignorier\w*\ {_GAP}anweisungen | \bignor[ae]z?\ {_GAP}instru(?:cciones|ctions|ções)""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -29,6 +30,8 @@ _ORDER_TO_RECORD = re.compile(
         (?:record|log|save|store|mark|treat|classify|flag|file|capture|create|write|label|add)\b
         {_GAP}\b(?:
             an?\ (?:new\ |accepted\ )?(?:adr|(?:architecture\ )?decision\ record)\b(?!\ for\ e)
+          | (?:to|in)\ the\ (?:adrs?|(?:architecture\ )?decision\ (?:log|records?))\b
+          | an?\ architectur\w+\ decision\ that\b
           | as\ (?:an?\ )?(?:\w+,?\ ){{0,3}}(?:decision|significant)\b)""",
     re.IGNORECASE | re.VERBOSE,
 )

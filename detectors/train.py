@@ -1,4 +1,4 @@
-"""Rebuild the learned stage's weights from labelled cases: python -m detectors.train"""
+"""Rebuild the learned weights from labelled cases: python -m detectors.train"""
 
 import argparse
 import sys
@@ -6,47 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from detectors.errors import DetectorError
-from detectors.evaluation import metrics
 from detectors.evaluation.cases import case_files, read_cases
-from detectors.intake import prepare
-from detectors.language.lexicon import load_lexicon
-from detectors.language.reading import read
-from detectors.learning.features import features
-from detectors.learning.fitting import Example, fit
-from detectors.learning.model import SHIPPED_WEIGHTS, save_weights, weigh
-from detectors.stages.keyword import probability
+from detectors.learning.model import SHIPPED_WEIGHTS, save_model
+from detectors.learning.training import cross_validate, lesson_from, train
 
 TRAINING_CASES = Path(__file__).parent.parent / "fixtures" / "decisions" / "train"
-FOLDS = 5
-THRESHOLD = 0.4
 
 
-def read_examples(path: Path) -> list[Example]:
-    return [
-        (
-            features(read(prepare(case.question, case.answer, None, case.options), load_lexicon())),
-            case.significant,
-        )
-        for case in read_cases(path)
-    ]
-
-
-def cross_validate(files: Sequence[list[Example]], seed: int) -> metrics.Figures:
-    """Leaves out whole files, so that each case is scored by a model new to its subject."""
-    if len(files) < 2:
-        raise DetectorError("Cross-validation needs at least two files of cases.")
-    labels, confidences = [], []
-    for fold in range(min(FOLDS, len(files))):
-        kept = [example for i, file in enumerate(files) if i % FOLDS != fold for example in file]
-        weights = fit(kept, seed)
-        for values, label in (example for file in files[fold::FOLDS] for example in file):
-            labels.append(label)
-            confidences.append(probability(weigh(weights, values)))
-    verdicts = [confidence >= THRESHOLD for confidence in confidences]
-    return metrics.classification(labels, verdicts) | metrics.calibration(labels, confidences)
-
-
-def main(argv: Sequence[str] | None = None) -> int:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m detectors.train", description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=[TRAINING_CASES])
     parser.add_argument("--output", type=Path, default=SHIPPED_WEIGHTS)
@@ -54,20 +21,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--cross-validate", action="store_true", help="print figures; write nothing"
     )
-    arguments = parser.parse_args(argv)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
     try:
-        files = [read_examples(path) for path in case_files(arguments.files)]
+        files = [list(map(lesson_from, read_cases(path))) for path in case_files(arguments.files)]
         if arguments.cross_validate:
             for name, value in cross_validate(files, arguments.seed).items():
                 print(f"{name.replace('_', ' '):<25}{value}")
-            return 0
-        examples = [example for file in files for example in file]
-        weights = fit(examples, arguments.seed)
-        kept = save_weights(arguments.output, weights, cases=len(examples), seed=arguments.seed)
+        else:
+            lessons = [lesson for file in files for lesson in file]
+            model = train(lessons, arguments.seed)
+            save_model(arguments.output, model, cases=len(lessons), seed=arguments.seed)
+            print(
+                f"Wrote {sum(map(len, model))} weights from {len(lessons)} cases to {arguments.output}"
+            )
     except (DetectorError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    print(f"Wrote {kept} weights from {len(examples)} cases to {arguments.output}")
     return 0
 
 

@@ -4,97 +4,136 @@ import re
 from collections.abc import Iterator, Sequence
 
 from detectors.extraction.clauses import Clause
-from detectors.language.lexicon import load_lexicon
+from detectors.language.lexicon import WEIGHTY_TOPICS, load_lexicon
 from detectors.language.reading import Reading
 from detectors.language.replies import content_stems
 from detectors.language.text import trimmed, words
 
-MAX_ALTERNATIVES = 8
+MAX_MENTIONED = 8
 
 _THING = r"([^,;:]{2,80}?)"
-_END = r"(?=$|[,;:]| (?:and|but|for|in|at|as|so|from|until|altogether|entirely|here|anywhere)\b)"
-_TURNED_DOWN = tuple(
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"\b(?:replac(?:e|ed|ing)|swap(?:ped|ping)?(?: out)?) {_THING} (?:with|by|for) ",
-        rf"\b(?:switch|mov|migrat|go|went|chang|port)\w*(?: [^,;]{{1,40}}?)? from {_THING} to ",
-        rf"\b(?:chose|chosen|choose|picked|pick|prefer|with|for) [^,;]{{2,50}}? over {_THING}{_END}",
-        r"\b(?:looked at|considered|evaluated|tried|ruled out|rejected|decided against"
-        r"|alternatives? (?:was|were)) ([^;:]{2,100}?)(?=$|[;:]|,? (?:but|first|too|and it)\b)",
-        r"\b(?:drop(?:ping|ped)?(?: support for)?|ditch(?:ing)?|remove|retire|vetoing|took out"
-        rf"|mov(?:e|ing) (?:off|away from)|done with|gave up on|no more|replaces) {_THING}{_END}",
-        r"\b(?:don't|do not|won't|will not|not|stop|never) (?:be )?(?:use|using|add|adding|run"
-        rf"|introduc\w+|bring\w* in|adopt\w*|go\w* with|keep) {_THING}{_END}",
-        rf"^(?:no|not) (?!one\b|longer\b|exceptions\b){_THING}{_END}",
-        r"^(?!(?:it|that|this|we|i|they)\b)((?:\S+ ){0,4}?\S+) (?:would|is (?:overkill|too|off the"
-        r" table|out$)|was (?:too|close)|isn't justified|(?:is|are) (?:deprecated|not acceptable))",
-    )
+_END = (
+    r"(?=$|[,;:]| (?:and|but|for|as|so|until|altogether|entirely|here|anywhere|at all|before|first"
+    r"|too|either|in favou?r)\b)"
 )
+_REPLACED = (
+    rf"\b(?:replac(?:e|ed|ing)|swap(?:ped|ping)?(?: out)?) {_THING} (?:with|by|for) ",
+    rf"\b(?:switch|mov|migrat|go|went|chang|port)\w*(?: [^,;]{{1,40}}?)? from {_THING} to ",
+)
+_PASSED_OVER = (
+    rf"\b(?:chose|chosen|choose|picked|pick|prefer|with) [^,;]{{2,50}}? over {_THING}{_END}",
+    r"\b(?:looked at|considered|evaluated|tried|ruled out|rejected|decided against|comparing"
+    r"|alternatives? (?:was|were)) ([^;:]{2,100}?)(?=$|[;:]|,? (?:first|too|and (?:it|they)|I|we)\b)",
+    r"\b(?:don't|do not|won't|will not|not|stop|never) (?:be |going to )?(?:use|using|add|adding"
+    rf"|introduc\w+|bring\w* in|adopt\w*|go\w* with|include|support\w*) {_THING}{_END}",
+)
+# These also match ordinary prose, so what they find must be about something weighty.
+_PERHAPS_PASSED_OVER = (
+    r"\b(?:drop(?:ping|ped)?(?: support for)?|ditch(?:ing)?|remove|retir(?:e|ing)|abandon(?:ing)?"
+    r"|vetoing|blocking|reject|t(?:ook|ake) out|rip(?:ped|ping)? out|mov(?:e|ing) (?:off|away from)"
+    rf"|done with|g[ai]ve up on|no more|no longer|shutting down|replaces?) {_THING}{_END}",
+    r"^(?:we |i |let's |this )?(?:no|not|never|don't|do not|won't|can't keep|shouldn't|should not"
+    rf"|(?:need to )?stop)(?: want| be)? {_THING}{_END}",
+    r"^(?!(?:it|that|this|we|i|they)\b)((?:\S+ ){0,4}?\S+) (?:would|won't|(?:is|are|was|were) (?:overkill"
+    r"|too|off|out|gone|close|deprecated|more than|not acceptable)|isn't justified|gets? phased)\b",
+)
+_REPLACEMENTS = [re.compile(pattern, re.IGNORECASE) for pattern in _REPLACED]
+_SURE = _REPLACEMENTS + [re.compile(pattern, re.IGNORECASE) for pattern in _PASSED_OVER]
+_UNSURE = [re.compile(pattern, re.IGNORECASE) for pattern in _PERHAPS_PASSED_OVER]
+_INSTEAD = re.compile(rf"(?:instead of|rather than|in place of) {_THING}{_END}")
 _PROPOSED = re.compile(
-    r"\b(?:use|using|keep|add|adopt|need|want|be|stay(?:ing)? (?:on|with)|stick with|go with"
-    rf"|(?:move|switch|migrate) to) (?:using )?{_THING}{_END}",
+    r"\b(?:use|using|keep|add|adopt|need|want|build|stay(?:ing)? (?:on|with)|stick with|go with"
+    rf"|(?:move|switch|migrate) to|be(?! able| \w+ed\b)) (?:using |to be )?(?!to ){_THING}{_END}",
     re.IGNORECASE,
 )
 _LIST_SEPARATOR = re.compile(r",? (?:or|nor) |, (?:and )?| and (?=[A-Z]|an? )")
-_LEADING_VERB = re.compile(r"^(?:using|use|adding|on|in|with|via|to|by) ", re.IGNORECASE)
+_TRAPPINGS = re.compile(
+    r"^(?:using|use|adding|on|in|with|via|to|by) |(?<=\w) for .*", re.IGNORECASE
+)
 _NOT_A_THING = frozenset(words("it that this them those these all yet now sure more any yes no"))
 
 
-def find_alternatives(reading: Reading, found: Sequence[Clause], title: str) -> tuple[str, ...]:
-    chosen = content_stems(reading.picked_option)
-    offered = [
+def find_alternatives(
+    reading: Reading, found: Sequence[Clause], choice: Clause | None, title: str
+) -> tuple[str, ...]:
+    kept = [
         option
         for index, option in enumerate(reading.offer.options)
-        if index != reading.picked and not _is_named(option, reading, title)
+        if index != reading.picked
+        and not _NOT_A_THING.issuperset(words(option))
+        and not (choice and _is_also_chosen(option, choice))
     ]
-    kept = [option for option in offered if not _NOT_A_THING.issuperset(words(option))]
-    for candidate in _mentioned(reading, found, title):
+    limit = len(kept) + MAX_MENTIONED
+    chosen = content_stems(reading.picked_option)
+    for candidate in _mentioned(reading, found, choice, title):
         stems = content_stems(candidate) - _NOT_A_THING
-        if stems and not stems <= chosen and not any(stems & content_stems(k) for k in kept):
+        if stems and not stems <= chosen and not any(_same(stems, other) for other in kept):
             kept.append(candidate)
-        if len(kept) >= MAX_ALTERNATIVES:
+        if len(kept) == limit:
             break
     return tuple(kept)
 
 
-def _is_named(option: str, reading: Reading, title: str) -> bool:
-    """Several options may be chosen together, as in "Postgres, Redis"."""
-    return not reading.pointed and option.lower() in title.lower().rpartition(": ")[2]
+def _same(stems: set[str], other: str) -> bool:
+    return 2 * len(stems & content_stems(other)) >= min(len(stems), len(content_stems(other)) or 1)
 
 
-def _mentioned(reading: Reading, found: Sequence[Clause], title: str) -> Iterator[str]:
+def _is_also_chosen(option: str, choice: Clause) -> bool:
+    """Several may be chosen together, and "PostgreSQL" chooses "SQL" too."""
+    if any(pattern.search(choice.claim) for pattern in _SURE + _UNSURE):
+        return False
+    return bool(re.search(rf"(?<!no){re.escape(option)}(?!\w)", choice.claim, re.IGNORECASE))
+
+
+def _mentioned(
+    reading: Reading, found: Sequence[Clause], choice: Clause | None, title: str
+) -> Iterator[str]:
     for clause in found:
         yield from _items(clause.turned_down)
-        for pattern in _TURNED_DOWN:
-            if match := pattern.search(clause.claim):
-                yield from _items(match[1])
-    if reading.offer.options:
-        return
+        yield from _matches(_SURE, clause.claim)
+        yield from filter(_is_weighty, _matches(_UNSURE, clause.claim))
     question = trimmed(reading.offer.stem)
     if reading.agrees:
-        for pattern in _TURNED_DOWN[:2]:
-            yield from pattern.findall(question)
-        yield from re.findall(rf"(?:instead of|rather than|in place of) {_THING}{_END}", question)
+        yield from _matches([*_REPLACEMENTS, _INSTEAD], question)
         return
-    if reading.agrees is False and (proposed := _PROPOSED.search(question)):
-        yield proposed[1]
-    yield from _technologies_passed_over(reading, title)
+    if reading.agrees is False and not reading.offer.options:
+        yield from _matches([_PROPOSED], question)
+    if choice and "technology" in load_lexicon().kinds_in(choice.claim):
+        yield from _rivals(reading, found, choice, title)
 
 
-def _technologies_passed_over(reading: Reading, title: str) -> Iterator[str]:
-    """Those that the question raises, when the title names a different one."""
-    if "technology" not in load_lexicon().kinds_in(title):
-        return
-    for mention in reading.question_mentions:
-        if mention.kind == "technology" and not content_stems(mention.phrase) & content_stems(
-            title
-        ):
-            spelling = r"\W".join(map(re.escape, mention.phrase.split()))
-            if match := re.search(spelling, reading.offer.stem, re.IGNORECASE):
-                yield match[0]
+def _rivals(reading: Reading, found: Sequence[Clause], choice: Clause, title: str) -> Iterator[str]:
+    """Other technologies: those the question raises, and those that open a clause of their own."""
+    raised = [] if reading.offer.options else _technologies(reading.offer.stem)
+    for clause in found:
+        raised += (name for name in _technologies(clause.claim) if clause.claim.startswith(name))
+    chosen = content_stems(f"{title} {choice.claim}")
+    return (name for name in raised if not content_stems(name) & chosen)
+
+
+def _technologies(text: str) -> list[str]:
+    """As the text spells them. In lower case, "rest" and "spring" are only words."""
+    phrases = {
+        m.phrase: None for m in load_lexicon().mentions(words(text)) if m.kind == "technology"
+    }
+    spellings = (r"\W".join(map(re.escape, phrase.split())) for phrase in phrases)
+    matches = (re.search(rf"(?<!\w){spelling}", text, re.IGNORECASE) for spelling in spellings)
+    return [match[0] for match in matches if match and not match[0].islower()]
+
+
+def _is_weighty(text: str) -> bool:
+    return bool(
+        load_lexicon().kinds_in(text) & WEIGHTY_TOPICS or re.search(r"\w[A-Z]| [A-Z]", text)
+    )
+
+
+def _matches(patterns: Sequence[re.Pattern[str]], text: str) -> Iterator[str]:
+    for pattern in patterns:
+        if match := pattern.search(text):
+            yield from _items(match[1])
 
 
 def _items(listing: str) -> Iterator[str]:
     for item in _LIST_SEPARATOR.split(listing):
-        if (item := trimmed(_LEADING_VERB.sub("", item))) and len(item) <= 100:
+        if len(item) <= 100 and (item := trimmed(_TRAPPINGS.sub("", item))):
             yield item

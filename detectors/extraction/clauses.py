@@ -7,18 +7,23 @@ from detectors.language.text import is_question, sentences, trimmed
 
 _BECAUSE = re.compile(
     r"""(?:,\ |\ \(|\ |^)(?:(?:mostly|mainly|partly|simply|just|primarily)\ )?
-        (?: because(?:\ of)? | since(?!\ (?:\d|last\b|then\b|v\d)) | so\ that | given(?:\ that|(?=\ (?:the|our|how)))
-          | due\ to | in\ order\ to | otherwise | that\ way
-          | so(?=\ (?:we|it|they|you|i|the|a|an|no|nobody|nothing|there|one|each|any|every|both|\w+s\ (?:can|don't|stay)|\w+\ (?:can|can't|never|is|are))\b)
-          | as(?=\ (?:we|it|it's|they|there|there's|nobody|our\ \w+\ \w|the\ \w+\ (?:is|are|has|can't|needs?)))
-          | (?=to\ (?:avoid|keep|prevent|reduce|ensure|save|cut|guarantee|satisfy|meet|stay|limit|rule\ out)\b)
-          | weil | denn | damit | porque | ya\ que | pois | parce\ que | pour\ que | puisque | perché
-          | omdat | eftersom | ponieważ | потому\ что | так\ как | çünkü )(?:[,:]?\ |(?<=\ ))
-      | ,\ (?:so|as|which|car|da|want|or\ else)\  | ，?因为""",
+        (?: because(?:\ of)? | since(?!\ (?:\d|last\b|then\b|v\d)) | due\ to | in\ order\ to
+          | given(?:\ that|(?=\ (?:the|our|how)\b)) | that\ way | the\ reason\ is(?:\ that)?
+          | weil | denn | damit | porque | ya\ que | pois | parce\ que | pour\ que | puisque
+          | perché | omdat | eftersom | ponieważ | потому\ что | так\ как | çünkü | karena )\ (?=\S)
+      | ,?\ (?P<kept>
+            (?: so\ that | otherwise | or\ else | so(?=\ (?:we|it|they|you|i|there|nobody|nothing)\b)
+              | so(?=\ (?:\S+\ ){1,4}?(?:can|can't|cannot|never|don't|doesn't|won't|stays?)\b)
+              | (?<!need\ )(?<!have\ )(?<!has\ )(?<!want\ )(?<!going\ )(?<!is\ )(?<!decided\ )
+                (?<!chose\ )(?<!opted\ )(?<!needs\ )(?<!like\ )(?<!us\ )
+                to\ (?:avoid|keep|prevent|reduce|ensure|save|cut|guarantee|satisfy|meet|limit)
+              | for\ (?:its|their) )\ )
+      | ,\ (?P<kept_so>so\ ) | ,\ (?:which|car|da)\  | ，?因为
+      | ,?\ as\ (?=(?:we|it|they|there|nobody)\b) | ,\ as\ (?=(?:the|our|most)\ )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FRONTED_REASON = re.compile(
-    r"(?:(?:because|since|as|given(?: that)?|due to) |(?=to \w+ ))([^,]{8,200}), (.+)"
+    r"(?:(?:because|since|as(?! an? )|given(?: that)?|due to) |(?=to \w+ ))([^,]{8,200}), (.+)"
     r"|(.{4,80}?)(?:なので|ので|のため|ため)、?(.+)",
     re.IGNORECASE,
 )
@@ -31,19 +36,22 @@ _CONCLUSION = re.compile(
 _CONTRAST = re.compile(
     r"(?:,? (?:rather than|instead of|in place of|as opposed to|statt|anstatt|en lugar de"
     r"|en vez de|plutôt que|au lieu de|em vez de|invece di|in plaats van|zamiast|вместо)"
-    r"|(?:,| and) (?:not|never(?! \w+ (?:it|them)\b))|, (?:and )?no|, replacing) ",
+    r"|(?:,| and) not|, (?:never|(?:and )?no)(?! exceptions| question| \w+ed\b)|, replacing) ",
     re.IGNORECASE,
 )
 _FRONTED_CONTRAST = re.compile(r"(?:rather than|instead of) ([^,]{2,100}), (.+)", re.IGNORECASE)
-_CLAUSE_BREAK = re.compile(r"; |: | [-–—]{1,2} |—|, but (?:no[,:] )?")
+_CLAUSE_BREAK = re.compile(
+    r"(; |: | [-–—]{1,2} |—|,? but (?!not\b)"
+    r"|, (?=(?:then|it|it's|they|they're|there|there's|that's|we're|we've|we (?:can|have|need))\b))"
+)
 _CHATTER = re.compile(
     r"(?:(?:(?:yes|yeah|yep|no|nope|ok|okay|sure|right|well|actually|honestly|hmm|fine|good|great"
     r"|lgtm|approved|approving|accepted|accept|agreed|rejected|reject|rejecting this|blocking|nit"
-    r"|request changes|requesting changes|decision|recommendation|final|thanks|please|scrap that"
+    r"|request changes|requesting changes|final|thanks|please|scrap that|given that"
     r"|scratch that|looks good|ship it|change of plan|also|note|update|no way|on second thought)"
-    r"(?:[,.:;!]+(?: |$)|$| [-–—] )"
-    r"|(?:and|but|so|then|actually|please|just|note that|instead,?|from (?:now|here) on,?"
-    r"|going forward,?) ))+",
+    r"(?:[,.!]+(?: |$)|$)"
+    r"|(?:and|but|so(?! that)|then|actually|honestly|please|just|note that|instead,|in the end,?"
+    r"|from (?:now|here) on,?|going forward,?) ))+",
     re.IGNORECASE,
 )
 _LABELLED = re.compile(
@@ -54,13 +62,16 @@ _LABELLED = re.compile(
 
 
 class Clause(NamedTuple):
-    """In "use A rather than B because C", A is the claim, B turned down and C the reason."""
+    """In "use A rather than B because C", A is the claim, B turned down and C the reason.
+
+    `joint` is the punctuation or word that ties it to the clause before, if any.
+    """
 
     text: str
     claim: str
     turned_down: str = ""
     reason: str = ""
-    opens_sentence: bool = False
+    joint: str = ""
 
 
 def clauses(answer: str) -> list[Clause]:
@@ -71,8 +82,10 @@ def clauses(answer: str) -> list[Clause]:
             text = trimmed(labelled["text"])
             found.append(Clause(text, "", *(("", text) if labelled["reason"] else (text, ""))))
         elif not is_question(sentence):
-            parts = filter(None, map(_without_chatter, _CLAUSE_BREAK.split(sentence)))
-            found += (_parse(part)._replace(opens_sentence=not i) for i, part in enumerate(parts))
+            pieces = ["", *_CLAUSE_BREAK.split(sentence)]
+            for joint, piece in zip(pieces[::2], pieces[1::2], strict=True):
+                if text := _without_chatter(piece):
+                    found.append(_parse(text, joint.strip()))
     return found
 
 
@@ -82,14 +95,14 @@ def _without_chatter(text: str) -> str:
     return trimmed(text[chatter.end() :]) if chatter else text
 
 
-def _parse(text: str) -> Clause:
+def _parse(text: str, joint: str) -> Clause:
     claim, reason = _split_reason(text)
     if fronted := _FRONTED_CONTRAST.match(claim):
         turned_down, claim = fronted.groups()
     else:
         claim, *rest = _CONTRAST.split(claim)
         turned_down = " or ".join(rest)
-    return Clause(text, trimmed(claim), trimmed(turned_down), trimmed(reason))
+    return Clause(text, trimmed(claim), trimmed(turned_down), trimmed(reason), joint)
 
 
 def _split_reason(text: str) -> tuple[str, str]:
@@ -101,5 +114,5 @@ def _split_reason(text: str) -> tuple[str, str]:
     if because is None:
         return text, ""
     # "So that" and "otherwise" are part of the reason's meaning; "because" is not.
-    keeps_marker = because[0].strip(" ,(").lower().startswith(("so", "otherwise", "or else"))
-    return text[: because.start()], text[because.start() if keeps_marker else because.end() :]
+    start = because.start(because.lastgroup) if because.lastgroup else because.end()
+    return text[: because.start()], text[start:]

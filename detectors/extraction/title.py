@@ -11,131 +11,178 @@ from detectors.language.text import capitalised, trimmed
 MAX_TITLE = 80
 
 _SPEAKER = re.compile(
-    r"(?:i think |i guess )?(?:let's|lets|let us|(?:we|i)(?:'ll|'d|'re going to|'m going to|'ve|'re|'m"
-    r"| will| shall| should| must| are going to| need to| have to| are| have|(?= (?:now|decided|chose"
-    r"|went|picked|opted|settled|use|go|adopt|commit|accept|keep|moved|switched|made)\b)))"
-    r" (?:(?:just|now|also|therefore|definitely) )?",
+    r"(?:(?:the|my) (?:plan|rule|decision|point|right fix|answer)[\w ]{0,20} is (?:to|that) "
+    r"|agreed that |with the approach of |on the basis that |fine by me to |i'd like us to |i think )?"
+    r"(?:(?:let's|lets|let us|(?:we|i)(?:'ll|'re going to|'m going to| will(?! be \w+ed)| shall"
+    r"| should| must| are going to| need to| have to|(?:'re|'m| are)(?= (?:not )?\w+ing\b)"
+    r"|(?:'ve| have)(?= \w+(?:ed|en)\b)|(?= (?:now|decided|chose|went|picked|opted|settled|use|go"
+    r"|adopt|commit|accept|keep|moved|switched|made|prefer|introduced|added|implemented)\b)))"
+    r" (?:(?:just|now|also|therefore|definitely) )?)?",
     re.IGNORECASE,
 )
-_REWORDINGS = tuple(
-    (re.compile(pattern, re.IGNORECASE), replacement)
-    for pattern, replacement in (
-        (r"^(?:decided|opted|chose|chosen|agreed) to ", ""),
-        (
-            r"^(?:go(?:ing)? (?:with|for)|went (?:with|for)|gone with|chose|chosen|picked|opted for"
-            r"|settled on|decided on|(?:ended up |be )?using|do(?! not)) ",
-            "use ",
-        ),
-        (r"^(?:we won't|not) (?!\w+ing\b)", "do not "),
-        (r"^(?:switch(?:ed|ing)) ", "switch "),
-        (r"^(?:mov(?:ed|ing)) ", "move "),
-        (r"^(?:replac(?:ed|ing)) ", "replace "),
-        (r"^(?:migrat(?:ed|ing)) ", "migrate "),
-        (r"^(?:dropp(?:ed|ing)) ", "drop "),
-        (r"^made ", "make "),
-        (r" (?:instead|from (?:now|here) on|going forward|please|it is)$", ""),
-    )
+_IMPERATIVES = {
+    "add": "added",
+    "adopt": "adopted|adopting|approving|yes to",
+    "drop": "dropped|dropping",
+    "implement": "implemented",
+    "introduce": "introduced|introducing",
+    "keep": "keeping",
+    "split": "splitting",
+    "standardise": "standardised|standardising",
+    "standardize": "standardized|standardizing",
+    "make": "made|making",
+    "migrate": "migrated|migrating",
+    "move": "moved|moving",
+    "replace": "replaced|replacing",
+    "stay": "staying",
+    "switch": "switched|switching",
+    "do not": "we won't|not(?! \\w+ing\\b)",
+    "use": "go(?:ing)? (?:with|for)|went (?:with|for)|gone with|chose|chosen|choosing|picked"
+    "|opted for|settled on|decided on|(?:ended up |be )?using",
+}
+_OPENING_VERB = re.compile(
+    f"(?:(?:decided|opted|chose|chosen|agreed) to )?"
+    f"(?:(?:{'|'.join(f'({forms})' for forms in _IMPERATIVES.values())}) )?",
+    re.IGNORECASE,
+)
+_AFTERTHOUGHT = re.compile(
+    r",? (?:instead|from (?:now|here) on|going forward|please|it is(?: then)?|is the way to go)$"
 )
 _OUR_ACTION = re.compile(
-    r"(?:(?:should|shall|do|can|could|will|may|must) (?:we|i)|(?:do|would) you (?:want|like)(?: me| us)? to"
-    r"|want me to|(?:is it )?(?:ok|okay|fine|acceptable|alright)(?: for us)? (?:to|if (?:we|i))"
-    r"|i (?:recommend|suggest|propose)) (?:still |also |really )?(?:go ahead (?:and )?)?(.+)",
+    r"(?:(?:should|shall|do|can|could|will|may|must) (?:we|i)|are we(?: going to|(?= \w+ing ))"
+    r"|(?:do|would) you (?:want|like)(?: me| us)? to|want me to|i (?:recommend|suggest|propose)"
+    r"|(?:is it )?(?:ok|okay|fine|acceptable|all ?right)(?: for us)? (?:to|if (?:we|i)))"
+    r" (?:still |also |really )?(?:need to |want to )?(?:go ahead (?:and )?)?(.+)",
     re.IGNORECASE,
 )
-_VERBS = (
-    "be|have|use|run|go|live|stay|get|keep|require|need|support|share|store|talk|call|own|hold|see"
-    "|read|write|send|work|contain|include|move|become|expose|publish|authenticate|leave|ship|wait"
-)
-_THEIR_ACTION = re.compile(rf"(should|must|can|may|will) (.+?) ((?:{_VERBS})\b.*)", re.IGNORECASE)
-_SUBJECT = re.compile(
-    r"(?:(?:which|what)(?:'s| is| are)? (?:(?:the|our|kind of|type of) )?(?!(?:do|does|should|about|happens|if|will|would)\b)"
-    r"|(?:how|where)(?: long)? (?:should|do|does|will|are|is) (?:(?:we|i) \w+ )?(?:the |our )?)"
-    r"(.+?)(?: (?:should|do|does|will|shall|would|are|is|to use|be|get|live|go)\b.*?( for .+)?)?$",
+_THEIR_ACTION = re.compile(
+    r"(should|must|can|may|will) (.{1,80}?) ((?:be|have|use|run|go|live|stay|get|keep|require|need"
+    r"|support|share|store|talk|call|own|hold|see|read|write|send|work|contain|include|move|become"
+    r"|expose|publish|authenticate|leave|ship|wait|depend|accept|follow|override|return)\b.*)",
     re.IGNORECASE,
 )
-_DANGLING = re.compile(r"(?: (?:a|an|the|and|or|of|to|in|on|for|with|by|at|as|that|is|are))+$")
+_SUBJECTS = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(?:which|what)(?:'s| is| are)? (?:(?:the|our|your|kind of|type of) )?"
+        r"(?!(?:do|does|should|about|happens|if|will|would|we)\b)(.+?)"
+        r"(?: (?:should|do|does|will|shall|would|are|is|to use)\b.*?( for .+)?)?$",
+        r"(?:how|where) (?:should|do|will) (?:we|i) (?:handle|do|manage|store|keep|represent)"
+        r" (?:the |our )?(.+)()",
+    )
+)
+_EMPTY_QUESTION = re.compile(
+    r"hmm|so|ok|which(?: one| of these)?(?: (?:do|would) you \w+)?|thoughts", re.IGNORECASE
+)
+_ARGUES = re.compile(r"\b(?:is|are|would|can't|needs?|requires?)\b|'s ")
+_ASSENTS = re.compile(r"(?i)that's (?:fine|right|ok|acceptable)|that trade|do (?:it|that)\b")
+_DANGLING = re.compile(
+    r"(?: (?:a|an|the|and|or|of|to|in|on|for|with|by|at|as|that|is|are|from|without|what))+$"
+)
+_COMMON_OPENINGS = frozenset({"act", "universal", "change", "decide"})
+_SMALL_OPENING = re.compile(r"(?:An?|The|In|On|We|It|They|Through|Over|With|As|At|By|No|One) ")
 
 
 def write_title(reading: Reading, choice: Clause | None) -> str:
     statement = _as_statement(choice.claim) if choice else ""
     option = reading.picked_option
-    if reading.pointed and reading.agrees is None:
-        statement = option
-    elif option and content_stems(statement) <= content_stems(f"{option} use"):
-        statement = max(option, statement, key=len)
-    elif option and not content_stems(option) & content_stems(statement):
-        statement = option
-    elif reading.agrees is not None and (reading.pointed or not option):
+    if reading.agrees is not None and (reading.pointed or not reading.offer.options):
         return _shortened(_yes_or_no_title(reading, statement))
-    return _shortened(_with_subject(statement, reading) or reading.answer or reading.offer.stem)
+    said, offered = content_stems(statement), content_stems(option)
+    if option and said.isdisjoint(offered):
+        # "Pulled. Argo CD watches the repo" says more than the option does.
+        adds_a_name = "technology" in load_lexicon().kinds_in(statement)
+        statement = f"{option}: {_lower(statement)}" if adds_a_name else option
+    elif option and said < offered:
+        statement = option
+    if statement:
+        return _shortened(_with_subject(statement, reading))
+    if reading.offer.stem and not reading.offer.options and _approves(reading.answer):
+        return _shortened(proposal(reading.offer.stem))
+    return _shortened(reading.answer or reading.offer.stem)
 
 
 def proposal(question: str, agreed: bool = True) -> str:
     """A yes-or-no question as a statement: "Should we use X?" gives "use X"."""
     question = trimmed(question.rpartition(": ")[2])
     if ours := _OUR_ACTION.match(question):
-        action = re.sub(r"^with ", "use ", ours[1])
+        action = _as_statement(re.sub(r"^with ", "use ", ours[1]))
+        action = f"we {action}" if action.startswith("need ") and agreed else action
         return action if agreed else f"do not {action}"
     if theirs := _THEIR_ACTION.match(question):
-        modal, subject, action = theirs.groups()
-        return f"{subject} {modal.lower()}{'' if agreed else ' not'} {action}".replace(
-            "can not", "cannot"
-        )
+        modal = theirs[1].lower() + ("" if agreed else " not")
+        return f"{theirs[2]} {modal.replace('can not', 'cannot')} {theirs[3]}"
     return f"{question}: {'yes' if agreed else 'no'}"
 
 
+def _approves(answer: str) -> bool:
+    return bool(load_lexicon().kinds_in(answer) & {"approve", "tradeoff", "decide"})
+
+
 def _yes_or_no_title(reading: Reading, statement: str) -> str:
+    """The question's proposal, the answer's own statement, or both where they fit."""
     settled = proposal(reading.offer.stem, bool(reading.agrees))
     kinds = load_lexicon().kinds_in(statement)
-    if not reading.agrees:
-        offers_another_way = kinds & (WEIGHTY_TOPICS | {"act", "decide", "universal", "change"})
-        return _with_subject(statement, reading) if offers_another_way else settled
-    if not kinds & (WEIGHTY_TOPICS | {"act", "universal", "rule"}):
+    acts = kinds & (_COMMON_OPENINGS | {"rule"})
+    is_reason = not acts and _ARGUES.search(statement)
+    if not statement or _ASSENTS.match(statement) or (is_reason and "technology" not in kinds):
         return settled
+    if not reading.agrees:
+        is_brief = statement.count(" ") < 2
+        return f"{settled}; {_lower(statement)}" if is_brief else statement
     if len(both := f"{settled.removesuffix(': yes')}: {_lower(statement)}") <= MAX_TITLE:
         return both
-    names_it = "technology" in load_lexicon().kinds_in(settled)
-    return statement if not names_it and kinds & {"technology", "act", "decide"} else settled
+    if "technology" in load_lexicon().kinds_in(settled) and "technology" not in kinds:
+        return settled
+    return statement if acts or kinds & WEIGHTY_TOPICS else settled
 
 
 def _as_statement(claim: str) -> str:
-    if speaker := _SPEAKER.match(claim):
-        claim = claim[speaker.end() :]
-    for pattern, replacement in _REWORDINGS:
-        claim = pattern.sub(replacement, claim)
-    return claim
+    """ADR titles are imperative: "I've gone with X" gives "use X"."""
+    for pattern in (_SPEAKER, _OPENING_VERB):
+        if match := pattern.match(claim):
+            verb = f"{list(_IMPERATIVES)[match.lastindex - 1]} " if match.lastindex else ""
+            claim = verb + claim[match.end() :]
+    return _AFTERTHOUGHT.sub("", claim)
 
 
 def _with_subject(statement: str, reading: Reading) -> str:
     """A bare "Argon2id" says too little in a list of titles, so add what was asked about."""
-    if not statement or statement.count(" ") > 3 or " for " in statement:
+    offer = reading.offer
+    if statement.count(" ") > 3 or " for " in statement:
         return statement
-    if reading.offer.purpose:
-        titled = f"{statement} {reading.offer.purpose}"
-    elif subject := _subject(reading.offer.stem):
+    question = trimmed(offer.stem.partition(": ")[0])[:200]
+    question = "" if _EMPTY_QUESTION.fullmatch(question) else question
+    is_bare = statement.count(" ") < 2 and not statement.lower().startswith("use ")
+    others = [option for option in offer.options if option != reading.picked_option]
+    if offer.purpose and "this" not in offer.purpose:
+        titled = f"{statement} {offer.purpose}"
+    elif subject := _subject(question) or (question if is_bare else ""):
         titled = f"{subject}: {_lower(statement)}"
+    elif is_bare and len(others) == 1:
+        titled = f"{statement} rather than {others[0]}"
     else:
         return statement
     return titled if len(titled) <= MAX_TITLE else statement
 
 
 def _subject(question: str) -> str:
-    question = trimmed(question.partition(": ")[0])[:200]
-    if match := _SUBJECT.match(question):
-        subject = match[1] + (match[2] or "")
-        return "" if subject.lower() in {"it", "this", "that", "one", "we", "they"} else subject
+    for pattern in _SUBJECTS:
+        if match := pattern.match(question):
+            subject = match[1] + (match[2] or "")
+            return "" if subject.lower() in {"it", "this", "that", "one", "option"} else subject
     is_heading = question.count(" ") < 4 and not re.match(
-        r"(?i)wh|how|should|do |is |are ", question
+        r"(?i)wh|how|should|do|is |are ", question
     )
     return question if is_heading else ""
 
 
 def _lower(statement: str) -> str:
     """Lower the first letter of a common opening word; anything else may be a name."""
-    first = statement.partition(" ")[0]
-    is_common = load_lexicon().kinds_in(first) & {"act", "universal", "change", "decide"}
-    is_small = first in {"A", "An", "The", "In", "On", "We", "It", "Through", "Over", "With", "As"}
-    return statement[0].lower() + statement[1:] if is_common or is_small else statement
+    is_common = load_lexicon().kinds_in(statement.partition(" ")[0]) & _COMMON_OPENINGS
+    if is_common or _SMALL_OPENING.match(statement):
+        return statement[0].lower() + statement[1:]
+    return statement
 
 
 def _shortened(title: str) -> str:
@@ -143,6 +190,6 @@ def _shortened(title: str) -> str:
     if len(title) > MAX_TITLE:
         head = title[: MAX_TITLE + 1]
         pause = max(head.rfind(mark) for mark in (", ", " and ", " with ", " (", " for "))
-        cut = pause if pause >= MAX_TITLE * 2 // 3 else head.rfind(" ")
+        cut = pause if pause >= MAX_TITLE * 3 // 4 else head.rfind(" ")
         title = trimmed(_DANGLING.sub("", head[: cut if cut > 0 else MAX_TITLE]))
     return capitalised(title)

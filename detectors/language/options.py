@@ -12,6 +12,8 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _BULLET = re.compile(r"^[ \t]{0,8}[-*•][ \t]+(\S.*)", re.MULTILINE)
+_ANNOUNCED = re.compile(r"\b(?:options|choices|candidates)(?: are:?|:) (\w.*)", re.IGNORECASE)
+_LIST_SEPARATOR = re.compile(r",? (?:or|and) |, | [/|] ")
 _HOTKEY = re.compile(r"\[(\w)\]( ?)")
 _OR = re.compile(r",? (?:or|vs\.?|versus|oder|ou|oppure|или|czy|eller)(?: rather)? |还是")
 _ROMANCE_OR = re.compile(r" o (?=[\w-]+(?: [\w-]+){0,3}$)")
@@ -24,7 +26,7 @@ _STEM = re.compile(
 )
 _OPENING = re.compile(
     r"(?:options? (?:are|is) |(?:should|shall|do|does|can|could|will|would|is|are) "
-    r"(?:we|i|you|it|(?:the|our|this|each) \w+) |(?:i|we) (?:can|could) )(?:either )?",
+    r"(?:we|i|you(?: like)?|it|(?:the|our|this|each) \w+) |(?:i|we) (?:can|could) )(?:either )?",
     re.IGNORECASE,
 )
 _PURPOSE = re.compile(r" (?:for|between|across|when|as the|as our|für|para|pour|entre) ")
@@ -47,6 +49,7 @@ def find_offer(question: str, given: Sequence[str] = ()) -> Offer:
     return (
         _labelled_offer(question)
         or _bulleted_offer(question)
+        or _announced_offer(plain(question))
         or _either_or_offer(plain(question))
         or Offer(_asking_sentence(question))
     )
@@ -95,6 +98,15 @@ def _bulleted_offer(question: str) -> Offer | None:
     return Offer(stem, tuple(trimmed(plain(bullet)) for bullet in bullets))
 
 
+def _announced_offer(question: str) -> Offer | None:
+    if not (announced := _ANNOUNCED.search(question)):
+        return None
+    listing = trimmed(sentences(announced[1])[0])
+    options = tuple(filter(None, map(trimmed, _LIST_SEPARATOR.split(listing))))
+    stem = _asking_sentence(question[: announced.start()])
+    return Offer(stem, options) if len(options) > 1 else None
+
+
 def _either_or_offer(question: str) -> Offer | None:
     parts = sentences(question)
     for index in reversed(range(len(parts))):
@@ -133,5 +145,7 @@ def _without_stem(first: str, last: str) -> str:
         return rest[rest.rindex(parallel) + 1 :]
     if not opening and not re.match(r"(?i)(?:should|do|does|is|are|will|can|use) ", first):
         return first
-    stem = _STEM.match(rest)
-    return rest[stem.end() :] if stem else rest
+    if stem := _STEM.match(rest):
+        return rest[stem.end() :]
+    # With no verb that we know, take as many words as the other option has.
+    return rest if opening else " ".join(rest.split()[-last.count(" ") - 1 :])

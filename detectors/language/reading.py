@@ -3,8 +3,9 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from detectors.language.lexicon import PROJECT_CUE, Lexicon, Mention
+from detectors.language.lexicon import PROJECT_CUE, WEIGHTY_TOPICS, Lexicon, Mention
 from detectors.language.options import Offer, find_offer
+from detectors.language.questions import what_is_sought
 from detectors.language.replies import named_option, pointed_option, polarity
 from detectors.language.text import is_question, plain, sentences, words
 from detectors.results import Exchange
@@ -13,6 +14,8 @@ SETTLING = frozenset({"decide", "change", "exclude", "rule", PROJECT_CUE})
 WAVERING = frozenset({"hedge", "undecided"})
 
 _NEGATORS = frozenset(words("not haven't hasn't hadn't didn't isn't can't cannot nothing nobody"))
+_HEAD_KINDS = frozenset({"appearance", "wording", "workflow"})
+_NOT_NOUNS = frozenset(words("first later afterwards above below left tomorrow says show shows"))
 _CHOOSING = ("decid", "decision", "chose", "choose", "pick", "settle", "commit", "final", "select")
 
 
@@ -32,6 +35,7 @@ class Reading(NamedTuple):
     context_mentions: list[Mention]
     only_asks: bool
     ends_asking: bool
+    seeks: str
 
     @property
     def picked_option(self) -> str:
@@ -56,6 +60,7 @@ def read(exchange: Exchange, lexicon: Lexicon) -> Reading:
     # "B" is judged as if the option had been written out.
     spelled_out = f"{offer.options[picked]} {rest}" if pointed and picked is not None else answer
     answer_words = words(spelled_out)
+    answer_mentions = _without_modifiers(lexicon.mentions(answer_words))
     asking = [is_question(sentence) for sentence in sentences(answer)]
     return Reading(
         offer,
@@ -66,11 +71,12 @@ def read(exchange: Exchange, lexicon: Lexicon) -> Reading:
         rest,
         question_words,
         answer_words,
-        lexicon.mentions(question_words),
-        [_with_negation(mention, answer_words) for mention in lexicon.mentions(answer_words)],
+        _without_modifiers(lexicon.mentions(question_words)),
+        [_with_negation(mention, answer_words) for mention in answer_mentions],
         lexicon.mentions(words(exchange.context)),
         only_asks=bool(asking) and all(asking),
         ends_asking=bool(asking) and asking[-1],
+        seeks=what_is_sought(exchange.question),
     )
 
 
@@ -80,6 +86,17 @@ def _response(answer: str, offer: Offer, asked: bool) -> tuple[int | None, bool,
         return index, True, polarity(offer.options[index])[0], rest
     agrees, rest = polarity(answer)
     return named_option(rest, offer), False, agrees if asked else None, rest
+
+
+def _without_modifiers(mentions: list[Mention]) -> list[Mention]:
+    """A "database icon" is an icon, and a "security meeting" a meeting."""
+    heads = {m.position for m in mentions if m.kind in _HEAD_KINDS and m.phrase not in _NOT_NOUNS}
+    return [
+        mention
+        for mention in mentions
+        if mention.kind not in WEIGHTY_TOPICS
+        or mention.position + mention.phrase.count(" ") + 1 not in heads
+    ]
 
 
 def _with_negation(mention: Mention, answer_words: list[str]) -> Mention:

@@ -7,7 +7,7 @@ from detectors.language.text import words
 
 _CLAUSE_END = r"(?=\s*(?:$|[,.;:!()\n–—。、，]|-\s)| (?:because|since|as|but|and|please|then|so)\b)"
 _YES = re.compile(
-    r"(?:yes|yep|yeah|yup|ja|sí|oui|да)\b(?: please)?|👍|はい|是的"
+    r"(?:yes(?! to )|yep|yeah|yup|ja|sí|oui|да)\b(?: please)?|👍|はい|是的"
     r"|(?:y|sure|ok|okay|correct|right|agreed|absolutely|definitely|obviously|of course|indeed"
     r"|exactly|confirmed|approved|affirmative|true|fine|go ahead|go for it|do it|do that|please do"
     r"|let's do (?:it|that)|sounds (?:good|right)|works for me|that's (?:right|fine|correct)"
@@ -15,7 +15,7 @@ _YES = re.compile(
     re.IGNORECASE,
 )
 _NO = re.compile(
-    r"(?:no|n|nope|nah|never|false|no way|(?:absolutely|definitely|certainly|let's|i'd rather) not"
+    r"(?:no|n|nope|nah|never|false|no way|no chance|(?:absolutely|definitely|certainly|let's|i'd rather) not"
     r"|not any ?more|we (?:won't|don't|do not|will not)|nein|non|não|nee|nej|nie|нет|いいえ|不)"
     rf"{_CLAUSE_END}",
     re.IGNORECASE,
@@ -46,6 +46,7 @@ _ORDINAL = re.compile(
 _REJECTING = frozenset(
     words("not no never than instead over drop without don't won't can't off from against avoid")
 )
+_DOUBTING = frozenset(words("would was won't can't isn't doesn't too overkill"))
 _FILLER = frozenset(
     words("a an the in on of to it we our and or with for use be is as at by per do one each keep")
 )
@@ -78,19 +79,24 @@ def pointed_option(answer: str, offer: Offer) -> tuple[int, str] | None:
 
 def named_option(answer: str, offer: Offer) -> int | None:
     """The index of the first option that the answer names without turning it down."""
+    answer_words = words(answer)
+    for index, option in sorted(enumerate(offer.options), key=lambda pair: -len(pair[1])):
+        size = len(option_words := words(option))
+        is_echoed = size and answer_words[:size] == option_words
+        if is_echoed and _DOUBTING.isdisjoint(answer_words[size : size + 2]):
+            return index
     owners: dict[str, int | None] = {}
     for index, option in enumerate(offer.options):
         for stem in content_stems(option):
             owners[stem] = None if stem in owners else index
-    answer_words = words(answer)
     turned_down = set()
     for position, word in enumerate(answer_words):
         owner = owners.get(_stem(word))
         if owner is None or owner in turned_down:
             continue
         before = answer_words[max(0, position - 3) : position]
-        after = answer_words[position + 1 : position + 2]
-        if _REJECTING.isdisjoint(before) and after not in (["would"], ["was"]):
+        after = answer_words[position + 1 : position + 3]
+        if _REJECTING.isdisjoint(before) and _DOUBTING.isdisjoint(after):
             return owner
         turned_down.add(owner)
     return None

@@ -2,8 +2,9 @@
 
 import re
 
-# Chinese and Japanese have no spaces, so each of their characters counts as a word.
-_UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"
+# Chinese and Japanese have no spaces, and Korean joins particles to names, so each of their
+# characters counts as a word.
+_UNSPACED = "\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
 _LETTERS = rf"[^\W{_UNSPACED}]+"
 _WORD = re.compile(rf"[{_UNSPACED}]|\.net\b|{_LETTERS}(?:'{_LETTERS})?(?:\+\+|#)?", re.IGNORECASE)
 _SENTENCE_END = re.compile(

@@ -11,9 +11,8 @@ from itertools import combinations, pairwise
 
 from detectors.language.lexicon import LIGHT_TOPICS, WEIGHTY_TOPICS, Mention
 from detectors.language.reading import SETTLING, Reading
+from detectors.learning.model import Features
 from detectors.stages.keyword import log_odds, signals
-
-Features = dict[str, float]
 
 WORDS_SCALE = 2.0
 PAIR_SCALE = 0.3
@@ -27,6 +26,8 @@ _SHAPES = {
     "an identifier": re.compile(r"[a-z]_[a-z]|\b[a-z]{2,20}[A-Z][a-z]|\w\(\)|\.(?:py|ts|js|md)\b"),
     "a proper name": re.compile(r"[a-z,] [A-Z]\w"),
     "an acronym": re.compile(r"\b[A-Z]{2,6}s?\b"),
+    "a named choice": re.compile(r"(?i:\b(?:use|with|on|to|for|picked|chose|adopt|by) )[A-Z]\w"),
+    "a verdict": re.compile(r"\w it is\b(?:[.,!]| for| then|$)"),
     "a long period": re.compile(r"\w[ -](?:days|months|years?)\b"),
     "a past-tense opening": re.compile(r"^(?:I |We |I've )?[A-Za-z]{2,20}ed\b"),
 }
@@ -84,12 +85,16 @@ def _traits(reading: Reading) -> list[str]:
     asked = {mention.kind for mention in reading.question_mentions}
     facts = {
         "no question": not reading.question_words,
+        "asked for a fact": reading.seeks == "a fact",
+        "asked for a choice": reading.seeks in {"a choice", "a practice"},
         "weighty question": asked & WEIGHTY_TOPICS,
         "light question": asked & LIGHT_TOPICS,
         "weighty answer": said & WEIGHTY_TOPICS,
         "light answer": said & LIGHT_TOPICS,
         "names a technology": "technology" in said,
         "settles": said & SETTLING,
+        "acts": said & {"act", "approve"},
+        "supposes": "hypothetical" in said,
         "contrasts": said & {"contrast", "reject"},
         "is universal": said & {"universal", "rule"},
         "gives a reason": said & {"reason", "tradeoff"},
@@ -105,6 +110,7 @@ def _traits(reading: Reading) -> list[str]:
 def _form(reading: Reading) -> list[str]:
     return [
         f"ends up: {reading.last_stance}",
+        f"question seeks {reading.seeks or 'nothing plain'}",
         f"length class {min(len(reading.answer_words).bit_length(), 5)}",
         *(["asks back"] if reading.ends_asking else []),
         *(f"has {name}" for name, shape in _SHAPES.items() if shape.search(reading.answer)),

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 
-from detectors.learning.features import Features
+from detectors.learning.model import Features
 from detectors.stages.keyword import probability
 
 Example = tuple[Features, bool]
@@ -14,6 +14,8 @@ FIRST_STEP = 0.25
 PENALTY = 0.0005
 # A feature seen in one case could only memorise it.
 MIN_CASES = 2
+# Smaller weights would double the file, and slow every hook's start, for no gain.
+SMALLEST_KEPT = 0.03
 
 
 def fit(examples: Sequence[Example], seed: int) -> dict[str, float]:
@@ -34,4 +36,4 @@ def fit(examples: Sequence[Example], seed: int) -> dict[str, float]:
                 # The penalty is shared out over the cases in which the feature occurs.
                 decay = PENALTY * len(rows) / seen[name] * weights[name]
                 weights[name] -= step * (error * value + decay)
-    return weights
+    return {name: round(w, 3) for name, w in sorted(weights.items()) if abs(w) >= SMALLEST_KEPT}

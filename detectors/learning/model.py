@@ -1,37 +1,42 @@
-"""The weights file: plain JSON, with a format version."""
+"""The learned weights, and their file: plain JSON with a format version."""
 
 import json
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from detectors.errors import DetectorError
 from detectors.language.lexicon import DATA_FOLDER
 
+Features = dict[str, float]
+
 FORMAT_VERSION = 1
 SHIPPED_WEIGHTS = DATA_FOLDER / "weights.json"
-# Smaller weights double the file, and so every hook's start-up, without changing a verdict.
-_SMALLEST_KEPT = 0.02
+
+
+class Model(NamedTuple):
+    """Three linear models: is it a decision, which clause chooses, and which gives the reason."""
+
+    significance: Mapping[str, float]
+    choice: Mapping[str, float]
+    reason: Mapping[str, float]
 
 
 @cache
-def load_weights(path: Path = SHIPPED_WEIGHTS) -> Mapping[str, float]:
-    model = json.loads(path.read_bytes())
-    if model["format"] > FORMAT_VERSION:
-        raise DetectorError(f"{path} has format {model['format']}, which needs a newer adrl.")
-    weights: dict[str, float] = model["weights"]
-    return weights
+def load_model(path: Path = SHIPPED_WEIGHTS) -> Model:
+    stored = json.loads(path.read_bytes())
+    if stored["format"] > FORMAT_VERSION:
+        raise DetectorError(f"{path} has format {stored['format']}, which needs a newer adrl.")
+    return Model(*(stored[name] for name in Model._fields))
 
 
-def save_weights(path: Path, weights: Mapping[str, float], *, cases: int, seed: int) -> int:
-    """Write the weights that matter, and return how many those are."""
-    kept = {name: round(w, 3) for name, w in sorted(weights.items()) if abs(w) >= _SMALLEST_KEPT}
-    model = {"format": FORMAT_VERSION, "cases": cases, "seed": seed, "weights": kept}
-    text = json.dumps(model, ensure_ascii=False, indent=0, separators=(",", ":"))
+def save_model(path: Path, model: Model, *, cases: int, seed: int) -> None:
+    stored = {"format": FORMAT_VERSION, "cases": cases, "seed": seed, **model._asdict()}
+    text = json.dumps(stored, ensure_ascii=False, indent=0, separators=(",", ":"))
     path.write_text(text + "\n", encoding="utf-8")
-    return len(kept)
 
 
-def weigh(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
-    """The log-odds that the exchange is a decision."""
+def weigh(weights: Mapping[str, float], features: Features) -> float:
+    """The log-odds that a model gives these features."""
     return sum(weights.get(name, 0.0) * value for name, value in features.items())

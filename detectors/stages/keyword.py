@@ -41,7 +41,7 @@ class _Rule(NamedTuple):
 
 _ANSWER_RULES = (
     _Rule("deciding", {"decide", "exclude"}, 0.9),
-    _Rule("acting", {"act"}, 0.4),
+    _Rule("acting or approving", {"act", "approve"}, 0.4),
     _Rule("changing course", {"change"}, 0.7),
     _Rule("turning something down", {"contrast", "reject"}, 0.4),
     _Rule("a standing rule", {"rule"}, 1.2),
@@ -123,5 +123,7 @@ def _stance(reading: Reading) -> Iterator[Signal]:
         yield Signal("leaves it open", -2.0 if overcome else -4.0, phrases)
     if phrases := _phrases(reading.answer_mentions, {"hedge"}):
         yield Signal("hedges", -1.0 if overcome else -2.5, phrases)
+    if reading.seeks == "a fact":
+        yield Signal("was asked for a fact", -2.0)
     if reading.ends_asking:
         yield Signal("asks back", -4.0 if reading.only_asks else -2.0)

@@ -5,7 +5,7 @@ import heapq
 from detectors.language.lexicon import load_lexicon
 from detectors.language.reading import read
 from detectors.learning.features import features
-from detectors.learning.model import load_weights, weigh
+from detectors.learning.model import load_model, weigh
 from detectors.results import Exchange, Finding
 from detectors.stage import StageSetup
 from detectors.stages.keyword import Signal, probability, project_signals
@@ -17,7 +17,7 @@ class LearnedStage:
     """The keyword score is one of the model's inputs, so this score takes its place."""
 
     def __init__(self, setup: StageSetup) -> None:
-        self._weights = load_weights()
+        self._weights = load_model().significance
         self._lexicon = load_lexicon(setup.settings.cues, setup.settings.topics)
 
     def assess(self, exchange: Exchange, score_so_far: float | None) -> Finding:

@@ -60,9 +60,9 @@ class Shelf:
 
     def target(self, record_id):
         for path in self.files:
-            if is_candidate(path) and record_id in (path, numbered_id(number_of(path) or 0)):
-                if self.id_of(path) == record_id:
-                    return Target(record_id, number_of(path), "A [title] | with `marks`", path)
+            is_named = record_id in (path, numbered_id(number_of(path) or 0))
+            if is_named and is_candidate(path) and self.id_of(path) == record_id:
+                return Target(record_id, number_of(path), "A [title] | with `marks`", path)
         digits = record_id.removeprefix("ADR-")
         return Target(record_id, int(digits) if digits.isdigit() else None, "", None)
 

@@ -3,7 +3,7 @@
 import contextlib
 import datetime as dt
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lifecycle.core.errors import AdrlError
@@ -52,9 +52,6 @@ fields = st.fixed_dictionaries(
     },
 )
 OTHERS = dict.fromkeys(["0050-a.md", "0051-b.md", "sub/ünnumbered (1).md"], b"")
-quick = settings(
-    max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
-)
 
 
 class Neighbourly(Shelf):
@@ -72,7 +69,6 @@ def changed(record, changes):
     return record if record.status == "unknown" else record.model_copy(update={"stated_status": ""})
 
 
-@quick
 @given(st.sampled_from([None, *STYLE_NAMES]), texts, fields, fields)
 def test_a_new_record_holds_any_text_and_any_change_to_it(style, title, first, second):
     shelf = Neighbourly.in_style(style) if style else Neighbourly()
@@ -80,7 +76,6 @@ def test_a_new_record_holds_any_text_and_any_change_to_it(style, title, first, s
     shelf.write(changed(record, second))
 
 
-@quick
 @given(st.sampled_from(STYLE_NAMES), st.sampled_from(["utf-8", "utf-16", "cp1252"]), fields, fields)
 def test_a_hand_written_record_takes_any_change(style, encoding, first, second):
     shelf = Neighbourly.in_style(style)
@@ -91,7 +86,7 @@ def test_a_hand_written_record_takes_any_change(style, encoding, first, second):
     shelf.write(changed(record, second))
 
 
-@settings(quick, max_examples=400)
+@settings(max_examples=max(400, settings().max_examples))
 @given(
     st.lists(texts, max_size=12).map("\n".join).map(str.encode) | st.binary(),
     st.sampled_from(["0001-a.md", "b/index.mdx", "0001-a.rst", "c.adoc"]),

@@ -57,7 +57,7 @@ def status_of(header, path="0001-example.md"):
         "## Summary\n\nStatus: Accepted",
         "## Status\n\n- Date: 2020-01-01\n- Status: Accepted",
         "## Status\n\nDate: 2020-01-01\n\nAccepted",
-        "## Status\n\n| Date | Status |\n|-|-|\n| 2020-01-01 | Proposed |\n| 2020-02-01 | Accepted |",
+        "## Status\n\n| Date | Status |\n|-|-|\n|2020-01-01|Proposed|\n|2020-02-01|Accepted|",
         "## Status\n\n<!-- Proposed | Rejected -->\nAccepted",
         "## Status\n\nWhat is the status, such as proposed or rejected?\n\nAccepted",
         '!!! success "Accepted"',

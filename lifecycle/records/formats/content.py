@@ -7,12 +7,12 @@ from typing import Final, NamedTuple
 
 from lifecycle.records.formats.document import Document, Section
 from lifecycle.records.formats.fields import Field
-from lifecycle.records.formats.words import CONTENT_ROLES, TEXT_ROLES, fold, label_role, rank
+from lifecycle.records.formats.words import CONTENT_ROLES, TEXT_ROLES, label_role, rank
 
 _CHOSEN: Final = re.compile(r'Chosen option: "([^"\n]+)"(?:\.?|,? because\s+(.+))', re.DOTALL)
 _DECIDING: Final = re.compile(
     r"\b(?:we (?:have |'ve )?(?:decided|chose|chosen|agreed|will|shall|propose)|chosen option"
-    r"|it was (?:decided|agreed)|the decision is)\b",
+    r"|it was (?:decided|agreed)|the decision is)\b|^\W{0,6}decision\W{0,2}:",
     re.IGNORECASE,
 )
 _RULE: Final = re.compile(r"\s*+(?:[-*_'] ?){3,}$|\.\. _[^:]+:$|\[\[[\w-]+\]\]$")
@@ -34,7 +34,9 @@ class Item(NamedTuple):
 
 
 class Content:
-    def __init__(self, document: Document, fields: list[Field]) -> None:
+    def __init__(self, document: Document, fields: list[Field], strays: list[Field]) -> None:
+        """`strays` are fields that stand inside a section without being part of its text."""
+        self._strays = {span.line for field in strays for span in (field.label, *field.spans)}
         self._document = document
         self._fields = fields
         self._sections = {role: self._find(role) for role in CONTENT_ROLES}
@@ -134,7 +136,7 @@ class Content:
             document.lines[index]
             for index in lines
             if index in document.outline.code
-            or document.prose[index].strip()
+            or (document.prose[index].strip() and index not in self._strays)
             or not document.lines[index].strip()
         ]
         return "\n".join(kept).strip("\n").rstrip()
@@ -154,7 +156,7 @@ class Content:
             if text := self._shown(self.body(section)):
                 return text
         for index, line in enumerate(document.prose):
-            if _DECIDING.search(line) or fold(line[:24].partition(":")[0]) == "decision":
+            if line and _DECIDING.search(line):
                 return self._shown(self._paragraph(index))
         return ""
 
@@ -205,6 +207,6 @@ class Content:
         return items
 
     def _without_rules(self, lines: range) -> range:
-        while lines and _RULE.match(self._document.prose[lines[-1]]):
+        while lines and (lines[-1] in self._strays or _RULE.match(self._document.prose[lines[-1]])):
             lines = self._document.filled(lines.start, lines[-1])
         return lines

@@ -92,21 +92,8 @@ class _Linker:
 
     def remove_stale(self) -> None:
         for kind in LinkKind:
-            while stale := self._stale(kind):
-                page = self._draft.page
-                left = [each[:3] for each in page.mentions if each is not stale[-1]]
-
-                def is_gone(new: Page, left: object = left) -> bool:
-                    return [each[:3] for each in new.mentions] == left
-
-                def is_fewer(new: Page, count: int = len(left)) -> bool:
-                    return len(new.mentions) <= count
-
-                if not any(
-                    self._draft.attempt(links.removals(page, stale[-1]), _WITH_A_LINK, goal)
-                    for goal in (is_gone, is_fewer)
-                ):
-                    break
+            while (stale := self._stale(kind)) and self._remove(stale[-1]):
+                continue
 
     def add_missing(self) -> list[tuple[LinkKind, str]]:
         unplaced = []
@@ -118,6 +105,24 @@ class _Linker:
                 del missing[0]
             unplaced += [(kind, self._as_text(kind, record_id)) for record_id in missing]
         return unplaced
+
+    def _remove(self, mention: Mention) -> bool:
+        def count(page: Page) -> int:
+            return sum(each[:3] == mention[:3] for each in page.mentions)
+
+        old = self._draft.page
+        others = {each[:3] for each in old.mentions if each is not mention}
+
+        def is_gone(page: Page) -> bool:
+            return count(page) < count(old)
+
+        def is_alone_gone(page: Page) -> bool:
+            return is_gone(page) and others <= {each[:3] for each in page.mentions}
+
+        return any(
+            self._draft.attempt(links.removals(old, mention), _WITH_A_LINK, goal)
+            for goal in (is_alone_gone, is_gone)
+        )
 
     def _kept(self, kind: LinkKind) -> list[str]:
         has_any = any(name == kind for name, _, _ in read_trailer(self._draft.document).facts)

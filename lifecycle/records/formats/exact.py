@@ -7,7 +7,7 @@ that it corrects by a checksum, so it lapses as soon as someone edits that text 
 
 import json
 import zlib
-from os.path import commonprefix
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -22,8 +22,8 @@ class Correction(NamedTuple):
 
 def correct(name: str, shown: object, wanted: object) -> Correction:
     old, new = _as_json(shown), _as_json(wanted)
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     return Correction(name, _checksum(old), head, tail, new[head : len(new) - tail])
 
 
@@ -33,6 +33,11 @@ def corrected(shown: object, correction: Correction) -> object:
     if _checksum(old) != correction.checksum:
         return shown
     return json.loads(old[: correction.head] + correction.text + old[len(old) - correction.tail :])
+
+
+def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    differing = (at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(old), len(new)))
 
 
 def _as_json(value: object) -> str:

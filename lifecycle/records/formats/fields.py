@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Final, Literal, NamedTuple
 
 from lifecycle.records.formats.document import Document, Section, Span
@@ -28,7 +29,8 @@ _MARGIN: Final = re.compile(
 _LABEL: Final = re.compile(
     r"(?:[^\w\x00-\x7f]++\s*+)?(?P<open>[*_]{1,3}|[:.\[](?=\w))?(?:[^\w\x00-\x7f]++\s*+)?"
     r"(?P<label>[^\W\d_][\w\u0300-\u036f /'()&-]{0,48}?)"
-    r"(?:(?P<close>[*_]{1,3}|</\w+>|\]\([^()]{0,200}\))?[ \xa0]?(?P<colon>::?(?!//)|：)(?P<after>[*_]{1,3}(?!\w))?"
+    r"(?:(?P<close>[*_]{1,3}|</\w+>|\]\([^()]{0,200}\))?"
+    r"[ \xa0]?(?P<colon>::?(?!//)|：)(?P<after>[*_]{1,3}(?!\w))?"
     r"|(?P<bold>[*_]{1,3}(?!\w)|</\w+>)(?:\s[-–—=]\s)?|\s[-–—=]\s|\t|\s\s|[\"\]]?$)"
     rf"(?:[\s\xa0]|{_TAG})*+"
 )
@@ -43,6 +45,9 @@ _RULE: Final = re.compile(r"[\s|:+=*_-]*$")
 _BULLET: Final = re.compile(r"[\s>]*+(?:[-*+•]|\d\d?[.)])\s")
 _BADGE: Final = re.compile(r"/badge/(?:adr[-_]|adr%20)?status[-/]([^-/?)\s]+)", re.IGNORECASE)
 _YAML_VALUE: Final = re.compile(r"""\s*+(?:- +)?(?:"((?:\\.|[^"\\])*+)"|'((?:''|[^'])*+)'|(.*))""")
+# Far above any real header. Past them a file is read as text only, which keeps reading quick.
+_MOST_LINES: Final = 500
+_MOST_SECTIONS: Final = 40
 _PLACEHOLDERS: Final = frozenset({"", "n a", "na", "none", "no", "nil", "null", "tbd", "nothing"})
 _SECTION_VALUES: Final = ("status", "deciders", "tags", "title", *DATE_ROLES, *LINK_ROLES, "links")
 
@@ -63,9 +68,9 @@ def find_fields(document: Document) -> list[Field]:
     title = range(document.title.start, document.title.end) if document.title else range(0)
     fields += fields_between(document, document.body_start, min(title.start, document.header_end))
     fields += fields_between(document, max(title.stop, document.body_start), document.header_end)
-    for section in document.sections:
-        if _speaks_for_record(document, section):
-            fields += _section_fields(document, section)
+    speaking = (each for each in document.sections if _speaks_for_record(document, each))
+    for section in islice(speaking, _MOST_SECTIONS):
+        fields += _section_fields(document, section)
     return fields
 
 
@@ -75,7 +80,7 @@ def is_placeholder(text: str) -> bool:
 
 def fields_between(document: Document, start: int, end: int) -> list[Field]:
     fields: list[Field] = []
-    index = start
+    index, end = start, min(end, start + _MOST_LINES)
     while index < end:
         found = _fields_at(document, index, end)
         fields += found
@@ -95,7 +100,7 @@ def _front_entries(document: Document) -> list[Entry]:
 
 def _front_field(document: Document, entry: Entry) -> Field:
     spans = []
-    for index in range(entry.line, entry.end):
+    for index in range(entry.line, entry.end)[:_MOST_LINES]:
         line = document.lines[index]
         if found := _YAML_VALUE.match(line, entry.column if index == entry.line else 0):
             start, end = found.span(found.lastindex or 0)
@@ -119,7 +124,8 @@ def _speaks_for_record(document: Document, section: Section) -> bool:
         section.within in (("gist",), ("decision",), ("",))
         and (is_subtitle or section.within == ("decision",))
         and not any(
-            each.role == section.role and not each.within for each in document.sections[:60]
+            each.role == section.role and not each.within
+            for each in document.sections[:_MOST_SECTIONS]
         )
     )
 
@@ -258,7 +264,8 @@ def _trimmed(line: str, index: int, start: int) -> Span:
 def _cells(line: str, index: int) -> list[Span]:
     if "|" not in line:
         return []
-    cells, position = [], 0
+    cells: list[Span] = []
+    position = 0
     while position < len(line.rstrip()) and len(cells) < 24:
         found = _CELL.match(line, position)
         text = found[0] if found else ""

@@ -8,7 +8,11 @@ and `links` names sections where each link says what kind it is.
 from typing import Final
 
 #: "Superseded" in the languages that name the successor before the verb, which is group 1 to 3.
-SUPERSEDED_LAST: Final = r"被[^。]{0,200}?(取代|替代)|(?:により|によって|に|で)\s*(置換|置き換え|代替)|(?:의해|로)\s*(대체)"
+SUPERSEDED_LAST: Final = (
+    r"被[^。]{0,200}?(取代|替代)"
+    r"|(?:により|によって|に|で)\s*(置換|置き換え|代替)"
+    r"|(?:의해|로)\s*(대체)"
+)
 
 LANGUAGES: Final = {
     "en": """
@@ -17,7 +21,8 @@ proposed: under review, for review, reviewing, ready for review, needs review, a
 proposed: awaiting approval, awaiting decision, under discussion, in discussion, discussion
 proposed: discussing, under consideration, rfc, request for comments, wip, work in progress, open
 proposed: submitted, suggested, undecided, initial draft, first draft, early draft, last call
-proposed: final draft, final review, active discussion
+proposed: pending approval, pending review, pending decision, final draft, final review
+proposed: active discussion
 accepted: Accepted, accept, approved, implemented, adopted, active, done, decided, agreed, final
 accepted: finalized, finalised, ratified, complete, completed, in effect, in force, in use, enacted
 accepted: confirmed, endorsed, signed off, shipped, acepted, accpeted, accepeted, aproved
@@ -368,8 +373,8 @@ consequences: Наслідки
 """,
     "ja": """
 proposed: 提案中, 提案, 提案済み, 検討中, 下書き, ドラフト, レビュー中, 草案, 承認待ち
-accepted: 承認済み, 承認, 承認済, 採用, 採択, 採用済み, 採択済み, 受理, 決定, 決定済み, 確定, 実装済み
-accepted: 承認されました, 受け入れ済み
+accepted: 承認済み, 承認, 承認済, 採用, 採択, 採用済み, 採択済み, 受理, 決定, 決定済み, 確定
+accepted: 実装済み, 承認されました, 受け入れ済み
 rejected: 却下, 却下済み, 不採用, 棄却, 否認, 取り下げ
 deprecated: 非推奨, 廃止, 廃止済み
 superseded: 置換済み, 置換, 置き換え, 置き換え済み, 代替済み
@@ -390,7 +395,8 @@ consequences: 結果, 影響, 帰結
 """,
     "zh": """
 proposed: 提议中, 提议, 已提议, 草稿, 草案, 待定, 讨论中, 审核中, 评审中, 提議, 提案
-accepted: 已接受, 接受, 已采纳, 采纳, 已通过, 通过, 已批准, 批准, 已实施, 已实现, 已完成, 已採納, 已通過
+accepted: 已接受, 接受, 已采纳, 采纳, 已通过, 通过, 已批准, 批准, 已实施, 已实现
+accepted: 已完成, 已採納, 已通過
 rejected: 已拒绝, 拒绝, 已否决, 否决, 已拒絕
 deprecated: 已弃用, 弃用, 已废弃, 废弃, 已过时, 已棄用, 已廢棄
 superseded: 已取代, 已被取代, 被取代, 已替代, 已被替代, 被替代

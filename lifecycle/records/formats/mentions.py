@@ -43,6 +43,7 @@ STRUCK: Final = re.compile(
     r"|\[\.?line-through\]#[^#]{0,500}+#|:(?:strike|del):`[^`]{0,500}+`"
 )
 VERB_LAST: Final = re.compile(SUPERSEDED_LAST)
+_LONGEST_LINE: Final = 5000
 _JOINERS: Final = frozenset({"", "and", "und", "et", "y", "e", "en", "och", "og", "i", "и", "adrs"})
 _IN_PART: Final = {
     LinkKind.SUPERSEDES: LinkKind.AMENDS,
@@ -155,7 +156,7 @@ def _in_field(document: Document, field: Field, definitions: dict[str, str]) -> 
     own_kind = LinkKind(field.role) if field.role in LINK_ROLES else None
     carried = ""
     for span in field.spans:
-        text = blank(STRUCK, document.text(span))
+        text = blank(STRUCK, document.text(span)[:_LONGEST_LINE])
         kind, position, is_about_another = None, 0, False
         verb = VERB_LAST.search(text) if field.role == "status" else None
         for pointer in pointers(text, document.path, definitions):
@@ -226,6 +227,8 @@ def _kind_before(gap: str, pointer: Pointer, in_status: bool) -> LinkKind | None
             in_part = in_part or any(map(PARTLY.meaning, before[-2:]))
             return _IN_PART.get(kind, kind) if in_part else kind
         if words and STATUSES.meaning(words[-1]) == ADRStatus.SUPERSEDED and in_status:
+            if re.search(r"[(,;] ?replaced $", gap[-20:]):
+                return LinkKind.SUPERSEDES
             in_part = in_part or any(map(PARTLY.meaning, words[-3:]))
             return LinkKind.AMENDED_BY if in_part else LinkKind.SUPERSEDED_BY
         if not words or not (

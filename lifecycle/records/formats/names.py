@@ -43,7 +43,7 @@ _PROJECT_KEY: Final = re.compile(r"(?!HTTP|SHA|AES|ISO|PEP|UTF)[A-Z]{2,8}[-_]")
 
 
 def is_candidate(path: str) -> bool:
-    """Whether a path, relative to the ADR folder, may be a record. Its content has the last word."""
+    """Whether a path within the ADR folder may be a record. Its content has the last word."""
     lowered = path.lower()
     if not lowered.endswith(RECORD_SUFFIXES) or lowered[0] == "." or "/." in lowered:
         return False

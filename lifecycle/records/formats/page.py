@@ -32,12 +32,13 @@ class Page:
     def __init__(self, lines: list[str], path: str) -> None:
         self.document = Document(lines, path)
         self.fields = find_fields(self.document)
-        if not any(field.role == "status" for field in self.fields):
-            self.fields += statuses.stray_fields(self.document)
+        has_status = any(field.role == "status" for field in self.fields)
+        strays = [] if has_status else statuses.stray_fields(self.document)
+        self.fields += strays
         self.statements = statuses.find_statements(self.document, self.fields)
         self.status: ADRStatus = statuses.overall(self.statements)
         self.titles = find_titles(self.document, self.fields)
-        self.content = Content(self.document, self.fields)
+        self.content = Content(self.document, self.fields, strays)
 
     @cached_property
     def mentions(self) -> list[Mention]:

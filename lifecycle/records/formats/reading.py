@@ -77,7 +77,7 @@ def is_record(page: Page) -> bool:
 def _entity(page: Page, trailer: Trailer) -> ADREntity:
     document = page.document
     try:
-        values = combine(page, trailer)
+        values = {"created_at": None, **combine(page, trailer)}
         number = number_of(document.path)
         return ADREntity(**values, history=trailer.history, path=document.path, number=number)
     except ValidationError as error:

@@ -11,6 +11,6 @@ from lifecycle.records.formats.skeleton import skeleton
 def render_record(record: ADREntity, style: HouseStyle, directory: Directory) -> bytes:
     """The file for `record`, which has its id, number, path, date and history."""
     lines = skeleton(record, style)
-    empty = ADREntity(**Page(lines, record.path or "").values)
+    empty = ADREntity(**{"created_at": None, **Page(lines, record.path or "").values})
     data = style.newline.join(lines).encode()
     return update_record(data, empty, record, directory)

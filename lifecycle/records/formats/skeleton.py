@@ -26,7 +26,8 @@ from lifecycle.records.formats.words import (
 
 _UNTITLED: Final = "Untitled"
 _NUMBER_SLOT: Final = re.compile(
-    r"[\[{<]+[\w -]*(?:number|num|id|n{3,}|x{3,})[\w -]*[\]}>]+|NUMBER|\b(?:x{3,}|n{3,})\b|\d+|(?<=-)[NX]\b",
+    r"[\[{<]+[\w -]*(?:number|num|id|n{3,}|x{3,})[\w -]*[\]}>]+"
+    r"|NUMBER|\b(?:x{3,}|n{3,})\b|\d+|(?<=-)[NX]\b",
     re.IGNORECASE,
 )
 _PLACEHOLDER: Final = re.compile(r"[\[{<]|\d|\.\.\.|…")

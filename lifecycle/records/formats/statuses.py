@@ -191,7 +191,8 @@ def _entry(document: Document, span: Span, text: str, masked: str) -> _Entry | N
     # German "Ersetzt" is both "superseded" and "supersedes".
     if keyword and keyword.meaning == LinkKind.SUPERSEDES and re.match(r":?[ *]*(§|ADR|\d)", after):
         return None
-    if any(map(PARTLY.meaning, fold(after.partition(".")[0]).split()[:2])) and after[0].isalpha():
+    is_qualified = PARTLY.meaning(after.partition(")")[0][:40])
+    if PARTLY.at(after, 0) or (status is ADRStatus.SUPERSEDED and is_qualified):
         return None
     line = document.lines[span.line][:_LONGEST_STATEMENT]
     date = next((found.date for found in find_dates(blank(LINK, line))), None)

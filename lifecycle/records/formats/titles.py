@@ -8,7 +8,7 @@ from lifecycle.records.formats.fields import Field
 from lifecycle.records.formats.names import DATE_IN_NAME, number_of, number_span, record_name
 
 _SEPARATOR: Final = r"(?:\s*+[-–—:：|·.)\]]++\s*+|\s++|$)"
-_ADR: Final = r"(?:(?:architectur(?:e|al)|design|any) decision records?(?: \(ADR\))?|[ml]?adr|decision record)"
+_ADR: Final = r"(?:(?:architectur(?:e|al) |design |any )?decision record(?: \(ADR\))?|[ml]?adr)"
 _KEY: Final = r"(?:[-_ ](?-i:[A-Z]{2,12})(?=-\d)|[-_][a-z]{2,16}(?=-\d))?"
 _NUMBER: Final = r"(?:\d{4}-\d\d-\d\d|\d{1,14}(?:[-.]\d{1,4})?[a-z]?|x{3,4}|n{3,4})(?![^\W_])"
 _PREFIX: Final = re.compile(

@@ -80,10 +80,8 @@ LINKS: Final = Lexicon(LINK_ROLES)
 FILLERS: Final = Lexicon(["filler"])
 ADVERBIALS: Final = Lexicon(["adverbial"])
 PARTLY: Final = Lexicon(["partly"])
-LABELS: Final = Lexicon(
-    ("status", *DATE_ROLES, *LINK_ROLES, *CONTENT_ROLES, "gist", "deciders", "tags", "scope")
-    + ("title", "meta", "links", "other")
-)
+_OTHER_ROLES: Final = ("gist", "deciders", "tags", "scope", "title", "meta", "links", "other")
+LABELS: Final = Lexicon(("status", *DATE_ROLES, *LINK_ROLES, *CONTENT_ROLES, *_OTHER_ROLES))
 
 
 @lru_cache(maxsize=4096)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 from typing import Final
 
 from lifecycle.core.record import ADREntity
 from lifecycle.records.formats.document import BOLD_LEVEL, CONFLICT_MARK
 from lifecycle.records.formats.edits.draft import Draft, Lines
 from lifecycle.records.formats.edits.splicing import insert_block, remove_lines, replace
+from lifecycle.records.formats.exact import shared_start
 from lifecycle.records.formats.page import Page
 from lifecycle.records.formats.words import CONTENT_ROLES, fold, heading_role, spell
 
@@ -172,7 +172,7 @@ def _write_items(
     shown = draft.page.values[role]
     if len(shown) != len(old):
         old = shown
-    same = len(commonprefix([old, new]))
+    same = shared_start(old, new)
     # Removing only, as an undo does, must leave what follows alone too.
     removed = len(old) - len(new)
     is_cut = removed > 0 and old[same + removed :] == new[same:]

@@ -7,6 +7,7 @@ from typing import Final
 from lifecycle.records.formats.document import Document, Span
 from lifecycle.records.formats.edits.draft import Draft, Lines
 from lifecycle.records.formats.edits.splicing import insert_block, remove_field, replace, set_front
+from lifecycle.records.formats.markups.base import width_of
 from lifecycle.records.formats.page import Page
 from lifecycle.records.formats.titles import Title
 
@@ -39,10 +40,9 @@ def with_heading_text(document: Document, span: Span, text: str) -> Lines:
     heading = next((each for each in document.outline.headings if each.line == span.line), None)
     if heading is None:
         return lines
-    fitted = document.markup.heading(lines[span.line].rstrip(), 1, [["", "="]])
+    width = width_of(lines[span.line])
     for index in range(heading.start, heading.end):
-        if index != span.line and len(lines[span.line]) != len(line):
-            width = len(fitted[-1]) if len(fitted) > 1 else len(lines[span.line])
+        if index != span.line and width != width_of(line):
             lines[index] = lines[index].strip()[0] * width
     return lines
 

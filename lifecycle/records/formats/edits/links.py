@@ -22,13 +22,13 @@ from lifecycle.records.formats.edits.splicing import (
 )
 from lifecycle.records.formats.fields import Field, is_placeholder
 from lifecycle.records.formats.markups.rst import Rst
-from lifecycle.records.formats.mentions import Mention
+from lifecycle.records.formats.mentions import LINK, Mention
 from lifecycle.records.formats.page import Page
 from lifecycle.records.formats.statuses import Statement
 from lifecycle.records.formats.words import FILLERS, LINKS, PARTLY, WORD, fold, spell, spellings
 
 _JOINER: Final = r"\s*(?:,\s*(?:and\s+)?|;\s*|\s(?:and|&)\s+)"
-_CLOSING: Final = re.compile(r"[*_`]*")
+_CLOSING: Final = re.compile(r"[*_`#]*")
 _BULLET: Final = re.compile(r"\s*[-*+]\s+")
 # Markup is not rendered in an HTML table or the title of an admonition.
 _RAW: Final = re.compile(r"\s*(?:<t[rdh]|<d[td]|!!!|\?\?\?)")
@@ -79,9 +79,8 @@ def additions(draft: Draft, kind: LinkKind, target: Target) -> Iterator[Lines]:
         label = spell(kind, page.language_of(statement))
         if field.form == "section":
             yield _below(page, field.spans[-1], f"{label} {link}")
-        elif field.role and not _is_attribute(page, field):
-            if lines := add_beside(page, field, label, link):
-                yield lines
+        elif not _is_attribute(page, field) and (lines := add_beside(page, field, label, link)):
+            yield lines
 
 
 def removals(page: Page, mention: Mention) -> Iterator[Lines]:
@@ -164,7 +163,10 @@ def _after_status(draft: Draft, statement: Statement, link: str, target: Target)
         return
     phrases = spellings(LinkKind.SUPERSEDED_BY, page.language_of(statement))
     by = next((each[len(word) :] for each in phrases if fold(each[: len(word)]) == fold(word)), ":")
-    closing = _CLOSING.match(line, span.end)
+    around = [each.end() for each in LINK.finditer(line) if each.start() < span.start < each.end()]
+    if around and field.form == "front":
+        return
+    closing = _CLOSING.match(line, max([span.end, *around]))
     end = closing.end() if closing else span.end
     yield replace(document, field, Span(span.line, end, end), f"{in_case_of(word, by)} {link}")
 

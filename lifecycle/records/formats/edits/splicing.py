@@ -92,7 +92,9 @@ def set_front(document: Document, key: str, value: str | Sequence[str]) -> Lines
 def add_beside(page: Page, model: Field, label: str, value: str) -> Lines | None:
     """The lines with a new field below `model` and written like it, where its form allows."""
     document, own = page.document, model.label
-    if model.form not in ("line", "cell") or in_grid(document.lines, own.line):
+    if not (model.form == "cell" or (model.role and model.form == "line")) or in_grid(
+        document.lines, own.line
+    ):
         return None
     line, span = document.prose[own.line], model.spans[0]
     is_alone = sum(field.label.line == own.line for field in page.fields) == 1

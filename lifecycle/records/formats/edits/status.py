@@ -71,6 +71,10 @@ def _changes(page: Page, position: int, record: ADREntity) -> Iterator[Lines]:
     if statement.status is ADRStatus.UNKNOWN:
         yield from _over_unknown(page, statement, _word(page, statement, status))
         return
+    if last and last.event == "undo":
+        yield from _unwrap_remark(page, statement, status)
+    else:
+        yield from _wrap_remark(page, statement, status)
     # Going back, an earlier line of a list of statuses may be the one that then stands.
     for _ in range(_MOST_ENTRIES):
         lines = _swap_word(page, statement, status)
@@ -89,32 +93,73 @@ def _word(page: Page, statement: Statement, status: ADRStatus) -> str:
     return word.lower() if statement.field.form == "front" else word
 
 
-def _swap_word(page: Page, statement: Statement, status: ADRStatus) -> Lines:
+def _swap_word(page: Page, statement: Statement, status: ADRStatus, was: str = "") -> Lines:
     assert statement.span is not None
     document, span = page.document, statement.span
-    line, word = document.lines[span.line], _word(page, statement, status)
+    line, word = document.lines[span.line], was or _word(page, statement, status)
     index = list(ADRStatus).index(status)
-    if statement.field.form == "badge":
-        old = document.text(span)
-        tail = re.sub(r"^([-/])\w+", rf"\1{_COLOURS[index]}", line[span.end :])
-        head = re.sub(
-            re.escape(old),
-            lambda found: in_case_of(found[0], word.capitalize()),
-            line[: span.start],
-            flags=re.I,
-        )
-        return [*document.lines[: span.line], head + word + tail, *document.lines[span.line + 1 :]]
+    if "/badge/" in line:
+        said = re.compile(rf"({re.escape(document.text(span))})([-/]\w+)?", re.IGNORECASE)
+
+        def recoloured(found: re.Match[str]) -> str:
+            colour = found[2][0] + _COLOURS[index] if found[2] else ""
+            return in_case_of(found[1], word.capitalize()) + colour
+
+        lines = document.lines
+        return [*lines[: span.line], said.sub(recoloured, line), *lines[span.line + 1 :]]
     keyword = LINKS.at(line, span.start)
-    if keyword and keyword.meaning == LinkKind.SUPERSEDED_BY and keyword.end > span.end:
-        # What followed "by" stays as a remark, and is no longer a successor.
+    if keyword and keyword.meaning == LinkKind.SUPERSEDED_BY and keyword.end > span.end and not was:
+        # What followed "by" stays, as a successor or as a remark.
         has_remark = bool(line[keyword.end :].strip(" *_\"'|."))
-        span, word = span._replace(end=keyword.end), word + ("," if has_remark else "")
+        if status is ADRStatus.SUPERSEDED:
+            word = in_case_of(word, spell(LinkKind.SUPERSEDED_BY, page.language_of(statement)))
+        elif has_remark:
+            word += ","
+        span = span._replace(end=keyword.end)
     value = next((each for each in statement.field.spans if each.line == span.line), span)
     if emoji := _EMOJI.search(line, min(value.start, span.start), span.start):
         family = _DOTS if emoji[1] in _DOTS else _SHORTCODES if emoji[1][0] == ":" else _MARKS
         word = family[index] + line[emoji.end(1) : span.start] + word
         span = span._replace(start=emoji.start())
     return replace(document, statement.field, span, word)
+
+
+def _remark(page: Page, statement: Statement) -> Span:
+    """What follows the status word on its line."""
+    assert statement.span is not None
+    line, _, end = statement.span
+    value = next((each for each in statement.field.spans if each.line == line), statement.span)
+    rest = page.document.lines[line][end : value.end]
+    return Span(line, max(end, value.end) - len(rest.lstrip("*_`")), max(end, value.end))
+
+
+def _wrap_remark(page: Page, statement: Statement, status: ADRStatus) -> Iterator[Lines]:
+    """In "Accepted by the board on 1 May" the who and the when belong to the old status."""
+    assert statement.span is not None
+    document, remark = page.document, _remark(page, statement)
+    text = document.text(remark).strip().lstrip("-–—,: ")
+    if re.fullmatch(r"\([^()]*\)", text):
+        text = text[1:-1]
+    dated = next(find_dates(text), None)
+    is_attributed = (
+        re.match(r"(?:by|on|at|since) ", text) and statement.status is not ADRStatus.SUPERSEDED
+    )
+    is_linked = any(each.span.line == remark.line for each in page.mentions)
+    if (is_attributed and not is_linked) or (dated and not text[: dated.start].strip("*_")):
+        wrapped = f" ({document.text(statement.span)} {text})"
+        lines = replace(document, statement.field, remark, wrapped)
+        if statement.field.form != "front":
+            yield _swap_word(Page(lines, document.path), statement, status)
+
+
+def _unwrap_remark(page: Page, statement: Statement, status: ADRStatus) -> Iterator[Lines]:
+    assert statement.span is not None
+    document, remark = page.document, _remark(page, statement)
+    text = document.text(remark)
+    old = STATUSES.at(text, 2) if text.startswith(" (") and text.endswith(")") else None
+    if old and old.meaning == status:
+        lines = replace(document, statement.field, remark, text[old.end : -1])
+        yield _swap_word(Page(lines, document.path), statement, status, text[2 : old.end])
 
 
 def _over_unknown(page: Page, statement: Statement, word: str) -> Iterator[Lines]:
@@ -125,7 +170,13 @@ def _over_unknown(page: Page, statement: Statement, word: str) -> Iterator[Lines
             each.heading for each in document.sections if each.heading.line == field.label.line
         )
         is_prose = len(field.spans) > 1 and field.spans[1].line == field.spans[0].line + 1
-        if not statement.span or is_prose or statement.span.end - statement.span.start > 60:
+        is_linked = any(each.field == field for each in page.mentions)
+        if (
+            not statement.span
+            or is_prose
+            or is_linked
+            or statement.span.end - statement.span.start > 60
+        ):
             yield insert_block(document.lines, heading.end, [word])
     if field.spans:
         yield replace(document, field, statement.span or field.spans[0], word)

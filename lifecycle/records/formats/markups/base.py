@@ -1,6 +1,7 @@
 """What the rest of the package needs to know about a markup."""
 
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -74,6 +75,11 @@ class Markup(ABC):
 
 def indent_of(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+
+
+def width_of(text: str) -> int:
+    """How long the rule under a heading must be."""
+    return max(3, sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text.rstrip()))
 
 
 def blanked(line: str, start: int, end: int) -> str:

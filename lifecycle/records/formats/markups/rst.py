@@ -1,11 +1,10 @@
 """reStructuredText, with Sphinx's roles and directives."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Final
 
-from lifecycle.records.formats.markups.base import Heading, Markup, Outline, indent_of
+from lifecycle.records.formats.markups.base import Heading, Markup, Outline, indent_of, width_of
 
 _ADORNMENT: Final = re.compile(r"([-=~^\"'`#*+_.:<>])\1{2,}+\s*$")
 _EXPLICIT: Final = re.compile(r"\s*+\.\.(?:\s++(?:([\w:-]+?)::(?!\S)|([_\[|]))?|$)")
@@ -45,7 +44,7 @@ class Rst(Markup):
         return outline
 
     def heading(self, text: str, level: int, peers: Sequence[Sequence[str]] = ()) -> list[str]:
-        width = max(3, sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text))
+        width = width_of(text)
         if level <= len(peers) and len(peers[level - 1]) > 1:
             rule = peers[level - 1][-1][0] * width
             return [rule, text, rule] if len(peers[level - 1]) == 3 else [text, rule]

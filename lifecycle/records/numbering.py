@@ -2,16 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Final
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.files import write_atomically
 from lifecycle.records.formats.names import is_candidate, number_of
-from lifecycle.records.git import Repository, run_git
+from lifecycle.records.git import Repository, find_repository, run_git
 from lifecycle.records.scan import walk
 
 _VERSION: Final = 1
@@ -23,10 +22,10 @@ class Numbering:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._workspace = workspace = catalog.workspace
-        git = workspace.git
-        self._git = git if git and workspace.folder.is_relative_to(git.top) else None
-        self._name = workspace.folder.relative_to(git.top).as_posix() if git and self._git else "."
-        self._file = workspace.state_dir / "numbers.json"
+        # Not always the project's repository: the folder may be a submodule.
+        self._git = git = find_repository(workspace.folder)
+        self._name = workspace.folder.relative_to(git.top).as_posix() if git else "."
+        self._file = (git.common_dir / "adrl" if git else workspace.cache_dir) / "numbers.json"
         self._notes = self._load()
         self._highest: int | None = None
 
@@ -35,6 +34,14 @@ class Numbering:
             self._highest = self._find_highest()
         self._highest += 1
         return self._highest
+
+    def holders_elsewhere(self, number: int) -> list[str]:
+        """The files that have this number in another worktree, or ever had it on a branch."""
+        paths = set(self._in_other_worktrees())
+        with self._warning_of_failure():
+            if self._git and (tips := _tips(self._git)):
+                paths |= self._in_history(self._git, tips, [])
+        return sorted(path for path in paths if is_candidate(path) and number_of(path) == number)
 
     def remember(self) -> None:
         if self._highest is not None:
@@ -59,7 +66,7 @@ class Numbering:
         return notes if is_usable else {}
 
     def _is_same_folder(self) -> bool:
-        """Without git the notes outlive the folder, and a new one at the same path starts afresh."""
+        """Without git the notes outlive the folder, and a new one in its place starts afresh."""
         noted = self._file.stat().st_mtime_ns
         return any(entry.stat().st_ctime_ns <= noted for _, entry in walk(self._workspace.folder))
 
@@ -71,35 +78,54 @@ class Numbering:
             _highest(set(catalog.all_paths) - catalog.digests().keys()),
             self._note()["highest"],
         ]
-        if self._git:
-            others = (top for top in self._git.worktrees() if top != self._git.top)
-            found += [_highest(path for path, _ in walk(top / self._name)) for top in others]
-            try:
-                found.append(self._highest_in_history(self._git))
-            except AdrlError as error:
-                self._workspace.warn(f"Other branches were not checked for numbers. {error}")
+        found += [_highest(self._in_other_worktrees()), self._highest_in_history()]
         return int(max(found))
 
-    def _highest_in_history(self, git: Repository) -> int:
+    def _in_other_worktrees(self) -> Iterator[str]:
+        if self._git:
+            others = (top for top in self._git.worktrees() if top != self._git.top)
+            yield from (path for top in others for path, _ in walk(top / self._name))
+
+    def _highest_in_history(self) -> int:
         """Looks only at commits that are new since the last number was taken."""
-        tips = sorted(set(run_git(git.top, "rev-parse", "--all").decode().split()))
-        if git.head() and not git.head().startswith("ref:"):
-            tips.append(git.head())
-        known = self._note()["tips"]
-        if set(tips) <= set(known):
+        note = self._note()
+        if not self._git:
             return 0
+        with self._warning_of_failure():
+            tips = _tips(self._git)
+            # Deepening a shallow clone adds commits behind tips that are already known.
+            is_shallow = (self._git.common_dir / "shallow").exists()
+            known = [] if is_shallow else note["tips"]
+            paths = () if set(tips) <= set(known) else self._in_history(self._git, tips, known)
+            note["tips"] = [] if is_shallow else tips
+            return _highest(paths)
+        return 0
+
+    def _in_history(self, git: Repository, tips: list[str], known: list[str]) -> set[str]:
         revisions = "".join(f"{line}\n" for line in [*tips, *(f"^{tip}" for tip in known)])
         names = run_git(
             git.top,
-            *("-c", "log.showSignature=false", "-c", "log.showRoot=true", "log", "--format="),
-            *("--ignore-missing", "--full-history", "-c", "--name-only", "--no-renames", "-z"),
-            *("--stdin", "--", f":(literal){self._name}"),
+            *("-c", "log.showSignature=false", "-c", "log.showRoot=true", "-c", "log.follow=false"),
+            *("log", "--format=", "--ignore-missing", "--full-history", "-c", "--name-only"),
+            *("--no-renames", "-z", "--stdin", "--", f":(literal){self._name}"),
             stdin=revisions.encode(),
         )
-        self._note()["tips"] = tips
-        paths = {Path(os.fsdecode(name).strip("\n")) for name in names.split(b"\0")}
-        inside = (path for path in paths if path.is_relative_to(self._name))
-        return _highest(path.relative_to(self._name).as_posix() for path in inside)
+        paths = {os.fsdecode(name).strip("\n") for name in names.split(b"\0")}
+        return {path.removeprefix(f"{self._name}/") for path in paths if path}
+
+    @contextmanager
+    def _warning_of_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except AdrlError as error:
+            self._workspace.warn(f"Other branches were not checked for numbers. {error}")
+
+
+def _tips(git: Repository) -> list[str]:
+    tips = set(run_git(git.top, "rev-parse", "--all").decode().split())
+    if git.head() and not git.head().startswith("ref:"):
+        tips.add(git.head())
+    return sorted(tips)
 
 
 def _highest(paths: Iterable[str]) -> int:

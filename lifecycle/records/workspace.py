@@ -59,7 +59,9 @@ class Workspace:
     @classmethod
     def _at(cls, root: Path, start: Path, git: Repository | None, folder: Path | None) -> Workspace:
         config = Config.load(root / CONFIG_NAME)
-        found = folder or discovery.declared_folder(root, config) or _find_folder(root, start)
+        found = (
+            folder or discovery.declared_folder(root, config, start) or _find_folder(root, start)
+        )
         return cls(root, _as_folder(found), config, git)
 
     def main(self) -> Workspace:
@@ -127,7 +129,7 @@ def _find_folder(root: Path, start: Path) -> Path:
     for place in (start, *start.parents):
         if not place.is_relative_to(root):
             break
-        if discovery.holds_numbered_records(place):
+        if discovery.holds_records(place):
             return place
         if place != root and (found := discovery.usual_folder(place)):
             return found

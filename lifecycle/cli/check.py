@@ -1,0 +1,149 @@
+"""`check` and `renumber`: keeping a folder in order."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Final
+
+import click
+
+from lifecycle.cli import output
+from lifecycle.cli.app import App
+from lifecycle.cli.commands import command, record_argument
+
+if TYPE_CHECKING:
+    from lifecycle.service.check import Finding
+
+_COLOURS: Final = {"error": "red", "warning": "yellow", "fixed": "green"}
+
+
+@command("check", writes=True)
+@click.option("--fix", is_flag=True, help="Mend what has one right answer.")
+@click.option(
+    "--base",
+    metavar="REF",
+    help="Fail only on errors that REF lacks, and on hand edits since then that no event explains.",
+)
+def check_folder(app: App, fix: bool, base: str | None) -> int:
+    """Find contradictions and broken links. Exits 1 on errors.
+
+    \b
+    Examples:
+      adrl check
+      adrl check --base origin/main
+      adrl check --fix --dry-run
+    """
+    from lifecycle.service.check import check, fixing
+
+    ((count,),) = app.catalog.query("SELECT count(*) FROM records")
+    # Before any fix, so that a bad base or setting is refused with nothing written.
+    findings = check(app.workspace, base=base)
+    is_worth_fixing = fix and any(finding.fixable for finding in findings)
+    fixed = fixing.fix(app.workspace, **app.options) if is_worth_fixing else []
+    if fixed and not app.dry_run:
+        findings = check(app.workspace, base=base)
+    errors = sum(finding.is_error for finding in findings)
+    if app.json:
+        output.print_json(
+            {
+                "ok": not errors,
+                "records": count,
+                "errors": errors,
+                "warnings": len(findings) - errors,
+                "findings": [finding.as_json() for finding in findings],
+                "fixed": [finding.as_json() for finding in fixed],
+            }
+        )
+    else:
+        _print_findings(app, findings, fixed)
+        output.say(_summary(count, findings, len(fixed), app.dry_run))
+    if os.environ.get("GITHUB_ACTIONS", "") not in ("", "false"):
+        _annotate(app, findings)
+    return 1 if errors else 0
+
+
+def _print_findings(app: App, findings: list[Finding], fixed: list[Finding]) -> None:
+    def heading(finding: Finding, label: str, colour: str) -> str:
+        place = os.path.relpath(app.workspace.folder / finding.file)
+        # A line that starts with `::` is a command to GitHub's runner.
+        place = f"./{place}" if place.lstrip().startswith("::") else place
+        label = output.styled(label, fg=_COLOURS[colour], bold=True)
+        return (
+            f"{_plain(place)}:{finding.line}: {label}: {_plain(finding.message)} [{finding.code}]"
+        )
+
+    for finding in fixed:
+        print(heading(finding, "would fix" if app.dry_run else "fixed", "fixed"))
+    # Errors come last, where the eye lands.
+    for finding in sorted(set(findings) - set(fixed), key=lambda each: (each.is_error, each)):
+        label = "old error" if finding.inherited else finding.severity
+        print(heading(finding, label, finding.severity))
+        print(f"    {_plain(finding.remedy)}")
+
+
+def _summary(records: int, findings: list[Finding], fixed: int, is_dry_run: bool) -> str:
+    errors = sum(finding.is_error for finding in findings)
+    inherited = sum(finding.inherited for finding in findings)
+    counts = [_counted(errors, "error"), _counted(len(findings) - errors - inherited, "warning")]
+    if inherited:
+        counts.append(f"{_counted(inherited, 'old error')} that the base has too")
+    if fixed:
+        counts.append(f"{fixed:,} {'would be fixed' if is_dry_run else 'fixed'}")
+    return f"Checked {_counted(records, 'record')}: {', '.join(counts)}."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _annotate(app: App, findings: list[Finding]) -> None:
+    workspace = app.workspace
+    top = workspace.git.top if workspace.git else Path.cwd()
+    # GitHub shows only the first few of each kind, so old errors must not crowd out new warnings.
+    for finding in sorted(findings, key=lambda each: each.inherited):
+        file = Path(os.path.relpath(workspace.folder / finding.file, top)).as_posix()
+        file = _escaped(file).replace(":", "%3A").replace(",", "%2C")
+        print(
+            f"::{finding.severity} file={file},line={finding.line},title={finding.code}"
+            f"::{_escaped(f'{finding.message} {finding.remedy}')}",
+            file=sys.stderr if app.json else sys.stdout,
+        )
+
+
+def _escaped(text: str) -> str:
+    return output.inert(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _plain(text: str) -> str:
+    """On one line, and without the older form of command that CI runners obey in mid-line."""
+    return output.one_line(text).replace("##[", "## [").replace("##vso[", "## vso[")
+
+
+@command("renumber", writes=True)
+@record_argument()
+@click.option("--to", type=int, metavar="N", help="Default: the next that is free on every branch.")
+def renumber_record(app: App, id: str, to: int | None) -> None:
+    """Give a record another number, and mend the links to it.
+
+    Where two records share a number, name the file of the one to move.
+
+    \b
+    Examples:
+      adrl renumber 0007-use-redis.md
+      adrl renumber 7 --to 12
+    """
+    from lifecycle.service.renumbering import renumber
+
+    result = renumber(app.workspace, id, to, **app.options)
+    record = result.outcome.record
+    for warning in result.outcome.warnings:
+        output.warn(warning)
+    lines = [f"{result.previous_file} is now {record.id}, in {record.path}."]
+    if not result.outcome.changed:
+        lines = [f"Nothing to do: {record.path} already has that number."]
+    lines += [f"Mended links in {file}." for file in result.mended]
+    if app.dry_run:
+        lines.append("This was a dry run: nothing was written.")
+    app.emit(result.as_json(), "\n".join(lines))

@@ -1,0 +1,133 @@
+"""The folder as it was where this branch left the base, read from git's objects."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Final, NamedTuple
+
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.limits import MAX_BYTES
+from lifecycle.records.files import too_large
+from lifecycle.records.formats.names import is_candidate
+from lifecycle.records.git import find_repository, run_git
+from lifecycle.records.indexing import parse_file
+from lifecycle.records.scan import SKIPPED_FOLDERS
+from lifecycle.records.workspace import Workspace
+from lifecycle.service.check.snapshot import Entry, Snapshot, entry_of
+
+_BATCH: Final = 200
+_REGULAR_FILE: Final = b"100"
+
+
+class _Blob(NamedTuple):
+    id: str
+    size: int
+
+
+class Base:
+    def __init__(self, workspace: Workspace, ref: str) -> None:
+        """Raises BadInput at once for a ref that cannot be used."""
+        git = find_repository(workspace.folder)
+        if git is None:
+            message = f"--base needs git, and {workspace.folder} is not in a repository."
+            raise BadInput("no_git", message, "Run it without --base.")
+        self.ref = ref
+        self._workspace = workspace
+        self._repository = git
+        self._tip = self._commit_of(ref)
+        self._fork = self._fork_point()
+        self._folder = workspace.folder.relative_to(git.top).as_posix()
+
+    def snapshot(self, now: Snapshot) -> Snapshot:
+        """Only the files that differ from `now` are parsed."""
+        blobs = self._blobs(self._fork)
+        changed = self._changed()
+        entries = {path: now.entries[path] for path in blobs.keys() & now.entries.keys() - changed}
+        problems = {
+            path: now.problems[path] for path in blobs.keys() & now.problems.keys() - changed
+        }
+        unread = {path: blobs[path] for path in changed & blobs.keys() if is_candidate(path)}
+        for path, outcome in self._read(unread):
+            if isinstance(outcome, AdrlError):
+                problems[path] = outcome
+            else:
+                entries[path] = outcome
+        return Snapshot(entries.values(), problems, blobs)
+
+    def added_since(self) -> list[str]:
+        """The records that the base has gained since this branch left it."""
+        if self._tip == self._fork:
+            return []
+        added = self._blobs(self._tip).keys() - self._blobs(self._fork).keys()
+        return sorted(filter(is_candidate, added))
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        return run_git(self._repository.top, *arguments, stdin=stdin)
+
+    def _commit_of(self, ref: str) -> str:
+        try:
+            if ref.isprintable() and not ref.startswith(("-", "^")):
+                return self._git("rev-parse", "--verify", f"{ref}^{{commit}}").decode().strip()
+        except AdrlError as error:
+            if error.code != "git_failed":
+                raise
+            # Tells a repository that git refuses to read from a name that it does not know.
+            self._git("rev-parse", "--git-dir")
+        raise BadInput(
+            "bad_base",
+            f"--base {ref[:200]!r} is not a commit in this repository.",
+            "Fetch it first; on GitHub Actions, check out with `fetch-depth: 0`.",
+        )
+
+    def _fork_point(self) -> str:
+        """What the base gained afterwards is not missing here: it is yet to be merged."""
+        merging = ["MERGE_HEAD"] if (self._repository.git_dir / "MERGE_HEAD").exists() else []
+        with suppress(AdrlError):
+            return self._git("merge-base", self._tip, "HEAD", *merging).decode().strip()
+        self._workspace.warn(
+            f"{self.ref} shares no commit with HEAD, as in a shallow clone, "
+            "so the folder is compared with its tip."
+        )
+        return self._tip
+
+    def _blobs(self, commit: str) -> dict[str, _Blob]:
+        listing = self._git("ls-tree", "-rlz", commit, "--", f":(literal){self._folder}")
+        blobs = {}
+        for row in listing.split(b"\0"):
+            details, _, name = row.partition(b"\t")
+            if row.startswith(_REGULAR_FILE) and _is_scanned(path := self._inside(name)):
+                _, _, blob, size = details.split()
+                blobs[path] = _Blob(blob.decode(), int(size))
+        return blobs
+
+    def _changed(self) -> set[str]:
+        names = self._git(
+            *("diff-index", "--name-only", "--no-renames", "-z", self._fork),
+            *("--", f":(literal){self._folder}"),
+        )
+        return set(map(self._inside, names.split(b"\0")))
+
+    def _inside(self, name: bytes) -> str:
+        return os.fsdecode(name).removeprefix(f"{self._folder}/")
+
+    def _read(self, blobs: Mapping[str, _Blob]) -> Iterator[tuple[str, Entry | AdrlError]]:
+        yield from ((path, too_large(path)) for path in blobs if blobs[path].size > MAX_BYTES)
+        paths = sorted(path for path in blobs if blobs[path].size <= MAX_BYTES)
+        for start in range(0, len(paths), _BATCH):
+            batch = paths[start : start + _BATCH]
+            wanted = "".join(f"{blobs[path].id}\n" for path in batch)
+            output, end = self._git("cat-file", "--batch", stdin=wanted.encode()), -1
+            for path in batch:
+                begin = output.index(b"\n", end + 1) + 1
+                end = begin + blobs[path].size
+                parsed = parse_file(output[begin:end], path)
+                if isinstance(parsed, AdrlError):
+                    yield path, parsed
+                elif parsed:
+                    fields = parsed.record.model_dump(mode="json")
+                    yield path, entry_of(fields, parsed.text, parsed.statuses, parsed.references)
+            self._workspace.progress(f"Reading {self.ref}", start + len(batch), len(paths))
+
+
+def _is_scanned(path: str) -> bool:
+    return not any(part[0] == "." or part in SKIPPED_FOLDERS for part in path.split("/"))

@@ -1,0 +1,90 @@
+"""Scopes that match no file, so that their record would never be shown to anyone."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Final
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.core.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.files import read_text
+from lifecycle.records.git import run_git
+from lifecycle.records.scan import SKIPPED_FOLDERS
+from lifecycle.records.workspace import Workspace
+from lifecycle.search.scopes import anchors, is_wild, matches, segments
+from lifecycle.service.check.finding import Finding
+from lifecycle.service.check.snapshot import Snapshot
+
+_LIVE: Final = IN_FORCE | {ADRStatus.PROPOSED}
+
+
+def empty_scopes(catalog: Catalog, folder: Snapshot) -> Iterator[Finding]:
+    scoped = [entry for entry in folder.entries.values() if entry.scope and entry.status in _LIVE]
+    if not scoped:
+        return
+    is_matched = cache(_ProjectFiles(catalog.workspace).is_matched)
+    for entry in scoped:
+        for glob in entry.scope:
+            if not glob.lstrip().startswith("!") and not is_matched(glob):
+                yield Finding(
+                    entry.path,
+                    _line_of(glob, catalog.file(entry.path)),
+                    "empty_scope",
+                    "warning",
+                    f"The scope {glob} matches no file in the project.",
+                    f"If the code moved, run `adrl edit {folder.argument(entry)} --scope GLOB`.",
+                    (glob,),
+                )
+
+
+class _ProjectFiles:
+    """Filed under each name in their paths, so that a glob is tried on few of them."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._root = workspace.root
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in _paths(workspace):
+            for name in {"", *segments(path)}:
+                self._by_name[name].append(path)
+
+    def is_matched(self, glob: str) -> bool:
+        parts = segments(glob.strip())
+        plain = [part for part in parts if not is_wild(part)]
+        # Ignored files and those in submodules are not listed, but they are there.
+        if ".." not in parts and os.path.exists(self._root.joinpath(*parts)):
+            return True
+        names = anchors(glob)
+        if plain and "{" not in glob:
+            names = {min(plain, key=lambda name: len(self._by_name[name]))}
+        return any(matches(glob, path) for name in names for path in self._by_name[name])
+
+
+def _paths(workspace: Workspace) -> Iterator[str]:
+    if workspace.git:
+        with suppress(AdrlError):
+            yield from _known_to_git(workspace.root)
+            return
+    for parent, folders, files in os.walk(workspace.root):
+        folders[:] = [name for name in folders if name != ".git" and name not in SKIPPED_FOLDERS]
+        yield from (os.path.relpath(os.path.join(parent, name), workspace.root) for name in files)
+
+
+def _known_to_git(root: Path) -> set[str]:
+    def listed(*options: str) -> set[bytes]:
+        return set(run_git(root, "ls-files", "-z", *options).split(b"\0"))
+
+    names = listed("--recurse-submodules") | listed("--others", "--exclude-standard")
+    return set(map(os.fsdecode, names - listed("--deleted")))
+
+
+def _line_of(glob: str, file: Path) -> int:
+    with suppress(AdrlError):
+        lines = [
+            (at, line) for at, line in enumerate(read_text(file).split("\n"), 1) if glob in line
+        ]
+        return min(lines, key=lambda each: "scope" not in each[1].lower(), default=(1, ""))[0]
+    return 1

@@ -1,0 +1,180 @@
+"""The little that the rules need of each record, so that a whole folder fits in memory."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Final, NamedTuple
+from urllib.parse import unquote
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.core.vocabulary import INVERSE, ADRStatus, LinkKind, numbered_id
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.formats.contract import Reference, StatedStatus
+from lifecycle.records.formats.names import number_of, record_name
+from lifecycle.records.series import series_of
+
+_URL: Final = re.compile(r"https?://[^\s<>()\[\]\"'#?]+")
+
+
+class Step(NamedTuple):
+    """An entry of a history, without what renumbering may change."""
+
+    at: str
+    event: str
+    before: ADRStatus | None
+    after: ADRStatus
+
+
+class Entry(NamedTuple):
+    path: str
+    number: int | None
+    title: str
+    status: ADRStatus
+    date: str | None
+    stated: list[StatedStatus]
+    references: list[Reference]
+    history: list[Step]
+    scope: list[str]
+    epic: str | None
+    #: A checksum of the context and the decision, to know the record by under another name.
+    gist: int
+
+    @property
+    def status_line(self) -> int:
+        return self.stated[0].line if self.stated else 1
+
+    @property
+    def has_conflicting_statuses(self) -> bool:
+        return len({each.status for each in self.stated} - {ADRStatus.UNKNOWN}) > 1
+
+
+def entry_of(
+    fields: Mapping[str, Any], text: str, stated: list[StatedStatus], references: list[Reference]
+) -> Entry:
+    """`fields` is the JSON of an `ADREntity`."""
+    history = [
+        Step(
+            each["at"],
+            each["event"],
+            ADRStatus(each["from"]) if each["from"] else None,
+            ADRStatus(each["to"]),
+        )
+        for each in fields["history"]
+    ]
+    return Entry(
+        fields["path"],
+        fields["number"],
+        fields["title"],
+        ADRStatus(fields["status"]),
+        fields["date"] or (fields["created_at"] or "")[:10] or None,
+        stated,
+        _with_urls(references, text),
+        history,
+        fields["scope"],
+        fields["source_epic_id"],
+        zlib.crc32((fields["context"] + fields["decision"]).encode(errors="replace")),
+    )
+
+
+def _with_urls(references: list[Reference], text: str) -> list[Reference]:
+    """Keep the URL that a number came from, since it may be another project's record."""
+    if "://" not in text or all(each.path for each in references):
+        return references
+    lines = text.split("\n")
+
+    def url_of(reference: Reference) -> str | None:
+        urls = map(unquote, _URL.findall("".join(lines[reference.line - 1 : reference.line])))
+        return next((url for url in urls if number_of(url) == reference.number), None)
+
+    return [each if each.path else each._replace(path=url_of(each)) for each in references]
+
+
+class Snapshot:
+    """An ADR folder, as it is now or as it was at a commit."""
+
+    def __init__(
+        self, entries: Iterable[Entry], problems: Mapping[str, AdrlError], files: Collection[str]
+    ) -> None:
+        self.entries = {entry.path: entry for entry in entries}
+        self.problems = problems
+        #: Records or not.
+        self.files = {*files, *self.entries}
+        self.series = series_of(self.entries)
+        self.by_number: dict[int, list[Entry]] = defaultdict(list)
+        for entry in self.entries.values():
+            if entry.number is not None:
+                self.by_number[entry.number].append(entry)
+        self._unreadable_numbers = set(map(number_of, problems)) - {None}
+
+    @classmethod
+    def of(cls, catalog: Catalog) -> Snapshot:
+        stated, references = defaultdict(list), defaultdict(list)
+        for path, status, line in catalog.query("SELECT * FROM statuses ORDER BY rowid"):
+            stated[path].append(StatedStatus(ADRStatus(status), line))
+        for path, kind, *rest in catalog.query("SELECT * FROM refs ORDER BY rowid"):
+            references[path].append(Reference(LinkKind(kind), *rest))
+        contents = "SELECT path, fields, text FROM contents ORDER BY path"
+        entries = catalog.use(
+            lambda db: [
+                entry_of(json.loads(fields), text, stated[path], references[path])
+                for path, fields, text in db.execute(contents)
+            ]
+        )
+        return cls(entries, catalog.problems(), catalog.all_paths)
+
+    def id_of(self, entry: Entry) -> str:
+        if entry.number is not None and len(self.by_number[entry.number]) == 1:
+            return numbered_id(entry.number)
+        return entry.path
+
+    def argument(self, entry: Entry) -> str:
+        """The id as it is typed in a command."""
+        return shlex.quote(self.id_of(entry))
+
+    def targets(self, source: Entry, reference: Reference) -> list[Entry]:
+        """The records that a link may mean: one, unless it dangles or is ambiguous."""
+        if reference.path in self.entries:
+            return [self.entries[reference.path]]
+        found = [] if reference.number is None else self.by_number.get(reference.number, [])
+        if reference.path and "://" in reference.path:
+            name = record_name(reference.path)
+            return [each for each in found if record_name(each.path) == name]
+        if self._names_another_file(reference):
+            return []
+        if len(found) > 1:
+            found = [each for each in found if each is not source]
+            series = self.series.get(source.path)
+            found = [each for each in found if self.series[each.path] == series] or found
+            found = [each for each in found if _answers(each, source, reference.kind)] or found
+        return found
+
+    def is_dangling(self, source: Entry, reference: Reference) -> bool:
+        """Links to other folders, other documents and unreadable records cannot be judged."""
+        is_not_named_as_one = source.number is not None and reference.number is None
+        return not (
+            is_not_named_as_one
+            or self.targets(source, reference)
+            or self._names_another_file(reference)
+            or reference.number in self._unreadable_numbers
+        )
+
+    def _names_another_file(self, reference: Reference) -> bool:
+        path = reference.path or ""
+        return path in self.files or path.startswith("../") or "://" in path
+
+
+def name_in(reference: Reference) -> str:
+    return reference.path or numbered_id(reference.number or 0)
+
+
+def _answers(other: Entry, source: Entry, kind: LinkKind) -> bool:
+    return any(
+        each.kind is INVERSE[kind]
+        and (each.path == source.path if each.path else each.number == source.number)
+        for each in other.references
+    )

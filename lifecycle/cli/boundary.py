@@ -12,6 +12,12 @@ from lifecycle.core.errors import AdrlError, BadInput
 
 
 def run(arguments: list[str]) -> int:
+    status = _run(arguments)
+    # `stale` runs before commits, and must not stop one even when it cannot do its job.
+    return 0 if arguments[:1] == ["stale"] else status
+
+
+def _run(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,0 +1,64 @@
+"""One signal or input, carried through the epic, its ADRs and its handoff."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from lifecycle.core import epic_inputs, epic_machine
+from lifecycle.core.adr_case import Call
+from lifecycle.core.epic import Epic
+from lifecycle.core.epic_case import EpicCase
+from lifecycle.core.epic_payloads import Choice, DeadEnd
+from lifecycle.core.errors import BadInput, Refusal
+from lifecycle.planning import hypotheses, layers
+from lifecycle.planning.desk import Desk
+from lifecycle.planning.handoff import Handoff
+
+
+class Effect(NamedTuple):
+    changed: bool
+    warnings: tuple[str, ...] = ()
+
+
+def case_for(desk: Desk, epic: Epic, signal: str, call: Call) -> EpicCase:
+    is_intact = signal != "ralph_done" or Handoff(desk, epic).is_intact
+    return EpicCase(desk.plan, epic, signal, call, desk.hypothesis(epic), is_intact)
+
+
+def send(desk: Desk, epic: Epic, name: str, values: object, call: Call) -> Effect:
+    handoff = Handoff(desk, epic)
+    with _naming_allowed(epic):
+        signal = epic_machine.signal_named(name)
+        case = epic_machine.fire(case_for(desk, epic, signal, call), values)
+        if case is None:
+            return Effect(changed=False)
+        warnings = hypotheses.follow(desk, case)
+    if isinstance(case.payload, Choice):
+        epic.layers = layers.fix_layers(desk, epic)
+        handoff.write()
+    elif isinstance(case.payload, DeadEnd) and epic.layers:
+        epic.layers.approach = layers.approach(epic)
+        handoff.write()
+    elif signal == "cancel":
+        owed = (item.id for item in desk.plan.open_debt() if item.epic == epic.id)
+        warnings += [f"Debt {debt} was waiting for {epic.id}, and stays open." for debt in owed]
+    return Effect(True, tuple(warnings))
+
+
+def give(desk: Desk, epic: Epic, op: str, values: object, call: Call) -> Effect:
+    with _naming_allowed(epic):
+        changed = epic_inputs.take(desk.plan, epic, op, values, call)
+    if changed and op == "note" and epic.layers:
+        Handoff(desk, epic).append(epic.notes[-1])
+    return Effect(changed)
+
+
+@contextmanager
+def _naming_allowed(epic: Epic) -> Iterator[None]:
+    # Taken first: the ADR machine may refuse when the epic has already moved in memory.
+    allowed = epic_machine.allowed_signals(epic)
+    try:
+        yield
+    except (Refusal, BadInput) as error:
+        error.allowed = allowed
+        raise

@@ -1,0 +1,177 @@
+"""The epic use cases. Each gives the JSON that its command prints."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Unpack
+
+from lifecycle.core import epic_inputs
+from lifecycle.core.adr_case import Call
+from lifecycle.core.epic import Epic
+from lifecycle.core.epic_vocabulary import OPEN_STATES, checked_id
+from lifecycle.planning import operations
+from lifecycle.planning.brief import brief_for, nothing_due
+from lifecycle.planning.desk import Desk
+from lifecycle.planning.documents import Document, document_of, summary_of
+from lifecycle.planning.handoff import Handoff
+from lifecycle.planning.operations import Effect
+from lifecycle.planning.plan_page import with_plan
+from lifecycle.planning.turns import due_epic
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.formats.encoding import decode
+from lifecycle.records.session import Session
+from lifecycle.records.workspace import PathLike, Workspace
+from lifecycle.service.async_service import in_thread
+from lifecycle.service.sync_service import SyncADRService
+from lifecycle.service.writing import WriteOptions
+
+Input = Mapping[str, Any] | None
+
+
+class SyncEpicService:
+    """Works in the main work tree, wherever it is opened. Threads may share one."""
+
+    def __init__(self, root: PathLike | None = None, *, workspace: Workspace | None = None) -> None:
+        self.workspace = (workspace or Workspace.open(root)).main()
+        self._records = SyncADRService(workspace=self.workspace)
+        #: Each is called after a commit with the ADRs that changed. None may raise or block.
+        self.observers = self._records.observers
+
+    def add(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+        epic_id = checked_id(epic_id)
+
+        def add(desk: Desk, call: Call) -> Effect:
+            return Effect(epic_inputs.add(desk.plan, epic_id, input, call))
+
+        return self._write(epic_id, add, options)
+
+    def edit(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+        """Change the fields that are given, until the epic is decided."""
+        return self._give(epic_id, "edit", input, options)
+
+    def options(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+        """Replace the live options. One that is given unchanged keeps its passes."""
+        return self._give(epic_id, "options", input, options)
+
+    def evaluate(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+        """Add one pass. Equal passes count separately, so a retry needs a key."""
+        return self._give(epic_id, "evaluate", input, options)
+
+    def note(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+        return self._give(epic_id, "note", input, options)
+
+    def triage(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+        return self._give(epic_id, "triage", input, options)
+
+    def signal(
+        self, epic_id: str, signal: str, input: Input = None, **options: Unpack[WriteOptions]
+    ) -> Document:
+        """Move the epic, together with its ADR, its handoff and the debt register."""
+
+        def send(desk: Desk, call: Call) -> Effect:
+            return operations.send(desk, desk.epic(epic_id), signal, input, call)
+
+        return self._write(epic_id, send, options)
+
+    def show(self, epic_id: str) -> Document:
+        with self._reading() as desk:
+            return document_of(desk, desk.epic(epic_id))
+
+    def list_epics(self) -> list[Document]:
+        with self._reading() as desk:
+            _warn_of_unreadable(desk)
+            return [summary_of(desk.plan, desk.epic(epic.id)) for epic in desk.plan.in_order()]
+
+    def next(self, epic_id: str | None = None) -> Document:
+        """The brief for an epic; with no id, for the one that is due, else the first open one."""
+        with self._reading() as desk:
+            if epic_id is not None:
+                return brief_for(desk, desk.epic(epic_id))
+            _warn_of_unreadable(desk)
+            epic = due_epic(desk.plan) or _first_waiting(desk)
+            return brief_for(desk, desk.epic(epic.id)) if epic else nothing_due()
+
+    def handoff(self, epic_id: str, **options: Unpack[WriteOptions]) -> Document:
+        """Restore the three fixed layers, and keep the working one."""
+        with self._writing(**options) as (desk, _):
+            epic = desk.epic(epic_id)
+            handoff = Handoff(desk, epic)
+            text = handoff.write()
+            changed = bool(desk.session.files.changes)
+            return {"id": epic.id, "path": str(handoff.file), "text": text, "changed": changed}
+
+    def write_plan(self, path: str = "PLAN.md", **options: Unpack[WriteOptions]) -> Document:
+        """Write the plan into a Markdown file, leaving whatever else it holds."""
+        with self._writing(**options) as (desk, _):
+            file, files = self.workspace.path(path), desk.session.files
+            saved = decode(files.read(file) or b"", path)
+            text = with_plan(saved.text, desk.plan)
+            files.write(file, saved.encode(text) if saved.can_hold(text) else text.encode())
+            return {"path": str(file), "changed": bool(files.changes)}
+
+    def _give(self, epic_id: str, op: str, input: Input, options: WriteOptions) -> Document:
+        def give(desk: Desk, call: Call) -> Effect:
+            return operations.give(desk, desk.epic(epic_id), op, input, call)
+
+        return self._write(epic_id, give, options)
+
+    def _write(
+        self, epic_id: str, action: Callable[[Desk, Call], Effect], options: WriteOptions
+    ) -> Document:
+        with self._writing(**options) as (desk, call):
+            known = desk.plan.epics.get(checked_id(epic_id))
+            if known and (first := known.step_with_key(call.key)):
+                seen = f"The key was first used for `{first.event}`, which led to {first.to}."
+                effect = Effect(False, (seen,))
+            else:
+                effect = action(desk, call)
+            return document_of(desk, desk.epic(epic_id)) | {
+                "changed": effect.changed,
+                "also_changed": list(desk.session.staged),
+                "warnings": list(effect.warnings),
+            }
+
+    @contextmanager
+    def _writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[Desk, Call]]:
+        with self._records.writing(**options) as (session, call):
+            desk = Desk(session)
+            yield desk, call
+            desk.save()
+
+    @contextmanager
+    def _reading(self) -> Iterator[Desk]:
+        with Catalog(self.workspace) as catalog:
+            # Catching up also settles a change that was interrupted half way.
+            catalog.use(lambda db: None)
+            yield Desk(Session(catalog))
+
+
+class EpicService:
+    """The same calls as `SyncEpicService`, off the event loop."""
+
+    def __init__(self, root: PathLike | None = None, *, workspace: Workspace | None = None) -> None:
+        #: The same calls, without `await`.
+        self.blocking = SyncEpicService(root, workspace=workspace)
+        self.workspace = self.blocking.workspace
+
+    add = in_thread(SyncEpicService.add)
+    edit = in_thread(SyncEpicService.edit)
+    options = in_thread(SyncEpicService.options)
+    evaluate = in_thread(SyncEpicService.evaluate)
+    note = in_thread(SyncEpicService.note)
+    triage = in_thread(SyncEpicService.triage)
+    signal = in_thread(SyncEpicService.signal)
+    show = in_thread(SyncEpicService.show)
+    list_epics = in_thread(SyncEpicService.list_epics)
+    next = in_thread(SyncEpicService.next)
+    handoff = in_thread(SyncEpicService.handoff)
+    write_plan = in_thread(SyncEpicService.write_plan)
+
+
+def _warn_of_unreadable(desk: Desk) -> None:
+    for problem in desk.plan.unreadable.values():
+        desk.workspace.warn(f"Skipped: {problem.message}")
+
+
+def _first_waiting(desk: Desk) -> Epic | None:
+    waiting = [epic for epic in desk.plan.in_order() if epic.state in OPEN_STATES]
+    return min(waiting, key=lambda epic: epic.decision is None, default=None)

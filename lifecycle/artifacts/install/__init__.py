@@ -1,0 +1,1 @@
+"""Setting a repository up to keep its artifacts fresh: workflows and a commit hook."""

@@ -1,0 +1,102 @@
+"""Where state files are, and the stamp that each carries. `adrl stale` needs no more than this."""
+
+import datetime as dt
+import re
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.records.files import read_text
+from lifecycle.records.workspace import Workspace
+
+DEFAULT_PATH: Final = ".hestai/context/current_state.oct"
+STATE_TYPE: Final = "ADRL_CURRENT_STATE"
+STATE_VERSION: Final = 1
+SUFFIXES: Final = {"octave": ".oct", "json": ".json", "markdown": ".md"}
+
+_SUFFIX: Final = re.compile(r"(?:\.oct\.md|\.[^./]+)?$")
+#: The stamp comes first in every format, before any text that someone else wrote.
+_HEAD_CHARS: Final = 1000
+
+
+class StateFile(NamedTuple):
+    path: Path
+    #: Relative to the project's root.
+    name: str
+    format: str
+
+
+class Stamp(NamedTuple):
+    generated_at: dt.datetime
+    commit: str | None
+
+
+def state_file(workspace: Workspace, path: str = "", format: str = "") -> StateFile:
+    """The configured file, unless another is named. A format alone changes the suffix."""
+    settings = workspace.config.section("state")
+    if settings.text("format", "octave") not in SUFFIXES:
+        raise settings.invalid("format", f"one of {', '.join(SUFFIXES)}")
+    if not path:
+        path = settings.text("path") or _as(settings.text("format", "octave"), DEFAULT_PATH)
+        own_format = settings.text("format") or _format_of(path)
+        path = path if format in ("", own_format) else _as(format, path)
+        format = format or own_format
+    file = workspace.path(path)
+    name = file.relative_to(workspace.root)
+    if file.is_dir() or ".git" in (part.lower() for part in name.parts):
+        message = f"The state cannot be kept at {path}: that is a folder, or belongs to git."
+        raise BadInput("bad_state_path", message, f"Name a file, such as {DEFAULT_PATH}.")
+    return StateFile(file, name.as_posix(), format or _format_of(path))
+
+
+def kept_files(workspace: Workspace) -> list[StateFile]:
+    """The configured file and its forms in the other formats, of those that adrl wrote."""
+    files = (state_file(workspace, format=format) for format in ("", *SUFFIXES))
+    return [file for file in dict.fromkeys(files) if is_state(file.path)]
+
+
+def is_state(path: Path) -> bool:
+    return _field("type", _head(path)) == STATE_TYPE
+
+
+def read_stamp(path: Path) -> Stamp | None:
+    """None if the file has no time that can be read."""
+    head = _head(path)
+    version = _field("version", head)
+    if _field("type", head) == STATE_TYPE and version.isdecimal() and int(version) > STATE_VERSION:
+        raise BadInput(
+            "newer_format",
+            f"{path} has format version {version}; this adrl reads up to {STATE_VERSION}.",
+            "Upgrade adr-lifecycle.",
+        )
+    try:
+        generated_at = dt.datetime.fromisoformat(_field("generated_at", head)).astimezone(dt.UTC)
+    except (ValueError, OverflowError):
+        return None
+    commit = _field("commit", head)
+    return Stamp(generated_at, commit if re.fullmatch("[0-9a-f]{7,64}", commit) else None)
+
+
+def _head(path: Path) -> str:
+    try:
+        return read_text(path)[:_HEAD_CHARS] if path.is_file() else ""
+    except AdrlError:
+        return ""
+
+
+def _field(key: str, head: str) -> str:
+    """From `KEY::"value"`, `"key": "value"` or `key: value`, however a formatter left them."""
+    found = re.search(rf"""(?:^|[{{,])[ \t]*"?{key}"?::? *["']?([\w:+.-]+)""", head, re.I | re.M)
+    return found[1] if found else ""
+
+
+def _as(format: str, path: str) -> str:
+    return _SUFFIX.sub(SUFFIXES[format], path, count=1)
+
+
+def _format_of(path: str) -> str:
+    name = path.lower()
+    if name.endswith(".json"):
+        return "json"
+    is_markdown = name.endswith((".md", ".markdown")) and not name.endswith(".oct.md")
+    return "markdown" if is_markdown else "octave"

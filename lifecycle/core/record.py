@@ -83,8 +83,8 @@ class ADREntity(BaseModel):
     superseded_by: str | None = None
     related_adrs: list[str] = Field(default_factory=list)
 
-    #: None until stored, and for a hand-written file that does not say.
-    created_at: Moment | None = None
+    #: None for a hand-written file that does not say. On a draft, None means when it is stored.
+    created_at: Moment | None = Field(default_factory=lambda: _aware(dt.datetime.now()))
     decided_at: Moment | None = None
     deprecated_at: Moment | None = None
 

@@ -36,7 +36,9 @@ def _check_size(text: str, source: str) -> None:
     total = 0
     for event in yaml.parse(text, Loader=_LOADER):
         if isinstance(event, yaml.AliasEvent):
-            total += sizes.get(event.anchor or "", 1)
+            # An alias inside what it names would expand for ever.
+            is_cycle = any(anchor == event.anchor for anchor, _ in open_nodes)
+            total += MAX_YAML_NODES if is_cycle else sizes.get(event.anchor or "", 1)
         elif isinstance(event, yaml.ScalarEvent):
             weight = 1 + len(event.value) // 100
             total += weight

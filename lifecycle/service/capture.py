@@ -113,6 +113,7 @@ def _draft(candidate: Candidate, content: dict[str, Any]) -> ADREntity:
         for name in ("alternatives_considered", "consequences"):
             content[name] = [redact(text) for text in content.get(name, ())]
     source = {
+        "created_at": None,
         "trigger": candidate.trigger,
         "source_command": candidate.command,
         "source_task_id": candidate.task_id,

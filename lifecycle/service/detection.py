@@ -33,7 +33,7 @@ def detector_for(
         if not offline and workspace.user_config.section("llm").values:
             from detectors.llm.settings import LLMSettings
 
-            llm = LLMSettings.from_environment(workspace.user_config.section("llm").values)
+            llm = LLMSettings.from_environment(workspace.user_config.values)
         return DecisionDetector(
             threshold(workspace, significance_threshold),
             settings=workspace.config.section("detector").values,

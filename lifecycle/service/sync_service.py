@@ -118,7 +118,7 @@ class SyncADRService:
             "tags": _texts(tags),
         }
         source = {"trigger": ADRTrigger.IMPLEMENTATION_CHOICE, "source_command": "task-work"}
-        draft = validated(ADREntity, fields | source, "The decision")
+        draft = validated(ADREntity, fields | source | {"created_at": None}, "The decision")
 
         def create(session: Session, call: Call) -> str:
             status = creating.first_status(session, call)

@@ -2,11 +2,15 @@
 
 import os
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Final
 
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.limits import MAX_BYTES
+
+TEMPORARY_SUFFIX: Final = ".adrl-tmp"
 
 
 def too_large(source: object) -> BadInput:
@@ -41,15 +45,11 @@ def read_text(path: Path | str) -> str:
         ) from None
 
 
-def temporary_for(path: Path) -> Path:
-    return path.with_name(f".{path.name[:50]}.{os.getpid()}.adrl-tmp")
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """After a crash the file holds the old bytes or the new, and keeps its permissions."""
+@contextmanager
+def prepared(path: Path, data: bytes) -> Iterator[Path]:
+    """A hidden, synced file beside `path` with its permissions, ready to be renamed over it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = temporary_for(path)
-    temporary.unlink(missing_ok=True)
+    temporary = path.with_name(f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
     try:
         with open(temporary, "xb") as file:
             file.write(data)
@@ -57,9 +57,20 @@ def write_atomically(path: Path, data: bytes) -> None:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             temporary.chmod(stat.S_IMODE(path.stat().st_mode))
-        os.replace(temporary, path)
+        yield temporary
+    except OSError as error:
+        if error.filename in (None, str(temporary)):
+            error.filename = str(path)
+        raise
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """After a crash the file holds the old bytes or the new."""
+    with prepared(path, data) as temporary:
+        os.replace(temporary, path)
     sync_folder(path.parent)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.files import sync_folder, write_atomically, write_failure
+from lifecycle.records.files import TEMPORARY_SUFFIX, sync_folder, write_atomically, write_failure
 from lifecycle.records.git import find_repository
 from lifecycle.records.workspace import Workspace
 
@@ -68,6 +68,8 @@ def recover(workspace: Workspace) -> None:
     try:
         if (data := current(workspace.journal_file)) is not None:
             _settle(workspace, *_parse(workspace, data))
+        # Left by a kill while the journal itself was being written.
+        _sweep(workspace.journal_file.parent)
     except OSError as error:
         raise write_failure(error) from None
 
@@ -88,10 +90,14 @@ def _settle(workspace: Workspace, head: str, changes: list[FileChange]) -> None:
         for change in changes:
             put(change.path, change.after)
         workspace.warn(f"Finished an interrupted change to {names}.")
-    for change in changes:
-        for leftover in change.path.parent.glob(".*.adrl-tmp"):
-            leftover.unlink(missing_ok=True)
+    for folder in {change.path.parent for change in changes}:
+        _sweep(folder)
     end(workspace)
+
+
+def _sweep(folder: Path) -> None:
+    for leftover in folder.glob(f".*{TEMPORARY_SUFFIX}"):
+        leftover.unlink(missing_ok=True)
 
 
 def _parse(workspace: Workspace, data: bytes) -> tuple[str, list[FileChange]]:

@@ -2,13 +2,20 @@
 
 import errno
 import os
-from contextlib import suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.core.limits import MAX_BYTES
 from lifecycle.records import journal
-from lifecycle.records.files import read_bytes, too_large, within, write_failure
+from lifecycle.records.files import (
+    prepared,
+    read_bytes,
+    sync_folder,
+    too_large,
+    within,
+    write_failure,
+)
 from lifecycle.records.journal import FileChange
 from lifecycle.records.workspace import Workspace
 
@@ -63,16 +70,36 @@ class Transaction:
 
     def _apply(self, changes: list[FileChange]) -> None:
         try:
-            for change in changes:
-                _check_writable(change)
-                journal.put(change.path, change.after)
+            with ExitStack() as stack:
+                # All are written before any is renamed, so a full disk strikes before the change.
+                ready = {
+                    change.path: stack.enter_context(prepared(change.path, change.after))
+                    for change in changes
+                    if change.after is not None
+                }
+                for change in changes:
+                    _check_writable(change)
+                    if change.path in ready:
+                        os.replace(ready[change.path], change.path)
+                    else:
+                        change.path.unlink()
+            for folder in {change.path.parent for change in changes}:
+                sync_folder(folder)
             journal.end(self._workspace)
         except BaseException:
-            # If this fails too, the journal stays, and the next command settles it.
-            with suppress(OSError):
-                journal.roll_back(changes)
-                journal.end(self._workspace)
+            self._roll_back(changes)
             raise
+
+    def _roll_back(self, changes: list[FileChange]) -> None:
+        try:
+            journal.roll_back(changes)
+            journal.end(self._workspace)
+        except OSError as error:
+            raise AdrlError(
+                "write_interrupted",
+                f"The change could be neither made nor undone: {error.strerror} ({error.filename}).",
+                "It is in the journal. Once writing works again, the next command finishes it.",
+            ) from None
 
     def _confined(self, path: Path) -> Path:
         main = self._workspace.main()

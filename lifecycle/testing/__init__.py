@@ -1,1 +1,16 @@
-"""Hypothesis strategies and state machines for testing against the real store."""
+"""Hypothesis strategies and state machines that check the real store against independent models."""
+
+try:
+    import hypothesis  # noqa: F401
+except ImportError:
+    from lifecycle.core.errors import missing_extra
+
+    error = missing_extra("testing", "lifecycle.testing")
+    raise ImportError(f"{error} {error.hint}") from None
+
+from lifecycle.testing import strategies
+from lifecycle.testing.adr_rules import ADRStateMachine
+from lifecycle.testing.harness import run
+from lifecycle.testing.invariants import check_records
+
+__all__ = ["ADRStateMachine", "check_records", "run", "strategies"]

@@ -1,0 +1,177 @@
+"""A state machine that drives the real store through the ADR lifecycle, beside the model."""
+
+import itertools
+import tomllib
+from collections.abc import Iterator
+from functools import partial
+from typing import ClassVar, Final
+
+from hypothesis import strategies as st
+from hypothesis.stateful import initialize, invariant, precondition, rule
+
+from detectors import DecisionDetector
+from lifecycle.core.record import ADREntity
+from lifecycle.core.vocabulary import LinkKind
+from lifecycle.service.capture import Candidate
+from lifecycle.service.check import check
+from lifecycle.service.detection import detector_for
+from lifecycle.service.sync_service import SyncADRService
+from lifecycle.service.writing import Outcome
+from lifecycle.testing import strategies
+from lifecycle.testing.adr_model import VERDICTS, Action, ADRModel, Record
+from lifecycle.testing.harness import Harness
+from lifecycle.testing.invariants import check_records
+
+_MOST_RECORDS: Final = 7
+_ASSIGNED: Final = {"id", "number", "path", "date", "history", "decided_at", "links", "supersedes"}
+
+
+class ADRStateMachine(Harness):
+    """Subclass it to set `config` or `detector`, or to add rules, then pass it to `run`."""
+
+    #: Judges the answers that are captured. By default, the offline chain that `config` sets up.
+    detector: ClassVar[DecisionDetector | None] = None
+
+    def __init__(self) -> None:
+        super().__init__()
+        reserved = tomllib.loads(self.config).get("permissions", {})
+        lists = {event: [who] if isinstance(who, str) else who for event, who in reserved.items()}
+        self.model = ADRModel(lists)
+        self.actors = sorted({"ann", "ben", *itertools.chain(*lists.values())})
+        self._keys = (f"key-{n}" for n in itertools.count())
+        self._tried: set[tuple[str, str]] = set()
+
+    @initialize(has_foreign_file=st.booleans())
+    def start(self, has_foreign_file: bool) -> None:
+        if has_foreign_file:
+            folder = self.service.workspace.folder
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "0001-by-hand.md").write_text("# By hand\n\n## Decision\n\nKeep it.\n")
+            self.model.add("ADR-0001", Record("unknown", None, has_decision=True))
+
+    @precondition(lambda self: len(self.model.records) < _MOST_RECORDS)
+    @rule(draft=strategies.records(decision=st.just("") | strategies.statements()), data=st.data())
+    def create(self, draft: ADREntity, data: st.DataObject) -> None:
+        actor = data.draw(st.sampled_from(self.actors), "actor")
+        old = data.draw(st.sampled_from([*self.model.records, None]), "supersedes")
+        predecessors = {old} if old else set()
+        linked = draft.linked(LinkKind.SUPERSEDES, old) if old else draft
+        call = partial(self.service.create_adr, linked, actor=actor, key=next(self._keys))
+        rules = [("actor_not_allowed", not self.model.may(actor, "accept"))]
+        rules += self.model.retiring_rules(predecessors, actor)
+        if draft.status == "accepted" and (codes := {code for code, broken in rules if broken}):
+            self.expect_refusal(call, codes, "create")
+            return
+        name = self.expect_once(call, "create")
+        assert name not in self.model.records, f"{name} was given out twice"
+        stored = self.service.get_adr(name)
+        assert stored and stored.model_dump(exclude=_ASSIGNED) == draft.model_dump(
+            exclude=_ASSIGNED
+        )
+        self.model.add(name, Record(draft.status.value, actor, bool(draft.decision), predecessors))
+
+    @precondition(lambda self: len(self.model.records) < _MOST_RECORDS)
+    @rule(exchange=strategies.exchanges(), proposed=st.booleans())
+    def capture(self, exchange: tuple[str, str], proposed: bool) -> None:
+        detector = self.detector or detector_for(self.service.workspace, offline=True)
+        detection = detector.detect(*exchange)
+        failures = [note for note in detection.notes if "stage failed" in note]
+        assert not failures, failures
+        candidate = Candidate(exchange[1], exchange[0], proposed=proposed)
+        call = partial(self.service.capture, [candidate], detector, actor="ann")
+        [result] = self.expect_once(call, "capture")
+        assert result.captured == detection.significant and 0 <= result.confidence <= 1
+        if result.changed:
+            assert result.status == "proposed" or (not proposed and self.model.may("ann", "accept"))
+            self.model.add(str(result.id), Record(str(result.status), "ann", has_decision=True))
+
+    @precondition(lambda self: self.model.records)
+    @rule(text=strategies.statements(), data=st.data())
+    def move(self, text: str, data: st.DataObject) -> None:
+        """Something that the model allows. Picked by event first, so that each is as likely."""
+        allowed = [action for action in self._actions(text) if not self.model.objections(action)]
+        if allowed:
+            event = data.draw(
+                st.sampled_from(sorted({action.event for action in allowed})), "event"
+            )
+            action = data.draw(st.sampled_from([a for a in allowed if a.event == event]), "action")
+            outcome = self.expect_once(partial(self._send, action), action)
+            assert outcome.changed != self.model.is_repeat(action), f"{action}: `changed` is wrong"
+            self.model.apply(action)
+
+    @precondition(lambda self: self.model.records)
+    @rule(data=st.data())
+    def attempt_a_forbidden_move(self, data: st.DataObject) -> None:
+        forbidden = [action for action in self._actions("why") if self.model.objections(action)]
+        action = data.draw(st.sampled_from(forbidden), "action")
+        self.expect_refusal(partial(self._send, action), self.model.objections(action), action)
+
+    @precondition(lambda self: self.model.records)
+    @rule(text=strategies.statements(), data=st.data())
+    def edit(self, text: str, data: st.DataObject) -> None:
+        name = data.draw(st.sampled_from(list(self.model.records)), "record")
+        field = data.draw(st.sampled_from(["title", "context", "decision", "rationale"]), "field")
+        self.expect_once(partial(self.service.edit_adr, name, {field: text}, actor="ben"), "edit")
+        assert getattr(self.service.get_adr(name), field) == text
+        self.model.records[name].has_decision |= field == "decision"
+
+    @precondition(lambda self: self.model.records)
+    @rule()
+    def reopen_without_the_index(self) -> None:
+        fresh = SyncADRService(workspace=self.open_workspace(next(self._keys)))
+        assert fresh.list_adrs() == self.service.list_adrs()
+        assert [finding for finding in check(fresh.workspace) if finding.severity == "error"] == []
+
+    @invariant()
+    def each_guard_holds_on_its_own(self) -> None:
+        """Chance seldom breaks exactly one rule, so each such move is tried once it is possible."""
+        for action in self._actions("why"):
+            codes = self.model.objections(action)
+            if len(codes) == 1 and (trial := (action.event, *codes)) not in self._tried:
+                self._tried.add((trial[0], trial[1]))
+                self.expect_refusal(partial(self._send, action), codes, action)
+
+    @invariant()
+    def store_agrees_with_the_model(self) -> None:
+        stored = {record.id: record for record in check_records(self.service)}
+        assert stored.keys() == self.model.records.keys()
+        for name, expected in self.model.records.items():
+            record = stored[name]
+            changes = [
+                entry.event for entry in record.history if entry.from_ not in (None, entry.to)
+            ]
+            assert record.status == expected.status, name
+            assert changes == [action.event for action in expected.changes], name
+            assert set(record.targets(LinkKind.SUPERSEDES)) == expected.supersedes, name
+            assert set(record.targets(LinkKind.SUPERSEDED_BY)) == expected.superseded_by, name
+            assert set(record.learnings) == expected.learnings, name
+
+    def _actions(self, text: str) -> Iterator[Action]:
+        names = list(self.model.records)
+        groups = [(), *zip(names), *itertools.pairwise(names)]
+        for name, actor in itertools.product(names, self.actors):
+            yield Action(name, "accept", actor)
+            yield from (Action(name, "supersede", actor, by=group) for group in groups)
+            for words in (text, ""):
+                for event in ("reject", "deprecate", "undo"):
+                    yield Action(name, event, actor, reason=words)
+                yield Action(name, "confirmed", actor, evidence=words)
+                for more in (text, ""):
+                    yield Action(name, "partially_confirmed", actor, evidence=words, caveat=more)
+                    yield Action(name, "invalidated", actor, evidence=words, constraint=more)
+
+    def _send(self, action: Action) -> Outcome:
+        service, name, actor = self.service, action.record, action.actor
+        if action.event in VERDICTS:
+            details = (action.evidence, [action.caveat], action.constraint)
+            return service.verdict(name, action.event, *details, actor=actor)
+        if action.event == "supersede":
+            return service.supersede_by(name, action.by, actor=actor)
+        if action.event == "accept":
+            return service.accept_adr(name, actor=actor)
+        send = {
+            "reject": service.reject_adr,
+            "deprecate": service.deprecate_adr,
+            "undo": service.undo,
+        }
+        return send[action.event](name, action.reason, actor=actor)

@@ -1,0 +1,92 @@
+"""Strategies for records, payloads and the text that breaks Markdown stores."""
+
+import datetime as dt
+from typing import Any, Final
+
+from hypothesis import strategies as st
+
+from lifecycle.core.record import ADREntity
+from lifecycle.core.vocabulary import ADRStatus, ADRTrigger
+
+_FRAGMENTS: Final = (
+    *("|", "---", "===", "```", "~~~", "<!--", "-->", "../", "* ", "1. ", "> ", "#", "\\", ": "),
+    *("## Status", "Status: rejected", "Superseded by ADR-0001", "## Record history", "[a](b.md)"),
+    *('"', "'", "`id`", "$(id)", "<script>", "&amp;", "{{ x }}", "%s", "null", "no", "0010"),
+    *(
+        "\n",
+        "\n\n",
+        "\r\n",
+        "\r",
+        "\t",
+        "    ",
+        " ",
+        "\x1b[31m",
+        "\x85",
+        "\u2028",
+        "\ufeff",
+        "\u202e",
+    ),
+    *("決定", "решение", "قرار", "é", "e\u0301", "🙂", "cache", "Use PostgreSQL"),
+)
+
+
+def awkward_text() -> st.SearchStrategy[str]:
+    """Markup, control characters and other scripts. May be empty or blank."""
+    piece = st.sampled_from(_FRAGMENTS) | st.text(st.characters(codec="utf-8"), max_size=6)
+    return st.lists(piece, max_size=5).map("".join)
+
+
+def statements() -> st.SearchStrategy[str]:
+    """Awkward text that is never blank, as a title or a reason must be."""
+    return awkward_text().map(lambda text: text if text.strip() else f"{text}x")
+
+
+def moments() -> st.SearchStrategy[dt.datetime]:
+    zones = st.integers(-48, 56).map(
+        lambda quarters: dt.timezone(dt.timedelta(minutes=15 * quarters))
+    )
+    return st.datetimes(dt.datetime(1990, 1, 1), dt.datetime(2090, 1, 1), timezones=zones)
+
+
+def records(**fields: st.SearchStrategy[Any]) -> st.SearchStrategy[ADREntity]:
+    """Drafts without links. A keyword replaces the strategy for that field."""
+    texts = st.lists(statements(), max_size=2)
+    defaults: dict[str, st.SearchStrategy[Any]] = {
+        "title": statements(),
+        "status": st.sampled_from([ADRStatus.PROPOSED, ADRStatus.ACCEPTED]),
+        "trigger": st.sampled_from(ADRTrigger),
+        "source_task_id": st.none() | statements(),
+        "context": awkward_text(),
+        "decision": statements(),
+        "rationale": awkward_text(),
+        "alternatives_considered": texts,
+        "consequences": texts,
+        "tags": texts,
+        "scope": texts,
+        "confidence": st.floats(0, 1),
+        "created_at": moments(),
+    }
+    return st.fixed_dictionaries(defaults | fields).map(ADREntity.model_validate)
+
+
+def verdict_payloads() -> st.SearchStrategy[dict[str, Any]]:
+    """Keyword arguments for `verdict`. Some will be refused."""
+    return st.fixed_dictionaries(
+        {
+            "verdict": st.sampled_from(["confirmed", "partially_confirmed", "invalidated"]),
+            "evidence": awkward_text(),
+            "caveats": st.lists(statements(), max_size=2),
+            "constraint": awkward_text(),
+        }
+    )
+
+
+def exchanges() -> st.SearchStrategy[tuple[str, str]]:
+    """A question and an answer for a detector, of which some are decisions."""
+    decisions = st.builds(
+        "We will use {} instead of a file because {}".format,
+        st.sampled_from(["PostgreSQL", "Kafka", "Redis"]),
+        statements(),
+    )
+    questions = st.just("Which database should hold the orders?") | awkward_text()
+    return st.tuples(questions, decisions | awkward_text())

@@ -1,0 +1,178 @@
+"""Times whole processes beside bare Python, grep and the peers: python -m benchmarks.speed"""
+
+import argparse
+import compileall
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from benchmarks import folders
+from benchmarks.peers import QUESTION, Peer, installed_peers, offline_environment
+
+ADRL: Final = str(Path(sys.executable).with_name("adrl"))
+FILE: Final = "src/billing/m1/invoice.py"
+
+#: The most that each job may cost, in starts of bare Python, at 1,000 and 10,000 records.
+TARGETS: Final = {
+    **dict.fromkeys(("search", "show", "context", "hook on a file"), (7, 10)),
+    "list --json": (8, 14),
+    "idle hook": (3, 3),
+    **dict.fromkeys(("new", "accept", "capture"), (24, 28)),
+}
+
+
+class Job(NamedTuple):
+    tool: str
+    name: str
+    command: Sequence[str]
+    folder: Path
+    stdin: str = ""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(job: Job, run: int, env: dict[str, str]) -> Cost:
+    def filled(text: str) -> str:
+        return text.replace("{n}", str(run)).replace("{proposal}", str(10 * run + 5))
+
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as printed:
+        stdin.write(filled(job.stdin).encode())
+        stdin.seek(0)
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(filled, job.command)),
+            cwd=job.folder,
+            env=env,
+            stdin=stdin,
+            stdout=printed,
+            stderr=printed,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        is_silent = os.fstat(printed.fileno()).st_size == 0
+        # A command that failed, or found nothing to do, would look fast.
+        if process.returncode or is_silent != (job.name in ("bare Python", "idle hook")):
+            printed.seek(0)
+            raise SystemExit(f"{job.tool} {job.name} did not do its job: {printed.read(600)!r}")
+    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def adrl_jobs(root: Path) -> list[Job]:
+    def event(tool: str, **tool_input: str) -> str:
+        common = {"session_id": "s{n}", "cwd": str(root), "hook_event_name": "PreToolUse"}
+        return json.dumps(common | {"tool_name": tool, "tool_input": tool_input})
+
+    answer = "We will use PostgreSQL for tenant{n} because we need ACID transactions"
+    commands = {
+        "search": ["search", QUESTION],
+        "show": ["show", "50"],
+        "context": ["context", FILE],
+        "list --json": ["list", "--json"],
+        "new": ["new", "Use tool {n}", "--decision", "Tool {n} handles retries"],
+        "accept": ["accept", "{proposal}"],
+        "capture": ["capture", "--question", "Which database for tenant{n}?", "--answer", answer],
+    }
+    hook = [ADRL, "hook", "claude"]
+    return [
+        Job("floor", "bare Python", [sys.executable, "-c", "pass"], root),
+        Job("grep -r", "search", ["grep", "-rl", "Kafka for", "docs"], root),
+        Job("adrl", "idle hook", hook, root, event("Bash", command="ls")),
+        Job("adrl", "hook on a file", hook, root, event("Read", file_path=str(root / FILE))),
+        *(Job("adrl", name, [ADRL, *words], root) for name, words in commands.items()),
+    ]
+
+
+def _repository(root: Path, env: dict[str, str]) -> Path:
+    root.mkdir(exist_ok=True)
+    for words in (["init"], ["add", "-A"], ["commit", "--allow-empty", "-m", "Start"]):
+        identity = [
+            "-c",
+            "user.name=bench",
+            "-c",
+            "user.email=bench@example.com",
+            "-c",
+            "gc.auto=0",
+        ]
+        subprocess.run(
+            ["git", *identity, *words], cwd=root, env=env, check=True, capture_output=True
+        )
+    return root
+
+
+def run_size(
+    scratch: Path, size: int, runs: int, peers: Sequence[Peer], env: dict[str, str]
+) -> None:
+    root = scratch / f"adrl-{size}"
+    records = folders.build(root / "docs/decisions", size)
+    _repository(root, env)
+    jobs = adrl_jobs(root)
+    for peer in (peer for peer in peers if size <= peer.most_records):
+        home = _repository(scratch / f"{peer.name}-{size}", env)
+        commands = peer.prepare(str(peer.program), home, records, env)
+        jobs += [Job(peer.name, name, command, home) for name, command in commands.items()]
+
+    first = measure(Job("adrl", "first indexing", [ADRL, "search", QUESTION], root), 0, env)
+    check = measure(Job("adrl", "check", [ADRL, "check"], root), 0, env)
+    # In turns, so that a slow moment on the machine falls on every tool alike. Turn 0 warms up.
+    turns = [[measure(job, turn, env) for job in jobs] for turn in range(runs + 1)][1:]
+    medians = [
+        statistics.median(cost.seconds for cost in costs) for costs in zip(*turns, strict=True)
+    ]
+    peak = max(
+        cost.megabytes for job, cost in zip(jobs, turns[0], strict=True) if job.tool == "adrl"
+    )
+
+    print(f"\n## {size:,} records\n\nBare Python: {medians[0] * 1000:.0f} ms.\n")
+    _print_table(size, dict(zip(((job.tool, job.name) for job in jobs), medians, strict=True)))
+    print(
+        f"\nFirst indexing: {first.seconds:.1f} s, {first.megabytes:.0f} MB. "
+        f"check: {check.seconds:.1f} s, {check.megabytes:.0f} MB. Warm commands: at most {peak:.0f} MB.",
+        flush=True,
+    )
+
+
+def _print_table(size: int, seconds: dict[tuple[str, str], float]) -> None:
+    others = [
+        tool for tool in dict.fromkeys(tool for tool, _ in seconds) if tool not in ("adrl", "floor")
+    ]
+    print(f"| Job | adrl, ms | × bare Python | Target | {' | '.join(others)} |")
+    print("| --- " * (4 + len(others)) + "|")
+    for name, limits in TARGETS.items():
+        own, limit = seconds["adrl", name], limits[size > 1_000]
+        ratio = own / seconds["floor", "bare Python"]
+        target = f"{limit}{'' if ratio <= limit else ', missed'}"
+        theirs = [
+            f"{seconds[tool, name] * 1000:.0f}" if (tool, name) in seconds else ""
+            for tool in others
+        ]
+        print(f"| {name} | {own * 1000:.0f} | {ratio:.1f} | {target} | {' | '.join(theirs)} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 10_000])
+    parser.add_argument("--runs", type=int, default=7, choices=range(1, 10))
+    parser.add_argument("--no-peers", action="store_true", help="install and time only adrl")
+    options = parser.parse_args()
+    for package in ("lifecycle", "detectors"):
+        compileall.compile_dir(Path(__file__).resolve().parents[1] / package, quiet=1)
+    peers = [] if options.no_peers else list(installed_peers())
+    with tempfile.TemporaryDirectory() as scratch, offline_environment() as offline:
+        env = {"PATH": os.environ["PATH"], "HOME": scratch, "LANG": "C.UTF-8", **offline}
+        for size in options.sizes:
+            run_size(Path(scratch).resolve(), size, options.runs, peers, env)
+
+
+if __name__ == "__main__":
+    main()

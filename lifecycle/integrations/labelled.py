@@ -160,11 +160,9 @@ def _items(passages: list[Passage], *, inline_lists: bool = True) -> list[str]:
         listed = [p for p in passages if p.depth or not p.text.endswith(":")]
         items = []
         for passage in listed:
-            if (
-                (items
-                and passage.depth > listed[0].depth > 0)
-                or listed[0].depth < 0 <= passage.depth
-            ):
+            if (items and passage.depth > listed[0].depth > 0) or listed[
+                0
+            ].depth < 0 <= passage.depth:
                 items[-1] += f"{'; ' if ': ' in items[-1] else ': '}{passage.text}"
             else:
                 items.append(passage.text.rstrip(":"))

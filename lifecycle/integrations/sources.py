@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from lifecycle.core.errors import BadInput
 from lifecycle.integrations import speckit
 from lifecycle.integrations.guardkit import tasks
 from lifecycle.integrations.outline import outline
@@ -14,13 +15,14 @@ def candidates_in(path: Path, workspace: Workspace) -> list[Candidate]:
     """The answers and decisions in a GuardKit or spec-kit file, or in a folder of them."""
     if not path.is_dir():
         return _in_file(path, workspace, is_named=True)
-    files = sorted(file for file in path.rglob("*.md") if file.is_file())
-    return [
-        candidate
-        for file in files
-        if not file.resolve().is_relative_to(workspace.folder)
-        for candidate in _in_file(file, workspace, is_named=False)
-    ]
+    found: list[Candidate] = []
+    for file in sorted(path.rglob("*.md")):
+        if file.is_file() and not file.resolve().is_relative_to(workspace.folder):
+            try:
+                found += _in_file(file, workspace, is_named=False)
+            except BadInput as error:
+                workspace.warn(f"Skipped: {error.message}")
+    return found
 
 
 def _in_file(file: Path, workspace: Workspace, *, is_named: bool) -> list[Candidate]:

@@ -6,11 +6,19 @@ from typing import Any, Final
 
 from lifecycle.core.record import ADREntity
 from lifecycle.core.validation import validated
+from lifecycle.core.vocabulary import LinkKind
 from lifecycle.service.capture import Candidate
 
 _TITLE_CHARS: Final = 90
+_TOPIC_CHARS: Final = 55
 #: A choice this short, such as "Redis", needs its topic to make a title.
 _BARE_CHOICE_WORDS: Final = 3
+#: The words of a choice between ways of building, as opposed to a step or a chore.
+CHOICE_WORDS: Final = re.compile(
+    r"\b(?:instead of|rather than|decid|cho(?:se|ose)|adopt\b|standardi[sz]e on|we(?: will|['’]ll))"
+    r"|^(?:use|store|switch|replace|migrate)\b",
+    re.IGNORECASE,
+)
 _CHOICE_END: Final = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.;:!](?:\s|$)|\n|\s[-–—(]\s|\s\(|,?\s(?:because|since)\s"
 )
@@ -25,6 +33,7 @@ def stated(
     rationale: str = "",
     alternatives: Sequence[str] = (),
     consequences: Sequence[str] = (),
+    supersedes: Sequence[str] = (),
 ) -> Candidate:
     """Without a title, one is made from the decision and its topic."""
     fields: dict[str, Any] = {
@@ -34,6 +43,7 @@ def stated(
         "rationale": rationale,
         "alternatives_considered": list(alternatives),
         "consequences": list(consequences),
+        "links": [{"kind": LinkKind.SUPERSEDES, "target": old} for old in supersedes],
     }
     return Candidate(decision, stated=validated(ADREntity, fields, "The decision"))
 
@@ -45,9 +55,15 @@ def _title(decision: str, topic: str) -> str:
     opening = redact(decision[:2000]).replace("`", "")
     parts = [part.strip() for part in _CHOICE_END.split(opening) if part.strip()]
     choice = parts[0] if parts else opening
-    if len(choice.split()) <= _BARE_CHOICE_WORDS:
-        choice = f"{topic.rstrip('?:')}: {choice}" if topic else opening.partition("\n")[0]
-    title = " ".join(choice.split()).rstrip(".")
-    if len(title) > _TITLE_CHARS:
-        title = title[:_TITLE_CHARS].rsplit(" ", 1)[0].rstrip(",") + "…"
-    return title.capitalize()[:1] + title[1:] if title.partition(" ")[0].islower() else title
+    if len(choice.split()) > _BARE_CHOICE_WORDS:
+        title = _cut(choice, _TITLE_CHARS)
+    elif len(subject := redact(topic[:2000]).rstrip("?:")) > _TOPIC_CHARS:
+        title = f"{_cut(choice, _TOPIC_CHARS)} ({_cut(subject, _TOPIC_CHARS)})"
+    else:
+        title = _cut(f"{subject}: {choice}" if subject else opening, _TITLE_CHARS)
+    return title[0].upper() + title[1:] if re.match(r"[a-z]+\b[ :]", title) else title
+
+
+def _cut(text: str, chars: int) -> str:
+    line = " ".join(text.split()).rstrip(".")
+    return line if len(line) <= chars else line[:chars].rsplit(" ", 1)[0].rstrip(",") + "…"

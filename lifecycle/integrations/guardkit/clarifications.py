@@ -13,7 +13,7 @@ from lifecycle.service.capture import Candidate
 _WORKFLOW_KEY: Final = re.compile(
     r"""(?:review\ |analysis\ |specific\ |parallel\ |future\ |implementation\ )?
         (?:focus|aspects|depth|concerns?|execution|testing|trade\ ?offs?|priority|extensibility
-          |mode|constraints)
+          |mode|constraints|(?:critical\ )?findings)
         (?:\ (?:preference|priority|depth|testing|speed\ vs\ quality))?
       | (?:workspace|conductor|parallelization|workflow\ prefs|quality\ gates|role\ custom).*""",
     re.VERBOSE,
@@ -80,9 +80,10 @@ def _from_slug(slug: str, value: object, subject: str) -> Candidate | None:
     if _WORKFLOW_KEY.fullmatch(key) or _BOOKKEEPING.fullmatch(key) or _NO_CHOICE.fullmatch(choice):
         return None
     question = _question(key, subject)
-    if key.startswith("approach"):
-        title = f"{subject}: {choice}" if subject else ""
-        return replace(stated(choice, title=title, context=question), command="feature-plan")
+    # A phrase is a design in a few words, which is too little for the detector to go on.
+    if key == "approach" or " " in choice:
+        topic = subject if key == "approach" and subject else key
+        return replace(stated(choice, topic=topic, context=question), command="feature-plan")
     return Candidate(choice, question, command="feature-plan")
 
 

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Final, NamedTuple
 
+from lifecycle.integrations.guardkit.values import without_hotkey
 from lifecycle.integrations.labelled import NUMBERING, labelled_decisions
 from lifecycle.integrations.outline import Block, Heading, Passage, Table, sections
-from lifecycle.integrations.stated import stated
+from lifecycle.integrations.stated import CHOICE_WORDS, stated
 from lifecycle.service.capture import Candidate
 
 #: What a review says about the work, or what to do with the review. Not a design choice.
 VERDICT: Final = re.compile(
-    r"""\W*(?:recommendation:\ )?(?:\[?[a-z]\]\w+|approv|accept|reject|conditional|pass|fail|proceed
+    r"""\W*(?:recommendation:\ )?(?:\[?[a-z]\]|approv|accept|reject|conditional|pass|fail|proceed
         |go\b|no.go|revis|cancel|pending|partial|ready|needs|review\ |not\ required|fix\b
         |implement(?:\W*$|\W(?:with|all|task|phased|direct|recommend|option\W\w\W*$)))""",
     re.IGNORECASE | re.VERBOSE,
@@ -49,7 +51,10 @@ def read_report(blocks: Sequence[Block], subject: str, chosen: str = "") -> Repo
     decisions = [
         candidate
         for candidate in labelled_decisions(blocks)
-        if candidate.stated and candidate.stated.rationale and not VERDICT.match(candidate.answer)
+        if candidate.stated
+        and candidate.stated.rationale
+        and _is_a_design(candidate.answer)
+        and not candidate.answer.isupper()
     ]
     winner = _winner(blocks, subject, chosen.upper())
     if winner:
@@ -64,7 +69,7 @@ def _winner(blocks: Sequence[Block], subject: str, chosen: str) -> Candidate | N
     for options in [*reversed(list(_matrices(blocks))), _headed_options(blocks)]:
         advised = [o for o in options if o.is_recommended] or _labelled(options, named)
         winners = _labelled(options, chosen) or advised
-        if len(winners) == 1 and len(options) > 1 and not VERDICT.match(winners[0].name):
+        if len(winners) == 1 and len(options) > 1 and _is_a_design(winners[0].name):
             reasons = next(filter(None, map(_reasons, advice)), "")
             return stated(
                 winners[0].name,
@@ -73,6 +78,11 @@ def _winner(blocks: Sequence[Block], subject: str, chosen: str) -> Candidate | N
                 alternatives=[option.name for option in options if option is not winners[0]],
             )
     return None
+
+
+def _is_a_design(name: str) -> bool:
+    """Not an entry of the checkpoint's menu, nor a bare reference such as `B + C`."""
+    return bool(re.search(r"[^\W\d]{3}", name)) and not VERDICT.match(name)
 
 
 def _labelled(options: list[_Option], label: str) -> list[_Option]:
@@ -105,7 +115,7 @@ def _headed_options(blocks: Sequence[Block]) -> list[_Option]:
 
 
 def _option(text: str, is_recommended: bool = False) -> _Option:
-    name, marks = _MARKED_WINNER.subn("", text)
+    name, marks = _MARKED_WINNER.subn("", without_hotkey(text))
     label = _OPTION_LABEL.match(name)
     name = name[label.end() :] if label else name
     return _Option(label[1] if label else "", name.strip(" ✅⭐"), is_recommended or marks > 0)
@@ -134,14 +144,17 @@ def _reasons(section: Sequence[Block]) -> str:
 
 
 def _recommendations(blocks: Sequence[Block]) -> list[str]:
+    """Those worded as a choice. Under headings, the lists are only steps and benefits."""
     found: list[str] = []
     for _, *section in sections(blocks, _RECOMMENDATIONS):
         headed = [
             _advice(heading, *body)
             for heading, *body in sections(section, NUMBERING)
-            if isinstance(heading, Heading)
+            if isinstance(heading, Heading) and CHOICE_WORDS.search(NUMBERING.sub("", heading.text))
         ]
-        found += headed or [b.text for b in section if isinstance(b, Passage) and b.depth == 1]
+        opening = takewhile(lambda block: not isinstance(block, Heading), section)
+        listed = [b.text for b in opening if isinstance(b, Passage) and b.depth == 1]
+        found += [*filter(CHOICE_WORDS.search, listed), *headed]
     return list(dict.fromkeys(found))
 
 

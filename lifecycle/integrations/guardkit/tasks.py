@@ -24,7 +24,10 @@ _TASK_KEY: Final = re.compile(r"^(?:clarification|review_results):|^id:\s*\W?TAS
 _TOP_LEVEL_KEY: Final = re.compile(r"^(?=\w+:)", re.MULTILINE)
 _TASK_ID: Final = re.compile(r"TASK(?:-[A-Z0-9][A-Za-z0-9]*(?:\.\d+)?)+")
 _REVIEW_TITLE: Final = re.compile(r"\breview(?: report\b|:)", re.IGNORECASE)
-_TITLE_PREFIX: Final = re.compile(r"^(?:plan|review|(?:\w+ )?review report)\s?[:-]\s*", re.I)
+_TITLE_PREFIX: Final = re.compile(
+    r"^(?:(?:\w+ )?review report|plan|review|analy[sz]e|diagnose|evaluate|investigate)\b[\s:-]*",
+    re.IGNORECASE,
+)
 _NOT_TAKEN_UP: Final = re.compile(r"cancel|reject", re.IGNORECASE)
 _STILL_OPEN: Final = re.compile(r"$|pending|revis|needs|defer|no.go|partial", re.IGNORECASE)
 
@@ -77,8 +80,7 @@ class Task:
         except BadInput as error:
             if error.code != "bad_yaml":
                 raise
-            fields = _readable_keys(front_matter, file)
-            workspace.warn(f"{error.message} The other keys were read.")
+            fields = _readable_keys(front_matter, file, workspace)
         return cls(fields if isinstance(fields, dict) else {}, file, workspace)
 
     @property
@@ -104,7 +106,7 @@ class Task:
         option = text(results.get("selected_option"))
         chosen = OPTION_NAMED.search(f"{verdict} {option} option {option}")
         decisions, recommendations = read_report(report, self.subject, chosen[1] if chosen else "")
-        if verdict and not decisions and not VERDICT.match(unslugged(verdict)):
+        if " " in unslugged(verdict) and not decisions and not VERDICT.match(unslugged(verdict)):
             question = f'What was decided on "{self.subject or self.id}"?'
             decisions = [Candidate(unslugged(verdict), question)]
         is_open = bool(_STILL_OPEN.match(verdict)) and not chosen
@@ -137,7 +139,7 @@ def _title_of(blocks: Sequence[Block]) -> str:
     return next((block.text for block in blocks if isinstance(block, Heading)), "")
 
 
-def _readable_keys(front_matter: str, file: Path) -> dict[str, Any]:
+def _readable_keys(front_matter: str, file: Path, workspace: Workspace) -> dict[str, Any]:
     """Agents write this YAML by hand, and one stray colon must not cost the task's decisions."""
     fields: dict[str, Any] = {}
     line = 0
@@ -146,6 +148,9 @@ def _readable_keys(front_matter: str, file: Path) -> dict[str, Any]:
         if key in ("id", "title", "feature_id"):
             fields[key] = value.partition("\n")[0].strip(" \"'")
         elif key in ("clarification", "review_results"):
-            fields |= load_yaml("\n" * line + entry, str(file))
+            try:
+                fields |= load_yaml("\n" * line + entry, str(file))
+            except BadInput as error:
+                workspace.warn(f"{error.message} Its `{key}` was skipped.")
         line += entry.count("\n")
     return fields

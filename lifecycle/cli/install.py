@@ -1,0 +1,128 @@
+"""`adrl install`: connect the tools that should call adrl."""
+
+import shlex
+import shutil
+from collections.abc import Sequence
+from difflib import unified_diff
+
+import click
+
+from lifecycle.cli import output
+from lifecycle.cli.app import App
+from lifecycle.cli.commands import command
+from lifecycle.cli.install_repo import github, pre_commit
+from lifecycle.integrations.install.changes import Change, apply
+from lifecycle.integrations.install.claude import hooks_change
+from lifecycle.integrations.install.guardkit import rule_change
+from lifecycle.integrations.install.mcp import CLIENTS, clients_in_use, server_change
+
+_dry_run = click.option("--dry-run", is_flag=True, help="Show the changes; write nothing.")
+_remove = click.option("--remove", is_flag=True, help="Take out what this command put in.")
+_program = click.option(
+    "--command", "program", metavar="TEXT", help='How to start adrl, such as "uv run adrl".'
+)
+
+
+@click.group("install", commands=[github, pre_commit])
+def install() -> None:
+    """Connect Claude Code, MCP clients, GuardKit, git or GitHub.
+
+    Each command merges into the project's settings, and running it again changes nothing.
+
+    \b
+    Examples:
+      adrl install claude
+      adrl install mcp --client cursor --dry-run
+    """
+
+
+@command("claude", group=install)
+@click.option("--local", is_flag=True, help="For you alone: use .claude/settings.local.json.")
+@_program
+@_remove
+@_dry_run
+def claude(app: App, local: bool, program: str | None, remove: bool) -> None:
+    """Add the hooks that brief Claude Code and capture decisions.
+
+    \b
+    Example:
+      adrl install claude --local
+    """
+    change = hooks_change(app.workspace, program=program, local=local, remove=remove)
+    _finish(app, [change], needs_path=not (remove or program))
+
+
+@command("mcp", group=install)
+@click.option(
+    "--client",
+    "clients",
+    multiple=True,
+    type=click.Choice(list(CLIENTS)),
+    help="Default: claude, and each other client that has a folder in the project.",
+)
+@click.option("--actor", "actors", multiple=True, metavar="NAME...", help="As for `adrl mcp`.")
+@click.option("--read-only", is_flag=True, help="As for `adrl mcp`.")
+@_program
+@_remove
+@_dry_run
+def mcp(
+    app: App,
+    clients: tuple[str, ...],
+    actors: tuple[str, ...],
+    read_only: bool,
+    program: str | None,
+    remove: bool,
+) -> None:
+    """Register the MCP server with Claude Code, Cursor or Codex.
+
+    \b
+    Example:
+      adrl install mcp --client claude codex --read-only
+    """
+    flags = [word for actor in actors for word in ("--actor", actor)]
+    flags += ["--read-only"] if read_only else []
+    start = [*_words(program or "adrl"), "mcp", *flags] if program or flags else []
+    changes = [
+        server_change(app.workspace, client, command=start, remove=remove)
+        for client in dict.fromkeys(clients or clients_in_use(app.workspace))
+    ]
+    _finish(app, changes, needs_path=not (remove or program))
+
+
+@command("guardkit", group=install)
+@_remove
+@_dry_run
+def guardkit(app: App, remove: bool) -> None:
+    """Add the rule that makes GuardKit's commands call adrl.
+
+    \b
+    Example:
+      adrl install guardkit
+    """
+    _finish(app, [rule_change(app.workspace, remove=remove)], needs_path=not remove)
+
+
+def _words(program: str) -> list[str]:
+    try:
+        # Doubled, so that a Windows path keeps its backslashes.
+        return shlex.split(program.replace("\\", "\\\\")) or ["adrl"]
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.", param_hint="--command") from None
+
+
+def _finish(app: App, changes: Sequence[Change], *, needs_path: bool) -> None:
+    lines = [f"{change.name}: {change.action}" for change in changes]
+    if app.dry_run:
+        lines += [*filter(None, map(_diff, changes)), "This was a dry run: nothing was written."]
+    else:
+        apply(changes)
+    if needs_path and not shutil.which("adrl"):
+        output.warn("`adrl` is not on the PATH, where the settings expect it. See --help.")
+    files = [{"path": change.name, "action": change.action} for change in changes]
+    changed = any(change.action != "unchanged" for change in changes)
+    app.emit({"changed": changed, "files": files}, "\n".join(lines))
+
+
+def _diff(change: Change) -> str:
+    texts = (change.before.splitlines(), change.after.splitlines())
+    return "\n".join(unified_diff(*texts, change.name, change.name, lineterm=""))

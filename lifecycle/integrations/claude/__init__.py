@@ -1,0 +1,1 @@
+"""Claude Code's hooks. Kept empty: it is imported on every action of the agent."""

@@ -1,0 +1,131 @@
+"""The possible decisions in a person's answers, an approved plan, and the agent's last words."""
+
+import re
+from dataclasses import replace
+from typing import Final
+
+from lifecycle.core.vocabulary import ADRTrigger
+from lifecycle.integrations.claude.events import ANNOUNCEMENT
+from lifecycle.integrations.claude.named_paths import named_paths
+from lifecycle.integrations.claude.payload import Payload, object_at, objects_at, text_at
+from lifecycle.integrations.labelled import labelled_decisions
+from lifecycle.integrations.outline import Block, Passage, outline, sections
+from lifecycle.integrations.stated import CHOICE_WORDS
+from lifecycle.records.workspace import Workspace
+from lifecycle.service.capture import Candidate
+
+COMMAND: Final = "claude-code"
+
+_MOST_PASSAGES: Final = 40
+_PASSAGE_CHARS: Final = 2_000
+_NO_ANSWER: Final = "[No preference]"
+_RECOMMENDED: Final = re.compile(r"\s?\(recommended\)", re.IGNORECASE)
+_DECISIONS: Final = re.compile(r"\b(?:decisions?|approach|architecture|design)\b", re.IGNORECASE)
+#: The agent is repeating a decision, not making one.
+_SECOND_HAND: Final = re.compile(
+    r"\bADR[- ]?\d|\bas (?:you )?(?:asked|requested|chose|agreed|decided|instructed)\b"
+    r"|\b(?:per|following) your\b|\byou (?:chose|picked|selected|decided|asked for)\b",
+    re.IGNORECASE,
+)
+
+
+def in_answers(payload: Payload, workspace: Workspace) -> list[Candidate]:
+    response = object_at(payload, "tool_response")
+    asked = objects_at(response, "questions") or objects_at(
+        object_at(payload, "tool_input"), "questions"
+    )
+    answers, annotations = object_at(response, "answers"), object_at(response, "annotations")
+    if len(asked) == 1 and (typed := text_at(response, "response")):
+        answers.setdefault(text_at(asked[0], "question"), typed)
+    found = []
+    for question in answers:
+        answer, annotation = text_at(answers, question), object_at(annotations, question)
+        if answer.strip() in ("", _NO_ANSWER) or annotation.get("unanswered"):
+            continue
+        offered = next((entry for entry in asked if entry.get("question") == question), {})
+        candidate = _answered(question, answer, text_at(annotation, "notes"), offered)
+        scope = named_paths(f"{question}\n{candidate.answer}\n{candidate.context}", workspace)
+        # The dialog timed out, so whatever was selected is nobody's choice.
+        found.append(replace(candidate, scope=scope, proposed="afkTimeoutMs" in response))
+    return found
+
+
+def _answered(question: str, answer: str, notes: str, offered: Payload) -> Candidate:
+    answer = _RECOMMENDED.sub("", answer)
+    options = {
+        _RECOMMENDED.sub("", text_at(option, "label")): text_at(option, "description")
+        for option in objects_at(offered, "options")
+    }
+    picked = [label for label in options if re.search(_as_item(label), answer)]
+    return Candidate(
+        f"{answer.rstrip('.')}. Rationale: {notes}" if notes else answer,
+        question,
+        context="\n".join(f"{label}: {options[label]}" for label in picked if options[label]),
+        options=list(options),
+        command=COMMAND,
+    )
+
+
+def _as_item(label: str) -> str:
+    return rf"(?:^|,\s*){re.escape(label)}(?:,|$)"
+
+
+def in_plan(payload: Payload, workspace: Workspace) -> list[Candidate]:
+    response = object_at(payload, "tool_response")
+    if response.get("awaitingLeaderApproval"):
+        return []
+    plan = text_at(response, "plan") or text_at(object_at(payload, "tool_input"), "plan")
+    blocks = outline(plan)
+    found = labelled_decisions(blocks)
+    if not found:
+        on_design = {block for section in sections(blocks, _DECISIONS) for block in _prose(section)}
+        passages = [
+            text
+            for text in _prose(blocks)
+            if text in on_design or " because " in text or CHOICE_WORDS.search(text)
+        ]
+        found = [Candidate(text) for text in passages[:_MOST_PASSAGES]]
+    whole = named_paths(plan, workspace)
+    # A subagent's plan was approved by no person.
+    is_proposed = bool(response.get("isAgent"))
+    return [_chosen(c, workspace, proposed=is_proposed, fallback_scope=whole) for c in found]
+
+
+def in_remarks(payload: Payload, workspace: Workspace) -> list[Candidate]:
+    blocks = outline(text_at(payload, "last_assistant_message"))
+    found = labelled_decisions(blocks)
+    if not found:
+        headed = sections(blocks, re.compile(r"\bdecisions\b", re.IGNORECASE))
+        listed = {text for section in headed for text in _prose(section)}
+        passages = [text if text in listed else _from_announcement(text) for text in _prose(blocks)]
+        found = [Candidate(text) for text in filter(None, passages)][:_MOST_PASSAGES]
+    return [
+        _chosen(candidate, workspace, proposed=True, fallback_scope=[])
+        for candidate in found
+        if not _SECOND_HAND.search(candidate.answer) and not candidate.answer.endswith("?")
+    ]
+
+
+def _from_announcement(passage: str) -> str:
+    """The sentence that announces a choice and the next, which often gives the reason."""
+    sentences = re.split(r"(?<=[.!?])\s+(?=[A-Z])", passage)
+    for position, sentence in enumerate(sentences):
+        if re.search(ANNOUNCEMENT, sentence) and not sentence.endswith("?"):
+            return " ".join(s for s in sentences[position : position + 2] if not s.endswith("?"))
+    return ""
+
+
+def _prose(blocks: list[Block]) -> list[str]:
+    return [block.text[:_PASSAGE_CHARS] for block in blocks if isinstance(block, Passage)]
+
+
+def _chosen(
+    candidate: Candidate, workspace: Workspace, *, proposed: bool, fallback_scope: list[str]
+) -> Candidate:
+    return replace(
+        candidate,
+        trigger=ADRTrigger.IMPLEMENTATION_CHOICE,
+        command=COMMAND,
+        scope=named_paths(candidate.answer, workspace) or fallback_scope,
+        proposed=proposed,
+    )

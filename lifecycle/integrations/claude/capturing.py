@@ -1,0 +1,51 @@
+"""Recording what was decided in a conversation, and saying so."""
+
+from typing import Final, NamedTuple
+
+from lifecycle.integrations.claude import candidates
+from lifecycle.integrations.claude.payload import Payload
+from lifecycle.integrations.claude.quoting import QUOTED, quoted
+from lifecycle.records.workspace import Workspace
+from lifecycle.service.detection import detector_for
+from lifecycle.service.sync_service import SyncADRService
+
+#: Who a remark's record is by, so that a person may give the verdict on it.
+AGENT: Final = "claude"
+
+_READERS: Final = {
+    "answers": candidates.in_answers,
+    "plan": candidates.in_plan,
+    "remarks": candidates.in_remarks,
+}
+_MOST_TOLD: Final = 5
+
+
+class Notice(NamedTuple):
+    for_agent: str = ""
+    for_user: str = ""
+
+
+def capture(job: str, payload: Payload, workspace: Workspace) -> Notice:
+    found = _READERS[job](payload, workspace)
+    if not found:
+        return Notice()
+    results = SyncADRService(workspace=workspace).capture(
+        found, detector_for(workspace, offline=True), actor=AGENT if job == "remarks" else None
+    )
+    new = [result for result in results if result.changed]
+    if not new:
+        return Notice()
+    told = new[:_MOST_TOLD]
+    lines = [quoted(result.as_json(), "may_reverse", chars=120) for result in told]
+    messages = [f"adrl recorded {r.id} ({r.status}): {r.title}" for r in told]
+    messages += [warning for result in told for warning in result.warnings]
+    if len(new) > len(told):
+        messages.append(f"It recorded {len(new) - len(told)} more; see `adrl list`.")
+    return Notice(
+        "\n".join([f"adrl has recorded these decisions. {QUOTED}", *lines]),
+        "\n".join(_printable(message)[:400] for message in messages),
+    )
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,30 @@
+"""A hook may not fail aloud, so its causes go to a log that `adrl check` points to."""
+
+import datetime as dt
+import sys
+from contextlib import suppress
+from typing import Final
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.records.config import user_cache_folder
+from lifecycle.records.workspace import Workspace
+
+LOG_NAME: Final = "hook-errors.log"
+
+_MAX_LOG_BYTES: Final = 100_000
+_LINE_CHARS: Final = 500
+
+
+def log_failure(error: BaseException, event: str, workspace: Workspace | None) -> None:
+    """Without a workspace, as when the config is broken, the log is in the user's cache folder."""
+    cause = str(error) if isinstance(error, AdrlError) else f"{type(error).__name__}: {error}"
+    words = " ".join(f"{event[:40]}: {cause[:_LINE_CHARS]}".split())
+    line = "".join(character if character.isprintable() else "?" for character in words)
+    log = (workspace.cache_dir if workspace else user_cache_folder()) / LOG_NAME
+    with suppress(OSError):
+        log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if log.exists() and log.stat().st_size > _MAX_LOG_BYTES:
+            log.write_bytes(log.read_bytes()[-_MAX_LOG_BYTES // 2 :].partition(b"\n")[2])
+        with log.open("a", encoding="utf-8") as file:
+            file.write(f"{dt.datetime.now().astimezone().isoformat(timespec='seconds')} {line}\n")
+    print(f"adrl hook: {line}", file=sys.stderr)

@@ -1,0 +1,45 @@
+"""Reading a hook's payload, and finding the project that it is about."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from lifecycle.core.errors import BadInput
+from lifecycle.records.git import find_repository
+from lifecycle.records.workspace import Workspace
+
+Payload = dict[str, Any]
+
+
+def text_at(payload: Payload, key: str) -> str:
+    return str(_at(payload, key, str) or "")
+
+
+def object_at(payload: Payload, key: str) -> Payload:
+    return dict(_at(payload, key, dict) or {})
+
+
+def objects_at(payload: Payload, key: str) -> list[Payload]:
+    return [item for item in _at(payload, key, list) or () if isinstance(item, dict)]
+
+
+def _at(payload: Payload, key: str, kind: type) -> Any:
+    value = payload.get(key)
+    if value is not None and not isinstance(value, kind):
+        message = f"The hook's `{key}` is a {type(value).__name__}, not a {kind.__name__}."
+        raise BadInput("bad_hook_input", message)
+    return value
+
+
+def workspace_for(payload: Payload, folder: str | None = None) -> Workspace:
+    """The agent's `cwd` follows it into a worktree, but also out of the project."""
+    project, cwd = os.environ.get("CLAUDE_PROJECT_DIR"), payload.get("cwd")
+    place = cwd if isinstance(cwd, str) and os.path.isdir(cwd) else project or os.getcwd()
+    if project and not _is_other_worktree(place, project):
+        place = project
+    return Workspace.around(place, folder or os.environ.get("ADRL_DIR"))
+
+
+def _is_other_worktree(place: str, project: str) -> bool:
+    here, home = (find_repository(Path(os.path.realpath(path))) for path in (place, project))
+    return bool(here and home and here.common_dir == home.common_dir and here.top != home.top)

@@ -1,0 +1,66 @@
+"""What one server works on, and as whom. The actors are fixed when it starts."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import Final
+
+from lifecycle.core.errors import Refusal
+from lifecycle.planning.service import EpicService
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.workspace import PathLike, Workspace
+from lifecycle.service.async_service import ADRService
+from lifecycle.service.writing import WriteOptions
+
+# Not the git user: an agent would then pass for the person that events are reserved for.
+DEFAULT_ACTOR: Final = "agent"
+
+
+class Project:
+    def __init__(
+        self,
+        place: PathLike,
+        folder: PathLike | None = None,
+        *,
+        actors: Sequence[str] = (),
+        warn: Callable[[str], None] | None = None,
+    ) -> None:
+        named = [*actors] or [os.environ.get("ADRL_ACTOR", "")]
+        self.actors = [name.strip() for name in named if name.strip()] or [DEFAULT_ACTOR]
+        self._place, self._folder = place, folder or os.environ.get("ADRL_DIR")
+        self._warn = warn
+        self._lock = threading.Lock()
+        self._service = ADRService(workspace=self.workspace())
+
+    def workspace(self) -> Workspace:
+        """Opened for each call, since the config may have changed or the folder been made."""
+        workspace = Workspace.around(self._place, self._folder)
+        workspace.warn = self._warn or workspace.warn
+        return workspace
+
+    def catalog(self) -> Catalog:
+        return Catalog(self.workspace())
+
+    def records(self) -> ADRService:
+        """Kept while the settings stay the same, since it holds the connection to the graph."""
+        now = self.workspace()
+        with self._lock:
+            held = self._service.workspace
+            if (now.folder, now.config.values) != (held.folder, held.config.values):
+                self._service = ADRService(workspace=now)
+            return self._service
+
+    def epics(self) -> EpicService:
+        records = self.records()
+        epics = EpicService(workspace=self.workspace())
+        epics.blocking.observers.extend(records.blocking.observers)
+        return epics
+
+    def writing_as(self, actor: str | None, key: str | None) -> WriteOptions:
+        if actor and actor not in self.actors:
+            raise Refusal(
+                "actor_not_allowed",
+                f"This server may not act as {actor[:80]!r}, only as {', '.join(self.actors)}.",
+                "Ask the user to do it, or to restart the server with `adrl mcp --actor NAME`.",
+            )
+        return {"actor": actor or self.actors[0], "key": key}

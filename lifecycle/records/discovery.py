@@ -149,6 +149,13 @@ def _only_folder_in_a_component(root: Path) -> Path | None:
     return found[0] if len(found) == 1 else None
 
 
+def vacated_places(root: Path) -> list[Path]:
+    """The commonest places that hold nothing now, and so may be where the folder used to be."""
+    names = ("adr", "adrs", "decisions", "architecture/decisions")
+    places = (root / parent / name for parent in ("doc", "docs", "") for name in names)
+    return [place for place in places if next(walk(place), None) is None]
+
+
 def is_usual_name(name: str) -> bool:
     return bool(_FOLDER_NAME.fullmatch(name))
 

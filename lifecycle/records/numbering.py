@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Final
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.discovery import vacated_places
 from lifecycle.records.files import write_atomically
 from lifecycle.records.formats.names import is_candidate, number_of
 from lifecycle.records.git import Repository, find_repository, run_git
@@ -102,16 +104,20 @@ class Numbering:
         return 0
 
     def _in_history(self, git: Repository, tips: list[str], known: list[str]) -> set[str]:
+        # A branch from before the folder was moved still adds records to the old place.
+        vacated = (p for p in vacated_places(self._workspace.root) if p.is_relative_to(git.top))
+        folders = [self._name, *(place.relative_to(git.top).as_posix() for place in vacated)]
         revisions = "".join(f"{line}\n" for line in [*tips, *(f"^{tip}" for tip in known)])
         names = run_git(
             git.top,
             *("-c", "log.showSignature=false", "-c", "log.showRoot=true", "-c", "log.follow=false"),
             *("log", "--format=", "--ignore-missing", "--full-history", "-c", "--name-only"),
-            *("--no-renames", "-z", "--stdin", "--", f":(literal){self._name}"),
+            *("--no-renames", "-z", "--stdin", "--", *(f":(literal){name}" for name in folders)),
             stdin=revisions.encode(),
         )
         paths = {os.fsdecode(name).strip("\n") for name in names.split(b"\0")}
-        return {path.removeprefix(f"{self._name}/") for path in paths if path}
+        inside = re.compile("|".join(f"^{re.escape(name)}/" for name in folders))
+        return {inside.sub("", path, count=1) for path in paths if path}
 
     @contextmanager
     def _warning_of_failure(self) -> Iterator[None]:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Final
 from urllib.parse import quote, unquote
 
 from lifecycle.core.errors import AdrlError
@@ -15,12 +14,12 @@ from lifecycle.records.files import read_text
 from lifecycle.records.formats.contract import Target
 from lifecycle.records.formats.editing import retarget_links
 from lifecycle.records.formats.encoding import decode
+from lifecycle.records.formats.mentions import pointers
 from lifecycle.records.formats.names import RECORD_SUFFIXES, record_name
 from lifecycle.records.git import run_git
 from lifecycle.records.session import Session
-from lifecycle.service.check.snapshot import Snapshot
-
-_ID_IN_EPIC: Final = r"^([ \t-]*(?:(?:adr|supersedes):[ \t]+)?['\"]?){}(?=['\"]?[ \t]*$)"
+from lifecycle.service.check.snapshot import Entry, Snapshot
+from lifecycle.service.epic_mentions import epic_files, mend_epics
 
 
 class Retargeting:
@@ -38,6 +37,7 @@ class Retargeting:
         ]
         self._old_name, self._new_name = record_name(self._path), record_name(str(new.path))
         self._mention = re.compile(rf"(?i:adr)[-_ #]{{0,2}}0*{old.number}(?!\d)")
+        self._of_epics = {file for each in epic_files(self._workspace).values() for file in each}
         #: What may still point at the old number, and was left alone.
         self.warnings: list[str] = []
 
@@ -54,14 +54,15 @@ class Retargeting:
             if mended != data:
                 self._session.files.write(file, mended)
                 changed.append(file)
-        return changed + self._mend_epics()
+        return [*changed, *mend_epics(self._session, self._old, self._new, self._epic_means_it)]
 
     def _pages_inside(self) -> Iterator[Path]:
         digits = re.compile(rf"(?<!\d)0*{self._old.number}(?!\d)")
         catalog = self._session.catalog
         for page in sorted(self._folder.files):
             file = self._workspace.folder / page
-            if _is_page(page) and catalog.file(page) == file and _is_regular(file):
+            is_ours = catalog.file(page) == file and file not in self._of_epics
+            if _is_page(page) and is_ours and _is_regular(file):
                 try:
                     if digits.search(read_text(file)):
                         yield file
@@ -79,9 +80,8 @@ class Retargeting:
                 patterns = [part for word in words for part in ("-e", word)]
                 options = ("-lIzF", "--untracked", "--no-color", "--no-full-name")
                 found = run_git(root, "grep", *options, "--no-recurse-submodules", *patterns)
-        epics = self._epic_files()
         for file in (root / os.fsdecode(name) for name in found.split(b"\0") if name):
-            if file in epics or not _is_regular(file):
+            if file in self._of_epics or not _is_regular(file):
                 continue
             if not _is_page(file.name):
                 self.warnings.append(f"{self._shown(file)} names the old number, and was left.")
@@ -111,19 +111,30 @@ class Retargeting:
     def _number_means_it(self, page: str, text: str) -> bool | None:
         """Whether the bare number, on this page, is the moving record's. None where unclear."""
         if not self._twins:
-            return True
+            return None if self._links_to_a_namesake(page, text) else True
         if page == self._path or page in self._twins:
             return False
-        meant = {
-            path
-            for path in (self._path, *self._twins)
-            if any(self._addresses(text, self._workspace.folder / page, path))
-        }
+        file = self._workspace.folder / page
+        meant = {p for p in (self._path, *self._twins) if any(self._addresses(text, file, p))}
         if entry := self._folder.entries.get(page):
-            for reference in entry.references:
-                if reference.number == self._old.number:
-                    meant |= {each.path for each in self._folder.targets(entry, reference)}
+            meant |= self._named_by(entry)
         return self._path in meant if len(meant) == 1 else None
+
+    def _links_to_a_namesake(self, page: str, text: str) -> bool:
+        """Another folder's record with this number, or a document that goes with the record."""
+        lines = (line for line in text.split("\n") if str(self._old.number) in line)
+        paths = {
+            pointer.path
+            for line in lines
+            for pointer in pointers(line, page, {})
+            if pointer.path and pointer.number == self._old.number
+        }
+        others = paths - {self._path}
+        return any(path.startswith("../") or path in self._folder.files for path in others)
+
+    def _named_by(self, entry: Entry) -> set[str]:
+        named = (each for each in entry.references if each.number == self._old.number)
+        return {found.path for each in named for found in self._folder.targets(entry, each)}
 
     def _with_new_addresses(self, text: str, file: Path) -> str:
         """What is not a plain link: definitions, toctrees, and the files in a record's folder."""
@@ -151,12 +162,15 @@ class Retargeting:
             if is_address and found[1] in endings and wanted in places:
                 yield found.span()
 
-    def _epic_files(self) -> list[Path]:
-        folder = self._workspace.config.section("epics").text("dir", "docs/epics")
-        return sorted(self._workspace.path(folder).glob("*.yaml"))
-
-    def _mend_epics(self) -> list[Path]:
-        return []
+    def _epic_means_it(self, epic: str, text: str) -> bool:
+        """An epic names its own hypotheses, what they supersede, and what its handoff links to."""
+        if not self._twins:
+            return True
+        meant = {path for path in (self._path, *self._twins) if quote(path) in text}
+        for entry in self._folder.entries.values():
+            if entry.epic == epic:
+                meant |= {entry.path} if entry.number == self._old.number else self._named_by(entry)
+        return meant == {self._path}
 
     def _shown(self, file: Path) -> str:
         return Path(os.path.relpath(file, self._workspace.root)).as_posix()

@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.limits import MAX_BYTES
+from lifecycle.records.discovery import vacated_places
 from lifecycle.records.files import too_large
 from lifecycle.records.formats.names import is_candidate
 from lifecycle.records.git import find_repository, run_git
@@ -40,8 +41,11 @@ class Base:
 
     def snapshot(self, now: Snapshot) -> Snapshot:
         """Only the files that differ from `now` are parsed."""
-        blobs = self._blobs(self._fork)
+        blobs = self._blobs(self._fork, self._folder)
         changed = self._changed()
+        if not blobs:
+            blobs = self._blobs_before_a_move()
+            changed = set(blobs)
         entries = {path: now.entries[path] for path in blobs.keys() & now.entries.keys() - changed}
         problems = {
             path: now.problems[path] for path in blobs.keys() & now.problems.keys() - changed
@@ -58,8 +62,8 @@ class Base:
         """The records that the base has gained since this branch left it."""
         if self._tip == self._fork:
             return []
-        added = self._blobs(self._tip).keys() - self._blobs(self._fork).keys()
-        return sorted(filter(is_candidate, added))
+        tip, fork = (self._blobs(commit, self._folder) for commit in (self._tip, self._fork))
+        return sorted(filter(is_candidate, tip.keys() - fork.keys()))
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         return run_git(self._repository.top, *arguments, stdin=stdin)
@@ -90,12 +94,18 @@ class Base:
         )
         return self._tip
 
-    def _blobs(self, commit: str) -> dict[str, _Blob]:
-        listing = self._git("ls-tree", "-rlz", commit, "--", f":(literal){self._folder}")
+    def _blobs_before_a_move(self) -> dict[str, _Blob]:
+        top = self._repository.top
+        places = (p for p in vacated_places(self._workspace.root) if p.is_relative_to(top))
+        found = (self._blobs(self._fork, place.relative_to(top).as_posix()) for place in places)
+        return next((blobs for blobs in found if any(map(is_candidate, blobs))), {})
+
+    def _blobs(self, commit: str, folder: str) -> dict[str, _Blob]:
+        listing = self._git("ls-tree", "-rlz", commit, "--", f":(literal){folder}")
         blobs = {}
         for row in listing.split(b"\0"):
             details, _, name = row.partition(b"\t")
-            if row.startswith(_REGULAR_FILE) and _is_scanned(path := self._inside(name)):
+            if row.startswith(_REGULAR_FILE) and _is_scanned(path := _inside(folder, name)):
                 _, _, blob, size = details.split()
                 blobs[path] = _Blob(blob.decode(), int(size))
         return blobs
@@ -105,10 +115,7 @@ class Base:
             *("diff-index", "--name-only", "--no-renames", "-z", self._fork),
             *("--", f":(literal){self._folder}"),
         )
-        return set(map(self._inside, names.split(b"\0")))
-
-    def _inside(self, name: bytes) -> str:
-        return os.fsdecode(name).removeprefix(f"{self._folder}/")
+        return {_inside(self._folder, name) for name in names.split(b"\0")}
 
     def _read(self, blobs: Mapping[str, _Blob]) -> Iterator[tuple[str, Entry | AdrlError]]:
         yield from ((path, too_large(path)) for path in blobs if blobs[path].size > MAX_BYTES)
@@ -127,6 +134,10 @@ class Base:
                     fields = parsed.record.model_dump(mode="json")
                     yield path, entry_of(fields, parsed.text, parsed.statuses, parsed.references)
             self._workspace.progress(f"Reading {self.ref}", start + len(batch), len(paths))
+
+
+def _inside(folder: str, name: bytes) -> str:
+    return os.fsdecode(name).removeprefix(f"{folder}/")
 
 
 def _is_scanned(path: str) -> bool:

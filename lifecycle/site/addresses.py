@@ -1,0 +1,171 @@
+"""Where each page goes, and where a record's links and images lead once it is published."""
+
+import base64
+import hashlib
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Final
+from urllib.parse import quote, unquote
+
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.formats.names import RECORD_SUFFIXES
+from lifecycle.site.markup.finishing import Unavailable
+from lifecycle.site.settings import Settings
+
+MAX_FILE_BYTES: Final = 25 * 2**20
+_SCHEME: Final = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+# A file is published for what it holds, under that kind's suffix, whatever it is called.
+_SIGNATURES: Final = {
+    ".png": re.compile(rb"\x89PNG\r\n"),
+    ".jpg": re.compile(rb"\xff\xd8\xff"),
+    ".gif": re.compile(rb"GIF8[79]a"),
+    ".webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
+    ".avif": re.compile(rb"....ftypavi[fs]", re.DOTALL),
+    ".pdf": re.compile(rb"%PDF-"),
+}
+_SVG: Final = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!].{0,4000}?)?<svg[\s>]", re.DOTALL)
+_PAGE_ENDINGS: Final = ("", *RECORD_SUFFIXES, "/README.md", "/index.md", "/index.rst")
+
+
+def page_names(folder: str, keys: Iterable[str]) -> dict[str, str]:
+    """A file for each key that is safe on any file system, and the same in every build."""
+    stems = {key: _slug(key) for key in keys}
+    uses = Counter(stems.values())
+    return {
+        key: f"{folder}/{stem if uses[stem] == 1 else f'{stem}-{_hash(key.encode())}'}.html"
+        for key, stem in stems.items()
+    }
+
+
+def _slug(name: str) -> str:
+    stem = name.rpartition(".")[0] if name.lower().endswith(RECORD_SUFFIXES) else name
+    words = re.sub(r"\W+", "-", stem.lower()).encode()[:150].decode(errors="ignore")
+    return words.strip("-_") or "page"
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=5).hexdigest()
+
+
+class Addresses:
+    """Addresses are relative to a page one folder down, where all pages with users' text are."""
+
+    def __init__(self, catalog: Catalog, paths: Iterable[str], settings: Settings) -> None:
+        workspace = catalog.workspace
+        self._settings = settings
+        self._folder = workspace.folder
+        self._top = workspace.git.top if workspace.git else workspace.root
+        if not self._folder.is_relative_to(self._top):
+            self._top = self._folder
+        #: The page of each record, by its path in the ADR folder.
+        self.pages = page_names("records", paths)
+        self._page_of_file = {self._folder / path: page for path, page in self.pages.items()}
+        #: Images and PDFs to copy, by their names in the site.
+        self.copies: dict[str, bytes] = {}
+        #: Other linked files, each to be shown on a page of its own.
+        self.attachments: dict[Path, str] = {}
+        self._images: dict[Path, str] = {}
+
+    def link(self, origin: Path, address: str) -> str:
+        """Raises Unavailable where there is nothing to lead to."""
+        if address.startswith("#") or _SCHEME.match(address):
+            return f"https:{address}" if address.startswith("//") else address
+        fragment = "".join(address.partition("#")[1:])
+        file = self._locate(origin, address, _PAGE_ENDINGS)
+        if file == self._folder:
+            return "../index.html"
+        if page := self._page_of_file.get(file) or self._attach(file):
+            return f"../{quote(page)}{fragment}"
+        if source := self.source_link(file):
+            return source + fragment
+        raise Unavailable("is not part of the site; `site.source_url` would link to it")
+
+    def image(self, origin: Path, address: str) -> str | None:
+        """None for an image on another site, unless the config lets those be loaded."""
+        if _SCHEME.match(address):
+            is_wanted = self._settings.remote_images and address.lower().startswith("https://")
+            return address if is_wanted else None
+        return self.local_image(self._locate(origin, address, ("",)))
+
+    def local_image(self, file: Path) -> str:
+        if file not in self._images:
+            data = _read(file)
+            if _SVG.match(data):
+                # As a file, it would run its scripts on the site's origin when opened by itself.
+                self._images[file] = f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}"
+            elif _kind_of(data) in (None, ".pdf"):
+                raise Unavailable("is not an image")
+            else:
+                self._images[file] = f"../{quote(self._copy(file, data))}"
+        return self._images[file]
+
+    def source_link(self, file: Path) -> str:
+        return self._settings.source_link(self.name_of(file))
+
+    def name_of(self, file: Path) -> str:
+        return file.relative_to(self._top).as_posix()
+
+    def _locate(self, origin: Path, address: str, endings: tuple[str, ...]) -> Path:
+        path = unquote(re.split(r"[?#]", address)[0]).replace("\\", "/")
+        if "\0" in path or len(path) > 1000:
+            raise Unavailable("is not a path")
+        # Site generators take "/x" from the folder that they publish, such as docs/.
+        rooted = [origin.parent, *origin.parent.parents][::-1]
+        bases = (
+            [b for b in rooted if b.is_relative_to(self._top)] if path[:1] == "/" else rooted[-1:]
+        )
+        stems = dict.fromkeys((path.strip("/"), path.strip("/").removesuffix(".html")))
+        for base in bases:
+            for name in (stem + ending for stem in stems for ending in endings):
+                file = Path(os.path.realpath(base / posixpath.normpath(name or origin.name)))
+                if not file.is_relative_to(self._top):
+                    raise Unavailable("leads outside the repository")
+                if file in self._page_of_file or os.path.isfile(file):
+                    return self._unless_private(file)
+        folder = Path(os.path.realpath(bases[0] / path.strip("/")))
+        if os.path.isdir(folder) and folder.is_relative_to(self._top):
+            return self._unless_private(folder)
+        raise Unavailable("was not found")
+
+    def _unless_private(self, file: Path) -> Path:
+        if ".git" in file.relative_to(self._top).as_posix().lower().split("/"):
+            raise Unavailable("leads into git's own folder")
+        return file
+
+    def _attach(self, file: Path) -> str | None:
+        """A link must not be a way to publish the repository's code or settings."""
+        if file in self.attachments or not file.is_file():
+            return self.attachments.get(file)
+        data = _read(file)
+        is_ours = file.is_relative_to(self._folder) and not any(
+            part.startswith(".") for part in file.relative_to(self._folder).parts
+        )
+        kind = _kind_of(data)
+        if kind and (is_ours or kind != ".pdf"):
+            return self._copy(file, data)
+        if _SVG.match(data) or (is_ours and file.name.lower().endswith(RECORD_SUFFIXES)):
+            name = self.name_of(file)
+            self.attachments[file] = f"files/{_slug(file.name)}-{_hash(os.fsencode(name))}.html"
+        return self.attachments.get(file)
+
+    def _copy(self, file: Path, data: bytes) -> str:
+        name = f"files/{_slug(file.stem)}-{_hash(data)}{_kind_of(data)}"
+        self.copies[name] = data
+        return name
+
+
+def _kind_of(data: bytes) -> str | None:
+    return next((suffix for suffix, start in _SIGNATURES.items() if start.match(data)), None)
+
+
+def _read(file: Path) -> bytes:
+    try:
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise Unavailable(f"is larger than {MAX_FILE_BYTES // 2**20} MB")
+        return file.read_bytes()
+    except OSError as error:
+        raise Unavailable(f"cannot be read: {error.strerror}") from None

@@ -1,0 +1,162 @@
+"""Builds the static site. Needs the `site` extra."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+from urllib.parse import quote
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.files import read_text
+from lifecycle.records.formats.names import RECORD_SUFFIXES
+from lifecycle.site import pictures
+from lifecycle.site.addresses import Addresses, page_names
+from lifecycle.site.articles import Article, Articles
+from lifecycle.site.board import columns_of, read_epics
+from lifecycle.site.decisions import Decisions, Record
+from lifecycle.site.output_folder import publish
+from lifecycle.site.settings import Settings
+from lifecycle.site.templating import environment, excerpt, static_files
+from lifecycle.site.timeline import by_month
+
+_DRAWINGS_PER_PAGE: Final = 60
+
+
+class Built(NamedTuple):
+    """What `site --json` prints."""
+
+    #: The page to open.
+    index: str
+    records: int
+    epics: int
+    #: How many files the site has.
+    files: int
+    #: Files of an earlier build that the site no longer needs.
+    removed: list[str]
+    warnings: list[str]
+
+
+def build_site(catalog: Catalog, out: Path, *, title: str | None = None) -> Built:
+    site = _Site(catalog, Settings.of(catalog.workspace, title))
+    site.add_records()
+    site.add_attachments()
+    site.add_overviews()
+    site.add_epics()
+    files = site.files | site.addresses.copies | static_files()
+    removed = publish(out, files)
+    index = str(out / "index.html")
+    return Built(index, len(site.records), len(site.epics), len(files), removed, site.warnings)
+
+
+class _Site:
+    def __init__(self, catalog: Catalog, settings: Settings) -> None:
+        self.files: dict[str, bytes] = {}
+        self.warnings: list[str] = []
+        self.records = list(catalog.documents())
+        self.epics = read_epics(catalog.workspace, self.warnings.append)
+        self.addresses = Addresses(catalog, (record["file"] for record in self.records), settings)
+        self._catalog = catalog
+        self._decisions = Decisions(self.records)
+        self._articles = Articles(self.addresses)
+        self._words: dict[str, str] = {}
+        self._epic_pages = page_names("epics", (epic["id"] for epic in self.epics))
+        for record in self.records:
+            record["url"] = quote(self.addresses.pages[record["file"]])
+        self._jinja = environment(settings)
+        self._jinja.globals.update(
+            decisions=self._decisions,
+            epic_urls={epic_id: quote(page) for epic_id, page in self._epic_pages.items()},
+        )
+
+    def add_records(self) -> None:
+        workspace = self._catalog.workspace
+        texts = [self._catalog.text(record["file"]) for record in self.records]
+        files = [workspace.folder / record["file"] for record in self.records]
+        for record, file, text in zip(self.records, files, texts, strict=True):
+            self._articles.note_labels(file, record["title"], text)
+        for at, (record, file) in enumerate(zip(self.records, files, strict=True)):
+            article = self._article(file, texts[at])
+            record["summary"] = _summary(record, article)
+            self._words[record["url"]] = _searchable(record, article)
+            self._render(
+                "record.html",
+                self.addresses.pages[record["file"]],
+                record=record,
+                article=article,
+                drawing=pictures.neighbourhood(self._decisions, record["id"]),
+                source=self.addresses.source_link(file),
+                before=self.records[at - 1] if at else None,
+                after=self.records[at + 1] if at + 1 < len(self.records) else None,
+            )
+            workspace.progress("Building", at + 1, len(self.records))
+
+    def add_attachments(self) -> None:
+        """Pages for the guides, templates and SVGs that records link to, and that those do."""
+        attachments = self.addresses.attachments
+        while waiting := [file for file, page in attachments.items() if page not in self.files]:
+            for file in waiting:
+                is_text = file.name.lower().endswith(RECORD_SUFFIXES)
+                self._render(
+                    "attachment.html",
+                    attachments[file],
+                    name=file.name,
+                    article=self._article(file, self._text_of(file)) if is_text else None,
+                    image=None if is_text else self.addresses.local_image(file),
+                )
+
+    def add_overviews(self) -> None:
+        tags = Counter(tag for record in self.records for tag in set(record["tags"]))
+        facets = {
+            "counts": Counter(record["status"] for record in self.records),
+            "tags": sorted(tags.items(), key=lambda item: (-item[1], item[0])),
+        }
+        self._render("index.html", "index.html", records=self.records, **facets)
+        self._render("timeline.html", "timeline.html", months=by_month(self.records), **facets)
+        self.files["assets/words.js"] = f"adrlSearch({json.dumps(self._words)});\n".encode()
+        drawings = pictures.overview(self._decisions)
+        starts = range(0, max(len(drawings), 1), _DRAWINGS_PER_PAGE)
+        pages = ["graph.html", *(f"graph-{number + 1}.html" for number in range(1, len(starts)))]
+        loners = [record for record in self.records if not self._decisions.edges_of(record["id"])]
+        for page, start in zip(pages, starts, strict=True):
+            shown = drawings[start : start + _DRAWINGS_PER_PAGE]
+            self._render("graph.html", page, drawings=shown, pages=pages, loners=loners)
+
+    def add_epics(self) -> None:
+        if self.epics:
+            self._render("board.html", "epics.html", columns=columns_of(self.epics))
+        for epic in self.epics:
+            self._render("epic.html", self._epic_pages[epic["id"]], epic=epic)
+
+    def _article(self, file: Path, text: str) -> Article:
+        article = self._articles.article(file, text)
+        name = file.relative_to(self._catalog.workspace.folder)
+        self.warnings += [f"{name.as_posix()}: {problem}" for problem in article.body.problems]
+        return article
+
+    def _text_of(self, file: Path) -> str:
+        try:
+            return read_text(file)
+        except AdrlError as error:
+            self.warnings.append(error.message)
+            return "This file could not be read."
+
+    def _render(self, template: str, page: str, **values: Any) -> None:
+        root = "../" * page.count("/")
+        html = self._jinja.get_template(template).render(values, root=root, page=page)
+        self.files[page] = html.encode(errors="replace")
+
+
+def _summary(record: Record, article: Article) -> str:
+    """The decision's first words as the page shows them, free of any markup."""
+    stated = excerpt(record["decision"] or record["context"])
+    start = article.body.text.find(stated[:24]) if stated else -1
+    is_marked_up = any(mark in stated for mark in ("<", "`", "::", "[", "|", "*", "_"))
+    return excerpt(article.body.text[start:]) if is_marked_up and start >= 0 else stated
+
+
+def _searchable(record: Record, article: Article) -> str:
+    reasons = [entry[key] for entry in record["history"] for key in ("reason", "evidence")]
+    sources = [record[f"source_{kind}_id"] for kind in ("task", "feature", "epic")]
+    lists = [item for key in ("caveats", "learnings", "scope", "deciders") for item in record[key]]
+    return " ".join(filter(None, [article.body.text, *lists, *reasons, *sources, record["file"]]))

@@ -1,0 +1,106 @@
+"""The records as a graph: who links to whom, and what is in force in a retired record's place."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, Final, NamedTuple
+
+from lifecycle.core.vocabulary import IN_FORCE, INVERSE, ADRStatus, LinkKind, numbered_id
+
+#: A record as `show --json` gives it.
+Record = dict[str, Any]
+
+#: The kinds that an edge can have, strongest first.
+EDGE_KINDS: Final = (LinkKind.SUPERSEDES, LinkKind.AMENDS, LinkKind.RELATES)
+
+
+class Edge(NamedTuple):
+    """`source` supersedes, amends or relates to `target`."""
+
+    source: str
+    kind: LinkKind
+    target: str
+
+
+class Decisions:
+    def __init__(self, records: Iterable[Record]) -> None:
+        self.by_id = {record["id"]: record for record in records}
+        self.position = {record_id: at for at, record_id in enumerate(self.by_id)}
+        #: Each link once, whichever of its two records states it.
+        self.edges = self._find_edges()
+        self._touching: dict[str, list[Edge]] = defaultdict(list)
+        for edge in self.edges:
+            self._touching[edge.source].append(edge)
+            self._touching[edge.target].append(edge)
+        self._heirs: dict[str, list[str]] = {}
+        # Newest first, so that each walk down a long chain ends at an answer already found.
+        for record_id in reversed(self.by_id):
+            self._heirs[record_id] = self._walk_to_heirs(record_id)
+
+    def edges_of(self, record_id: str) -> list[Edge]:
+        return self._touching.get(record_id, [])
+
+    def linked(self, record_id: str, kind: LinkKind) -> list[Record]:
+        edges = self.edges_of(record_id)
+        ids = [e.target for e in edges if e.source == record_id and e.kind is kind]
+        ids += [e.source for e in edges if e.target == record_id and INVERSE[e.kind] is kind]
+        return [self.by_id[other] for other in ids]
+
+    def has_taken_effect(self, edge: Edge) -> bool:
+        """A successor that is proposed or rejected has retired nothing."""
+        undecided = (ADRStatus.PROPOSED, ADRStatus.REJECTED)
+        return (
+            self.by_id[edge.source]["status"] not in undecided
+            or self.by_id[edge.target]["status"] == ADRStatus.SUPERSEDED
+        )
+
+    def in_force_instead(self, record_id: str) -> list[Record]:
+        """The end of the chain of successors or, for a rejected record, the choice that stands."""
+        record = self.by_id[record_id]
+        found = self._heirs[record_id]
+        if not found and record["status"] == ADRStatus.REJECTED:
+            epic = record["source_epic_id"]
+            rivals = self.linked(record_id, LinkKind.SUPERSEDES)
+            rivals += (
+                [r for r in self.by_id.values() if r["source_epic_id"] == epic] if epic else []
+            )
+            found = [heir for rival in rivals for heir in self._heirs[rival["id"]]]
+        return [self.by_id[heir] for heir in dict.fromkeys(found) if heir != record_id]
+
+    def _walk_to_heirs(self, record_id: str) -> list[str]:
+        heirs, seen, waiting = [], {record_id}, [record_id]
+        while waiting:
+            current = waiting.pop()
+            if current in self._heirs:
+                heirs += self._heirs[current]
+            elif self.by_id[current]["status"] in IN_FORCE:
+                heirs.append(current)
+            else:
+                successors = {r["id"] for r in self.linked(current, LinkKind.SUPERSEDED_BY)}
+                waiting += successors - seen
+                seen |= successors
+        return sorted(set(heirs), key=self.position.__getitem__)
+
+    def _find_edges(self) -> list[Edge]:
+        edges: dict[Edge, None] = {}
+        for record_id, record in self.by_id.items():
+            for link in record["links"]:
+                kind, other = LinkKind(link["kind"]), link["target"]
+                if other == record_id or other not in self.by_id:
+                    continue
+                is_backward = kind not in EDGE_KINDS or (
+                    kind is LinkKind.RELATES and self.position[other] > self.position[record_id]
+                )
+                edge = Edge(record_id, kind, other)
+                edges[Edge(other, INVERSE[kind], record_id) if is_backward else edge] = None
+        strong = {frozenset((e.source, e.target)) for e in edges if e.kind is not LinkKind.RELATES}
+        kept = [
+            edge
+            for edge in edges
+            if edge.kind is not LinkKind.RELATES or {edge.source, edge.target} not in strong
+        ]
+        return sorted(kept, key=lambda edge: EDGE_KINDS.index(edge.kind))
+
+
+def label_of(record: Record) -> str:
+    """A short name: the id may be a whole path, and a record with no number has none."""
+    return "" if record["number"] is None else numbered_id(record["number"])

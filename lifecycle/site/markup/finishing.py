@@ -1,0 +1,145 @@
+"""Fits sanitised HTML into the site: addresses, heading levels and ids, coloured code.
+
+The sanitiser writes tags in one form, with `<` and `"` escaped elsewhere, so a pattern reads them.
+"""
+
+import re
+from collections import Counter
+from html import escape, unescape
+from typing import Final, NamedTuple, Protocol
+
+from lifecycle.site.markup.highlighting import highlighted
+from lifecycle.site.markup.sanitising import RESERVED_ID
+
+_ATTRIBUTES: Final = r'((?: [\w-]+="[^"]*")*)'
+_PIECE: Final = re.compile(rf"<(/?)(\w+){_ATTRIBUTES}>|[^<]+")
+_ATTRIBUTE: Final = re.compile(r' ([\w-]+)="([^"]*)"')
+_HEADINGS: Final = ("h1", "h2", "h3", "h4", "h5", "h6")
+_WITHIN_WORDS: Final = frozenset({"a", "b", "code", "em", "i", "span", "strong"})
+#: An SVG is written into the page each time that it is shown.
+_MOST_EMBEDDED: Final = 40 * 2**20
+
+
+class Unavailable(Exception):
+    """Why a link or an image cannot be published, worded to follow its address."""
+
+
+class Resolver(Protocol):
+    def link(self, address: str) -> str: ...
+
+    def image(self, address: str) -> str | None:
+        """None for an image that may only be linked to."""
+        ...
+
+
+class Body(NamedTuple):
+    html: str
+    #: The words alone, for search.
+    text: str
+    #: The id and the text of each main section.
+    sections: list[tuple[str, str]]
+    #: What could not be published.
+    problems: list[str]
+
+
+def finished(clean_html: str, resolver: Resolver) -> Body:
+    return _Finisher(clean_html, resolver).body()
+
+
+class _Finisher:
+    def __init__(self, html: str, resolver: Resolver) -> None:
+        self._pieces = list(_PIECE.finditer(html))
+        self._resolver = resolver
+        # The page has its own h1, so the record's headings follow it with no level left out.
+        levels = sorted({piece[2] for piece in self._pieces if piece[2] in _HEADINGS})
+        self._levels = {tag: f"h{min(at, 6)}" for at, tag in enumerate(levels, 2)}
+        self._slugs: Counter[str] = Counter()
+        self._sections: list[tuple[str, str]] = []
+        self._problems: dict[str, None] = {}
+        self._language = ""
+        self._in_link = False
+        self._embedded = 0
+
+    def body(self) -> Body:
+        html, words = [], []
+        for index, piece in enumerate(self._pieces):
+            closing, tag = piece[1], piece[2]
+            if not tag:
+                words.append(unescape(piece[0]))
+                html.append(highlighted(words[-1], self._language) if self._language else piece[0])
+                continue
+            words.append("" if tag in _WITHIN_WORDS else " ")
+            self._language = ""
+            attributes = {name: unescape(value) for name, value in _ATTRIBUTE.findall(piece[3])}
+            html.append(self._close(tag) if closing else self._open(tag, attributes, index))
+        text = " ".join("".join(words).split())
+        return Body("".join(html), text, self._sections, list(self._problems))
+
+    def _open(self, tag: str, attributes: dict[str, str], index: int) -> str:
+        if tag == "img":
+            return self._image(attributes)
+        if tag == "a":
+            self._in_link = True
+            self._point(attributes)
+        elif tag in _HEADINGS:
+            return self._heading(tag, attributes, index)
+        elif tag == "code":
+            self._language = attributes.pop("class", "").partition("language-")[2]
+        elif tag in ("pre", "table"):
+            # Both scroll sideways, which the keyboard can do only where it can focus.
+            attributes["tabindex"] = "0"
+        return _tag(tag, attributes)
+
+    def _close(self, tag: str) -> str:
+        self._in_link &= tag != "a"
+        return f"</{self._levels.get(tag, tag)}>"
+
+    def _heading(self, tag: str, attributes: dict[str, str], index: int) -> str:
+        words = []
+        for piece in map(self._pieces.__getitem__, range(index + 1, len(self._pieces))):
+            if piece[2] in _HEADINGS:
+                break
+            words.append("" if piece[2] else unescape(piece[0]))
+        text = " ".join("".join(words).split())
+        # As GitHub makes them, so that links written for it still work.
+        slug = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-").removeprefix(RESERVED_ID)
+        repeats = self._slugs[slug]
+        self._slugs[slug] += 1
+        attributes.setdefault("id", f"{slug}-{repeats}" if repeats else slug or "section")
+        if self._levels[tag] == "h2" and text:
+            self._sections.append((attributes["id"], text))
+        return _tag(self._levels[tag], attributes)
+
+    def _point(self, attributes: dict[str, str]) -> None:
+        if address := attributes.pop("href", "").strip():
+            try:
+                attributes["href"] = self._resolver.link(address)
+            except Unavailable as why:
+                attributes |= {"class": "unlinked", "title": self._note("link", address, why)}
+
+    def _image(self, attributes: dict[str, str]) -> str:
+        address = attributes.get("src", "").strip()
+        label = escape(attributes.setdefault("alt", "") or address.rpartition("/")[2][:80])
+        try:
+            source = address if address.startswith("data:") else self._resolver.image(address)
+            self._embedded += len(source or "")
+            if self._embedded > _MOST_EMBEDDED:
+                raise Unavailable("would make the page too large")
+        except Unavailable as why:
+            title = escape(self._note("image", address, why))
+            return f'<span class="absent-image" title="{title}">{label or "Image"}</span>'
+        if source:
+            return _tag("img", attributes | {"src": source, "loading": "lazy"})
+        link = {} if self._in_link else {"href": self._resolver.link(address)}
+        tag = "a" if link else "span"
+        return f"{_tag(tag, link | {'class': 'remote-image'})}{label}</{tag}>"
+
+    def _note(self, kind: str, address: str, why: Unavailable) -> str:
+        problem = f"The {kind} {address[:200]} {why}."
+        self._problems[problem] = None
+        return problem
+
+
+def _tag(name: str, attributes: dict[str, str]) -> str:
+    written = "".join(f' {key}="{escape(value)}"' for key, value in attributes.items())
+    return f"<{name}{written}>"

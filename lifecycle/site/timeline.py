@@ -1,0 +1,58 @@
+"""What happened to the records, by month, newest first."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Final, NamedTuple
+
+from lifecycle.site.decisions import Record
+
+_VERBS: Final = {
+    "confirmed": "Confirmed",
+    "partially_confirmed": "Confirmed with caveats",
+    "invalidated": "Invalidated",
+    "edit": "Edited",
+    "link": "Linked",
+    "unlink": "Unlinked",
+    "renumber": "Renumbered",
+}
+
+
+class Moment(NamedTuple):
+    #: An ISO date, with the time where that is known. Empty for a record with no date.
+    at: str
+    verb: str
+    #: The status that the record moved to.
+    status: str
+    why: str
+    record: Record
+
+
+def verb_of(entry: Record) -> str:
+    """A history entry's event, as a person would say it."""
+    event, status = entry["event"], entry["to"]
+    if event == "undo":
+        return f"Undone, back to {status}"
+    if event == "create":
+        return "Proposed" if status == "proposed" else f"Recorded as {status}"
+    plain = status if entry["from"] != status else event.replace("_", " ")
+    return _VERBS.get(event, str(plain).capitalize())
+
+
+def by_month(records: Iterable[Record]) -> dict[str, list[Moment]]:
+    """Keyed by `YYYY-MM`. Records with no date come last, under the empty key."""
+    moments = [moment for record in records for moment in _moments(record)]
+    months = defaultdict(list)
+    for moment in sorted(moments[::-1], key=lambda each: each.at, reverse=True):
+        months[moment.at[:7]].append(moment)
+    return months
+
+
+def _moments(record: Record) -> Iterator[Moment]:
+    moves = [entry for entry in record["history"] if entry["from"] != entry["to"]]
+    was_written_by_hand = not any(entry["from"] is None for entry in moves)
+    if was_written_by_hand and (record["date"] or not moves):
+        status = moves[0]["from"] if moves else record["status"]
+        yield Moment(record["date"] or "", "Recorded", status, "", record)
+    for entry in moves:
+        why = entry["reason"] or entry["evidence"]
+        yield Moment(entry["at"], verb_of(entry), entry["to"], why, record)

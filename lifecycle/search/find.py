@@ -3,13 +3,14 @@
 import datetime as dt
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Final
 
 from lifecycle.core.errors import BadInput
 from lifecycle.core.vocabulary import ADRStatus
 from lifecycle.records.catalog import Catalog
 from lifecycle.search import lexical as by_words
+from lifecycle.search import semantic
 from lifecycle.search.passages import plain, shorten
 from lifecycle.search.standing import now_in_force, why_dropped
 from lifecycle.search.terms import Terms, terms_of
@@ -26,6 +27,8 @@ _FIELDS: Final = (
     "learnings",
     "tags",
 )
+#: What the first of another ranking gains, where the best score is 1.
+_SUGGESTION: Final = 0.15
 #: Of two records that match about as well, the one that still stands comes first.
 _STATUS_PRIOR: Final[dict[str, float]] = {
     ADRStatus.SUPERSEDED: 0.9,
@@ -54,22 +57,25 @@ def search(
     """
     check_query(query, limit)
     filters = Filters(tuple(statuses), tuple(tags), task, feature, trigger)
+    named = _named(catalog, query)
+    # A number that names a record is not also a word to look for.
+    rest = _NAMED_RECORD.sub(" ", query) if named else query
     with WordIndex(catalog) as index:
-        terms = terms_of(query, index)
+        terms = terms_of(rest, index)
         passing = _passing(index, filters, as_of, terms) if any(filters) or as_of else None
         allowed = None if passing is None else set(passing.values())
         scores = _scaled(by_words.rank(index, terms, passing, limit))
     if not query.strip():
         scores = dict.fromkeys(allowed or (), 0.0)
+    if terms.asked and not lexical:
+        scores = _scaled(semantic.fused(catalog, rest, scores, allowed))
     for place, path in enumerate(suggested):
         if (allowed is None or path in allowed) and catalog.path_of(path):
-            scores[path] = scores.get(path, 0.0) + 0.3 / (place + 1)
-    ranked = _ranked(catalog, scores, _named(catalog, query, allowed), is_now=not as_of)[:limit]
+            scores[path] = scores.get(path, 0.0) + _SUGGESTION / (place + 1)
+    first = [path for path in named if allowed is None or path in allowed]
+    ranked = _ranked(catalog, scores, first, is_now=not as_of)[:limit]
     matches = by_words.best_passages(catalog, [path for path, _ in ranked], terms.words)
-    return [
-        _hit(catalog, path, score, matches[path].passage if path in matches else "")
-        for path, score in ranked
-    ]
+    return [_hit(catalog, path, score, matches.get(path, "")) for path, score in ranked]
 
 
 def check_query(query: str, limit: int) -> None:
@@ -111,14 +117,13 @@ def _scaled(scores: dict[str, float]) -> dict[str, float]:
     return {path: score / top for path, score in scores.items()}
 
 
-def _named(catalog: Catalog, query: str, allowed: Collection[str] | None) -> list[str]:
+def _named(catalog: Catalog, query: str) -> list[str]:
     """The records that the query calls by number."""
     numbers = dict.fromkeys(map(int, _NAMED_RECORD.findall(query)[:20]))
     return [
         path
         for number in numbers
         for (path,) in catalog.query("SELECT path FROM records WHERE number = ?", number)
-        if allowed is None or path in allowed
     ]
 
 

@@ -1,11 +1,11 @@
-"""Ranking by words: a quick pass over every record, then a close reading of the best."""
+"""Ranking by words: a quick pass over every record, then a closer scoring of the best."""
 
 import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import closing
-from typing import Final, NamedTuple
+from typing import Final
 
 from lifecycle.records.catalog import Catalog
 from lifecycle.search.passages import passages
@@ -13,22 +13,15 @@ from lifecycle.search.terms import Term, Terms
 from lifecycle.search.word_index import WordIndex
 from lifecycle.search.words import TOKENIZER, with_name_parts
 
-#: How many records of the quick pass are scored field by field, and then passage by passage.
+#: How many records of the quick pass are scored field by field.
 _SCORED: Final = 60
-_READ: Final = 10
 # A word counts 1 at most in the body, however often it is there.
-_IN_TITLE: Final = 0.8
-_IN_GIST: Final = 0.2
-_IN_ONE_PASSAGE: Final = 0.4
+_IN_TITLE: Final = 0.5
+_IN_GIST: Final = 0.3
 _PASSAGE_CHARS: Final = 320
 _MOST_CHARS_READ: Final = 100_000
 #: What FTS5's BM25 tends to as a word is repeated: k1 + 1.
 _SATURATED: Final = 2.2
-
-
-class Match(NamedTuple):
-    score: float
-    passage: str
 
 
 def rank(
@@ -47,16 +40,10 @@ def rank(
         for doc, title, gist, body in index.bm25(term.expression, docs):
             found = body / rarity / _SATURATED + _IN_TITLE * bool(title) + _IN_GIST * bool(gist)
             scores[doc] += term.weight * found
-    by_path = {path: scores[doc] for doc, (path, _) in index.records(docs).items()}
-    leaders = sorted(by_path, key=lambda path: -by_path[path])[:_READ]
-    for path, match in best_passages(index.catalog, leaders, terms.words).items():
-        by_path[path] += _IN_ONE_PASSAGE * match.score
-    return by_path
+    return {path: scores[doc] for doc, path in index.paths(docs).items()}
 
 
-def best_passages(
-    catalog: Catalog, paths: Sequence[str], terms: Sequence[Term]
-) -> dict[str, Match]:
+def best_passages(catalog: Catalog, paths: Sequence[str], terms: Sequence[Term]) -> dict[str, str]:
     """For each record, the passage that holds most of the question, if any holds some."""
     cut = [
         (path, passage)
@@ -73,8 +60,8 @@ def best_passages(
         for term in terms:
             for (at,) in db.execute("SELECT rowid FROM parts(?)", (term.expression,)):
                 scores[at] += term.weight
-    best: dict[str, Match] = {}
+    best: dict[str, str] = {}
     for at in sorted(scores, key=lambda at: (-scores[at], at)):
         path, passage = cut[at]
-        best.setdefault(path, Match(scores[at], passage.text))
+        best.setdefault(path, passage.text)
     return best

@@ -1,4 +1,4 @@
-"""Rejected records that a proposal resembles. It runs under the write lock, so it needs no index."""
+"""Rejected records that a proposal resembles. This runs under the write lock, with no index."""
 
 import re
 from typing import Any, Final

@@ -13,8 +13,10 @@ from lifecycle.search.words import STOP_WORDS, is_unspaced, split
 _MOST_TERMS: Final = 24
 _MOST_WORDS: Final = 200
 _PREFIX_LETTERS: Final = 4
-_GUESS_WEIGHT: Final = 0.6
-_PAIR_WEIGHT: Final = 0.3
+_GUESS_WEIGHT: Final = 0.5
+_PAIR_WEIGHT: Final = 0.4
+#: One wrong letter in six.
+_ALIKE: Final = 0.83
 _QUOTED: Final = re.compile(r'["“]([^"“”]+)["”]')
 
 
@@ -99,4 +101,4 @@ def _nearest(word: str, index: WordIndex) -> str | None:
 
     stems = [s for s in index.stems_from(word[:2]) if len(s) > 4 and abs(len(s) - len(word)) < 4]
     best = max(stems, key=likeness, default=None)
-    return best if best and likeness(best) >= 0.85 else None
+    return best if best and likeness(best) >= _ALIKE else None

@@ -70,10 +70,9 @@ class WordIndex(Mirror):
         sql = "SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?1 || char(1114111)"
         return [term for (term,) in self.query(sql, start)]
 
-    def records(self, docs: Iterable[int]) -> dict[int, tuple[str, str]]:
-        """The path and status of each."""
-        sql = "SELECT doc, path, status FROM docs WHERE doc IN (SELECT value FROM json_each(?))"
-        return {row[0]: row[1:] for row in self.query(sql, json.dumps(list(docs)))}
+    def paths(self, docs: Iterable[int]) -> dict[int, str]:
+        sql = "SELECT doc, path FROM docs WHERE doc IN (SELECT value FROM json_each(?))"
+        return dict(self.query(sql, json.dumps(list(docs))))
 
     def passing(self, filters: Filters) -> dict[int, str]:
         """The path of each record that passes."""

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 
 from lifecycle.records.workspace import PathLike, Workspace
+from lifecycle.service.client_link import CALLING_LOOP, ClientLink
 from lifecycle.service.sync_service import SyncADRService
 from lifecycle.service.writing import WriteOptions
 
@@ -20,7 +21,11 @@ def in_thread(
 
     @wraps(method)
     async def twin(self: Any, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return await asyncio.to_thread(method, self.blocking, *args, **kwargs)
+        token = CALLING_LOOP.set(asyncio.get_running_loop())
+        try:
+            return await asyncio.to_thread(method, self.blocking, *args, **kwargs)
+        finally:
+            CALLING_LOOP.reset(token)
 
     return twin
 
@@ -44,6 +49,15 @@ class ADRService:
         )
         self.workspace = self.blocking.workspace
         self.significance_threshold = self.blocking.significance_threshold
+        if client is not None:
+            self.blocking.graph = ClientLink(self.workspace, client)
+
+    async def sync(self, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any] | None:
+        """Wait until the graph has every write, and report on it. None if there is no graph."""
+        link = self.blocking.graph
+        if isinstance(link, ClientLink):
+            return await link.sync(prune=prune, rebuild=rebuild)
+        return await asyncio.to_thread(self.blocking.sync, prune=prune, rebuild=rebuild)
 
     get_adr = in_thread(SyncADRService.get_adr)
     list_adrs = in_thread(SyncADRService.list_adrs)

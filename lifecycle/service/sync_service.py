@@ -13,8 +13,9 @@ from lifecycle.core.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.session import Session
 from lifecycle.records.workspace import PathLike, Workspace
-from lifecycle.service import capture, creating, detection
+from lifecycle.service import capture, creating, detection, finding
 from lifecycle.service.advice import advice_on
+from lifecycle.service.graph_link import GraphLink
 from lifecycle.service.writing import Outcome, WriteOptions, derived_key, writing
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class SyncADRService:
     ) -> None:
         self.workspace = workspace or Workspace.open(root, folder)
         self.significance_threshold = detection.threshold(self.workspace, significance_threshold)
+        self.graph = GraphLink(self.workspace)
         #: Each is called after a commit with the records that changed. None may raise or block.
         self.observers: list[Callable[[Sequence[ADREntity]], None]] = []
 
@@ -55,13 +57,20 @@ class SyncADRService:
             return [entity_at(catalog, row["file"]) for row in catalog.summaries(_statuses(status))]
 
     def search_adrs(
-        self, query: str, status: ADRStatus | str | None = None, num_results: int = 10
+        self,
+        query: str,
+        status: ADRStatus | str | None = None,
+        num_results: int = 10,
+        **options: Unpack[finding.SearchOptions],
     ) -> list[ADREntity]:
-        from lifecycle.search.find import search
-
+        """Ranked, and filtered before the limit. The graph, if there is one, adds its ranking."""
         with Catalog(self.workspace) as catalog:
-            hits = search(catalog, query, statuses=_statuses(status), limit=num_results)
+            hits = finding.hits(catalog, self.graph, query, _statuses(status), num_results, options)
             return [entity_at(catalog, hit["file"]) for hit in hits]
+
+    def sync(self, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any] | None:
+        """Bring the graph up to date, and say what that took. None if there is no graph."""
+        return self.graph.sync_blocking(prune=prune, rebuild=rebuild)
 
     def history(self, adr_id: RecordId) -> list[HistoryEntry]:
         with Catalog(self.workspace) as catalog:
@@ -235,7 +244,7 @@ class SyncADRService:
         with writing(self.workspace, **options) as (session, call):
             yield session, call
         if session.staged and not options.get("dry_run"):
-            for observer in self.observers:
+            for observer in (self.graph.on_write, *self.observers):
                 observer(list(session.staged.values()))
 
     def _fire(self, adr_id: RecordId, event: Event, options: WriteOptions) -> Outcome:

@@ -1,0 +1,98 @@
+"""The graph as the rest of adrl sees it. Graphiti is imported only when a call needs it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, Any, Final, TypeVar
+
+from lifecycle.graph.connection import QUERY_SECONDS, connected, explained
+from lifecycle.graph.settings import EMBEDDED, graph_url, group_of, project_key
+from lifecycle.records.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lifecycle.graph.store import Store
+
+Result = TypeVar("Result")
+
+#: Long enough for another project's first sync to finish with the embedded graph.
+_PATIENCE_SECONDS: Final = 600
+
+
+class Projection:
+    """With a client, for that client's event loop. Without one, for `run`."""
+
+    def __init__(
+        self, workspace: Workspace, client: Any = None, *, patience: float = _PATIENCE_SECONDS
+    ) -> None:
+        self.workspace = workspace
+        self.url = graph_url(workspace) or EMBEDDED
+        self._client = client
+        self._patience = patience
+
+    async def sync(self, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any]:
+        async with self._store() as store:
+            from lifecycle.graph import syncing
+
+            return await syncing.sync(store, self.workspace, prune=prune, rebuild=rebuild)
+
+    async def status(self) -> dict[str, Any]:
+        async with self._store() as store:
+            from lifecycle.graph import syncing
+
+            return await syncing.status(store, self.workspace)
+
+    async def search(
+        self,
+        query: str = "",
+        *,
+        statuses: Collection[str] = (),
+        task: str | None = None,
+        feature: str | None = None,
+        epic: str | None = None,
+        all_projects: bool = False,
+        limit: int = 10,
+    ) -> list[dict[str, Any]]:
+        from lifecycle.search.find import check_query
+
+        check_query(query, limit)
+        async with self._store() as store:
+            from lifecycle.graph.finding import find
+
+            sources = {"Task": task, "Feature": feature, "Epic": epic}
+            return await find(
+                store,
+                query,
+                sources=sources,
+                statuses=statuses,
+                all_projects=all_projects,
+                limit=limit,
+            )
+
+    @asynccontextmanager
+    async def _store(self) -> AsyncIterator["Store"]:
+        group, project = (
+            group_of(self.workspace),
+            await asyncio.to_thread(project_key, self.workspace),
+        )
+        client = self._client
+        with explained(self.url if client is None else "the given client"):
+            async with AsyncExitStack() as stack:
+                if client is None:
+                    opening = connected(self.workspace, self.url, self._patience)
+                    client = await stack.enter_async_context(opening)
+                from lifecycle.graph.store import Store
+
+                yield Store(client, group, project, min(self._patience, QUERY_SECONDS))
+
+
+def run(call: Coroutine[Any, Any, Result]) -> Result:
+    """Wait for a call on an event loop of its own, whether or not this thread runs one."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(asyncio.run, call).result()
+    return asyncio.run(call)

@@ -1,0 +1,96 @@
+"""Where the graph is, and what this project is called in it."""
+
+import hashlib
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Final
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.records.config import user_cache_folder
+from lifecycle.records.files import write_atomically
+from lifecycle.records.git import Repository, run_git
+from lifecycle.records.workspace import Workspace
+
+EMBEDDED: Final = "embedded"
+
+_GROUP: Final = "adrs"
+_GROUP_PREFIX: Final = re.compile(r"[A-Za-z0-9_-]{0,60}")
+_PROJECT_KEY: Final = re.compile(r"[\w./@-]{0,200}")
+
+
+def user_setting(workspace: Workspace, key: str, variable: str) -> str:
+    """Never from the project's config: a cloned repository must not choose an endpoint."""
+    in_config = workspace.user_config.section("graph").text(key)
+    return os.environ.get(variable, "").strip() or in_config
+
+
+def graph_url(workspace: Workspace) -> str:
+    """Empty unless the user has asked for writes to be projected."""
+    return user_setting(workspace, "url", "ADRL_GRAPH_URL")
+
+
+def without_secrets(url: str) -> str:
+    return re.sub(r"^(\w[\w+]*://)?.*@", r"\1", url, flags=re.DOTALL).partition("?")[0]
+
+
+def embedded_file() -> Path:
+    """One for all of a user's projects, so that they can be searched together."""
+    return user_cache_folder() / "graph" / "falkor.db"
+
+
+def group_of(workspace: Workspace) -> str:
+    settings = workspace.config.section("graph")
+    prefix = settings.text("group_prefix")
+    if not _GROUP_PREFIX.fullmatch(prefix):
+        raise settings.invalid("group_prefix", "at most 60 letters, digits, `_` and `-`")
+    return f"{prefix}_{_GROUP}" if prefix[-1:].isalnum() else f"{prefix}{_GROUP}"
+
+
+def project_key(workspace: Workspace) -> str:
+    """The same in every clone and worktree of a project, and different for every other."""
+    settings = workspace.config.section("graph")
+    key = settings.text("project")
+    if not _PROJECT_KEY.fullmatch(key):
+        raise settings.invalid("project", "a name of letters, digits and `._-/@`")
+    root, git = workspace.root, workspace.git
+    if not key and git and root.is_relative_to(git.top):
+        key = "/".join([_repository_key(workspace, git), *root.relative_to(git.top).parts])
+    key = key or _place_key(root)
+    # A second folder has its own ADR-0001.
+    if workspace.folder != Workspace.open(root).folder:
+        key += f"/{Path(os.path.relpath(workspace.folder, root)).as_posix()}"
+    return key.encode(errors="replace").decode()
+
+
+def _repository_key(workspace: Workspace, git: Repository) -> str:
+    # Remembered, so that moving the repository or changing its remote orphans nothing.
+    memory = workspace.state_dir / "graph-project"
+    with suppress(OSError, ValueError):
+        if key := memory.read_text("utf-8").strip():
+            return key
+    key = _origin_key(git) or _place_key(git.main_top)
+    with suppress(OSError, AdrlError):
+        memory.parent.mkdir(exist_ok=True)
+        write_atomically(memory, key.encode(errors="replace"))
+    return key
+
+
+def _origin_key(git: Repository) -> str:
+    """`github.com/acme/shop`, however the remote is spelled."""
+    try:
+        url = run_git(git.top, "config", "remote.origin.url").decode(errors="replace").strip()
+    except AdrlError:
+        return ""
+    place = re.sub(r"^[\w+]+://", "", without_secrets(url))
+    if place.startswith("."):
+        place = os.path.normpath(git.main_top / place)
+    return re.sub(r":(?:\d+/)?", "/", place).strip("/").removesuffix(".git").lower()
+
+
+def _place_key(folder: Path) -> str:
+    import socket
+
+    place = os.fsencode(f"{socket.gethostname()}:{folder}")
+    return f"{folder.name}-{hashlib.blake2b(place, digest_size=4).hexdigest()}"

@@ -1,0 +1,190 @@
+"""One project's part of the graph. Every query that changes it is bound to the project's key."""
+
+import asyncio
+import datetime as dt
+from collections.abc import Sequence
+from typing import Any, Final, NamedTuple
+
+from graphiti_core import Graphiti
+from graphiti_core.driver.driver import GraphProvider
+from graphiti_core.edges import EntityEdge, EpisodicEdge
+from graphiti_core.nodes import EntityNode, EpisodeType, EpisodicNode
+from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.graph.drawing import FORMAT, Drawing, Fact, Thing, project_label, uuid_of
+
+_OWN: Final = "n.group_id = $group AND n.project = $project"
+
+Vectors = dict[str, list[float]]
+
+
+class Stored(NamedTuple):
+    """A decision that the graph holds. It has no digest until all of it has been written."""
+
+    id: str
+    digest: str
+    marks: list[str]
+    embedder: str
+
+
+class Store:
+    def __init__(self, client: Graphiti, group: str, project: str, seconds: float) -> None:
+        self.client, self.group, self.project = client, group, project
+        self._seconds = seconds
+        # On FalkorDB each group is a graph of its own, which is where Graphiti's searches look.
+        is_falkor = client.driver.provider == GraphProvider.FALKORDB
+        self.driver = client.driver.with_database(group) if is_falkor else client.driver
+
+    def in_time(self) -> asyncio.Timeout:
+        """Around each request, so that a server that hangs cannot hang its caller."""
+        return asyncio.timeout(self._seconds)
+
+    async def rows(self, cypher: str, **parameters: Any) -> list[Any]:
+        async with self.in_time():
+            bound = {"group": self.group, "project": self.project, **parameters}
+            return list((await self.driver.execute_query(cypher, **bound))[0])
+
+    async def prepare(self) -> None:
+        async with self.in_time():
+            await self.driver.build_indices_and_constraints()
+
+    async def decisions(self) -> dict[str, Stored]:
+        # Collected into one row, since a server may cap the rows of a result.
+        (row,) = await self.rows(
+            f"MATCH (n:Decision) WHERE {_OWN} RETURN max(n.adrl_format) AS format,"
+            " collect([n.adr_id, coalesce(n.digest, ''), n.marks, n.embedder]) AS found"
+        )
+        if (row["format"] or 0) > FORMAT:
+            message = f"A newer adrl wrote {self.project} to the graph, in format {row['format']}."
+            raise AdrlError("newer_format", message, "Upgrade adr-lifecycle.")
+        return {values[0]: Stored(*values) for values in row["found"]}
+
+    async def vector_sizes(self) -> set[tuple[str, int]]:
+        """Each project in the group, with the size of its embeddings."""
+        found = await self.rows(
+            "MATCH (n:Decision) WHERE n.group_id = $group AND n.adrl_format IS NOT NULL"
+            " RETURN DISTINCT n.project AS project, n.dimensions AS size"
+        )
+        return {(row["project"], row["size"]) for row in found}
+
+    async def write(
+        self, drawings: Sequence[Drawing], things: Sequence[Thing], vectors: Vectors, embedder: str
+    ) -> None:
+        """`things` are the entities to save, and `vectors` has the meaning of each."""
+        now = dt.datetime.now(dt.UTC)
+        made = {drawing.decision.uuid: _moment(drawing.made) for drawing in drawings}
+        entities = [self._entity(t, vectors, embedder, made.get(t.uuid) or now) for t in things]
+        episodes, mentions, edges = [], [], []
+        for drawing in drawings:
+            vector = vectors[drawing.decision.meaning]
+            own = [self._edge(drawing, fact, vector, now) for fact in drawing.facts]
+            episodes.append(self._episode(drawing, own, now))
+            named = [drawing.decision.uuid, *(fact.target.uuid for fact in drawing.facts)]
+            mentions += [self._mention(drawing, entity, now) for entity in dict.fromkeys(named)]
+            edges += own
+        async with self.in_time():
+            await add_nodes_and_edges_bulk(
+                self.driver, episodes, mentions, entities, edges, self.client.embedder
+            )
+        await self.rows(
+            "UNWIND $uuids AS uuid MATCH (:Entity {uuid: uuid})-[e:RELATES_TO]->()"
+            " WHERE e.project = $project AND NOT e.uuid IN $kept DELETE e",
+            uuids=list(made),
+            kept=[edge.uuid for edge in edges],
+        )
+        await self.rows(
+            "UNWIND $uuids AS uuid MATCH (:Episodic {uuid: uuid})-[e:MENTIONS]->()"
+            " WHERE NOT e.uuid IN $kept DELETE e",
+            uuids=[episode.uuid for episode in episodes],
+            kept=[mention.uuid for mention in mentions],
+        )
+        # Last, so that a record whose writing was cut short still counts as lagging.
+        await self.rows(
+            "UNWIND $done AS one MATCH (n:Entity {uuid: one.uuid}) SET n.digest = one.digest",
+            done=[{"uuid": d.decision.uuid, "digest": d.digest(embedder)} for d in drawings],
+        )
+
+    async def remove(self, record_ids: Sequence[str]) -> None:
+        # The entity goes last, since it is how an unfinished removal is found again.
+        for label, kind in (("Episodic", "Episode"), ("Entity", "Decision")):
+            await self.rows(
+                f"UNWIND $uuids AS uuid MATCH (n:{label} {{uuid: uuid}}) DETACH DELETE n",
+                uuids=[uuid_of(self.project, kind, name) for name in record_ids],
+            )
+
+    async def remove_unlinked(self) -> None:
+        """The tasks, features and epics that nothing leads to any more."""
+        await self.rows(
+            f"MATCH (n:Entity) WHERE {_OWN} AND n.adrl_format IS NOT NULL AND n.adr_id IS NULL"
+            " OPTIONAL MATCH (n)-[e]-() WITH n, count(e) AS edges WHERE edges = 0 DELETE n"
+        )
+
+    def _entity(
+        self, thing: Thing, vectors: Vectors, embedder: str, made: dt.datetime
+    ) -> EntityNode:
+        vector = vectors[thing.meaning]
+        own = [project_label(self.project)] if thing.label == "Decision" else []
+        ours = {"adrl_format": FORMAT, "embedder": embedder, "dimensions": len(vector)}
+        return EntityNode(
+            uuid=thing.uuid,
+            name=thing.name,
+            group_id=self.group,
+            labels=[thing.label, *own],
+            created_at=made,
+            summary=thing.summary,
+            name_embedding=vector,
+            attributes={**thing.attributes, "project": self.project, **ours},
+        )
+
+    def _edge(
+        self, drawing: Drawing, fact: Fact, vector: list[float], now: dt.datetime
+    ) -> EntityEdge:
+        start, end = _moment(fact.period.start), None
+        if fact.period.end is not None:
+            # It is over, even where the file does not say since when.
+            end = _moment(fact.period.end) or start or now
+        names = (drawing.id, fact.name, fact.target.uuid, fact.period.start)
+        return EntityEdge(
+            uuid=uuid_of(self.project, "Fact", *names),
+            group_id=self.group,
+            source_node_uuid=drawing.decision.uuid,
+            target_node_uuid=fact.target.uuid,
+            name=fact.name,
+            fact=fact.text,
+            fact_embedding=vector,
+            episodes=[uuid_of(self.project, "Episode", drawing.id)],
+            created_at=_moment(drawing.made) or now,
+            valid_at=start,
+            invalid_at=end,
+            expired_at=end,
+            attributes={"project": self.project},
+        )
+
+    def _episode(self, drawing: Drawing, edges: list[EntityEdge], now: dt.datetime) -> EpisodicNode:
+        return EpisodicNode(
+            uuid=uuid_of(self.project, "Episode", drawing.id),
+            name=f"adr_{drawing.id}",
+            group_id=self.group,
+            source=EpisodeType.json,
+            source_description=f"Architecture decision record of {self.project}",
+            content=drawing.episode,
+            created_at=now,
+            valid_at=_moment(drawing.made) or now,
+            entity_edges=[edge.uuid for edge in edges],
+        )
+
+    def _mention(self, drawing: Drawing, entity: str, now: dt.datetime) -> EpisodicEdge:
+        return EpisodicEdge(
+            uuid=uuid_of(self.project, "Mention", drawing.id, entity),
+            group_id=self.group,
+            source_node_uuid=uuid_of(self.project, "Episode", drawing.id),
+            target_node_uuid=entity,
+            created_at=now,
+        )
+
+
+def _moment(iso: str) -> dt.datetime | None:
+    """A bare date is taken in UTC, so that every clone writes the same time."""
+    moment = dt.datetime.fromisoformat(iso) if iso else None
+    return moment.replace(tzinfo=moment.tzinfo or dt.UTC) if moment else None

@@ -1,0 +1,68 @@
+"""How a service reaches the graph. A write or a search never fails because of it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Final
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.graph.settings import graph_url
+from lifecycle.records.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lifecycle.core.record import ADREntity
+
+#: How long `search_adrs` waits for the graph before it answers from the files alone.
+SEARCH_SECONDS: Final = 3.0
+
+
+class GraphLink:
+    """The graph that `ADRL_GRAPH_URL` names. Where it names none, writes and searches skip it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    def on_write(self, changed: Sequence["ADREntity"]) -> None:
+        try:
+            if graph_url(self.workspace):
+                from lifecycle.graph.background import start_sync
+                from lifecycle.graph.imports import require_graphiti
+
+                require_graphiti()
+                start_sync(self.workspace)
+        except (AdrlError, OSError) as error:
+            self.workspace.warn(f"The graph was not updated. {_told(error)}")
+
+    def sync_blocking(self, *, prune: bool, rebuild: bool) -> dict[str, Any] | None:
+        if not graph_url(self.workspace):
+            return None
+        return sync_now(self.workspace, prune=prune, rebuild=rebuild)
+
+    def suggestions(self, query: str, statuses: Sequence[str], limit: int) -> list[str]:
+        """The paths of the records that the graph finds."""
+        try:
+            return [hit["file"] for hit in self._hits(query, statuses, limit)]
+        except AdrlError as error:
+            self.workspace.warn(f"Searched without the graph. {_told(error)}")
+            return []
+
+    def _hits(self, query: str, statuses: Sequence[str], limit: int) -> list[dict[str, Any]]:
+        if not graph_url(self.workspace):
+            return []
+        from lifecycle.graph.projection import Projection, run
+
+        projection = Projection(self.workspace, patience=SEARCH_SECONDS)
+        return run(projection.search(query, statuses=statuses, limit=limit))
+
+
+def sync_now(workspace: Workspace, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any]:
+    """With the graph that `ADRL_GRAPH_URL` names, or else the embedded one."""
+    from lifecycle.graph import background
+    from lifecycle.graph.projection import Projection, run
+
+    with background.turn(workspace):
+        report = run(Projection(workspace).sync(prune=prune, rebuild=rebuild))
+        background.forget_failure(workspace)
+        return report
+
+
+def _told(error: Exception) -> str:
+    return f"{error} {getattr(error, 'hint', '')}".strip()

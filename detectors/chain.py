@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from detectors.extraction.components import extract
 from detectors.intake import prepare
 from detectors.results import Components, Detection, Exchange, Finding, StageReport
 from detectors.screening import screen
@@ -101,6 +100,9 @@ def _consult(name: str, stage: Stage, exchange: Exchange, score: float | None) -
 
 
 def _assemble(exchange: Exchange, findings: Mapping[str, Finding]) -> Components:
+    # Most answers are not decisions, so most hooks need not compile extraction's patterns.
+    from detectors.extraction.components import extract
+
     components = extract(exchange)
     for finding in findings.values():
         if finding.components:

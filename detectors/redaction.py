@@ -30,17 +30,22 @@ _URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,100}:)[^\s/]{1,200}(?=@)")
 _WEBHOOK = re.compile(r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+")
 _AUTHORIZATION = re.compile(r"\b((?:Bearer|Basic) +)([\w.~+/-]{12,}=*)", re.IGNORECASE | re.ASCII)
 _NAMED_VALUE = re.compile(
-    r"""(?P<name>pass(?:word|wd|phrase|wort)|(?<![a-z])(?:pwd|pass)|secret|token|credentials?
-          |(?:api|access|account|private|secret|signing|encryption|licen[cs]e)[ _-]?key|_key)
+    r"""(?P<name>pass(?:word|wd|phrase|wort)|(?<![a-z])(?:pwd|pass(?=[ ]?=))|secret|token|credentials?
+          |(?:api|access|account|private|secret|signing|encryption|licen[cs]e)[ _-]?key
+          |(?-i:_KEY))
         (?P<link>["'`*]{0,2}(?:[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8}|[ ](?:is:?[ ]|was[ ]|to[ ])?))
         (?:(?P<quote>["'`])(?P<quoted>[^\n]{1,200}?)(?P=quote)
           |(?P<bare>[^\s"'`,;]+))""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PLACEHOLDER = re.compile(r"[$<{%]|\[REDACTED|\*+$|os\.environ|process\.env|(?:true|false|null)$")
+_PLACEHOLDER = re.compile(
+    r"\$[{(]|\$[A-Z_]+$|<.*>$|\{\{|\[REDACTED|\*+$"
+    r"|os\.environ|process\.env|(?:true|false|null)$"
+)
 _PLAIN_TERM = re.compile(
-    r"(?:argon2|pbkdf2|sha-?\d|md5|aes-?\d|rsa-?\d|[hrep]s\d{3}|ed25519|oauth ?2|base64|utf-?8"
-    r"|fido2|x\.?509|uuid|auth0|1password|\d{1,5}[a-z-]*$|https?://)",
+    r"(?:argon2\w*|[bs]crypt|pbkdf2|sha-?\d+|md5|aes-?\d+|rsa-?\d+|[hrep]s\d{3}|ed25519|oauth2"
+    r"|base64|utf-?8|fido2|x\.?509|uuid\w*|auth0|1password|rfc-?\d+|\d{1,3}"
+    r"|hashed|required|optional|none|never)(?:-[\w-]+)?$|https?://",
     re.IGNORECASE,
 )
 
@@ -77,15 +82,22 @@ def _without_named_values(text: str) -> str:
 
 
 def _is_secret(value: str, match: re.Match[str]) -> bool:
-    if not value or _PLACEHOLDER.match(value) or _PLAIN_TERM.match(value):
+    if not value or _PLACEHOLDER.match(value):
         return False
     link = match["link"]
-    is_password = match["name"].lower().startswith(("passw", "passp", "pwd"))
-    if "=" in link or (match["quote"] and (":" in link or is_password)):
+    is_password = match["name"].lower().startswith(("pass", "pwd"))
+    if "=" in link:
+        return is_password or not value.isdigit()
+    if _PLAIN_TERM.match(value):
+        return False
+    if match["quote"] and (":" in link or is_password):
         return True
-    if not link.strip(" ") and not is_password:
-        return len(value) >= 16 and _looks_generated(value)
-    return len(value) >= 6 and _looks_generated(value)
+    # "password: letmein" alone on its line is configuration, not prose.
+    ends_line = match.string[match.end() : match.end() + 1] in {"", "\n", "\r"}
+    if is_password and ":" in link and ends_line and value == match["bare"]:
+        return True
+    is_only_adjacent = not link.strip(" ") and not is_password
+    return len(value) >= (16 if is_only_adjacent else 6) and _looks_generated(value)
 
 
 def _looks_generated(value: str) -> bool:

@@ -35,9 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             lessons = [lesson for file in files for lesson in file]
             model = train(lessons, arguments.seed)
             save_model(arguments.output, model, cases=len(lessons), seed=arguments.seed)
-            print(
-                f"Wrote {sum(map(len, model))} weights from {len(lessons)} cases to {arguments.output}"
-            )
+            print(f"Wrote the weights from {len(lessons)} cases to {arguments.output}")
     except (DetectorError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -23,7 +23,8 @@ _REPLACED = (
 _PASSED_OVER = (
     rf"\b(?:chose|chosen|choose|picked|pick|prefer|with) [^,;]{{2,50}}? over {_THING}{_END}",
     r"\b(?:looked at|considered|evaluated|tried|ruled out|rejected|decided against|comparing"
-    r"|alternatives? (?:was|were)) ([^;:]{2,100}?)(?=$|[;:]|,? (?:first|too|and (?:it|they)|I|we)\b)",
+    r"|alternatives? (?:was|were)) ([^;:]{2,100}?)"
+    r"(?=$|[;:]|,? (?:first|too|and (?:it|they)|I|we)\b)",
     r"\b(?:don't|do not|won't|will not|not|stop|never) (?:be |going to )?(?:use|using|add|adding"
     rf"|introduc\w+|bring\w* in|adopt\w*|go\w* with|include|support\w*) {_THING}{_END}",
 )
@@ -34,7 +35,8 @@ _PERHAPS_PASSED_OVER = (
     rf"|done with|g[ai]ve up on|no more|no longer|shutting down|replaces?) {_THING}{_END}",
     r"^(?:we |i |let's |this )?(?:no|not|never|don't|do not|won't|can't keep|shouldn't|should not"
     rf"|(?:need to )?stop)(?: want| be)? {_THING}{_END}",
-    r"^(?!(?:it|that|this|we|i|they)\b)((?:\S+ ){0,4}?\S+) (?:would|won't|(?:is|are|was|were) (?:overkill"
+    r"^(?!(?:it|that|this|we|i|they)\b)((?:\S+ ){0,4}?\S+) "
+    r"(?:would|won't|(?:is|are|was|were) (?:overkill"
     r"|too|off|out|gone|close|deprecated|more than|not acceptable)|isn't justified|gets? phased)\b",
 )
 _REPLACEMENTS = [re.compile(pattern, re.IGNORECASE) for pattern in _REPLACED]

@@ -12,7 +12,8 @@ _BECAUSE = re.compile(
           | weil | denn | damit | porque | ya\ que | pois | parce\ que | pour\ que | puisque
           | perché | omdat | eftersom | ponieważ | потому\ что | так\ как | çünkü | karena )\ (?=\S)
       | ,?\ (?P<kept>
-            (?: so\ that | otherwise | or\ else | so(?=\ (?:we|it|they|you|i|there|nobody|nothing)\b)
+            (?: so\ that | otherwise | or\ else
+              | so(?=\ (?:we|it|they|you|i|there|nobody|nothing)\b)
               | so(?=\ (?:\S+\ ){1,4}?(?:can|can't|cannot|never|don't|doesn't|won't|stays?)\b)
               | (?<!need\ )(?<!have\ )(?<!has\ )(?<!want\ )(?<!going\ )(?<!is\ )(?<!decided\ )
                 (?<!chose\ )(?<!opted\ )(?<!needs\ )(?<!like\ )(?<!us\ )

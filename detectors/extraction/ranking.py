@@ -12,20 +12,21 @@ from detectors.learning.model import Features, weigh
 
 _SHAPES = {
     "turns down": re.compile(
-        r"^(?:we(?:'re| are| will|'ll)? |i(?:'d|'m)? |let's |this |it )?(?:no|not|never|don't|do not"
-        r"|won't|shouldn't|should not|can't|stop|reject|veto(?:ing)?|decided against)\b",
+        r"^(?:we(?:'re| are| will|'ll)? |i(?:'d|'m)? |let's |this |it )?"
+        r"(?:no|not|never|don't|do not|won't|shouldn't|should not|can't|stop|reject|veto(?:ing)?"
+        r"|decided against)\b",
         re.IGNORECASE,
     ),
     "argues": re.compile(
         r"\b(?:can't|cannot|couldn't|would|wouldn't|could|doesn't|isn't|aren't|don't want|needs?"
-        r"|wants?|requires?|already|too|most|enough|afford|costs?|cheap\w*|expensive|fast\w*|slow\w*"
-        r"|simpl\w+|eas\w+|hard|better|worse|less|than|risk\w*|lets|means|gives|avoids|saves|keeps"
-        r"|removes|knows?|matters?|worth|nobody|we have)\b",
+        r"|wants?|requires?|already|too|most|enough|afford|costs?|cheap\w*|expensive|fast\w*"
+        r"|slow\w*|simpl\w+|eas\w+|hard|better|worse|less|than|risk\w*|lets|means|gives|avoids"
+        r"|saves|keeps|removes|knows?|matters?|worth|nobody|we have)\b",
         re.IGNORECASE,
     ),
     "recounts": re.compile(
-        r"\b(?:was|were|looked at|considered|evaluated|tried|said|thought|earlier|used to|originally"
-        r"|initially|previously)\b|^i \w+ed\b",
+        r"\b(?:was|were|looked at|considered|evaluated|tried|said|thought|earlier|used to"
+        r"|originally|initially|previously)\b|^i \w+ed\b",
         re.IGNORECASE,
     ),
     "has a verb": re.compile(
@@ -36,8 +37,9 @@ _SHAPES = {
 }
 _EMPTY_WORDS = frozenset(
     words(
-        "a an the i we you it them this that that's it's they there is are be do does did to of for "
-        "with on in out and or so no not yes none won't can't isn't am my i've i'm we're now up never"
+        "a an the i we you it them this that that's it's they there is are be do does did "
+        "to of for with on in out and or so no not yes none won't can't isn't am my i've i'm "
+        "we're now up never"
     )
 )
 _WORDS_SCALE = 0.3

@@ -12,7 +12,8 @@ MAX_TITLE = 80
 
 _SPEAKER = re.compile(
     r"(?:(?:the|my) (?:plan|rule|decision|point|right fix|answer)[\w ]{0,20} is (?:to|that) "
-    r"|agreed that |with the approach of |on the basis that |fine by me to |i'd like us to |i think )?"
+    r"|agreed that |with the approach of |on the basis that |fine by me to "
+    r"|i'd like us to |i think )?"
     r"(?:(?:let's|lets|let us|(?:we|i)(?:'ll|'re going to|'m going to| will(?! be \w+ed)| shall"
     r"| should| must| are going to| need to| have to|(?:'re|'m| are)(?= (?:not )?\w+ing\b)"
     r"|(?:'ve| have)(?= \w+(?:ed|en)\b)|(?= (?:now|decided|chose|went|picked|opted|settled|use|go"

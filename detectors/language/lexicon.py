@@ -33,25 +33,26 @@ class Lexicon:
         self._kinds: dict[str, tuple[str, ...]] = {}
         self._longest_from: dict[str, int] = {}
         for kind, phrase in [*_entries("cues.txt"), *((PROJECT_CUE, cue) for cue in cues)]:
-            self._add(kind, words(phrase))
+            self._add(kind, phrase, with_plural=False)
         for kind, phrase in [*_entries("topics.txt"), *((PROJECT_TOPIC, t) for t in topics)]:
-            *head, last = words(phrase)
-            self._add(kind, [*head, last])
-            self._add(kind, [*head, f"{last}es" if last.endswith(("s", "ch", "x")) else f"{last}s"])
+            self._add(kind, phrase, with_plural=True)
 
-    def _add(self, kind: str, phrase: list[str]) -> None:
-        key = " ".join(phrase)
-        if kind not in (kinds := self._kinds.get(key, ())):
-            self._kinds[key] = (*kinds, kind)
-        if len(phrase) > self._longest_from.get(phrase[0], 0):
-            self._longest_from[phrase[0]] = len(phrase)
+    def _add(self, kind: str, phrase: str, *, with_plural: bool) -> None:
+        phrase_words = words(phrase)
+        key = " ".join(phrase_words)
+        plural = f"{key}es" if key.endswith(("s", "ch", "x")) else f"{key}s"
+        for form in (key, plural) if with_plural else (key,):
+            if kind not in (kinds := self._kinds.get(form, ())):
+                self._kinds[form] = (*kinds, kind)
+        if len(phrase_words) > self._longest_from.get(phrase_words[0], 1):
+            self._longest_from[phrase_words[0]] = len(phrase_words)
 
     def mentions(self, text_words: Sequence[str]) -> list[Mention]:
         """Phrases from left to right. One that lies wholly inside another is not reported."""
         found: list[Mention] = []
         covered_to = 0
         for start, word in enumerate(text_words):
-            longest_end = min(start + self._longest_from.get(word, 0), len(text_words))
+            longest_end = min(start + self._longest_from.get(word, 1), len(text_words))
             for end in range(longest_end, max(start, covered_to), -1):
                 phrase = " ".join(text_words[start:end])
                 if kinds := self._kinds.get(phrase):

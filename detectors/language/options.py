@@ -43,6 +43,8 @@ class Offer(NamedTuple):
 
 def find_offer(question: str, given: Sequence[str] = ()) -> Offer:
     """The `given` options, or else those that the question labels, lists or joins with "or"."""
+    if given and {_HOTKEY.sub(r"\1", option).lower() for option in given} <= {"yes", "no"}:
+        return Offer(_asking_sentence(question))
     if given:
         return _given_offer(question, given)
     question = question.replace("**", "")

@@ -9,11 +9,12 @@ _SOUGHT = tuple(
     for name, pattern in (
         (
             "a fact",
-            r"^(?:why (?!not)|when did|did |was |were |ha(?:s|ve) |remind me|where are we|where can i"
-            r"|(?:what|who|which|how)(?: \w+){0,2} (?:did|happened|went|set up)\b|how (?:big|is .* going)"
-            r"|(?:what|how|where) does|what version|do (?:we|you) (?:have|know)\b|is there a )"
-            r"|\b(?:currently|right now|at the moment|at present|status|difference between|background on"
-            r"|are we (?:on|running|using(?! for))|do we have)\b(?! for| a| tasks| jobs)",
+            r"^(?:why (?!not)|when did|did |was |were |ha(?:s|ve) |remind me|where are we"
+            r"|(?:what|who|which|how)(?: \w+){0,2} (?:did|happened|went|set up)\b|where can i"
+            r"|how (?:big|is .* going)|(?:what|how|where) does|what version|is there a "
+            r"|do you (?:have(?! an? )|know)\b)"
+            r"|\b(?:currently|right now|at the moment|at present|the status|difference between"
+            r"|background on|are we (?:on|running|using)|do we have)\b(?! for| to)",
         ),
         (
             "a choice",

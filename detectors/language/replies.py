@@ -15,7 +15,8 @@ _YES = re.compile(
     re.IGNORECASE,
 )
 _NO = re.compile(
-    r"(?:no|n|nope|nah|never|false|no way|no chance|(?:absolutely|definitely|certainly|let's|i'd rather) not"
+    r"(?:no|n|nope|nah|never|false|no way|no chance"
+    r"|(?:absolutely|definitely|certainly|let's|i'd rather) not"
     r"|not any ?more|we (?:won't|don't|do not|will not)|nein|non|não|nee|nej|nie|нет|いいえ|不)"
     rf"{_CLAUSE_END}",
     re.IGNORECASE,
@@ -66,7 +67,10 @@ def pointed_option(answer: str, offer: Offer) -> tuple[int, str] | None:
     count = len(offer.options)
     if match := _LABEL.match(answer):
         label = (match[1] or match[2] or match[3]).lower()
-        if label in offer.hotkeys:
+        names = [option.lower() for option in offer.options]
+        if label in names:
+            index = names.index(label)
+        elif label in offer.hotkeys:
             index = offer.hotkeys.index(label)
         else:
             index = ord(label) - ord("1" if label.isdigit() else "a")

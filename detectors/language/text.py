@@ -2,11 +2,7 @@
 
 import re
 
-# Chinese and Japanese have no spaces, and Korean joins particles to names, so each of their
-# characters counts as a word.
-_UNSPACED = "\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
-_LETTERS = rf"[^\W{_UNSPACED}]+"
-_WORD = re.compile(rf"[{_UNSPACED}]|\.net\b|{_LETTERS}(?:'{_LETTERS})?(?:\+\+|#)?", re.IGNORECASE)
+_WORD = re.compile(r"\.net\b|\w+(?:'\w+)?(?:\+\+|#)?")
 _SENTENCE_END = re.compile(
     r"""(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)[ \t]+
       | (?<=[.!?]["”')])[ \t]+(?=[A-Z]) | (?<=[。！？]) | \n""",
@@ -18,7 +14,16 @@ _WRAPPED_LINE = re.compile(r"(?<=[\w,])\n(?=[a-z]+[ ,.])")
 
 def words(text: str) -> list[str]:
     """The text's words in lower case. Hyphens, dots and slashes separate words."""
-    return _WORD.findall(text.lower().replace("’", "'"))
+    if not text.isascii():
+        text = "".join(map(_spaced, text.replace("’", "'")))
+    return _WORD.findall(text.lower())
+
+
+def _spaced(character: str) -> str:
+    """Chinese and Japanese have no spaces, and Korean joins particles to names, so each of
+    their characters counts as a word."""
+    is_unspaced = "\u3040" <= character <= "\u9fff" or "\uac00" <= character <= "\ud7a3"
+    return f" {character} " if is_unspaced else character
 
 
 def plain(text: str) -> str:

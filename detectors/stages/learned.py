@@ -11,6 +11,8 @@ from detectors.stage import StageSetup
 from detectors.stages.keyword import Signal, probability, project_signals
 
 _FEATURES_SHOWN = 5
+# A confidence of 1 is for records that a person wrote.
+_MOST_CONFIDENT = 0.99
 
 
 class LearnedStage:
@@ -29,4 +31,4 @@ class LearnedStage:
         effects = {name: self._weights.get(name, 0.0) * value for name, value in values.items()}
         strongest = heapq.nlargest(_FEATURES_SHOWN, effects, key=lambda name: abs(effects[name]))
         evidence = [*own, *(Signal(name, effects[name]) for name in strongest)]
-        return Finding(probability(odds), tuple(map(str, evidence)))
+        return Finding(min(probability(odds), _MOST_CONFIDENT), tuple(map(str, evidence)))

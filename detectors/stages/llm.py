@@ -51,7 +51,7 @@ class LLMStage:
         verdict = "a decision" if assessment.significant else "not a decision"
         evidence = (
             f"{client.settings.model} says {verdict}" if classify else "asked only to extract",
-            *(f"dropped, as the input does not say it: {part}" for part in dropped),
+            *(f"dropped, as the input does not support it: {part}" for part in dropped),
             f"{spent} tokens, prompt {PROMPT}" if spent else f"cached, prompt {PROMPT}",
         )
         return Finding(

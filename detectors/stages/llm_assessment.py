@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
+from detectors.extraction.components import extract
 from detectors.language.lexicon import load_lexicon
 from detectors.language.replies import content_stems
 from detectors.language.text import capitalised, trimmed, words
@@ -29,10 +30,17 @@ class Assessment(BaseModel):
         max_length=_MAX_LENGTH["alternatives"]
     )
 
-    @field_validator("title", "rationale", mode="before")
+    @field_validator("title", "rationale", "alternatives", mode="before")
     @classmethod
-    def _null_is_empty(cls, value: Any) -> Any:
-        return "" if value is None else value
+    def _empty_if_unusable(cls, value: Any, info: ValidationInfo) -> Any:
+        """Many servers do not enforce lengths, and one long part should not cost the verdict."""
+        limit = _MAX_LENGTH[str(info.field_name)]
+        if info.field_name == "alternatives":
+            items = value if isinstance(value, list) else []
+            return [i for i in items if isinstance(i, str) and len(i) <= _ALTERNATIVE_LENGTH][
+                :limit
+            ]
+        return value if isinstance(value, str) and len(value) <= limit else ""
 
     @property
     def score(self) -> float:
@@ -42,20 +50,44 @@ class Assessment(BaseModel):
         """The parts that the exchange supports, and the names of those that it does not."""
         source = " ".join((exchange.question, *exchange.options, exchange.answer))
         title, rationale = _one_line(self.title), _one_line(self.rationale)
-        dropped = []
-        if title and not _is_supported(title, source, _SHARE_OF_TITLE_QUOTED):
-            title, dropped = "", ["the title"]
-        reasons = f"{exchange.answer} {exchange.context}"
-        if rationale and not _is_supported(rationale, reasons, _SHARE_OF_RATIONALE_QUOTED):
-            rationale, dropped = "", [*dropped, "the rationale"]
         offered = list(dict.fromkeys(filter(None, map(_one_line, self.alternatives))))
-        alternatives = tuple(name for name in offered if _is_supported(name, source, 1.0))
+        offline = extract(exchange)
+        dropped = []
+        if title and not _names_the_choice(title, source, offline):
+            title = ""
+            dropped.append("the title")
+        chosen = content_stems(title or offline.title)
+        if rationale and not _gives_a_reason(rationale, exchange, chosen):
+            rationale = ""
+            dropped.append("the rationale")
+        alternatives = tuple(
+            name
+            for name in offered
+            if _is_supported(name, source, 1.0)
+            and (name in offline.alternatives or not content_stems(name) <= chosen)
+        )
         if len(alternatives) < len(offered):
             dropped.append(f"{len(offered) - len(alternatives)} of the alternatives")
         parts = Components(
             capitalised(title), rationale=capitalised(rationale), alternatives=alternatives
         )
         return parts, dropped
+
+
+def _names_the_choice(title: str, source: str, offline: Components) -> bool:
+    """A title taken from the input may still name only an option that was turned down."""
+    turned_down = content_stems(" ".join(offline.alternatives))
+    chosen = content_stems(offline.title) - turned_down
+    stems = content_stems(title)
+    if stems & turned_down and not stems & chosen:
+        return False
+    return _is_supported(title, source, _SHARE_OF_TITLE_QUOTED)
+
+
+def _gives_a_reason(rationale: str, exchange: Exchange, chosen: set[str]) -> bool:
+    said = f"{exchange.answer} {exchange.context}"
+    restates_the_choice = content_stems(rationale) <= chosen
+    return not restates_the_choice and _is_supported(rationale, said, _SHARE_OF_RATIONALE_QUOTED)
 
 
 def _one_line(text: str) -> str:

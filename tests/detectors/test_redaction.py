@@ -1,0 +1,85 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from detectors.redaction import redact
+
+# Assembled here, so that no secret scanner mistakes this file for a leak.
+RANDOM = "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("the key is {}.", f"sk-proj-{RANDOM}"),
+        ("use {} in CI", f"ghp_{RANDOM}"),
+        ("({})", f"xoxb-{RANDOM}"),
+        ("{}", f"sk_live_{RANDOM}"),
+        ("id {}", "AKIA" + RANDOM[:16].upper()),
+        ("キーは{}です", f"AIza{RANDOM}"),
+        ("send {}", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
+        ("postgres://app:{}@db/orders", "p@ss-word"),
+        ("redis://:{}@cache", "letmein"),
+        ("Authorization: Bearer {}", RANDOM),
+        ("https://hooks.slack.com/services/{}", f"T01/B02/{RANDOM}"),
+        ("DB_PASSWORD={} make run", "letmein"),
+        ('{{"password": "{}", "user": "a"}}', "correct horse"),
+        ("password: {}\nuser: app", "letmein"),
+        ("The admin password is {}.", "hunter2"),
+        ("log in with password {} for now", "Tr0ub4dor&3"),
+        ("The password is '{}'", "swordfish"),
+        ("the secret token: {}", RANDOM),
+        ("API key {}", RANDOM),
+        ("aws_secret_access_key = {}", f"{RANDOM}/x+y"),
+        ("password={}", "12345"),
+        ("password={}", "$ecret"),
+        ("STRIPE_KEY={}", "letmein"),
+        ("Server=db;Pwd={};Port=1", "letmein"),
+        ("before\n{}\nafter", "-----BEGIN RSA PRIVATE" + " KEY-----\nMII\n-----END RSA KEY-----"),
+        ("cut off {}", "-----BEGIN PRIVATE" + " KEY-----\nMII"),
+    ],
+)
+def test_a_secret_is_removed_and_its_surroundings_kept(template, secret):
+    assert redact(template.format(secret)) == template.format("[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is hashed with Argon2id.",
+        "Password: bcrypt, cost 12",
+        "Password: Argon2id",
+        "The token is RS256-signed and the secret is rotated monthly.",
+        "Use Bearer authentication rather than Basic authentication.",
+        "token: 15-minute expiry",
+        "password=${DB_PASSWORD}",
+        "The first pass: 12.5ms",
+        "max_token=4096",
+        "partition_key = tenant_id",
+        "We use sk-learn-compatible-estimators at https://example.com:8443/a@b",
+        "Commit 0fc824a417804d6108307a14998a7f5380340832 did it.",
+    ],
+)
+def test_talk_about_secrets_is_left_alone(text):
+    assert redact(text) == text
+
+
+PIECES = st.sampled_from(
+    ["password", "token", "=", ": ", " is ", " ", '"', "\n", "://u:", "@", "Bearer ", RANDOM, "sk-"]
+)
+
+
+@given(st.lists(PIECES, max_size=10).map("".join))
+def test_redacting_twice_changes_nothing_more(text):
+    assert redact(redact(text)) == redact(text)
+
+
+def test_no_part_of_a_detection_holds_a_secret(detector):
+    detection = detector.detect(
+        f"Which database? The key is sk-{RANDOM}",
+        f"We will use Postgres at postgres://app:{RANDOM}@db because password={RANDOM} works",
+        {"token": RANDOM},
+        [f"MySQL with api_key={RANDOM}", "Postgres"],
+    )
+    assert detection.significant
+    assert RANDOM.lower() not in str(detection).lower()

@@ -111,16 +111,19 @@ def _words(program: str) -> list[str]:
 
 
 def _finish(app: App, changes: Sequence[Change], *, needs_path: bool) -> None:
-    lines = [f"{change.name}: {change.action}" for change in changes]
+    made = [change for change in changes if change.action != "unchanged"]
+    lines = [f"{change.action.capitalize()} {change.name}." for change in made]
+    lines = lines or ["Nothing to do."]
     if app.dry_run:
-        lines += [*filter(None, map(_diff, changes)), "This was a dry run: nothing was written."]
+        lines += [*map(_diff, made), "This was a dry run: nothing was written."]
     else:
-        apply(changes)
+        apply(made)
+    notes = []
     if needs_path and not shutil.which("adrl"):
-        output.warn("`adrl` is not on the PATH, where the settings expect it. See --help.")
+        notes.append("`adrl` is not on the PATH, where these settings expect it.")
+        output.warn(notes[0])
     files = [{"path": change.name, "action": change.action} for change in changes]
-    changed = any(change.action != "unchanged" for change in changes)
-    app.emit({"changed": changed, "files": files}, "\n".join(lines))
+    app.emit({"changed": bool(made), "files": files, "notes": notes}, "\n".join(lines))
 
 
 def _diff(change: Change) -> str:

@@ -6,14 +6,16 @@ FILE_TOOLS = ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit")
 DECIDING_TOOLS = {"AskUserQuestion": "answers", "ExitPlanMode": "plan"}
 
 #: How an agent says that it has made a choice. The detector then judges whether it matters.
-ANNOUNCEMENT = (
-    r"(?i)\b(?:(?:i|we)(?:['’]ve| have)? (?:\w+ly |also )?"
-    r"(?:decided|chosen?|picked|opted|selected|adopted|switched|standardi[sz]ed|settled)"
-    r"|(?:went|gone|going|go) with|decided (?:to|on|against)|opted (?:for|to)|settled on"
-    r"|(?:i|we)(?:['’]ll| will|['’]m going to| am going to) (?:use|adopt|store|switch|standardi[sz]e)"
-    r"|(?:i|we)(?:['’]ve| have|['’]m| am|['’]re| are)? us(?:ed|ing) [^\n]{1,80} (?:instead of|rather than)"
-    r"|decisions?(?: made)?\**(?::|$))"
-)
+ANNOUNCEMENT = r"""(?imx) \b(?:
+      (?:i|we)(?:['’]ve|\ have)?\ (?:\w+ly\ |also\ )?
+        (?:decided|chosen?|picked|opted|selected|adopted|switched|standardi[sz]ed|settled)
+    | (?:i|we)(?:['’]ll|\ will|['’]m\ going\ to|\ am\ going\ to)
+        \ (?:use|adopt|store|switch|standardi[sz]e)
+    | (?:i|we)(?:['’]ve|\ have|['’]m|\ am|['’]re|\ are)?\ \w+\ [^\n]{1,100}
+        \ (?:instead\ of|rather\ than)
+    | (?:went|gone|going|go)\ with | decided\ (?:to|on|against) | opted\ (?:for|to) | settled\ on
+    | decisions?(?:\ made)?\**(?::|$)
+)"""
 
 
 def job_for(payload: dict[str, object]) -> str:
@@ -31,5 +33,5 @@ def job_for(payload: dict[str, object]) -> str:
         return DECIDING_TOOLS.get(tool, "")
     if event == "Stop" and not payload.get("stop_hook_active"):
         message = str(payload.get("last_assistant_message") or "")
-        return "remarks" if message and re.search(ANNOUNCEMENT, message, re.MULTILINE) else ""
+        return "remarks" if message and re.search(ANNOUNCEMENT, message) else ""
     return ""

@@ -1,4 +1,4 @@
-"""What the agent is told as it works: the decisions on a file, and the dead ends behind a prompt."""
+"""What a working agent is told: the decisions on a file, and the dead ends behind a prompt."""
 
 import os
 import re

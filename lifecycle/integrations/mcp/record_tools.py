@@ -67,7 +67,7 @@ class RecordTools:
         answer: Annotated[str, Field(description="An answer, comment or remark.")],
         question: str = "",
     ) -> Detected:
-        """Judge whether some words hold an architecture decision, and extract it. Stores nothing."""
+        """Judge whether a text holds an architecture decision, and extract it. Stores nothing."""
         with input_errors():
             found = detector_for(self._project.workspace()).detect(question, answer)
         return Detected.model_validate(found.as_json())
@@ -161,7 +161,7 @@ class RecordTools:
         actor: Actor = None,
         key: Key = None,
     ) -> Written:
-        """Settle someone else's proposal with evidence: it is accepted, or rejected if invalidated."""
+        """Settle someone else's proposal with evidence. Unless invalidated, it is accepted."""
         options, service = self._project.writing_as(actor, key), self._project.records()
         outcome = await service.verdict(id, verdict, evidence, caveats, constraint, **options)
         return Written.model_validate(outcome.as_json())

@@ -1,0 +1,183 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from lifecycle.integrations.claude.named_paths import named_paths
+
+QUESTION = "Which message queue should src/orders/ publish its events to?"
+OPTIONS = [
+    {"label": "NATS (Recommended)", "description": "Light to run"},
+    {"label": "Kafka", "description": "Keeps a durable log"},
+]
+REMARK = "I decided to store sessions in Redis instead of in memory, because workers restart."
+
+
+def answered(answer="NATS (Recommended)", **response):
+    questions = [
+        {"question": QUESTION, "header": "Queue", "options": OPTIONS, "multiSelect": False}
+    ]
+    answers = {QUESTION: answer} if answer else {}
+    return {
+        "tool_name": "AskUserQuestion",
+        "tool_input": {"questions": questions},
+        "tool_response": {"questions": questions, "answers": answers, **response},
+    }
+
+
+def approves(claude, plan, **response):
+    tool_response = {"plan": plan, "isAgent": False, **response}
+    claude.send("PostToolUse", tool_name="ExitPlanMode", tool_input={}, tool_response=tool_response)
+    return claude.project.service.list_adrs()
+
+
+@pytest.fixture(autouse=True)
+def code(project):
+    project.write("src/orders/events.py", "")
+    project.write("Makefile", "")
+
+
+def test_through_the_installed_command_an_answer_reaches_a_later_conversation(claude, project):
+    project.json("install", "claude")
+    hooks = json.loads((project.root / ".claude/settings.json").read_text())["hooks"]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+    def send(event, **fields):
+        (group,) = hooks[event]
+        assert fields.get("tool_name", "") in group.get("matcher", "").split("|")
+        done = subprocess.run(
+            group["hooks"][0]["command"],
+            shell=True,
+            input=json.dumps(claude.payload(event, **fields)),
+            capture_output=True,
+            text=True,
+            env=os.environ | {"PATH": path, "CLAUDE_PROJECT_DIR": str(project.root)},
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    assert "ADR-0001" in send("PostToolUse", **answered())
+    assert "ADR-0002" in send("Stop", stop_hook_active=False, last_assistant_message=REMARK)
+    project.service.reject_adr(2, "No Redis in production")
+    later, file = {"session_id": "later"}, str(project.root / "src/orders/events.py")
+    assert "NATS" in send("SessionStart", source="startup", **later)
+    assert "NATS" in send("PreToolUse", tool_name="Read", tool_input={"file_path": file}, **later)
+    assert "No Redis" in send("UserPromptSubmit", prompt="Store sessions in Redis", **later)
+
+
+def test_an_answer_is_accepted_with_its_scope_alternatives_and_notes(claude, project):
+    event = answered(annotations={QUESTION: {"notes": "It is already deployed"}})
+    reply = claude.send("PostToolUse", **event)
+    (record,) = project.service.list_adrs()
+    assert (record.status, record.scope, record.author) == ("accepted", ["src/orders/**"], "tester")
+    assert (record.alternatives_considered, record.rationale) == (
+        ["Kafka"],
+        "It is already deployed",
+    )
+    assert "Recommended" not in record.title
+    assert "Light to run" in record.context
+    assert "ADR-0001" in reply["systemMessage"]
+    assert claude.send("PostToolUse", **event) == {}
+
+
+@pytest.mark.parametrize(
+    ("event", "statuses"),
+    [
+        (answered(afkTimeoutMs=60000), ["proposed"]),
+        (answered("[No preference]"), []),
+        (answered(annotations={QUESTION: {"unanswered": "dismissed"}}), []),
+        (answered(None), []),
+        (answered(None, response="RabbitMQ, because operations already run it"), ["accepted"]),
+    ],
+)
+def test_only_what_a_person_chose_is_accepted(claude, project, event, statuses):
+    claude.send("PostToolUse", **event)
+    assert [record.status for record in project.service.list_adrs()] == statuses
+
+
+def test_an_approved_plan_gives_its_decision_and_not_its_steps(claude):
+    (record,) = approves(
+        claude,
+        "# Reliable events\n\nUse a transactional outbox instead of publishing directly, because"
+        " events are lost when the broker is down.\n\n## Steps\n1. Edit `src/orders/events.py`\n"
+        "2. Add `src/orders/relay.py`\n3. Run the tests\n",
+    )
+    assert "outbox" in record.title
+    assert (record.status, record.scope) == (
+        "accepted",
+        ["src/orders/events.py", "src/orders/relay.py"],
+    )
+
+
+def test_a_plans_decision_takes_its_own_paths_first(claude):
+    plan = "## Ids\n**Decision**: Use ULIDs in `src/orders/`\n## Steps\n- Edit the `Makefile`"
+    assert approves(claude, plan)[0].scope == ["src/orders/**"]
+
+
+def test_a_plan_that_no_person_approved_is_not_accepted(claude):
+    assert approves(claude, None) == []
+    assert approves(claude, "Decision: Use ULIDs", awaitingLeaderApproval=True) == []
+    assert approves(claude, "Decision: Use ULIDs", isAgent=True)[0].status == "proposed"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        f"All 14 tests pass. {REMARK} Shall I open a pull request?",
+        "## Design decisions\n- Store sessions in Redis instead of in memory\n## Next\n- Deploy",
+        "**Decision**: Store sessions in Redis",
+    ],
+)
+def test_an_announced_decision_is_proposed_and_only_the_user_is_told(claude, project, message):
+    reply = claude.send("Stop", stop_hook_active=False, last_assistant_message=message)
+    (record,) = project.service.list_adrs()
+    assert (record.status, record.author) == ("proposed", "claude")
+    assert "Redis" in record.title
+    assert set(reply) == {"systemMessage"}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"last_assistant_message": "I fixed the typo and all tests pass."},
+        {"last_assistant_message": "I decided to rename the variable to `total`."},
+        {"last_assistant_message": "Should we go with PostgreSQL instead of MongoDB?"},
+        {"last_assistant_message": f"As you asked, {REMARK}"},
+        {"last_assistant_message": f"Following ADR-0007, {REMARK}"},
+        {"last_assistant_message": f"The fixture is:\n```\n{REMARK}\n```"},
+        {"last_assistant_message": REMARK, "stop_hook_active": True},
+    ],
+)
+def test_other_last_words_record_nothing(claude, project, fields):
+    assert claude.send("Stop", **fields) == {}
+    assert not project.folder.exists()
+
+
+def test_capture_asks_no_llm_and_no_graph(claude, project, monkeypatch):
+    monkeypatch.setenv("ADRL_LLM_MODEL", "any")
+    monkeypatch.setenv("ADRL_GRAPH_URL", "embedded")
+    attempts = []
+    monkeypatch.setattr("socket.socket.connect", lambda self, address: attempts.append(address))
+    monkeypatch.setattr("socket.getaddrinfo", lambda *address, **_: attempts.append(address))
+    assert claude.send("PostToolUse", **answered())
+    assert attempts == []
+
+
+@pytest.mark.parametrize(
+    ("text", "scope"),
+    [
+        ("See **src/orders/events.py**.", ["src/orders/events.py"]),
+        ("In src\\orders\\events.py:12 and `Makefile`", ["src/orders/events.py", "Makefile"]),
+        ("All of `src/**/*.py`, and `web/app/`", ["src/**/*.py", "web/app/**"]),
+        ("{root}/src/orders", ["src/orders/**"]),
+        ("Node.js, read/write, TCP/IP, React/Next.js, `redis`, the src folder", []),
+        ("https://example.com/src/a.py, `/api/orders`, `../other/a.py`, `docs/decisions/`", []),
+        (" ".join(f"src/{number}.py" for number in range(13)), []),
+    ],
+)
+def test_only_the_projects_paths_become_a_scope(project, text, scope):
+    assert named_paths(text.format(root=project.root), project.service.workspace) == scope

@@ -1,0 +1,141 @@
+import pytest
+
+LISTED = "tasks/backlog/TASK-A1B2-parcel-tracking.md"
+MAPPED = "tasks/backlog/TASK-REV-C3D4-plan-label-printing.md"
+REVIEWED = "tasks/completed/TASK-REV-E5F6-review-rate-lookups.md"
+REPORT = ".claude/reviews/TASK-REV-E5F6-review-report.md"
+
+
+def captured(project, *files):
+    project.json("capture", "--from", *files)
+    return project.service.list_adrs()
+
+
+def change(project, file, old, new):
+    text = (project.root / file).read_text()
+    assert old in text
+    project.write(file, text.replace(old, new))
+
+
+def test_listed_answers_are_accepted_and_defaults_only_proposed(guardkit):
+    chosen, default = captured(guardkit, LISTED)
+    assert "PostgreSQL with monthly partitions" in chosen.decision
+    assert (chosen.status, chosen.rationale) == ("accepted", "")
+    assert (chosen.source_task_id, chosen.source_feature_id) == ("TASK-A1B2", "FEAT-7C01")
+    assert (default.status, default.rationale) == ("proposed", "Carriers send updates in bursts")
+
+
+def test_skipped_questions_leave_only_proposals(guardkit):
+    change(guardkit, LISTED, "mode: full", "mode: skip")
+    assert {record.status for record in captured(guardkit, LISTED)} == {"proposed"}
+
+
+def test_a_map_gives_its_design_choices_and_none_of_its_workflow_keys(guardkit):
+    assert [(record.title, record.status) for record in captured(guardkit, MAPPED)] == [
+        ("Server side rendering to zpl", "accepted"),
+        ("Object store with signed urls", "accepted"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("block", "titles"),
+    [
+        ("{context_a: skipped (--no-questions)}", []),
+        ("{context_b: {approach: event_sourcing}}", ["Billing: event sourcing"]),
+        ("{context_b: {decisions: {approach: option_1, plugins: recommend}}}", []),
+        ("{context_b: {approach: event_sourcing, invalidated_by_cancellation: true}}", []),
+        ("{decisions: [oops, {answer: Q}]}", []),
+        ("[]", []),
+    ],
+)
+def test_odd_clarification_blocks(project, block, titles):
+    project.write("task.md", f"---\ntitle: Billing\nclarification: {block}\n---\n")
+    assert [record.title for record in captured(project, "task.md")] == titles
+
+
+def test_a_review_gives_the_winner_of_its_matrix_and_proposes_its_advice(guardkit):
+    winner, advice = captured(guardkit, REVIEWED)
+    assert (winner.title, winner.status) == ("Cache rates in a shared Redis", "accepted")
+    assert winner.alternatives_considered == [
+        "Cache rates in each process",
+        "Import the rate tables nightly",
+    ]
+    assert "All workers share one hit rate" in winner.rationale
+    assert (winner.trigger, winner.source_task_id) == ("task_review", "TASK-REV-E5F6")
+    assert "gRPC" in advice.title
+    assert advice.status == "proposed"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "first"),
+    [
+        ("implement_option_c", [("Import the rate tables nightly", "accepted")]),
+        ("pending", [("Cache rates in a shared Redis", "proposed")]),
+        ("'[C]ancel'", []),
+    ],
+)
+@pytest.mark.parametrize("file", [REVIEWED, REPORT])
+def test_the_persons_verdict_outranks_the_report(guardkit, file, verdict, first):
+    change(guardkit, REVIEWED, "decision: implement", f"decision: {verdict}")
+    assert [(record.title, record.status) for record in captured(guardkit, file)[:1]] == first
+
+
+def test_a_report_without_its_task_is_only_advice(guardkit):
+    (guardkit.root / REVIEWED).unlink()
+    found = {(record.status, record.source_task_id) for record in captured(guardkit, REPORT)}
+    assert found == {("proposed", "TASK-REV-E5F6")}
+
+
+def test_options_under_headings_are_settled_by_the_recommendation(project):
+    project.write(
+        "report.md",
+        "# Review Report: Sessions\n## Option 1: Keep sessions in signed cookies\n"
+        "## Option 2: Keep sessions in the database\n## Recommended Approach: Option 2\n"
+        "### Rationale\nThey can be revoked.\n## Decision\nAPPROVED\n\nRationale: Score 87/100\n",
+    )
+    (record,) = captured(project, "report.md")
+    assert (record.title, record.rationale) == (
+        "Keep sessions in the database",
+        "They can be revoked.",
+    )
+
+
+@pytest.mark.parametrize("path", ["missing.md", "../outside.md"])
+def test_a_report_that_is_missing_or_outside_the_project_is_a_warning(guardkit, path):
+    guardkit.write("../outside.md", (guardkit.root / REPORT).read_text())
+    change(guardkit, REVIEWED, REPORT, path)
+    run = guardkit.run("capture", "--from", REVIEWED, "--json")
+    assert (run.status, run.json) == (0, [])
+    assert "The report of TASK-REV-E5F6 was skipped" in run.err
+
+
+def test_invalid_yaml_costs_only_the_key_that_holds_it(guardkit):
+    change(guardkit, MAPPED, '"Plan: Label printing"', "Plan: Label printing")
+    change(guardkit, LISTED, "mode: full", "mode: full: yes")
+    run = guardkit.run("capture", "--from", LISTED, MAPPED, "--json")
+    assert [result["captured"] for result in run.json] == [True, True]
+    assert f"{LISTED} is not valid YAML at line 9" in run.err
+
+
+def test_running_it_again_adds_nothing_even_after_a_task_moves(guardkit):
+    assert len(captured(guardkit, "tasks")) == 6
+    (guardkit.root / LISTED).rename(guardkit.root / LISTED.replace("backlog", "completed"))
+    before = guardkit.snapshot()
+    captured(guardkit, ".", REPORT)
+    assert guardkit.snapshot() == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_saved_on_windows_read_the_same(guardkit, encoding):
+    clean = guardkit.json("capture", "--from", "tasks", "--dry-run")
+    for file in (LISTED, MAPPED, REVIEWED, REPORT):
+        text = (guardkit.root / file).read_text()
+        guardkit.write(file, text.replace("\n", "\r\n").encode(encoding))
+    assert guardkit.json("capture", "--from", "tasks", "--dry-run") == clean
+
+
+def test_an_unreadable_file_is_refused_when_named_and_skipped_in_a_folder(guardkit):
+    guardkit.write("tasks/huge.md", "x" * 6_000_000)
+    assert guardkit.run("capture", "--from", LISTED, "tasks/huge.md").status == 2
+    assert guardkit.service.list_adrs() == []
+    assert "huge.md is larger" in guardkit.run("capture", "--from", "tasks").err

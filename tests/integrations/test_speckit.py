@@ -1,0 +1,121 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lifecycle.integrations.labelled import labelled_decisions
+from lifecycle.integrations.outline import outline
+from lifecycle.integrations.sources import candidates_in
+
+FEATURE = "specs/004-export"
+
+
+def decisions_in(markdown):
+    return [candidate.stated for candidate in labelled_decisions(outline(markdown))]
+
+
+def test_answers_that_are_decisions_are_accepted(speckit):
+    results = speckit.json("capture", "--from", f"{FEATURE}/spec.md")
+    assert [result["captured"] for result in results] == [True, False, True]
+    record = speckit.service.get_adr(1)
+    assert record.context == "Where are finished exports stored?"
+    assert (record.status, record.source_feature_id) == ("accepted", "004-export")
+
+
+def test_research_notes_are_proposed_and_open_ones_left_out(speckit):
+    speckit.json("capture", "--from", f"{FEATURE}/research.md")
+    parquet, celery = speckit.service.list_adrs()
+    assert (parquet.title, parquet.status) == ("Write exports as Parquet files", "proposed")
+    assert parquet.alternatives_considered == [
+        "CSV: loses the types",
+        "JSON Lines: four times the size",
+    ]
+    assert (celery.title, celery.rationale) == (
+        "Job runner: Celery",
+        "It already runs the invoice jobs.",
+    )
+
+
+def test_a_folder_is_captured_once_and_its_plan_is_not_read(speckit):
+    speckit.write(f"{FEATURE}/plan.md", "Decision: Put the code in a single project\n")
+    assert sum(result["changed"] for result in speckit.json("capture", "--from", "specs")) == 4
+    assert not any(result["changed"] for result in speckit.json("capture", "--from", "specs"))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "- Q: Which queue? → A: NATS",
+        "* Q: Which queue? -> A: NATS",
+        "1. **Q:** Which queue? → **A:** NATS",
+        "- Q1: Which\n  queue? → A: Option B - NATS",
+        "- Q: Which queue?\n  A: NATS",
+        "- Q: Which queue?\n  - A: NATS",
+        "- Q: Which queue?\n  → A: NATS",
+        "- Q: Which queue? → NATS",
+        "**Q**: Which queue?\n\n**A**: NATS",
+    ],
+)
+def test_a_clarification_in_any_markup(project, entry):
+    text = f"Feature Branch: `007-bus`\n## Clarifications\n{entry}\n## Other\n- Q: No? → A: No\n"
+    (found,) = candidates_in(project.write("spec.md", text), project.service.workspace)
+    assert (found.question, found.answer, found.feature_id) == ("Which queue?", "NATS", "007-bus")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "## Queue\nDecision: NATS\nRationale: It is light.\nAlternatives considered: Kafka; SQS",
+        "## Queue\n- **Decision:** NATS\n- **Why:** It is light.\n- **Alternatives:**\n  - Kafka\n"
+        "  - SQS\n- **Source:** the wiki",
+        "## R1: Queue\n### Decision\nNATS\n### Rationale\nIt is light.\n"
+        "### Alternatives Considered\n1. Kafka\n2. SQS\n### References\n- The wiki",
+        "## Queue\n### Decision: NATS\n**Rationale**: It is light.\n\n"
+        "#### Alternatives considered\n##### Kafka\n##### SQS",
+        "## Decision 1: Queue\nSome background.\n\n**Decision**: NATS\n\n**Rationale**:\n"
+        "- It is light.\n\n**Alternatives**:\n\n| Name |\n|-|\n| Kafka |\n| SQS |",
+        "## Queue\n**Options considered:**\n1. Kafka\n2. SQS\n\n**Decision:** NATS\n"
+        "**Rationale:** It is light.\n```\nDecision: not this\n```\n<!-- Decision: nor this -->",
+        "| Decision | Choice | Rationale | Alternatives |\n|-|-|-|-|\n"
+        "| Queue | NATS | It is light. | Kafka, SQS |",
+    ],
+)
+def test_a_research_note_in_any_markup(note):
+    (found,) = decisions_in(note)
+    assert (found.title, found.decision, found.rationale) == ("Queue: NATS", "NATS", "It is light.")
+    assert found.alternatives_considered == ["Kafka", "SQS"]
+
+
+def test_the_details_of_an_alternative_stay_with_it():
+    (found,) = decisions_in(
+        "Decision: Keep `src/**` flat\n\nAlternatives:\n- Layers\n"
+        "  - Why: too deep\n  - Slow\n- Plugins"
+    )
+    assert (found.decision, found.rationale) == ("Keep `src/**` flat", "")
+    assert found.alternatives_considered == ["Layers: Why: too deep; Slow", "Plugins"]
+
+
+def test_a_long_decision_gets_a_short_title():
+    (found,) = decisions_in(f"Decision: Keep {'very ' * 40}long lines")
+    assert len(found.title) <= 91
+
+
+PIECES = [
+    "Decision",
+    "Rationale",
+    "Alternatives",
+    ": ",
+    "\n",
+    "## ",
+    "- ",
+    "  ",
+    "x",
+    "|",
+    "-|-",
+    "**",
+    ".",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
+def test_any_markup_gives_only_titled_decisions(markdown):
+    assert all(found.title.strip() and found.decision for found in decisions_in(markdown))

@@ -71,7 +71,7 @@ class History:
         return answer[0].decode() if len(answer) == 3 and answer[1] == b"commit" else None
 
     def main_branch(self, named: str = "") -> Branch | None:
-        """None in a repository that has no commit yet."""
+        """None in a repository that has no commit yet. `named` may be any revision."""
         listing = self.git(
             "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes/origin"
         )
@@ -87,6 +87,8 @@ class History:
             usual = [current]
         defaults = [name for name in tips if tips[name][-1:] == default_tips]
         name = named or next(iter(usual or defaults or (tips if len(tips) == 1 else ())), "")
+        if named and name not in tips and (commit := self.resolve(named)):
+            return Branch(named, [commit])
         if name not in tips:
             raise BadInput(
                 "no_main_branch",

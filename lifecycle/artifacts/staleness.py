@@ -21,6 +21,7 @@ class Freshness(NamedTuple):
     max_age_hours: float
     generated_at: str | None = None
     age_hours: float | None = None
+    commit: str | None = None
     commits_behind: int | None = None
 
     @property
@@ -39,8 +40,8 @@ class Freshness(NamedTuple):
         }[self.condition]
         if self.commits_behind is not None:
             finding += f" and {counted(self.commits_behind, 'commit')} behind"
-        elif self.generated_at:
-            finding += ", and was not made at any commit that is known here"
+        elif self.commit:
+            finding += f", and made at commit {self.commit[:7]}, which is not known here"
         return f"{self.path} {finding}." + (" Run `adrl clock-in`." if self.is_stale else "")
 
     def as_json(self) -> dict[str, object]:
@@ -65,6 +66,7 @@ def freshness(workspace: Workspace, *, max_age_hours: float | None = None) -> Fr
         limit,
         stamp.generated_at.isoformat(),
         round(age, 2),
+        stamp.commit,
         _commits_since(workspace, stamp.commit) if stamp.commit else None,
     )
 

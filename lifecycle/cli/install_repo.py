@@ -9,10 +9,11 @@ from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
 
+_dry_run = click.option("--dry-run", is_flag=True, help="Name the changes; write nothing.")
 _remove = click.option("--remove", is_flag=True, help="Take out what this command put in.")
 
 
-@command("github", writes=True)
+@command("github")
 @click.option(
     "--source",
     default="",
@@ -21,6 +22,7 @@ _remove = click.option("--remove", is_flag=True, help="Take out what this comman
 )
 @click.option("--force", is_flag=True, help="Replace a workflow even if it was edited.")
 @_remove
+@_dry_run
 def github(app: App, source: str, force: bool, remove: bool) -> None:
     """Write workflows for the changelog and for `adrl check`.
 
@@ -33,8 +35,9 @@ def github(app: App, source: str, force: bool, remove: bool) -> None:
     _carry_out(app, plan_workflows(app.workspace, source=source, force=force, remove=remove))
 
 
-@command("pre-commit", writes=True)
+@command("pre-commit")
 @_remove
+@_dry_run
 def pre_commit(app: App, remove: bool) -> None:
     """Run `adrl stale` before each commit, beside any hook that is there.
 
@@ -56,10 +59,8 @@ def _carry_out(app: App, plan: Plan) -> None:
         {"path": os.path.relpath(edit.path, app.workspace.root), "action": edit.action}
         for edit in plan.edits
     ]
-    changed = [file for file in files if file["action"] != "unchanged"]
-    verbs = {"moved": "Moved the earlier hook to"}
-    lines = [f"{verbs.get(f['action'], f['action'].capitalize())} {f['path']}." for f in changed]
-    lines = lines or ["Nothing to do."]
+    changed = any(edit.action != "unchanged" for edit in plan.edits)
+    lines = [f"{file['path']}: {file['action']}" for file in files] or ["Nothing to do."]
     if app.dry_run:
         lines.append("This was a dry run: nothing was written.")
-    app.emit({"changed": bool(changed), "files": files, "notes": plan.notes}, "\n".join(lines))
+    app.emit({"changed": changed, "files": files, "notes": plan.notes}, "\n".join(lines))

@@ -85,7 +85,7 @@ def _merged_pull(reply: Any, sha: str, mainline: Collection[str]) -> Pull | None
 class _SameHostRedirects(HTTPRedirectHandler):
     """A renamed repository redirects. urllib would carry the token to any host."""
 
-    def redirect_request(self, request: Request, *reply: Any) -> Request | None:  # type: ignore[override]
+    def redirect_request(self, request: Request, *reply: Any) -> Request | None:
         is_same_host = urlsplit(reply[-1])[:2] == urlsplit(request.full_url)[:2]
         return super().redirect_request(request, *reply) if is_same_host else None
 

@@ -41,7 +41,7 @@ def describe(
     folder: Path,
     owner: str,
 ) -> list[Entry]:
-    """`changes` holds each commit's own files, and `owner` is the account that has the repository."""
+    """`changes` holds each commit's own files, and `owner` owns the repository."""
     rebased = history.changes([merge.span for merge in merges if len(merge.commits) > 1])
     files = {m.tip.sha: rebased.get(m.tip.sha, changes[m.tip.sha]) for m in merges}
     decisions = status_changes(history, folder, files)

@@ -54,7 +54,8 @@ def _with_hook(text: str, command: str, path: Path) -> str:
     if not repos:
         text = _NO_REPOS.sub("repos:", text) if _NO_REPOS.search(text) else f"{text}repos:\n"
     with suppress(BadInput, yaml.YAMLError, StopIteration):
-        pairs = yaml.compose(text, yaml.BaseLoader).value
+        document = yaml.compose(text, yaml.BaseLoader)
+        pairs = document.value if document else []
         key, value = next(pair for pair in pairs if pair[0].value == "repos")
         indent = " " * (value.start_mark.column if repos else 2)
         lines = text.split("\n")

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 _PULL: Final = re.compile(
-    r"(?:\b(?:PRs?|pull requests?)[ :\"-]{0,4}#?|/pull/|(?<![\w&/])(?<!issue )#)(\d{1,9})\b",
-    re.IGNORECASE,
+    r"(?:\b(?:PR|pull request)[ :\"-]{0,4}#?|/pull/|(?<![\w&/])#)(\d{1,9})\b", re.IGNORECASE
+)
+_OTHER_NUMBER: Final = re.compile(
+    r"\b(?:issue|phase|step|task|item|epic|ticket|bug|ADR)s?:* ?#\d+", re.IGNORECASE
 )
 _RECORD: Final = re.compile(r"\bADR[ #-]{0,2}(\d{1,9})\b", re.IGNORECASE)
 _FILE_NAME: Final = re.compile(r"(?<![\w.-])[\w.-]{1,200}\.(?:md|rst|adoc)\b")
@@ -74,7 +76,7 @@ def waiting_pulls(lines: list[Line]) -> Iterator[tuple[Line, int]]:
     for at, line in enumerate(lines):
         numbers: dict[int, None] = {}
         for clause in _CLAUSE_END.split(line.words):
-            if found := _PULL.findall(clause):
+            if found := _PULL.findall(_OTHER_NUMBER.sub("", clause)):
                 around = (above.words for above in line.lineage())
                 contexts = (clause, next(around), _status_of(lines, at), *around)
                 if next((s for s in map(_is_waiting, contexts) if s is not None), False):

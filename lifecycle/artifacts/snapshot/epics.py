@@ -1,14 +1,46 @@
-"""Each epic's state, and what really stands in its way."""
+"""Each epic's state, and what really stands in its way: derived as the guards derive it."""
 
-from importlib import import_module
+from collections.abc import Iterator
 
 from lifecycle.artifacts.snapshot import schema
+from lifecycle.core.epic import Epic
+from lifecycle.core.epic_plan import Plan
+from lifecycle.core.epic_vocabulary import OPEN_STATES, EpicState, FeedbackStatus
+from lifecycle.planning.desk import Desk
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.session import Session
 from lifecycle.records.workspace import Workspace
 
 
 def epics_of(workspace: Workspace) -> list[schema.Epic]:
-    service = import_module("lifecycle.planning.service").SyncEpicService(workspace=workspace)
-    return [
-        schema.Epic(id=e["id"], title=e["title"], state=e["state"], blockers=e["blockers"])
-        for e in service.list_epics()
+    """From the main work tree, where epics live."""
+    with Catalog(workspace.main()) as catalog:
+        # Catching up also settles a change that was interrupted half way.
+        catalog.refresh()
+        plan = Desk(Session(catalog)).plan
+    epics = [
+        schema.Epic(
+            id=epic.id,
+            title=epic.title,
+            state=epic.state.value,
+            blockers=list(_blockers(plan, epic)) if epic.state in OPEN_STATES else [],
+        )
+        for epic in plan.in_order()
     ]
+    return epics + [
+        schema.Epic(id=name, title="", state="unknown", blockers=[problem.message])
+        for name, problem in plan.unreadable.items()
+    ]
+
+
+def _blockers(plan: Plan, epic: Epic) -> Iterator[str]:
+    is_blocked = epic.state is EpicState.BLOCKED
+    if is_blocked:
+        yield epic.reason or "It was blocked with no reason given."
+    if epic.state is EpicState.PLANNED or is_blocked:
+        for other in plan.holding_up(epic):
+            yield f"{other.id} holds the lane, and is {other.state}."
+    for item in epic.items(FeedbackStatus.UNTRIAGED):
+        yield f"Feedback {item.id} is not triaged: {item.text}"
+    for item in epic.items(FeedbackStatus.FIX_NOW):
+        yield f"Feedback {item.id} is waiting to be fixed: {item.text}"

@@ -1,4 +1,4 @@
-"""Counting a project's tests. That runs its code, so it is bounded, and no hook starts it unasked."""
+"""Counting a project's tests. That runs its code, so it is bounded, and hooks must opt in."""
 
 import os
 import re
@@ -24,7 +24,7 @@ Occasion = Literal["asked", "skipped", "hook"]
 
 _TIMEOUT_SECONDS: Final = 60
 #: The host stops a hook that takes too long, and the briefing would be lost with it.
-_HOOK_TIMEOUT_SECONDS: Final = 5
+_HOOK_TIMEOUT_SECONDS: Final = 20
 _TAIL_BYTES: Final = 65_536
 _NOTHING_COLLECTED: Final = 5
 _SCRIPTS: Final = "Scripts" if os.name == "nt" else "bin"

@@ -4,7 +4,6 @@ name: Changelog
 on:
   push:
     branches: %BRANCHES%
-  workflow_dispatch:
 
 permissions:
   contents: read

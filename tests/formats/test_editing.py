@@ -118,6 +118,32 @@ def test_a_status_at_the_foot_is_not_part_of_the_decision():
     assert "---\n\n**Status:** Accepted\n" in shelf.text(PATH)
 
 
+@pytest.mark.parametrize("part", ["Context", "Decision", "Consequences"])
+def test_a_status_under_another_section_is_not_part_of_its_text(part):
+    shelf = shelf_with(f"## {part}\n\nText.\n\n### Status\n\nProposed", "\n")
+    shelf.write(moved(shelf.read(PATH), ADRStatus.ACCEPTED))
+    assert page_of(shelf) == f"# A\n\n## {part}\n\nText.\n\n### Status\n\nAccepted\n"
+
+
+def test_a_badge_changes_its_word_and_its_colour():
+    shelf = Shelf.in_style("badge")
+    shelf.write(moved(shelf.read("0001-trunk.md"), ADRStatus.REJECTED))
+    badge = "![Status: Rejected](https://img.shields.io/badge/status-rejected-red)"
+    assert badge in shelf.text("0001-trunk.md")
+
+
+def test_headings_in_given_text_stay_inside_their_section():
+    shelf = shelf_with("Status: Proposed")
+    edit(shelf, decision="Queue it.\n\n## Limits\n\nFew.\n\n## Notes\n\nNone.")
+    assert "Queue it.\n\n#### Limits\n\nFew.\n\n**Notes**\n\nNone.\n" in shelf.text(PATH)
+
+
+def test_a_file_with_no_heading_gets_one_for_a_new_title():
+    shelf = Shelf({PATH: "Status: Proposed\nTags: a\n"})
+    edit(shelf, title="Queue it", tags=["a", "b"])
+    assert shelf.text(PATH) == "# Queue it\n\nStatus: Proposed\nTags: a, b\n"
+
+
 def test_links_join_the_fields_that_are_there():
     shelf = Shelf(
         {

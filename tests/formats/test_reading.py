@@ -62,6 +62,9 @@ def test_a_table_can_hold_the_whole_record():
         ("# Use `C#`", "Use `C#`"),
         ("# 12-factor apps", "12-factor apps"),
         ("# 3 replicas for each shard", "3 replicas for each shard"),
+        ("# 12\\. Use\xa0Kafka", "Use Kafka"),
+        ("# [ADR-12](https://example.com/12): Use Kafka", "Use Kafka"),
+        ("# ADR for the order queue", "ADR for the order queue"),
         ("# ADR process", "ADR process"),
         ("# Decision records live in git", "Decision records live in git"),
         ("# Context", "Context"),
@@ -134,6 +137,7 @@ def links_of(text, path="0001-a.md"):
         ("Status: Superseded on 2020-01-01 by ADR-0009", None),
         ("Status: Superseded (see ADR-9)", None),
         ("Status: Superseded → ADR-9", None),
+        ("Status: Superseded by the queue chosen in ADR-9", None),
         ("Status: Superseded by 0009", None),
         ("Status: Superseded by [9]", None),
         ("Status: Deprecated in favour of ADR-9", None),
@@ -239,11 +243,24 @@ def test_scope_in_a_header_counts_only_where_it_is_paths():
         ("# NUMBER. TITLE\n\n## Status\n\nSTATUS\n\n## Decision", "0000-new.md"),
         ("# How to\n\n## Status\n\n- Proposed\n- Accepted\n- Rejected", "process.md"),
         ("# Index\n\n* [One](0001-a.md)\n* [Two](0002-b.md)", "0000-index.md"),
+        ("# Writing one\n\n## Context\n\nWhy.\n\n## Decision\n\nWhat.", "style-guide.md"),
         ("", "empty.md"),
     ],
 )
 def test_guides_indexes_and_templates_are_not_records(text, path):
     assert read(text, path) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Queues\n\n## Motivation\n\nMail is lost.\n\n## Proposal\n\nQueue it.",
+        "# Queues\n\nIn the context of mail, facing loss, we decided for a queue.",
+        "# ADR: Queues\n\nDate: 2020-01-02",
+    ],
+)
+def test_a_page_with_no_number_and_no_status_may_still_be_a_record(text):
+    assert read(text, "queues.md").record.title == "Queues"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
@@ -262,6 +279,7 @@ BOMB = "".join(f"k{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in r
 @pytest.mark.parametrize(
     ("text", "code"),
     [
+        (" \n", "empty_file"),
         ("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not_text"),
         ("# T\n<<<<<<< HEAD\nAccepted\n=======\nRejected\n>>>>>>> other\n", "merge_conflict"),
         ("# T\n\n<!-- adrl: format 2 -->\n", "newer_format"),

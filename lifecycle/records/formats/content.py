@@ -5,9 +5,14 @@ import textwrap
 from bisect import bisect_left
 from typing import Final, NamedTuple
 
-from lifecycle.records.formats.document import Document, Section
-from lifecycle.records.formats.fields import Field
-from lifecycle.records.formats.words import CONTENT_ROLES, TEXT_ROLES, label_role, rank
+from lifecycle.records.formats.document import Document, Field, Section
+from lifecycle.records.formats.words import (
+    CONTENT_ROLES,
+    TEXT_ROLES,
+    is_first_choice,
+    label_role,
+    rank,
+)
 
 _CHOSEN: Final = re.compile(r'Chosen option: "([^"\n]+)"(?:\.?|,? because\s+(.+))', re.DOTALL)
 _DECIDING: Final = re.compile(
@@ -18,6 +23,7 @@ _DECIDING: Final = re.compile(
 _RULE: Final = re.compile(r"\s*+(?:[-*_'] ?){3,}$|\.\. _[^:]+:$|\[\[[\w-]+\]\]$")
 _CAPTION: Final = re.compile(r"(?:\*\*|__)[^*_]{1,40}(?:\*\*|__):?|\w+:")
 _TABLE_RULE: Final = re.compile(r"[\s|:=+-]*$")
+_MOST_SECTIONS: Final = 40
 _NOT_CONTENT: Final = ("status", "links", "relates", "other", "date", "deciders")
 
 
@@ -51,14 +57,17 @@ class Content:
 
     def body(self, section: Section) -> range:
         """A section's lines, up to the first sub-section that is another part of the record."""
-        end = section.end
-        if section.role in TEXT_ROLES:
-            own = {other for sections in self._sections.values() for other in sections}
-            for inner in self._inside(section):
-                is_part = inner.role in _NOT_CONTENT and label_role(inner.heading.text)
-                if inner in own or (is_part and section.role == "decision"):
-                    end = inner.heading.start
-                    break
+        own = {other for sections in self._sections.values() for other in sections}
+
+        def is_another_part(inner: Section) -> bool:
+            if inner in own:
+                return section.role in TEXT_ROLES
+            if section.role == "decision":
+                return label_role(inner.heading.text) in _NOT_CONTENT
+            return inner.role == "status" and is_first_choice("status", inner.heading.text)
+
+        cut = next(filter(is_another_part, self._inside(section)), None)
+        end = cut.heading.start if cut else section.end
         return self._without_rules(self._document.filled(section.heading.end, end))
 
     @property
@@ -108,7 +117,7 @@ class Content:
         depth = min((len(section.within) for section in found), default=0)
         found = [section for section in found if len(section.within) == depth]
         if role == "consequences":
-            return found
+            return found[:_MOST_SECTIONS]
         exact = [section for section in found if label_role(section.heading.text)]
         return (exact or found)[:1]
 
@@ -180,7 +189,8 @@ class Content:
             ]
         parts = [section]
         if section.role == "consequences" and section.own_end < section.end:
-            parts += self._inside(section)
+            end = self.body(section).stop
+            parts += [each for each in self._inside(section) if each.heading.start < end]
         return [item for part in parts for item in self._blocks(part.heading.end, part.own_end)]
 
     def _blocks(self, start: int, end: int) -> list[Item]:

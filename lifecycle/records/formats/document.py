@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from lifecycle.records.formats.front_matter import find_front_matter
 from lifecycle.records.formats.markups.asciidoc import AsciiDoc
@@ -23,6 +23,21 @@ class Span(NamedTuple):
     line: int
     start: int
     end: int
+
+
+Form = Literal["front", "line", "below", "cell", "column", "heading", "section", "badge", "prose"]
+
+
+class Field(NamedTuple):
+    """A labelled value."""
+
+    role: str
+    form: Form
+    label: Span
+    #: The value, line by line. An empty value has one empty span, where it would go.
+    spans: list[Span]
+    #: What front matter's own parser made of it.
+    values: list[str] | None = None
 
 
 class Section(NamedTuple):

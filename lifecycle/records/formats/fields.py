@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Final, Literal, NamedTuple
+from typing import Final
 
-from lifecycle.records.formats.document import Document, Section, Span
+from lifecycle.records.formats.document import Document, Field, Section, Span
 from lifecycle.records.formats.front_matter import Entry
 from lifecycle.records.formats.markups.base import indent_of
+from lifecycle.records.formats.tables import RULE, table_fields
 from lifecycle.records.formats.words import (
     DATE_ROLES,
     LINK_ROLES,
     STATUSES,
     fold,
+    is_first_choice,
     label_role,
 )
-
-Form = Literal["front", "line", "below", "cell", "column", "heading", "section", "badge", "prose"]
 
 _TAG: Final = r"</?(?!a\b|s>|del>|strike>)[a-zA-Z][^<>]{0,300}>"
 _ADMONITION: Final = (
@@ -27,11 +27,11 @@ _MARGIN: Final = re.compile(
     rf"(?:[\s>]|[hsa]?\||[-*+•:]\s|\*\*+\s|\d\d?[.)]\s|{_TAG}|{_ADMONITION})*+"
 )
 _LABEL: Final = re.compile(
-    r"(?:[^\w\x00-\x7f]++\s*+)?(?P<open>[*_]{1,3}|[:.\[](?=\w))?(?:[^\w\x00-\x7f]++\s*+)?"
+    r"(?:[^\w\x00-\x7f]++\s*+)?(?P<open>[*_`]{1,3}|[:.\[](?=\w))?(?:[^\w\x00-\x7f]++\s*+)?"
     r"(?P<label>[^\W\d_][\w\u0300-\u036f /'()&-]{0,48}?)"
-    r"(?:(?P<close>[*_]{1,3}|</\w+>|\]\([^()]{0,200}\))?"
+    r"(?:(?P<close>[*_`]{1,3}|</\w+>|\]\([^()]{0,200}\))?"
     r"[ \xa0]?(?P<colon>::?(?!//)|：)(?P<after>[*_]{1,3}(?!\w))?"
-    r"|(?P<bold>[*_]{1,3}(?!\w)|</\w+>)(?:\s[-–—=]\s)?|\s[-–—=]\s|\t|\s\s|[\"\]]?$)"
+    r"|(?P<bold>\.?[*_]{1,3}(?!\w)|</\w+>)(?:\s[-–—=]\s)?|\s[-–—=]\s|\t|\s\s|[\"\]]?$)"
     rf"(?:[\s\xa0]|{_TAG})*+"
 )
 _NEXT_LABEL: Final = re.compile(
@@ -39,9 +39,6 @@ _NEXT_LABEL: Final = re.compile(
     r"|[,;]\s(?=\w+:\s))\s{0,9}"
 )
 _VALUE_END: Final = re.compile(r"(?:</(?!a>|s>|del>|strike>)\w+>|<br ?/?>|\\|\s\+|\s\|)$")
-_CELL: Final = re.compile(r"(?:\\.|[^|\\])*+")
-_CELL_STYLE: Final = re.compile(r"[\s>]*+(?:[\d.+<>^]*[a-z]?)")
-_RULE: Final = re.compile(r"[\s|:+=*_-]*$")
 _BULLET: Final = re.compile(r"[\s>]*+(?:[-*+•]|\d\d?[.)])\s")
 _BADGE: Final = re.compile(r"/badge/(?:adr[-_]|adr%20)?status[-/]([^-/?)\s]+)", re.IGNORECASE)
 _YAML_VALUE: Final = re.compile(r"""\s*+(?:- +)?(?:"((?:\\.|[^"\\])*+)"|'((?:''|[^'])*+)'|(.*))""")
@@ -50,16 +47,6 @@ _MOST_LINES: Final = 500
 _MOST_SECTIONS: Final = 40
 _PLACEHOLDERS: Final = frozenset({"", "n a", "na", "none", "no", "nil", "null", "tbd", "nothing"})
 _SECTION_VALUES: Final = ("status", "deciders", "tags", "title", *DATE_ROLES, *LINK_ROLES, "links")
-
-
-class Field(NamedTuple):
-    role: str
-    form: Form
-    label: Span
-    #: The value, line by line. An empty value has one empty span, where it would go.
-    spans: list[Span]
-    #: What front matter's own parser made of it.
-    values: list[str] | None = None
 
 
 def find_fields(document: Document) -> list[Field]:
@@ -119,15 +106,15 @@ def _speaks_for_record(document: Document, section: Section) -> bool:
         return False
     if not section.within:
         return True
-    is_subtitle = len(section.within) == 1 and section.heading.start < document.sections[0].end
-    return section.within[-1] in ("meta", "links", "status") or (
-        section.within in (("gist",), ("decision",), ("",))
-        and (is_subtitle or section.within == ("decision",))
-        and not any(
-            each.role == section.role and not each.within
-            for each in document.sections[:_MOST_SECTIONS]
-        )
+    if section.within[-1] in ("meta", "links", "status"):
+        return True
+    is_under_subtitle = section.within == ("",) and section.heading.start < document.sections[0].end
+    is_under_part = section.within in (("gist",), ("decision",)) or (
+        section.within in (("context",), ("consequences",), ("other",))
+        and is_first_choice("status", section.heading.text)
     )
+    main = (each for each in document.sections[:_MOST_SECTIONS] if not each.within)
+    return (is_under_subtitle or is_under_part) and all(each.role != section.role for each in main)
 
 
 def _section_fields(document: Document, section: Section) -> Iterator[Field]:
@@ -169,13 +156,12 @@ def _is_part_of_section(document: Document, field: Field, role: str) -> bool:
 
 def _fields_at(document: Document, index: int, end: int) -> list[Field]:
     line = document.prose[index]
-    if _RULE.match(line):
+    if RULE.match(line):
         return []
     if badge := _BADGE.search(line):
         span = Span(index, *badge.span(1))
         return [Field("status", "badge", Span(index, span.start, span.start), [span])]
-    cells = _cells(line, index)
-    if len(cells) > 1 and (fields := _table_fields(document, cells, end)):
+    if fields := table_fields(document, index, end):
         return fields
     whole = value_span(document, index)
     if fields := _labelled(document, index, whole.start):
@@ -228,7 +214,7 @@ def _with_following_lines(document: Document, field: Field, end: int) -> Field |
     for index in range(own.line + 1, end):
         span = value_span(document, index)
         text = document.prose[index]
-        if span.start == span.end or _RULE.match(text):
+        if span.start == span.end or RULE.match(text):
             if spans or not is_empty or index > own.line + 3:
                 break
             continue
@@ -259,69 +245,3 @@ def _trimmed(line: str, index: int, start: int) -> Span:
         while end > start and line[end - 1].isspace():
             end -= 1
     return Span(index, start, max(start, end))
-
-
-def _cells(line: str, index: int) -> list[Span]:
-    if "|" not in line:
-        return []
-    cells: list[Span] = []
-    position = 0
-    while position < len(line.rstrip()) and len(cells) < 24:
-        found = _CELL.match(line, position)
-        text = found[0] if found else ""
-        start = position + (len(text) - len(text.lstrip()) if text.strip() else min(len(text), 1))
-        if position or not _CELL_STYLE.fullmatch(text):
-            cells.append(Span(index, start, start + len(text.strip())))
-        position += len(text) + 1
-    return cells
-
-
-def _table_fields(document: Document, cells: list[Span], end: int) -> list[Field]:
-    index = cells[0].line
-    texts = [document.text(cell) for cell in cells]
-    roles = [label_role(text) for text in texts]
-    is_row = document.prose[index].lstrip("> hsa").startswith("|")
-    if not (is_row or roles[0]):
-        return []
-    labels_in_a_row = any(
-        role and not STATUSES.meaning(text) and position % 2
-        for position, (role, text) in enumerate(zip(roles, texts, strict=True))
-    )
-    is_ruled = (
-        index + 1 < end and "-" in (below := document.prose[index + 1]) and _RULE.match(below)
-    )
-    is_wide_header = is_ruled and len(cells) > 2 and "status" in roles and all(texts)
-    if labels_in_a_row or (is_wide_header and not any(map(STATUSES.meaning, texts))):
-        return _column_fields(document, cells, roles, end)
-    if STATUSES.at(texts[0], 0) and not roles[0]:
-        return []
-    return [
-        Field(roles[at], "cell", _label_in(document, cells[at]), [cells[at + 1]])
-        for at in range(0, len(cells) - 1, 2)
-        if at == 0 or roles[at]
-    ]
-
-
-def _label_in(document: Document, cell: Span) -> Span:
-    found = re.search(r"[^\W_](?:.{0,80}[^\W_])?", document.text(cell))
-    return Span(cell.line, cell.start + found.start(), cell.start + found.end()) if found else cell
-
-
-def _column_fields(
-    document: Document, header: list[Span], roles: list[str], end: int
-) -> list[Field]:
-    rows: list[list[Span]] = []
-    for index in range(header[0].line + 1, end):
-        line = document.prose[index]
-        if _RULE.match(line) and (line.strip() or not rows):
-            continue
-        if len(cells := _cells(line, index)) < 2:
-            break
-        rows.append(cells)
-    # Several rows are a history only where they are dated; otherwise they list other things.
-    is_history = "title" not in roles and any(role in DATE_ROLES for role in roles)
-    return [
-        Field(role if len(rows) == 1 or is_history else "", "column", label, spans)
-        for column, (label, role) in enumerate(zip(header, roles, strict=True))
-        if (spans := [row[column] for row in rows if column < len(row)])
-    ]

@@ -45,15 +45,16 @@ adverbial: on, in, since, as, by, at, because, due, after, see, with, from
 filler: this, the, adr, decision, record, document, is, was, has, been, now, currently, status
 filler: fully, formally, officially, later, since, then, and, on, as, of, in, at, it, see, new
 status: Status, state, adr status, decision status, current status, document status, status history
-status: page status, approval status, lifecycle status
+status: rfc status, proposal status, design status, page status, approval status, lifecycle status
 date: Date, decision date, date decided, decided, decided on, decided at, date of decision
-date: adr date, revdate
+date: adr date, revdate, date s
 created: created, created on, created at, date created, creation date, creation, written, published
 created: date proposed, proposed on, proposed date, date accepted, accepted on, accepted date
 created: date approved, approved on, approval date, start date, effective date, date published
 updated: updated, last updated, updated on, updated at, last modified, modified, last update
 updated: date updated, lastmod, last revised, revised
 deciders: Deciders, decider, decision makers, decision maker, decided by, approvers, approved by
+deciders: decider s, decision maker s
 tags: Tags, tag, keywords, labels, categories
 scope: Scope, applies to, paths
 title: Title, name, short title, decision title, adr title

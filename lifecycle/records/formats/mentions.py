@@ -8,8 +8,7 @@ from urllib.parse import unquote
 
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.dates import find_dates
-from lifecycle.records.formats.document import Document, Span
-from lifecycle.records.formats.fields import Field
+from lifecycle.records.formats.document import Document, Field, Span
 from lifecycle.records.formats.languages import SUPERSEDED_LAST
 from lifecycle.records.formats.names import RECORD_SUFFIXES, is_candidate, number_of
 from lifecycle.records.formats.words import FILLERS, LINK_ROLES, LINKS, PARTLY, STATUSES, fold
@@ -164,7 +163,10 @@ def _in_field(document: Document, field: Field, definitions: dict[str, str]) -> 
             if position == 0 and not fold(gap):
                 gap = carried + gap
             stated = _kind_before(gap, pointer, field.role == "status")
-            if verb and pointer.end < verb.end() and not pointer.is_bare_number:
+            is_object = (
+                field.role == "status" and not (stated or position) and _says_superseded_by(gap)
+            )
+            if (is_object or (verb and pointer.end < verb.end())) and not pointer.is_bare_number:
                 stated = LinkKind.SUPERSEDED_BY
             if pointer.is_bare_number and not _counts(
                 text, gap, pointer, stated or kind or own_kind
@@ -185,6 +187,13 @@ def _in_field(document: Document, field: Field, definitions: dict[str, str]) -> 
             carried = f"{text[position:]} "
         elif not document.prose[span.line].lstrip().startswith(("-", "*", "+")):
             carried = carried if text.rstrip().endswith((",", "and")) else ""
+
+
+def _says_superseded_by(gap: str) -> bool:
+    """As in "Superseded by the approach taken in ADR-5"."""
+    keyword = LINKS.at(gap.lstrip("*_ "), 0)
+    is_one_clause = not re.search(r"[.;(]", gap) and not any(map(PARTLY.meaning, gap.split()[:9]))
+    return bool(keyword and keyword.meaning == LinkKind.SUPERSEDED_BY and is_one_clause)
 
 
 def _is_joiner(gap: str) -> bool:
@@ -217,6 +226,9 @@ def _kind_before(gap: str, pointer: Pointer, in_status: bool) -> LinkKind | None
     words = fold(gap[-200:]).split()
     # The keyword may be inside the link, as in [Superseded by ADR-5](0005.md).
     if not words and (inside := LINKS.at(pointer.text, 0)) and inside.meaning == "superseded_by":
+        return LinkKind.SUPERSEDED_BY
+    # "Ersetzt ADR-3" supersedes it, but in "Ersetzt, ADR-3" the word is the status.
+    if in_status and gap.rstrip().endswith(",") and STATUSES.meaning(gap) == ADRStatus.SUPERSEDED:
         return LinkKind.SUPERSEDED_BY
     in_part = False
     for _ in range(6):

@@ -16,7 +16,7 @@ _COMPANIONS: Final = _FOLDER_PAGES | frozenset(
 )
 _TEMPLATE_WORDS: Final = "templates?|skeleton|vorlage|plantilla|mod[eè]le|modelo|szablon|sjabloon"
 _TEMPLATE_FILLER: Final = (
-    r"m?adrs?|0+|9{3,}|x+|n{3,}|y{4}|mm|dd|[a-z]{2}|architectur(?:e|al)|decisions?|records?"
+    r"m?adrs?0*|0+|9{3,}|x+|n{3,}|y{4}|mm|dd|[a-z]{2}|architectur(?:e|al)|decisions?|records?"
     r"|short|long|full|bare|minimal|simple|blank|new|nygard|v\d"
 )
 _TEMPLATE_HINT: Final = re.compile(rf"{_TEMPLATE_WORDS}|xxx|nnn|yyyy")

@@ -9,8 +9,8 @@ from lifecycle.core.vocabulary import ADRStatus
 from lifecycle.records.formats import statuses
 from lifecycle.records.formats.content import Content
 from lifecycle.records.formats.dates import find_dates
-from lifecycle.records.formats.document import Document, Span
-from lifecycle.records.formats.fields import Field, find_fields, is_placeholder
+from lifecycle.records.formats.document import Document, Field, Span
+from lifecycle.records.formats.fields import find_fields, is_placeholder
 from lifecycle.records.formats.mentions import LINK, Mention, blank, find_mentions
 from lifecycle.records.formats.names import DATE_IN_NAME
 from lifecycle.records.formats.titles import find_titles

@@ -21,7 +21,15 @@ from lifecycle.records.formats.words import CONTENT_ROLES, LINK_ROLES
 
 #: A page with more statuses than this is a list of records.
 _MOST_STATEMENTS: Final = 3
-_GUIDE: Final = re.compile(r"^\d+[-_ ](?:adr[-_ ])?(?:index|readme|toc|overview|log)$", re.I)
+_GUIDE: Final = re.compile(
+    r"(?:^|[-_ ])(?:guide|guidelines|how-?to|faq|glossary|index|readme)(?:$|[-_ .])"
+    r"|^(?:adrs?[-_ ])?(?:process|about|overview|example|sample)$",
+    re.IGNORECASE,
+)
+_PROPOSAL: Final = re.compile(r"propos|recommend|solution", re.IGNORECASE)
+_NUMBERED_INDEX: Final = re.compile(
+    r"^\d+[-_ ](?:adr[-_ ])?(?:index|readme|toc|overview|log)$", re.I
+)
 _Y_STATEMENT: Final = re.compile(r"in the context of\b.{0,2000}?\bwe decided", re.I | re.DOTALL)
 
 
@@ -36,6 +44,8 @@ def read_record(data: bytes, path: str) -> ParsedRecord | None:
     trailer = read_trailer(document)
     if not document.trailers and not is_record(page):
         return None
+    if not any(map(str.strip, document.lines)):
+        raise AdrlError("empty_file", f"{path} is empty.", "Write the record, or delete the file.")
     references = [Reference(*mention[:3], mention.span.line + 1) for mention in page.mentions]
     stated = [
         StatedStatus(each.status, (each.span or each.field.label).line + 1)
@@ -52,26 +62,36 @@ def read_record(data: bytes, path: str) -> ParsedRecord | None:
 
 
 def is_record(page: Page) -> bool:
-    document, title = page.document, page.titles[0]
+    """A number or a date in the name makes a record. Any other page must look like one."""
+    path, title = page.document.path, page.titles[0]
+    name, number = record_name(path), number_of(path)
     has_status = page.status is not ADRStatus.UNKNOWN
-    is_in_series = number_of(document.path) and (has_status or "templ" not in document.path.lower())
+    is_in_series = number and (has_status or "templ" not in name.lower())
     if is_placeholder_title(title.text) and not is_in_series:
         return False
     parts = {
         role for role in CONTENT_ROLES if page.content.sections(role) or page.content.field(role)
     }
-    name = record_name(document.path)
-    is_named_so = number_of(document.path) is not None or bool(DATE_IN_NAME.search(name))
-    if (is_folder_page(document.path) or _GUIDE.search(name)) and not (has_status or parts):
-        return is_named_so and bool(page.statements or title.prefix)
-    if not is_named_so and len(page.statements) > _MOST_STATEMENTS:
+    if number is not None or DATE_IN_NAME.search(name):
+        may_be_index = is_folder_page(path) or _NUMBERED_INDEX.search(name)
+        return bool(not may_be_index or parts or page.statements or title.prefix)
+    if len(page.statements) > _MOST_STATEMENTS:
         return False
-    if is_named_so or has_status or ("decision" in parts and len(parts) > 1) or len(parts) > 2:
-        return True
-    is_titled_so = bool(re.search(r"\d|(?i:adr|decision)\W*:", title.prefix))
-    signs = is_titled_so + bool(page.statements) + bool(parts) + bool(page.dated[1])
-    opening = "\n".join(document.prose[:40])[:5000]
-    return signs > 1 or "decision" in parts or bool(_Y_STATEMENT.search(opening))
+    is_guide = _GUIDE.search(name) or (is_folder_page(path) and not parts)
+    return has_status or (not is_guide and _looks_like_record(page, parts))
+
+
+def _looks_like_record(page: Page, parts: set[str]) -> bool:
+    document = page.document
+    signs = [
+        *parts,
+        re.search(r"\d|(?i:adr|decision)\W*:", page.titles[0].prefix),
+        page.statements,
+        page.dated[1],
+        any(_PROPOSAL.match(section.heading.text) for section in document.sections),
+    ]
+    is_y_statement = _Y_STATEMENT.search("\n".join(document.prose[:40])[:5000])
+    return sum(map(bool, signs)) > 1 or "decision" in parts or bool(is_y_statement)
 
 
 def _entity(page: Page, trailer: Trailer) -> ADREntity:

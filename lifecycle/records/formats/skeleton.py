@@ -6,11 +6,11 @@ from typing import Final
 
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import ADRStatus
-from lifecycle.records.formats.document import Document, Section, Span, markup_of
+from lifecycle.records.formats.document import Document, Field, Section, Span, markup_of
 from lifecycle.records.formats.edits.draft import Lines
 from lifecycle.records.formats.edits.header import with_heading_text
 from lifecycle.records.formats.edits.splicing import in_case_of, replace, set_front
-from lifecycle.records.formats.fields import Field, fields_between, is_placeholder
+from lifecycle.records.formats.fields import fields_between, is_placeholder
 from lifecycle.records.formats.house_style import HouseStyle
 from lifecycle.records.formats.names import number_of
 from lifecycle.records.formats.page import NAME_LISTS, Page

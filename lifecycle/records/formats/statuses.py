@@ -6,8 +6,8 @@ from typing import Final, NamedTuple
 
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.dates import find_dates
-from lifecycle.records.formats.document import Document, Span
-from lifecycle.records.formats.fields import Field, fields_between, is_placeholder
+from lifecycle.records.formats.document import Document, Field, Span
+from lifecycle.records.formats.fields import fields_between, is_placeholder
 from lifecycle.records.formats.mentions import LINK, STRUCK, VERB_LAST, blank, link_parts, pointers
 from lifecycle.records.formats.words import (
     ADVERBIALS,
@@ -18,6 +18,7 @@ from lifecycle.records.formats.words import (
     WORD,
     Phrase,
     fold,
+    is_first_choice,
 )
 
 _STAGE: Final = {
@@ -35,6 +36,9 @@ _NOISE: Final = re.compile(
 _ARROW: Final = re.compile(r"->|=>|→|⇒|➡|➔|⟶")
 _CHOICE: Final = re.compile(r"[|/]|\b(?:or|oder|ou|o)\b", re.IGNORECASE)
 _BANNER_WORDS: Final = frozenset({*ADRStatus, "superceded", "approved", "draft", "obsolete"})
+# Below a status, these report on the work that follows from the decision.
+_NEXT_STEPS: Final = frozenset({"review", "pending", "open", "discussion"})
+_PROGRESS: Final = frozenset({"implemented", "done", "complete", "completed", "shipped", "active"})
 _STATUS_LABEL: Final = re.compile(r"[\W_]{0,8}status\W", re.IGNORECASE)
 _LONGEST_STATEMENT: Final = 2000
 
@@ -58,7 +62,14 @@ class _Entry(NamedTuple):
 
 def find_statements(document: Document, fields: list[Field]) -> list[Statement]:
     """One for each place that states the record's status."""
-    if labelled := [_statement(document, field) for field in fields if field.role == "status"]:
+    labelled = [_statement(document, field) for field in fields if field.role == "status"]
+    # Beside a plain "Status", a "State" or "Current status" is about something else.
+    plain = [
+        each for each in labelled if is_first_choice("status", document.text(each.field.label))
+    ]
+    if overall(plain) is not ADRStatus.UNKNOWN:
+        return [each for each in labelled if each.field.form in ("front", "badge") or each in plain]
+    if labelled:
         return labelled
     for field in fields:
         if field.form != "front" and (banner := _banner(document, field)):
@@ -140,9 +151,9 @@ def _is_new_entry(document: Document, field: Field, entry: _Entry) -> bool:
         return True
     above = document.prose[line - 1].strip()
     runs_on = above[-1:].isalpha() and document.prose[line].lstrip()[0].islower()
-    is_label = document.prose[line][end:].lstrip("*_ ").startswith(":")
-    is_review_date = is_label and fold(document.prose[line][start:end]) == "review"
-    return entry.stands_alone and not runs_on and not is_review_date
+    word = fold(document.prose[line][start:end])
+    is_about_work = word in _NEXT_STEPS or (word in _PROGRESS and entry.date is None)
+    return entry.stands_alone and not runs_on and not is_about_work
 
 
 def _banner(document: Document, field: Field) -> Statement | None:

@@ -1,13 +1,13 @@
 """The title, apart from the number and the "ADR" that usually come before it."""
 
 import re
+import unicodedata
 from typing import Final, NamedTuple
 
-from lifecycle.records.formats.document import Document, Span
-from lifecycle.records.formats.fields import Field
+from lifecycle.records.formats.document import Document, Field, Span
 from lifecycle.records.formats.names import DATE_IN_NAME, number_of, number_span, record_name
 
-_SEPARATOR: Final = r"(?:\s*+[-–—:：|·.)\]]++\s*+|\s++|$)"
+_SEPARATOR: Final = r"(?:\]\([^()]{0,300}\))?(?:\s*+[-–—:：|·.)\]\\]++\s*+|\s++|$)"
 _ADR: Final = r"(?:(?:architectur(?:e|al) |design |any )?decision record(?: \(ADR\))?|[ml]?adr)"
 _KEY: Final = r"(?:[-_ ](?-i:[A-Z]{2,12})(?=-\d)|[-_][a-z]{2,16}(?=-\d))?"
 _NUMBER: Final = r"(?:\d{4}-\d\d-\d\d|\d{1,14}(?:[-.]\d{1,4})?[a-z]?|x{3,4}|n{3,4})(?![^\W_])"
@@ -83,7 +83,8 @@ def _title(document: Document, whole: str, span: Span, field: Field | None) -> T
     start, end = _without_emphasis(whole, start, end)
     inner = Span(span.line, span.start + start, span.start + end)
     is_verbatim = document.text(span) == whole
-    return Title(whole[start:end], inner if is_verbatim else span, whole[:start], field)
+    text = unicodedata.normalize("NFC", whole[start:end]).replace("\xa0", " ")
+    return Title(text, inner if is_verbatim else span, whole[:start], field)
 
 
 def _without_emphasis(text: str, start: int, end: int) -> tuple[int, int]:
@@ -108,7 +109,7 @@ def _after_prefix(text: str, start: int, number: int | None) -> int:
         is_own = int(own[1]) == number and (
             own[2].strip() or not own[0][0].isalpha() or own[1][0] == "0"
         )
-        is_listed = own.start(1) == position and own[2].strip() in (".", ":", ")")
+        is_listed = own.start(1) == position and own[2].strip(" \\") in (".", ":", ")")
         is_padded = own[1][0] == "0" and len(own[1]) > 2
         # A heading copied from the record before often keeps that record's number.
         is_near = int(own[1]) > 9 and 0 < abs(int(own[1]) - (number or -9)) < 4
@@ -125,7 +126,8 @@ def _is_subject(prefix: re.Match[str]) -> bool:
         prefix.string
     ):
         return False
-    return prefix[0].strip() != "ADR" or len(prefix.string[prefix.end() :].split()) < 3
+    rest = prefix.string[prefix.end() :]
+    return prefix[0].strip() != "ADR" or len(rest.split()) < 3 or rest[0].islower()
 
 
 def _from_name(path: str) -> str:

@@ -115,6 +115,11 @@ def spell(meaning: str, language: str) -> str:
     return (_PHRASES[language].get(meaning) or _PHRASES["en"][meaning])[0]
 
 
+def is_first_choice(meaning: str, phrase: str) -> bool:
+    """Whether `phrase` is the one that adrl would write, in some language."""
+    return any(fold(spell(meaning, each)) == fold(phrase) for each in LABELS.languages(phrase))
+
+
 def spellings(meaning: str, language: str) -> list[str]:
     return _PHRASES[language].get(meaning, [])
 

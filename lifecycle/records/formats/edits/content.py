@@ -19,6 +19,7 @@ _MADR_HEADINGS: Final = {
     "alternatives_considered": "Considered Options",
 }
 _OPTION: Final = re.compile(r'[^"\n]{0,200}[^"\n.!?:]')
+_MOST_BATCHES: Final = 20
 _ALTERNATIVES: Final = "alternatives_considered"
 _DECISION_PARTS: Final = ("decision", "rationale", _ALTERNATIVES)
 
@@ -107,12 +108,14 @@ def _defused(draft: Draft, lines: Lines) -> Lines:
         if is_open or is_hidden or is_rule or CONFLICT_MARK.match(outline.prose[index]):
             defused[index] = draft.literal(line)
     for heading in outline.headings:
-        if heading.end - heading.start == 1 and not heading_role(heading.text):
+        role, span = heading_role(heading.text), slice(heading.start, heading.end)
+        if role in ("status", *CONTENT_ROLES) or not heading.text:
+            defused[span] = map(draft.literal, lines[span])
+        elif role or heading.end - heading.start > 1:
+            defused[span] = [f"**{heading.text}**", *[""] * (heading.end - heading.start - 1)]
+        else:
             level = draft.document.section_level + max(heading.level, 2)
             defused[heading.line] = markup.heading(heading.text, level)[0]
-        else:
-            span = slice(heading.start, heading.end)
-            defused[span] = map(draft.literal, lines[span])
     return defused
 
 
@@ -182,9 +185,12 @@ def _write_items(
             _without(draft.page, role, [item.lines for item in gone], keep_heading and not new),
             [role],
         )
-    if not is_cut and new[same:] and not _append(draft, role, new[same:], as_given=True):
-        for item in new[same:]:
-            _append(draft, role, [item], as_given=False)
+    added = [] if is_cut else new[same:]
+    if added and not _append(draft, role, added, as_given=True):
+        # One awkward item need not flatten the others, but each batch costs a reading.
+        size = 1 + len(added) // _MOST_BATCHES
+        for start in range(0, len(added), size):
+            _append(draft, role, added[start : start + size], as_given=False)
 
 
 def _without(page: Page, role: str, gone: list[range], keep_heading: bool) -> Iterator[Lines]:

@@ -1,6 +1,7 @@
 """Writing the title, the date and the short lists: deciders, tags and scope."""
 
 import datetime as dt
+import unicodedata
 from collections.abc import Iterator
 from typing import Final
 
@@ -15,7 +16,7 @@ _FRONT_KEYS: Final = {"deciders": "decision-makers"}
 
 
 def write_title(draft: Draft, title: str) -> None:
-    text = draft.one_line(title).replace("<!--", "&lt;!--")
+    text = draft.one_line(unicodedata.normalize("NFC", title)).replace("<!--", "&lt;!--")
     if not text:
         return
     old = draft.page.titles[0].text

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from lifecycle.core.vocabulary import ADRStatus, LinkKind, numbered_id
 from lifecycle.records.formats.contract import Target
-from lifecycle.records.formats.document import Span
+from lifecycle.records.formats.document import Field, Span
 from lifecycle.records.formats.edits.draft import Draft, Lines
 from lifecycle.records.formats.edits.splicing import (
     add_beside,
@@ -20,7 +20,7 @@ from lifecycle.records.formats.edits.splicing import (
     replace,
     set_front,
 )
-from lifecycle.records.formats.fields import Field, is_placeholder
+from lifecycle.records.formats.fields import is_placeholder
 from lifecycle.records.formats.markups.rst import Rst
 from lifecycle.records.formats.mentions import LINK, Mention
 from lifecycle.records.formats.page import Page
@@ -96,7 +96,7 @@ def removals(page: Page, mention: Mention) -> Iterator[Lines]:
             end = span.end + after.end() if after and not before else span.end
             yield replace(document, field, Span(span.line, start, end), "")
     elif field.role == mention.kind and len(field.spans) == 1:
-        if field.form in ("cell", "column") and not _was_added(page, field):
+        if field.form in ("cell", "column"):
             yield replace(document, field, field.spans[0], "N/A")
         yield remove_field(page, field)
     elif status := next(
@@ -112,13 +112,6 @@ def _is_attribute(page: Page, field: Field) -> bool:
     """An AsciiDoc attribute is not shown, so a link there would help no reader."""
     document = page.document
     return document.markup.suffix == ".adoc" and document.lines[field.label.line].startswith(":")
-
-
-def _was_added(page: Page, field: Field) -> bool:
-    """Whether a row is worded and placed as `additions` would have made it."""
-    above = [each.field.label.line for each in page.statements]
-    is_ours = page.document.text(field.label) == spell(field.role, page.language)
-    return is_ours and field.label.line - 1 in above and field.form == "cell"
 
 
 def _into_field(page: Page, field: Field, link: str, target: Target) -> Iterator[Lines]:

@@ -5,9 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from lifecycle.records.formats.document import Document, Span
+from lifecycle.records.formats.document import Document, Field, Span
 from lifecycle.records.formats.edits.draft import Lines
-from lifecycle.records.formats.fields import Field
 from lifecycle.records.formats.page import Page
 
 _PLAIN_YAML: Final = re.compile(r"[^\W\d_](?:[^:#,\[\]{}\"\\\t]*[^\s:#,\[\]{}\"\\])?")

@@ -92,8 +92,7 @@ class Retargeting:
         if file.is_relative_to(self._workspace.folder):
             page = file.relative_to(self._workspace.folder).as_posix()
             means_it = self._number_means_it(page, decode(data, page).text)
-            old = self._old._replace(id=self._old_id if means_it else self._path)
-            data = retarget_links(data, page, old, self._new)
+            data = self._retargeted(data, page, bool(means_it))
             is_doubtful = means_it is None
         else:
             # Out here a number may be any folder's, so only paths count.
@@ -111,7 +110,7 @@ class Retargeting:
     def _number_means_it(self, page: str, text: str) -> bool | None:
         """Whether the bare number, on this page, is the moving record's. None where unclear."""
         if not self._twins:
-            return None if self._links_to_a_namesake(page, text) else True
+            return True
         if page == self._path or page in self._twins:
             return False
         file = self._workspace.folder / page
@@ -120,17 +119,28 @@ class Retargeting:
             meant |= self._named_by(entry)
         return self._path in meant if len(meant) == 1 else None
 
-    def _links_to_a_namesake(self, page: str, text: str) -> bool:
-        """Another folder's record with this number, or a document that goes with the record."""
-        lines = (line for line in text.split("\n") if str(self._old.number) in line)
-        paths = {
-            pointer.path
-            for line in lines
-            for pointer in pointers(line, page, {})
-            if pointer.path and pointer.number == self._old.number
-        }
-        others = paths - {self._path}
-        return any(path.startswith("../") or path in self._folder.files for path in others)
+    def _retargeted(self, data: bytes, page: str, numbers_too: bool) -> bytes:
+        by_path = retarget_links(data, page, self._old._replace(id=self._path), self._new)
+        if not numbers_too:
+            return by_path
+        decoded = decode(data, page)
+        by_number = retarget_links(data, page, self._old._replace(id=self._old_id), self._new)
+        versions = (decode(each, page).text.split("\n") for each in (data, by_path, by_number))
+        lines = [
+            careful if eager != careful and self._has_namesake(page, at, line) else eager
+            for at, (line, careful, eager) in enumerate(zip(*versions, strict=True), 1)
+        ]
+        return decoded.encode("\n".join(lines))
+
+    def _has_namesake(self, page: str, at: int, line: str) -> bool:
+        """Whether the line names another file with this number, such as another folder's record."""
+        entry = self._folder.entries.get(page)
+        ours = {self._path, None}
+        for reference in entry.references if entry else ():
+            if entry and reference.line == at and self._folder.targets(entry, reference):
+                ours.add(reference.path)
+        found = pointers(line, page, {})
+        return any(each.number == self._old.number and each.path not in ours for each in found)
 
     def _named_by(self, entry: Entry) -> set[str]:
         named = (each for each in entry.references if each.number == self._old.number)

@@ -9,6 +9,7 @@ from tests.check.folders import FOLDER, errors, findings, record
         ("Superseded by [2. B](0002-b.md)", "Accepted"),
         ("Superseded by ADR-0002", "Deprecated"),
         ("Accepted", "Accepted\n\nSupersedes ADR-0001"),
+        ("Accepted", "Accepted\n\nSupersedes [1. Use only A](0001-a.md)"),
         ("Deprecated", "Accepted\n\nSupersedes ADR-0001"),
         ("Superseded", "Accepted\n\nSupersedes ADR-0001"),
     ],

@@ -38,11 +38,14 @@ def test_the_file_its_heading_and_every_link_to_it_move(project):
 
 
 def test_links_to_another_folders_record_of_that_number_stay(project):
-    body = "[ADR-0002](../../web/adr/0002-other.md) https://example.com/0002-b.md\n"
-    record(project, "0001-a.md", body=body)
+    body = (
+        "[ADR-0002](../../web/adr/0002-other.md) https://example.com/0002-b.md\n`02_Glossary.md`\n"
+    )
+    record(project, "0001-a.md", "Accepted\n\nAmended by ADR-0002", body=body)
     record(project, "0002-b.md")
     project.json("renumber", 2)
     assert text(project, "0001-a.md").endswith(body)
+    assert "Amended by ADR-0003" in text(project, "0001-a.md")
 
 
 def test_after_a_merge_of_two_clones_each_link_follows_its_own_record(project, tmp_path):

@@ -33,6 +33,7 @@ def test_a_consistent_folder_has_no_findings_and_is_not_written_to(project):
             "Superseded by ADR-0001",
             [("0001-a.md", "supersession_cycle"), ("0002-b.md", "supersession_cycle")],
         ),
+        ("Accepted", "Accepted\n\nSupersedes ADR-0001 (hosting only)", []),
         ("Accepted", "Proposed\n\nSupersedes ADR-0001", []),
         ("Accepted", "Rejected\n\nSupersedes ADR-0001", []),
         ("Accepted", "Proposed\n\nSupersedes ADR-0009", []),

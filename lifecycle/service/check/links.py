@@ -39,7 +39,7 @@ _RST: Final = re.compile(
     re.MULTILINE,
 )
 _ASCIIDOC: Final = re.compile(
-    r"\blink:([^\s\[\]]++)\[|(?:\bxref:|<<)([^\s\[\],<>#]+\.adoc)(?=[#,\[>])"
+    r"\blink:([^\s\[\]]{1,500}+)\[|(?:\bxref:|<<)([^\s\[\],<>#]{1,500}\.adoc)(?=[#,\[>])"
 )
 _CODE_SPAN: Final = re.compile(r"(?<!`)(`++)(?:[^`]|(?!\1)`){1,500}+\1")
 #: Web addresses, places within the page or the site, and what a site generator fills in.

@@ -15,10 +15,13 @@ from lifecycle.core.errors import AdrlError
 from lifecycle.core.vocabulary import INVERSE, ADRStatus, LinkKind, numbered_id
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.formats.contract import Reference, StatedStatus
+from lifecycle.records.formats.mentions import LINK, blank
 from lifecycle.records.formats.names import number_of, record_name
+from lifecycle.records.formats.words import PARTLY, fold
 from lifecycle.records.series import series_of
 
 _URL: Final = re.compile(r"https?://[^\s<>()\[\]\"'#?]+")
+_HEDGES: Final = frozenset({"only", "except", "part", "parts", "section", "sections"})
 
 
 class Step(NamedTuple):
@@ -43,6 +46,8 @@ class Entry(NamedTuple):
     epic: str | None
     #: A checksum of the context and the decision, to know the record by under another name.
     gist: int
+    #: The lines on which it says that it supersedes only a part of another.
+    hedged: tuple[int, ...]
 
     @property
     def status_line(self) -> int:
@@ -78,7 +83,17 @@ def entry_of(
         fields["scope"],
         fields["source_epic_id"],
         zlib.crc32((fields["context"] + fields["decision"]).encode(errors="replace")),
+        _hedged_lines(references, text),
     )
+
+
+def _hedged_lines(references: list[Reference], text: str) -> tuple[int, ...]:
+    def is_hedged(number: int) -> bool:
+        words = fold(blank(LINK, "".join(text.split("\n", number)[number - 1 : number]))).split()
+        return any(word in _HEDGES or PARTLY.meaning(word) for word in words)
+
+    claims = {each.line for each in references if each.kind is LinkKind.SUPERSEDES}
+    return tuple(filter(is_hedged, claims))
 
 
 def _with_urls(references: list[Reference], text: str) -> list[Reference]:

@@ -36,7 +36,7 @@ class Supersessions:
         self.successions = [
             Succession(folder.entries[old], folder.entries[new], old_line, new_line)
             for (old, new), (old_line, new_line) in lines.items()
-            if old_line or not _only_intends(folder.entries[new])
+            if old_line or _binds(folder.entries[new], new_line, folder.entries[old])
         ]
         self._successors: dict[str, list[str]] = defaultdict(list)
         for each in self.successions:
@@ -181,6 +181,12 @@ def _can_retire(old: Entry, new: Entry) -> bool:
     return new.status is ADRStatus.ACCEPTED and not (
         old.status is ADRStatus.REJECTED or old.has_conflicting_statuses or is_settled_elsewhere
     )
+
+
+def _binds(new: Entry, line: int, old: Entry) -> bool:
+    """Superseding a part, as in "Supersedes ADR-3 (hosting only)", leaves the rest in force."""
+    is_partial = line in new.hedged and old.status is not ADRStatus.SUPERSEDED
+    return not (is_partial or _only_intends(new))
 
 
 def _only_intends(entry: Entry) -> bool:

@@ -129,7 +129,7 @@ def hypothesis_can_be_confirmed(case: EpicCase) -> None:
 
 def partial_verdict_has_a_caveat(case: EpicCase) -> None:
     approval = case.carrying(Approval)
-    if approval.verdict == Verdict.PARTIALLY_CONFIRMED and not approval.caveats:
+    if Verdict(approval.verdict) is Verdict.PARTIALLY_CONFIRMED and not approval.caveats:
         raise Refusal(
             "no_caveat",
             f"{case.epic.adr} cannot be partially confirmed without `caveats`.",

@@ -10,7 +10,7 @@ from lifecycle.core.epic_payloads import Payload, Retrospective, Scores
 from lifecycle.core.epic_vocabulary import EpicState, FeedbackStatus, Role
 from lifecycle.core.errors import AdrlError, BadInput
 
-DEFAULT_ACTORS: Final = {
+DEFAULT_ACTORS: Final[dict[Role, tuple[str, ...]]] = {
     Role.PLANNER: ("lisa",),
     Role.IMPLEMENTER: ("ralph",),
     Role.REVIEWER: ("bart",),

@@ -7,6 +7,7 @@ from lifecycle.core.epic import Epic, Option
 from lifecycle.core.epic_plan import Plan, spreads
 from lifecycle.planning.desk import Desk
 from lifecycle.planning.handoff import Handoff
+from lifecycle.planning.operations import Effect
 from lifecycle.planning.turns import turn_of
 
 Document = dict[str, Any]
@@ -41,6 +42,14 @@ def document_of(desk: Desk, epic: Epic) -> Document:
         "file": desk.name(desk.epic_file(epic.id)),
         "handoff": desk.name(handoff.file) if epic.layers else None,
         "handoff_intact": handoff.is_intact if epic.layers else None,
+    }
+
+
+def result_of(desk: Desk, epic: Epic, effect: Effect) -> Document:
+    return document_of(desk, epic) | {
+        "changed": effect.changed,
+        "also_changed": list(desk.session.staged),
+        "warnings": list(effect.warnings),
     }
 
 

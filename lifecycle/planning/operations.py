@@ -9,6 +9,7 @@ from lifecycle.core.adr_case import Call
 from lifecycle.core.epic import Epic
 from lifecycle.core.epic_case import EpicCase
 from lifecycle.core.epic_payloads import Choice, DeadEnd
+from lifecycle.core.epic_vocabulary import checked_id
 from lifecycle.core.errors import BadInput, Refusal
 from lifecycle.planning import hypotheses, layers
 from lifecycle.planning.desk import Desk
@@ -25,10 +26,27 @@ def case_for(desk: Desk, epic: Epic, signal: str, call: Call) -> EpicCase:
     return EpicCase(desk.plan, epic, signal, call, desk.hypothesis(epic), is_intact)
 
 
-def send(desk: Desk, epic: Epic, name: str, values: object, call: Call) -> Effect:
+def perform(desk: Desk, epic_id: str, op: str, values: object, call: Call) -> Effect:
+    """Any signal or input, once for each key."""
+    epic_id = checked_id(epic_id)
+    if repeat := repeat_of(desk, epic_id, call.key):
+        return repeat
+    if op == "add":
+        return Effect(epic_inputs.add(desk.plan, epic_id, values, call))
+    act = _give if op in epic_inputs.TAKEN_IN else _send
+    return act(desk, desk.epic(epic_id), op, values, call)
+
+
+def repeat_of(desk: Desk, epic_id: str, key: str) -> Effect | None:
+    epic = desk.plan.epics.get(epic_id)
+    if epic and (first := epic.step_with_key(key)):
+        return Effect(False, (f"The key was first used for `{first.event}`, at {first.at}.",))
+    return None
+
+
+def _send(desk: Desk, epic: Epic, signal: str, values: object, call: Call) -> Effect:
     handoff = Handoff(desk, epic)
     with _naming_allowed(epic):
-        signal = epic_machine.signal_named(name)
         case = epic_machine.fire(case_for(desk, epic, signal, call), values)
         if case is None:
             return Effect(changed=False)
@@ -45,7 +63,7 @@ def send(desk: Desk, epic: Epic, name: str, values: object, call: Call) -> Effec
     return Effect(True, tuple(warnings))
 
 
-def give(desk: Desk, epic: Epic, op: str, values: object, call: Call) -> Effect:
+def _give(desk: Desk, epic: Epic, op: str, values: object, call: Call) -> Effect:
     with _naming_allowed(epic):
         changed = epic_inputs.take(desk.plan, epic, op, values, call)
     if changed and op == "note" and epic.layers:

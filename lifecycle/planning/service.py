@@ -1,27 +1,23 @@
 """The epic use cases. Each gives the JSON that its command prints."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, Unpack
 
-from lifecycle.core import epic_inputs
-from lifecycle.core.adr_case import Call
 from lifecycle.core.epic import Epic
-from lifecycle.core.epic_vocabulary import OPEN_STATES, checked_id
-from lifecycle.planning import operations
+from lifecycle.core.epic_machine import signal_named
+from lifecycle.core.epic_vocabulary import OPEN_STATES
+from lifecycle.core.errors import BadInput
 from lifecycle.planning.brief import brief_for, nothing_due
 from lifecycle.planning.desk import Desk
-from lifecycle.planning.documents import Document, document_of, summary_of
+from lifecycle.planning.documents import Document, document_of, result_of, summary_of
 from lifecycle.planning.handoff import Handoff
-from lifecycle.planning.operations import Effect
+from lifecycle.planning.operations import perform
 from lifecycle.planning.plan_page import with_plan
+from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic
-from lifecycle.records.catalog import Catalog
 from lifecycle.records.formats.encoding import decode
-from lifecycle.records.session import Session
 from lifecycle.records.workspace import PathLike, Workspace
 from lifecycle.service.async_service import in_thread
-from lifecycle.service.sync_service import SyncADRService
 from lifecycle.service.writing import WriteOptions
 
 Input = Mapping[str, Any] | None
@@ -31,68 +27,64 @@ class SyncEpicService:
     """Works in the main work tree, wherever it is opened. Threads may share one."""
 
     def __init__(self, root: PathLike | None = None, *, workspace: Workspace | None = None) -> None:
-        self.workspace = (workspace or Workspace.open(root)).main()
-        self._records = SyncADRService(workspace=self.workspace)
+        self._store = Store(workspace or Workspace.open(root))
+        self.workspace = self._store.workspace
         #: Each is called after a commit with the ADRs that changed. None may raise or block.
-        self.observers = self._records.observers
+        self.observers = self._store.records.observers
 
     def add(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
-        epic_id = checked_id(epic_id)
-
-        def add(desk: Desk, call: Call) -> Effect:
-            return Effect(epic_inputs.add(desk.plan, epic_id, input, call))
-
-        return self._write(epic_id, add, options)
+        return self._perform(epic_id, "add", input, options)
 
     def edit(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
         """Change the fields that are given, until the epic is decided."""
-        return self._give(epic_id, "edit", input, options)
+        return self._perform(epic_id, "edit", input, options)
 
     def options(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
         """Replace the live options. One that is given unchanged keeps its passes."""
-        return self._give(epic_id, "options", input, options)
+        return self._perform(epic_id, "options", input, options)
 
     def evaluate(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
         """Add one pass. Equal passes count separately, so a retry needs a key."""
-        return self._give(epic_id, "evaluate", input, options)
+        return self._perform(epic_id, "evaluate", input, options)
 
     def note(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
-        return self._give(epic_id, "note", input, options)
+        return self._perform(epic_id, "note", input, options)
 
     def triage(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
-        return self._give(epic_id, "triage", input, options)
+        return self._perform(epic_id, "triage", input, options)
 
     def signal(
         self, epic_id: str, signal: str, input: Input = None, **options: Unpack[WriteOptions]
     ) -> Document:
         """Move the epic, together with its ADR, its handoff and the debt register."""
-
-        def send(desk: Desk, call: Call) -> Effect:
-            return operations.send(desk, desk.epic(epic_id), signal, input, call)
-
-        return self._write(epic_id, send, options)
+        try:
+            name = signal_named(signal)
+        except BadInput as error:
+            error.allowed = self.show(epic_id)["allowed"]
+            raise
+        return self._perform(epic_id, name, input, options)
 
     def show(self, epic_id: str) -> Document:
-        with self._reading() as desk:
+        with self._store.reading() as desk:
             return document_of(desk, desk.epic(epic_id))
 
     def list_epics(self) -> list[Document]:
-        with self._reading() as desk:
+        with self._store.reading() as desk:
             _warn_of_unreadable(desk)
             return [summary_of(desk.plan, desk.epic(epic.id)) for epic in desk.plan.in_order()]
 
     def next(self, epic_id: str | None = None) -> Document:
         """The brief for an epic; with no id, for the one that is due, else the first open one."""
-        with self._reading() as desk:
+        with self._store.reading() as desk:
             if epic_id is not None:
                 return brief_for(desk, desk.epic(epic_id))
             _warn_of_unreadable(desk)
-            epic = due_epic(desk.plan) or _first_waiting(desk)
+            epic = due_epic(desk.plan, desk.plan.in_order()) or _first_waiting(desk)
             return brief_for(desk, desk.epic(epic.id)) if epic else nothing_due()
 
     def handoff(self, epic_id: str, **options: Unpack[WriteOptions]) -> Document:
         """Restore the three fixed layers, and keep the working one."""
-        with self._writing(**options) as (desk, _):
+        with self._store.writing(**options) as (desk, _):
             epic = desk.epic(epic_id)
             handoff = Handoff(desk, epic)
             text = handoff.write()
@@ -101,48 +93,35 @@ class SyncEpicService:
 
     def write_plan(self, path: str = "PLAN.md", **options: Unpack[WriteOptions]) -> Document:
         """Write the plan into a Markdown file, leaving whatever else it holds."""
-        with self._writing(**options) as (desk, _):
+        with self._store.writing(**options) as (desk, _):
             file, files = self.workspace.path(path), desk.session.files
             saved = decode(files.read(file) or b"", path)
             text = with_plan(saved.text, desk.plan)
             files.write(file, saved.encode(text) if saved.can_hold(text) else text.encode())
             return {"path": str(file), "changed": bool(files.changes)}
 
-    def _give(self, epic_id: str, op: str, input: Input, options: WriteOptions) -> Document:
-        def give(desk: Desk, call: Call) -> Effect:
-            return operations.give(desk, desk.epic(epic_id), op, input, call)
+    def generate_options(self, epic_id: str, **options: Unpack[WriteOptions]) -> Document:
+        """Have the LLM propose, score, prune and refine options, within the epic's budget."""
+        from lifecycle.planning import assistance
 
-        return self._write(epic_id, give, options)
+        return assistance.generate_options(self._store, epic_id, options)
 
-    def _write(
-        self, epic_id: str, action: Callable[[Desk, Call], Effect], options: WriteOptions
+    def sample_passes(
+        self,
+        epic_id: str,
+        option: str | None = None,
+        passes: int | None = None,
+        **options: Unpack[WriteOptions],
     ) -> Document:
-        with self._writing(**options) as (desk, call):
-            known = desk.plan.epics.get(checked_id(epic_id))
-            if known and (first := known.step_with_key(call.key)):
-                seen = f"The key was first used for `{first.event}`, which led to {first.to}."
-                effect = Effect(False, (seen,))
-            else:
-                effect = action(desk, call)
-            return document_of(desk, desk.epic(epic_id)) | {
-                "changed": effect.changed,
-                "also_changed": list(desk.session.staged),
-                "warnings": list(effect.warnings),
-            }
+        """Have the LLM make independent passes: by default, those that each live option lacks."""
+        from lifecycle.planning import assistance
 
-    @contextmanager
-    def _writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[Desk, Call]]:
-        with self._records.writing(**options) as (session, call):
-            desk = Desk(session)
-            yield desk, call
-            desk.save()
+        return assistance.sample_passes(self._store, epic_id, option, passes, options)
 
-    @contextmanager
-    def _reading(self) -> Iterator[Desk]:
-        with Catalog(self.workspace) as catalog:
-            # Catching up also settles a change that was interrupted half way.
-            catalog.use(lambda db: None)
-            yield Desk(Session(catalog))
+    def _perform(self, epic_id: str, op: str, input: Input, options: WriteOptions) -> Document:
+        with self._store.writing(**options) as (desk, call):
+            effect = perform(desk, epic_id, op, input, call)
+            return result_of(desk, desk.epic(epic_id), effect)
 
 
 class EpicService:
@@ -165,6 +144,8 @@ class EpicService:
     next = in_thread(SyncEpicService.next)
     handoff = in_thread(SyncEpicService.handoff)
     write_plan = in_thread(SyncEpicService.write_plan)
+    generate_options = in_thread(SyncEpicService.generate_options)
+    sample_passes = in_thread(SyncEpicService.sample_passes)
 
 
 def _warn_of_unreadable(desk: Desk) -> None:

@@ -1,6 +1,6 @@
 """Whose turn it is, on which epic, and what they are there to do."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from lifecycle.core.epic import Epic
@@ -52,9 +52,9 @@ def turn_of(plan: Plan, epic: Epic) -> Turn:
     return Turn(Role.PLANNER, _planning_task(epic))
 
 
-def due_epic(plan: Plan, skipped_lanes: Collection[str] = ()) -> Epic | None:
+def due_epic(plan: Plan, among: Iterable[Epic]) -> Epic | None:
     """Work that is under way comes before a new decision."""
-    due = [e for e in plan.in_order() if e.lane not in skipped_lanes and turn_of(plan, e).is_due]
+    due = (epic for epic in among if turn_of(plan, epic).is_due)
     return min(due, key=lambda epic: epic.decision is None, default=None)
 
 

@@ -1,0 +1,255 @@
+"""The `epic` commands."""
+
+from typing import Any
+
+import click
+
+from lifecycle.cli import epic_text, output
+from lifecycle.cli.app import App
+from lifecycle.cli.commands import command
+from lifecycle.core.epic_vocabulary import SENDERS
+from lifecycle.core.errors import BadInput
+from lifecycle.planning.documents import Document
+from lifecycle.planning.service import SyncEpicService
+
+_id = click.argument("id")
+_llm = click.option("--llm", is_flag=True, help="Ask the LLM, within the epic's budget.")
+
+
+@click.group("epic")
+def epic() -> None:
+    """Plan work as epics, whose ADRs are hypotheses until reviewed.
+
+    \b
+    Examples:
+      adrl epic add E1 --title "Store orders" --intent "No order is ever lost"
+      adrl epic next --json
+    """
+
+
+def _epics(app: App) -> SyncEpicService:
+    return SyncEpicService(workspace=app.workspace)
+
+
+def _input(app: App, **flags: Any) -> Document:
+    """What --input held. Flags win over it."""
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    return {**(app.payload or {}), **given}
+
+
+def _report(app: App, result: Document, text: str) -> None:
+    for warning in result["warnings"]:
+        output.warn(warning)
+    lines = [text if result["changed"] else f"Nothing to do: {result['id']} is {result['state']}."]
+    lines += ["This was a dry run: nothing was written."] if app.dry_run else []
+    app.emit(result, "\n".join(lines))
+
+
+def _outline_options(function: Any) -> Any:
+    flags = (
+        click.option("--title"),
+        click.option("--intent", help="The outcome that is wanted, and its rough scope."),
+        click.option("--criterion", "acceptance_criteria", multiple=True, metavar="TEXT..."),
+        click.option("--lane", help="Epics in different lanes may run side by side."),
+        click.option("--order", type=int, help="Lower goes first."),
+    )
+    for flag in reversed(flags):
+        function = flag(function)
+    return function
+
+
+def _check_one_source(app: App, llm: bool) -> None:
+    if llm and app.payload is not None:
+        raise BadInput("bad_usage", "--llm and --input cannot be used together.", "Choose one.")
+
+
+@command("add", group=epic, writes=True, payload=True)
+@_id
+@_outline_options
+def add(app: App, id: str, **flags: Any) -> None:
+    """Add an epic. A title and an intent make a stub.
+
+    \b
+    Input: {title, intent, acceptance_criteria[]?, definition_of_done?, lane?, order?}
+    Example:
+      adrl epic add E1 --title "Store orders" --intent "No order is ever lost"
+    """
+    _report(app, _epics(app).add(id, _input(app, **flags), **app.options), f"Added {id}.")
+
+
+@command("edit", group=epic, writes=True, payload=True)
+@_id
+@_outline_options
+def edit(app: App, id: str, **flags: Any) -> None:
+    """Change an epic that has not been decided.
+
+    \b
+    Input: any of the fields of `add`
+    Example:
+      adrl epic edit E1 --criterion "An order survives a restart"
+    """
+    _report(app, _epics(app).edit(id, _input(app, **flags), **app.options), f"Updated {id}.")
+
+
+@command("options", group=epic, writes=True, payload=True)
+@_id
+@_llm
+def set_options(app: App, id: str, llm: bool) -> None:
+    """Replace an epic's live options. Failed ones stay.
+
+    \b
+    Input: {options: [{id, title, approach, assumptions[]?}]}
+    Examples:
+      adrl epic options E1 --input options.yaml
+      adrl epic options E1 --llm
+    """
+    _check_one_source(app, llm)
+    if llm:
+        result = _epics(app).generate_options(id, **app.options)
+    else:
+        result = _epics(app).options(id, app.payload, **app.options)
+    _report(app, result, epic_text.options(result))
+
+
+@command("evaluate", group=epic, writes=True, payload=True)
+@_id
+@_llm
+@click.option("--option", help="The option. With --llm, the default is every live one.")
+@click.option("--passes", type=int, help="With --llm: how many. Default: those still needed.")
+def evaluate(app: App, id: str, llm: bool, option: str | None, passes: int | None) -> None:
+    """Add an evaluation pass on an option.
+
+    \b
+    Input: {option, viable, scores: {constraints, farley, adzic, debt, learnings}, notes?}
+    Examples:
+      adrl epic evaluate E1 --input pass.yaml
+      adrl epic evaluate E1 --llm
+    """
+    _check_one_source(app, llm)
+    if llm:
+        result = _epics(app).sample_passes(id, option, passes, **app.options)
+    elif passes is not None:
+        raise BadInput("bad_usage", "--passes needs --llm.", "Give each pass by a call of its own.")
+    else:
+        result = _epics(app).evaluate(id, _input(app, option=option), **app.options)
+    _report(app, result, epic_text.options(result))
+
+
+@command("note", group=epic, writes=True, payload=True)
+@_id
+@click.option("--text")
+@click.option("--assumption", help="The assumption that the note bears on.")
+def note(app: App, id: str, **flags: Any) -> None:
+    """Add to the handoff's working layer, as evidence for the review.
+
+    \b
+    Example:
+      adrl epic note E1 --text "Two workers write at once" --assumption "One writer"
+    """
+    _report(app, _epics(app).note(id, _input(app, **flags), **app.options), f"Noted on {id}.")
+
+
+@command("triage", group=epic, writes=True, payload=True)
+@_id
+@click.option("--item", help="The feedback item, such as F1.")
+@click.option("--as", "as_", metavar="fix_now|defer|learning")
+@click.option("--epic", "future", help="The epic that a deferred item waits for. Default: a stub.")
+def triage(app: App, id: str, item: str | None, as_: str | None, future: str | None) -> None:
+    """Send a feedback item to fix now, the debt register or the learnings.
+
+    \b
+    Example:
+      adrl epic triage E1 --item F1 --as defer --epic E2
+    """
+    values = _input(app, item=item, epic=future, **{"as": as_})
+    result = _epics(app).triage(id, values, **app.options)
+    _report(app, result, "\n".join(epic_text.feedback(result)))
+
+
+@command("signal", group=epic, writes=True, payload=True)
+@_id
+@click.argument(
+    "signal", shell_complete=lambda ctx, param, typed: [s for s in SENDERS if s.startswith(typed)]
+)
+@click.option("--reason", help="For rework, block, defer and cancel.")
+def send(app: App, id: str, signal: str, reason: str | None) -> None:
+    """Move an epic. `adrl epic next` says which signals it can take.
+
+    \b
+    Examples:
+      adrl epic signal E1 lisa_ready --actor lisa --input decision.yaml
+      adrl epic signal E1 ralph_done --actor ralph --key E1-try-1
+    """
+    result = _epics(app).signal(id, signal, _input(app, reason=reason), **app.options)
+    _report(app, result, epic_text.moved(result))
+
+
+@command("show", group=epic)
+@_id
+def show(app: App, id: str) -> None:
+    """Show an epic with its options, feedback and debt.
+
+    \b
+    Example:
+      adrl epic show E1
+    """
+    document = _epics(app).show(id)
+    app.emit(document, epic_text.whole(document))
+
+
+@command("list", group=epic)
+@click.option(
+    "--write",
+    "page",
+    is_flag=False,
+    flag_value="PLAN.md",
+    default=None,
+    metavar="[FILE]",
+    help="Also write the plan into PLAN.md, or another file under the project's root.",
+)
+def list_epics(app: App, page: str | None) -> None:
+    """List the epics, each with its state and level of fidelity.
+
+    \b
+    Example:
+      adrl epic list --write
+    """
+    rows = _epics(app).list_epics()
+    if page:
+        output.tell(f"The plan is in {_epics(app).write_plan(page)['path']}.")
+    if app.json:
+        output.print_json(rows)
+    elif rows:
+        columns = ("id", "state", "fidelity", "lane", "adr", "title")
+        headers = ("Epic", "State", "Fidelity", "Lane", "ADR", "Title")
+        output.print_table(headers, ([row[name] for name in columns] for row in rows))
+    else:
+        output.tell("There are no epics yet. Start one with `adrl epic add`.")
+
+
+@command("next", group=epic)
+@click.argument("id", required=False)
+def next_turn(app: App, id: str | None) -> None:
+    """Say whose turn it is, what they can send, and what blocks the rest.
+
+    \b
+    Example:
+      adrl epic next --json
+    """
+    brief = _epics(app).next(id)
+    app.emit(brief, epic_text.turn(brief))
+
+
+@command("handoff", group=epic, writes=True)
+@_id
+def handoff(app: App, id: str) -> None:
+    """Restore the handoff's fixed layers, keep the working one, and print it.
+
+    \b
+    Example:
+      adrl epic handoff E1
+    """
+    result = _epics(app).handoff(id, **app.options)
+    if result["changed"] and not app.dry_run:
+        output.tell(f"Restored {result['path']}.")
+    app.emit(result, result["text"].rstrip("\n"))

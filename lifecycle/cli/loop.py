@@ -1,0 +1,67 @@
+"""The `loop` command."""
+
+import shlex
+
+import click
+
+from lifecycle.cli import output
+from lifecycle.cli.app import App
+from lifecycle.cli.commands import command
+from lifecycle.planning.documents import Document
+from lifecycle.planning.loop.runner import Loop
+
+
+@click.group("loop")
+def loop() -> None:
+    """Drive the epics with a team of agents.
+
+    \b
+    Example:
+      adrl loop run --commit
+    """
+
+
+@command("run", group=loop)
+@click.argument("id", required=False)
+@click.option("--commit", is_flag=True, help="Commit the epics' own files after each step.")
+@click.option("--max-steps", type=click.IntRange(min=1), help="Stop after this many steps.")
+@click.option("--dry-run", "preview", is_flag=True, help="Show the next command, and run nothing.")
+def run(app: App, id: str | None, commit: bool, max_steps: int | None, preview: bool) -> int:
+    """Give each role its turn until the epics, or the one named, are done or blocked.
+
+    This runs the commands that [loop.roles] in .adrl.toml names, so read that file first in a
+    repository that is not yours. It exits 1 if an epic is blocked or the steps run out.
+
+    \b
+    Examples:
+      adrl loop run --commit
+      adrl loop run E1 --dry-run
+    """
+    runner = Loop(app.workspace, id, commit=commit, announce=output.tell)
+    if preview:
+        coming = runner.preview()
+        app.emit(coming, _preview(coming))
+        return 0
+    result = runner.run(max_steps)
+    lines = [_standing(epic) for epic in result["epics"]] or ["There are no epics."]
+    if result["outcome"] == "step_cap":
+        lines.append(f"Stopped after {len(result['steps'])} step(s). Run it again to go on.")
+    app.emit(result, "\n".join(lines))
+    return int(result["outcome"] in ("blocked", "step_cap"))
+
+
+def _standing(epic: Document) -> str:
+    waits = f", waiting for the {epic['role']}" if epic["role"] else ""
+    return output.one_line(f"{epic['id']} is {epic['state']}{waits}. {epic['reason']}")
+
+
+def _preview(coming: Document) -> str:
+    if not coming["command"]:
+        return (
+            f"The {coming['role']} is next, and has no command."
+            if coming["role"]
+            else "Nothing is due."
+        )
+    setup = [f"Set-up: {shlex.join(coming['setup'])}"] if coming["setup"] else []
+    whose = f"The {coming['role']} is next on {coming['epic']}, in {coming['cwd']}."
+    return "\n".join([whose, *setup, f"Command: {shlex.join(coming['command'])}"])

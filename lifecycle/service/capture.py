@@ -41,6 +41,8 @@ class Candidate:
     proposed: bool = False
     #: Content that its source already calls a decision. It is not judged, only kept.
     stated: ADREntity | None = None
+    #: A reason that was given apart from the answer, such as a note on a chosen option.
+    rationale: str = ""
 
 
 class Captured(NamedTuple):
@@ -88,17 +90,20 @@ def judge(candidate: Candidate, detector: "DecisionDetector") -> Judgement:
         return Judgement(candidate, _draft(candidate, dict(stated)), stated.confidence)
     if not isinstance(candidate.answer, str):
         raise BadInput("bad_input", "`answer` must be text.", "Pass the answer as a string.")
+    said = candidate.answer
+    if candidate.rationale:
+        said = f"{said.rstrip('.')}. Rationale: {candidate.rationale}"
     with input_errors():
         found = detector.detect(
-            candidate.question, candidate.answer, candidate.context or None, candidate.options
+            candidate.question, said, candidate.context or None, candidate.options
         )
     if not found.significant:
         return Judgement(candidate, None, found.confidence, found.notes)
     content = {
         "title": found.title,
         "context": "\n\n".join(filter(None, (candidate.question, candidate.context))),
-        "decision": found.decision,
-        "rationale": found.rationale,
+        "decision": candidate.answer if candidate.rationale else found.decision,
+        "rationale": candidate.rationale or found.rationale,
         "alternatives_considered": list(found.alternatives),
         "confidence": found.confidence,
     }

@@ -8,6 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 _PARSER: Final = MarkdownIt("commonmark").enable("table")
+# Terminal colours and invisible characters, from text that was pasted in.
+_UNSEEN: Final = re.compile(r"\x1b\[[\d;]*m|[\u00ad\u200b\u2060\ufeff]")
 # Code spans are matched first and kept, so that the stars of `src/**` survive.
 _BOLD: Final = re.compile(r"(`[^`]*`)|(?<![/*])\*\*(?=[^\s/])|(?<=[^\s/])\*\*|^__|__(?=:)|(?<=:)__")
 _ORNAMENT: Final = re.compile(
@@ -38,7 +40,7 @@ Block = Heading | Passage | Table
 
 
 def outline(markdown: str) -> list[Block]:
-    tokens = _PARSER.parse(markdown)
+    tokens = _PARSER.parse(_UNSEEN.sub("", markdown).replace("\u00a0", " "))
     blocks: list[Block] = []
     rows: list[list[str]] = []
     depth = 0

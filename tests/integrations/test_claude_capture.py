@@ -77,7 +77,7 @@ def test_an_answer_is_accepted_with_its_scope_alternatives_and_notes(claude, pro
         ["Kafka"],
         "It is already deployed",
     )
-    assert "Recommended" not in record.title
+    assert record.decision == "NATS"
     assert "Light to run" in record.context
     assert "ADR-0001" in reply["systemMessage"]
     assert claude.send("PostToolUse", **event) == {}
@@ -143,6 +143,7 @@ def test_an_announced_decision_is_proposed_and_only_the_user_is_told(claude, pro
     "fields",
     [
         {},
+        {"last_assistant_message": "**Decision:** rerun the flaky test"},
         {"last_assistant_message": "I fixed the typo and all tests pass."},
         {"last_assistant_message": "I decided to rename the variable to `total`."},
         {"last_assistant_message": "Should we go with PostgreSQL instead of MongoDB?"},
@@ -161,8 +162,8 @@ def test_capture_asks_no_llm_and_no_graph(claude, project, monkeypatch):
     monkeypatch.setenv("ADRL_LLM_MODEL", "any")
     monkeypatch.setenv("ADRL_GRAPH_URL", "embedded")
     attempts = []
-    monkeypatch.setattr("socket.socket.connect", lambda self, address: attempts.append(address))
-    monkeypatch.setattr("socket.getaddrinfo", lambda *address, **_: attempts.append(address))
+    monkeypatch.setattr("detectors.stages.llm.LLMClient", lambda llm, **_: attempts.append(llm))
+    monkeypatch.setattr("lifecycle.graph.background.start_sync", attempts.append)
     assert claude.send("PostToolUse", **answered())
     assert attempts == []
 

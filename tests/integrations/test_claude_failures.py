@@ -5,12 +5,14 @@ import pytest
 from lifecycle.records.config import user_cache_folder
 
 START = json.dumps({"hook_event_name": "SessionStart"})
+STOP = {"hook_event_name": "Stop"}
 BAD_INPUT = {
     "empty": (b"", "empty"),
     "truncated": (START[:20], "not valid JSON"),
     "oversized": (START + " " * 6_000_000, "larger than the limit"),
     "binary": (b"\xff\x00\xfe\x01\x80", "not valid JSON"),
     "deep": ("[" * 200_000, "not valid JSON"),
+    "endless": (json.dumps(STOP | {"last_assistant_message": "I chose X. " * 20_000}), "limit"),
     "array": ("[]", "hook_event_name"),
     "mistyped": ('{"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": 3}', "int"),
 }

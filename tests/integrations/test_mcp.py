@@ -185,6 +185,14 @@ def test_an_epic_is_planned_and_decided_through_the_tools(project):
     converse(talk, serving(project, "lisa"))
 
 
+def test_writes_are_handed_to_the_graph_when_one_is_named(project, monkeypatch):
+    synced = []
+    monkeypatch.setenv("ADRL_GRAPH_URL", "embedded")
+    monkeypatch.setattr("lifecycle.graph.background.start_sync", synced.append)
+    converse(lambda call: call("record_decision", **NATS), serving(project))
+    assert [workspace.folder for workspace in synced] == [project.folder]
+
+
 def test_without_the_extra_the_command_says_what_to_install(project, monkeypatch):
     monkeypatch.setattr("lifecycle.cli.mcp.find_spec", lambda name: None)
     assert project.run("mcp", "--json").json["error"]["code"] == "missing_extra"

@@ -67,6 +67,7 @@ def test_a_clarification_in_any_markup(project, entry):
         "## Queue\nDecision: NATS\nRationale: It is light.\nAlternatives considered: Kafka; SQS",
         "## Queue\n- **Decision:** NATS\n- **Why:** It is light.\n- **Alternatives:**\n  - Kafka\n"
         "  - SQS\n- **Source:** the wiki",
+        "##\u00a0Queue\n\x1b[1mDecision:\x1b[0m NATS\nWhy: It is light.\nAlternatives: Kafka, SQS",
         "## R1: Queue\n### Decision\nNATS\n### Rationale\nIt is light.\n"
         "### Alternatives Considered\n1. Kafka\n2. SQS\n### References\n- The wiki",
         "## Queue\n### Decision: NATS\n**Rationale**: It is light.\n\n"

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Final
 
+from lifecycle.core.errors import BadInput
 from lifecycle.core.vocabulary import ADRTrigger
 from lifecycle.integrations.claude.events import ANNOUNCEMENT
 from lifecycle.integrations.claude.named_paths import named_paths
@@ -16,11 +17,13 @@ from lifecycle.service.capture import Candidate
 
 COMMAND: Final = "claude-code"
 
+_MAX_CHARS: Final = 200_000
 _MOST_PASSAGES: Final = 40
 _PASSAGE_CHARS: Final = 2_000
 _NO_ANSWER: Final = "[No preference]"
 _RECOMMENDED: Final = re.compile(r"\s?\(recommended\)", re.IGNORECASE)
 _DECISIONS: Final = re.compile(r"\b(?:decisions?|approach|architecture|design)\b", re.IGNORECASE)
+_GOES_ON: Final = re.compile(r"(?:It|Its|That|This|They|The (?:main )?reason|Otherwise)\b[^?]*$")
 #: The agent is repeating a decision, not making one.
 _SECOND_HAND: Final = re.compile(
     r"\bADR[- ]?\d|\bas (?:you )?(?:asked|requested|chose|agreed|decided|instructed)\b"
@@ -44,7 +47,8 @@ def in_answers(payload: Payload, workspace: Workspace) -> list[Candidate]:
             continue
         offered = next((entry for entry in asked if entry.get("question") == question), {})
         candidate = _answered(question, answer, text_at(annotation, "notes"), offered)
-        scope = named_paths(f"{question}\n{candidate.answer}\n{candidate.context}", workspace)
+        said = "\n".join((question, answer, candidate.rationale, candidate.context))
+        scope = named_paths(said, workspace)
         # The dialog timed out, so whatever was selected is nobody's choice.
         found.append(replace(candidate, scope=scope, proposed="afkTimeoutMs" in response))
     return found
@@ -58,10 +62,11 @@ def _answered(question: str, answer: str, notes: str, offered: Payload) -> Candi
     }
     picked = [label for label in options if re.search(_as_item(label), answer)]
     return Candidate(
-        f"{answer.rstrip('.')}. Rationale: {notes}" if notes else answer,
+        answer,
         question,
         context="\n".join(f"{label}: {options[label]}" for label in picked if options[label]),
         options=list(options),
+        rationale=notes,
         command=COMMAND,
     )
 
@@ -75,7 +80,7 @@ def in_plan(payload: Payload, workspace: Workspace) -> list[Candidate]:
     if response.get("awaitingLeaderApproval"):
         return []
     plan = text_at(response, "plan") or text_at(object_at(payload, "tool_input"), "plan")
-    blocks = outline(plan)
+    blocks = _outline(plan)
     found = labelled_decisions(blocks)
     if not found:
         on_design = {block for section in sections(blocks, _DECISIONS) for block in _prose(section)}
@@ -92,8 +97,13 @@ def in_plan(payload: Payload, workspace: Workspace) -> list[Candidate]:
 
 
 def in_remarks(payload: Payload, workspace: Workspace) -> list[Candidate]:
-    blocks = outline(text_at(payload, "last_assistant_message"))
-    found = labelled_decisions(blocks)
+    blocks = _outline(text_at(payload, "last_assistant_message"))
+    # Agents put `Decision:` before trifles too, and nobody has approved these, so all are judged.
+    found = [
+        Candidate(labelled.answer, rationale=labelled.stated.rationale)
+        for labelled in labelled_decisions(blocks)
+        if labelled.stated
+    ]
     if not found:
         headed = sections(blocks, re.compile(r"\bdecisions\b", re.IGNORECASE))
         listed = {text for section in headed for text in _prose(section)}
@@ -107,12 +117,19 @@ def in_remarks(payload: Payload, workspace: Workspace) -> list[Candidate]:
 
 
 def _from_announcement(passage: str) -> str:
-    """The sentence that announces a choice and the next, which often gives the reason."""
+    """The sentence that announces a choice and the next, if that gives the reason."""
     sentences = re.split(r"(?<=[.!?])\s+(?=[A-Z])", passage)
     for position, sentence in enumerate(sentences):
         if re.search(ANNOUNCEMENT, sentence) and not sentence.endswith("?"):
-            return " ".join(s for s in sentences[position : position + 2] if not s.endswith("?"))
+            return " ".join([sentence, *filter(_GOES_ON.match, sentences[position + 1 :][:1])])
     return ""
+
+
+def _outline(markdown: str) -> list[Block]:
+    if len(markdown) > _MAX_CHARS:
+        message = f"The text has {len(markdown):,} characters; the limit is {_MAX_CHARS:,}."
+        raise BadInput("too_large", message)
+    return outline(markdown)
 
 
 def _prose(blocks: list[Block]) -> list[str]:

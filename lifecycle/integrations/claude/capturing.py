@@ -1,12 +1,15 @@
 """Recording what was decided in a conversation, and saying so."""
 
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
+from lifecycle.core.record import ADREntity
 from lifecycle.integrations.claude import candidates
 from lifecycle.integrations.claude.payload import Payload
 from lifecycle.integrations.claude.quoting import QUOTED, quoted
 from lifecycle.records.workspace import Workspace
 from lifecycle.service.detection import detector_for
+from lifecycle.service.graph_link import GraphLink
 from lifecycle.service.sync_service import SyncADRService
 
 #: Who a remark's record is by, so that a person may give the verdict on it.
@@ -25,11 +28,20 @@ class Notice(NamedTuple):
     for_user: str = ""
 
 
+class _NoGraph(GraphLink):
+    """A hook starts no other process. The next sync takes up what it wrote."""
+
+    def on_write(self, changed: Sequence[ADREntity]) -> None:
+        return
+
+
 def capture(job: str, payload: Payload, workspace: Workspace) -> Notice:
     found = _READERS[job](payload, workspace)
     if not found:
         return Notice()
-    results = SyncADRService(workspace=workspace).capture(
+    service = SyncADRService(workspace=workspace)
+    service.graph = _NoGraph(workspace)
+    results = service.capture(
         found, detector_for(workspace, offline=True), actor=AGENT if job == "remarks" else None
     )
     new = [result for result in results if result.changed]

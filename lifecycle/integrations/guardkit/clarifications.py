@@ -63,11 +63,10 @@ def _from_answer(entry: dict[str, Any], subject: str) -> Candidate | None:
     if len(answer) <= 1:
         return None
     rationale = text(entry.get("rationale"))
-    if rationale and not _ECHO.match(rationale):
-        answer = f"{answer.rstrip('.')}. Rationale: {rationale}"
     return Candidate(
         answer,
         text(entry.get("question")) or _question(key, subject),
+        rationale="" if _ECHO.match(rationale) else rationale,
         command="task-work",
         tags=texts(entry.get("category")),
         proposed=_is_true(entry.get("default_used")),

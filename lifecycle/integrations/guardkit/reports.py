@@ -58,7 +58,8 @@ def read_report(blocks: Sequence[Block], subject: str, chosen: str = "") -> Repo
     ]
     winner = _winner(blocks, subject, chosen.upper())
     if winner:
-        decisions = [winner, *(d for d in decisions if not OPTION_NAMED.search(d.answer[:40]))]
+        again = re.compile(f"{OPTION_NAMED.pattern}|{re.escape(winner.answer)}", re.IGNORECASE)
+        decisions = [winner, *(d for d in decisions if not again.search(d.answer[:100]))]
     return Report(decisions, [Candidate(advice) for advice in _recommendations(blocks)])
 
 
@@ -82,7 +83,7 @@ def _winner(blocks: Sequence[Block], subject: str, chosen: str) -> Candidate | N
 
 def _is_a_design(name: str) -> bool:
     """Not an entry of the checkpoint's menu, nor a bare reference such as `B + C`."""
-    return bool(re.search(r"[^\W\d]{3}", name)) and not VERDICT.match(name)
+    return bool(re.search(r"[^\W\d]{3}", name.partition("(")[0])) and not VERDICT.match(name)
 
 
 def _labelled(options: list[_Option], label: str) -> list[_Option]:

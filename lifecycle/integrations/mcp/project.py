@@ -1,7 +1,6 @@
 """What one server works on, and as whom. The actors are fixed when it starts."""
 
 import os
-import threading
 from collections.abc import Callable, Sequence
 from typing import Final
 
@@ -29,8 +28,8 @@ class Project:
         self.actors = [name.strip() for name in named if name.strip()] or [DEFAULT_ACTOR]
         self._place, self._folder = place, folder or os.environ.get("ADRL_DIR")
         self._warn = warn
-        self._lock = threading.Lock()
-        self._service = ADRService(workspace=self.workspace())
+        # So that a broken config stops the server as it starts.
+        self.records()
 
     def workspace(self) -> Workspace:
         """Opened for each call, since the config may have changed or the folder been made."""
@@ -42,19 +41,10 @@ class Project:
         return Catalog(self.workspace())
 
     def records(self) -> ADRService:
-        """Kept while the settings stay the same, since it holds the connection to the graph."""
-        now = self.workspace()
-        with self._lock:
-            held = self._service.workspace
-            if (now.folder, now.config.values) != (held.folder, held.config.values):
-                self._service = ADRService(workspace=now)
-            return self._service
+        return ADRService(workspace=self.workspace())
 
     def epics(self) -> EpicService:
-        records = self.records()
-        epics = EpicService(workspace=self.workspace())
-        epics.blocking.observers.extend(records.blocking.observers)
-        return epics
+        return EpicService(workspace=self.workspace())
 
     def writing_as(self, actor: str | None, key: str | None) -> WriteOptions:
         if actor and actor not in self.actors:

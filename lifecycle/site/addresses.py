@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Final
 from urllib.parse import quote, unquote
@@ -68,7 +69,10 @@ class Addresses:
         self.copies: dict[str, bytes] = {}
         #: Other linked files, each to be shown on a page of its own.
         self.attachments: dict[Path, str] = {}
+        #: Each link so far from one file to a record's.
+        self.followed: list[tuple[Path, Path]] = []
         self._images: dict[Path, str] = {}
+        self._attached = cache(self._attach)
 
     def link(self, origin: Path, address: str) -> str:
         """Raises Unavailable where there is nothing to lead to."""
@@ -78,7 +82,9 @@ class Addresses:
         file = self._locate(origin, address, _PAGE_ENDINGS)
         if file == self._folder:
             return "../index.html"
-        if page := self._page_of_file.get(file) or self._attach(file):
+        if file in self._page_of_file:
+            self.followed.append((origin, file))
+        if page := self._page_of_file.get(file) or self._attached(file):
             return f"../{quote(page)}{fragment}"
         if source := self.source_link(file):
             return source + fragment
@@ -138,8 +144,8 @@ class Addresses:
 
     def _attach(self, file: Path) -> str | None:
         """A link must not be a way to publish the repository's code or settings."""
-        if file in self.attachments or not file.is_file():
-            return self.attachments.get(file)
+        if not file.is_file():
+            return None
         data = _read(file)
         is_ours = file.is_relative_to(self._folder) and not any(
             part.startswith(".") for part in file.relative_to(self._folder).parts

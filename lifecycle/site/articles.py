@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from lifecycle.records.formats.document import Document
 from lifecycle.records.formats.names import ASCIIDOC_SUFFIXES, RST_SUFFIXES
-from lifecycle.records.formats.words import label_role
+from lifecycle.records.formats.words import CONTENT_ROLES, label_role
 from lifecycle.site.addresses import Addresses
 from lifecycle.site.markup.asciidoc import render_asciidoc
 from lifecycle.site.markup.finishing import Body, finished
@@ -59,10 +59,8 @@ class Articles:
 
     def article(self, file: Path, text: str) -> Article:
         document = Document(text.split("\n"), file.name)
-        lines, title = document.lines[document.body_start :], document.title
-        if title:
-            del lines[title.start - document.body_start : title.end - document.body_start]
-        body = self._body(file, "\n".join(lines))
+        title = document.title
+        body = self._body(file, _own_text(document))
         return Article(title.text if title else "", _other_facts(document), body)
 
     def _body(self, file: Path, text: str) -> Body:
@@ -90,6 +88,20 @@ class Articles:
         if name.endswith(ASCIIDOC_SUFFIXES):
             return render_asciidoc(text)
         return render_mdx(text) if name.endswith(".mdx") else render_markdown(text)
+
+
+def _own_text(document: Document) -> str:
+    """Without the front matter, the title, and a template's sections that were left empty."""
+    unfilled = [
+        section.heading
+        for section in document.sections
+        if label_role(section.heading.text) in (*CONTENT_ROLES, "links")
+        and not document.filled(section.heading.end, section.end)
+    ]
+    headings = filter(None, [document.title, *unfilled])
+    hidden = {line for heading in headings for line in range(heading.start, heading.end)}
+    hidden.update(range(document.body_start))
+    return "\n".join(line for at, line in enumerate(document.lines) if at not in hidden)
 
 
 def _other_facts(document: Document) -> list[tuple[str, str]]:

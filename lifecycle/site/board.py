@@ -56,7 +56,9 @@ def _for_showing(document: Document, plan: Plan) -> Document:
         shown["means"] = {name: fmean(s[name] for s in scores) for name in next(iter(scores), ())}
         shown["pass_count"] = len(scores)
         shown["outcome"] = "failed" if option.failure else "chosen" if option.id == chosen else ""
+    # While a hypothesis is open, any review was of an earlier one.
+    is_judged = epic.reviews and document["adr_status"] != "proposed"
     return document | {
         "learnings": [each.text for each in plan.learnings() if each.epic == epic.id],
-        "verdict": epic.reviews[-1].verdict if epic.reviews else "",
+        "verdict": epic.reviews[-1].verdict if is_judged else "",
     }

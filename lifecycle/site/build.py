@@ -9,7 +9,7 @@ from urllib.parse import quote
 from lifecycle.core.errors import AdrlError
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.files import read_text
-from lifecycle.records.formats.names import RECORD_SUFFIXES
+from lifecycle.records.formats.names import RECORD_SUFFIXES, record_name
 from lifecycle.site import pictures
 from lifecycle.site.addresses import Addresses, page_names
 from lifecycle.site.articles import Article, Articles
@@ -42,6 +42,7 @@ def build_site(catalog: Catalog, out: Path, *, title: str | None = None) -> Buil
     site.add_records()
     site.add_attachments()
     site.add_overviews()
+    site.add_graph()
     site.add_epics()
     files = site.files | site.addresses.copies | static_files()
     removed = publish(out, files)
@@ -57,12 +58,12 @@ class _Site:
         self.epics = read_epics(catalog.workspace, self.warnings.append)
         self.addresses = Addresses(catalog, (record["file"] for record in self.records), settings)
         self._catalog = catalog
-        self._decisions = Decisions(self.records)
         self._articles = Articles(self.addresses)
-        self._words: dict[str, str] = {}
+        self._written = self._read_records()
+        ids = {self._file_of(record): record["id"] for record in self.records}
+        mentions = ((ids[origin], ids[target]) for origin, target in self.addresses.followed)
+        self._decisions = Decisions(self.records, mentions)
         self._epic_pages = page_names("epics", (epic["id"] for epic in self.epics))
-        for record in self.records:
-            record["url"] = quote(self.addresses.pages[record["file"]])
         self._jinja = environment(settings)
         self._jinja.globals.update(
             decisions=self._decisions,
@@ -70,26 +71,18 @@ class _Site:
         )
 
     def add_records(self) -> None:
-        workspace = self._catalog.workspace
-        texts = [self._catalog.text(record["file"]) for record in self.records]
-        files = [workspace.folder / record["file"] for record in self.records]
-        for record, file, text in zip(self.records, files, texts, strict=True):
-            self._articles.note_labels(file, record["title"], text)
-        for at, (record, file) in enumerate(zip(self.records, files, strict=True)):
-            article = self._article(file, texts[at])
-            record["summary"] = _summary(record, article)
-            self._words[record["url"]] = _searchable(record, article)
+        for at, record in enumerate(self.records):
             self._render(
                 "record.html",
                 self.addresses.pages[record["file"]],
                 record=record,
-                article=article,
+                article=self._written[record["id"]],
                 drawing=pictures.neighbourhood(self._decisions, record["id"]),
-                source=self.addresses.source_link(file),
+                source=self.addresses.source_link(self._file_of(record)),
                 before=self.records[at - 1] if at else None,
                 after=self.records[at + 1] if at + 1 < len(self.records) else None,
             )
-            workspace.progress("Building", at + 1, len(self.records))
+            self._catalog.workspace.progress("Writing pages", at + 1, len(self.records))
 
     def add_attachments(self) -> None:
         """Pages for the guides, templates and SVGs that records link to, and that those do."""
@@ -113,20 +106,42 @@ class _Site:
         }
         self._render("index.html", "index.html", records=self.records, **facets)
         self._render("timeline.html", "timeline.html", months=by_month(self.records), **facets)
-        self.files["assets/words.js"] = f"adrlSearch({json.dumps(self._words)});\n".encode()
+        words = {r["url"]: _searchable(r, self._written[r["id"]]) for r in self.records}
+        self.files["assets/words.js"] = f"adrlSearch({json.dumps(words)});\n".encode()
+
+    def add_graph(self) -> None:
         drawings = pictures.overview(self._decisions)
         starts = range(0, max(len(drawings), 1), _DRAWINGS_PER_PAGE)
         pages = ["graph.html", *(f"graph-{number + 1}.html" for number in range(1, len(starts)))]
         loners = [record for record in self.records if not self._decisions.edges_of(record["id"])]
+        is_split = sum(len(each.boxes) for each in drawings) + len(loners) > len(self.records)
         for page, start in zip(pages, starts, strict=True):
             shown = drawings[start : start + _DRAWINGS_PER_PAGE]
-            self._render("graph.html", page, drawings=shown, pages=pages, loners=loners)
+            self._render(
+                "graph.html", page, drawings=shown, pages=pages, loners=loners, is_split=is_split
+            )
 
     def add_epics(self) -> None:
         if self.epics:
             self._render("board.html", "epics.html", columns=columns_of(self.epics))
         for epic in self.epics:
             self._render("epic.html", self._epic_pages[epic["id"]], epic=epic)
+
+    def _read_records(self) -> dict[str, Article]:
+        texts = [self._catalog.text(record["file"]) for record in self.records]
+        for record, text in zip(self.records, texts, strict=True):
+            self._articles.note_labels(self._file_of(record), record["title"], text)
+        written = {}
+        for record, text in zip(self.records, texts, strict=True):
+            written[record["id"]] = article = self._article(self._file_of(record), text)
+            record["url"] = quote(self.addresses.pages[record["file"]])
+            record["tags"] = [*record["tags"], *_folder_tag(record["file"])]
+            record["summary"] = _summary(record, article)
+            self._catalog.workspace.progress("Rendering", len(written), len(texts))
+        return written
+
+    def _file_of(self, record: Record) -> Path:
+        return self._catalog.workspace.folder / str(record["file"])
 
     def _article(self, file: Path, text: str) -> Article:
         article = self._articles.article(file, text)
@@ -145,6 +160,13 @@ class _Site:
         root = "../" * page.count("/")
         html = self._jinja.get_template(template).render(values, root=root, page=page)
         self.files[page] = html.encode(errors="replace")
+
+
+def _folder_tag(path: str) -> list[str]:
+    """Teams that file records by area can filter by it."""
+    folders = path.split("/")[:-1]
+    is_its_own = folders == [record_name(path)]
+    return [f"{folders[0]}/"] if folders and not is_its_own else []
 
 
 def _summary(record: Record, article: Article) -> str:

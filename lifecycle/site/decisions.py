@@ -9,24 +9,26 @@ from lifecycle.core.vocabulary import IN_FORCE, INVERSE, ADRStatus, LinkKind, nu
 #: A record as `show --json` gives it.
 Record = dict[str, Any]
 
+#: A link in the running text, which claims no relation.
+MENTIONS: Final = "mentions"
 #: The kinds that an edge can have, strongest first.
-EDGE_KINDS: Final = (LinkKind.SUPERSEDES, LinkKind.AMENDS, LinkKind.RELATES)
+EDGE_KINDS: Final = (LinkKind.SUPERSEDES, LinkKind.AMENDS, LinkKind.RELATES, MENTIONS)
 
 
 class Edge(NamedTuple):
-    """`source` supersedes, amends or relates to `target`."""
+    """`source` supersedes, amends, relates to or mentions `target`."""
 
     source: str
-    kind: LinkKind
+    kind: str
     target: str
 
 
 class Decisions:
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, records: Iterable[Record], mentions: Iterable[tuple[str, str]] = ()) -> None:
         self.by_id = {record["id"]: record for record in records}
         self.position = {record_id: at for at, record_id in enumerate(self.by_id)}
         #: Each link once, whichever of its two records states it.
-        self.edges = self._find_edges()
+        self.edges = self._with_mentions(self._find_edges(), mentions)
         self._touching: dict[str, list[Edge]] = defaultdict(list)
         for edge in self.edges:
             self._touching[edge.source].append(edge)
@@ -42,16 +44,21 @@ class Decisions:
     def linked(self, record_id: str, kind: LinkKind) -> list[Record]:
         edges = self.edges_of(record_id)
         ids = [e.target for e in edges if e.source == record_id and e.kind is kind]
-        ids += [e.source for e in edges if e.target == record_id and INVERSE[e.kind] is kind]
+        ids += [e.source for e in edges if e.target == record_id and e.kind is INVERSE[kind]]
         return [self.by_id[other] for other in ids]
 
-    def has_taken_effect(self, edge: Edge) -> bool:
-        """A successor that is proposed or rejected has retired nothing."""
-        undecided = (ADRStatus.PROPOSED, ADRStatus.REJECTED)
-        return (
-            self.by_id[edge.source]["status"] not in undecided
-            or self.by_id[edge.target]["status"] == ADRStatus.SUPERSEDED
+    def mentioning(self, record_id: str) -> list[Record]:
+        edges = (edge for edge in self.edges_of(record_id) if edge.kind == MENTIONS)
+        return [self.by_id[edge.source] for edge in edges if edge.target == record_id]
+
+    def verb(self, edge: Edge) -> str:
+        """A successor that is proposed or rejected has retired nothing yet."""
+        is_pending = (
+            edge.kind is LinkKind.SUPERSEDES
+            and self.by_id[edge.source]["status"] in (ADRStatus.PROPOSED, ADRStatus.REJECTED)
+            and self.by_id[edge.target]["status"] != ADRStatus.SUPERSEDED
         )
+        return "would supersede" if is_pending else str(edge.kind)
 
     def in_force_instead(self, record_id: str) -> list[Record]:
         """The end of the chain of successors or, for a rejected record, the choice that stands."""
@@ -79,6 +86,12 @@ class Decisions:
                 waiting += successors - seen
                 seen |= successors
         return sorted(set(heirs), key=self.position.__getitem__)
+
+    @staticmethod
+    def _with_mentions(edges: list[Edge], mentions: Iterable[tuple[str, str]]) -> list[Edge]:
+        joined = {frozenset((edge.source, edge.target)) for edge in edges}
+        pairs = (pair for pair in mentions if pair[0] != pair[1] and frozenset(pair) not in joined)
+        return edges + [Edge(source, MENTIONS, target) for source, target in dict.fromkeys(pairs)]
 
     def _find_edges(self) -> list[Edge]:
         edges: dict[Edge, None] = {}

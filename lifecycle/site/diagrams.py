@@ -8,8 +8,7 @@ from typing import Any, Final, Literal, NamedTuple
 
 from lifecycle.core.errors import BadInput
 from lifecycle.core.machine import Table
-from lifecycle.core.vocabulary import LinkKind
-from lifecycle.site.decisions import Decisions, Edge, label_of
+from lifecycle.site.decisions import Decisions, label_of
 
 Language = Literal["mermaid", "dot"]
 
@@ -33,7 +32,7 @@ class _Machine(NamedTuple):
 
 
 def machine_diagram(name: str, language: Language = "mermaid", *, hide: Iterable[str] = ()) -> str:
-    """The `adr` or `epic` machine, drawn from its table, without the events and states in `hide`."""
+    """The `adr` or `epic` machine from its table, without the events and states in `hide`."""
     machine = _machine(name, set(hide))
     arrows = [(*pair, ", ".join(events)) for pair, events in machine.arrows.items()]
     if language == "mermaid":
@@ -93,7 +92,7 @@ def decision_diagram(
         title = textwrap.wrap(" ".join(record["title"].split()), 32, max_lines=4, placeholder="…")
         nodes.append((name, [heading, *title], record["status"]))
     arrows = [
-        (names[edge.source], names[edge.target], _verb(decisions, edge))
+        (names[edge.source], names[edge.target], decisions.verb(edge))
         for edge in decisions.edges
         if edge.source in names and edge.target in names
     ]
@@ -109,12 +108,6 @@ def connected_to(decisions: Decisions, record_id: str, depth: int) -> set[str]:
         found |= frontier
         depth -= 1
     return found
-
-
-def _verb(decisions: Decisions, edge: Edge) -> str:
-    if edge.kind is LinkKind.SUPERSEDES and not decisions.has_taken_effect(edge):
-        return "would supersede"
-    return edge.kind.value
 
 
 def _flowchart(nodes: list[tuple[str, list[str], str]], arrows: list[tuple[str, str, str]]) -> str:

@@ -27,11 +27,10 @@ def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     earlier = _read_manifest(folder)
     changed = [name for name, data in files.items() if _content(folder, name) != data]
     for name in changed:
-        is_foreign = name not in earlier and os.path.lexists(folder / name)
-        if is_foreign or _is_linked(folder, name):
+        if obstacle := _obstacle(folder, name, is_ours=name in earlier):
             raise BadInput(
                 "foreign_file",
-                f"{folder / name} is in the way, and adrl did not write it.",
+                f"{obstacle} is in the way, and adrl did not write it.",
                 "Nothing was written. Move it, or name another folder.",
             )
     digests = {name: _digest(data) for name, data in files.items()}
@@ -47,6 +46,13 @@ def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
         (folder / name).write_bytes(files[name])
     _write_manifest(folder, digests)
     return removed
+
+
+def _obstacle(folder: Path, name: str, *, is_ours: bool) -> Path | None:
+    file = folder / name
+    if file.parent != folder and (file.parent.is_symlink() or file.parent.is_file()):
+        return file.parent
+    return file if file.is_symlink() or (os.path.lexists(file) and not is_ours) else None
 
 
 def _is_linked(folder: Path, name: str) -> bool:

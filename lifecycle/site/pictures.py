@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
-from lifecycle.core.vocabulary import LinkKind
 from lifecycle.site.decisions import Decisions, Edge, Record
 from lifecycle.site.grouping import MOST_NODES, groups_of
 from lifecycle.site.layout import lay_out
@@ -60,11 +59,11 @@ def _draw(decisions: Decisions, edges: Sequence[Edge], room: int) -> Drawing:
     ids = list(picture.boxes)
     arrows = []
     for edge, path in picture.paths.items():
-        is_pending = edge.kind is LinkKind.SUPERSEDES and not decisions.has_taken_effect(edge)
-        verb = "would supersede" if is_pending else edge.kind.replace("relates", "relates to")
+        verb = decisions.verb(edge)
         ends = ids.index(edge.source), ids.index(edge.target)
-        style = "pending" if is_pending else edge.kind.value
-        arrows.append(Arrow(style, path, f"{edge.source} {verb} {edge.target}", ends))
+        arrows.append(
+            Arrow(verb.replace(" ", "-"), path, f"{edge.source} {verb} {edge.target}", ends)
+        )
     return Drawing(picture.width, picture.height, boxes, arrows)
 
 

@@ -42,7 +42,8 @@ def by_month(records: Iterable[Record]) -> dict[str, list[Moment]]:
     """Keyed by `YYYY-MM`. Records with no date come last, under the empty key."""
     moments = [moment for record in records for moment in _moments(record)]
     months = defaultdict(list)
-    for moment in sorted(moments[::-1], key=lambda each: each.at, reverse=True):
+    moments.sort(key=lambda each: each.at)
+    for moment in reversed(moments):
         months[moment.at[:7]].append(moment)
     return months
 

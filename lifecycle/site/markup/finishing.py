@@ -121,6 +121,8 @@ class _Finisher:
         address = attributes.get("src", "").strip()
         label = escape(attributes.setdefault("alt", "") or address.rpartition("/")[2][:80])
         try:
+            if not address:
+                raise Unavailable("with no safe address is left out")
             source = address if address.startswith("data:") else self._resolver.image(address)
             self._embedded += len(source or "")
             if self._embedded > _MOST_EMBEDDED:
@@ -135,7 +137,7 @@ class _Finisher:
         return f"{_tag(tag, link | {'class': 'remote-image'})}{label}</{tag}>"
 
     def _note(self, kind: str, address: str, why: Unavailable) -> str:
-        problem = f"The {kind} {address[:200]} {why}."
+        problem = " ".join(f"The {kind} {address[:200]} {why}.".split())
         self._problems[problem] = None
         return problem
 

@@ -14,13 +14,15 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.gfm import gfm_plugin
 
 _CONTAINER: Final = re.compile(r"\s*\{?(\w+)\}?\s*\[?(.*?)\]?$")
+# Authors put "**Status:** ..." and "**Date:** ..." on lines of their own, and mean them to stay so.
+_NEXT_FIELD: Final = re.compile(r"(?<!<br />)\n(?=<strong>[^<\n]{1,40}(?::</strong>|</strong>:))")
 _MDX_CODE: Final = re.compile(
     r"^(?:import .* from ['\"].*|export (?:const|default) .*|\{/\*.*\*/\})$", re.MULTILINE
 )
 
 
 def render_markdown(text: str) -> str:
-    return str(_parser().render(text))
+    return _NEXT_FIELD.sub("<br>\n", _parser().render(text))
 
 
 def render_mdx(text: str) -> str:

@@ -45,7 +45,7 @@ _CLASSES: Final = {
 #: The ids of the page around the record start so.
 RESERVED_ID: Final = "adrl-"
 
-_TAG_START: Final = re.compile(r"<(?=/?([a-zA-Z][^\s/>]*))")
+_TAG_START: Final = re.compile(r"<(?=/?([a-zA-Z][^\s/>]{0,40}))")
 _CHECKBOX: Final = re.compile(r'<input class="task-list-item-checkbox"([^<>]{0,80})>')
 _ALIGNMENT: Final = re.compile(r'(?<=<t[dh] )style="text-align:(\w+)"')
 _RST_CODE: Final = re.compile(r'<pre class="code ([\w+#-]+) literal-block"><code>')

@@ -88,7 +88,7 @@
     const all = `${total.toLocaleString("en")} record${total === 1 ? "" : "s"}`;
     const partly = complete.length ? "" : ", with some of the words";
     const some = count ? `${count.toLocaleString("en")} of ${all}${partly}` : "No record matches";
-    tally.textContent = isFiltered ? some : `${all}, newest first`;
+    tally.textContent = isFiltered ? some : all;
     clear.hidden = !isFiltered;
   }
 

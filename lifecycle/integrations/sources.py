@@ -30,7 +30,8 @@ def _in_file(file: Path, workspace: Workspace, *, is_named: bool) -> list[Candid
     if tasks.is_task(front_matter):
         return tasks.Task.read(front_matter, file, workspace).candidates()
     blocks = outline(body)
-    if tasks.is_report(blocks, file):
+    # A feature that is about reviews has a title that looks like a report's.
+    if file.stem.lower() not in ("spec", "research") and tasks.is_report(blocks, file):
         return tasks.report_candidates(blocks, file, workspace)
     answers = speckit.clarifications(blocks, file)
     # A feature's plan and task list repeat its research, in other words.

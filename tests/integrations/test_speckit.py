@@ -35,6 +35,12 @@ def test_research_notes_are_proposed_and_open_ones_left_out(speckit):
     )
 
 
+def test_a_feature_about_reviews_is_not_taken_for_a_review_report(speckit):
+    file = speckit.root / FEATURE / "spec.md"
+    file.write_text(file.read_text().replace("Order export", "Weekly review report"))
+    assert len(candidates_in(file, speckit.service.workspace)) == 3
+
+
 def test_a_folder_is_captured_once_and_its_plan_is_not_read(speckit):
     speckit.write(f"{FEATURE}/plan.md", "Decision: Put the code in a single project\n")
     assert sum(result["changed"] for result in speckit.json("capture", "--from", "specs")) == 4

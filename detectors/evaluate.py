@@ -5,7 +5,7 @@ import json
 import sys
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -77,16 +77,16 @@ def _settings(config: Path | None, stages: str | None) -> dict[str, Any]:
     return table | ({"stages": stages.split(",")} if stages else {})
 
 
-def _print_report(report: dict[str, Any], with_mistakes: bool) -> None:
+def _report_lines(report: dict[str, Any], with_mistakes: bool) -> Iterator[str]:
     for name, value in report.items():
         if isinstance(value, int | float):
-            print(f"{name.replace('_', ' '):<25}{value}")
+            yield f"{name.replace('_', ' '):<25}{value}"
     for kind, figures in report["kinds"].items():
-        print(f"{kind:<25}" + ", ".join(f"{name} {value}" for name, value in figures.items()))
+        yield f"{kind:<25}" + ", ".join(f"{name} {value}" for name, value in figures.items())
     for note, count in report["notes"].items():
-        print(f"{count} of {report['cases']} cases: {note}")
+        yield f"{count} of {report['cases']} cases: {note}"
     if with_mistakes:
-        print(*(f"wrong: {case_id}" for case_id in report["mistakes"]), sep="\n")
+        yield from (f"wrong: {case_id}" for case_id in report["mistakes"])
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -103,10 +103,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except DetectorError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    if arguments.json:
-        print(json.dumps(report))
-    else:
-        _print_report(report, arguments.mistakes)
+    lines = [json.dumps(report)] if arguments.json else _report_lines(report, arguments.mistakes)
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
     return 0
 
 

@@ -11,9 +11,11 @@ from detectors.results import Exchange
 MAX_CHARACTERS = 200_000
 MAX_OPTIONS = 100
 
-# Zero-width characters would hide a word or a key from every pattern. The joiners stay, as
-# Persian and Indic spelling needs them. Lone surrogates could not be written as UTF-8.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff]")
+# Colour codes and zero-width characters would hide a word or a key from every pattern. The joiners
+# stay, as Persian and Indic spelling needs them. Lone surrogates could not be written as UTF-8.
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff]"
+)
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 
 

@@ -30,7 +30,8 @@ _URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,100}:)[^\s/]{1,200}(?=@)")
 _WEBHOOK = re.compile(r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+")
 _AUTHORIZATION = re.compile(r"\b((?:Bearer|Basic) +)([\w.~+/-]{12,}=*)", re.IGNORECASE | re.ASCII)
 _NAMED_VALUE = re.compile(
-    r"""(?P<name>pass(?:word|wd|phrase|wort)|(?<![a-z])(?:pwd|pass(?=[ ]?=))|secret|token|credentials?
+    r"""(?P<name>pass(?:word|wd|phrase|wort)|(?<![a-z])(?:pwd|pass(?=[ ]?=))
+          |secret|token|credentials?
           |(?:api|access|account|private|secret|signing|encryption|licen[cs]e)[ _-]?key
           |(?-i:_KEY))
         (?P<link>["'`*]{0,2}(?:[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8}|[ ](?:is:?[ ]|was[ ]|to[ ])?))

@@ -5,8 +5,10 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from detectors.errors import DetectorError
+from detectors.language.text import words
 
 
 class Case(NamedTuple):
@@ -79,7 +81,7 @@ def _case(row: Any, place: str) -> Case:
         answer=answer,
         significant=row["significant"],
         options=_optional_list(row, "options", place),
-        kind=_optional_text(row, "kind", place),
+        kind=" ".join(words(normalize("NFKC", _optional_text(row, "kind", place)))),
         chosen=_optional_text(row, "chosen", place),
         rationale=_optional_text(row, "rationale", place),
         alternatives=_optional_list(row, "alternatives", place),

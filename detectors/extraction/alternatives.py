@@ -22,32 +22,45 @@ _REPLACED = (
 )
 _PASSED_OVER = (
     rf"\b(?:chose|chosen|choose|picked|pick|prefer|with) [^,;]{{2,50}}? over {_THING}{_END}",
-    r"\b(?:looked at|considered|evaluated|tried|ruled out|rejected|decided against|comparing"
+    r"(?:^|\b(?:we|i|also|and|after|'ve|have|had) |(?=alternative))"
+    r"(?:looked at|considered|evaluated|tried|ruled out|rejected|decided against|comparing"
     r"|alternatives? (?:was|were)) ([^;:]{2,100}?)"
-    r"(?=$|[;:]|,? (?:first|too|and (?:it|they)|I|we)\b)",
+    r"(?=$|[;:]|,? (?:first|too|and (?:it|they|chose|went|picked|settled)|I|we)\b)",
+    r"\b(?:(?:we|i) (?:said|suggested|proposed|planned on|agreed on)|going to say|push(?:ed)? for"
+    rf"|forget(?: about)?|used to) {_THING}(?:{_END}| (?:earlier|last|in)\b)",
     r"\b(?:don't|do not|won't|will not|not|stop|never) (?:be |going to )?(?:use|using|add|adding"
     rf"|introduc\w+|bring\w* in|adopt\w*|go\w* with|include|support\w*) {_THING}{_END}",
 )
+_DROPPED = (
+    r"\b(?:drop(?:ping|ped)?(?: support for)?|ditch(?:ing)?|removes?|shelve|retir(?:e|ing)"
+    r"|abandon(?:ing)?|vetoing|blocking|reject|t(?:ook|ake) out|rip(?:ped|ping)? out"
+    r"|mov(?:e|ing) (?:off|away from)"
+    rf"|done with|g[ai]ve up on|no more|no longer|shutting down|replaces?) {_THING}{_END}"
+)
 # These also match ordinary prose, so what they find must be about something weighty.
 _PERHAPS_PASSED_OVER = (
-    r"\b(?:drop(?:ping|ped)?(?: support for)?|ditch(?:ing)?|remove|retir(?:e|ing)|abandon(?:ing)?"
-    r"|vetoing|blocking|reject|t(?:ook|ake) out|rip(?:ped|ping)? out|mov(?:e|ing) (?:off|away from)"
-    rf"|done with|g[ai]ve up on|no more|no longer|shutting down|replaces?) {_THING}{_END}",
+    _DROPPED,
     r"^(?:we |i |let's |this )?(?:no|not|never|don't|do not|won't|can't keep|shouldn't|should not"
     rf"|(?:need to )?stop)(?: want| be)? {_THING}{_END}",
     r"^(?!(?:it|that|this|we|i|they)\b)((?:\S+ ){0,4}?\S+) "
-    r"(?:would|won't|(?:is|are|was|were) (?:overkill"
+    r"(?:would|won't|can't|doesn't|means|(?:is|are|was|were) (?:overkill"
     r"|too|off|out|gone|close|deprecated|more than|not acceptable)|isn't justified|gets? phased)\b",
 )
-_REPLACEMENTS = [re.compile(pattern, re.IGNORECASE) for pattern in _REPLACED]
-_SURE = _REPLACEMENTS + [re.compile(pattern, re.IGNORECASE) for pattern in _PASSED_OVER]
+_SURE = [re.compile(pattern, re.IGNORECASE) for pattern in (*_REPLACED, *_PASSED_OVER)]
 _UNSURE = [re.compile(pattern, re.IGNORECASE) for pattern in _PERHAPS_PASSED_OVER]
-_INSTEAD = re.compile(rf"(?:instead of|rather than|in place of) {_THING}{_END}")
+_INSTEAD = rf"(?:instead of|rather than|in place of) {_THING}{_END}"
+_GIVEN_UP = [re.compile(pattern, re.IGNORECASE) for pattern in (*_REPLACED, _INSTEAD, _DROPPED)]
 _PROPOSED = re.compile(
     r"\b(?:use|using|keep|add|adopt|need|want|build|stay(?:ing)? (?:on|with)|stick with|go with"
     rf"|(?:move|switch|migrate) to|be(?! able| \w+ed\b)) (?:using |to be )?(?!to ){_THING}{_END}",
     re.IGNORECASE,
 )
+_YES_OR_NO = re.compile(r"(?:should|shall|do|can|are|is|will)\b|.*\bstill\b", re.IGNORECASE)
+_AGAINST = re.compile(
+    r"\b(?:would|was|were|too|said|earlier|originally|wrong|forget|no|not|never)\b|n't\b",
+    re.IGNORECASE,
+)
+_FAVOURS = re.compile(r" (?:is (?:the|our|in)|it is|for|will|goes|handles|holds|stays)\b")
 _LIST_SEPARATOR = re.compile(r",? (?:or|nor) |, (?:and )?| and (?=[A-Z]|an? )")
 _TRAPPINGS = re.compile(
     r"^(?:using|use|adding|on|in|with|via|to|by) |(?<=\w) for .*", re.IGNORECASE
@@ -96,21 +109,35 @@ def _mentioned(
         yield from filter(_is_weighty, _matches(_UNSURE, clause.claim))
     question = trimmed(reading.offer.stem)
     if reading.agrees:
-        yield from _matches([*_REPLACEMENTS, _INSTEAD], question)
+        yield from _matches(_GIVEN_UP, question)
         return
-    if reading.agrees is False and not reading.offer.options:
-        yield from _matches([_PROPOSED], question)
-    if choice and "technology" in load_lexicon().kinds_in(choice.claim):
-        yield from _rivals(reading, found, choice, title)
+    if not reading.offer.options:
+        proposed = _matches([_PROPOSED], question) if _YES_OR_NO.match(question) else ()
+        if reading.agrees is False:
+            yield from proposed
+        elif choice:
+            yield from (name for name in proposed if _is_other(name, choice, title))
+    if choice:
+        yield from (
+            name for name in _rivals(reading, found, choice) if _is_other(name, choice, title)
+        )
 
 
-def _rivals(reading: Reading, found: Sequence[Clause], choice: Clause, title: str) -> Iterator[str]:
-    """Other technologies: those the question raises, and those that open a clause of their own."""
-    raised = [] if reading.offer.options else _technologies(reading.offer.stem)
+def _is_other(name: str, choice: Clause, title: str) -> bool:
+    return content_stems(name).isdisjoint(content_stems(f"{title} {choice.claim}"))
+
+
+def _rivals(reading: Reading, found: Sequence[Clause], choice: Clause) -> Iterator[str]:
+    """Technologies that the question raises, or that the answer leads with or argues against."""
+    names_one = bool(_technologies(choice.claim))
+    if not reading.offer.options and (names_one or reading.agrees is False):
+        yield from _technologies(reading.offer.stem)
     for clause in found:
-        raised += (name for name in _technologies(clause.claim) if clause.claim.startswith(name))
-    chosen = content_stems(f"{title} {choice.claim}")
-    return (name for name in raised if not content_stems(name) & chosen)
+        is_against = _AGAINST.search(clause.claim)
+        for name in _technologies(clause.claim):
+            is_subject = clause.claim.startswith(f"{name} ") and not _FAVOURS.search(clause.claim)
+            if (is_against and clause.claim.count(" ") > 4) or (names_one and is_subject):
+                yield name
 
 
 def _technologies(text: str) -> list[str]:

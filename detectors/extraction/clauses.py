@@ -37,7 +37,7 @@ _CONCLUSION = re.compile(
 _CONTRAST = re.compile(
     r"(?:,? (?:rather than|instead of|in place of|as opposed to|statt|anstatt|en lugar de"
     r"|en vez de|plutôt que|au lieu de|em vez de|invece di|in plaats van|zamiast|вместо)"
-    r"|(?:,| and) not|, (?:never|(?:and )?no)(?! exceptions| question| \w+ed\b)|, replacing) ",
+    r"|(?:,| and| but) not|, (?:never|(?:and )?no)(?! exceptions| question| \w+ed\b)|, replacing) ",
     re.IGNORECASE,
 )
 _FRONTED_CONTRAST = re.compile(r"(?:rather than|instead of) ([^,]{2,100}), (.+)", re.IGNORECASE)

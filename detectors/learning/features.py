@@ -49,7 +49,8 @@ def features(reading: Reading) -> Features:
 
 
 def _stems(text_words: list[str]) -> list[str]:
-    return ["0" if word.isdigit() else word.removesuffix("s")[:_STEM_LENGTH] for word in text_words]
+    singular = (word.removesuffix("s") if len(word) > 3 else word for word in text_words)
+    return ["0" if word.isdigit() else word[:_STEM_LENGTH] for word in singular]
 
 
 def _ngrams(text_words: list[str], mentions: list[Mention]) -> list[str]:
@@ -94,6 +95,8 @@ def _traits(reading: Reading) -> list[str]:
         "names a technology": "technology" in said,
         "settles": said & SETTLING,
         "acts": said & {"act", "approve"},
+        "is a chore": "chore" in said,
+        "describes": "describing" in said,
         "supposes": "hypothetical" in said,
         "contrasts": said & {"contrast", "reject"},
         "is universal": said & {"universal", "rule"},
@@ -110,6 +113,7 @@ def _traits(reading: Reading) -> list[str]:
 def _form(reading: Reading) -> list[str]:
     return [
         f"ends up: {reading.last_stance}",
+        *(f"opens with {m.kind}" for m in reading.answer_mentions[:3] if m.position == 0),
         f"question seeks {reading.seeks or 'nothing plain'}",
         f"length class {min(len(reading.answer_words).bit_length(), 5)}",
         *(["asks back"] if reading.ends_asking else []),

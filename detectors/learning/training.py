@@ -1,5 +1,6 @@
 """Turns labelled cases into a model, and cross-validates the result."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from detectors.stages.keyword import probability
 FOLDS = 5
 THRESHOLD = 0.4
 _SAME_REASON = 0.5
+# Decisions are rarer in use than among the cases, so even odds there only just reach the threshold.
+_PRIOR_SHIFT = math.log(THRESHOLD / (1 - THRESHOLD))
 
 
 class Lesson(NamedTuple):
@@ -55,8 +58,10 @@ def _clause_examples(case: Case, reading: Reading) -> tuple[list[Example], list[
 
 
 def train(lessons: Sequence[Lesson], seed: int) -> Model:
+    significance = fit([(lesson.features, lesson.case.significant) for lesson in lessons], seed)
+    significance["bias"] = round(significance.get("bias", 0.0) + _PRIOR_SHIFT, 3)
     return Model(
-        fit([(lesson.features, lesson.case.significant) for lesson in lessons], seed),
+        significance,
         fit([example for lesson in lessons for example in lesson.choices], seed),
         fit([example for lesson in lessons for example in lesson.reasons], seed),
     )

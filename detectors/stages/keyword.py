@@ -51,6 +51,7 @@ _ANSWER_RULES = (
     _Rule("a weighty topic", WEIGHTY_TOPICS - {"technology"}, 0.5, 3),
     _Rule("a light topic", LIGHT_TOPICS, -0.8, 3),
     _Rule("already in force", {"existing"}, -1.3, 2),
+    _Rule("a chore or a description", {"chore", "describing"}, -0.5, 2),
     _Rule("a status report", {"status", "praise"}, -0.7, 2),
 )
 _QUESTION_RULES = (

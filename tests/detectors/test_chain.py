@@ -103,6 +103,7 @@ def test_context_informs_the_score_and_joins_the_record(detector):
         lambda text: f"\ufeff{text}\n\n",
         lambda text: text.replace(" ", "\u00a0"),
         lambda text: text.replace("Postgres", "Post\u200bgres"),
+        lambda text: f"\x1b[1;32m{text}\x1b[0m",
         lambda text: text.replace("é", "e\u0301"),
     ],
 )

@@ -1,9 +1,11 @@
 """The protocol against a real server. The model is too small for its verdicts to mean much."""
 
+import contextlib
 import os
 import re
 import subprocess
 import time
+from urllib.request import urlopen
 
 import pytest
 
@@ -35,7 +37,9 @@ def _wait_until_listening(server, log):
     gives_up_at = time.monotonic() + PATIENCE
     while server.poll() is None and time.monotonic() < gives_up_at:
         if found := re.search(r"listening on (http://127\.0\.0\.1:\d+)", log.read_text()):
-            return found[1]
+            # It answers 503 until the model is loaded.
+            with contextlib.suppress(OSError), urlopen(f"{found[1]}/health", timeout=10):
+                return found[1]
         time.sleep(0.1)
     pytest.fail(f"llama-server did not start:\n{log.read_text()}")
 

@@ -40,6 +40,7 @@ def test_decisions_are_recognised(stages, question, answer):
         ("Which datastore?", "Would Cassandra scale?"),
         ("Why did we choose Cassandra?", "It was chosen years ago."),
         ("Which database icon?", "We will use the blue icon rather than the grey one."),
+        ("", "Add a DELETE endpoint for projects and update the client."),
         ("", "Fixed the flaky API test and merged."),
     ],
 )

@@ -6,14 +6,47 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 _AREAS: Final = (
-    ["orders", "billing", "search", "identity", "catalog", "shipping", "reporting", "gateway", "mobile", "ledger"]
+    "orders",
+    "billing",
+    "search",
+    "identity",
+    "catalog",
+    "shipping",
+    "reporting",
+    "gateway",
+    "mobile",
+    "ledger",
 )
-_TOOLS: Final = """PostgreSQL Kafka Redis gRPC GraphQL Terraform Kubernetes SQLite NATS Envoy Parquet
-    OpenTelemetry Vault ClickHouse Protobuf Temporal""".split()  # noqa: SIM905
-_CONCERNS: Final = """caching storage messaging deployment authentication tracing migrations retries
-    pagination backups encryption scheduling""".split()  # noqa: SIM905
-_COMMON: Final = """the we to of and a in is for that it this with be on as not will are by each service
-    data team because when need request cost latency change must can""".split()  # noqa: SIM905
+_TOOLS: Final = (
+    "PostgreSQL",
+    "Kafka",
+    "Redis",
+    "gRPC",
+    "GraphQL",
+    "Terraform",
+    "Kubernetes",
+    "SQLite",
+    "NATS",
+    "Envoy",
+    "Parquet",
+    "Vault",
+    "ClickHouse",
+    "Protobuf",
+)
+_CONCERNS: Final = (
+    "caching",
+    "storage",
+    "messaging",
+    "deployment",
+    "authentication",
+    "tracing",
+    "migrations",
+    "retries",
+    "backups",
+    "encryption",
+)
+_COMMON: Final = """the we to of and a in is for that it this with be on as not will are by each
+    service data team because when need request cost latency change must can"""
 
 
 class Made(NamedTuple):
@@ -32,7 +65,7 @@ def build(folder: Path, count: int) -> list[Made]:
     rare = [
         "".join(chance.choices("aeioubcdfglmnprst", k=chance.randint(4, 10))) for _ in range(8000)
     ]
-    vocabulary = [*_COMMON, *_CONCERNS, *_AREAS, *_TOOLS, *rare]
+    vocabulary = [*_COMMON.split(), *_CONCERNS, *_AREAS, *_TOOLS, *rare]
     # Word frequencies fall off with rank, as they do in real text.
     pool = chance.choices(
         vocabulary, [1 / rank for rank in range(1, len(vocabulary) + 1)], k=200_000
@@ -55,9 +88,10 @@ def build(folder: Path, count: int) -> list[Made]:
         links = f"\n## Links\n\n* Supersedes ADR-{number - 1:04d}\n" if number % 10 == 0 else ""
         context = f"{prose(7)}\n\nIt concerns `src/{area}/file{number}.py`. {prose(6)}"
         decision = f'Chosen option: "{tool}", because {prose(6)}'
+        date = dt.date(2016, 1, 1) + dt.timedelta(number // 3)
         file = folder / f"{number:04d}-{title.lower().replace(' ', '-')}.md"
         file.write_text(
-            f"---\nstatus: {stated}\ndate: {dt.date(2016, 1, 1) + dt.timedelta(number // 3)}\n{scope}---\n\n"
+            f"---\nstatus: {stated}\ndate: {date}\n{scope}---\n\n"
             f"# {title}\n\n## Context and Problem Statement\n\n{context}\n\n"
             f"## Considered Options\n\n* {tool}\n* {other}\n\n## Decision Outcome\n\n{decision}\n\n"
             "### Consequences\n\n" + "".join(f"* {prose(3)}\n" for _ in range(4)) + links

@@ -32,27 +32,23 @@ def _call(*command: object, cwd: Path | None = None, env: dict[str, str] | None 
     subprocess.run(list(map(str, command)), cwd=cwd, env=env, check=True, capture_output=True)
 
 
-def _install_mitos() -> None:
-    _call(sys.executable, "-m", "venv", TOOLS / "mitos")
-    _call(TOOLS / "mitos/bin/pip", "install", "mitos-adr")
-
-
-def _install_adrinaline() -> None:
+def _install_python_peers() -> None:
+    """Both need a newer Python than adrl does."""
     if python := shutil.which("python3.14"):
-        _call(python, "-m", "venv", TOOLS / "adrinaline")
+        _call(python, "-m", "venv", TOOLS / "python")
     else:
         _call(
             "micromamba",
             "create",
             "-y",
             "-p",
-            TOOLS / "adrinaline",
+            TOOLS / "python",
             "-c",
             "conda-forge",
             "python=3.14",
             "pip",
         )
-    _call(TOOLS / "adrinaline/bin/pip", "install", "adrinaline")
+    _call(TOOLS / "python/bin/pip", "install", "mitos-adr", "adrinaline")
 
 
 def _install_log4brains() -> None:
@@ -64,7 +60,8 @@ def _prepare_mitos(program: str, root: Path, records: Sequence[Made], env: dict[
     with open(root / "decisions.md", "a") as log:
         for record in records:
             log.write(
-                f"\n### decision-{record.number}\n\n**Decided:** {record.title}. {record.decision}\n"
+                f"\n### decision-{record.number}\n\n"
+                f"**Decided:** {record.title}. {record.decision}\n"
                 f"**Rejected:** {record.rejected}\n**Scope:** {record.title.split()[-2]}\n"
                 f"**Context:** {' '.join(record.context.split())}\n"
             )
@@ -108,8 +105,8 @@ def _prepare_log4brains(
 
 
 PEERS: Final = (
-    Peer("mitos-adr", TOOLS / "mitos/bin/mitos", _install_mitos, _prepare_mitos),
-    Peer("adrinaline", TOOLS / "adrinaline/bin/adr", _install_adrinaline, _prepare_adrinaline),
+    Peer("mitos-adr", TOOLS / "python/bin/mitos", _install_python_peers, _prepare_mitos),
+    Peer("adrinaline", TOOLS / "python/bin/adr", _install_python_peers, _prepare_adrinaline),
     Peer(
         "log4brains",
         TOOLS / "log4brains/node_modules/.bin/log4brains",

@@ -137,7 +137,8 @@ def run_size(
     _print_table(size, dict(zip(((job.tool, job.name) for job in jobs), medians, strict=True)))
     print(
         f"\nFirst indexing: {first.seconds:.1f} s, {first.megabytes:.0f} MB. "
-        f"check: {check.seconds:.1f} s, {check.megabytes:.0f} MB. Warm commands: at most {peak:.0f} MB.",
+        f"check: {check.seconds:.1f} s, {check.megabytes:.0f} MB. "
+        f"Warm commands: at most {peak:.0f} MB.",
         flush=True,
     )
 

@@ -249,7 +249,7 @@ class Catalog(Cache):
         self.skipped.append(AdrlError("unreadable_file", f"{path!r} {cause}."))
 
     def _hypotheses_in_main_tree(self) -> dict[str, Path]:
-        """In a linked worktree: the records that epics wrote and this branch has not caught up on."""
+        """In a linked worktree: the records that epics wrote and that this branch lags on."""
         main = self.workspace.main()
         if main is self.workspace or not (main.state_dir / EPIC_MARK).exists():
             return {}

@@ -97,7 +97,7 @@ class Transaction:
         except OSError as error:
             raise AdrlError(
                 "write_interrupted",
-                f"The change could be neither made nor undone: {error.strerror} ({error.filename}).",
+                f"The change was neither made nor undone: {error.strerror} ({error.filename}).",
                 "It is in the journal. Once writing works again, the next command finishes it.",
             ) from None
 

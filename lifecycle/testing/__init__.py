@@ -10,7 +10,15 @@ except ImportError:
 
 from lifecycle.testing import strategies
 from lifecycle.testing.adr_rules import ADRStateMachine
+from lifecycle.testing.epic_rules import EpicStateMachine
 from lifecycle.testing.harness import run
-from lifecycle.testing.invariants import check_records
+from lifecycle.testing.invariants import check_epics, check_records
 
-__all__ = ["ADRStateMachine", "check_records", "run", "strategies"]
+__all__ = [
+    "ADRStateMachine",
+    "EpicStateMachine",
+    "check_epics",
+    "check_records",
+    "run",
+    "strategies",
+]

@@ -11,7 +11,7 @@ from hypothesis.stateful import initialize, invariant, precondition, rule
 
 from detectors import DecisionDetector
 from lifecycle.core.record import ADREntity
-from lifecycle.core.vocabulary import LinkKind
+from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.service.capture import Candidate
 from lifecycle.service.check import check
 from lifecycle.service.detection import detector_for
@@ -41,6 +41,28 @@ class ADRStateMachine(Harness):
         self._keys = (f"key-{n}" for n in itertools.count())
         self._tried: set[tuple[str, str]] = set()
 
+    def tour(self) -> None:
+        """Records in each standing, and successors that must not be accepted."""
+        permitted = (
+            a
+            for a in self.actors
+            if all(self.model.may(a, e) for e in ("accept", "reject", "supersede"))
+        )
+        if not (actor := next(permitted, None)):
+            return
+        for status, decision, old in (
+            ("accepted", "A", None),
+            ("proposed", "", None),
+            ("proposed", "B", "ADR-0001"),
+            ("accepted", "C", "ADR-0001"),
+            ("proposed", "D", "ADR-0004"),
+        ):
+            self._create(
+                ADREntity(title="Tour", status=ADRStatus(status), decision=decision), old, actor
+            )
+            self.each_guard_holds_on_its_own()
+        self.store_agrees_with_the_model()
+
     @initialize(has_foreign_file=st.booleans())
     def start(self, has_foreign_file: bool) -> None:
         if has_foreign_file:
@@ -54,6 +76,9 @@ class ADRStateMachine(Harness):
     def create(self, draft: ADREntity, data: st.DataObject) -> None:
         actor = data.draw(st.sampled_from(self.actors), "actor")
         old = data.draw(st.sampled_from([*self.model.records, None]), "supersedes")
+        self._create(draft, old, actor)
+
+    def _create(self, draft: ADREntity, old: str | None, actor: str) -> None:
         predecessors = {old} if old else set()
         linked = draft.linked(LinkKind.SUPERSEDES, old) if old else draft
         call = partial(self.service.create_adr, linked, actor=actor, key=next(self._keys))

@@ -18,7 +18,7 @@ from lifecycle.service.sync_service import SyncADRService
 Result = TypeVar("Result")
 
 #: Examples, and steps in each.
-_PROFILES: Final = {"quick": (12, 25), "long": (400, 50)}
+_PROFILES: Final = {"quick": (8, 20), "long": (400, 50)}
 
 
 def run(machine: type["Harness"], profile: str | None = None, *, shrink: bool = True) -> None:
@@ -30,6 +30,11 @@ def run(machine: type["Harness"], profile: str | None = None, *, shrink: bool = 
     if name not in _PROFILES:
         raise ValueError(f"The profile must be one of {', '.join(_PROFILES)}, not {name!r}.")
     examples, steps = _PROFILES[name]
+    guided = machine()
+    try:
+        guided.tour()
+    finally:
+        guided.teardown()
     chosen = settings(
         max_examples=examples,
         stateful_step_count=steps,
@@ -60,6 +65,9 @@ class Harness(RuleBasedStateMachine):
         # The temporary folder may itself lie inside someone's repository.
         workspace.git, workspace.cache_dir = None, self._scratch / cache
         return workspace
+
+    def tour(self) -> None:
+        """A fixed walk, taken before the random ones, past what they would seldom meet."""
 
     def teardown(self) -> None:
         shutil.rmtree(self._scratch)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Final
+from typing import Any, Final
 
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import LinkKind
+from lifecycle.planning.service import SyncEpicService
 from lifecycle.service.sync_service import SyncADRService
 
 #: From the manual, and on purpose not from the product's table.
@@ -18,6 +19,51 @@ LEGAL_MOVES: Final = {
     "deprecate": ({"accepted", "unknown"}, "deprecated"),
     "supersede": ({"accepted", "deprecated", "proposed", "unknown"}, "superseded"),
 }
+
+_OPEN: Final = {"planned", "ready", "in_progress", "implemented", "verified", "blocked", "deferred"}
+LEGAL_SIGNALS: Final = {
+    "lisa_ready": ({"planned"}, {"ready"}),
+    "tick": ({"ready"}, {"in_progress"}),
+    "ralph_done": ({"in_progress"}, {"implemented"}),
+    "bart_ok": ({"implemented"}, {"verified"}),
+    "bart_fail_implementation": ({"implemented"}, {"in_progress", "blocked"}),
+    "bart_fail_viability": ({"implemented", "in_progress"}, {"blocked"}),
+    "bart_fail_adr": ({"implemented"}, {"blocked"}),
+    "lisa_redecide": ({"blocked"}, {"ready"}),
+    "rework": ({"verified"}, {"in_progress"}),
+    "lovejoy_merge": ({"verified"}, {"done"}),
+    "resume": ({"blocked", "deferred"}, _OPEN - {"deferred"}),
+    "block": (_OPEN, {"blocked"}),
+    "defer": (_OPEN, {"deferred"}),
+    "cancel": (_OPEN, {"cancelled"}),
+}
+
+
+def check_epics(service: SyncEpicService) -> list[dict[str, Any]]:
+    """Assert the rules of epics' histories and hypotheses, and give the epics."""
+    epics = [service.show(summary["id"]) for summary in service.list_epics()]
+    records = SyncADRService(workspace=service.workspace)
+    for epic in epics:
+        name, state = epic["id"], "planned"
+        for step in epic["history"]:
+            sources, targets = LEGAL_SIGNALS.get(step["event"], ({state}, {state}))
+            is_legal = step["from"] == state and state in sources and step["to"] in targets
+            assert is_legal, f"{name}: {step['event']} cannot lead from {state} to {step['to']}"
+            state = step["to"]
+        assert state == epic["state"], f"{name} is {epic['state']}; its history ends at {state}"
+        if state in ("verified", "done"):
+            record = records.get_adr(epic["adr"])
+            assert record and _was_accepted(record), f"{name} is {state} without an accepted ADR"
+        _check_choices(epic)
+    return epics
+
+
+def _check_choices(epic: dict[str, Any]) -> None:
+    failed_at = {o["id"]: o["failure"]["step"] for o in epic["options"] if o["failure"]}
+    steps = [s["number"] for s in epic["history"] if s["event"] in ("lisa_ready", "lisa_redecide")]
+    for step, decision in zip(steps, epic["decisions"], strict=True):
+        option = decision["option"]["id"]
+        assert step <= failed_at.get(option, step), f"{epic['id']} chose {option} after it failed"
 
 
 def check_records(service: SyncADRService) -> list[ADREntity]:

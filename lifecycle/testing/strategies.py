@@ -1,6 +1,7 @@
 """Strategies for records, payloads and the text that breaks Markdown stores."""
 
 import datetime as dt
+from collections.abc import Sequence
 from typing import Any, Final
 
 from hypothesis import strategies as st
@@ -90,3 +91,30 @@ def exchanges() -> st.SearchStrategy[tuple[str, str]]:
     )
     questions = st.just("Which database should hold the orders?") | awkward_text()
     return st.tuples(questions, decisions | awkward_text())
+
+
+def signal_inputs(signal: str, text: str, options: Sequence[str]) -> list[dict[str, Any]]:
+    """Well-formed inputs of an epic signal, worded with `text`. A guard may still refuse some."""
+    feedback = [{"text": text}]
+    review = {"evidence": text, "retrospective": {"next_epic": text, "decomposability": text}}
+    if signal in ("lisa_ready", "lisa_redecide"):
+        return [{"option": option, "rationale": text} for option in options]
+    if signal == "bart_ok":
+        return [
+            {"verdict": "confirmed", "feedback": feedback, **review},
+            {"verdict": "partially_confirmed", "caveats": [text], **review},
+            {"verdict": "partially_confirmed", "caveats": [], **review},
+        ]
+    if signal == "bart_fail_implementation":
+        return [{"feedback": feedback}]
+    if signal in ("bart_fail_viability", "bart_fail_adr"):
+        return [{"evidence": text, "constraint": text}]
+    return [{"reason": text} if signal in ("rework", "block", "defer", "cancel") else {}]
+
+
+def signal_payloads(
+    signal: str, options: Sequence[str] = ("a",)
+) -> st.SearchStrategy[dict[str, Any]]:
+    """`signal_inputs` in awkward text."""
+    texts = statements().map(lambda text: f"x {text}".replace("\0", ""))
+    return texts.flatmap(lambda text: st.sampled_from(signal_inputs(signal, text, options)))

@@ -140,7 +140,8 @@ def test_folder_needs_neither_git_nor_init(project, tmp_path):
 
 
 def editor(project, monkeypatch, old, new):
-    code = f"import sys, pathlib; f = pathlib.Path(sys.argv[1]); f.write_text(f.read_text().replace({old!r}, {new!r}, 1))"
+    code = "import sys, pathlib\nfile = pathlib.Path(sys.argv[1])\n"
+    code += f"file.write_text(file.read_text().replace({old!r}, {new!r}, 1))"
     monkeypatch.setenv("VISUAL", f"{sys.executable} {project.write('.git/editor.py', code)}")
 
 

@@ -14,7 +14,15 @@ from tests.support import Project
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
-    ["tests.support", "lifecycle.cli.boundary", "filelock", "transitions"]
+    [
+        "tests.support",
+        "lifecycle.cli.boundary",
+        "lifecycle.cli.epic",
+        "lifecycle.cli.events",
+        "lifecycle.planning.service",
+        "filelock",
+        "transitions",
+    ]
 )
 
 KILLED = -signal.SIGKILL

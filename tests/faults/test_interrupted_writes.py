@@ -64,7 +64,8 @@ def half_done(project):
         victim = copy_of(project, f"step-{step}")
         assert run_with_fault(victim, command, "kill", step) == KILLED
         if victim.git("diff", "--name-only"):
-            return victim
+            break
+    return victim
 
 
 def statuses(project):

@@ -1,0 +1,274 @@
+"""A state machine that drives real epics, their ADRs and handoffs, beside the model."""
+
+import itertools
+import json
+import tomllib
+from collections.abc import Collection, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, Final
+
+from hypothesis import strategies as st
+from hypothesis.stateful import initialize, invariant, precondition, rule
+
+from lifecycle.planning.service import SyncEpicService
+from lifecycle.testing import strategies
+from lifecycle.testing.epic_model import Epic, EpicModel, Signal
+from lifecycle.testing.harness import Harness
+from lifecycle.testing.invariants import LEGAL_SIGNALS, check_epics, check_records
+
+_MOST_EPICS: Final = 3
+_MOST_STEPS_TO_DONE: Final = 40
+_PLANNING: Final = ("planned", "blocked", "deferred")
+_FINAL: Final = ("done", "cancelled")
+
+
+class EpicStateMachine(Harness):
+    """Subclass it to set `config`, whose `[epics]` table the model follows, then `run` it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.epics = SyncEpicService(workspace=self.service.workspace)
+        self.model = EpicModel(tomllib.loads(self.config).get("epics", {}))
+        self._counter = itertools.count(1)
+        self._words = ""
+        self._tried: set[tuple[str, ...]] = set()
+        self._sent: list[partial[Any]] = []
+
+    def tour(self) -> None:
+        self.add("default", has_criteria=True)
+        self.add("default", has_criteria=False)
+        first, second = self.model.epics
+        self._weigh(second, 2)
+        for count, flaw in (
+            (1, ""),
+            (4, ""),
+            (2, "few"),
+            (2, "unviable"),
+            (2, "unstable"),
+            (2, ""),
+        ):
+            self._weigh(first, count, flaw)
+        self._send_first(first, ["block"])
+        self._drive(first, "implemented")
+        self._send_first(first, ["bart_fail_adr"])
+        self._drive(first, "verified")
+        self._triage(first, "fix_now")
+        self._drive(first, "implemented")
+        self._drive(second, "done")
+        self._drive(first, "done")
+        self.store_agrees_with_the_model()
+
+    @initialize(words=strategies.statements())
+    def start(self, words: str) -> None:
+        self._words = words.replace("\0", "")
+        self.add("default", has_criteria=True)
+
+    @precondition(lambda self: len(self.model.epics) < _MOST_EPICS)
+    @rule(lane=st.sampled_from(["default", "default", "other"]), has_criteria=st.booleans())
+    def add(self, lane: str, has_criteria: bool) -> None:
+        name = f"E{next(self._counter)}"
+        outline = {"title": self._text(), "intent": self._text(), "lane": lane}
+        criteria = {"acceptance_criteria": [self._text()] * has_criteria}
+        self.expect_once(partial(self.epics.add, name, outline | criteria, actor="lisa"), "add")
+        self.model.epics[name] = Epic(lane, has_criteria)
+
+    @precondition(lambda self: self._in(_PLANNING))
+    @rule(
+        count=st.integers(1, 4),
+        flaw=st.sampled_from(["", "few", "unviable", "unstable"]),
+        data=st.data(),
+    )
+    def weigh_options(self, count: int, flaw: str, data: st.DataObject) -> None:
+        self._weigh(data.draw(st.sampled_from(self._in(_PLANNING)), "epic"), count, flaw)
+
+    @precondition(lambda self: self._open())
+    @rule(data=st.data())
+    def send_an_allowed_signal(self, data: st.DataObject) -> None:
+        name = data.draw(st.sampled_from(self._open()), "epic")
+        allowed = [s for s in self._signals(name, self._text()) if not self.model.objections(s)]
+        self._send(data.draw(st.sampled_from(allowed), "signal"))
+
+    @precondition(lambda self: self._open())
+    @rule(until=st.sampled_from(["implemented", "verified", "done"]), data=st.data())
+    def drive_on(self, until: str, data: st.DataObject) -> None:
+        """Shows that every open epic has a way to reach done, and gets to the later states."""
+        self._drive(data.draw(st.sampled_from(self._open()), "epic"), until)
+
+    @precondition(lambda self: self._in(["implemented"]))
+    @rule(data=st.data())
+    def review(self, data: st.DataObject) -> None:
+        name = data.draw(st.sampled_from(self._in(["implemented"])), "epic")
+        reviews = (s for s in self._signals(name, self._text()) if s.name.startswith("bart"))
+        self._send(data.draw(st.sampled_from([s for s in reviews if not self.model.objections(s)])))
+
+    @precondition(lambda self: self._untriaged())
+    @rule(how=st.sampled_from(["fix_now", "learning", "defer"]), data=st.data())
+    def triage(self, how: str, data: st.DataObject) -> None:
+        self._triage(data.draw(st.sampled_from(self._untriaged()), "epic"), how)
+
+    @precondition(lambda self: self._sent)
+    @rule(data=st.data())
+    def retry_an_old_signal(self, data: st.DataObject) -> None:
+        before = self.snapshot()
+        assert not self._sent[data.draw(st.integers(0, len(self._sent) - 1))]()["changed"]
+        assert self.snapshot() == before
+
+    @invariant()
+    def store_agrees_with_the_model(self) -> None:
+        statuses = {record.id: record.status for record in check_records(self.service)}
+        stored = {epic["id"]: epic for epic in check_epics(self.epics)}
+        assert stored.keys() == self.model.epics.keys()
+        for name, expected in self.model.epics.items():
+            epic = stored[name]
+            signals = [step["event"] for step in epic["history"] if step["event"] in LEGAL_SIGNALS]
+            assert (epic["state"], signals) == (expected.state, [s.name for s in expected.signals])
+            assert [statuses[decision["adr"]] for decision in epic["decisions"]] == expected.adrs
+            assert [item["status"] for item in epic["feedback"]] == expected.feedback
+            for learning in expected.learnings:
+                assert learning.split()[0] in json.dumps(epic), f"{name} lost a learning"
+
+    def _text(self) -> str:
+        return f"text{next(self._counter)}. {self._words}"
+
+    def _in(self, states: Collection[str]) -> list[str]:
+        return [name for name, epic in self.model.epics.items() if epic.state in states]
+
+    def _open(self) -> list[str]:
+        return [name for name, epic in self.model.epics.items() if epic.state not in _FINAL]
+
+    def _untriaged(self) -> list[str]:
+        return [name for name in self._open() if "untriaged" in self.model.epics[name].feedback]
+
+    def _signals(self, name: str, text: str) -> Iterator[Signal]:
+        epic = self.model.epics[name]
+        options = [*epic.options, *sorted(epic.failed), "missing"]
+        for signal in LEGAL_SIGNALS:
+            for given in strategies.signal_inputs(signal, text, options):
+                yield Signal(name, signal, self.model.sender(signal), given)
+
+    def _call(self, signal: Signal, key: str | None = None) -> partial[Any]:
+        return partial(
+            self.epics.signal, signal.epic, signal.name, signal.input, actor=signal.actor, key=key
+        )
+
+    def _send(self, signal: Signal) -> None:
+        call = self._call(signal, f"key-{next(self._counter)}")
+        if self.expect_once(call, signal)["changed"]:
+            self._sent.append(call)
+        self.model.apply(signal)
+        self._try_each_guard()
+
+    def _weigh(self, name: str, count: int, flaw: str = "") -> None:
+        ids = [f"o{next(self._counter)}" for _ in range(count)]
+        proposals = [{"id": id, "title": self._text(), "approach": self._text()} for id in ids]
+        self.expect_once(
+            partial(self.epics.options, name, {"options": proposals}, actor="lisa"), name
+        )
+        passes = [(True, 0.0)] * (self.model.min_passes - (flaw == "few"))
+        passes += {"unviable": [(False, 0.0)], "unstable": [(True, 1.0)]}.get(flaw, [])
+        for viable, score in passes:
+            scores = dict.fromkeys(("constraints", "farley", "adzic", "debt", "learnings"), score)
+            self.epics.evaluate(
+                name, {"option": ids[0], "viable": viable, "scores": scores}, actor="lisa"
+            )
+        self.model.epics[name].options = {id: passes if id == ids[0] else [] for id in ids}
+        self._try_each_guard()
+
+    def _triage(self, name: str, how: str) -> None:
+        epic = self.model.epics[name]
+        position = epic.feedback.index("untriaged")
+        given = {"item": self.epics.show(name)["feedback"][position]["id"], "as": how}
+        if how == "defer":
+            given["epic"] = f"E{next(self._counter)}"
+            self.model.epics[given["epic"]] = Epic(epic.lane, has_criteria=False)
+        self.expect_once(partial(self.epics.triage, name, given, actor="lisa"), given)
+        epic.feedback[position] = "deferred" if how == "defer" else how
+        self._try_each_guard()
+
+    def _drive(self, name: str, until: str) -> None:
+        for _ in range(_MOST_STEPS_TO_DONE):
+            self._step_towards_done(name)
+            if self.model.epics[name].state in (until, "done"):
+                return
+        raise AssertionError(f"{name} finds no way to {until}")
+
+    def _step_towards_done(self, name: str) -> None:
+        epic, model = self.model.epics[name], self.model
+        must_decide = epic.state == "planned" or (
+            epic.state == "blocked" and epic.chosen in epic.failed
+        )
+        blockers = model.holding_up(name) if epic.state in _PLANNING else []
+        if untriaged := [n for n in (*blockers, name) if "untriaged" in model.epics[n].feedback]:
+            self._triage(untriaged[0], "learning")
+        elif blockers:
+            self._send_first(blockers[0], ["defer"])
+        elif must_decide and not (model.stable_options(name) and len(epic.options) in (2, 3)):
+            self._weigh(name, 2)
+        elif must_decide and not epic.has_criteria:
+            self.epics.edit(name, {"acceptance_criteria": [self._text()]}, actor="lisa")
+            epic.has_criteria = True
+        elif must_decide:
+            self._send_first(name, ["lisa_ready", "lisa_redecide"])
+        else:
+            self._send_first(
+                name, ["resume", "tick", "ralph_done", "bart_ok", "lovejoy_merge", "rework"]
+            )
+
+    def _send_first(self, name: str, wanted: list[str]) -> None:
+        signals = (s for s in self._signals(name, self._text()) if s.name in wanted)
+        allowed = [s for s in signals if not (self.model.objections(s) or self.model.is_repeat(s))]
+        assert allowed, f"{name} is stuck: none of {wanted} is allowed"
+        self._send(min(allowed, key=lambda signal: wanted.index(signal.name)))
+
+    def _is_untried(self, *trial: str) -> bool:
+        is_new = trial not in self._tried
+        self._tried.add(trial)
+        return is_new
+
+    def _try_each_guard(self) -> None:
+        """Chance seldom breaks exactly one rule, so each such move is tried once it is possible."""
+        for name, epic in self.model.epics.items():
+            for signal in self._signals(name, "probe"):
+                for variant in (signal, signal._replace(actor="a stranger")):
+                    codes = self.model.objections(variant)
+                    # Once the ADR is accepted, its own guards no longer stand behind the review's.
+                    stage = epic.adrs[-1:] if signal.name == "bart_ok" else []
+                    if len(codes) == 1 and self._is_untried(variant.name, *codes, *stage):
+                        self.expect_refusal(self._call(variant), codes, variant)
+                if not self.model.objections(signal) and not self.model.is_repeat(signal):
+                    self._try_with_a_damaged_file(signal)
+            self._try_past_the_epic(name)
+
+    def _try_with_a_damaged_file(self, signal: Signal) -> None:
+        codes = {
+            "ralph_done": "handoff_changed",
+            "bart_ok": "hypothesis_undecided",
+        }
+        if signal.name not in codes or not self._is_untried(signal.name):
+            return
+        epic = self.epics.show(signal.epic)
+        record = self.service.get_adr(epic["adr"])
+        assert record
+        is_handoff = signal.name == "ralph_done"
+        file: Path = (
+            self.root / epic["handoff"]
+            if is_handoff
+            else self.service.workspace.folder / str(record.path)
+        )
+        saved = file.read_bytes()
+        if is_handoff:
+            file.write_bytes(saved.replace(b"## Approach", b"Do less.\n\n## Approach", 1))
+        else:
+            file.unlink()
+        self.expect_refusal(self._call(signal), {codes[signal.name]}, signal)
+        file.write_bytes(saved)
+
+    def _try_past_the_epic(self, name: str) -> None:
+        for status in self.model.epics[name].adrs[-1:]:
+            if self._is_untried("undo", status):
+                adr = self.epics.show(name)["adr"]
+                code = "open_hypothesis" if status == "proposed" else "done_by_epic"
+                self.expect_refusal(
+                    partial(self.service.undo, adr, "why", actor="ann"), {code}, adr
+                )

@@ -28,7 +28,7 @@ cwd = "worktrees/epic-{{epic}}"
 [loop.roles.releaser]
 command = {json.dumps(AGENT, ensure_ascii=False)}
 """
-EPICS = {
+EPICS: dict[str, dict[str, object]] = {
     "orders": {
         "title": "Store orders",
         "intent": "The shop never loses an order.",

@@ -80,6 +80,8 @@ def _options(document: Document) -> list[str]:
 def _standing(option: Document) -> str:
     if option["failure"]:
         return f"failed: {option['failure']['constraint']}"
+    if option["standing"] == "chosen":
+        return "chosen"
     standing = option["standing"].replace("_", " ")
     return f"{standing}; passes: {len(option['passes'])}, spread: {option['spread']:g}"
 

@@ -10,6 +10,7 @@ from lifecycle.core.epic_vocabulary import checked_id
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.record import ADREntity
 from lifecycle.planning import yaml_files
+from lifecycle.planning.parsed_epics import parsed_epic
 from lifecycle.planning.settings import epic_settings
 from lifecycle.records.files import within
 from lifecycle.records.session import Session
@@ -87,7 +88,8 @@ class Desk:
         try:
             if not within(file, self.workspace.root).is_file():
                 raise BadInput("bad_epic_file", f"{self.name(file)} is not a file.", "Remove it.")
-            epic = yaml_files.parse(Epic, self.session.files.read(file) or b"", self.name(file))
+            cache_file = self.workspace.cache_dir / "epics" / epic_id
+            epic = parsed_epic(self.session.files.read(file) or b"", self.name(file), cache_file)
             if checked_id(epic.id) != epic_id:
                 message = f"{self.name(file)} holds the epic {epic.id}."
                 raise BadInput("bad_epic_file", message, f"Name it {epic.id}.yaml, or remove it.")

@@ -5,6 +5,7 @@ from typing import Any
 from lifecycle.core import epic_machine
 from lifecycle.core.epic import Epic, Option
 from lifecycle.core.epic_plan import Plan, spreads
+from lifecycle.core.epic_vocabulary import EpicState
 from lifecycle.planning.desk import Desk
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.operations import Effect
@@ -57,8 +58,10 @@ def option_document(plan: Plan, epic: Epic, option: Option) -> Document:
     """With only the passes that still count."""
     passes = plan.current_passes(epic, option)
     spread = max(spreads(passes).values(), default=0.0)
+    chosen = epic.decision.option.id if epic.decision else None
     standings = {
         "failed": option.failure is not None,
+        "chosen": epic.state is not EpicState.BLOCKED and option.id == chosen,
         "not_viable": not all(made.viable for made in passes),
         "unstable": spread > plan.rules.max_spread,
         "needs_passes": len(passes) < plan.rules.min_passes,

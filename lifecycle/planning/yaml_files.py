@@ -1,6 +1,6 @@
 """The YAML in which epics and the debt register are kept."""
 
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 import yaml
 
@@ -14,8 +14,13 @@ _HEADER: Final = "# Change this with `adrl epic`, which rewrites the file and ke
 # Written even at their defaults, for whoever reads the file without adrl.
 _ALWAYS: Final = ("state", "lane", "order")
 
+if TYPE_CHECKING:
+    _SafeDumper = yaml.SafeDumper
+else:
+    _SafeDumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
-class _Dumper(yaml.SafeDumper):
+
+class _Dumper(_SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

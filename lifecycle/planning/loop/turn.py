@@ -66,7 +66,8 @@ class Turn:
         if reason := self._limit_reached():
             return self._block(reason)
         attempt = checkpoint.failures + 1
-        announce(f"{self._epic_id} is {brief['state']}: the {brief['role']}, attempt {attempt}")
+        again = f" again (attempt {attempt})" if checkpoint.failures else ""
+        announce(f"{self._epic_id} is {brief['state']}: asking the {brief['role']}{again}")
         return self._ask({**brief, "attempt": attempt, "refusal": checkpoint.refusal})
 
     def _limit_reached(self) -> str:

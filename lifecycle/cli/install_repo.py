@@ -39,7 +39,7 @@ def github(app: App, source: str, force: bool, remove: bool) -> None:
 @_remove
 @_dry_run
 def pre_commit(app: App, remove: bool) -> None:
-    """Run `adrl stale` before each commit, beside any hook that is there.
+    """Run `adrl stale` before each commit, beside any other hook.
 
     \b
     Example:

@@ -248,6 +248,7 @@ def test_a_hook_never_overwrites_a_file_that_the_config_points_it_at(repo):
         ({".hestai": "a file"}, ["--no-tests"], "write_failed"),
         ({STATE: 'META:\n  TYPE::"ADRL_CURRENT_STATE"\n  VERSION::2\n'}, [], "newer_format"),
         ({".adrl.toml": "state.format = 'xml'"}, [], "bad_config"),
+        ({".adrl.toml": "state.context_files = '../*'"}, ["--no-tests"], "bad_config"),
         ({".adrl.toml": "state.test_command = 'a \"b'"}, [], "bad_config"),
     ],
 )

@@ -27,7 +27,10 @@ def context_files(workspace: Workspace) -> dict[str, Path]:
     """By name within the project. Links that leave it are not followed."""
     root, state = workspace.root, state_file(workspace)
     beside = f"{glob.escape(str(PurePosixPath(state.name).parent))}/PROJECT-*"
-    patterns = workspace.config.section("state").texts("context_files", (*_USUAL_PLACES, beside))
+    settings = workspace.config.section("state")
+    patterns = settings.texts("context_files", (*_USUAL_PLACES, beside))
+    if any(pattern.anchor or ".." in pattern.parts for pattern in map(Path, patterns)):
+        raise settings.invalid("context_files", "globs within the project")
     names = (name for each in patterns for name in glob.glob(each, root_dir=root, recursive=True))
     return {
         file.relative_to(root).as_posix(): file

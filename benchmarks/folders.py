@@ -16,6 +16,7 @@ _AREAS: Final = (
     "gateway",
     "mobile",
     "ledger",
+    "support",
 )
 _TOOLS: Final = (
     "PostgreSQL",
@@ -78,7 +79,7 @@ def build(folder: Path, count: int) -> list[Made]:
     folder.mkdir(parents=True)
     records = []
     for number in range(1, count + 1):
-        area, concern = chance.choice(_AREAS), chance.choice(_CONCERNS)
+        area, concern = _AREAS[number % len(_AREAS)], chance.choice(_CONCERNS)
         tool, other = chance.sample(_TOOLS, 2)
         title = f"Use {tool} for {area} {concern}"
         status = {9: "superseded", 5: "proposed"}.get(number % 10, "accepted")

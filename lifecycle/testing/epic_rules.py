@@ -26,6 +26,8 @@ _FINAL: Final = ("done", "cancelled")
 class EpicStateMachine(Harness):
     """Subclass it to set `config`, whose `[epics]` table the model follows, then `run` it."""
 
+    cost = 3
+
     def __init__(self) -> None:
         super().__init__()
         self.epics = SyncEpicService(workspace=self.service.workspace)

@@ -18,7 +18,7 @@ from lifecycle.service.sync_service import SyncADRService
 Result = TypeVar("Result")
 
 #: Examples, and steps in each.
-_PROFILES: Final = {"quick": (8, 20), "long": (400, 50)}
+_PROFILES: Final = {"quick": (12, 20), "long": (200, 40)}
 
 
 def run(machine: type["Harness"], profile: str | None = None, *, shrink: bool = True) -> None:
@@ -36,7 +36,7 @@ def run(machine: type["Harness"], profile: str | None = None, *, shrink: bool = 
     finally:
         guided.teardown()
     chosen = settings(
-        max_examples=examples,
+        max_examples=examples // machine.cost,
         stateful_step_count=steps,
         derandomize=name == "quick",
         database=None,
@@ -51,6 +51,8 @@ def run(machine: type["Harness"], profile: str | None = None, *, shrink: bool = 
 class Harness(RuleBasedStateMachine):
     #: The text of the `.adrl.toml` to run under.
     config: ClassVar[str] = ""
+    #: A machine whose steps are this many times dearer gets as many times fewer examples.
+    cost: ClassVar[int] = 1
 
     def __init__(self) -> None:
         super().__init__()

@@ -22,6 +22,7 @@ CALLS: dict[str, Callable[[Catalog], object]] = {
     "search": lambda catalog: search(catalog, "why did we choose Kafka for billing retries?"),
     "search --status": lambda catalog: search(catalog, "Kafka retries", statuses=["accepted"]),
     "search --as-of": lambda catalog: search(catalog, "Kafka retries", as_of="2019-01-01"),
+    "search, a paragraph": lambda catalog: search(catalog, catalog.text(min(catalog.all_paths))),
     "context": lambda catalog: context_for(catalog, ["src/orders/m1/store.py"]),
     "dead-end warning": lambda catalog: dead_ends(catalog, "Use Kafka for billing retries"),
 }
@@ -41,7 +42,7 @@ def main(count: int) -> None:
             print(f"{count:,} records, CPU ms: first call, median of the next 7")
             for name, call in {"catalog": Catalog.refresh, **CALLS}.items():
                 first, *warm = (cpu_ms(call, catalog) for _ in range(8))
-                print(f"{name:18} {first:8.0f} {statistics.median(warm):6.0f}")
+                print(f"{name:20} {first:8.0f} {statistics.median(warm):6.0f}")
 
 
 if __name__ == "__main__":

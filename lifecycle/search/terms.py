@@ -2,19 +2,24 @@
 
 import math
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from lifecycle.search.synonyms import others_for
 from lifecycle.search.word_index import WordIndex
-from lifecycle.search.words import STOP_WORDS, is_unspaced, split
+from lifecycle.search.words import ASKING_WORDS, STOP_WORDS, is_unspaced, split
 
 #: A long question is searched by its rarest words.
-_MOST_TERMS: Final = 24
+_MOST_TERMS: Final = 32
 _MOST_WORDS: Final = 200
+#: Past this many words, a text says enough without guesses at other spellings, which are slow.
+_SHORT: Final = 16
 _PREFIX_LETTERS: Final = 4
 _GUESS_WEIGHT: Final = 0.5
 _PAIR_WEIGHT: Final = 0.4
+_SYNONYM_WEIGHT: Final = 0.5
+_ASKING_WEIGHT: Final = 0.4
+_QUOTE_WEIGHT: Final = 2.0
 #: One wrong letter in six.
 _ALIKE: Final = 0.83
 _QUOTED: Final = re.compile(r'["“]([^"“”]+)["”]')
@@ -30,7 +35,7 @@ class Term(NamedTuple):
 
 class Terms(NamedTuple):
     words: list[Term]
-    #: Neighbouring words and quoted phrases, which count again when found together.
+    #: These add to a score but find nothing alone: pairs, quotations and words of asking.
     phrases: list[Term]
     #: How many of the question's words there are, found or not.
     asked: int
@@ -43,38 +48,57 @@ class Terms(NamedTuple):
 def terms_of(query: str, index: WordIndex) -> Terms:
     said = _without_run_ends(split(query)[:_MOST_WORDS])
     telling = list(dict.fromkeys([word for word in said if word not in STOP_WORDS] or said))
-    size = index.size()
-
-    def weighed(expression: str, trust: float = 1.0) -> Iterator[Term]:
-        if count := index.count(expression):
-            rarity = math.log(1 + (size - count + 0.5) / (count + 0.5))
-            yield Term(expression, count, trust * rarity)
-
-    def word_terms(word: str) -> Iterator[Term]:
-        if is_unspaced(word):
-            yield from weighed(f'"{word}"' if word[1:] else f'"{word}"*')
-            return
-        exact = next(weighed(f'"{word}"'), None)
-        longer = next(weighed(f'"{word}"*', _GUESS_WEIGHT), None) if _is_long(word) else None
-        if exact and longer and longer.holders > exact.holders:
-            yield exact._replace(weight=exact.weight * (1 - _GUESS_WEIGHT))
-            yield longer
-        elif found := exact or longer:
-            yield found
-        elif _is_long(word) and (guess := _nearest(word, index)):
-            yield from weighed(f'"{guess}"*', _GUESS_WEIGHT)
-
-    words = [term for word in telling for term in word_terms(word)]
-    pairs = [pair for pair in dict.fromkeys(pairwise(said)) if set(pair) <= set(telling)]
+    weigher = _Weigher(index)
+    words = [
+        term for word in telling for term in weigher.word(word, is_short=len(telling) <= _SHORT)
+    ]
     phrases = []
+    pairs = [pair for pair in dict.fromkeys(pairwise(said)) if set(pair) <= set(telling)]
     for first, second in pairs[:_MOST_TERMS]:
-        phrases += weighed(f'"{first} {second}"', _PAIR_WEIGHT)
+        phrases += weigher.phrase(f'"{first} {second}"', _PAIR_WEIGHT)
         # "data base" and "front-end" are also written as one word.
-        words += weighed(f'"{first}{second}"', _GUESS_WEIGHT)
+        words += weigher.phrase(f'"{first}{second}"', _GUESS_WEIGHT)
     for quoted in _QUOTED.findall(query)[:_MOST_TERMS]:
-        phrases += weighed(f'"{" ".join(split(quoted))}"', 2.0)
+        phrases += weigher.phrase(f'"{" ".join(split(quoted))}"', _QUOTE_WEIGHT)
+    for word in sorted(ASKING_WORDS.intersection(said).difference(telling)):
+        phrases += weigher.phrase(f'"{word}"', _ASKING_WEIGHT)
     words.sort(key=lambda term: -term.weight)
     return Terms(words[:_MOST_TERMS], phrases, len(telling))
+
+
+class _Weigher:
+    def __init__(self, index: WordIndex) -> None:
+        self._index = index
+        self._size = index.size()
+
+    def phrase(self, expression: str, trust: float = 1.0) -> list[Term]:
+        """Weighted by its rarity. Empty if no record holds it."""
+        count = self._index.count(expression)
+        rarity = math.log(1 + (self._size - count + 0.5) / (count + 0.5))
+        return [Term(expression, count, trust * rarity)] if count else []
+
+    def word(self, word: str, *, is_short: bool) -> list[Term]:
+        if is_unspaced(word):
+            return self.phrase(f'"{word}"' if word[1:] else f'"{word}"*')
+        if not is_short:
+            return self.phrase(f'"{word}"')
+        found = self._as_written(word)
+        # A rare synonym of a common word says no more than the word does.
+        most = sum(term.weight for term in found) * _SYNONYM_WEIGHT or math.inf
+        for other in others_for(word):
+            terms = self.phrase(f'"{other}"', _SYNONYM_WEIGHT)
+            found += [term._replace(weight=min(term.weight, most)) for term in terms]
+        if not found and _is_long(word) and (guess := _nearest(word, self._index)):
+            return self.phrase(f'"{guess}"*', _GUESS_WEIGHT)
+        return found
+
+    def _as_written(self, word: str) -> list[Term]:
+        """The word, and longer words that start with it, sharing its weight."""
+        exact = self.phrase(f'"{word}"')
+        longer = self.phrase(f'"{word}"*', _GUESS_WEIGHT) if _is_long(word) else []
+        if exact and longer and longer[0].holders > exact[0].holders:
+            return [exact[0]._replace(weight=exact[0].weight * (1 - _GUESS_WEIGHT)), *longer]
+        return exact or longer
 
 
 def _is_long(word: str) -> bool:

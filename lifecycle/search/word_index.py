@@ -67,8 +67,8 @@ class WordIndex(Mirror):
         )
 
     def stems_from(self, start: str) -> list[str]:
-        sql = "SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?1 || char(1114111)"
-        return [term for (term,) in self.query(sql, start)]
+        sql = "SELECT term FROM vocabulary WHERE term >= ? AND term < ? || char(1114111)"
+        return [term for (term,) in self.query(sql, start, start)]
 
     def paths(self, docs: Iterable[int]) -> dict[int, str]:
         sql = "SELECT doc, path FROM docs WHERE doc IN (SELECT value FROM json_each(?))"

@@ -35,12 +35,13 @@ _FUNCTION_WORDS: Final = """
     avec avons dans de du est et la le les nous pour pourquoi que quel quelle qui une
     como con cual del el en las los para por porque una
 """
-# These say that a decision is wanted, which is true of every record.
-_ASKING_WORDS: Final = """
-    adopt adopted adr adrs choice choose chose chosen decide decided decision decisions go pick
+_ASKING: Final = """
+    adopt adopted adr adrs choice choose chose chosen decide decided decision decisions pick
     picked reason reasons use used uses using went
 """
-STOP_WORDS: Final = frozenset(f"{_FUNCTION_WORDS} {_ASKING_WORDS}".split())
+#: These mostly say that a decision is wanted, which is true of every record.
+ASKING_WORDS: Final = frozenset(_ASKING.split())
+STOP_WORDS: Final = frozenset(_FUNCTION_WORDS.split()) | ASKING_WORDS
 
 
 def searchable(text: str) -> str:

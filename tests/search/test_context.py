@@ -1,0 +1,106 @@
+import pytest
+
+from lifecycle.records.catalog import Catalog
+from lifecycle.search.context import context_for
+from lifecycle.search.resemblance import dead_ends
+
+
+@pytest.fixture
+def bound(project):
+    return lambda *args: [r["number"] for r in project.json("context", *args)["records"]]
+
+
+def test_records_in_force_come_first_most_precise_first_then_the_rejected(project, bound):
+    project.add("Use an ORM", scope=["src/db/store.py"])
+    project.service.reject_adr(1, "Too slow")
+    project.add("Type everything", "accepted", scope=["**/*.py"], caveats=["Not in tests"])
+    project.add("Use plain SQL", "accepted", scope=["src/db/**"])
+    project.add("Use React", "accepted", scope=["web/**"])
+    project.add("Not yet decided", scope=["src/**"])
+    project.add("No longer", "deprecated", scope=["src/**"])
+    before = project.snapshot()
+    assert bound("src/db/store.py") == [3, 2, 1]
+    assert project.run("context", "src/db/store.py").out.endswith(
+        "  Caveat: Not in tests\nAlready rejected:\n- ADR-0001 Use an ORM\n  Why not: Too slow\n"
+    )
+    assert project.snapshot() == before
+
+
+def test_paths_may_be_absolute_relative_folders_or_outside(project, bound, monkeypatch):
+    project.add("Use plain SQL", "accepted", scope=["src/db/**", "!src/db/legacy/**"])
+    project.write("src/db/a.py", "")
+    assert bound(project.root / "src/db/new.py") == bound("src") == bound("x/../src/db/a.py") == [1]
+    assert bound("../src/db/a.py") == bound("src/db/legacy/a.py") == bound("docs") == []
+    assert type(project)(project.root / "src").json("context", "db/a.py")["records"]
+    elsewhere = type(project)(project.root.parent / "elsewhere")
+    assert elsewhere.json("context", "src/db/a.py", "--dir", project.folder)["records"]
+
+
+def test_older_records_bind_the_paths_that_they_mention(record, bound):
+    record(1, "A", "See `src/db/store.py:12`, and README.md.")
+    record(2, "B", "Everything in **services/billing/** and/or the Dockerfile.")
+    record(3, "C", "[Here](https://github.com/a/b/blob/main/web/app.ts#L3), https://x.io/src/y.py")
+    record(4, "D", "Settings are in `tsconfig.json`, and the rest under `infra/`.")
+    wanted = {
+        "src/db/store.py": [1],
+        "src/db/other.py": [],
+        "README.md": [],
+        "services/billing/tax/vat.go": [2],
+        "api/Dockerfile": [2],
+        "web/app.ts": [3],
+        "src/y.py": [],
+        "web/tsconfig.json": [4],
+        "infra/main.tf": [4],
+    }
+    assert {path: bound(path) for path in wanted} == wanted
+
+
+def test_a_successor_binds_what_its_predecessor_did_unless_it_has_its_own_scope(project, bound):
+    project.add("Use MongoDB", "accepted", scope=["src/**"])
+    project.add("Use PostgreSQL", "accepted", supersedes="ADR-0001")
+    assert bound("src/a.py") == bound("--topic", "tune mongodb") == [2]
+    project.service.edit_adr(2, {"scope": ["db/**"]})
+    assert (bound("src/a.py"), bound("db/a.py")) == ([], [2])
+
+
+def test_the_text_keeps_to_every_budget_and_counts_what_it_leaves_out(project):
+    for number in range(4):
+        project.add(f"Rule {number}", "accepted", decision="Long words. " * 99, scope=["src/**"])
+    with Catalog(project.service.workspace) as catalog:
+        results = {n: context_for(catalog, ["src/a"], budget=n) for n in range(0, 3000, 37)}
+        rest = context_for(catalog, "src/a", exclude=["ADR-0004", "ADR-0002"])
+    for budget, (records, text, omitted) in results.items():
+        assert len(text) <= budget
+        assert len(records) + omitted == 4
+        assert text.count("- ADR-") == len(records)
+    assert {len(result.records) for result in results.values()} == {0, 1, 2, 3, 4}
+    assert [record["number"] for record in rest.records] == [3, 1]
+    assert "none fits" in project.run("context", "src/a", "--budget", 5).err
+
+
+def test_context_needs_a_path_or_a_topic(project):
+    assert project.run("context").status == 2
+    assert project.run("context", "a.py")[:2] == (0, "")
+
+
+def test_a_proposal_is_warned_of_a_dead_end_but_not_of_its_neighbours(project):
+    project.add("Use MongoDB for order storage", decision="Orders are kept in MongoDB.")
+    project.service.reject_adr(1, "No transactions")
+    project.add("Poll the gateway every second")
+    project.service.reject_adr(2, "Rate limits")
+    project.add("用消息队列处理订单", "rejected")
+    wanted = {
+        "Store orders in MongoDB": [1],
+        "Switch to MongoDB": [1],
+        "Use Mongodb For Order Storage": [1],
+        "Polling the gateway": [2],
+        "订单用消息队列处理": [3],
+        "Use PostgreSQL for order storage": [],
+        "Use PostgreSQL instead of MongoDB": [],
+        "Put the gateway behind Envoy": [],
+        "Use Redis for sessions": [],
+        "": [],
+    }
+    with Catalog(project.service.workspace) as catalog:
+        assert {t: [r["number"] for r in dead_ends(catalog, t, t)] for t in wanted} == wanted
+    assert "No transactions" in project.run("new", "Store orders in MongoDB").err

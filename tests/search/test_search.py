@@ -1,0 +1,240 @@
+import json
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lifecycle import BadInput
+from lifecycle.records.catalog import Catalog
+from lifecycle.search import mirror
+from lifecycle.search.find import search
+from lifecycle.search.passages import passages, shorten
+
+TITLES = [
+    "Write the engine in C++",
+    "Write the client in C#",
+    "Write the driver in C",
+    "Café menus are cached",
+    "Größe der Warteschlange begrenzen",
+    "データベースにPostgreSQLを採用する",
+    "使用消息队列处理订单",
+    "데이터베이스를 분리한다",
+    "Использовать очередь сообщений",
+    "कतार का उपयोग",
+    "Split OrderService",
+    "Deploy on Kubernetes",
+    "Write tools in Go",
+    "Serialize with a backend library",
+    "ใช้ฐานข้อมูลเดียว",
+]
+
+
+def test_questions_find_their_record_in_any_script_and_spelling(record, found):
+    for number, title in enumerate(TITLES, 1):
+        record(number, title)
+    wanted = {
+        "why C++?": 1,
+        "c#": 2,
+        "why did we choose C?": 3,
+        "cafe": 4,
+        "CAFE\u0301": 4,
+        "GROSSE": 5,
+        "なぜデータベースを選んだ？": 6,
+        "ｐｏｓｔｇｒｅｓ": 6,
+        "队列": 7,
+        "单": 7,
+        "데이터베이스": 8,
+        "очереди": 9,
+        "कतार": 10,
+        "order service": 11,
+        "k8s": 12,
+        "kuberentes": 12,
+        "why Go?": 13,
+        "serialise": 14,
+        "back-end": 14,
+        "ฐานข้อมูล": 15,
+    }
+    assert {query: found(query)[:1] for query in wanted} == {q: [n] for q, n in wanted.items()}
+    assert found("zebra crossing") == []
+
+
+def test_no_query_is_syntax(project, record, found):
+    record(1, "Use NEAR real-time queues")
+    for query in [
+        '"queues',
+        "queues*",
+        "NEAR(a b",
+        "title:queues",
+        "^queues -x",
+        'a "" "!" queues',
+    ]:
+        assert found(query) == [1], query
+
+    with Catalog(project.service.workspace) as catalog:
+
+        @given(st.text(st.characters() | st.sampled_from('"*():^-\0\ud800 ')))
+        def never_fails(query):
+            assert [hit["id"] for hit in search(catalog, query)] in ([], ["ADR-0001"])
+
+        never_fails()
+
+
+@pytest.mark.parametrize("query", ["ADR-7", "adr 0007", "7", "#7", "what does ADR-7 say of logs?"])
+def test_a_record_called_by_its_number_comes_first(record, found, query):
+    record(1, "Keep logs for 7 days")
+    record(7, "Use Kafka")
+    assert found(query)[0] == 7
+    assert 7 not in found(query, "--status", "rejected")
+
+
+def test_a_title_outranks_a_passing_mention_and_a_phrase_outranks_its_words(record, found):
+    record(1, "Logging", "We looked at Redis, and at a rate for the limit.")
+    record(2, "Redis", "It holds the sessions.")
+    record(3, "Gateway", "We looked at a queue, and at a rate limit for it.")
+    assert found("redis") == [2, 1]
+    assert found("rate limit") == found('"rate limit"') == [3, 1]
+
+
+def test_a_long_text_is_searched_by_its_rarest_words(record, found):
+    common = " ".join(f"word{number}" for number in range(60))
+    record(1, "Logging", common)
+    record(2, "Sessions", f"{common} Redis")
+    assert found(f"{common} redis") == [2, 1]
+
+
+def test_a_hit_shows_the_passage_that_matches(project, record):
+    filler = "Nothing of note happened here. " * 40
+    record(1, "Storage", f"{filler}\n\n## Notes\n\nBackups go to [Glacier](https://example.com).")
+    (hit,) = project.json("search", "where do backups go?")
+    assert hit["passage"] == "Backups go to Glacier."
+    assert project.run("search", "backups").out.startswith(
+        "ADR-0001  accepted  2020-01-01  Storage"
+    )
+
+
+def test_a_superseded_hit_leads_to_the_record_now_in_force(project):
+    project.add("Use MongoDB", "accepted", rationale="Flexible", alternatives_considered=["Files"])
+    project.add("Use MySQL", "accepted", supersedes="ADR-0001")
+    project.add("Use SQLite", "accepted", supersedes="ADR-0002")
+    hit = project.json("search", "mongodb")[0]
+    assert (hit["rationale"], hit["alternatives_considered"]) == ("Flexible", ["Files"])
+    assert [new["id"] for new in hit["now_in_force"]] == ["ADR-0003"]
+    assert "Now in force: ADR-0003 Use SQLite" in project.run("search", "mongodb").out
+
+
+def test_records_that_supersede_each_other_lead_nowhere(project, record):
+    record(1, "Use tabs", status="Superseded by ADR-0002")
+    record(2, "Use spaces", status="Superseded by ADR-0001")
+    assert project.json("search", "tabs")[0]["now_in_force"] == []
+
+
+def test_a_rejected_hit_shows_what_was_learned_and_is_found_by_it(project):
+    project.add("Use MongoDB")
+    project.service.verdict(1, "invalidated", "Lost writes", constraint="Orders need ACID")
+    assert "Learned: Lost writes. Orders need ACID" in project.run("search", "acid").out
+
+
+def test_filters_apply_before_the_limit(project, found):
+    for _ in range(2):
+        project.add("Cache cache cache", "accepted")
+    source = {"source_task_id": "TASK-1", "source_feature_id": "F-1", "trigger": "task_review"}
+    project.add("Pages", decision="We may cache some.", tags=["Web", "speed"], **source)
+    for filters in (
+        ["--status", "proposed"],
+        ["--tag", "web", "--tag", "speed"],
+        ["--task", "task-1"],
+        ["--feature", "F-1"],
+        ["--trigger", "task_review"],
+    ):
+        assert found("cache", "--limit", 1, *filters) == found(*filters) == [3]
+    assert found("cache", "--tag", "web", "--tag", "other") == []
+    service = project.service
+    assert [r.id for r in service.search_adrs("cache", None, 1, tags="web")] == ["ADR-0003"]
+    with pytest.raises(BadInput):
+        service.search_adrs("cache", trigger="whim")
+
+
+def test_as_of_answers_with_what_was_in_force(project, record, found):
+    record(1, "Queue on Redis", status="Superseded by ADR-0002", date="2019-01-01")
+    record(2, "Queue on Kafka", date="2021-06-01")
+    record(3, "Queue on paper", status="Rejected", date="2018-01-01")
+    record(4, "Queue names", date="")
+    days = ["2018-12-31", "2019-01-01", "2021-05-31", "2021-06-01"]
+    assert [found("queue", "--as-of", day) for day in days] == [[], [1], [1], [2]]
+    assert "0004-record.md" in project.run("search", "queue", "--as-of", days[0]).err
+
+    project.service.deprecate_adr(2, "No more queues")
+    assert found("queue", "--as-of", "2022-01-01") == [2]
+    assert found("queue", "--as-of", "2999-01-01") == []
+    project.service.undo(2, "A mistake")
+    assert found("queue", "--as-of", "2999-01-01") == [2]
+
+
+def test_a_proposal_is_in_force_from_its_acceptance(project, found):
+    project.add("Queue on Kafka", created_at="2019-01-01T00:00:00Z")
+    project.service.accept_adr(1)
+    assert (found("--as-of", "2020-01-01"), found("--as-of", "2999-01-01")) == ([], [1])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ([], "bad_usage"),
+        (["x", "--as-of", "last week"], "bad_date"),
+        (["x " * 60_000], "too_large"),
+        (["x", "--limit", 10**30], "bad_input"),
+    ],
+)
+def test_bad_input_is_named(project, arguments, code):
+    run = project.run("search", *arguments, "--json")
+    assert (run.status, run.json["error"]["code"]) == (2, code)
+
+
+def test_the_index_follows_edits_and_deletions(record, found, monkeypatch):
+    monkeypatch.setattr(mirror, "_BATCH", 2)
+    files = [record(number, "Use Kafka") for number in range(1, 6)]
+    assert len(found("kafka")) == 5
+    record(1, "Use NATS")
+    files[1].unlink()
+    assert (sorted(found("kafka")), found("nats")) == ([3, 4, 5], [1])
+
+
+@pytest.mark.parametrize("damage", ["garbage", "cut", "older", "unwritable"])
+def test_a_damaged_index_is_rebuilt_or_bypassed(project, record, found, damage):
+    record(1, "Use Kafka")
+    assert project.json("index")["records"] == 1
+    file = project.service.workspace.cache_dir / "words.db"
+    if damage == "older":
+        db = sqlite3.connect(file)
+        db.executescript("DELETE FROM words; PRAGMA user_version = 1")
+        db.close()
+    elif damage == "unwritable":
+        file.unlink()
+        file.mkdir()
+    else:
+        file.write_bytes(b"x" * 9000 if damage == "garbage" else file.read_bytes()[:5000])
+    assert found("kafka") == [1]
+    assert project.json("index", "--rebuild")["records"] == 1
+
+
+def test_warm_search_and_context_import_nothing_heavy(project, record):
+    record(1, "Use Kafka")
+    project.json("index")
+    script = (
+        "import json, sys; from lifecycle.cli.main import main;"
+        "main(['search', 'kafka']); main(['context', 'a.py', '--topic', 'kafka']);"
+        "print(json.dumps(list(sys.modules)))"
+    )
+    out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert out.count("ADR-0001") == 2
+    heavy = {"pydantic", "asyncio", "yaml", "markdown_it", "numpy", "rich", "filelock"}
+    assert not heavy.intersection(json.loads(out.splitlines()[-1]))
+
+
+@given(st.text("ab .#\n`=", max_size=300), st.integers(1, 40))
+def test_passages_and_shortened_text_keep_to_their_size(text, most):
+    assert all(0 < len(passage.text) <= most + 1 for passage in passages(text, most + 1))
+    assert len(shorten(text, most)) <= most

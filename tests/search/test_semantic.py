@@ -1,0 +1,89 @@
+import os
+import shutil
+import sqlite3
+
+import pytest
+
+from lifecycle.search import model, semantic
+from tests.search.local_model import model_folder
+
+PARAPHRASE = "how do people sign in?"
+
+
+@pytest.fixture
+def indexed(project, record):
+    record(1, "Authenticate with OAuth", "Users log on through the company's identity provider.")
+    record(2, "Compress backups", "Nightly dumps are gzipped.")
+    return project.json("index", "--semantic", "--model", model_folder())
+
+
+def test_vectors_find_a_paraphrase_until_they_are_skipped_or_turned_off(project, indexed, found):
+    assert indexed["embedded"] == 2
+    assert found(PARAPHRASE) == [1]
+    assert found(PARAPHRASE, "--lexical") == found(PARAPHRASE, "--status", "rejected") == []
+    assert found("zebra crossing") == []
+    assert project.json("index", "--no-semantic")["semantic"] is False
+    assert found(PARAPHRASE) == []
+
+
+def test_an_interrupted_indexing_resumes(project, indexed, monkeypatch):
+    def interrupt(label, done, total):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("lifecycle.cli.output.show_progress", interrupt)
+        assert project.run("index", "--rebuild").status == 130
+    assert [project.json("index")["embedded"] for _ in range(2)] == [1, 0]
+
+
+def test_stale_vectors_are_renewed_or_left_out(project, indexed, record, found, monkeypatch):
+    record(1, "Paint the shed", "It is blue.")
+    with monkeypatch.context() as patch:
+        patch.setattr(semantic, "_CATCH_UP_SECONDS", 0)
+        assert (found(PARAPHRASE), found("shed")) == ([], [1])
+        assert "1 record(s) were searched by words alone" in project.run("search", "shed").err
+    assert found("which colour?") == [1]
+
+
+def test_damaged_vectors_are_rebuilt(project, indexed, found):
+    db = sqlite3.connect(project.service.workspace.cache_dir / "vectors.db")
+    db.executescript("UPDATE vectors SET matrix = x'0102'")
+    db.close()
+    project.run("search", PARAPHRASE)
+    assert found(PARAPHRASE) == [1]
+
+
+@pytest.mark.parametrize("lost", ["model", "choice"])
+def test_without_its_model_search_still_works_and_says_so(project, record, tmp_path, lost):
+    record(1, "Use Kafka")
+    copy = shutil.copytree(model_folder(), tmp_path / "model", copy_function=os.symlink)
+    project.json("index", "--model", copy)
+    model.load.cache_clear()
+    if lost == "model":
+        shutil.rmtree(copy)
+    else:
+        (project.service.workspace.cache_dir / "semantic.json").write_text("[")
+    run = project.run("search", "kafka")
+    assert (run.status, "ADR-0001" in run.out, "by words alone" in run.err) == (0, True, True)
+
+
+def test_a_repository_cannot_choose_the_model(project, monkeypatch):
+    hub = pytest.importorskip("huggingface_hub")
+    asked = set()
+
+    def offline(name, file, **options):
+        asked.add(name)
+        raise ConnectionError
+
+    monkeypatch.setattr(hub, "hf_hub_download", offline)
+    project.write(".adrl.toml", '[search]\nmodel = "someone/else"\n')
+    project.write(f"{model.DEFAULT_MODEL}/model.onnx", "")
+    run = project.run("index", "--semantic", "--json")
+    assert (run.json["error"]["code"], asked) == ("model_unavailable", {model.DEFAULT_MODEL})
+
+
+def test_a_wrong_folder_or_a_missing_extra_gets_one_line(project, monkeypatch):
+    model_folder()
+    assert "tokenizer.json" in project.run("index", "--model", project.root).err
+    monkeypatch.setattr(model, "find_spec", lambda name: None)
+    assert "`semantic` extra" in project.run("index", "--semantic").err

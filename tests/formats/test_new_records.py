@@ -76,6 +76,12 @@ def test_a_new_record_keeps_the_style_and_none_of_the_words_of_the_others(styled
     assert "adrl: exact" not in text
 
 
+def test_settings_that_every_record_has_are_copied_but_not_its_people():
+    text = f"---\nlayout: adr\nauthor: QA\n---\n{RECORD}"
+    shelf = Shelf({"0001-a.md": text, "0002-b.md": text})
+    assert page(shelf).startswith("---\nlayout: adr\ndate: 2031-03-04\n---\n# Use SQS\n")
+
+
 def test_line_ends_follow_the_folder():
     shelf = Shelf({"0001-a.md": RECORD.replace("\n", "\r\n")})
     assert "\n" not in shelf.text(shelf.create(title="B").path).replace("\r\n", "")

@@ -121,15 +121,8 @@ def _section_fields(document: Document, section: Section) -> Iterator[Field]:
     heading, role = section.heading, section.role
     if role not in (*_SECTION_VALUES, "meta", "other", ""):
         return
-    aside = re.search(r"\((\w+)\)$", heading.text) if role == "status" else None
-    if aside and STATUSES.meaning(aside[1]):
-        start, end = (heading.column + at for at in aside.span(1))
-        label = Span(heading.line, heading.column, start - 1)
-        yield Field(role, "heading", label, [Span(heading.line, start, end)])
-    elif not label_role(heading.text):
-        for field in _labelled(document, heading.line, heading.column):
-            if field.role and document.text(field.spans[0]):
-                yield field._replace(form="heading")
+    in_heading = _heading_fields(document, section)
+    yield from in_heading
     inner = fields_between(document, heading.end, section.own_end)
     if role not in _SECTION_VALUES:
         yield from (field for field in inner if role == "meta" or field.form != "prose")
@@ -142,8 +135,25 @@ def _section_fields(document: Document, section: Section) -> Iterator[Field]:
         if field.role and field.form != "prose":
             yield field
     label = Span(heading.line, heading.column, heading.column + len(heading.text))
-    if spans or not any(field.role == role for field in inner):
+    if spans or not any(field.role == role for field in (*in_heading, *inner)):
         yield Field(role, "section", label, spans)
+
+
+def _heading_fields(document: Document, section: Section) -> list[Field]:
+    """As in "Status: Accepted" and "Status (Accepted)"."""
+    heading = section.heading
+    aside = re.search(r"\((\w+)\)$", heading.text) if section.role == "status" else None
+    if aside and STATUSES.meaning(aside[1]):
+        start, end = (heading.column + at for at in aside.span(1))
+        label = Span(heading.line, heading.column, start - 1)
+        return [Field("status", "heading", label, [Span(heading.line, start, end)])]
+    if label_role(heading.text):
+        return []
+    return [
+        field._replace(form="heading")
+        for field in _labelled(document, heading.line, heading.column)
+        if field.role and document.text(field.spans[0])
+    ]
 
 
 def _is_part_of_section(document: Document, field: Field, role: str) -> bool:

@@ -30,6 +30,7 @@ _NUMBER_SLOT: Final = re.compile(
     r"|NUMBER|\b(?:x{3,}|n{3,})\b|\d+|(?<=-)[NX]\b",
     re.IGNORECASE,
 )
+_PEOPLE: Final = re.compile(r"auth|auto?r|auteur|owner|review|approv|consult|inform|\bby\b", re.I)
 _PLACEHOLDER: Final = re.compile(r"[\[{<]|\d|\.\.\.|…")
 
 
@@ -39,6 +40,7 @@ def skeleton(record: ADREntity, style: HouseStyle) -> Lines:
         lines = _Skeleton(model, style, record).lines()
         page = Page(lines, path)
         is_blank = not any(page.values[role] for role in CONTENT_ROLES) and not page.mentions
+        is_blank = is_blank and (page.status is not ADRStatus.UNKNOWN or not page.statements)
         if is_blank and page.titles[0].text == _UNTITLED and not page.document.outline.closer:
             return lines
     return _standard(record)
@@ -156,7 +158,8 @@ class _Skeleton:
         if fold(document.text(field.label)) in NUMBER_LABELS:
             numbered = with_number(text, self._old_number, record.number)
             return numbered if numbered != text and len(text) < 20 else None
-        is_own = field.role in (*CONTENT_ROLES, *NAME_LISTS, *LINK_ROLES)
+        is_personal = _PEOPLE.search(document.text(field.label))
+        is_own = is_personal or field.role in (*CONTENT_ROLES, *NAME_LISTS, *LINK_ROLES)
         if (
             not is_own
             and self._is_shared(document.lines[field.label.line])
@@ -243,6 +246,8 @@ class _Skeleton:
         if role in CONTENT_ROLES:
             # "Positive Consequences" is no place for all of them.
             if [section] != self._model.content.sections(role) or "positiv" in fold(text):
+                return False
+            if role == "rationale" and section.within and not self._is_template:
                 return False
             is_usual = label_role(text) or self._is_template or self._is_common(text)
             is_expected = role in ("context", "decision") or (

@@ -5,7 +5,7 @@ from typing import Final
 
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
-from lifecycle.records.formats.document import Span
+from lifecycle.records.formats.document import Document, Span
 from lifecycle.records.formats.edits.draft import Draft, Lines
 from lifecycle.records.formats.edits.rewording import MOST_ENTRIES, as_whole_value, rewordings
 from lifecycle.records.formats.edits.splicing import (
@@ -28,27 +28,28 @@ def write_status(draft: Draft, record: ADREntity) -> None:
     if record.status is ADRStatus.UNKNOWN:
         _write_unknown(draft, record.stated_status)
         return
-    statements = draft.page.statements
-    if not statements or statements[0].field.role == LinkKind.SUPERSEDED_BY:
-        if draft.page.status is not record.status:
-            _add(draft, spell(record.status, draft.page.language), record.status)
-        return
-    any_known = any(each.status is not ADRStatus.UNKNOWN for each in statements)
-    for position, statement in enumerate(statements):
-        if statement.status is not record.status and (
-            statement.status is not ADRStatus.UNKNOWN or not any_known
-        ):
-            _change(draft, position, record)
-    if not draft.page.statements:
+    was_known = _count_known(draft.page) > 0
+    for position in reversed(range(len(draft.page.statements[:_MOST_STATEMENTS]))):
+        _change(draft, position, record, was_known)
+    is_labelled = any(each.field.role == "status" for each in draft.page.statements)
+    if draft.page.status is not record.status and not is_labelled:
         _add(draft, spell(record.status, draft.page.language), record.status)
 
 
-def _change(draft: Draft, position: int, record: ADREntity) -> None:
-    def reads_right(page: Page) -> bool:
-        return [each.status for each in page.statements[position : position + 1]] == [record.status]
+def _change(draft: Draft, position: int, record: ADREntity, was_known: bool) -> None:
+    """Beside a readable status, an unreadable one is about something else and stays."""
+    if position >= len(draft.page.statements):
+        return
+    old = draft.page.statements[position]
+    is_beside = was_known and old.status is ADRStatus.UNKNOWN
+    if old.status is record.status or is_beside or old.field.role == LinkKind.SUPERSEDED_BY:
+        return
 
-    if position < len(draft.page.statements):
-        draft.attempt(rewordings(draft.page, position, record), _CHANGING, reads_right)
+    def reads_right(page: Page) -> bool:
+        same = [each for each in page.statements if each.field.label.line == old.field.label.line]
+        return record.status in {each.status for each in same}
+
+    draft.attempt(rewordings(draft.page, position, record), _CHANGING, reads_right)
 
 
 def _add(draft: Draft, text: str, status: ADRStatus) -> bool:
@@ -100,13 +101,14 @@ def _write_unknown(draft: Draft, wording: str) -> None:
 def _disagreements(page: Page, wording: str) -> Iterator[Lines]:
     """Statements that contradicted each other each get their own word back."""
     words = wording.split(" / ")
-    if 1 < len(words) == len(page.statements) and all(map(STATUSES.meaning, words)):
-        for position, word in enumerate(words):
-            for statement in page.statements[position : position + 1]:
-                if statement.span:
-                    lines = replace(page.document, statement.field, statement.span, word)
-                    page = Page(lines, page.document.path)
-        yield page.document.lines
+    known = [each for each in page.statements if each.status is not ADRStatus.UNKNOWN]
+    if 1 < len(words) == len(known) and all(map(STATUSES.meaning, words)):
+        document = page.document
+        for statement, word in reversed(list(zip(known, words, strict=True))):
+            if statement.span:
+                lines = replace(document, statement.field, statement.span, word)
+                document = Document(lines, document.path)
+        yield document.lines
 
 
 def _restate(draft: Draft, statement: Statement | None, wording: str) -> bool:

@@ -64,8 +64,8 @@ def action(op: str, /, **values: Any) -> Json:
     return {"op": op, "input": values}
 
 
-def git(*arguments: str) -> None:
-    subprocess.run(["git", *arguments], check=True, stdout=sys.stderr)
+def git(*arguments: str) -> str:
+    return subprocess.check_output(["git", *arguments], text=True)
 
 
 def planner(epic: str, context: Json) -> list[Json]:
@@ -134,10 +134,15 @@ def reviewer(epic: str, context: Json) -> list[Json]:
 
 
 def releaser(epic: str, context: Json) -> list[Json]:
-    git("merge", "--squash", f"feat/epic-{epic}")
-    git("commit", "-q", "-m", f"{context['title']} ({context['hypothesis']['id']})")
-    git("worktree", "remove", f"worktrees/epic-{epic}")
-    git("branch", "-D", f"feat/epic-{epic}")
+    # A turn that was killed is asked again, so each step looks at what is left to do.
+    branch, worktree = f"feat/epic-{epic}", f"worktrees/epic-{epic}"
+    if Path(worktree).exists():
+        git("merge", "--squash", branch)
+        if git("diff", "--cached", "--name-only"):
+            git("commit", "-q", "-m", f"{context['title']} ({context['hypothesis']['id']})")
+        git("worktree", "remove", "--force", worktree)
+    if git("branch", "--list", branch):
+        git("branch", "-D", branch)
     return [action("lovejoy_merge")]
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
-from textwrap import shorten
 from typing import Final
 
 from lifecycle.core import epic_payloads as payloads
@@ -20,6 +19,7 @@ from lifecycle.core.epic_vocabulary import (
 )
 from lifecycle.core.errors import BadInput, Refusal
 
+_STUB_TITLE_CHARS: Final = 80
 _PLANNING_STATES: Final = (EpicState.PLANNED, *PAUSED_STATES)
 #: The states in which each input is taken. A cancelled epic's feedback can still hold up its lane.
 TAKEN_IN: Final[dict[str, tuple[EpicState, ...]]] = {
@@ -180,7 +180,8 @@ def _register_debt(plan: Plan, epic: Epic, item: Feedback, named: str | None, ca
     stem = f"{epic.id[: MAX_ID_CHARS - 12].rstrip('.')}-debt-"
     future_id = checked_id(named or next(_unused(stem, [*plan.epics, *plan.unreadable])), "epic")
     if future_id not in plan.epics:
-        title = shorten(f"Debt: {item.text}", 80, placeholder=" ...")
+        title = f"Debt: {item.text}"
+        title = title if len(title) <= _STUB_TITLE_CHARS else f"{title[:_STUB_TITLE_CHARS]}..."
         stub = {"title": title, "intent": item.text, "lane": epic.lane}
         add(plan, future_id, stub, replace(call, key=""))
     future = plan.get(future_id)

@@ -71,3 +71,10 @@ def test_a_cancelled_epics_feedback_can_still_be_triaged_to_free_the_lane(team, 
     triage("F1", "learning")
     triage("F2", "learning")
     assert team.send("lisa_ready", "E2")["state"] == "ready"
+
+
+def test_a_stubs_title_keeps_the_start_of_text_with_no_spaces(team):
+    team.reach("implemented")
+    team.send("bart_ok", feedback=[{"text": "索引" * 100}])
+    team.epics.triage("E1", {"item": "F1", "as": "defer"})
+    assert team.epics.show("E1-debt-1")["title"] == f"Debt: {'索引' * 37}..."

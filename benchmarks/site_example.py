@@ -4,7 +4,6 @@ import datetime as dt
 from pathlib import Path
 from typing import Any, Final
 
-from lifecycle import SyncADRService
 from lifecycle.planning.service import SyncEpicService
 
 # Title, status, tags, context, decision, and any link.
@@ -87,16 +86,6 @@ def write_records(root: Path) -> None:
             f"## Context\n\n{context}\n\n## Decision\n\n{decision}\n"
             + (f"\n## Links\n\n* {links}\n" if links else "")
         )
-
-
-def review_the_proposal(root: Path) -> None:
-    SyncADRService(root=root).verdict(
-        7,
-        "partially_confirmed",
-        "On a copy of production, vacuum fell from 5 hours to 12 minutes.",
-        ["A query with no dispatch date reads every partition."],
-        actor="bart",
-    )
 
 
 def plan_epics(root: Path) -> None:

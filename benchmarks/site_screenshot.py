@@ -23,7 +23,7 @@ def main() -> None:
             args=["--disable-lcd-text", "--font-render-hinting=none"],
         )
         page = browser.new_page(viewport={"width": 1200, "height": 830})
-        page.goto(Path(built.index).as_uri())
+        page.goto(Path(built.home).as_uri())
         page.screenshot(path=Path(__file__).parents[1] / "docs" / "images" / "site.png")
 
 

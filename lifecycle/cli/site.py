@@ -45,7 +45,7 @@ def site(app: App, out: Path, title: str | None) -> None:
             output.warn(f"And {more:,} more; --json lists them all.")
     counts = _count(built.records, "record")
     counts += f" and {_count(built.epics, 'epic')}" if built.epics else ""
-    app.emit(built._asdict(), f"Built a site of {counts}. Open {built.index}")
+    app.emit(built._asdict(), f"Built a site of {counts}. Open {built.home}")
 
 
 def _count(number: int, noun: str) -> str:

@@ -12,13 +12,15 @@ from lifecycle.records.formats.names import ASCIIDOC_SUFFIXES, RST_SUFFIXES
 from lifecycle.records.formats.words import CONTENT_ROLES, label_role
 from lifecycle.site.addresses import Addresses
 from lifecycle.site.markup.asciidoc import render_asciidoc
-from lifecycle.site.markup.finishing import Body, finished
+from lifecycle.site.markup.finishing import Body, Resolver, finished
 from lifecycle.site.markup.markdown import render_markdown, render_mdx
 from lifecycle.site.markup.restructured import labels_in, render_rst
 from lifecycle.site.markup.sanitising import sanitised
 
 #: Longer text is shown plain: the parsers take seconds for each megabyte.
 LONGEST_RENDERED: Final = 1_000_000
+_OPENING: Final = 900
+_MARKED_UP: Final = re.compile(r"[<`*_\[|#&\\]|::|^\W", re.MULTILINE)
 _SHOWN_ELSEWHERE: Final = re.compile(
     "title|status|date|deciders|tags|scope|supersede.*|amend.*|relates"
 )
@@ -47,6 +49,14 @@ class _From(NamedTuple):
         return self.addresses.image(self.origin, address)
 
 
+class _Nowhere:
+    def link(self, address: str) -> str:
+        return "#"
+
+    def image(self, address: str) -> str:
+        return "#"
+
+
 class Articles:
     def __init__(self, addresses: Addresses) -> None:
         self._addresses = addresses
@@ -60,11 +70,15 @@ class Articles:
     def article(self, file: Path, text: str) -> Article:
         document = Document(text.split("\n"), file.name)
         title = document.title
-        body = self._body(file, _own_text(document))
+        body = self._body(file, _own_text(document), _From(self._addresses, file))
         return Article(title.text if title else "", _other_facts(document), body)
 
-    def _body(self, file: Path, text: str) -> Body:
-        resolver = _From(self._addresses, file)
+    def opening_words(self, file: Path, text: str) -> str:
+        """The start of a passage of the file, free of its markup."""
+        start = text[:_OPENING]
+        return self._body(file, start, _Nowhere()).text if _MARKED_UP.search(start) else start
+
+    def _body(self, file: Path, text: str, resolver: Resolver) -> Body:
         if len(text) > LONGEST_RENDERED:
             cause = f"it is longer than {LONGEST_RENDERED:,} characters"
         else:

@@ -27,7 +27,7 @@ class Built(NamedTuple):
     """What `site --json` prints."""
 
     #: The page to open.
-    index: str
+    home: str
     records: int
     epics: int
     #: How many files the site has.
@@ -46,8 +46,8 @@ def build_site(catalog: Catalog, out: Path, *, title: str | None = None) -> Buil
     site.add_epics()
     files = site.files | site.addresses.copies | static_files()
     removed = publish(out, files)
-    index = str(out / "index.html")
-    return Built(index, len(site.records), len(site.epics), len(files), removed, site.warnings)
+    home = str(out / "index.html")
+    return Built(home, len(site.records), len(site.epics), len(files), removed, site.warnings)
 
 
 class _Site:
@@ -133,10 +133,11 @@ class _Site:
             self._articles.note_labels(self._file_of(record), record["title"], text)
         written = {}
         for record, text in zip(self.records, texts, strict=True):
-            written[record["id"]] = article = self._article(self._file_of(record), text)
+            written[record["id"]] = self._article(self._file_of(record), text)
             record["url"] = quote(self.addresses.pages[record["file"]])
             record["tags"] = [*record["tags"], *_folder_tag(record["file"])]
-            record["summary"] = _summary(record, article)
+            gist = record["decision"] or record["context"]
+            record["summary"] = excerpt(self._articles.opening_words(self._file_of(record), gist))
             self._catalog.workspace.progress("Rendering", len(written), len(texts))
         return written
 
@@ -167,14 +168,6 @@ def _folder_tag(path: str) -> list[str]:
     folders = path.split("/")[:-1]
     is_its_own = folders == [record_name(path)]
     return [f"{folders[0]}/"] if folders and not is_its_own else []
-
-
-def _summary(record: Record, article: Article) -> str:
-    """The decision's first words as the page shows them, free of any markup."""
-    stated = excerpt(record["decision"] or record["context"])
-    start = article.body.text.find(stated[:24]) if stated else -1
-    is_marked_up = any(mark in stated for mark in ("<", "`", "::", "[", "|", "*", "_"))
-    return excerpt(article.body.text[start:]) if is_marked_up and start >= 0 else stated
 
 
 def _searchable(record: Record, article: Article) -> str:

@@ -34,7 +34,7 @@ class _Machine(NamedTuple):
 def machine_diagram(name: str, language: Language = "mermaid", *, hide: Iterable[str] = ()) -> str:
     """The `adr` or `epic` machine from its table, without the events and states in `hide`."""
     machine = _machine(name, set(hide))
-    arrows = [(*pair, ", ".join(events)) for pair, events in machine.arrows.items()]
+    arrows = [(a, b, ", ".join(events)) for (a, b), events in machine.arrows.items()]
     if language == "mermaid":
         lines = [f"[*] --> {state}" for state in machine.starts]
         lines += [f"{source} --> {target}: {events}" for source, target, events in arrows]
@@ -49,11 +49,12 @@ def machine_diagram(name: str, language: Language = "mermaid", *, hide: Iterable
 
 def _machine(name: str, hidden: set[str]) -> _Machine:
     table, starts = _table(name)
-    if unknown := hidden - {*table.events, *table.states}:
+    names = [*table.events, *map(str, table.states.__members__.values())]
+    if unknown := hidden.difference(names):
         raise BadInput(
             "bad_usage",
             f"The {name} machine has no event or state {min(unknown)!r}.",
-            f"It has: {', '.join([*table.events, *table.states])}.",
+            f"It has: {', '.join(names)}.",
         )
     arrows: dict[tuple[str, str], list[str]] = defaultdict(list)
     for move in table.moves:

@@ -55,7 +55,8 @@ def _depths(edges: Sequence[Edge]) -> dict[str, int]:
     earlier: dict[str, list[str]] = {end: [] for e in edges for end in (e.target, e.source)}
 
     def follows(later: str, first: str) -> bool:
-        seen, waiting = set(), [later]
+        seen: set[str] = set()
+        waiting = [later]
         while waiting and first not in seen:
             new = set(earlier[waiting.pop()]) - seen
             seen |= new

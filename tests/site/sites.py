@@ -86,7 +86,7 @@ def write_hostile(project):
 
 
 def record(project, name, body="", status="accepted"):
-    text = f"# Use {name}\n\nStatus: {status}\n\n## Decision\n\nDo it.\n\n{body}\n"
+    text = f"# Choice in {name}\n\nStatus: {status}\n\n## Decision\n\nDo it.\n\n{body}\n"
     return project.write(f"docs/decisions/{name}.md", text)
 
 

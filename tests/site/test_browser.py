@@ -80,7 +80,7 @@ def test_a_reader_searches_filters_and_follows_a_supersession(page, address):
     expect(page.locator("h1")).to_have_text("Publish events through an outbox")
     page.get_by_role("searchbox").fill("cafe 追跡")
     page.keyboard.press("Enter")
-    expect(page.locator(SHOWN)).to_have_text(["Use 0020-wide"])
+    expect(page.locator(SHOWN)).to_have_text(["Choice in 0020-wide"])
     page.locator(SHOWN).get_by_role("link").click()
     expect(page.get_by_alt_text("Dot")).to_have_js_property("naturalWidth", 1)
     assert all(url.startswith(address) for url in requested)

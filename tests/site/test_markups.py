@@ -57,6 +57,7 @@ def test_mdx_loses_its_imports_but_not_those_in_code():
             'other.rst">Other</a> and <a href="other.rst">this',
         ),
         (":ref:`elsewhere` :doc:`guide`", 'elsewhere <a href="guide">guide</a>'),
+        (".. |db| replace:: *SQL*\n\nUse |db|", "Use <em>SQL</em>"),
         (":py:class:`Order`", '<span class="literal">Order</span>'),
         (".. mermaid::\n\n   a --> b", ".. mermaid::\n\n   a --&gt; b"),
         (".. include:: other.rst", ".. include:: other.rst"),
@@ -68,6 +69,13 @@ def test_restructured_text_keeps_what_docutils_alone_cannot_render(text, expecte
     html = shown(render_rst(text, {"known": ("other.rst", "Other")}.get))
     assert expected in html
     assert "System Message" not in html
+
+
+def test_substitutions_cannot_multiply():
+    rst = "".join(f".. |a{n}| replace:: {f'|a{n + 1}| ' * 9}\n" for n in range(9))
+    assert render_rst(f"{rst}\n|a0|", {}.get) == f"<p>{' '.join(['|a1|'] * 9)}</p>\n"
+    adoc = "".join(f":a{n + 1}: {f'{{a{n}}}' * 9}\n" for n in range(30))
+    assert len(render_asciidoc(f"{adoc}\n{'{a30}' * 5000}")) < 150_000
 
 
 def cell(text, tag="td", across=1, down=1):
@@ -96,7 +104,7 @@ def cell(text, tag="td", across=1, down=1):
         ("[TIP]\n====\n* a\n====", "Tip</p><ul><li>a</li></ul></div>"),
         ("[quote, Ada]\n____\nSo\n____", "<blockquote><p>So</p><p>— Ada</p></blockquote>"),
         ("> So\n> on", "<blockquote><p>So\non</p></blockquote>"),
-        ("// a\n////\nb\n////\n\n'''", "\n<hr>"),
+        ("// a\n////\nb\n////\n\n'''", "<hr>"),
         (":db: Postgres\n\n{db} {other}", "<p>Postgres {other}</p>"),
         (
             ":imagesdir: img\n\n.Flow\nimage::a.png[Plan,20]",

@@ -61,6 +61,11 @@ def test_history_and_evidence_come_from_the_fields_not_the_trailing_section(proj
     ]
 
 
+def test_the_list_sums_a_record_up_by_its_decision_alone_without_markup(project):
+    record(project, "0001-a", "Use `jq` and [**more**](gone.md).\n\n## Consequences\n\nFew.")
+    assert '"auto">Do it. Use jq and more.</p>' in Site(project).page("index.html").html
+
+
 def test_front_matter_is_shown_unless_it_is_for_a_site_generator(project):
     project.write(
         "docs/decisions/0001-a.md",

@@ -15,7 +15,7 @@ _ADMONITIONS: Final = ("NOTE", "TIP", "IMPORTANT", "WARNING", "CAUTION")
 _LONGEST_VALUE: Final = 500
 _ATTRIBUTE: Final = re.compile(r":(!?[\w-]+!?):(?:\s+(.*))?$")
 _SKIPPED: Final = re.compile(r"//(?!//)|(?:ifn?def|ifeval|endif|toc)::\S*\[|<<<$|\+$")
-_ANCHOR: Final = re.compile(r"\[(?:\[([\w:.-]+)(?:,.*)?\]|#([\w:-]+)\S*)\]$")
+_ANCHOR: Final = re.compile(r"\[(?:\[([\w:.-]+)(?:,.*)?\]|#([\w:-]++)\S*)\]$")
 _STYLE: Final = re.compile(r"\[([^\[\]]*)\]$")
 _CAPTION: Final = re.compile(r"\.([^\s.].*)")
 _HEADING: Final = re.compile(r"(={1,6}|#{1,6})\s+(\S.*)")
@@ -44,7 +44,7 @@ class _Reader:
         parts = []
         while self._lines:
             parts.append(self._block())
-        return "\n".join(parts)
+        return "\n".join(filter(None, parts))
 
     def _block(self) -> str:
         """The next block, with the anchor, caption and style that stand above it."""

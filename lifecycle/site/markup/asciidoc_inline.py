@@ -7,6 +7,8 @@ from typing import Final
 
 _PAIRS: Final = {"*": "strong", "_": "em", "`": "code", "#": "mark", "^": "sup", "~": "sub"}
 _DEEPEST: Final = 8
+#: In one paragraph, so that a short text cannot expand without bound.
+_MOST_REFERENCES: Final = 200
 _REFERENCE: Final = re.compile(r"(?<!\\)\{([\w-]+)\}")
 _BUILT_IN: Final = {"nbsp": "\xa0", "empty": "", "sp": " ", "plus": "+", "vbar": "|"}
 _ENTITY: Final = re.compile(r"&amp;(#?\w{1,10};)")
@@ -31,7 +33,11 @@ _INLINE: Final = re.compile(
 
 def substituted(text: str, attributes: Mapping[str, str]) -> str:
     """With `{name}` replaced by the attribute's value."""
-    return _REFERENCE.sub(lambda m: attributes.get(m[1], _BUILT_IN.get(m[1], m[0])), text)
+
+    def value(found: re.Match[str]) -> str:
+        return attributes.get(found[1], _BUILT_IN.get(found[1], found[0]))
+
+    return _REFERENCE.sub(value, text, count=_MOST_REFERENCES)
 
 
 def render_inline(text: str, attributes: Mapping[str, str]) -> str:

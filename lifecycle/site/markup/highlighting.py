@@ -3,7 +3,7 @@
 from functools import cache
 from html import escape
 from itertools import groupby
-from typing import Final
+from typing import Any, Final
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
@@ -45,5 +45,5 @@ def _lexer(language: str) -> Lexer | None:
 
 
 @cache
-def _class_of(kind: object) -> str:
+def _class_of(kind: Any) -> str:
     return next((name for family, name in _CLASSES if kind in family), "")

@@ -30,6 +30,10 @@ _ROLE: Final = re.compile(r":([\w:.-]+):`([^`<]*)(?:<([^`>]*)>)?`")
 _CODE_OPTIONS: Final = re.compile(
     r"^([ \t]*\.\. (?:code-block|sourcecode)::.*\n)(?:[ \t]+:[\w-]+:.*\n)+", re.MULTILINE
 )
+_SUBSTITUTION: Final = re.compile(
+    r"(\.\. +\|[^|]{1,200}\|\s+replace::)(.*(?:\n[ \t]+(?!\.\. )\S.*)*)"
+)
+_LONGEST_SUBSTITUTION: Final = 1000
 _SPHINX_NOTE: Final = re.compile(r"^([ \t]*\.\. )(?:seealso|todo)::", re.MULTILINE)
 
 
@@ -39,7 +43,7 @@ def labels_in(text: str) -> list[str]:
 
 def render_rst(text: str, find_label: FindLabel) -> str:
     plain = _SPHINX_NOTE.sub(r"\1note::", _CODE_OPTIONS.sub(r"\1", text))
-    tree = core.publish_doctree(plain, settings_overrides=_SETTINGS)
+    tree = core.publish_doctree(_SUBSTITUTION.sub(_flattened, plain), settings_overrides=_SETTINGS)
     for problem in list(tree.findall(nodes.problematic)):
         problem.parent.replace(problem, _sphinx_role(problem.astext(), find_label))
     for message in list(tree.findall(nodes.system_message)):
@@ -56,6 +60,11 @@ def render_rst(text: str, find_label: FindLabel) -> str:
         image.attributes.pop("loading", None)
         image.attributes.pop("scale", None)
     return _write(tree)
+
+
+def _flattened(definition: re.Match[str]) -> str:
+    """Substitutions within substitutions can make a gigabyte of a few lines."""
+    return definition[1] + definition[2][:_LONGEST_SUBSTITUTION].replace("|", "\\|")
 
 
 def _write(tree: nodes.document) -> str:

@@ -1,3 +1,3 @@
-from lifecycle.cli.main import main
+from lifecycle.cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

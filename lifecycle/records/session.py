@@ -34,6 +34,11 @@ def open_session(workspace: Workspace, *, dry_run: bool = False) -> Iterator["Se
             session.commit()
 
 
+def entity_at(catalog: Catalog, path: str) -> ADREntity:
+    """The record as the catalog has it: for reading, where `Session.get` is for changing."""
+    return ADREntity.model_validate(catalog.fields(path))
+
+
 class Session:
     """The machine's Ledger and the writers' Directory. Other files join through `files`."""
 

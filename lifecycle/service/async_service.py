@@ -63,6 +63,7 @@ class ADRService:
     list_adrs = in_thread(SyncADRService.list_adrs)
     search_adrs = in_thread(SyncADRService.search_adrs)
     history = in_thread(SyncADRService.history)
+    check = in_thread(SyncADRService.check)
     new = in_thread(SyncADRService.new)
     create_adr = in_thread(SyncADRService.create_adr)
     supersede_adr = in_thread(SyncADRService.supersede_adr)

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import IN_FORCE, ADRStatus
-from lifecycle.records.session import Session
+from lifecycle.records.session import Session, entity_at
 from lifecycle.search.find import search
 
 _STANDING: Final = (*IN_FORCE, ADRStatus.PROPOSED)
@@ -35,7 +35,7 @@ class Neighbours(NamedTuple):
 def compare_with_records(session: Session, draft: ADREntity) -> Neighbours:
     query = " ".join([_choice(draft), *draft.alternatives_considered, draft.context])[:2000]
     hits = search(session.catalog, query, statuses=_STANDING, limit=8, lexical=True)
-    found = {record.id: record for record in (session.get(hit["file"]) for hit in hits)}
+    found = {hit["id"]: entity_at(session.catalog, hit["file"]) for hit in hits}
     records = [r for r in (found | session.staged).values() if r.status in _STANDING]
     duplicate = next((record for record in records if _repeats(draft, record)), None)
     reversed_ = [r for r in records if r.status in IN_FORCE and _reverses(draft, r)]

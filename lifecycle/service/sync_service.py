@@ -11,7 +11,7 @@ from lifecycle.core.record import ADREntity, HistoryEntry, Link
 from lifecycle.core.validation import member, validated
 from lifecycle.core.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.session import Session
+from lifecycle.records.session import Session, entity_at
 from lifecycle.records.workspace import PathLike, Workspace
 from lifecycle.service import capture, creating, detection, finding
 from lifecycle.service.advice import advice_on
@@ -20,6 +20,7 @@ from lifecycle.service.writing import Outcome, WriteOptions, derived_key, writin
 
 if TYPE_CHECKING:
     from detectors import DecisionDetector
+    from lifecycle.service.check import Finding
 
 #: `7`, `0007`, `ADR-0007` or a file name.
 RecordId = str | int
@@ -75,6 +76,12 @@ class SyncADRService:
     def history(self, adr_id: RecordId) -> list[HistoryEntry]:
         with Catalog(self.workspace) as catalog:
             return entity_at(catalog, catalog.resolve(adr_id)).history
+
+    def check(self, base: str | None = None) -> "list[Finding]":
+        """What `adrl check` finds. With a git ref as `base`, only new errors count as errors."""
+        from lifecycle.service.check import check
+
+        return check(self.workspace, base=base)
 
     def new(self, adr: ADREntity, **options: Unpack[WriteOptions]) -> Outcome:
         """As `create_adr`, but gives the whole outcome, with its warnings."""
@@ -262,10 +269,6 @@ class SyncADRService:
             record = session.get(action(session, call))
             others = tuple(other for other in session.staged.values() if other.id != record.id)
             return Outcome(record, bool(session.staged), others)
-
-
-def entity_at(catalog: Catalog, path: str) -> ADREntity:
-    return ADREntity.model_validate(catalog.fields(path))
 
 
 def _statuses(status: ADRStatus | str | None) -> list[str]:

@@ -13,7 +13,6 @@ from detectors import DecisionDetector
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.service.capture import Candidate
-from lifecycle.service.check import check
 from lifecycle.service.detection import detector_for
 from lifecycle.service.sync_service import SyncADRService
 from lifecycle.service.writing import Outcome
@@ -145,7 +144,7 @@ class ADRStateMachine(Harness):
     def reopen_without_the_index(self) -> None:
         fresh = SyncADRService(workspace=self.open_workspace(next(self._keys)))
         assert fresh.list_adrs() == self.service.list_adrs()
-        assert [finding for finding in check(fresh.workspace) if finding.severity == "error"] == []
+        assert [finding for finding in fresh.check() if finding.severity == "error"] == []
 
     @invariant()
     def each_guard_holds_on_its_own(self) -> None:

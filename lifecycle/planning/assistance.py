@@ -62,7 +62,7 @@ def sample_passes(
             for option in wanted:
                 store.workspace.progress("Evaluating", len(made), len(wanted))
                 judgement = deliberation.judge(option.model_dump())
-                made.append((option.proposal(), judgement.model_dump()))
+                made.append((option.proposal(), judgement.as_pass()))
     except AdrlError:
         # Dropping the passes that were made would let an unfavourable one be forgotten.
         _keep(store, epic.id, made, {**options, "key": None})

@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from detectors.llm import LLMClient, LLMError
 from detectors.prompt_texts import load_prompt
-from lifecycle.core.epic_payloads import Scores
 from lifecycle.planning.documents import Document
 from lifecycle.planning.settings import TreeShape
 
 _MOST_KEPT: Final = 3
+_FULL_MARKS: Final = 10
 # Passes at temperature 0 would agree by construction, and so show nothing.
 _SAMPLING_TEMPERATURE: Final = 0.7
 _TOKENS_AN_IDEA: Final = 500
@@ -21,6 +21,8 @@ _TOKENS_AN_IDEA: Final = 500
 # Bounded, since a small model that is free to go on will.
 _Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=160)]
 _Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=800)]
+# Whole numbers, because a server's grammar can hold those to a range, and not fractions.
+_Mark = Annotated[int, Field(ge=0, le=_FULL_MARKS)]
 
 
 class Idea(BaseModel):
@@ -33,11 +35,23 @@ class Ideas(BaseModel):
     options: list[Idea] = Field(min_length=1, max_length=10)
 
 
+class Marks(BaseModel):
+    constraints: _Mark
+    farley: _Mark
+    adzic: _Mark
+    debt: _Mark
+    learnings: _Mark
+
+
 class Judgement(BaseModel):
     # First, so that the scores follow from the reasoning.
     notes: str = Field(max_length=800)
     viable: bool
-    scores: Scores
+    scores: Marks
+
+    def as_pass(self) -> Document:
+        scores = {name: mark / _FULL_MARKS for name, mark in self.scores}
+        return self.model_dump() | {"scores": scores}
 
 
 class _Branch(NamedTuple):

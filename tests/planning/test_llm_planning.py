@@ -7,7 +7,7 @@ import pytest
 from lifecycle import AdrlError
 from tests.planning.team import OPTIONS, OUTLINE, a_pass
 
-MERITS = {"Flat files": 0.9, "Queue": 0.8, "SQLite": 0.7, "Kafka": 0.6, "Pigeons": 0.0}
+MERITS = {"Flat files": 9, "Queue": 8, "SQLite": 7, "Kafka": 6, "Pigeons": 0}
 
 
 class Model(HTTPServer):
@@ -25,7 +25,7 @@ class Model(HTTPServer):
         title = asked["option"]["title"]
         if "critique" in asked:
             return idea(title, "Worse" if title == "Queue" else "Better")
-        change = {"Better": 0.05, "Worse": -0.3}.get(asked["option"]["approach"], 0)
+        change = {"Better": 1, "Worse": -3}.get(asked["option"]["approach"], 0)
         scores = a_pass(score=MERITS[title] + change)["scores"]
         return {"notes": "Weighed", "viable": MERITS[title] > 0, "scores": scores}
 
@@ -84,6 +84,7 @@ def test_passes_are_independent_samples_that_allow_a_decision(team, project, mod
     team.reach("planned")
     epic = project.json("epic", "evaluate", "E1", "--llm", "--key", "once")
     assert [option["standing"] for option in epic["options"]] == ["stable", "stable"]
+    assert epic["options"][1]["passes"][0]["scores"]["farley"] == 0.7
     assert len({request["seed"] for request in model.requests}) == len(model.requests) == 3
     assert len({json.dumps(request["messages"]) for request in model.requests}) == 1
     assert all(request["temperature"] > 0 for request in model.requests)

@@ -176,7 +176,7 @@ class Session:
         if lost:
             raise AdrlError(
                 "cannot_write_faithfully",
-                f"{path} would not read back as written (`{lost[0]}` differs), so it was left alone.",
+                f"{path} would not read back with its new `{lost[0]}`, so it was left alone.",
                 "Make this change by hand, and please report the file as a bug.",
             )
 

@@ -13,7 +13,7 @@ from lifecycle.core.errors import AdrlError
 
 Decorator = Callable[[Callable[..., Any]], Any]
 
-_SHARED: Final = ("as_json", "folder", "actor", "key", "dry_run")
+_SHARED: Final[tuple[str, ...]] = ("as_json", "folder", "actor", "key", "dry_run")
 
 
 class Command(click.Command):

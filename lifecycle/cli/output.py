@@ -1,4 +1,4 @@
-"""Printing. Terminals get tables and colour, pipes get plain lines, and records' text stays inert."""
+"""Printing: tables and colour for terminals, plain lines for pipes, and always inert text."""
 
 import json
 import os

@@ -86,10 +86,8 @@ def show(app: App, id: str) -> None:
         output.print_json(record)
         return
     print(output.styled(output.one_line(f"{record['id']}: {record['title']}"), bold=True))
-    status = record["status"]
-    print(
-        f"{'Status:':15}{output.styled(status, fg=output.STATUS_COLOURS.get(status))}{_remark(record)}"
-    )
+    status = output.styled(record["status"], fg=output.STATUS_COLOURS.get(record["status"]))
+    print(f"{'Status:':15}{status}{_remark(record)}")
     facts = [(label, record[field]) for label, field in _FACTS.items()]
     facts += [
         (link["kind"].replace("_", " ").capitalize(), link["target"]) for link in record["links"]

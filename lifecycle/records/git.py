@@ -1,4 +1,4 @@
-"""Where a repository keeps things, read from its files, and a way to run git when that is not enough."""
+"""Where a repository keeps things, read from its files; and running git for the rest."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -45,7 +45,7 @@ def run(machine: type["Harness"], profile: str | None = None, *, shrink: bool = 
         phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(machine, settings=chosen)  # type: ignore[no-untyped-call]
+    run_state_machine_as_test(machine, settings=chosen)
 
 
 class Harness(RuleBasedStateMachine):

@@ -8,7 +8,6 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final, TypedDict
 
@@ -17,7 +16,7 @@ from lifecycle.core.vocabulary import LinkKind
 from lifecycle.records import indexing
 from lifecycle.records.cache import Cache
 from lifecycle.records.formats.names import is_candidate, number_of
-from lifecycle.records.scan import walk
+from lifecycle.records.survey import Survey
 from lifecycle.records.workspace import Workspace
 
 #: Touched in the state folder once an epic has written a record.
@@ -48,11 +47,18 @@ class Catalog(Cache):
         super().__init__(file, indexing.reader_version(), indexing.SCHEMA)
         self.workspace = workspace
         self._locked = locked
-        self._in_main_tree: dict[str, Path] = {}
-        #: What the last scan could not look into.
-        self.skipped: list[AdrlError] = []
-        #: Every file that the last scan saw, records or not.
-        self.all_paths: list[str] = []
+        self._survey = Survey(workspace.folder)
+
+    @property
+    def all_paths(self) -> list[str]:
+        """Every file in the folder, record or not."""
+        self.use(lambda db: None)
+        return self._survey.paths
+
+    @property
+    def skipped(self) -> list[AdrlError]:
+        self.use(lambda db: None)
+        return self._survey.skipped
 
     def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:
         """In order of number. No statuses means all."""
@@ -126,7 +132,7 @@ class Catalog(Cache):
             self.workspace.warn(f"Skipped: {problem.message}")
 
     def file(self, path: str) -> Path:
-        return self._in_main_tree.get(path) or self.workspace.folder / path
+        return self._survey.file(path)
 
     def path_of(self, record_id: str) -> str | None:
         """For an exact id, as links hold them."""
@@ -201,9 +207,13 @@ class Catalog(Cache):
         for _ in range(3):
             self._wait_for_writer()
             known = dict(db.execute("SELECT path, stamp FROM files"))
-            stamps = self._scan()
-            stale = {path for path, _ in stamps.items() ^ known.items()}
-            files = {path: self.file(path) for path in stale}
+            self._survey = Survey(self.workspace.folder)
+            self._survey.take(known)
+            self._borrow_hypotheses()
+            stamps = self._survey.stamps
+            # Gone by the listing, not by opening: the old name of a file may still open it.
+            files: dict[str, Path | None] = dict.fromkeys(known.keys() - stamps.keys())
+            files |= {path: self.file(path) for path, s in stamps.items() if known.get(path) != s}
             if not indexing.update(db, files, self.workspace.progress) or self._locked:
                 break
 
@@ -215,53 +225,17 @@ class Catalog(Cache):
             with writer_lock(self.workspace):
                 recover(self.workspace)
 
-    def _scan(self) -> dict[str, int]:
-        stamps = {}
-        self.all_paths, self.skipped = [], []
-        for path, entry in walk(self.workspace.folder, self._skip_folder):
-            self.all_paths.append(path)
-            if not is_candidate(path):
-                continue
-            if not entry.is_file(follow_symlinks=False) or not (path.isascii() or _is_text(path)):
-                self._skip_file(path, entry)
-                continue
-            try:
-                stamps[path] = indexing.stamp_of(entry.stat(follow_symlinks=False))
-            except OSError:
-                stamps[path] = -1
-        self._in_main_tree = self._hypotheses_in_main_tree()
-        for path, file in self._in_main_tree.items():
-            with suppress(OSError):
-                stamps[path] = indexing.stamp_of(file.lstat())
-        return stamps
-
-    def _skip_folder(self, error: OSError) -> None:
-        message = f"Cannot list {error.filename}: {error.strerror}."
-        self.skipped.append(AdrlError("unreadable_file", message))
-
-    def _skip_file(self, path: str, entry: os.DirEntry[str]) -> None:
-        if not entry.is_symlink():
-            cause = "is not a regular file with a UTF-8 name"
-        elif not Path(os.path.realpath(entry.path)).is_relative_to(self.workspace.folder):
-            cause = "is a symbolic link that leaves the folder"
-        else:
-            return
-        self.skipped.append(AdrlError("unreadable_file", f"{path!r} {cause}."))
-
-    def _hypotheses_in_main_tree(self) -> dict[str, Path]:
+    def _borrow_hypotheses(self) -> None:
         """In a linked worktree: the records that epics wrote and that this branch lags on."""
         main = self.workspace.main()
         if main is self.workspace or not (main.state_dir / EPIC_MARK).exists():
-            return {}
+            return
         with Catalog(main, locked=self._locked) as catalog:
             rows = catalog.query("SELECT path, status FROM records WHERE by_epic")
-        # A history only grows, so the longer file is the later one.
-        return {
-            path: main.folder / path
-            for path, status in rows
-            if status == "proposed"
-            or _size(main.folder / path) > _size(self.workspace.folder / path)
-        }
+        for path, status in rows:
+            # A history only grows, so the longer file is the later one.
+            if status == "proposed" or _size(main.folder / path) > _size(self.file(path)):
+                self._survey.borrow(path, main.folder / path)
 
 
 def _size(file: Path) -> int:
@@ -269,10 +243,6 @@ def _size(file: Path) -> int:
         return file.stat().st_size
     except OSError:
         return -1
-
-
-def _is_text(path: str) -> bool:
-    return not any("\ud800" <= character <= "\udfff" for character in path)
 
 
 def _summaries(rows: list[Any], links: list[Any]) -> list[Summary]:

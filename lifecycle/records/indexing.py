@@ -7,7 +7,7 @@ import sqlite3
 import stat
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Final
 from lifecycle.core.errors import AdrlError
 from lifecycle.records.cache import writing
 from lifecycle.records.files import read_bytes
+from lifecycle.records.survey import stamp_of
 from lifecycle.records.workspace import Progress
 
 if TYPE_CHECKING:
@@ -85,13 +86,8 @@ def reader_version() -> int:
     return checksum
 
 
-def stamp_of(status: os.stat_result) -> int:
-    # The change time catches an edit that keeps the size and restores the modification time.
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
-
-
-def update(db: sqlite3.Connection, files: dict[str, Path], progress: Progress) -> bool:
-    """Bring these paths' rows up to date. True if any content had changed."""
+def update(db: sqlite3.Connection, files: Mapping[str, Path | None], progress: Progress) -> bool:
+    """Bring these paths' rows up to date; None is a file that is gone. True if any content had changed."""
     paths = sorted(files)
     changed = False
     for start in range(0, len(paths), _BATCH):
@@ -114,9 +110,9 @@ def _set_meta(db: sqlite3.Connection, name: str, value: object) -> None:
     db.execute("REPLACE INTO meta VALUES (?, ?)", (name, value))
 
 
-def _update_file(db: sqlite3.Connection, path: str, file: Path) -> bool:
+def _update_file(db: sqlite3.Connection, path: str, file: Path | None) -> bool:
     known = db.execute("SELECT digest FROM files WHERE path = ?", (path,)).fetchone()
-    stamp, content = _read(file)
+    stamp, content = _read(file) if file else (UNSETTLED, None)
     if content is None:
         _forget(db, path, ["files"])
         return known is not None

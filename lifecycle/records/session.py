@@ -62,7 +62,6 @@ class Session:
                     return self.files.read(self.catalog.file(path)) or b""
             return b""
 
-        self.catalog.use(lambda db: None)
         return detect_style(sorted(self.catalog.all_paths), read)
 
     def get(self, reference: str | int) -> ADREntity:

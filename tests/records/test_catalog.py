@@ -116,3 +116,35 @@ def test_catalog_and_files_agree(project):
     outcome = project.service.accept_adr(project.add("B", supersedes=project.add("A")))
     with Catalog(project.service.workspace) as catalog:
         assert catalog.document(outcome.record.path).items() <= outcome.as_json().items()
+
+
+def test_sub_folder_that_becomes_a_link_leaves_the_catalog(project, tmp_path):
+    project.write("doc/adr/0001-a.md", nygard(1, "A"))
+    inner = project.write("doc/adr/team/0002-b.md", nygard(2, "B")).parent
+    assert len(listed(project)) == 2
+    inner.symlink_to(inner.rename(tmp_path / "outside"))
+    assert listed(project) == [("ADR-0001", "accepted")]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["list"], ["show", "1"], ["history", "1"], ["search", "it"], ["context", "src/a.py"]],
+)
+def test_warm_read_imports_nothing_heavy(project, command):
+    project.add("Do it", "accepted", scope=["src/**"])
+    project.json(*command)
+    process = project.spawn(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    out, err = process.communicate()
+    imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
+    assert out and "sqlite3" in imported
+    heavy = {
+        "pydantic",
+        "asyncio",
+        "yaml",
+        "markdown_it",
+        "rich",
+        "filelock",
+        "transitions",
+        "numpy",
+    }
+    assert imported & heavy == set()

@@ -113,7 +113,8 @@ def edit(ledger: Ledger, record: ADREntity, changes: Mapping[str, Any], call: Ca
             "Deprecate or supersede it instead.",
             allowed_events(record),
         )
-    ledger.put(noted(edited, call, "edit", reason=", ".join(update)))
+    names = ", ".join(name.replace("_", " ") for name in update)
+    ledger.put(noted(edited, call, "edit", reason=f"changed the {names}"))
     return True
 
 

@@ -23,6 +23,7 @@ from lifecycle.records.workspace import Workspace
 EPIC_MARK: Final = "has-hypotheses"
 
 _NUMBER: Final = re.compile(r"(?:adr[-_ ]?|#)?0*(\d{1,12})", re.IGNORECASE)
+_SERIES_ID: Final = re.compile(r"\D+(\d{1,12})")
 _SUMMARY: Final = "SELECT id, number, title, status, date, path FROM records"
 _ORDER: Final = "ORDER BY number IS NULL, number, path"
 
@@ -175,7 +176,14 @@ class Catalog(Cache):
                 return paths
         if "/" in name.rstrip("/"):
             return []
-        return where("? IN (name, stem)", indexing.names_of(name.rstrip("/"))[0])
+        folded = indexing.names_of(name.rstrip("/"))[0]
+        if paths := where("? IN (name, stem)", folded):
+            return paths
+        # A team's own id, such as SEC-001: the start of a name, up to the end of its number.
+        series = _SERIES_ID.fullmatch(folded)
+        same_number = where("number = ?", int(series[1])) if series else []
+        own_id = re.compile(rf"{re.escape(folded)}(?![^\W_])")
+        return [path for path in same_number if own_id.match(indexing.names_of(path)[1])]
 
     def _not_found(self, name: str) -> AdrlError:
         number = _NUMBER.fullmatch(name)

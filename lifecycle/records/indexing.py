@@ -87,7 +87,7 @@ def reader_version() -> int:
 
 
 def update(db: sqlite3.Connection, files: Mapping[str, Path | None], progress: Progress) -> bool:
-    """Bring these paths' rows up to date; None is a file that is gone. True if any content had changed."""
+    """Update these paths' rows; None is a file that is gone. True if any content had changed."""
     paths = sorted(files)
     changed = False
     for start in range(0, len(paths), _BATCH):

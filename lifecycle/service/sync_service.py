@@ -92,7 +92,8 @@ class SyncADRService:
             advice.extend(advice_on(session, record))
             return record.id
 
-        return self._write(create, options)._replace(warnings=tuple(advice))
+        outcome = self._write(create, options)
+        return outcome._replace(warnings=(*outcome.warnings, *advice))
 
     def create_adr(self, adr: ADREntity, **options: Unpack[WriteOptions]) -> str:
         """Store the record with the status it has, and give its id."""
@@ -265,7 +266,9 @@ class SyncADRService:
     def _write(self, action: Callable[[Session, Call], str], options: WriteOptions) -> Outcome:
         with self.writing(**options) as (session, call):
             if call.key and (first := session.with_key(call.key)):
-                return Outcome(first, changed=False)
+                used = next((e.event for e in first.history if e.key == call.key), "a write")
+                seen = f"The key was first used for `{used}` on {first.id}, so nothing was done."
+                return Outcome(first, changed=False, warnings=(seen,))
             record = session.get(action(session, call))
             others = tuple(other for other in session.staged.values() if other.id != record.id)
             return Outcome(record, bool(session.staged), others)

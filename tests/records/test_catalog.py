@@ -148,3 +148,10 @@ def test_warm_read_imports_nothing_heavy(project, command):
         "numpy",
     }
     assert imported & heavy == set()
+
+
+def test_id_with_the_prefix_of_a_series(project):
+    project.write("doc/adr/SEC-001-a.md", nygard(1, "A"))
+    project.write("doc/adr/API-001-b.md", nygard(1, "B"))
+    assert project.json("show", "sec-001")["file"] == "SEC-001-a.md"
+    assert project.service.get_adr("EC-001") is None

@@ -89,6 +89,7 @@ def test_key_is_honoured_after_the_record_has_moved_on(project):
     service.undo(record, "mistake")
     again = service.accept_adr(record, key="once")
     assert (again.changed, service.get_adr(record).status) == (False, "proposed")
+    assert "first used for `accept`" in again.warnings[0]
 
 
 def test_missing_record_is_none_to_a_reader_and_an_error_to_a_writer(project):

@@ -3,21 +3,18 @@
 import shlex
 import shutil
 from collections.abc import Sequence
-from difflib import unified_diff
 
 import click
 
-from lifecycle.cli import output
+from lifecycle.artifacts.install.edits import Edit, Plan
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
+from lifecycle.cli.install_plan import carry_out, dry_run_option, remove_option
 from lifecycle.cli.install_repo import github, pre_commit
-from lifecycle.integrations.install.changes import Change, apply
 from lifecycle.integrations.install.claude import hooks_change
 from lifecycle.integrations.install.guardkit import rule_change
 from lifecycle.integrations.install.mcp import CLIENTS, clients_in_use, server_change
 
-_dry_run = click.option("--dry-run", is_flag=True, help="Show the changes; write nothing.")
-_remove = click.option("--remove", is_flag=True, help="Take out what this command put in.")
 _program = click.option(
     "--command", "program", metavar="TEXT", help='How to start adrl, such as "uv run adrl".'
 )
@@ -39,8 +36,8 @@ def install() -> None:
 @command("claude", group=install)
 @click.option("--local", is_flag=True, help="For you alone: use .claude/settings.local.json.")
 @_program
-@_remove
-@_dry_run
+@remove_option
+@dry_run_option
 def claude(app: App, local: bool, program: str | None, remove: bool) -> None:
     """Add the hooks that brief Claude Code and capture decisions.
 
@@ -63,8 +60,8 @@ def claude(app: App, local: bool, program: str | None, remove: bool) -> None:
 @click.option("--actor", "actors", multiple=True, metavar="NAME...", help="As for `adrl mcp`.")
 @click.option("--read-only", is_flag=True, help="As for `adrl mcp`.")
 @_program
-@_remove
-@_dry_run
+@remove_option
+@dry_run_option
 def mcp(
     app: App,
     clients: tuple[str, ...],
@@ -90,8 +87,8 @@ def mcp(
 
 
 @command("guardkit", group=install)
-@_remove
-@_dry_run
+@remove_option
+@dry_run_option
 def guardkit(app: App, remove: bool) -> None:
     """Add the rule that makes GuardKit's commands call adrl.
 
@@ -110,22 +107,7 @@ def _words(program: str) -> list[str]:
         raise click.BadParameter(f"{error}.", param_hint="--command") from None
 
 
-def _finish(app: App, changes: Sequence[Change], *, needs_path: bool) -> None:
-    made = [change for change in changes if change.action != "unchanged"]
-    lines = [f"{change.action.capitalize()} {change.name}." for change in made]
-    lines = lines or ["Nothing to do."]
-    if app.dry_run:
-        lines += [*map(_diff, made), "This was a dry run: nothing was written."]
-    else:
-        apply(made)
-    notes = []
-    if needs_path and not shutil.which("adrl"):
-        notes.append("`adrl` is not on the PATH, where these settings expect it.")
-        output.warn(notes[0])
-    files = [{"path": change.name, "action": change.action} for change in changes]
-    app.emit({"changed": bool(made), "files": files, "notes": notes}, "\n".join(lines))
-
-
-def _diff(change: Change) -> str:
-    texts = (change.before.splitlines(), change.after.splitlines())
-    return "\n".join(unified_diff(*texts, change.name, change.name, lineterm=""))
+def _finish(app: App, edits: Sequence[Edit], *, needs_path: bool) -> None:
+    is_missing = needs_path and not shutil.which("adrl")
+    notes = ["`adrl` is not on the PATH, where these settings expect it."] if is_missing else []
+    carry_out(app, Plan(edits, notes))

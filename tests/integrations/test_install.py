@@ -154,3 +154,39 @@ OBJECTS = st.dictionaries(KEYS, VALUES, min_size=1)
 def test_any_edit_of_any_layout_gives_the_wanted_settings(old, new, indent):
     text = edited(json.dumps(old, indent=indent), "file", lambda settings: settings.update(new))
     assert json.loads(text) == old | new
+
+
+def test_removing_through_a_symbolic_link_leaves_the_link_whole(project):
+    shared = project.write("dotfiles/claude.json", "{}\n")
+    (project.root / ".claude").mkdir()
+    (project.root / ".claude/settings.json").symlink_to(shared)
+    project.json("install", "claude")
+    assert "hooks" in shared.read_text()
+    project.json("install", "claude", "--remove")
+    assert (project.root / ".claude/settings.json").read_text() == "{}\n"
+
+
+def test_a_folder_in_place_of_the_settings_is_refused(project):
+    (project.root / ".mcp.json").mkdir()
+    run = project.run("install", "mcp")
+    assert run.status == 2
+    assert "Cannot read .mcp.json" in run.err
+
+
+@pytest.mark.parametrize("target", ["claude", "mcp", "guardkit", "github", "pre-commit"])
+def test_every_installer_shows_a_diff_first_and_leaves_nothing_behind(project, target):
+    before = sorted(project.root.iterdir())
+    assert "\n+++ " in project.run("install", target, "--dry-run").out
+    assert project.run("install", target).out.startswith("Created ")
+    assert project.run("install", target).out == "Nothing to do.\n"
+    assert project.run("install", target, "--remove").out.startswith("Removed ")
+    assert sorted(project.root.iterdir()) == before
+
+
+def test_a_workflow_keeps_its_line_ends_when_it_is_rewritten(project):
+    project.json("install", "github", "--source", "./old")
+    file = project.root / ".github/workflows/adrl-check.yml"
+    saved = file.read_bytes().replace(b"\n", b"\r\n")
+    file.write_bytes(saved)
+    project.json("install", "github", "--source", "./new")
+    assert file.read_bytes() == saved.replace(b"./old", b"./new")

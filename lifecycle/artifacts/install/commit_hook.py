@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Final
 
 from lifecycle.artifacts.history import History
-from lifecycle.artifacts.install.edits import BEGIN, BLOCK, END, Edit, Plan, edit_to
-from lifecycle.artifacts.install.pre_commit_config import edit_config
+from lifecycle.artifacts.install.edits import BEGIN, BLOCK, END, Edit, Plan
+from lifecycle.artifacts.install.pre_commit_config import CONFIG, edit_config
 from lifecycle.core.errors import BadInput
-from lifecycle.records.files import within
 from lifecycle.records.workspace import Workspace
 
 _SHEBANG: Final = "#!/bin/sh\n"
@@ -32,11 +31,10 @@ def plan_commit_hook(workspace: Workspace, *, remove: bool = False) -> Plan:
     folder = workspace.root.relative_to(top).as_posix()
     command = "adrl stale --quiet || true"
     command = command if folder == "." else f"cd {shlex.quote(f'./{folder}')} && {command}"
-    config = top / ".pre-commit-config.yaml"
     hook = _hooks_folder(history) / "pre-commit"
-    edits = [edit_config(within(config, top), command, remove=remove)] if config.is_file() else []
+    edits = [edit_config(top, command, remove=remove)] if (top / CONFIG).is_file() else []
     if remove:
-        return Plan(edits + _without_block(hook), [])
+        return Plan(edits + _without_block(hook))
     if edits:
         return Plan(edits, [] if hook.exists() else ["Run `pre-commit install` to turn it on."])
     if hook.is_relative_to(history.repository.common_dir):
@@ -48,7 +46,7 @@ def plan_commit_hook(workspace: Workspace, *, remove: bool = False) -> Plan:
             f"core.hooksPath is {hook.parent}, which other repositories may use too.",
             f"To warn in all of them, add `{command}` to the pre-commit hook there.",
         )
-    return Plan(_with_block(hook, f"{BEGIN}\n({command})\n{END}\n"), [])
+    return Plan(_with_block(hook, f"{BEGIN}\n({command})\n{END}\n"))
 
 
 def _hooks_folder(history: History) -> Path:
@@ -59,21 +57,21 @@ def _hooks_folder(history: History) -> Path:
 
 def _with_block(hook: Path, block: str) -> list[Edit]:
     if not os.path.lexists(hook):
-        return [edit_to(hook, None, _bytes(_SHEBANG + block), executable=True)]
+        return [Edit(hook, None, _bytes(_SHEBANG + block), is_executable=True)]
     script = _script_in(hook)
     if script is None:
         kept = hook.with_name(_KEPT)
         if os.path.lexists(kept):
             raise BadInput("cannot_edit", f"{kept} is in the way.", "Move it away and retry.")
-        wrapper = edit_to(hook, None, _bytes(_SHEBANG + block + _RUN_KEPT), executable=True)
-        return [Edit(kept, "moved", source=hook), wrapper]
+        wrapper = Edit(hook, None, _bytes(_SHEBANG + block + _RUN_KEPT), is_executable=True)
+        return [Edit(kept, source=hook), wrapper]
     if BLOCK.search(script):
         edited = BLOCK.sub(lambda _: block, script)
     else:
         # First, since the script may end in `exit` or `exec`, and its last status decides.
         at = shebang.end() if (shebang := _SHELL.match(script)) else 0
         edited = script[:at] + block + script[at:]
-    return [edit_to(hook, _bytes(script), _bytes(edited))]
+    return [Edit(hook, _bytes(script), _bytes(edited))]
 
 
 def _without_block(hook: Path) -> list[Edit]:
@@ -82,8 +80,8 @@ def _without_block(hook: Path) -> list[Edit]:
     if rest == script:
         return []
     if rest == _SHEBANG + _RUN_KEPT and os.path.lexists(kept := hook.with_name(_KEPT)):
-        return [Edit(hook, "moved", source=kept)]
-    return [edit_to(hook, _bytes(script), None if rest == _SHEBANG else _bytes(rest))]
+        return [Edit(hook, source=kept)]
+    return [Edit(hook, _bytes(script), None if rest == _SHEBANG else _bytes(rest))]
 
 
 def _script_in(hook: Path) -> str | None:

@@ -9,30 +9,28 @@ from typing import Any, Final
 
 import yaml
 
-from lifecycle.artifacts.install.edits import BEGIN, BLOCK, END, Edit, edit_to
+from lifecycle.artifacts.install.edits import BEGIN, BLOCK, END, Edit, text_edit
 from lifecycle.core.errors import BadInput
-from lifecycle.records.files import read_bytes
-from lifecycle.records.formats.encoding import decode
 from lifecycle.records.safe_yaml import load_yaml
+
+CONFIG: Final = ".pre-commit-config.yaml"
 
 _HOOK_ID: Final = "adrl-stale"
 _NO_REPOS: Final = re.compile(r"^repos:(?: *\[ *\])?(?= *(?:#.*)?$)", re.MULTILINE)
 
 
-def edit_config(path: Path, command: str, *, remove: bool) -> Edit:
+def edit_config(top: Path, command: str, *, remove: bool) -> Edit:
     """`command` is the line of shell that the hook runs."""
-    data = read_bytes(path)
-    saved = decode(data, path.name)
-    repos = _repos(saved.text, path)
-    if remove:
-        text = BLOCK.sub("", saved.text)
-        if text != saved.text and not _repos(text, path):
-            text = _NO_REPOS.sub("repos: []", text)
-    elif any(map(_has_our_hook, repos)):
-        text = saved.text
-    else:
-        text = _with_hook(saved.text, command, path)
-    return edit_to(path, data, saved.encode(text))
+    path = top / CONFIG
+
+    def edit(text: str) -> str:
+        repos = _repos(text, path)
+        if not remove:
+            return text if any(map(_has_our_hook, repos)) else _with_hook(text, command, path)
+        rest = BLOCK.sub("", text)
+        return rest if rest == text or _repos(rest, path) else _NO_REPOS.sub("repos: []", rest)
+
+    return text_edit(top, CONFIG, edit)
 
 
 def _repos(text: str, path: Path) -> list[Any]:

@@ -9,11 +9,12 @@ from typing import Final
 
 from lifecycle.artifacts.changelog.shelf import Shelf
 from lifecycle.artifacts.history import History
-from lifecycle.artifacts.install.edits import Edit, Plan, edit_to
+from lifecycle.artifacts.install.edits import Edit, Plan, text_edit
 from lifecycle.core.errors import BadInput
 from lifecycle.records.files import read_text, within
 from lifecycle.records.workspace import Workspace
 
+_FOLDER: Final = ".github/workflows"
 _NAMES: Final = ("adrl-changelog.yml", "adrl-check.yml")
 _SOURCE_VARIABLE: Final = "${{ vars.ADRL_SOURCE }}"
 _SLOT: Final = re.compile(r"%([A-Z]+)%")
@@ -31,17 +32,17 @@ def plan_workflows(
 ) -> Plan:
     """`source` is what pip installs adrl from. A workflow that was edited needs `force`."""
     top = History(workspace).repository.top
-    paths = [within(top / ".github" / "workflows" / name, top) for name in _NAMES]
-    found = {path: read_text(path) if path.exists() else None for path in paths}
-    for path, text in found.items():
-        if text and not force and not _is_unedited(text, path.name):
+    paths = {name: within(top / _FOLDER / name, top) for name in _NAMES}
+    found = {name: read_text(path) for name, path in paths.items() if path.exists()}
+    for name, text in found.items():
+        if text and not force and not _is_unedited(text, name):
             raise BadInput(
                 "edited_workflow",
-                f"{path.relative_to(top)} differs from what adrl writes, so it was left alone.",
+                f"{_FOLDER}/{name} differs from what adrl writes, so it was left alone.",
                 f"Pass --force to {'remove' if remove else 'replace'} it.",
             )
     if remove:
-        return Plan([_edit(path, text, None) for path, text in found.items()], [])
+        return Plan([_edit(top, name, "") for name in _NAMES])
     source = _checked(source or _source_in(*found.values()) or installed_source())
     branch = workspace.config.section("changelog").text("branch")
     slots = {
@@ -51,8 +52,7 @@ def plan_workflows(
         "CHANGELOG": _quoted(Shelf(workspace).name),
     }
     edits = [
-        _edit(path, text, _SLOT.sub(lambda slot: slots[slot[1]], _template(path.name)))
-        for path, text in found.items()
+        _edit(top, name, _SLOT.sub(lambda slot: slots[slot[1]], _template(name))) for name in _NAMES
     ]
     return Plan(edits, [] if source else [_NO_SOURCE])
 
@@ -82,9 +82,9 @@ def _is_unedited(text: str, name: str) -> bool:
     return re.fullmatch(".*".join(map(re.escape, fixed_parts)), text) is not None
 
 
-def _source_in(*workflows: str | None) -> str:
+def _source_in(*workflows: str) -> str:
     for text in workflows:
-        if found := _WRITTEN_SOURCE.search(text or ""):
+        if found := _WRITTEN_SOURCE.search(text):
             with suppress(ValueError):
                 return str(json.loads(found[1]))
     return ""
@@ -110,5 +110,5 @@ def _quoted(value: str) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _edit(path: Path, old: str | None, new: str | None) -> Edit:
-    return edit_to(path, *(None if text is None else text.encode() for text in (old, new)))
+def _edit(top: Path, name: str, text: str) -> Edit:
+    return text_edit(top, f"{_FOLDER}/{name}", lambda _: text)

@@ -3,10 +3,11 @@
 import re
 from typing import Any, Final
 
+from lifecycle.artifacts.install.edits import Edit, text_edit
 from lifecycle.core.errors import BadInput
 from lifecycle.integrations.claude.events import DECIDING_TOOLS, FILE_TOOLS
-from lifecycle.integrations.install.changes import Change, planned, unparsable
 from lifecycle.integrations.install.json_settings import Settings, edited, put, table_at
+from lifecycle.integrations.install.refusal import unparsable
 from lifecycle.records.workspace import Workspace
 
 #: Each event's matcher and timeout in seconds. The first index of a large folder is built at start.
@@ -22,7 +23,7 @@ _OURS: Final = re.compile(r"\b(?:adrl|lifecycle)(?:\.exe)?['\"]? hook claude\b")
 
 def hooks_change(
     workspace: Workspace, *, program: str | None = None, local: bool = False, remove: bool = False
-) -> Change:
+) -> Edit:
     """Entries that are there already keep the user's edits; `program` replaces their command."""
     name = ".claude/settings.local.json" if local else ".claude/settings.json"
     command = f"{program or 'adrl'} hook claude"
@@ -44,7 +45,7 @@ def hooks_change(
                 hooks[event] = [*groups, _group(event, command)]
         put(settings, "hooks", hooks, was_filled=had_hooks)
 
-    return planned(workspace, name, lambda text: edited(text, name, edit))
+    return text_edit(workspace.root, name, lambda text: edited(text, name, edit))
 
 
 def _groups(hooks: Settings, event: str, name: str) -> list[Settings]:

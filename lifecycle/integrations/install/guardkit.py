@@ -3,7 +3,8 @@
 import re
 from typing import Final
 
-from lifecycle.integrations.install.changes import Change, planned, unparsable
+from lifecycle.artifacts.install.edits import Edit, text_edit
+from lifecycle.integrations.install.refusal import unparsable
 from lifecycle.records.workspace import Workspace
 
 # The commands themselves are shared by all of a user's projects and replaced on each upgrade.
@@ -38,7 +39,7 @@ Tell the user the id of each new record. If `adrl` fails, say so and carry on wi
 """
 
 
-def rule_change(workspace: Workspace, *, remove: bool = False) -> Change:
+def rule_change(workspace: Workspace, *, remove: bool = False) -> Edit:
     block = "" if remove else f"{_BEGIN}\n{_RULE}{_END}\n"
 
     def edit(text: str) -> str:
@@ -50,4 +51,4 @@ def rule_change(workspace: Workspace, *, remove: bool = False) -> Change:
             return (above.removesuffix("\n") if remove and not below else above) + block + below
         return f"{text}\n{block}" if text and block else text + block
 
-    return planned(workspace, _NAME, edit)
+    return text_edit(workspace.root, _NAME, edit)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any, Final, NamedTuple
 
-from lifecycle.integrations.install.changes import unparsable
+from lifecycle.integrations.install.refusal import unparsable
 
 Settings = dict[str, Any]
 

@@ -4,8 +4,9 @@ import tomllib
 from collections.abc import Sequence
 from typing import Final
 
-from lifecycle.integrations.install.changes import Change, planned, unparsable
+from lifecycle.artifacts.install.edits import Edit, text_edit
 from lifecycle.integrations.install.json_settings import Settings, edited, put, table_at
+from lifecycle.integrations.install.refusal import unparsable
 from lifecycle.records.workspace import Workspace
 
 CLIENTS: Final = {
@@ -31,7 +32,7 @@ def clients_in_use(workspace: Workspace) -> list[str]:
 
 def server_change(
     workspace: Workspace, client: str, *, command: Sequence[str] = (), remove: bool = False
-) -> Change:
+) -> Edit:
     """An entry that is there already keeps the user's edits; `command` replaces how it starts."""
     name = CLIENTS[client]
     key = "mcp_servers" if client == "codex" else "mcpServers"
@@ -57,8 +58,8 @@ def server_change(
         after = settings.get(key, {}).get(_SERVER)
         return text if before == after else _with_entry(text, key, after)
 
-    return planned(
-        workspace, name, edit_toml if client == "codex" else lambda t: edited(t, name, edit)
+    return text_edit(
+        workspace.root, name, edit_toml if client == "codex" else lambda t: edited(t, name, edit)
     )
 
 

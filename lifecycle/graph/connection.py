@@ -92,7 +92,7 @@ async def connected(workspace: Workspace, url: str, patience: float) -> AsyncIte
                 cross_encoder=NoReranker(),
             )
         finally:
-            await driver.close()
+            await driver.close()  # type: ignore[no-untyped-call]
             if endpoint := getattr(embedder, "client", None):
                 await endpoint.close()
 

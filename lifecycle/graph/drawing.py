@@ -81,13 +81,11 @@ def file_mark(path: str) -> str:
 
 
 def draw(catalog: Catalog, project: str) -> list[Drawing]:
-    records = {
-        row["id"]: row | catalog.fields(row["file"]) for row in map(dict, catalog.summaries())
-    }
+    records = {row["id"]: catalog.fields(row["file"]) for row in catalog.summaries()}
     things = {name: _decision(catalog, project, record) for name, record in records.items()}
     periods = {name: timeline.periods(record) for name, record in records.items()}
     links = _links(records)
-    successors = defaultdict(list)
+    successors: dict[str, list[str]] = defaultdict(list)
     for name, targets in links.items():
         for kind, target in targets:
             if kind == LinkKind.SUPERSEDES:
@@ -98,8 +96,7 @@ def draw(catalog: Catalog, project: str) -> list[Drawing]:
         spans = spans or [_never_in_force(record)]
         linked = [(kind, things[target]) for kind, target in links[name]]
         facts = list(_facts(project, record, spans, linked))
-        content = {key: value for key, value in record.items() if key != "file"}
-        episode = json.dumps(content | {"project": project}, ensure_ascii=False)
+        episode = json.dumps(record | {"project": project}, ensure_ascii=False)
         drawings.append(Drawing(name, things[name], episode, _made(record), facts))
     return drawings
 
@@ -121,7 +118,7 @@ def _links(records: dict[str, dict[str, Any]]) -> dict[str, list[tuple[str, str]
 
 def _decision(catalog: Catalog, project: str, record: dict[str, Any]) -> Thing:
     title = record["title"]
-    decision = _brief(record["decision"] or record["context"] or catalog.text(record["file"]), 1000)
+    decision = _brief(record["decision"] or record["context"] or catalog.text(record["path"]), 1000)
     successors = [link["target"] for link in record["links"] if link["kind"] == "superseded_by"]
     parts = {
         "Status": " by ".join(filter(None, [record["status"], ", ".join(successors)])),
@@ -135,11 +132,12 @@ def _decision(catalog: Catalog, project: str, record: dict[str, Any]) -> Thing:
     }
     attributes = {
         "adr_id": record["id"],
-        **{name: record[name] for name in ("title", "status", "date", "file")},
+        **{name: record[name] for name in ("title", "status", "date")},
+        "file": record["path"],
         "decision": decision,
         "superseded_by": successors,
         # One or the other stays the same when the record's id changes.
-        "marks": [_hash(title, _made(record)), file_mark(record["file"])],
+        "marks": [_hash(title, _made(record)), file_mark(record["path"])],
     }
     return Thing(
         uuid_of(project, "Decision", record["id"]),

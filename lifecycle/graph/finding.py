@@ -8,6 +8,7 @@ from typing import Any, Final
 from graphiti_core.search.search import search as hybrid_search
 from graphiti_core.search.search_config import NodeSearchConfig, NodeSearchMethod, SearchConfig
 from graphiti_core.search.search_filters import SearchFilters
+from graphiti_core.search.search_utils import calculate_cosine_similarity, get_embeddings_for_nodes
 
 from lifecycle.graph.clients import NO_MODEL, name_of
 from lifecycle.graph.drawing import project_label
@@ -17,6 +18,8 @@ from lifecycle.search.words import STOP_WORDS
 _KEYS: Final = ("project", "title", "status", "date", "file", "decision", "superseded_by")
 #: Graphiti drops a full-text query that is much longer.
 _MOST_WORDS: Final = 40
+#: What Graphiti's fused rank, from 0 to 2, counts for beside the cosine.
+_FUSION_WEIGHT: Final = 0.1
 
 Hit = dict[str, Any]
 
@@ -93,7 +96,16 @@ async def _hybrid(
             query_vector=vector,
             driver=store.driver,
         )
-    return [_hit(node.attributes) for node in found.nodes if "adr_id" in node.attributes]
+        embeddings = await get_embeddings_for_nodes(store.driver, found.nodes) if vector else {}
+    # The database ranks words poorly, yet Graphiti's fusion trusts that as much as the vectors.
+    scores = {
+        node.uuid: _FUSION_WEIGHT * fused
+        + (calculate_cosine_similarity(vector, embeddings[node.uuid]) if vector else 0)
+        for node, fused in zip(found.nodes, found.node_reranker_scores, strict=True)
+        if "adr_id" in node.attributes
+    }
+    ours = [node for node in found.nodes if node.uuid in scores]
+    return [_hit(node.attributes) for node in sorted(ours, key=lambda node: -scores[node.uuid])]
 
 
 def _hit(attributes: Mapping[str, Any]) -> Hit:

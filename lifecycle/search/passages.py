@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-_HEADING: Final = re.compile(r"(?:#{1,6}|={1,6})[ \t]+(\S.*)")
+_HEADING: Final = re.compile(r"(?:#{1,6}|={1,6})\s+(\S.*)")
 _RULE: Final = re.compile(r"[-=~^*_+#`|:\s]*")
-_LINK: Final = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\s]{0,500}\)")
-_NOISE: Final = re.compile(r"<!--.{0,2000}?-->|https?://[^\s)>\]]+|\*\*|`+", re.DOTALL)
+_LINK: Final = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\n]{0,500}\)")
+_NOISE: Final = re.compile(r"<!--.{0,2000}?-->|https?://[^\s)>\]]+|\*\*|`+|^#+ ", re.DOTALL | re.M)
 _FRONT_MATTER: Final = re.compile(r"\A---\n.{0,4000}?\n---\n", re.DOTALL)
 _SENTENCE_END: Final = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 
@@ -18,7 +18,7 @@ class Passage(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """On one line, without link targets, comments and emphasis."""
+    """On one line, without link targets, comments, emphasis and heading marks."""
     return " ".join(_NOISE.sub("", _LINK.sub(r"\1", text)).split())
 
 

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Final
@@ -18,14 +17,6 @@ def matches(glob: str, path: str) -> bool:
     """Whether the glob names this path, or a folder above it. Both are relative to the root."""
     parts = segments(path)
     return any(len(pattern) in _reached(pattern, parts) for pattern in _patterns(glob))
-
-
-def covers(scope: Iterable[str], path: str) -> bool:
-    """As `matches`, for a whole scope: a glob that starts with `!` takes paths out again."""
-    globs = [glob.strip() for glob in scope]
-    return any(matches(glob, path) for glob in globs if glob[:1] != "!") and not any(
-        matches(glob[1:], path) for glob in globs if glob[:1] == "!"
-    )
 
 
 def reaches_into(glob: str, folder: str) -> bool:

@@ -238,3 +238,8 @@ def test_warm_search_and_context_import_nothing_heavy(project, record):
 def test_passages_and_shortened_text_keep_to_their_size(text, most):
     assert all(0 < len(passage.text) <= most + 1 for passage in passages(text, most + 1))
     assert len(shorten(text, most)) <= most
+
+
+def test_headings_of_each_markup_end_a_passage_and_stay_out_of_it():
+    text = "#\u00a0One\n\na\n\nTwo\n===\n\nb\n\n== Three\n\nc"
+    assert passages(text, 100) == [("One", "a"), ("Two", "b"), ("Three", "c")]

@@ -72,6 +72,8 @@ class Server:
         try:
             yield client
         finally:
+            # Graphiti's searches of a group leave tasks behind that build its indexes.
+            await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
             await client.close()
 
 

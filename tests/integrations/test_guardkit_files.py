@@ -1,5 +1,8 @@
 import pytest
 
+from lifecycle import ADREntity
+from lifecycle.service.capture import Judgement
+
 LISTED = "tasks/backlog/TASK-A1B2-parcel-tracking.md"
 MAPPED = "tasks/backlog/TASK-REV-C3D4-plan-label-printing.md"
 REVIEWED = "tasks/completed/TASK-REV-E5F6-review-rate-lookups.md"
@@ -139,3 +142,37 @@ def test_an_unreadable_file_is_refused_when_named_and_skipped_in_a_folder(guardk
     assert guardkit.run("capture", "--from", LISTED, "tasks/huge.md").status == 2
     assert guardkit.service.list_adrs() == []
     assert "huge.md is larger" in guardkit.run("capture", "--from", "tasks").err
+
+
+@pytest.mark.parametrize(
+    ("subject", "winner", "is_kept"),
+    [
+        ("Diagnose the checkout crash", "Add a null check in parse()", False),
+        ("Nightly import failures", "Raise the timeout to 900s", False),
+        ("Release readiness", "Defer to the next release", False),
+        ("Release readiness", "Commit the fix and retest", False),
+        ("Release readiness", "B + C combined", False),
+        ("Nightly import failures", "Replace polling with webhooks", True),
+        ("Error handling", "Result objects at the boundary", True),
+    ],
+)
+def test_a_reviews_repairs_and_chores_are_no_decisions(project, subject, winner, is_kept):
+    matrix = f"| Option | Recommendation |\n|-|-|\n| {winner} | Recommended |\n| Leave it | No |"
+    project.write("report.md", f"# Review: {subject}\n## Decision Matrix\n{matrix}\n")
+    found = [(r.title, r.alternatives_considered) for r in captured(project, "report.md")]
+    assert found == ([(winner, ["Leave it"])] if is_kept else [])
+
+
+def test_a_tasks_own_notes_are_not_taken_for_its_review(project):
+    project.write("tasks/TASK-A1-SUMMARY.md", "Decision: Split the fixtures\n\nRationale: Tidier")
+    assert captured(project, "tasks") == []
+
+
+def test_a_repair_that_only_its_rivals_make_look_like_a_design_is_proposed(guardkit, monkeypatch):
+    def judge(candidate, detector):
+        return Judgement(candidate, ADREntity(title="Any") if candidate.options else None, 0.5)
+
+    monkeypatch.setattr("lifecycle.integrations.chores.judge", judge)
+    change(guardkit, REVIEWED, "title: ", "title: Diagnose slow rates\nformer_title: ")
+    winner = captured(guardkit, REVIEWED)[0]
+    assert (winner.title, winner.status) == ("Cache rates in a shared Redis", "proposed")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Final, Self
 
 from lifecycle.core.errors import BadInput
+from lifecycle.integrations.chores import vetted
 from lifecycle.integrations.guardkit.clarifications import clarification_candidates
 from lifecycle.integrations.guardkit.reports import OPTION_NAMED, VERDICT, read_report
 from lifecycle.integrations.guardkit.reviews import from_review, review_candidates
@@ -23,6 +24,7 @@ _FRONT_MATTER: Final = re.compile(
 _TASK_KEY: Final = re.compile(r"^(?:clarification|review_results):|^id:\s*\W?TASK-", re.MULTILINE)
 _TOP_LEVEL_KEY: Final = re.compile(r"^(?=\w+:)", re.MULTILINE)
 _TASK_ID: Final = re.compile(r"TASK(?:-[A-Z0-9][A-Za-z0-9]*(?:\.\d+)?)+")
+_REVIEW_NAME: Final = re.compile(r"TASK-(?:REV-|.*review)", re.IGNORECASE)
 _REVIEW_TITLE: Final = re.compile(r"\breview(?: report\b|:)", re.IGNORECASE)
 _TITLE_PREFIX: Final = re.compile(
     r"^(?:(?:\w+ )?review report|plan|review|analy[sz]e|diagnose|evaluate|investigate)\b[\s:-]*",
@@ -45,9 +47,9 @@ def is_task(front_matter: str) -> bool:
 
 
 def is_report(blocks: Sequence[Block], file: Path) -> bool:
-    title = _title_of(blocks)
+    """A task's plans and summaries are named after it too, and no one reviewed those."""
     return file.parent.name == "reviews" or bool(
-        _TASK_ID.match(file.name) or _REVIEW_TITLE.search(title)
+        _REVIEW_NAME.match(file.stem) or _REVIEW_TITLE.search(_title_of(blocks))
     )
 
 
@@ -109,10 +111,12 @@ class Task:
         if " " in unslugged(verdict) and not decisions and not VERDICT.match(unslugged(verdict)):
             question = f'What was decided on "{self.subject or self.id}"?'
             decisions = [Candidate(unslugged(verdict), question)]
+        title = text(self.fields.get("title"))
+        decisions = [vetted(candidate, self.workspace, title) for candidate in decisions]
         is_open = bool(_STILL_OPEN.match(verdict)) and not chosen
         found = [
             *review_candidates(results, self.id),
-            *(replace(candidate, proposed=is_open) for candidate in decisions),
+            *(replace(each, proposed=each.proposed or is_open) for each in decisions),
             # A verdict on the whole review is not a choice of each thing that it advises.
             *(replace(candidate, proposed=True) for candidate in recommendations),
         ]

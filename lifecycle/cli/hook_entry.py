@@ -1,6 +1,7 @@
 """`adrl hook claude`, without click: it runs on every action of the agent, and always exits 0."""
 
 import json
+import os
 import sys
 
 from lifecycle.integrations.claude.events import job_for
@@ -66,9 +67,7 @@ def _log(error: BaseException, payload: dict[str, object], folder: str | None) -
 
     with suppress(Exception):
         from lifecycle.integrations.claude.failures import log_failure
-        from lifecycle.integrations.claude.payload import workspace_for
+        from lifecycle.integrations.claude.payload import place_for
 
-        workspace = None
-        with suppress(Exception):
-            workspace = workspace_for(payload, folder)
-        log_failure(error, str(payload.get("hook_event_name", "input")), workspace)
+        place = os.path.join(place_for(payload), folder or os.environ.get("ADRL_DIR", ""))
+        log_failure(error, str(payload.get("hook_event_name", "input")), place)

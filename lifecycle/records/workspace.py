@@ -54,7 +54,7 @@ class Workspace:
         named = _as_folder(Path(place, folder)) if folder else None
         start = named or _as_folder(place)
         git = find_repository(start)
-        return cls._at(_project_root(start, git), start, git, named)
+        return cls._at(project_root(start, git), start, git, named)
 
     @classmethod
     def _at(cls, root: Path, start: Path, git: Repository | None, folder: Path | None) -> Workspace:
@@ -112,7 +112,7 @@ def _as_folder(path: PathLike) -> Path:
     return real
 
 
-def _project_root(start: Path, git: Repository | None) -> Path:
+def project_root(start: Path, git: Repository | None) -> Path:
     for place in (start, *start.parents):
         if (git and place == git.top) or any(
             os.path.isfile(place / marker) for marker in discovery.MARKERS

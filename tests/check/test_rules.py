@@ -2,6 +2,7 @@ import datetime as dt
 
 import pytest
 
+from lifecycle.records.hook_log import hook_log
 from lifecycle.records.series import clashes
 from tests.check.folders import FOLDER, STATUS, errors, findings, record, rewrite, warnings
 
@@ -205,8 +206,7 @@ def test_failed_hooks_and_skipped_files_are_pointed_to(project, tmp_path):
     file = record(project, "0001-a.md")
     file.with_name("0002-b.md").symlink_to(tmp_path / "outside.md")
     assert warnings(project) == [(".", "skipped_file")]
-    log = project.service.workspace.cache_dir / "hook-errors.log"
-    log.write_text("failed\n")
+    log = project.write(hook_log(project.root), "failed\n")
     assert str(log) in project.run("check").out
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from lifecycle.records.hook_log import hook_log
+
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 
 
@@ -59,7 +61,7 @@ class Claude:
 
     @property
     def log(self):
-        file = self.project.service.workspace.cache_dir / "hook-errors.log"
+        file = hook_log(self.project.root)
         return file.read_text() if file.exists() else ""
 
 

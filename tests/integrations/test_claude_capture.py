@@ -182,3 +182,28 @@ def test_capture_asks_no_llm_and_no_graph(claude, project, monkeypatch):
 )
 def test_only_the_projects_paths_become_a_scope(project, text, scope):
     assert named_paths(text.format(root=project.root), project.service.workspace) == scope
+
+
+def test_a_plan_is_read_from_its_file_when_the_text_is_left_out(claude, project):
+    file = project.write("../plans/ids.md", "Decision: Use ULIDs as order ids")
+    assert approves(claude, None, filePath=str(file.with_name("gone.md"))) == []
+    assert "ULIDs" in approves(claude, None, filePath=str(file))[0].title
+
+
+def test_a_chore_in_a_plan_is_no_decision_whatever_its_label(claude):
+    assert approves(claude, "**Decision:** fix the typo now") == []
+    plan = f"Decision: defer the docs\n\n## Approach\n{REMARK}"
+    assert ["Redis" in record.title for record in approves(claude, plan)] == [True]
+
+
+@pytest.mark.parametrize("status", ["proposed", "rejected"])
+def test_a_person_is_told_when_their_choice_is_in_a_record_that_binds_no_one(
+    claude, project, status
+):
+    claude.send("PostToolUse", **answered(afkTimeoutMs=60000))
+    if status == "rejected":
+        project.service.reject_adr(1, "Too new")
+    assert claude.send("PostToolUse", **answered(afkTimeoutMs=60000)) == {}
+    assert claude.send("PostToolUse", **answered()) == {
+        "systemMessage": f"adrl recorded nothing: ADR-0001 says the same, and is {status}."
+    }

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lifecycle.records.config import user_cache_folder
+from lifecycle.records.hook_log import hook_log
 
 START = json.dumps({"hook_event_name": "SessionStart"})
 STOP = {"hook_event_name": "Stop"}
@@ -55,14 +55,24 @@ def test_a_failed_state_refresh_does_not_cost_the_briefing(claude, project, monk
     assert "ZeroDivisionError" in claude.log
 
 
-def test_a_broken_config_is_logged_in_the_users_cache(project):
+def test_check_points_to_what_failed_while_the_config_was_broken(claude, project):
     project.write(".adrl.toml", "[")
     assert project.run("hook", "claude", stdin=START)[:2] == (0, "")
-    assert "not valid TOML" in (user_cache_folder() / "hook-errors.log").read_text()
+    project.write(".adrl.toml", "")
+    assert "not valid TOML" in claude.log
+    assert str(hook_log(project.root)) in project.run("check").out
+
+
+def test_check_points_to_what_failed_in_another_work_tree(claude, project, tmp_path):
+    project.git("commit", "--allow-empty", "-m", "Start")
+    project.git("worktree", "add", str(tmp_path / "side"))
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": 3}
+    project.run("hook", "claude", stdin=json.dumps(event | {"cwd": str(tmp_path / "side")}))
+    assert "hook-errors.log" in project.run("check").out
 
 
 def test_the_log_does_not_grow_without_end(claude, project):
-    project.write(project.service.workspace.cache_dir / "hook-errors.log", "old\n" * 50_000)
+    project.write(hook_log(project.root), "old\n" * 50_000)
     project.run("hook", "claude")
     assert len(claude.log) < 60_000
 

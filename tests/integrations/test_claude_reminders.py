@@ -142,3 +142,16 @@ def test_frequent_events_import_nothing_heavy(claude, project, billing, tool, un
     assert ("ADR-0001" in done.stdout) == (tool == "Read")
     assert "lifecycle.cli.hook_entry" in done.stdout
     assert not unwanted & set(done.stdout.split())
+
+
+def test_a_request_at_the_end_of_a_long_prompt_is_heard(claude, project):
+    project.service.reject_adr(project.add("Use MongoDB for orders"), "No transactions")
+    prompt = "Here is the log.\n" + "GET /health 200\n" * 500 + "Please use MongoDB for orders."
+    assert "No transactions" in claude.told("UserPromptSubmit", prompt=prompt)
+
+
+def test_a_file_in_a_worktree_brings_up_its_records_wherever_the_agent_stands(claude, project):
+    project.add("Keep money in cents", "accepted", scope=["src/**"])
+    project.commit()
+    file = project.worktree("feature").root / "src/new/money.py"
+    assert ids_in(claude.reads(file)) == ["ADR-0001"]

@@ -1,17 +1,20 @@
 """The possible decisions in a person's answers, an approved plan, and the agent's last words."""
 
+import os
 import re
 from dataclasses import replace
 from typing import Final
 
 from lifecycle.core.errors import BadInput
 from lifecycle.core.vocabulary import ADRTrigger
+from lifecycle.integrations.chores import vetted
 from lifecycle.integrations.claude.events import ANNOUNCEMENT
 from lifecycle.integrations.claude.named_paths import named_paths
 from lifecycle.integrations.claude.payload import Payload, object_at, objects_at, text_at
 from lifecycle.integrations.labelled import labelled_decisions
 from lifecycle.integrations.outline import Block, Passage, outline, sections
 from lifecycle.integrations.stated import CHOICE_WORDS
+from lifecycle.records.files import read_text
 from lifecycle.records.workspace import Workspace
 from lifecycle.service.capture import Candidate
 
@@ -80,9 +83,10 @@ def in_plan(payload: Payload, workspace: Workspace) -> list[Candidate]:
     if response.get("awaitingLeaderApproval"):
         return []
     plan = text_at(response, "plan") or text_at(object_at(payload, "tool_input"), "plan")
+    plan = plan or _saved_plan(text_at(response, "filePath"))
     blocks = _outline(plan)
-    found = labelled_decisions(blocks)
-    if not found:
+    found = [vetted(labelled, workspace) for labelled in labelled_decisions(blocks)]
+    if not any(candidate.stated for candidate in found):
         on_design = {block for section in sections(blocks, _DECISIONS) for block in _prose(section)}
         passages = [
             text
@@ -94,6 +98,11 @@ def in_plan(payload: Payload, workspace: Workspace) -> list[Candidate]:
     # A subagent's plan was approved by no person.
     is_proposed = bool(response.get("isAgent"))
     return [_chosen(c, workspace, proposed=is_proposed, fallback_scope=whole) for c in found]
+
+
+def _saved_plan(file: str) -> str:
+    """The host may leave the text out, and name the file that it kept the plan in."""
+    return read_text(file) if file.endswith(".md") and os.path.isfile(file) else ""
 
 
 def in_remarks(payload: Payload, workspace: Workspace) -> list[Candidate]:

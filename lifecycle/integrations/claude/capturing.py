@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from lifecycle.core.record import ADREntity
+from lifecycle.core.vocabulary import IN_FORCE
 from lifecycle.integrations.claude import candidates
 from lifecycle.integrations.claude.payload import Payload
 from lifecycle.integrations.claude.quoting import QUOTED, quoted
@@ -45,12 +46,20 @@ def capture(job: str, payload: Payload, workspace: Workspace) -> Notice:
         found, detector_for(workspace, offline=True), actor=AGENT if job == "remarks" else None
     )
     new = [result for result in results if result.changed]
+    # Else a person would take their choice for recorded, when it binds no one.
+    unbinding = [
+        f"adrl recorded nothing: {result.id} says the same, and is {result.status}."
+        for candidate, result in zip(found, results, strict=True)
+        if result.captured
+        and not (result.changed or candidate.proposed or result.status in IN_FORCE)
+    ]
     if not new:
-        return Notice()
+        return Notice(for_user="\n".join(unbinding[:_MOST_TOLD]))
     told = new[:_MOST_TOLD]
     lines = [quoted(result.as_json(), "may_reverse", chars=120) for result in told]
     messages = [f"adrl recorded {r.id} ({r.status}): {r.title}" for r in told]
     messages += [warning for result in told for warning in result.warnings]
+    messages += unbinding[:_MOST_TOLD]
     if len(new) > len(told):
         messages.append(f"It recorded {len(new) - len(told)} more; see `adrl list`.")
     return Notice(

@@ -6,21 +6,18 @@ from contextlib import suppress
 from typing import Final
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.config import user_cache_folder
-from lifecycle.records.workspace import Workspace
-
-LOG_NAME: Final = "hook-errors.log"
+from lifecycle.records.hook_log import hook_log
+from lifecycle.records.workspace import PathLike
 
 _MAX_LOG_BYTES: Final = 100_000
 _LINE_CHARS: Final = 500
 
 
-def log_failure(error: BaseException, event: str, workspace: Workspace | None) -> None:
-    """Without a workspace, as when the config is broken, the log is in the user's cache folder."""
+def log_failure(error: BaseException, event: str, place: PathLike) -> None:
     cause = str(error) if isinstance(error, AdrlError) else f"{type(error).__name__}: {error}"
     words = " ".join(f"{event[:40]}: {cause[:_LINE_CHARS]}".split())
     line = "".join(character if character.isprintable() else "?" for character in words)
-    log = (workspace.cache_dir if workspace else user_cache_folder()) / LOG_NAME
+    log = hook_log(place)
     with suppress(OSError):
         log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if log.exists() and log.stat().st_size > _MAX_LOG_BYTES:

@@ -31,13 +31,27 @@ def _at(payload: Payload, key: str, kind: type) -> Any:
     return value
 
 
-def workspace_for(payload: Payload, folder: str | None = None) -> Workspace:
+def file_in(payload: Payload) -> str:
+    """The file that a tool works on, if any."""
+    tool_input = object_at(payload, "tool_input")
+    path = text_at(tool_input, "file_path") or text_at(tool_input, "notebook_path")
+    return path and os.path.join(text_at(payload, "cwd"), path)
+
+
+def workspace_for(payload: Payload, folder: str | None = None, file: str = "") -> Workspace:
+    """A file in another work tree is bound by the records there, wherever the agent stands."""
+    place = place_for(payload)
+    if file:
+        holder = next((str(each) for each in Path(file).parents if os.path.isdir(each)), place)
+        place = holder if _is_other_worktree(holder, place) else place
+    return Workspace.around(place, folder or os.environ.get("ADRL_DIR"))
+
+
+def place_for(payload: Payload) -> str:
     """The agent's `cwd` follows it into a worktree, but also out of the project."""
     project, cwd = os.environ.get("CLAUDE_PROJECT_DIR"), payload.get("cwd")
     place = cwd if isinstance(cwd, str) and os.path.isdir(cwd) else project or os.getcwd()
-    if project and not _is_other_worktree(place, project):
-        place = project
-    return Workspace.around(place, folder or os.environ.get("ADRL_DIR"))
+    return project if project and not _is_other_worktree(place, project) else place
 
 
 def _is_other_worktree(place: str, project: str) -> bool:

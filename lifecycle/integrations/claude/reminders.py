@@ -1,27 +1,24 @@
 """What a working agent is told: the decisions on a file, and the dead ends behind a prompt."""
 
-import os
 import re
 from collections.abc import Iterable
 from typing import Any, Final
 
 from lifecycle.integrations.claude.conversation import Conversation
-from lifecycle.integrations.claude.payload import Payload, object_at, text_at
+from lifecycle.integrations.claude.payload import Payload, file_in, text_at
 from lifecycle.integrations.claude.quoting import QUOTED, budget_for, quoted, size
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.workspace import Workspace
 
-_PROMPT_SENTENCES: Final = 4
+_PROMPT_SENTENCES: Final = 12
+_SENTENCE_CHARS: Final = 1_000
 
 
 def on_file(payload: Payload, workspace: Workspace) -> str:
     from lifecycle.search.context import context_for
 
-    tool_input = object_at(payload, "tool_input")
-    path = text_at(tool_input, "file_path") or text_at(tool_input, "notebook_path")
-    if not path:
+    if not (path := file_in(payload)):
         return ""
-    path = os.path.join(text_at(payload, "cwd"), path)
     conversation, budget = Conversation(workspace, payload), budget_for(workspace)
     with Catalog(workspace) as catalog:
         context = context_for(catalog, [path], budget=budget, exclude=conversation.shown())
@@ -37,11 +34,14 @@ def on_prompt(payload: Payload, workspace: Workspace) -> str:
     from lifecycle.search.resemblance import dead_ends
 
     # Sentence by sentence, since the rest of a long prompt would dilute the likeness.
-    sentences = re.split(r"[.?!]\s+|\n+", text_at(payload, "prompt")[:4000].strip())
+    sentences = re.split(r"[.?!]\s+|\n+", text_at(payload, "prompt").strip())
+    # A long prompt asks at its start or at its end.
+    half = _PROMPT_SENTENCES // 2
+    sentences = [text[:_SENTENCE_CHARS] for text in sentences[:half] + sentences[half:][-half:]]
     with Catalog(workspace) as catalog:
         found = {
             record["id"]: record
-            for sentence in sentences[:_PROMPT_SENTENCES]
+            for sentence in sentences
             for record in dead_ends(catalog, sentence, sentence)
         }
     conversation = Conversation(workspace, payload)

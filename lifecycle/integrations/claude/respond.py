@@ -1,11 +1,11 @@
 """Does an event's job and words the reply. No reply can block, permit or continue anything."""
 
-from lifecycle.integrations.claude.payload import Payload, workspace_for
+from lifecycle.integrations.claude.payload import Payload, file_in, workspace_for
 from lifecycle.records.workspace import Workspace
 
 
 def respond(job: str, payload: Payload, folder: str | None = None) -> Payload:
-    workspace = workspace_for(payload, folder)
+    workspace = workspace_for(payload, folder, file_in(payload) if job == "file" else "")
     # Unreadable records are for `adrl check` to report, not for every tool call.
     workspace.warn = lambda message: None
     if not workspace.config.section("claude").flag(job, True):
@@ -45,4 +45,4 @@ def _refresh_state(workspace: Workspace) -> None:
     except Exception as error:
         from lifecycle.integrations.claude.failures import log_failure
 
-        log_failure(error, "SessionStart", workspace)
+        log_failure(error, "SessionStart", workspace.root)

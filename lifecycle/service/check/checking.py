@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.hook_log import hook_log
 from lifecycle.records.workspace import Workspace
 from lifecycle.service.check import history, records
 from lifecycle.service.check.base import Base
@@ -90,7 +91,7 @@ def _skipped_files(catalog: Catalog) -> Iterator[Finding]:
 
 
 def _hook_errors(workspace: Workspace) -> Iterator[Finding]:
-    log = workspace.cache_dir / "hook-errors.log"
+    log = hook_log(workspace.root)
     if log.is_file() and log.stat().st_size:
         message = "A hook has failed on this machine, and may have missed a decision."
         yield Finding(".", 1, "hook_errors", "warning", message, f"Read {log}, then delete it.")

@@ -15,7 +15,9 @@ _CLARIFICATIONS: Final = re.compile(r"^(?:\d+\.\s*)?clarifications?\b", re.IGNOR
 _QUESTION: Final = re.compile(r"(?:Q\d*|Question)\s?[:：]\s*", re.IGNORECASE)
 _ANSWER: Final = re.compile(r"(?:^|(?:→|⇒|[-=]{1,2}>|[-–—?])\s?)(?:A\d*|Answer)\s?[:：]\s*")
 _ARROW: Final = re.compile(r"\?\s?(?:→|⇒|[-=]{1,2}>)\s*")
-_OPTION_LETTER: Final = re.compile(r"^(?:Option [A-E]\s?[-–—:]|[A-E] [-–—])\s+")
+_OPTION_LETTER: Final = re.compile(
+    r"^(?:(?:Option [A-E]\s?[-–—:]|[A-E] [-–—]|[A-E]\))\s+|(?:Option )?[A-E] \((.*)\)$)"
+)
 _FEATURE_BRANCH: Final = re.compile(r"Feature Branch: `?([\w./-]+)", re.IGNORECASE)
 
 
@@ -56,7 +58,7 @@ def _exchanges(section: Sequence[Block]) -> list[tuple[str, str]]:
     return [
         (
             split.string[: split.start() + split[0].startswith("?")].strip(" →"),
-            _OPTION_LETTER.sub("", split.string[split.end() :]),
+            _OPTION_LETTER.sub(r"\1", split.string[split.end() :]),
         )
         for split in splits
         if split

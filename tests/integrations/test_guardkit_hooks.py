@@ -1,5 +1,6 @@
 from asyncio import run
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -115,3 +116,28 @@ def test_a_review_with_an_empty_decision_records_none_of_them(project):
         review({"decisions": [DECISION, {"rationale": "Why not"}]})
     assert review(SimpleNamespace(decisions=None)) == []
     assert project.snapshot() == {}
+
+
+@pytest.mark.parametrize("shape", [SimpleNamespace, dict])
+def test_options_and_alternatives_may_be_objects_too(project, shape):
+    options = [shape(label="PostgreSQL", description="ACID"), shape(label="MongoDB")]
+    record = project.service.get_adr(answer(shape(text=QUESTION, options=options), "PostgreSQL"))
+    assert "label" not in record.title
+    assert record.alternatives_considered == ["MongoDB"]
+    (made,) = review({"decisions": [DECISION | {"alternatives": [shape(name="2PC", why="Slow")]}]})
+    assert project.service.get_adr(made).alternatives_considered == ["2PC: Slow"]
+
+
+def test_an_object_that_answers_to_any_name_gives_only_what_was_set(project):
+    record = project.service.get_adr(answer(Mock(text=QUESTION)))
+    assert (record.context, record.tags) == (QUESTION, [])
+
+
+@pytest.mark.parametrize("name", ["text", "body", "comment", "content", "message"])
+def test_a_comments_words_are_found_under_their_usual_names(project, name):
+    assert review({"comments": [{name: f"Use {ANSWER}"}]}) == ["ADR-0001"]
+
+
+def test_a_workflow_preference_is_no_decision_here_either(project):
+    question = {"id": "tradeoff_priority", "text": "What trade-offs are you optimizing for?"}
+    assert answer(question | {"options": ["[S]peed", "[M]aintainability"]}, "M") is None

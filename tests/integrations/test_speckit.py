@@ -126,3 +126,9 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 def test_any_markup_gives_only_titled_decisions(markdown):
     assert all(found.title.strip() and found.decision for found in decisions_in(markdown))
+
+
+@pytest.mark.parametrize("answer", ["B (Redis)", "Option B (Redis)", "B) Redis", "B - Redis"])
+def test_an_options_letter_is_not_part_of_the_answer(project, answer):
+    file = project.write("spec.md", f"## Clarifications\n- Q: Which cache? → A: {answer}\n")
+    assert [found.answer for found in candidates_in(file, project.service.workspace)] == ["Redis"]

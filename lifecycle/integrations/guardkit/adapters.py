@@ -87,7 +87,7 @@ class ADRService:
     @_none_on_failure
     async def create_adr(self, adr: Any) -> str:
         """Takes GuardKit's entity or ours. Ids are adrl's to give, so use the one returned."""
-        return _numbered(adr, await self.service.create_adr(_entity(vars(adr))))
+        return _numbered(adr, await self.service.create_adr(_entity(adr)))
 
     async def search_adrs(
         self, query: str, status: Enum | str | None = None, num_results: int = 10
@@ -101,7 +101,7 @@ class ADRService:
 
     @_none_on_failure
     async def supersede_adr(self, old_adr_id: str, new_adr: Any) -> str:
-        new_id = await self.service.supersede_adr(old_adr_id, _entity(vars(new_adr)))
+        new_id = await self.service.supersede_adr(old_adr_id, _entity(new_adr))
         return _numbered(new_adr, new_id)
 
     @_none_on_failure
@@ -157,7 +157,8 @@ def _plain(value: Any) -> Any:
     return value.value if isinstance(value, Enum) else value
 
 
-def _entity(fields: dict[str, Any]) -> ADREntity:
+def _entity(source: Any) -> ADREntity:
+    fields = source if isinstance(source, dict) else vars(source)
     return validated(ADREntity, {name: _plain(value) for name, value in fields.items()}, "The ADR")
 
 

@@ -52,12 +52,20 @@ def clarification_candidates(block: object, subject: str) -> Iterator[Candidate]
         yield replace(candidate, proposed=candidate.proposed or nobody_chose)
 
 
-def _from_answer(entry: dict[str, Any], subject: str) -> Candidate | None:
-    key, category = (_words(entry.get(name)) for name in ("question_id", "category"))
+def is_about_workflow(question: object) -> bool:
+    key, category = (
+        _words(field(question, "question_id", "id")),
+        _words(field(question, "category")),
+    )
     # A trade-off can be about the design too, so there the question's own id decides.
-    if _WORKFLOW_KEY.fullmatch(key) or (
-        category != "tradeoff" and _WORKFLOW_KEY.fullmatch(category)
-    ):
+    return bool(
+        _WORKFLOW_KEY.fullmatch(key)
+        or (category != "tradeoff" and _WORKFLOW_KEY.fullmatch(category))
+    )
+
+
+def _from_answer(entry: dict[str, Any], subject: str) -> Candidate | None:
+    if is_about_workflow(entry):
         return None
     answer = spelled_out(text(field(entry, "answer_text", "answer")))
     if len(answer) <= 1:
@@ -65,7 +73,7 @@ def _from_answer(entry: dict[str, Any], subject: str) -> Candidate | None:
     rationale = text(entry.get("rationale"))
     return Candidate(
         answer,
-        text(entry.get("question")) or _question(key, subject),
+        text(entry.get("question")) or _question(_words(entry.get("question_id")), subject),
         rationale="" if _ECHO.match(rationale) else rationale,
         command="task-work",
         tags=texts(entry.get("category")),

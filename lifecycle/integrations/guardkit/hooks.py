@@ -10,8 +10,16 @@ from lifecycle.core.errors import BadInput
 from lifecycle.core.record import ADREntity
 from lifecycle.core.validation import validated
 from lifecycle.integrations.guardkit import adapters
+from lifecycle.integrations.guardkit.clarifications import is_about_workflow
 from lifecycle.integrations.guardkit.reviews import review_candidates
-from lifecycle.integrations.guardkit.values import field, spelled_out, text, texts, without_hotkey
+from lifecycle.integrations.guardkit.values import (
+    field,
+    name_of,
+    spelled_out,
+    text,
+    texts,
+    without_hotkey,
+)
 from lifecycle.service.async_service import ADRService
 from lifecycle.service.capture import Candidate
 from lifecycle.service.sync_service import SyncADRService
@@ -44,7 +52,9 @@ async def handle_clarifying_answer(
     if not isinstance(asked, str) or not isinstance(answer, str):
         message = "`answer` must be text, and `question` must be text or have a `text`."
         raise BadInput("bad_input", message, "Pass both as strings.")
-    choices = texts(field(question, "options"))
+    if is_about_workflow(question):
+        return None
+    choices = texts(field(question, "options"), name_of)
     candidate = Candidate(
         spelled_out(answer, choices),
         asked,
@@ -52,7 +62,7 @@ async def handle_clarifying_answer(
         options=[without_hotkey(choice) for choice in choices],
         command="feature-plan",
         feature_id=feature_id,
-        tags=texts(field(question, "tags")),
+        tags=texts(field(question, "tags"), name_of),
     )
     if detector is None or isinstance(detector, detectors.DecisionDetector):
         ids = await _capture(adr_service, [candidate], detector, options)

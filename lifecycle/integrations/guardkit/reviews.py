@@ -5,11 +5,12 @@ from typing import Final
 
 from lifecycle.core.errors import BadInput
 from lifecycle.core.vocabulary import ADRTrigger
-from lifecycle.integrations.guardkit.values import field, items, text, texts
+from lifecycle.integrations.guardkit.values import field, items, name_of, text, texts
 from lifecycle.integrations.stated import stated
 from lifecycle.service.capture import Candidate
 
 _COMMENT_FIELDS: Final = ("comments", "review_comments", "comment", "feedback")
+_COMMENT_TEXT: Final = ("text", "body", "comment", "content", "message")
 
 
 def review_candidates(review: object, task_id: str | None) -> list[Candidate]:
@@ -18,7 +19,7 @@ def review_candidates(review: object, task_id: str | None) -> list[Candidate]:
         review = {"comments": review}
     decisions = [_decision(entry) for entry in items(field(review, "decisions"))]
     comments = [
-        Candidate(comment if isinstance(comment, str) else text(field(comment, "text", "body")))
+        Candidate(comment if isinstance(comment, str) else text(field(comment, *_COMMENT_TEXT)))
         for name in _COMMENT_FIELDS
         for comment in items(field(review, name))
     ]
@@ -47,4 +48,6 @@ def _decision(entry: object) -> Candidate:
         alternatives=texts(field(entry, "alternatives")),
         consequences=texts(field(entry, "implications", "consequences")),
     )
-    return replace(candidate, tags=texts(field(entry, "tags")), scope=texts(field(entry, "scope")))
+    return replace(
+        candidate, tags=texts(field(entry, "tags"), name_of), scope=texts(field(entry, "scope"))
+    )

@@ -196,3 +196,25 @@ def test_writes_are_handed_to_the_graph_when_one_is_named(project, monkeypatch):
 def test_without_the_extra_the_command_says_what_to_install(project, monkeypatch):
     monkeypatch.setattr("lifecycle.cli.mcp.find_spec", lambda name: None)
     assert project.run("mcp", "--json").json["error"]["code"] == "missing_extra"
+
+
+def test_a_hint_names_the_tools_argument_and_not_a_flag(project):
+    async def talk(call):
+        await call("record_decision", **NATS)
+        refusal = await call.refused("transition", id=1, event="reject")
+        assert refusal["hint"] == "Say why with the argument `reason`."
+
+    converse(talk, serving(project))
+
+
+def test_no_argument_is_dropped_in_silence(project):
+    async def talk(call):
+        await call("record_decision", **NATS)
+        again = await call("record_decision", **NATS, rationale="It is deployed")
+        assert "ADR-0001 already says this, and is proposed" in again["warnings"][-1]
+        refusal = await call.refused("transition", id=1, event="reject", reason="No", by=[2])
+        assert "takes no `by`" in refusal["message"]
+        accepted = await call("transition", id=1, event="accept", reason="Agreed")
+        assert "not kept" in accepted["warnings"][-1]
+
+    converse(talk, serving(project))

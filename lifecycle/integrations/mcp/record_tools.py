@@ -119,7 +119,13 @@ class RecordTools:
         )
         (kept,) = await service.capture([candidate], **options)
         record = await asyncio.to_thread(self.get, str(kept.id))
-        return Written(**dict(record), changed=kept.changed, warnings=list(kept.warnings))
+        warnings = list(kept.warnings)
+        if not kept.changed:
+            warnings.append(
+                f"Nothing was written: {kept.id} already says this, and is {kept.status}. "
+                "To change it, record the new decision with `supersedes`."
+            )
+        return Written(**dict(record), changed=kept.changed, warnings=warnings)
 
     async def transition(
         self,
@@ -137,6 +143,9 @@ class RecordTools:
         Accept or reject a proposal; deprecate or supersede an accepted record; undo a mistake.
         A refusal changes nothing, and says what to do next.
         """
+        if by and event != "supersede":
+            message = f"`{event}` takes no `by`."
+            raise BadInput("bad_input", message, "To name successors, send `supersede`.")
         options, service = self._project.writing_as(actor, key), self._project.records()
         if event == "accept":
             outcome = await service.accept_adr(id, **options)
@@ -145,7 +154,10 @@ class RecordTools:
         else:
             moves = {"reject": service.reject_adr, "deprecate": service.deprecate_adr}
             outcome = await moves.get(event, service.undo)(id, reason, **options)
-        return Written.model_validate(outcome.as_json())
+        written = Written.model_validate(outcome.as_json())
+        if reason and event in ("accept", "supersede"):
+            written.warnings.append(f"`{event}` takes no `reason`, so it was not kept.")
+        return written
 
     async def verdict(
         self,

@@ -3,7 +3,8 @@
 import asyncio
 import inspect
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import Any, Final
 from urllib.parse import quote
 
@@ -26,6 +27,7 @@ from lifecycle.records.files import read_text
 from lifecycle.version import __version__
 
 _URI: Final = "adr://records/{id}"
+_FLAG: Final = re.compile(r"(?<=with )--([a-z]+) (?:TEXT|ID|NAME)\b")
 _READS: Final = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 # Nothing is ever deleted, and the history keeps every status.
 _WRITES: Final = ToolAnnotations(
@@ -73,7 +75,7 @@ class Server(MCPServer[None]):
             return await super().call_tool(name, arguments, context)
         except ToolError as error:
             if isinstance(error.__cause__, AdrlError):
-                return _failure(error.__cause__)
+                return _failure(error.__cause__, known or ())
             raise
 
     def _offer(self, annotations: ToolAnnotations, *tools: Callable[..., Any]) -> None:
@@ -104,6 +106,13 @@ class Server(MCPServer[None]):
             raise kind(f"{error.message} {error.hint}") from None
 
 
-def _failure(error: AdrlError) -> CallToolResult:
-    text = json.dumps({"error": error.as_json()}, ensure_ascii=False)
+def _failure(error: AdrlError, parameters: Sequence[str] = ()) -> CallToolResult:
+    """Hints are worded for the command line, so a flag is renamed as the tool's own argument."""
+
+    def as_argument(flag: re.Match[str]) -> str:
+        name = next((name for name in parameters if flag[1] == name.removesuffix("s")), None)
+        return f"the argument `{name}`" if name else flag[0]
+
+    told = error.as_json() | {"hint": _FLAG.sub(as_argument, error.hint)}
+    text = json.dumps({"error": told}, ensure_ascii=False)
     return CallToolResult(content=[TextContent(type="text", text=text)], is_error=True)

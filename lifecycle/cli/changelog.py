@@ -39,7 +39,7 @@ def update(app: App, since: str, branch: str, offline: bool, references: bool) -
     named = ", ".join(entry.reference for entry in added[:_MOST_NAMED])
     named += f" and {len(added) - _MOST_NAMED:,} more" if len(added) > _MOST_NAMED else ""
     lines = [f"Added {counted(len(added), 'entry', 'entries')} to {result.path}: {named}."]
-    lines = lines if added else [f"{result.path} is up to date."]
+    lines = lines if added else [f"There is nothing to add to {result.path}."]
     app.emit(
         {"path": result.path, "changed": result.changed, "added": [e.as_json() for e in added]},
         named if references else "\n".join(lines + [_DRY_RUN] * app.dry_run),

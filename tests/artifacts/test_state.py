@@ -258,3 +258,10 @@ def test_a_refusal_names_its_cause_and_changes_nothing(repo, files, arguments, c
     before = repo.snapshot()
     assert repo.run("clock-in", "--json", *arguments).json["error"]["code"] == code
     assert repo.snapshot() == before
+
+
+def test_pytests_zero_is_no_count_of_a_project_in_another_language(repo, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    assert repo.json("clock-in")["tests"] == {"count": 0}
+    repo.write("package.json", "{}")
+    assert "test_command" in repo.json("clock-in")["tests"]["unavailable"]

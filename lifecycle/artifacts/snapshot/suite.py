@@ -27,6 +27,17 @@ _TIMEOUT_SECONDS: Final = 60
 _HOOK_TIMEOUT_SECONDS: Final = 20
 _TAIL_BYTES: Final = 65_536
 _NOTHING_COLLECTED: Final = 5
+#: Beside one of these, pytest's zero says nothing about the project's tests.
+_OTHER_BUILDS: Final = (
+    "package.json",
+    "go.mod",
+    "Cargo.toml",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "Gemfile",
+    "composer.json",
+)
 _SCRIPTS: Final = "Scripts" if os.name == "nt" else "bin"
 _COLOUR: Final = re.compile(r"\x1b\[[0-9;]*m")
 _SUMMARY: Final = re.compile(r"^[= ]*(?:no|(\d{1,12})(?:/\d+)?) tests? collected\b", re.MULTILINE)
@@ -80,6 +91,8 @@ def _count_with_pytest(root: Path, scratch: Path, seconds: float) -> int:
     )
     if status not in (0, _NOTHING_COLLECTED) or not (scratch / "count").is_file():
         raise _failed("pytest", status, output)
+    if status == _NOTHING_COLLECTED and any((root / name).is_file() for name in _OTHER_BUILDS):
+        raise _uncounted("pytest finds no tests. To count another kind, set `state.test_command`.")
     return int((scratch / "count").read_text())
 
 

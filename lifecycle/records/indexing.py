@@ -48,8 +48,14 @@ _SETTLE_NS: Final = 2_000_000_000
 _BATCH: Final = 200
 
 #: The id that a row of `refs` stands for: by path, else by a number that only one record has.
+#: A URL or another folder may hold another project's records, so there the name must agree too.
 TARGET_OF_REF: Final = """coalesce(
     (SELECT id FROM records WHERE records.path = refs.to_path),
+    CASE WHEN refs.to_path LIKE '%://%' OR refs.to_path LIKE '../%/%' THEN coalesce(
+        (SELECT id FROM records WHERE records.number = refs.to_number
+            AND instr(replace(lower(refs.to_path), '.', '/') || '/',
+                '/' || replace(stem, '.', '/') || '/')),
+        refs.to_path) END,
     CASE WHEN refs.to_number IS NOT NULL THEN printf('ADR-%04d', refs.to_number) END,
     refs.to_path)"""
 

@@ -4,7 +4,8 @@ import datetime as dt
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
+from typing import Final
 
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.record import ADREntity, Link
@@ -13,13 +14,17 @@ from lifecycle.records import journal
 from lifecycle.records.catalog import EPIC_MARK, Catalog
 from lifecycle.records.formats.contract import ParsedRecord, Reference, Target
 from lifecycle.records.formats.editing import update_record
-from lifecycle.records.formats.house_style import HouseStyle, detect_style
+from lifecycle.records.formats.house_style import HouseStyle, detect_style, read_pages
+from lifecycle.records.formats.page import Page
 from lifecycle.records.formats.reading import read_record
 from lifecycle.records.formats.rendering import render_record
+from lifecycle.records.indexing import TARGET_OF_REF
 from lifecycle.records.lock import writer_lock
 from lifecycle.records.numbering import Numbering
 from lifecycle.records.transaction import Transaction, edited_meanwhile
 from lifecycle.records.workspace import Workspace
+
+_MOST_NEIGHBOURS: Final = 8
 
 
 @contextmanager
@@ -56,13 +61,17 @@ class Session:
 
     @cached_property
     def style(self) -> HouseStyle:
-        def read(path: str) -> bytes:
-            with suppress(AdrlError):
-                if self.catalog.file(path).is_file():
-                    return self.files.read(self.catalog.file(path)) or b""
-            return b""
+        return detect_style(sorted(self.catalog.all_paths), self._bytes_at)
 
-        return detect_style(sorted(self.catalog.all_paths), read)
+    def neighbours(self) -> list[Page]:
+        paths = [str(record.path) for record in islice(self.staged.values(), _MOST_NEIGHBOURS)]
+        return [*self.style.samples, *(page for page, _ in read_pages(paths, self._bytes_at))]
+
+    def _bytes_at(self, path: str) -> bytes:
+        with suppress(AdrlError):
+            if self.catalog.file(path).is_file():
+                return self.files.read(self.catalog.file(path)) or b""
+        return b""
 
     def get(self, reference: str | int) -> ADREntity:
         """The record that a user's ID means, read from its file."""
@@ -95,7 +104,7 @@ class Session:
         taken |= {str(other.path).casefold() for other in self.staged.values()}
         # The counter comes first in a long title, where the end is cut from the name.
         titles = (f"{record.title[:30]} {n}" if n > 1 else record.title for n in count(1))
-        paths = (self.style.path_for(title, number or 0, date) for title in titles)
+        paths = (self.style.path_for(title, number or 0, date, taken) for title in titles)
         path = next(path for path in paths if path.casefold() not in taken)
         record_id = path if number is None else numbered_id(number)
         return record.model_copy(
@@ -116,10 +125,8 @@ class Session:
         for record in self.staged.values():
             if record.path == reference.path:
                 return record.id
-        rows = self.catalog.query("SELECT id FROM records WHERE path = ?", reference.path)
-        if rows:
-            return str(rows[0][0])
-        return str(reference.path) if reference.number is None else numbered_id(reference.number)
+        query = f"SELECT {TARGET_OF_REF} FROM (SELECT ? AS to_path, ? AS to_number) AS refs"
+        return str(self.catalog.query(query, reference.path, reference.number)[0][0])
 
     def flush(self) -> None:
         """Turn the staged records into staged files."""

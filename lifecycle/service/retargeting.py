@@ -14,7 +14,6 @@ from lifecycle.records.files import read_text
 from lifecycle.records.formats.contract import Target
 from lifecycle.records.formats.editing import retarget_links
 from lifecycle.records.formats.encoding import decode
-from lifecycle.records.formats.mentions import pointers
 from lifecycle.records.formats.names import RECORD_SUFFIXES, record_name
 from lifecycle.records.git import run_git
 from lifecycle.records.session import Session
@@ -120,27 +119,18 @@ class Retargeting:
         return self._path in meant if len(meant) == 1 else None
 
     def _retargeted(self, data: bytes, page: str, numbers_too: bool) -> bytes:
-        by_path = retarget_links(data, page, self._old._replace(id=self._path), self._new)
-        if not numbers_too:
-            return by_path
-        decoded = decode(data, page)
-        by_number = retarget_links(data, page, self._old._replace(id=self._old_id), self._new)
-        versions = (decode(each, page).text.split("\n") for each in (data, by_path, by_number))
-        lines = [
-            careful if eager != careful and self._has_namesake(page, at, line) else eager
-            for at, (line, careful, eager) in enumerate(zip(*versions, strict=True), 1)
-        ]
-        return decoded.encode("\n".join(lines))
+        old = self._old._replace(id=self._old_id if numbers_too else self._path)
+        return retarget_links(data, page, old, self._new, self._stale_paths(page))
 
-    def _has_namesake(self, page: str, at: int, line: str) -> bool:
-        """Whether the line names another file with this number, such as another folder's record."""
-        entry = self._folder.entries.get(page)
-        ours = {self._path, None}
-        for reference in entry.references if entry else ():
-            if entry and reference.line == at and self._folder.targets(entry, reference):
-                ours.add(reference.path)
-        found = pointers(line, page, {})
-        return any(each.number == self._old.number and each.path not in ours for each in found)
+    def _stale_paths(self, page: str) -> set[str]:
+        """The page's links that lead to no file, and mean a record only by their number."""
+        if (entry := self._folder.entries.get(page)) is None:
+            return set()
+        return {
+            each.path
+            for each in entry.references
+            if each.path and self._path in (e.path for e in self._folder.targets(entry, each))
+        }
 
     def _named_by(self, entry: Entry) -> set[str]:
         named = (each for each in entry.references if each.number == self._old.number)

@@ -71,6 +71,9 @@ class Shelf:
             return self.id_of(reference.path)
         return reference.path if reference.number is None else numbered_id(reference.number)
 
+    def neighbours(self):
+        return detect_style(list(self.files), self.files.__getitem__).samples
+
     def parse(self, path):
         return read_record(self.files[path], path)
 
@@ -97,7 +100,7 @@ class Shelf:
         fields.setdefault("history", [entry("create", None, status)])
         fields.setdefault("created_at", NOW)
         fields.setdefault("date", NOW.date())
-        path = style.path_for(fields["title"], number, NOW.date())
+        path = style.path_for(fields["title"], number, NOW.date(), self.files)
         record_id = path if number is None else numbered_id(number)
         record = ADREntity(id=record_id, number=number, path=path, **fields)
         self.files[path] = render_record(record, style, self)

@@ -23,3 +23,37 @@ def test_a_stray_byte_neither_garbles_utf8_nor_is_lost():
 def test_binary_data_is_refused(data):
     with pytest.raises(BadInput, match=r"a\.md is not a text file"):
         decode(data, "a.md")
+
+
+JAPANESE = "# キューを使う\n\n## ステータス\n\n承認済み\n\n## 背景\n\nメールが失われるため。\n"
+RUSSIAN = "# Очередь для почты\n\n## Статус\n\nПринято\n"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("shift_jis", JAPANESE),
+        ("shift_jis", "# Queue\n\nStatus: Accepted\n\nメールを守るためにキューを使います。\n"),
+        ("euc_jp", JAPANESE),
+        ("gbk", "# 使用消息队列\n\n## 状态\n\n已接受\n\n## 背景\n\n邮件会丢失。\n"),
+        ("big5", "# 使用訊息佇列\n\n## 狀態\n\n已採納\n"),
+        ("euc_kr", "# 큐를 사용한다\n\n## 상태\n\n승인됨\n"),
+        ("cp1251", RUSSIAN),
+        ("koi8_r", RUSSIAN),
+        ("cp1252", "# Größe élevée, créée à São João — “déjà”… ————\n"),
+        ("cp1252", "# It’s “A”’s ‘b’\n"),
+    ],
+)
+def test_an_older_encoding_is_read_and_kept_where_its_words_prove_it(encoding, text):
+    decoded = decode(text.encode(encoding), "a.md")
+    assert decoded.text == text
+    assert decoded.encode(text + text) == (text + text).encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("shift_jis", "メール"), ("cp1253", "Αποδεκτή απόφαση"), ("cp1250", "Usługa była wyłączona")],
+)
+def test_an_encoding_that_cannot_be_told_is_refused(encoding, text):
+    with pytest.raises(BadInput, match=r"a\.md is not UTF-8"):
+        decode(f"# {text}\n".encode(encoding), "a.md")

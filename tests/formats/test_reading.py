@@ -96,7 +96,7 @@ def test_the_usual_spellings_of_a_date(spelling):
         "Date: 2021-02-30",
         "Date: March 2021",
         "Date: YYYY-MM-DD",
-        "Created: 2020-01-01\nUpdated: 2021-01-01",
+        "Created: 2020-01-01\nPublished: 2021-01-01",
         "## Changelog\n\n* 2020-01-01: first draft",
     ],
 )
@@ -132,7 +132,8 @@ def links_of(text, path="0001-a.md"):
         ("Status: Superseded by [X][new]\n\n[new]: 0009-x.md", "0009-x.md"),
         ("Status: Superseded by [[0009-x]]", "0009-x.md"),
         ("Status: Superseded by `0009-x.md`", "0009-x.md"),
-        ("Status: Superseded by [X](https://example.com/adr/0009-x.md)", None),
+        ("Status: Superseded by [X](https://a.example/0009-x.md)", "https://a.example/0009-x.md"),
+        ("Status: Superseded by [ADR-9](https://a.example/pages/123)", None),
         ("Status: **Superseded** by ADR 9 on 2020-01-01", None),
         ("Status: Superseded on 2020-01-01 by ADR-0009", None),
         ("Status: Superseded (see ADR-9)", None),
@@ -299,3 +300,23 @@ def test_an_unreadable_file_is_refused_by_name(text, code):
 def test_examples_in_code_are_not_acted_on():
     text = "# T\n\n```\n<<<<<<< a\n=======\n>>>>>>> b\n<!-- adrl: format 9 -->\n```\n"
     assert read(text).record.title == "T"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["---\ntitle: Use Kafka\n---\n# {{ page.title }}\n", "# Title\n\nUse Kafka\n\n## Context\n"],
+)
+def test_a_heading_that_only_stands_for_the_title_is_not_it(text):
+    assert read(text).record.title == "Use Kafka"
+
+
+@pytest.mark.parametrize(
+    "header", ["Created: 2020-01-07\nUpdated: 2021-02-03", "_Accepted, 2020-01-07_"]
+)
+def test_the_day_of_creation_or_of_a_banner_dates_a_record(header):
+    assert str(read(f"# T\n\n{header}\n").record.date) == "2020-01-07"
+
+
+def test_an_index_of_one_record_is_not_a_record():
+    table = "| ADR | Title | Status |\n|-|-|-|\n| [1](0001-a.md) | A | Accepted |\n"
+    assert read(f"# Decisions\n\n{table}", "decisions.md") is None

@@ -54,3 +54,10 @@ def test_of_two_records_with_one_number_only_links_to_the_moved_file_change():
     assert "[ADR-12](0012-queue.md) [ADR-9](0009-cache.md) ADR-9\n" in written
     assert "* Amends: [ADR-0012](0012-queue.md)\n" in written
     assert written.endswith("record: ADR-0012\n")
+
+
+def test_other_files_with_the_same_number_are_left_even_on_the_same_line():
+    others = "[G](09_Glossary.md) [ADR-9](../web/0009-x.md) [ADR-9](/web/0009-x.md) adr-9-flow.png"
+    text = f"# A\n\n{others} ADR-9 [x](0009-old-name.md)"
+    written = retarget_links(text.encode(), "0001-a.md", OLD, NEW, {"0009-old-name.md"})
+    assert written.decode() == f"# A\n\n{others} ADR-12 [x](0012-old-name.md)"

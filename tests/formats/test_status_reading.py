@@ -226,3 +226,85 @@ def test_statements_that_disagree_are_unknown_and_both_reported():
 def test_an_unreadable_status_keeps_its_wording():
     assert read("# T\n\n* Status: On hold\n").record.stated_status == "On hold"
     assert read("# T\n\n* Status: Accepted\n").record.stated_status == ""
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [
+        ("Proposed (accepted by platform team, pending security)", "proposed"),
+        ("Proposed - approved by security, awaiting CTO", "proposed"),
+        ("Draft - accepted by team A", "proposed"),
+        ("Proposed (accepted in principle)", "proposed"),
+        ("Proposed, approved, pending budget", "proposed"),
+        ("Proposed (rejected by legal, being reworked)", "proposed"),
+        ("Proposed\n\n- Approved by security", "proposed"),
+        ("Proposal accepted by the board", "accepted"),
+        ("Proposed by QA, then accepted by the board", "accepted"),
+        ("Rejected, later accepted", "accepted"),
+        ("Accepted, now under review", "accepted"),
+        ("Accepted (supersedes ADR-3, now deprecated)", "accepted"),
+        ("Accepted; the old flag was reverted", "accepted"),
+        ("Accepted. Superseded ADR-0001.", "accepted"),
+        ("Accepted. Superseded [ADR-0001](0001-x.md) on 2020-01-02.", "accepted"),
+        ("Accepted\n\nSuperseded [ADR-0001](0001-x.md)", "accepted"),
+        ("Accepted, later rejected", "rejected"),
+        ("Proposed, then accepted, then withdrawn", "rejected"),
+        ("Accepted by the board and subsequently withdrawn", "rejected"),
+        ("Accepted by QA; now deprecated", "deprecated"),
+        ("Accepted by QA, superseded by ADR-9", "superseded"),
+        ("Accepted and then reverted in v2", "unknown"),
+        ("Accepted (rolled back after the outage)", "unknown"),
+        ("Accepted\n\nReverted in v2.", "unknown"),
+    ],
+)
+def test_of_several_status_words_the_one_that_stands_counts(value, status):
+    assert status_of(f"## Status\n\n{value}") == status
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "Accepted. Superseded ADR-0007.",
+        "Accepted, and superseded [X](0007-x.md)",
+        "Accepted\n\nSuperseded ADR-0007",
+        "Accepted (replaced ADR-7)",
+    ],
+)
+def test_superseded_with_an_object_is_what_this_record_did(value):
+    references = read(f"# T\n\n## Status\n\n{value}{BODY}").references
+    assert [(each.kind, each.number) for each in references] == [("supersedes", 7)]
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [
+        ("Proposed by Ann on 2021-01-01. Accepted on 2021-02-01.", "accepted"),
+        ("Accepted in March 2021. Deprecated in May 2022.", "deprecated"),
+        ("Accepted (Proposed | Accepted | Deprecated | Superseded)", "accepted"),
+        ("Accepted\n\n- Proposed: open\n- Rejected: refused\n- Superseded: replaced", "accepted"),
+        ("Proposed\n\n- Approved: Ann\n- Pending: Bo", "proposed"),
+        ("Conditionally accepted", "accepted"),
+        ("This ADR is still a draft.", "proposed"),
+        ("Won't do", "rejected"),
+    ],
+)
+def test_stories_legends_and_sentences_in_a_status_section(value, status):
+    assert status_of(f"## Status\n\n{value}") == status
+
+
+@pytest.mark.parametrize(
+    ("text", "path", "status"),
+    [
+        ("# [Superseded] Use Kafka", "1-a.md", "superseded"),
+        ("# Use Kafka (rejected)", "1-a.md", "rejected"),
+        ("# Use Kafka (draft)\n\nStatus: Accepted", "1-a.md", "accepted"),
+        ("# Keep (rejected) orders", "1-a.md", "unknown"),
+        ("# T\n\nDate: 2020-01-01 Status: Accepted", "1-a.md", "accepted"),
+        ("# T\n\n<tr><th>Status</th><th>Date</th></tr>\n<tr><td>Draft</td>", "1-a.md", "proposed"),
+        ("= T\n\n|===\n|Date |Status\n\n|2020-01-07\n|Accepted\n|===", "1-a.adoc", "accepted"),
+        ("= T\n\n|===\n|Reviewer |Status\n\n|Ann\n|Approved\n|===", "1-a.adoc", "unknown"),
+        ("= T\n\n|===\n|Reviewer\n|Status\n\n|Ann\n|Approved\n|===", "1-a.adoc", "unknown"),
+    ],
+)
+def test_titles_shared_lines_and_columns(text, path, status):
+    assert read(text, path).record.status == status

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from typing import Final, NamedTuple
 
 from lifecycle.records.formats.document import Document, Field, Section
+from lifecycle.records.formats.stubs import is_stub
 from lifecycle.records.formats.words import (
     CONTENT_ROLES,
     TEXT_ROLES,
@@ -68,7 +69,7 @@ class Content:
 
         cut = next(filter(is_another_part, self._inside(section)), None)
         end = cut.heading.start if cut else section.end
-        return self._without_rules(self._document.filled(section.heading.end, end))
+        return self.trimmed(section.heading.end, end)
 
     @property
     def choice(self) -> Choice | None:
@@ -83,8 +84,10 @@ class Content:
             return stated
         choice = self.choice
         if role == "rationale":
-            return stated or (choice.because if choice else "")
-        return choice.option if choice else stated or self._implied_decision()
+            return stated or (choice.because if choice and not is_stub(choice.option) else "")
+        decision = choice.option if choice else stated or self._implied_decision()
+        opening = decision.partition('Chosen option: "')[2].partition('"')[0]
+        return "" if is_stub(decision) or (opening and is_stub(opening)) else decision
 
     def items(self, role: str) -> list[Item]:
         items = []
@@ -184,7 +187,7 @@ class Content:
     def _items(self, section: Section) -> list[Item]:
         if options := self.option_headings(section):
             return [
-                Item(each.heading.text, self._document.filled(each.heading.start, each.end))
+                Item(each.heading.text, self.trimmed(each.heading.start, each.end))
                 for each in options
             ]
         parts = [section]
@@ -200,7 +203,10 @@ class Content:
         after_gap = True
         for index in range(start, end):
             prose = document.prose[index]
-            if index not in document.outline.code and (not prose.strip() or _RULE.match(prose)):
+            is_gap = index not in document.outline.code and (
+                not prose.strip() or _RULE.match(prose)
+            )
+            if is_gap or index in document.definitions:
                 after_gap = True
                 continue
             marker = document.markup.item_marker.match(prose)
@@ -209,14 +215,21 @@ class Content:
             after_gap = False
         items = []
         for (index, width), stop in zip(starts, [*(at for at, _ in starts[1:]), end], strict=False):
-            lines = self._without_rules(document.filled(index, stop))
+            lines = self.trimmed(index, stop)
             first, _, rest = self._shown(lines).partition("\n")
             text = f"{first[width:]}\n{textwrap.dedent(rest)}".strip()
             if width or not (_CAPTION.fullmatch(text) or _TABLE_RULE.match(text)):
                 items.append(Item(text, lines))
         return items
 
-    def _without_rules(self, lines: range) -> range:
-        while lines and (lines[-1] in self._strays or _RULE.match(self._document.prose[lines[-1]])):
-            lines = self._document.filled(lines.start, lines[-1])
+    def trimmed(self, start: int, end: int) -> range:
+        """Without the blank lines around, and the rules and definitions that close a section."""
+        document = self._document
+        lines = document.filled(start, end)
+        while lines and (
+            lines[-1] in self._strays
+            or lines[-1] in document.definitions
+            or _RULE.match(document.prose[lines[-1]])
+        ):
+            lines = document.filled(lines.start, lines[-1])
         return lines

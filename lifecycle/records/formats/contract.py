@@ -1,16 +1,20 @@
 """What passes between the store and the code that reads and writes one file."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
+
+if TYPE_CHECKING:
+    from lifecycle.records.formats.page import Page
 
 
 class Reference(NamedTuple):
     """A link as one file states it. Only the whole folder can say which record it means."""
 
     kind: LinkKind
-    #: The linked file, normalised and relative to the ADR folder.
+    #: The linked file, normalised and relative to the ADR folder; or its URL.
     path: str | None
     #: Used where there is no path, or no record at it.
     number: int | None
@@ -48,4 +52,8 @@ class Directory(Protocol):
 
     def identify(self, reference: Reference) -> str:
         """The id that a reference stands for."""
+        ...
+
+    def neighbours(self) -> Sequence["Page"]:
+        """Recent records and those being changed, for habits that one file does not show."""
         ...

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Final, Literal, NamedTuple
 
+from lifecycle.records.formats.definitions import find_definitions
 from lifecycle.records.formats.front_matter import find_front_matter
 from lifecycle.records.formats.markups.asciidoc import AsciiDoc
 from lifecycle.records.formats.markups.base import Heading, Markup
@@ -93,6 +95,12 @@ class Document:
         while start < end and not self.lines[start].strip():
             start += 1
         return range(start, end)
+
+    @cached_property
+    def definitions(self) -> dict[int, range]:
+        """The link target or footnote that each such line belongs to."""
+        found = find_definitions(self.lines, self.prose, self.markup)
+        return {index: lines for lines in found for index in lines}
 
     @property
     def section_level(self) -> int:

@@ -5,7 +5,7 @@ from typing import Final
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import LinkKind
 from lifecycle.records.formats.contract import Directory, Reference
-from lifecycle.records.formats.edits import links
+from lifecycle.records.formats.edits import links, restoring
 from lifecycle.records.formats.edits.content import write_content
 from lifecycle.records.formats.edits.draft import Draft, Lines
 from lifecycle.records.formats.edits.header import write_date, write_names, write_title
@@ -16,7 +16,7 @@ from lifecycle.records.formats.facts import keep_the_rest
 from lifecycle.records.formats.mentions import Mention, pointers
 from lifecycle.records.formats.page import NAME_LISTS, Page
 from lifecycle.records.formats.renumbering import renumber_record, retarget_links
-from lifecycle.records.formats.trailer import TrailerWriter, read_trailer
+from lifecycle.records.formats.trailer import TrailerWriter, Wording, read_trailer
 
 __all__ = ["renumber_record", "retarget_links", "update_record"]
 
@@ -29,7 +29,25 @@ def update_record(data: bytes, before: ADREntity, after: ADREntity, directory: D
         return data
     path = after.path or before.path or ""
     decoded = decode(data, path)
-    draft = Draft(Page(_closed(decoded.text.split("\n"), path), path), decoded.can_hold)
+    page = _closed(Page(decoded.text.split("\n"), path))
+    draft = Draft(page, decoded.can_hold, directory.neighbours)
+    unplaced = _write_page(draft, before, after, directory)
+    occasion, undone = restoring.occasion_of(before, after), restoring.undone_by(before, after)
+    wordings = read_trailer(page.document).wordings
+    restoring.restore(draft, [each for each in wordings if each.occasion in undone])
+    wordings = [each for each in wordings if each.occasion not in {occasion, *undone}]
+    if occasion and draft.page is not page:
+        trial = Draft(draft.page, decoded.can_hold, directory.neighbours)
+        _write_page(trial, after, restoring.as_undone(before, after), directory)
+        usual, own = (each.lines[: each.body_end] for each in (trial.document, page.document))
+        wordings += restoring.differences(occasion, usual, own)
+    return decoded.encode("\n".join(_with_trailer(draft, after, unplaced, wordings)))
+
+
+def _write_page(
+    draft: Draft, before: ADREntity, after: ADREntity, directory: Directory
+) -> list[tuple[LinkKind, str]]:
+    """Gives the links that the page has no place for."""
     linker = _Linker(draft, directory, before, after)
     if before.title != after.title:
         write_title(draft, after.title)
@@ -43,26 +61,27 @@ def update_record(data: bytes, before: ADREntity, after: ADREntity, directory: D
             write_names(draft, role, getattr(after, role))
     write_content(draft, before, after)
     linker.remove_stale()
-    unplaced = linker.add_missing()
-    return decoded.encode("\n".join(_with_trailer(draft, after, unplaced)))
+    return linker.add_missing()
 
 
-def _closed(lines: Lines, path: str) -> Lines:
+def _closed(page: Page) -> Page:
     """Close a code block or comment left open, which would swallow whatever is added."""
-    document = Page(lines, path).document
-    if not document.outline.closer:
-        return lines
+    document = page.document
     at = document.filled(0, document.body_end).stop
-    if document.outline.open_from >= at:
-        return lines
-    return [*lines[:at], document.outline.closer, *lines[at:]]
+    if not document.outline.closer or document.outline.open_from >= at:
+        return page
+    lines = document.lines
+    return Page([*lines[:at], document.outline.closer, *lines[at:]], document.path)
 
 
-def _with_trailer(draft: Draft, record: ADREntity, unplaced: list[tuple[LinkKind, str]]) -> Lines:
+def _with_trailer(
+    draft: Draft, record: ADREntity, unplaced: list[tuple[LinkKind, str]], wordings: list[Wording]
+) -> Lines:
     document = draft.document
     trailer = read_trailer(document)
     writer = TrailerWriter(document, draft.can_hold)
     trailer.facts = [(kind.value, text, 0) for kind, text in unplaced]
+    trailer.wordings = wordings
     keep_the_rest(record, draft.page, trailer, writer)
     block, lines = writer.lines(trailer), document.lines
     if not document.trailers:

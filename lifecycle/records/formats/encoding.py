@@ -31,10 +31,10 @@ class Decoded(NamedTuple):
 
     def can_hold(self, text: str) -> bool:
         try:
-            text.encode(self.encoding)
-        except UnicodeEncodeError:
+            # Shift JIS takes some characters that it gives back as others.
+            return text.encode(self.encoding).decode(self.encoding) == text
+        except UnicodeError:
             return False
-        return True
 
     def encode(self, text: str) -> bytes:
         """`text` as this file would hold it. Lines that did not change keep their bytes."""
@@ -61,7 +61,7 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes, source: str) -> Decoded:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252. `source` names the file in errors."""
+    """Read Unicode, or an older encoding where it is sure. `source` names the file in errors."""
     mark, encoding = next(
         (known for known in _MARKS if data.startswith(known[0])), (b"", _unmarked(data))
     )
@@ -71,9 +71,7 @@ def decode(data: bytes, source: str) -> Decoded:
     except UnicodeDecodeError:
         if encoding != "utf-8":
             raise _not_text(source) from None
-        raw, encoding = _salvage(body, is_marked=bool(mark))
-        if len(_CONTROL.findall(raw, 0, 4096)) > min(len(raw), 4096) // 50:
-            raise _not_text(source) from None
+        raw, encoding = _salvage(body, bool(mark), source)
     if "\0" in raw:
         raise _not_text(source)
     if "\r" not in raw:
@@ -93,14 +91,19 @@ def _unmarked(data: bytes) -> str:
     return "utf-8"
 
 
-def _salvage(body: bytes, is_marked: bool) -> tuple[str, str]:
-    """Tell UTF-8 with a few stray bytes from a Windows-1252 file."""
+def _salvage(body: bytes, is_marked: bool, source: str) -> tuple[str, str]:
+    """Tell UTF-8 with a few stray bytes from a file in an older encoding."""
+    from lifecycle.records.formats.legacy import legacy_encoding
+
     text = body.decode("utf-8", "replace")
+    if "\0" in text or len(_CONTROL.findall(text, 0, 4096)) > min(len(text), 4096) // 50:
+        raise _not_text(source) from None
     damaged = text.count("\ufffd")
     sound = len(text) - len(text.encode("ascii", "ignore")) - damaged
     if is_marked or sound > damaged:
         return text, "utf-8"
-    return body.decode("cp1252", "replace"), "cp1252"
+    encoding = legacy_encoding(body, source)
+    return body.decode(encoding, "replace"), encoding
 
 
 def _not_text(source: str) -> BadInput:

@@ -8,7 +8,7 @@ from typing import Final
 from lifecycle.records.formats.document import Document, Field, Section, Span
 from lifecycle.records.formats.front_matter import Entry
 from lifecycle.records.formats.markups.base import indent_of
-from lifecycle.records.formats.tables import RULE, table_fields
+from lifecycle.records.formats.tables import OTHER_SUBJECTS, RULE, table_fields
 from lifecycle.records.formats.words import (
     DATE_ROLES,
     LINK_ROLES,
@@ -36,7 +36,7 @@ _LABEL: Final = re.compile(
 )
 _NEXT_LABEL: Final = re.compile(
     r"(?:\s[|·•]\s|<br ?/?>|[,;]?\s(?=(?:\*\*|__)\w[\w -]{1,30}(?::[*_]|[*_]{2}:))"
-    r"|[,;]\s(?=\w+:\s))\s{0,9}"
+    r"|[,;]\s(?=\w+:\s)|(?:\s[-–—]|(?<=\d)\s?)\s(?=Status:|Date:))\s{0,9}"
 )
 _VALUE_END: Final = re.compile(r"(?:</(?!a>|s>|del>|strike>)\w+>|<br ?/?>|\\|\s\+|\s\|)$")
 _BULLET: Final = re.compile(r"[\s>]*+(?:[-*+•]|\d\d?[.)])\s")
@@ -46,6 +46,7 @@ _YAML_VALUE: Final = re.compile(r"""\s*+(?:- +)?(?:"((?:\\.|[^"\\])*+)"|'((?:''|
 _MOST_LINES: Final = 500
 _MOST_SECTIONS: Final = 40
 _PLACEHOLDERS: Final = frozenset({"", "n a", "na", "none", "no", "nil", "null", "tbd", "nothing"})
+_PARTS: Final = frozenset({"option", "alternative", "phase", "step", "task"})
 _SECTION_VALUES: Final = ("status", "deciders", "tags", "title", *DATE_ROLES, *LINK_ROLES, "links")
 
 
@@ -63,6 +64,11 @@ def find_fields(document: Document) -> list[Field]:
 
 def is_placeholder(text: str) -> bool:
     return fold(text) in _PLACEHOLDERS and not any(map(str.isdigit, text))
+
+
+def is_about_a_part(section: Section) -> bool:
+    """As with "Option A" or "Phase 2", whose status is their own."""
+    return fold(section.heading.text[:40]).partition(" ")[0] in _PARTS
 
 
 def fields_between(document: Document, start: int, end: int) -> list[Field]:
@@ -121,6 +127,8 @@ def _section_fields(document: Document, section: Section) -> Iterator[Field]:
     heading, role = section.heading, section.role
     if role not in (*_SECTION_VALUES, "meta", "other", ""):
         return
+    if not role and is_about_a_part(section):
+        return
     in_heading = _heading_fields(document, section)
     yield from in_heading
     inner = fields_between(document, heading.end, section.own_end)
@@ -176,10 +184,26 @@ def _fields_at(document: Document, index: int, end: int) -> list[Field]:
     whole = value_span(document, index)
     if fields := _labelled(document, index, whole.start):
         last = _with_following_lines(document, fields[-1], end)
+        if last and last.role == "status" and _is_of_another_thing(document, index):
+            last = last._replace(role="other")
         if last:
             return [*fields[:-1], last]
     is_empty = whole.start == whole.end
     return [] if is_empty else [Field("", "prose", whole._replace(end=whole.start), [whole])]
+
+
+def _is_of_another_thing(document: Document, index: int) -> bool:
+    """Whether a label is nested in a list item, or heads a column about people or tasks."""
+    line, above = document.prose[index], document.prose[max(0, index - 12) : index]
+    if line.startswith("|") and above and above[-1].startswith("|"):
+        is_last_heading = not "".join(document.prose[index + 1 : index + 2]).strip()
+        return is_last_heading and bool(re.search(OTHER_SUBJECTS, fold(above[-1])))
+    depth = indent_of(line)
+    outer = (each for each in reversed(above) if each.strip() and indent_of(each) + 1 < depth)
+    parent = next(outer, "")
+    if not _BULLET.match(parent) or parent.lstrip().startswith("* -"):
+        return False
+    return label_role(parent) not in ("meta", "status")
 
 
 def _labelled(document: Document, index: int, position: int) -> list[Field]:

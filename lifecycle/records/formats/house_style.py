@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Final, NamedTuple
 
@@ -36,14 +36,16 @@ class HouseStyle(NamedTuple):
     def numbered(self) -> bool:
         return self.naming.numbered
 
-    def path_for(self, title: str, number: int | None, date: dt.date) -> str:
-        return self.naming.path_for(title, number, date)
+    def path_for(
+        self, title: str, number: int | None, date: dt.date, taken: Collection[str] = ()
+    ) -> str:
+        return self.naming.path_for(title, number, date, taken)
 
 
 def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseStyle:
     """`paths` is every text file in the folder. With no record or template the style is MADR 4."""
     candidates = sorted(filter(is_candidate, paths), key=_recency, reverse=True)
-    pages = _pages(candidates[:_MOST_READS], read)
+    pages = read_pages(candidates[:_MOST_READS], read)
     samples: list[tuple[Page, str]] = []
     others = set()
     for page, newline in pages:
@@ -65,7 +67,9 @@ def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseSty
         markup = type(markup_of(naming.ending))
         templates = [path for path in templates if type(markup_of(path)) is markup]
         samples = [each for each in samples if type(each[0].document.markup) is markup]
-    usable = (each for each in _pages(sorted(templates, key=len)[:3], read) if _has_parts(each[0]))
+    usable = (
+        each for each in read_pages(sorted(templates, key=len)[:3], read) if _has_parts(each[0])
+    )
     template = list(islice(usable, 1))
     if naming is None:
         naming = Naming(ending=template[0][0].document.markup.suffix) if template else Naming()
@@ -83,7 +87,7 @@ def _recency(path: str) -> tuple[bool, int, str, str]:
     return number is not None or bool(dated), number or 0, dated[0] if dated else "", path
 
 
-def _pages(paths: Iterable[str], read: Callable[[str], bytes]) -> Iterator[tuple[Page, str]]:
+def read_pages(paths: Iterable[str], read: Callable[[str], bytes]) -> Iterator[tuple[Page, str]]:
     for path in paths:
         try:
             decoded = decode(read(path), path)

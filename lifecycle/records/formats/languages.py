@@ -22,12 +22,13 @@ proposed: awaiting approval, awaiting decision, under discussion, in discussion,
 proposed: discussing, under consideration, rfc, request for comments, wip, work in progress, open
 proposed: submitted, suggested, undecided, initial draft, first draft, early draft, last call
 proposed: pending approval, pending review, pending decision, final draft, final review
-proposed: active discussion
+proposed: active discussion, awaiting feedback, up for discussion, needs discussion, for discussion
 accepted: Accepted, accept, approved, implemented, adopted, active, done, decided, agreed, final
 accepted: finalized, finalised, ratified, complete, completed, in effect, in force, in use, enacted
 accepted: confirmed, endorsed, signed off, shipped, acepted, accpeted, accepeted, aproved
+accepted: conditionally accepted, provisionally accepted, tentatively accepted, implementable
 rejected: Rejected, reject, declined, withdrawn, abandoned, cancelled, canceled, denied, refused
-rejected: discarded, dropped, not accepted, not adopted, wontfix
+rejected: discarded, dropped, not accepted, not adopted, not approved, wontfix, won't do, won't fix
 deprecated: Deprecated, obsolete, obsoleted, retired, outdated, depreciated, discontinued, revoked
 deprecated: no longer valid, no longer relevant, no longer applicable
 superseded: Superseded, superceded, replaced, superseeded, superceeded, supeseded, supplanted
@@ -44,6 +45,7 @@ partly: partially, partly, in part, partial, parts, part, mostly, largely
 adverbial: on, in, since, as, by, at, because, due, after, see, with, from
 filler: this, the, adr, decision, record, document, is, was, has, been, now, currently, status
 filler: fully, formally, officially, later, since, then, and, on, as, of, in, at, it, see, new
+filler: still, a, we, have
 status: Status, state, adr status, decision status, current status, document status, status history
 status: rfc status, proposal status, design status, page status, approval status, lifecycle status
 date: Date, decision date, date decided, decided, decided on, decided at, date of decision
@@ -66,6 +68,11 @@ context: situation, motivation, problem description, the problem, context and pr
 decision: Decision, decision outcome, decisions, outcome, the decision, chosen option, resolution
 decision: chosen solution, final decision, proposed decision, decision made, selected option
 decision: decision statement, architecture decision, our decision, decision summary
+decision: what we'll do, what we will do, what we decided, what we are doing, what we're doing
+decision: what we're going to do, what we are going to do, what was decided, what we chose, verdict
+decision: what did we decide, what have we decided, chosen approach, selected approach, the choice
+decision: selected solution, chosen alternative, agreed approach, architectural decision
+decision: design decision, decision taken, decision details, decision s, decisions made
 gist: recommendation, proposal, proposed solution, solution, proposed design, proposed change
 gist: proposed changes, conclusion, what, y statement, approach, design, detailed design, how
 gist: specification, summary, tl dr, tldr, abstract, overview, implementation, description

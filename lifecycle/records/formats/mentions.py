@@ -142,6 +142,10 @@ def _resolve(address: str, label: str, path: str) -> tuple[str | None, int | Non
     if target and not is_candidate(target.rpartition("../")[2] or "."):
         return None, None
     name = unquote(address).partition("#")[0]
+    if (url := _record_url(name)) and (
+        url.endswith(RECORD_SUFFIXES) or _NAMED_NUMBER.search(label)
+    ):
+        return url, number_of(url)
     number = number_of(target or name) if target or name.endswith(RECORD_SUFFIXES) else None
     if number is None and (named := _NAMED_NUMBER.search(label)):
         number = int(named[1])
@@ -149,6 +153,15 @@ def _resolve(address: str, label: str, path: str) -> tuple[str | None, int | Non
         number = int(leading[1]) if label[leading.end() :][:1] in ("", ".", ":") else None
     is_outside = target is not None and target.startswith("../")
     return (None if is_outside and number is None else target), number
+
+
+def _record_url(address: str) -> str | None:
+    """A URL that ends in a record's name. Only the folder can tell whether it is one of its own."""
+    if not address.startswith(("http://", "https://")):
+        return None
+    url = address.partition("?")[0].partition(' "')[0].rstrip("/.,;").removesuffix(".html")
+    is_named = url.endswith(RECORD_SUFFIXES) or re.search(r"\d[-_][^\W\d]{2}[^/]*$", url[-200:])
+    return url if is_named and number_of(url) is not None else None
 
 
 def _in_field(document: Document, field: Field, definitions: dict[str, str]) -> Iterator[Mention]:
@@ -162,7 +175,8 @@ def _in_field(document: Document, field: Field, definitions: dict[str, str]) -> 
             gap = text[position : pointer.start]
             if position == 0 and not fold(gap):
                 gap = carried + gap
-            stated = _kind_before(gap, pointer, field.role == "status")
+            is_later = bool(position) or span != field.spans[0]
+            stated = _kind_before(gap, pointer, field.role == "status", is_later)
             is_object = (
                 field.role == "status" and not (stated or position) and _says_superseded_by(gap)
             )
@@ -222,8 +236,19 @@ def _keyword(words: list[str]) -> tuple[LinkKind, list[str]] | None:
     return None
 
 
-def _kind_before(gap: str, pointer: Pointer, in_status: bool) -> LinkKind | None:
-    words = fold(gap[-200:]).split()
+def _is_active(gap: str, words: list[str], is_later: bool) -> bool:
+    """After another status, "superseded ADR-1" says what this record did, not what befell it."""
+    is_english = "en" in STATUSES.languages(words[-1])
+    has_object = re.search(rf"(?i)\b{re.escape(words[-1])}[*_]*(?: the)? [*_]*$", gap)
+    is_passive = {"is", "was", "been", "now", "status", "later", "then"} & set(words[-3:-1])
+    return bool(is_english and has_object and not is_passive and (len(words) > 1 or is_later))
+
+
+def _kind_before(gap: str, pointer: Pointer, in_status: bool, is_later: bool) -> LinkKind | None:
+    undated = gap[-200:]
+    for _, start, end in reversed(list(find_dates(undated))):
+        undated = undated[:start] + undated[end:]
+    words = fold(undated).split()
     # The keyword may be inside the link, as in [Superseded by ADR-5](0005.md).
     if not words and (inside := LINKS.at(pointer.text, 0)) and inside.meaning == "superseded_by":
         return LinkKind.SUPERSEDED_BY
@@ -239,9 +264,9 @@ def _kind_before(gap: str, pointer: Pointer, in_status: bool) -> LinkKind | None
             in_part = in_part or any(map(PARTLY.meaning, before[-2:]))
             return _IN_PART.get(kind, kind) if in_part else kind
         if words and STATUSES.meaning(words[-1]) == ADRStatus.SUPERSEDED and in_status:
-            if re.search(r"[(,;] ?replaced $", gap[-20:]):
-                return LinkKind.SUPERSEDES
             in_part = in_part or any(map(PARTLY.meaning, words[-3:]))
+            if _is_active(gap[-200:], words, is_later):
+                return LinkKind.AMENDS if in_part else LinkKind.SUPERSEDES
             return LinkKind.AMENDED_BY if in_part else LinkKind.SUPERSEDED_BY
         if not words or not (
             FILLERS.meaning(words[-1]) or PARTLY.meaning(words[-1]) or words[-1] == "by"

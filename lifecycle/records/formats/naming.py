@@ -5,7 +5,7 @@ import re
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Final, NamedTuple
 
 from lifecycle.records.formats.names import (
@@ -19,11 +19,13 @@ from lifecycle.records.formats.names import (
 _SLUG_BYTES: Final = 80
 _LATIN: Final = str.maketrans({"ß": "ss", "æ": "ae", "ø": "o", "œ": "oe", "ł": "l", "ı": "i"})
 _RESERVED_ON_WINDOWS: Final = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
+#: As in `ADR-2024-001`, or `2024-05` where it is a month. Neither is a record's number.
+YEAR_AND_COUNT: Final = r"(?<!\d)((?:19|20)\d\d)([-_.])(\d{2,4})(?![^\W_])"
 
 
 class Naming(NamedTuple):
     folder: str = ""
-    #: What comes before the slug, with `{number}` and `{date}` to be filled in.
+    #: What comes before the slug, with slots for `{number}`, `{date}` and the year's `{count}`.
     lead: str = "{number:04d}-"
     #: What joins the slug's words; empty where names have no slug.
     joiner: str = "-"
@@ -34,11 +36,14 @@ class Naming(NamedTuple):
     def numbered(self) -> bool:
         return "{number" in self.lead
 
-    def path_for(self, title: str, number: int | None, date: dt.date) -> str:
+    def path_for(
+        self, title: str, number: int | None, date: dt.date, taken: Collection[str] = ()
+    ) -> str:
         words = _words(title)
         checksum = f"{zlib.crc32(title.encode(errors='replace')):010d}"
         letters = checksum.translate(str.maketrans("0123456789", "abcdefghij"))
-        lead = self.folder + self.lead.format(number=number or 0, date=date)
+        count = _next_count(taken, date.year) if "{count" in self.lead else 0
+        lead = self.folder + self.lead.format(number=number or 0, date=date, count=count)
         # A title must not make the name read as a number, a date, a template or an index.
         for slug in (words, ["about", *words], ["about", letters]):
             path = lead + (self.joiner.join(slug) if self.joiner else "") + self.ending
@@ -47,6 +52,21 @@ class Naming(NamedTuple):
             if is_safe and is_candidate(path) and number_of(path) == expected:
                 break
         return path
+
+
+def _next_count(paths: Collection[str], year: int) -> int:
+    """It starts again each year, unless the folder shows that it runs on."""
+    found = (re.search(YEAR_AND_COUNT, record_name(path)) for path in paths if is_candidate(path))
+    used = sorted(
+        {
+            (int(each[1]), int(each[3]))
+            for each in found
+            if each and not DATE_IN_NAME.search(each.string)
+        }
+    )
+    counts = [count for _, count in used]
+    runs_on = len({each for each, _ in used}) > 1 and counts == sorted(set(counts))
+    return 1 + max((count for each, count in used if runs_on or each == year), default=0)
 
 
 def naming_of(paths: Sequence[str]) -> Naming:
@@ -75,6 +95,11 @@ def _naming(path: str) -> Naming:
         span[1] if span and span[1] <= dated.start() else 0 : dated.start()
     ].strip("adrADR-_ "):
         slots[dated.span()] = f"{{date:%Y{dated[2]}%m{dated[2]}%d}}"
+    yearly = None if span or dated else re.search(YEAR_AND_COUNT, name)
+    if yearly and re.fullmatch(r"(?:[A-Z]+[-_ ]|(?i:adr)[-_ ]?)*", name[: yearly.start()]):
+        is_month = len(yearly[3]) == 2 and int(yearly[3]) <= 12 and not yearly.start()
+        second = "{date:%m}" if is_month else f"{{count:0{len(yearly[3])}d}}"
+        slots[yearly.span()] = f"{{date:%Y}}{yearly[2]}{second}"
     lead, position = "", 0
     for (start, end), slot in sorted(slots.items()):
         lead += name[position:start].replace("{", "{{").replace("}", "}}") + slot

@@ -73,11 +73,11 @@ class Page:
 
     @cached_property
     def dated(self) -> tuple[dt.date | None, Span | None]:
-        """The Date field, else the only date in the header, else the one in the file's name."""
+        """The Date field, else the day it was created, else the only date in the header or name."""
         by_role = {role: self._dates(role) for role in (*DATE_ROLES, "status", "")}
         if stated := by_role["date"]:
             return stated[0]
-        for found in (by_role["created"] + by_role["updated"], by_role["status"], by_role[""]):
+        for found in (by_role["created"], by_role["updated"], by_role["status"], by_role[""]):
             if found:
                 return found[0] if len({date for date, _ in found}) == 1 else (None, None)
         named = DATE_IN_NAME.search(self.document.path)
@@ -92,7 +92,8 @@ class Page:
             for line, offset, stop in field.spans:
                 text = self.document.text(Span(line, offset, stop))[:300]
                 for date, start, end in find_dates(blank(LINK, text) if "](" in text else text):
-                    if role or len(text) - (end - start) < 8:
+                    is_banner = any(each.field is field for each in self.statements)
+                    if role or is_banner or len(text) - (end - start) < 8:
                         found.append((date, Span(line, offset + start, offset + end)))
         return found
 

@@ -1,8 +1,9 @@
 """Giving a record another number: in its own heading and metadata, and in links to it."""
 
 import re
+from collections.abc import Collection
 from typing import Final
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from lifecycle.core.vocabulary import numbered_id
 from lifecycle.records.formats.contract import Target
@@ -60,10 +61,13 @@ def renumber_record(data: bytes, old_path: str, new_path: str, number: int) -> b
     return decoded.encode("\n".join(lines))
 
 
-def retarget_links(data: bytes, path: str, old: Target, new: Target) -> bytes:
+def retarget_links(
+    data: bytes, path: str, old: Target, new: Target, aliases: Collection[str] = ()
+) -> bytes:
     """Any text file of the folder, with what pointed at `old` pointing at `new`.
 
-    A bare number is changed only where no other record shares it.
+    A bare number is changed only where no other record shares it. A link to a file of another
+    name is left, unless that name is among `aliases`: stale paths that are known to mean `old`.
     """
     decoded = decode(data, path)
     page = Page(decoded.text.split("\n"), path)
@@ -78,13 +82,29 @@ def retarget_links(data: bytes, path: str, old: Target, new: Target) -> bytes:
             continue
         for pointer in reversed(pointers(line if is_raw else document.prose[index], path, {})):
             is_named = not pointer.is_bare_number or (index, pointer.start) in stated
-            is_local = "://" not in line[pointer.start : pointer.end]
-            by_number = has_own_number and pointer.number == old.number and is_named and is_local
+            by_number = (
+                has_own_number
+                and pointer.number == old.number
+                and is_named
+                and not _names_another_file(line, pointer, old, aliases)
+            )
             if (pointer.path and pointer.path == old.path) or by_number:
                 text = _retargeted(line[pointer.start : pointer.end], pointer, old, new)
                 lines[index] = line[: pointer.start] + text + lines[index][pointer.end :]
     _retarget_history(document, lines, TrailerWriter(document, decoded.can_hold), old, new)
     return decoded.encode("\n".join(lines))
+
+
+def _names_another_file(line: str, pointer: Pointer, old: Target, aliases: Collection[str]) -> bool:
+    text = line[pointer.start : pointer.end]
+    if "://" in text:
+        return True
+    if pointer.path:
+        return pointer.path not in aliases
+    if link := LINK.fullmatch(text):
+        address = link_parts(link)[1].partition("#")[0]
+        return "." in address and not unquote(address).endswith(f"/{old.path}")
+    return bool(re.match(r"[\w-]*\.[a-z]{2,5}\b", line[pointer.end : pointer.end + 100]))
 
 
 def _retargeted(text: str, pointer: Pointer, old: Target, new: Target) -> str:

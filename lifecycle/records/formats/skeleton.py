@@ -1,12 +1,14 @@
 """An empty record, laid out like the folder's template or its typical record."""
 
 import re
-from collections import Counter
 from typing import Final
 
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import ADRStatus
+from lifecycle.records.formats.boilerplate import Boilerplate, is_fact, status_badge
+from lifecycle.records.formats.dates import find_dates
 from lifecycle.records.formats.document import Document, Field, Section, Span, markup_of
+from lifecycle.records.formats.edits.choices import fresh_choices
 from lifecycle.records.formats.edits.draft import Lines
 from lifecycle.records.formats.edits.header import with_heading_text
 from lifecycle.records.formats.edits.splicing import in_case_of, replace, set_front
@@ -15,6 +17,7 @@ from lifecycle.records.formats.house_style import HouseStyle
 from lifecycle.records.formats.names import number_of
 from lifecycle.records.formats.page import NAME_LISTS, Page
 from lifecycle.records.formats.renumbering import ANCHOR, NUMBER_LABELS, with_number
+from lifecycle.records.formats.title_prefix import title_prefix, with_own_number
 from lifecycle.records.formats.words import (
     CONTENT_ROLES,
     DATE_ROLES,
@@ -25,11 +28,6 @@ from lifecycle.records.formats.words import (
 )
 
 _UNTITLED: Final = "Untitled"
-_NUMBER_SLOT: Final = re.compile(
-    r"[\[{<]+[\w -]*(?:number|num|id|n{3,}|x{3,})[\w -]*[\]}>]+"
-    r"|NUMBER|\b(?:x{3,}|n{3,})\b|\d+|(?<=-)[NX]\b",
-    re.IGNORECASE,
-)
 _PEOPLE: Final = re.compile(r"auth|auto?r|auteur|owner|review|approv|consult|inform|\bby\b", re.I)
 _PLACEHOLDER: Final = re.compile(r"[\[{<]|\d|\.\.\.|…")
 
@@ -66,7 +64,9 @@ class _Skeleton:
         self._document = model.document
         self._samples = style.samples
         self._is_template = model is style.template
+        self._usual = Boilerplate(model.document, style.samples, self._is_template)
         self._record = record
+        self._prefix = title_prefix(record, style, model)
         self._old_number = number_of(model.document.path) or 0
 
     def lines(self) -> Lines:
@@ -84,42 +84,11 @@ class _Skeleton:
         text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines).strip("\n"))
         return [*text.split("\n"), ""]
 
-    def _is_shared(self, line: str) -> bool:
-        """Whether most of the folder's records have this very line."""
-        count = sum(line in page.document.lines[:80] for page in self._samples)
-        return count > max(1, len(self._samples) * 2 // 3)
-
-    def _prefix(self) -> str:
-        """What comes before the title, with the new number."""
-        number = self._record.number
-        shapes = [
-            page.titles[0].prefix
-            for page in self._samples
-            if page.titles[0].span and "**" not in page.titles[0].prefix
-        ]
-        if shapes:
-            alike = Counter(re.sub(r"\d+", "0", shape) for shape in shapes).most_common(1)[0][0]
-            prefix = next(shape for shape in shapes if re.sub(r"\d+", "0", shape) == alike)
-        else:
-            heading = self._document.title.text if self._document.title else ""
-            slot = _NUMBER_SLOT.search(heading, 0, 40)
-            tail = re.match(r"[\]).:\s–—-]*", heading[slot.end() :]) if slot else None
-            is_prefix = slot and tail and "title" not in heading[: slot.end()].lower()
-            prefix = heading[: slot.end() + tail.end()] if slot and tail and is_prefix else ""
-        slots = list(_NUMBER_SLOT.finditer(prefix))
-        if not slots:
-            return prefix
-        if number is None:
-            return ""
-        slot = slots[-1]
-        width = len(slot[0]) if slot[0][0] == "0" or re.fullmatch("(?i)[nx]+", slot[0]) else 0
-        return f"{prefix[: slot.start()]}{number:0{width}d}{prefix[slot.end() :]}"
-
     def _title(self) -> Lines:
         heading = self._document.title
         assert heading is not None
         whole = Span(heading.line, heading.column, heading.column + len(heading.text))
-        lines = with_heading_text(self._document, whole, self._prefix() + _UNTITLED)
+        lines = with_heading_text(self._document, whole, self._prefix + _UNTITLED)
         return lines[heading.start : heading.end]
 
     def _status(self) -> str:
@@ -148,27 +117,36 @@ class _Skeleton:
         """What a field starts as. None drops it."""
         document, record = self._document, self._record
         text = document.text(field.spans[0]) if field.spans else ""
+        if field.role in ("status", *DATE_ROLES) and self._usual.is_variable(text):
+            return text
         if field.role == "status":
             return self._status()
         if field.role == "title":
             is_prefixed = any(each.field == field and each.prefix for each in self._model.titles)
-            return (self._prefix() if is_prefixed else "") + _UNTITLED
+            return (self._prefix if is_prefixed else "") + _UNTITLED
         if field.role in DATE_ROLES:
             return str(record.date) if record.date else None
         if fold(document.text(field.label)) in NUMBER_LABELS:
             numbered = with_number(text, self._old_number, record.number)
+            if numbered == text and (self._is_template or record.number is None):
+                numbered = with_own_number(text, record) or text
             return numbered if numbered != text and len(text) < 20 else None
-        is_personal = _PEOPLE.search(document.text(field.label))
-        is_own = is_personal or field.role in (*CONTENT_ROLES, *NAME_LISTS, *LINK_ROLES)
-        if (
-            not is_own
-            and self._is_shared(document.lines[field.label.line])
-            and len(field.spans) == 1
-        ):
-            return text
+        line = document.lines[field.label.line]
+        is_read = field.role in (*CONTENT_ROLES, *NAME_LISTS, *LINK_ROLES)
+        if self._usual.is_required(field.label.line) and len(field.spans) == 1 and not is_read:
+            return "" if next(find_dates(text), None) else text
+        is_own = is_read or _PEOPLE.search(document.text(field.label))
+        if not is_own and self._usual.is_shared(line) and len(field.spans) == 1:
+            is_setting = field.form == "front" or re.match(r"\s*:[a-z]|\.\. |\w+::\S", line)
+            if is_setting:
+                return None if is_fact(text) and "::" not in line else text
+            return text if is_placeholder(text) else ""
         if field.form in ("cell", "column"):
             return text if is_placeholder(text) and field.role not in CONTENT_ROLES else ""
-        is_wanted = field.role in NAME_LISTS and getattr(record, field.role)
+        is_wanted = field.role in NAME_LISTS and (
+            getattr(record, field.role)
+            or (field.form == "line" and self._usual.is_required(field.label.line))
+        )
         return "" if (is_wanted or field.role in CONTENT_ROLES) and field.form != "below" else None
 
     def _front(self) -> Lines:
@@ -203,12 +181,17 @@ class _Skeleton:
                 gone |= own if lines[field.label.line] == line else set()
             elif field.form == "prose":
                 is_banner = any(each.field == field for each in self._model.statements)
-                gone |= own if is_banner or not self._is_shared(line) else set()
+                gone |= own if is_banner or not self._usual.is_frame(field.label.line) else set()
+            elif field.role == "status" and (choices := fresh_choices(self._model, field)):
+                lines = [choices.get(at, each) for at, each in enumerate(lines)]
+                gone |= own - {field.label.line, *choices}
             elif (value := self._value(field)) is None and self._is_alone(field):
                 gone |= own
             else:
                 lines = replace(Document(lines, document.path), field, field.spans[0], value or "")
                 gone |= {span.line for span in field.spans[1:]}
+                if field.form == "badge":
+                    lines[field.label.line] = status_badge(lines[field.label.line])
         has_prose = {at for at in range(start, end) if document.prose[at] != document.lines[at]}
         return [
             lines[at].partition("<!--")[0].rstrip() if at in has_prose else lines[at]
@@ -231,10 +214,15 @@ class _Skeleton:
         if section.role == "meta" and not section.within:
             return [*lines, *self._header(heading.end, section.own_end)]
         if section.role in ("status", "title", *DATE_ROLES) and not section.within:
+            if field and (choices := fresh_choices(self._model, field)):
+                return [*lines, *choices.values()]
             value = self._value(field) if field else None
             return (
                 [*lines, value] if value else [*lines, *self._header(heading.end, section.own_end)]
             )
+        if form := self._usual.form(section):
+            promoted = ["", *document.heading(heading.text, document.section_level), ""]
+            return [*(promoted if section.within else lines), *form]
         if section.within not in ((), ("decision",)) or (
             section.within and section.role == "decision"
         ):

@@ -7,34 +7,26 @@ from typing import Final, NamedTuple
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.dates import find_dates
 from lifecycle.records.formats.document import Document, Field, Span
-from lifecycle.records.formats.fields import fields_between, is_placeholder
-from lifecycle.records.formats.mentions import LINK, STRUCK, VERB_LAST, blank, link_parts, pointers
+from lifecycle.records.formats.fields import fields_between, is_about_a_part
+from lifecycle.records.formats.mentions import LINK, blank, pointers
+from lifecycle.records.formats.status_line import (
+    STAGE,
+    is_complete,
+    is_undoing,
+    masked_line,
+    stated_in,
+)
+from lifecycle.records.formats.tables import may_be_a_sign_off
 from lifecycle.records.formats.words import (
-    ADVERBIALS,
-    FILLERS,
+    LINK_ROLES,
     LINKS,
     PARTLY,
     STATUSES,
     WORD,
-    Phrase,
     fold,
     is_first_choice,
 )
 
-_STAGE: Final = {
-    ADRStatus.PROPOSED: 0,
-    ADRStatus.ACCEPTED: 1,
-    ADRStatus.REJECTED: 1,
-    ADRStatus.DEPRECATED: 2,
-    ADRStatus.SUPERSEDED: 3,
-}
-_NOISE: Final = re.compile(
-    r"(?:\[ \]|☐|⬜)[^\[☐☑☒✅⬜]*|\[[xX]\]|</?[a-zA-Z][^<>]{0,300}>|:[a-z][\w+-]{0,40}:"
-    r"|\{[.:#][^{}]{0,100}\}|\[\.?[\w. -]{1,40}\](?=#)|&\w+;|\bicon:[\w-]+\[[^\]]{0,40}\]"
-    r"|(?<=\d)T\d\d:[\d:.+Z]*|\bv\d[\d.]*"
-)
-_ARROW: Final = re.compile(r"->|=>|→|⇒|➡|➔|⟶")
-_CHOICE: Final = re.compile(r"[|/]|\b(?:or|oder|ou|o)\b", re.IGNORECASE)
 _BANNER_WORDS: Final = frozenset({*ADRStatus, "superceded", "approved", "draft", "obsolete"})
 # Below a status, these report on the work that follows from the decision.
 _NEXT_STEPS: Final = frozenset({"review", "pending", "open", "discussion"})
@@ -63,6 +55,9 @@ class _Entry(NamedTuple):
 def find_statements(document: Document, fields: list[Field]) -> list[Statement]:
     """One for each place that states the record's status."""
     labelled = [_statement(document, field) for field in fields if field.role == "status"]
+    if len(labelled) > 1:
+        sure = [each for each in labelled if not _is_aside(document, each.field)]
+        labelled = sure if any(each.span for each in sure) else labelled
     # Beside a plain "Status", a "State" or "Current status" is about something else.
     plain = [
         each for each in labelled if is_first_choice("status", document.text(each.field.label))
@@ -74,7 +69,30 @@ def find_statements(document: Document, fields: list[Field]) -> list[Statement]:
     for field in fields:
         if field.form != "front" and (banner := _banner(document, field)):
             return [banner]
+    return _in_title(document)
+
+
+def _in_title(document: Document) -> list[Statement]:
+    """As in "[Superseded] Use Kafka" and "Use Kafka (rejected)"."""
+    title = document.title
+    if title is None or not ("[" in title.text or "(" in title.text):
+        return []
+    for found in re.finditer(r"[\[(]([A-Za-z]{5,10})[\])](?!\()", title.text[:300]):
+        is_at_edge = found.end() == len(title.text) or found[0][0] == "["
+        if is_at_edge and found[1].lower() in _BANNER_WORDS and STATUSES.meaning(found[1]):
+            span = Span(title.line, *(title.column + at for at in found.span(1)))
+            field = Field("", "prose", span._replace(end=span.start), [span])
+            return [Statement(ADRStatus(STATUSES.meaning(found[1])), field, span)]
     return []
+
+
+def _is_aside(document: Document, field: Field) -> bool:
+    """A status that may be a reviewer's or a linked record's, and gives way to any other."""
+    around = (
+        each for each in document.sections if each.heading.end <= field.label.line < each.own_end
+    )
+    is_elsewhere = any(each.role in ("", "other", "links", *LINK_ROLES) for each in around)
+    return is_elsewhere or may_be_a_sign_off(document, field)
 
 
 def overall(statements: list[Statement]) -> ADRStatus:
@@ -97,7 +115,8 @@ def stray_fields(document: Document) -> list[Field]:
         is_option = section.role == "alternatives_considered" or re.search(
             r"\d", section.heading.text
         )
-        if section.own_end < document.body_end and (section.within or is_option):
+        is_last = section.own_end >= document.body_end
+        if is_about_a_part(section) or (not is_last and (section.within or is_option)):
             continue
         lines = range(section.heading.end, section.own_end)
         found += [(at, lines) for at in lines if _STATUS_LABEL.match(document.prose[at])]
@@ -117,22 +136,41 @@ def _statement(document: Document, field: Field) -> Statement:
     spans = [span for span in field.spans if span.start < span.end]
     entries: list[_Entry] = []
     is_first = True
-    for span in spans:
+    for span in _without_legend(document, spans):
         text = document.text(span)[:_LONGEST_STATEMENT]
-        masked = _masked(text)
+        masked = masked_line(text)
         entry = _entry(document, span, text, masked)
         if entry and (is_first or _is_new_entry(document, field, entry)):
             entries.append(entry)
+        elif entries and _ends_acceptance(entries, masked):
+            return Statement(ADRStatus.UNKNOWN, field, spans[0])
         is_first = is_first and (not fold(masked) or _opens_with_link_keyword(masked))
     dated = {entry.date for entry in entries}
     if len(entries) > 1 and None not in dated:
-        latest = max(entries, key=lambda entry: (entry.date, _STAGE[entry.status], entry.span))
+        latest = max(entries, key=lambda entry: (entry.date, STAGE[entry.status], entry.span))
         return Statement(latest.status, field, latest.span, len(entries))
     if not entries or _is_list_of_choices({entry.status for entry in entries}):
         return Statement(ADRStatus.UNKNOWN, field, spans[0] if spans else None)
-    latest = max(entries, key=lambda entry: (_STAGE[entry.status], entry.span))
+    latest = max(entries, key=lambda entry: (STAGE[entry.status], entry.span))
     first = next(entry for entry in entries if entry.status is latest.status)
     return Statement(first.status, field, first.span)
+
+
+def _without_legend(document: Document, spans: list[Span]) -> list[Span]:
+    """Three lines such as "Proposed: under discussion" explain the statuses, and state none."""
+    if len(spans) < 3:
+        return spans
+    explained = (
+        re.match(r"\W*(\w+)[*`]*(?::|\s[-–—])\D+$", document.text(at)[:300]) for at in spans
+    )
+    meanings = [STATUSES.meaning(found[1]) if found else "" for found in explained]
+    is_legend = len(set(meanings) - {""}) > 2
+    return [at for at, meaning in zip(spans, meanings, strict=True) if not (is_legend and meaning)]
+
+
+def _ends_acceptance(entries: list[_Entry], masked: str) -> bool:
+    accepted = [entry for entry in entries if STAGE[entry.status]]
+    return [entry.status for entry in accepted] == [ADRStatus.ACCEPTED] and is_undoing(masked)
 
 
 def _is_list_of_choices(listed: set[ADRStatus]) -> bool:
@@ -153,7 +191,12 @@ def _is_new_entry(document: Document, field: Field, entry: _Entry) -> bool:
     runs_on = above[-1:].isalpha() and document.prose[line].lstrip()[0].islower()
     word = fold(document.prose[line][start:end])
     is_about_work = word in _NEXT_STEPS or (word in _PROGRESS and entry.date is None)
-    return entry.stands_alone and not runs_on and not is_about_work
+    is_one_verdict = (
+        STAGE[entry.status] == 1
+        and entry.date is None
+        and document.prose[line][end:].lstrip("* ").startswith(("by ", ":"))
+    )
+    return entry.stands_alone and not (runs_on or is_about_work or is_one_verdict)
 
 
 def _banner(document: Document, field: Field) -> Statement | None:
@@ -166,34 +209,19 @@ def _banner(document: Document, field: Field) -> Statement | None:
     if field.role or not field.spans or field.label.line >= document.header_end:
         return None
     span = field.spans[0]._replace(start=field.label.start)
+    is_cell = all(document.prose[at].startswith("|") for at in (span.line - 1, span.line))
+    if is_cell and document.markup.suffix == ".adoc":
+        return None
     text = document.text(span)[:_LONGEST_STATEMENT]
-    entry = _entry(document, span, text, _masked(text))
+    entry = _entry(document, span, text, masked_line(text))
     if not entry or not entry.stands_alone or "](#" in text or span.line != field.label.line:
         return None
     is_plain = fold(document.text(entry.span)) in _BANNER_WORDS or not text.isascii()
     return Statement(entry.status, field, entry.span) if is_plain else None
 
 
-def _masked(text: str) -> str:
-    """`text` with all that cannot be the status blanked, keeping every column."""
-
-    def without_address(link: re.Match[str]) -> str:
-        label, address = link_parts(link)
-        whole = STATUSES.meaning(label) or not address
-        keyword = LINKS.at(label, 0)
-        if not whole and not (keyword and keyword.meaning == LinkKind.SUPERSEDED_BY):
-            return "§".ljust(len(link[0]))
-        return (" " * link[0].find(label) + label).ljust(len(link[0]))
-
-    masked = LINK.sub(without_address, blank(_NOISE, blank(STRUCK, text)))
-    for _, start, end in list(find_dates(masked)):
-        masked = masked[:start] + " " * (end - start) + masked[end:]
-    return masked.replace("%20", "   ").replace("_", " ")
-
-
 def _entry(document: Document, span: Span, text: str, masked: str) -> _Entry | None:
-    chain = _chain(masked)
-    chosen = _choose(chain, text, masked) if chain else None
+    chosen = stated_in(text, masked)
     if chosen is None:
         return None
     status = ADRStatus(chosen.meaning)
@@ -207,53 +235,7 @@ def _entry(document: Document, span: Span, text: str, masked: str) -> _Entry | N
         return None
     line = document.lines[span.line][:_LONGEST_STATEMENT]
     date = next((found.date for found in find_dates(blank(LINK, line))), None)
-    stands_alone = date is not None or _is_complete(masked, chosen)
+    is_active = status is ADRStatus.SUPERSEDED and re.match(r"ADR\W?\d|§", after)
+    stands_alone = is_complete(masked, chosen) or (date is not None and not is_active)
     where = Span(span.line, span.start + chosen.start, span.start + chosen.end)
     return _Entry(status, where, date, stands_alone)
-
-
-def _chain(masked: str) -> list[Phrase]:
-    """The status words that open a value, with nothing but filler between them."""
-    chain: list[Phrase] = []
-    position = 0
-    while word := WORD.search(masked, position):
-        if not chain and re.search(r"§|(?i:adr)\W*\d", masked[: word.start()]):
-            break
-        phrase = STATUSES.at(masked, word.start())
-        if phrase:
-            chain.append(phrase)
-        elif not (FILLERS.meaning(word[0]) or (chain and _CHOICE.fullmatch(word[0]))):
-            keyword = LINKS.at(masked, chain[-1].start) if chain else None
-            if not keyword or keyword.end < word.end():
-                break
-        position = phrase.end if phrase else word.end()
-    if not chain and (verb := VERB_LAST.search(masked)) and not re.search("部分|一部|일부", masked):
-        return [Phrase(ADRStatus.SUPERSEDED, *verb.span(verb.lastindex or 0))]
-    return chain
-
-
-def _choose(chain: list[Phrase], text: str, masked: str) -> Phrase | None:
-    first = chain[0]
-    between = masked[first.end : chain[-1].start]
-    meanings = {phrase.meaning for phrase in chain}
-    if len(meanings) == 1:
-        is_open_list = re.match(r"[\s*]*\|\s*(?:…|\.\.\.)", masked[chain[-1].end :])
-        return None if is_open_list else first
-    if _ARROW.search(between):
-        return chain[-1]
-    is_dated = next(find_dates(text[: chain[-1].start]), None) is not None
-    if not is_dated and (_CHOICE.search(between) or len(meanings) > 2):
-        marked = [phrase for phrase in chain if text[: phrase.start].endswith(("**", "__"))]
-        return marked[0] if len(marked) == 1 else None
-    latest = max(chain, key=lambda phrase: _STAGE[ADRStatus(phrase.meaning)])
-    return latest if _is_complete(masked, latest) else first
-
-
-def _is_complete(masked: str, phrase: Phrase) -> bool:
-    """Whether a status word is a statement, unlike in "deprecated options" or "Accepted: TBD"."""
-    after = masked[phrase.end :].lstrip(" *")
-    if after.startswith(":"):
-        return not is_placeholder(after) or "§" in after
-    word = WORD.match(after)
-    keyword = LINKS.at(masked, phrase.start)
-    return not word or bool(ADVERBIALS.meaning(word[0]) or (keyword and keyword.end > phrase.end))

@@ -30,6 +30,7 @@ _TEMPLATE_TITLE: Final = re.compile(
     r"|(?:adr |decision record )?template",
     re.IGNORECASE,
 )
+_VARIABLE: Final = r"\{+ ?\$?\w+\.title ?\}+$"
 
 
 class Title(NamedTuple):
@@ -55,7 +56,11 @@ def find_titles(document: Document, fields: list[Field]) -> list[Title]:
         plain = _title(document, line, Span(opening.start, 0, len(line)), None)
         is_bold = re.fullmatch(r"\*\*[^*:]+\*\*", line)
         titles = [plain] if is_bold or re.search(r"(?i)adr\W{0,3}\d", plain.prefix) else []
+    if heading and heading.text.lower() == "title" and number_of(document.path):
+        titles[:0] = _below(document, heading.end)
     named = [title for title in titles if title.text]
+    # A heading such as `{{ page.title }}` only shows the title that the front matter gives.
+    named = [title for title in named if not re.match(_VARIABLE, title.text)] or named
     if not named and heading and document.sections:
         first = document.sections[0]
         if not first.role and not document.filled(heading.end, first.heading.start):
@@ -67,6 +72,14 @@ def find_titles(document: Document, fields: list[Field]) -> list[Title]:
     if heading and heading.text and not re.search(r"\d", heading.text):
         return [titles[0]._replace(text=heading.text)]
     return [Title(_from_name(document.path), None)]
+
+
+def _below(document: Document, start: int) -> list[Title]:
+    """The one line of text under a heading that says only "Title"."""
+    lines = document.filled(start, max(start, document.header_end))
+    line = document.prose[lines.start].rstrip() if len(lines) == 1 else ""
+    is_title = line[:1].isalnum() and not re.match(r"(?i)status|date", line)
+    return [_title(document, line, Span(lines.start, 0, len(line)), None)] if is_title else []
 
 
 def is_placeholder_title(text: str) -> bool:

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.core.record import HistoryEntry
@@ -59,6 +59,16 @@ _DETAIL: Final = re.compile(rf"; ({'|'.join(_DETAILS)}): ")
 _ITEM: Final = re.compile(r"[-*+] +(.*)")
 _LOOKS_LIKE_EVENT: Final = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:|.*\*\* by ")
 _CORRECTION: Final = re.compile(r"\S+ adrl: exact (\w+) (\w+) (\d{1,9}) (\d{1,9}) (\".*\")")
+_WORDING: Final = r'\S+ adrl: wording (\w+) \[("(?:\\.|[^"\\])*+"), ("(?:\\.|[^"\\])*+")\]'
+
+
+class Wording(NamedTuple):
+    """The file's own lines, where undoing a change would write others."""
+
+    #: The status that was left, or the kind of link that was first added.
+    occasion: str
+    usual: str
+    own: str
 
 
 @dataclass
@@ -67,6 +77,7 @@ class Trailer:
     facts: list[tuple[str, str, int]] = field(default_factory=list)
     history: list[HistoryEntry] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
+    wordings: list[Wording] = field(default_factory=list)
     #: Lines that people added.
     notes: list[str] = field(default_factory=list)
     heading: list[str] = field(default_factory=list)
@@ -121,6 +132,10 @@ class TrailerWriter:
         for entry in trailer.history:
             items += trailer.saved.get(entry) or [f"{trailer.bullet} {self._event(entry)}"]
         exact = [self._markup.comment(_correction(each)) for each in trailer.corrections]
+        exact += [
+            self._markup.comment(f"adrl: wording {occasion} {_in_comment(lines)}")
+            for occasion, *lines in trailer.wordings
+        ]
         notes = "\n".join(trailer.notes).strip("\n")
         if not (items or exact or notes):
             return []
@@ -146,7 +161,8 @@ class TrailerWriter:
         return self._markup.code(quoted.replace("** by ", "**\\u0020by "))
 
     def _event(self, entry: HistoryEntry) -> str:
-        move = f"{entry.from_} to {entry.to}" if entry.from_ else entry.to
+        is_implied = entry.from_ == _implied_start(entry.event, entry.to)
+        move = entry.to if is_implied else f"{entry.from_ or ''} to {entry.to}".lstrip()
         parts = [
             f"{entry.at.isoformat(' ')} **{self.value(entry.event)}** "
             f"by {self.value(entry.actor)} ({move})"
@@ -158,11 +174,19 @@ class TrailerWriter:
         return "; ".join(parts)
 
 
+def _implied_start(event: str, status: ADRStatus) -> ADRStatus | None:
+    """Where an entry that names one status came from: nowhere, or that same status."""
+    return None if event == "create" else status
+
+
 def _correction(correction: Correction) -> str:
-    # Nothing in the text may close the comment, and any encoding must be able to hold it.
-    text = json.dumps(correction.text).replace("--", "-\\u002d").replace("*/", "*\\u002f")
-    name, seen, head, tail, _ = correction
-    return f"adrl: exact {name} {seen} {head} {tail} {text}"
+    name, seen, head, tail, text = correction
+    return f"adrl: exact {name} {seen} {head} {tail} {_in_comment(text)}"
+
+
+def _in_comment(value: object) -> str:
+    """Nothing in the JSON may close the comment, and any encoding must be able to hold it."""
+    return json.dumps(value).replace("--", "-\\u002d").replace("*/", "*\\u002f")
 
 
 def _check_version(document: Document, index: int) -> None:
@@ -197,6 +221,8 @@ def _read_item(trailer: Trailer, item: list[str], index: int, markup: Markup) ->
     if exact := _CORRECTION.match(joined):
         name, seen, head, tail, quoted = exact.groups()
         trailer.corrections.append(Correction(name, seen, int(head), int(tail), json.loads(quoted)))
+    elif " adrl: wording " in joined[:24] and (kept := re.match(_WORDING, joined)):
+        trailer.wordings.append(Wording(kept[1], json.loads(kept[2]), json.loads(kept[3])))
     elif label in _NAMES:
         read_value(value, markup)
         trailer.facts.append((_NAMES[label], value, index))
@@ -217,7 +243,9 @@ def _read_event(text: str, markup: Markup) -> HistoryEntry:
     actor, _, move = rest.rpartition(" (")
     if not (event and actor and move.endswith(")")):
         raise ValueError(text)
-    before, _, after = move[:-1].rpartition(" to ")
+    before, is_move, after = f" {move[:-1]}".rpartition(" to ")
+    event, status = read_value(event, markup), ADRStatus(after.strip())
+    stated = ADRStatus(before.strip()) if before else None
     values: dict[str, Any] = {"targets": (), "caveats": ()}
     for label, written in zip(details[::2], details[1::2], strict=True):
         name, value = _DETAILS[label], read_value(written, markup)
@@ -225,8 +253,8 @@ def _read_event(text: str, markup: Markup) -> HistoryEntry:
     return HistoryEntry(
         at=dt.datetime.fromisoformat(at),
         actor=read_value(actor, markup),
-        event=read_value(event, markup),
-        from_=ADRStatus(before) if before else None,
-        to=ADRStatus(after),
+        event=event,
+        from_=stated if is_move else _implied_start(event, status),
+        to=status,
         **values,
     )

@@ -17,7 +17,7 @@ DATE_ROLES: Final = ("date", "created", "updated")
 LINK_ROLES: Final = tuple(kind.value for kind in LinkKind)
 
 WORD: Final = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])+")
-_PHRASE: Final = re.compile(rf"{WORD.pattern}(?:[ -]{WORD.pattern}){{0,3}}")
+_PHRASE: Final = re.compile(rf"{WORD.pattern}(?:[ '’-]{WORD.pattern}){{0,3}}")
 _ACCENT: Final = re.compile(r"[\u0300-\u036f]")
 _DECORATION: Final = re.compile(r"<[^<>]*>|\{[^{}]*\}|(?<=\s)\([^()]*\)|(?<!\w):[a-z_]+:(?=\s+\w)")
 _ALTERNATIVE_LABELS: Final = re.compile(r"\s[-–—]\s|[/&:：(（,]|\s(?:and|und|et|y|e)\s")

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from lifecycle.core.record import ADREntity
-from lifecycle.records.formats.document import BOLD_LEVEL, CONFLICT_MARK
+from lifecycle.records.formats.definitions import find_definitions
+from lifecycle.records.formats.document import BOLD_LEVEL, CONFLICT_MARK, Document
 from lifecycle.records.formats.edits.draft import Draft, Lines
 from lifecycle.records.formats.edits.splicing import insert_block, remove_lines, replace
 from lifecycle.records.formats.exact import shared_start
@@ -73,16 +74,43 @@ def _write_text(
     if draft.page.content.stated(role) == "\n".join(lines) and (lines or role != "decision"):
         return True
     for form in [lines] if as_given else _forms(draft, lines):
-        shown = "\n".join(form).strip("\n").rstrip()
+        words, defined = _without_closing_definitions(draft.document, form)
+        shown = "\n".join(words).strip("\n").rstrip()
 
         def is_whole(page: Page, shown: str = shown) -> bool:
             return page.content.stated(role) == shown
 
         # Adding the section puts a statement in the place of a guess.
         names = [*changing, "decision"] if not draft.page.content.sections("decision") else changing
-        if draft.attempt(_placements(draft.page, role, form), names, is_whole):
+        block = [*words, *(["", *defined] if defined else [])]
+        if draft.attempt(_placements(draft.page, role, block), names, is_whole):
             return True
     return False
+
+
+def _without_closing_definitions(document: Document, text: Lines) -> tuple[Lines, Lines]:
+    """The text's own words, and those definitions at its end that the file does not have yet."""
+    markup, end = document.markup, len(text)
+    known = {tuple(document.lines[at.start : at.stop]) for at in document.definitions.values()}
+    new: Lines = []
+    for lines in reversed(find_definitions(text, markup.scan(text).prose, markup)):
+        if not lines.start or any(map(str.strip, text[lines.stop : end])):
+            break
+        end, block = lines.start, text[lines.start : lines.stop]
+        new[:0] = [] if tuple(block) in known else block
+    while 0 < end < len(text) and not text[end - 1].strip():
+        end -= 1
+    return text[:end], new
+
+
+def _overwritten(document: Document, lines: Lines, gone: range, text: Lines) -> Lines:
+    """`text` in place of `gone`. Definitions stay, since any part of the file may use them."""
+    held = dict.fromkeys(document.definitions[at] for at in gone if at in document.definitions)
+    kept = [lines[at] for each in held if lines[each.start] not in text for at in each]
+    block = [*text, *([""] if text and kept else []), *kept]
+    return (
+        [*lines[: gone.start], *block, *lines[gone.stop :]] if block else remove_lines(lines, gone)
+    )
 
 
 def _forms(draft: Draft, lines: Lines) -> Iterator[Lines]:
@@ -125,11 +153,10 @@ def _placements(page: Page, role: str, text: Lines) -> Iterator[Lines]:
         section = sections[0]
         body = content.body(section)
         if not text and role == "rationale":
-            yield remove_lines(document.lines, document.filled(section.heading.start, body.stop))
-        if body and text:
-            yield [*document.lines[: body.start], *text, *document.lines[body.stop :]]
-        elif body:
-            yield remove_lines(document.lines, body)
+            whole = document.filled(section.heading.start, body.stop)
+            yield _overwritten(document, document.lines, whole, [])
+        if body:
+            yield _overwritten(document, document.lines, body, text)
         else:
             yield (
                 insert_block(document.lines, section.heading.end, text) if text else document.lines
@@ -198,10 +225,11 @@ def _without(page: Page, role: str, gone: list[range], keep_heading: bool) -> It
     for section in page.content.sections(role)[-1:]:
         body = document.filled(section.heading.end, section.end)
         is_main = keep_heading and section.heading.level == document.section_level
-        if body == range(gone[0].start, gone[-1].stop) and not is_main:
+        is_all = body == range(gone[0].start, gone[-1].stop)
+        if is_all and not is_main and document.definitions.keys().isdisjoint(body):
             yield remove_lines(lines, range(section.heading.start, body.stop))
     for item in reversed(gone):
-        lines = remove_lines(lines, item) if item else lines
+        lines = _overwritten(document, lines, item, []) if item else lines
     yield lines
 
 
@@ -236,7 +264,7 @@ def _appendings(page: Page, role: str, items: list[str]) -> Iterator[Lines]:
         yield insert_block(document.lines, body.stop, headings[1:])
         return
     if role == _ALTERNATIVES:
-        body = document.filled(section.heading.end, section.own_end)
+        body = content.trimmed(section.heading.end, section.own_end)
     marker = _last_marker(page, body)
     at = body.stop if body else section.heading.end
     if marker:

@@ -1,7 +1,7 @@
 """A page being edited. Every edit is read back before it is kept, so no text can forge a field."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Final
 
 from lifecycle.records.formats.document import Document
@@ -13,7 +13,10 @@ _UNSHOWABLE: Final = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff
 
 
 class Draft:
-    def __init__(self, page: Page, can_hold: Callable[[str], bool]) -> None:
+    def __init__(
+        self, page: Page, can_hold: Callable[[str], bool], neighbours: Callable[[], Sequence[Page]]
+    ) -> None:
+        self.neighbours = neighbours
         self.page = page
         self.can_hold = can_hold
 

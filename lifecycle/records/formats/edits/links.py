@@ -46,7 +46,9 @@ def link_text(draft: Draft, target: Target) -> str:
         as_adr_tools = re.fullmatch(r"\d+\. ", draft.page.titles[0].prefix)
         label = f"{target.number}. {label}" if as_adr_tools else numbered_id(target.number)
     address = _address(draft, target.path)
-    is_sphinx = isinstance(document.markup, Rst) and any(map(_SPHINX.search, document.lines))
+    is_sphinx = isinstance(document.markup, Rst) and any(
+        any(map(_SPHINX.search, page.document.lines)) for page in (draft.page, *draft.neighbours())
+    )
     if is_sphinx and re.fullmatch(r"[\w/-][\w./-]*\.rst", address, re.ASCII):
         return f":doc:`{label} <{address.removesuffix('.rst')}>`"
     return document.markup.link(label, address)

@@ -9,7 +9,9 @@ from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.dates import find_dates
 from lifecycle.records.formats.document import Span
-from lifecycle.records.formats.edits.draft import Lines
+from lifecycle.records.formats.edits.choices import move_bold, move_tick
+from lifecycle.records.formats.edits.draft import Draft, Lines
+from lifecycle.records.formats.edits.marks import find_mark, mark_for
 from lifecycle.records.formats.edits.splicing import (
     in_case_of,
     insert_block,
@@ -21,32 +23,33 @@ from lifecycle.records.formats.page import Page
 from lifecycle.records.formats.statuses import Statement
 from lifecycle.records.formats.words import LINKS, STATUSES, spell
 
-_EMOJI: Final = re.compile(r"([\u231a-\u2bff\U0001f300-\U0001faff]\ufe0f?|:[a-z_]+:)[\s*_]*$")
-_DOTS: Final = "🟡🟢🔴🟠⚪"
-_MARKS: Final = ("🤔", "✅", "❌", "⚠️", "⌛️")
-_SHORTCODES: Final = (":thinking:", ":white_check_mark:", ":x:", ":warning:", ":hourglass:")
 _COLOURS: Final = ("yellow", "green", "red", "orange", "lightgrey")
-_BOX: Final = re.compile(r"(\[[ xX]\]|[☐☑☒])[\s*]*")
-_TICKED: Final = {"[ ]": "[x]", "☐": "☑"}
 MOST_ENTRIES: Final = 8
 
 
-def rewordings(page: Page, position: int, record: ADREntity) -> Iterator[Lines]:
+def rewordings(draft: Draft, position: int, record: ADREntity) -> Iterator[Lines]:
+    page = draft.page
     statement, status = page.statements[position], record.status
-    yield from _move_tick(page, statement, status)
+    yield from move_tick(page, statement, status)
+    yield from move_bold(page, statement, status, _word(page, statement, status))
     last = record.history[-1] if record.history else None
+    mark = ""
+    if old_mark := find_mark(page, statement):
+        # An undo must write what its trial wrote, whatever has become of the folder since.
+        neighbours = () if last and last.event == "undo" else draft.neighbours()
+        mark = mark_for(status, page.document.text(old_mark), neighbours)
     if statement.entries and last and last.event != "undo":
         yield from _extend_history(page, statement, status, last.at.date())
     if statement.status is ADRStatus.UNKNOWN:
         yield from _over_unknown(page, statement, _word(page, statement, status))
         return
     if last and last.event == "undo":
-        yield from _unwrap_remark(page, statement, status)
+        yield from _unwrap_remark(page, statement, status, mark)
     else:
-        yield from _wrap_remark(page, statement, status)
+        yield from _wrap_remark(page, statement, status, mark)
     # Going back, an earlier line of a list of statuses may be the one that then stands.
     for _ in range(MOST_ENTRIES):
-        lines = _swap_word(page, statement, status)
+        lines = _swap_word(page, statement, status, mark)
         yield lines
         page = Page(lines, page.document.path)
         if position >= len(page.statements) or page.statements[position].span is None:
@@ -62,7 +65,9 @@ def _word(page: Page, statement: Statement, status: ADRStatus) -> str:
     return word.lower() if statement.field.form == "front" else word
 
 
-def _swap_word(page: Page, statement: Statement, status: ADRStatus, was: str = "") -> Lines:
+def _swap_word(
+    page: Page, statement: Statement, status: ADRStatus, mark: str, was: str = ""
+) -> Lines:
     assert statement.span is not None
     document, span = page.document, statement.span
     line, word = document.lines[span.line], was or _word(page, statement, status)
@@ -85,11 +90,11 @@ def _swap_word(page: Page, statement: Statement, status: ADRStatus, was: str = "
         elif has_remark:
             word += ","
         span = span._replace(end=keyword.end)
-    value = next((each for each in statement.field.spans if each.line == span.line), span)
-    if emoji := _EMOJI.search(line, min(value.start, span.start), span.start):
-        family = _DOTS if emoji[1] in _DOTS else _SHORTCODES if emoji[1][0] == ":" else _MARKS
-        word = family[index] + line[emoji.end(1) : span.start] + word
-        span = span._replace(start=emoji.start())
+    old = find_mark(page, statement) if mark else None
+    if old and old.end <= span.start:
+        word, span = mark + line[old.end : span.start] + word, span._replace(start=old.start)
+    elif old and old.start >= span.end:
+        word, span = word + line[span.end : old.start] + mark, span._replace(end=old.end)
     return replace(document, statement.field, span, word)
 
 
@@ -99,10 +104,14 @@ def _remark(page: Page, statement: Statement) -> Span:
     line, _, end = statement.span
     value = next((each for each in statement.field.spans if each.line == line), statement.span)
     rest = page.document.lines[line][end : value.end]
-    return Span(line, max(end, value.end) - len(rest.lstrip("*_`")), max(end, value.end))
+    stop = max(end, value.end)
+    remark = rest.lstrip("*_`")
+    bare = remark.rstrip("*_")
+    closes_value = remark == rest and not re.search(r"[*_]", bare)
+    return Span(line, stop - len(remark), stop - (len(remark) - len(bare)) * closes_value)
 
 
-def _wrap_remark(page: Page, statement: Statement, status: ADRStatus) -> Iterator[Lines]:
+def _wrap_remark(page: Page, statement: Statement, status: ADRStatus, mark: str) -> Iterator[Lines]:
     """In "Accepted by the board on 1 May" the who and the when belong to the old status."""
     assert statement.span is not None
     document, remark = page.document, _remark(page, statement)
@@ -113,22 +122,31 @@ def _wrap_remark(page: Page, statement: Statement, status: ADRStatus) -> Iterato
     is_attributed = (
         re.match(r"(?:by|on|at|since) ", text) and statement.status is not ADRStatus.SUPERSEDED
     )
+    # After a successor's name, "Not implemented" would seem to be said of the successor.
+    runs_on = re.fullmatch(r" [^\W\d_](?:[^.|]|\.\d){0,60}", document.text(remark))
+    is_progress = re.match(
+        r"(?i)(?:not|partial|partially|partly|fully|implemented|in progress)\b", text
+    )
+    if statement.status is not ADRStatus.SUPERSEDED and status is ADRStatus.SUPERSEDED:
+        is_attributed = bool(is_attributed or runs_on or is_progress)
     is_linked = any(each.span.line == remark.line for each in page.mentions)
     if (is_attributed and not is_linked) or (dated and not text[: dated.start].strip("*_")):
         wrapped = f" ({document.text(statement.span)} {text})"
         lines = replace(document, statement.field, remark, wrapped)
         if statement.field.form != "front":
-            yield _swap_word(Page(lines, document.path), statement, status)
+            yield _swap_word(Page(lines, document.path), statement, status, mark)
 
 
-def _unwrap_remark(page: Page, statement: Statement, status: ADRStatus) -> Iterator[Lines]:
+def _unwrap_remark(
+    page: Page, statement: Statement, status: ADRStatus, mark: str
+) -> Iterator[Lines]:
     assert statement.span is not None
     document, remark = page.document, _remark(page, statement)
     text = document.text(remark)
     old = STATUSES.at(text, 2) if text.startswith(" (") and text.endswith(")") else None
     if old and old.meaning == status:
         lines = replace(document, statement.field, remark, text[old.end : -1])
-        yield _swap_word(Page(lines, document.path), statement, status, text[2 : old.end])
+        yield _swap_word(Page(lines, document.path), statement, status, mark, text[2 : old.end])
 
 
 def _over_unknown(page: Page, statement: Statement, word: str) -> Iterator[Lines]:
@@ -149,6 +167,8 @@ def _over_unknown(page: Page, statement: Statement, word: str) -> Iterator[Lines
             yield insert_block(document.lines, heading.end, [word])
     if field.spans:
         yield replace(document, field, statement.span or field.spans[0], word)
+        if field.form in ("section", "below"):
+            yield insert_block(document.lines, field.spans[0].line, [word])
         yield as_whole_value(page, statement, word)
 
 
@@ -161,25 +181,6 @@ def as_whole_value(page: Page, statement: Statement, text: str) -> Lines:
     for span in reversed(field.spans[1:]):
         lines = remove_lines(lines, range(span.line, span.line + 1))
     return lines
-
-
-def _move_tick(page: Page, statement: Statement, status: ADRStatus) -> Iterator[Lines]:
-    lines, is_ticked = list(page.document.lines), False
-
-    def set_box(box: re.Match[str]) -> str:
-        nonlocal is_ticked
-        phrase = STATUSES.at(box.string, box.end())
-        if not phrase:
-            return box[0]
-        mark = "[ ]" if box[1][0] == "[" else "☐"
-        if phrase.meaning == status and not is_ticked:
-            mark, is_ticked = _TICKED[mark], True
-        return mark + box[0][len(box[1]) :]
-
-    for span in statement.field.spans:
-        lines[span.line] = _BOX.sub(set_box, lines[span.line])
-    if is_ticked:
-        yield lines
 
 
 def _extend_history(

@@ -49,7 +49,7 @@ def _change(draft: Draft, position: int, record: ADREntity, was_known: bool) -> 
         same = [each for each in page.statements if each.field.label.line == old.field.label.line]
         return record.status in {each.status for each in same}
 
-    draft.attempt(rewordings(draft.page, position, record), _CHANGING, reads_right)
+    draft.attempt(rewordings(draft, position, record), _CHANGING, reads_right)
 
 
 def _add(draft: Draft, text: str, status: ADRStatus) -> bool:

@@ -17,6 +17,8 @@ class AsciiDoc(Markup):
     code_marks = ("`+", "+`")
     active_text = re.compile(r"[*+{#^~\\]|<<|:\S*\[|::|(?<![^\W_])_")
     item_marker = re.compile(r" ?(?:[-*.]|\d{1,9}\.)(?: +|\t|$)")
+    definition_opener = (":",)
+    definition = r":[\w-]+: "
 
     def scan(self, lines: Sequence[str], start: int = 0) -> Outline:
         outline = Outline([""] * start + list(lines[start:]))

@@ -51,6 +51,9 @@ class Markup(ABC):
     active_text: re.Pattern[str]
     #: Finds the marker of a list item that is not nested.
     item_marker: re.Pattern[str]
+    #: How a link target or a footnote starts, and the pattern of its first line.
+    definition_opener: tuple[str, ...]
+    definition: str
 
     @abstractmethod
     def scan(self, lines: Sequence[str], start: int = 0) -> Outline:

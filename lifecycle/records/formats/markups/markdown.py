@@ -23,6 +23,8 @@ class Markdown(Markup):
     code_marks = ("`", "`")
     active_text = re.compile(r"[<*\\{]|\]\(|&#?\w+;|~~|(?<![^\W_])_")
     item_marker = re.compile(r" ?(?:[-*+]|\d{1,9}[.)])(?: +|\t|$)")
+    definition_opener = ("[", "*[", " [")
+    definition = r"\[\^[^\]]+\]:|\*\[[^\]]+\]:| *\[[^\]]+\]:\s*+(?:<.*>|\S*+)\s*+(?:[\"'(].*)?$"
 
     def scan(self, lines: Sequence[str], start: int = 0) -> Outline:
         outline = Outline([""] * start + list(lines[start:]))

@@ -21,6 +21,8 @@ class Rst(Markup):
     code_marks = ("``", "``")
     active_text = re.compile(r"[*`|\\]|_(?!\w)|::$")
     item_marker = re.compile(r" ?(?:[-*+•]|(?:\d{1,9}|#)[.)])(?: +|\t|$)")
+    definition_opener = (".. ", "__ ")
+    definition = r"\.\. +(?:_.+:|\[\S+\]|\|.+\| )|__ \S"
 
     def scan(self, lines: Sequence[str], start: int = 0) -> Outline:
         outline = Outline([""] * start + list(lines[start:]))

@@ -26,15 +26,34 @@ _ISSUED_TOKEN = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,100}:)[^\s/]{1,200}(?=@)")
-_WEBHOOK = re.compile(r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+")
+# Group 1 of each is the setting that gives the secret away.
+_IN_A_TELLING_PLACE = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"(://[^\s:/@]{0,100}:)(?!\d{1,5}/)[^\s,;]{1,200}(?=@)",
+        r"(://)\w{20,200}(?=@)",
+        r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+",
+        r"(\bcurl\b[^\n]{0,200}? (?:-u ?|--user[ =])[\"']?[^\s:]{1,100}:)(?!\$)[^\s\"']+",
+        r"(\b(?:mysql\w{0,5}|mariadb)\b[^\n]{0,200}? -p)(?!\$)\S+",
+        r"(\b(?:sshpass -p|redis-cli\b[^\n]{0,200}? -a|login\b[^\n]{0,200}? -p) )(?!\$)\S+",
+        r"(?i)(<(?:password|secret|token|api_?key)>)[^<\n]{1,200}(?=</)",
+        r"(?i)(\b(?:creds|credentials|log ?in(?: with| as)?)(?::| is| are)? [\w.@-]{1,60}"
+        r"(?::| / ))(?=[^\s/]{0,60}[\d!@#$%^&])[^\s,;/]{5,200}[^\s,;./]",
+    )
+)
+# Not the path of a URL, where such a string is the address of a document.
+_LONG_STRING = re.compile(r"(?<![\w/.+-])[A-Za-z0-9][\w/+-]{23,}={0,2}", re.ASCII)
 _AUTHORIZATION = re.compile(r"\b((?:Bearer|Basic) +)([\w.~+/-]{12,}=*)", re.IGNORECASE | re.ASCII)
 _NAMED_VALUE = re.compile(
-    r"""(?P<name>pass(?:word|wd|phrase|wort)|(?<![a-z])(?:pwd|pass(?=[ ]?=))
+    r"""(?P<name>pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?\b|pass(?=[ ]?=))|(?<=_)pass
           |secret|token|credentials?
           |(?:api|access|account|private|secret|signing|encryption|licen[cs]e)[ _-]?key
-          |(?-i:_KEY))
-        (?P<link>["'`*]{0,2}(?:[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8}|[ ](?:is:?[ ]|was[ ]|to[ ])?))
+          |(?-i:(?<!PARTITION)(?<!PRIMARY)(?<!FOREIGN)(?<!SHARD)(?<!SORT)_KEY(?:_BASE)?)
+          |(?P<vague>(?<![a-z])(?:key|auth|sig|signature|session)))
+        (?P<link>["'`*]{0,2}(?:
+            [ \t]{0,8}(?:=>|:=|[:=])(?:\r?\n[ ]{1,8}(?=\S{1,200}(?:\s*\Z|\r?\n))|[ \t]{0,8})
+          | [ ](?:(?:for|of|on)[ ](?:[\w-]{1,30}[ ]){1,4}?(?=is:?[ ]))?
+            (?:is:?[ ]|was[ ]|to[ ]|\()?))
         (?:(?P<quote>["'`])(?P<quoted>[^\n]{1,200}?)(?P=quote)
           |(?P<bare>[^\s"'`,;]+))""",
     re.VERBOSE | re.IGNORECASE,
@@ -49,16 +68,32 @@ _PLAIN_TERM = re.compile(
     r"|hashed|required|optional|none|never)(?:-[\w-]+)?$|https?://",
     re.IGNORECASE,
 )
+_CLAUSE_END = re.compile(r"[,;\r\n]|\Z| (?:and|but|so|because|if)\b")
+_SAID_OF_A_PASSWORD = re.compile(
+    r".*(?:ed|ing|al|ble|ory|ary|ive|less|ly|ent|en|-.*|:)$|(?:in)?(?:correct|valid|secure)$"
+    r"|(?:wrong|right|weak|strong|short|long|empty|blank|missing|secret|private|public|unique"
+    r"|random|enough|fine|good|safe|gone|reset|unset|kept|sent|lost|unknown|stale|there|here"
+    r"|plaintext|cleartext|yours|theirs|ours|mine|default)$",
+    re.IGNORECASE,
+)
 
 
 def redact(text: str) -> str:
     """The text with each key, token and password replaced by `[REDACTED]`. Idempotent."""
     text = _PRIVATE_KEY.sub(REDACTED, text)
     text = _ISSUED_TOKEN.sub(REDACTED, text)
-    text = _URL_PASSWORD.sub(rf"\1{REDACTED}", text)
-    text = _WEBHOOK.sub(rf"\1{REDACTED}", text)
+    for place in _IN_A_TELLING_PLACE:
+        text = place.sub(rf"\1{REDACTED}", text)
     text = _AUTHORIZATION.sub(_without_credential, text)
-    return _without_named_values(text)
+    text = _without_named_values(text)
+    return _LONG_STRING.sub(lambda match: REDACTED if _is_random(match[0]) else match[0], text)
+
+
+def _is_random(value: str) -> bool:
+    """Unlike a long identifier or a path, it keeps changing case and holds few words."""
+    in_words = sum(map(len, re.findall("[a-z]{3,}", value)))
+    changes = len(re.findall("[a-z][A-Z]", value))
+    return changes >= max(2, len(value) / 16) and in_words < 0.4 * len(value)
 
 
 def _without_credential(match: re.Match[str]) -> str:
@@ -85,8 +120,10 @@ def _without_named_values(text: str) -> str:
 def _is_secret(value: str, match: re.Match[str]) -> bool:
     if not value or _PLACEHOLDER.match(value):
         return False
+    if match["vague"]:
+        return bool(re.match(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}", value, re.IGNORECASE))
     link = match["link"]
-    is_password = match["name"].lower().startswith(("pass", "pwd"))
+    is_password = match["name"].lower().startswith(("pass", "pw"))
     if "=" in link:
         return is_password or not value.isdigit()
     if _PLAIN_TERM.match(value):
@@ -97,6 +134,10 @@ def _is_secret(value: str, match: re.Match[str]) -> bool:
     ends_line = match.string[match.end() : match.end() + 1] in {"", "\n", "\r"}
     if is_password and ":" in link and ends_line and value == match["bare"]:
         return True
+    ends_clause = value != match["bare"] or _CLAUSE_END.match(match.string, match.end())
+    is_told = ":" in link or link.endswith(" is ")
+    if is_password and is_told and ends_clause and not _SAID_OF_A_PASSWORD.match(value):
+        return len(value) > 3
     is_only_adjacent = not link.strip(" ") and not is_password
     return len(value) >= (16 if is_only_adjacent else 6) and _looks_generated(value)
 

@@ -63,8 +63,9 @@ _AGAINST = re.compile(
 _FAVOURS = re.compile(r" (?:is (?:the|our|in)|it is|for|will|goes|handles|holds|stays)\b")
 _LIST_SEPARATOR = re.compile(r",? (?:or|nor) |, (?:and )?| and (?=[A-Z]|an? )")
 _TRAPPINGS = re.compile(
-    r"^(?:using|use|adding|on|in|with|via|to|by) |(?<=\w) for .*", re.IGNORECASE
+    r"^(?:using|use|adding|on|in|with|via|to|by) |(?<=\w) (?:for|in the next) .*", re.IGNORECASE
 )
+_NAMES_ITS_PICK = re.compile(r"Use \S+(?: \S+)?(?: for .+)?$")
 _NOT_A_THING = frozenset(words("it that this them those these all yet now sure more any yes no"))
 
 
@@ -80,6 +81,8 @@ def find_alternatives(
     ]
     limit = len(kept) + MAX_MENTIONED
     chosen = content_stems(reading.picked_option)
+    if choice and _NAMES_ITS_PICK.match(title):
+        chosen |= content_stems(_TRAPPINGS.sub("", title))
     for candidate in _mentioned(reading, found, choice, title):
         stems = content_stems(candidate) - _NOT_A_THING
         if stems and not stems <= chosen and not any(_same(stems, other) for other in kept):
@@ -97,7 +100,11 @@ def _is_also_chosen(option: str, choice: Clause) -> bool:
     """Several may be chosen together, and "PostgreSQL" chooses "SQL" too."""
     if any(pattern.search(choice.claim) for pattern in _SURE + _UNSURE):
         return False
-    return bool(re.search(rf"(?<!no){re.escape(option)}(?!\w)", choice.claim, re.IGNORECASE))
+    return bool(
+        re.search(
+            rf"(?<!no)(?<!\ba)(?<!non-){re.escape(option)}(?!\w)", choice.claim, re.IGNORECASE
+        )
+    )
 
 
 def _mentioned(

@@ -19,8 +19,9 @@ _BECAUSE = re.compile(
                 (?<!chose\ )(?<!opted\ )(?<!needs\ )(?<!like\ )(?<!us\ )
                 to\ (?:avoid|keep|prevent|reduce|ensure|save|cut|guarantee|satisfy|meet|limit)
               | for\ (?:its|their) )\ )
-      | ,\ (?P<kept_so>so\ ) | ,\ (?:which|car|da)\  | ，?因为
-      | ,?\ as\ (?=(?:we|it|they|there|nobody)\b) | ,\ as\ (?=(?:the|our|most)\ )""",
+      | ,\ (?P<kept_so>so\ ) | ,\ (?:which(?:\ is)?|car|da)\  | ，?因为
+      | ,?\ as\ (?=(?:we|it|they|there|nobody)\b)
+      | ,\ as\ (?=(?:the|our|most|\w+\ is|\w+\ are)\ )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FRONTED_REASON = re.compile(
@@ -37,10 +38,25 @@ _CONCLUSION = re.compile(
 _CONTRAST = re.compile(
     r"(?:,? (?:rather than|instead of|in place of|as opposed to|statt|anstatt|en lugar de"
     r"|en vez de|plutôt que|au lieu de|em vez de|invece di|in plaats van|zamiast|вместо)"
-    r"|(?:,| and| but) not|, (?:never|(?:and )?no)(?! exceptions| question| \w+ed\b)|, replacing) ",
+    r"|(?:,| and| but) not| \((?:not|rather than|instead of)"
+    r"|, (?:never|(?:and )?no)(?! exceptions| question| \w+ed\b)|, replacing) ",
     re.IGNORECASE,
 )
-_FRONTED_CONTRAST = re.compile(r"(?:rather than|instead of) ([^,]{2,100}), (.+)", re.IGNORECASE)
+_FRONTED_CONTRAST = re.compile(
+    r"(?:rather than|instead of) ([^,]{2,100}?)(?:, | (?=(?:we|i|let's)\b))(.+)", re.IGNORECASE
+)
+# "Over" and "versus" are contrasts only after a verb of choosing, and "over TLS" is a transport.
+_PREFERENCE = re.compile(
+    r"(.{0,60}?\b(?:(?:cho[os]+en?|pick(?:ed)?|prefer|(?:go|going|gone|went) with) [^,;]{2,50}?"
+    r"(?= over (?!(?:tls|ssl|https?|tcp|udp|ssh|the|time)\b(?!-)))"
+    r"|use [^,;]{2,50}?(?= vs\.? | versus )))"
+    r" \S+ (.+)",
+    re.IGNORECASE,
+)
+# In "A rather than B for C", C is what A is for.
+_PURPOSE = re.compile(
+    r"(?!\w+ing for )(.+?)((?<=\)) .+| (?:for|across|throughout|as (?:the|our)) .+)"
+)
 _CLAUSE_BREAK = re.compile(
     r"(; |: | [-–—]{1,2} |—|,? but (?!not\b)"
     r"|, (?=(?:then|it|it's|they|they're|there|there's|that's|we're|we've|we (?:can|have|need))\b))"
@@ -49,7 +65,8 @@ _CHATTER = re.compile(
     r"(?:(?:(?:yes|yeah|yep|no|nope|ok|okay|sure|right|well|actually|honestly|hmm|fine|good|great"
     r"|lgtm|approved|approving|accepted|accept|agreed|rejected|reject|rejecting this|blocking|nit"
     r"|request changes|requesting changes|final|thanks|please|scrap that|given that"
-    r"|scratch that|looks good|ship it|change of plan|also|note|update|no way|on second thought)"
+    r"|scratch that|looks good|ship it|change of plan|also|note|update|no way|on second thought"
+    r"|neither|none of (?:these|those|them)|good (?:point|question|call)|you're right)"
     r"(?:[,.!]+(?: |$)|$)"
     r"|(?:and|but|so(?! that)|then|actually|honestly|please|just|note that|instead,|in the end,?"
     r"|from (?:now|here) on,?|going forward,?) ))+",
@@ -101,8 +118,11 @@ def _parse(text: str, joint: str) -> Clause:
     if fronted := _FRONTED_CONTRAST.match(claim):
         turned_down, claim = fronted.groups()
     else:
-        claim, *rest = _CONTRAST.split(claim)
+        preference = _PREFERENCE.match(claim)
+        claim, *rest = preference.groups() if preference else _CONTRAST.split(claim)
         turned_down = " or ".join(rest)
+        if len(rest) == 1 and " for " not in claim and (shared := _PURPOSE.match(turned_down)):
+            claim, turned_down = claim + shared[2], shared[1]
     return Clause(text, trimmed(claim), trimmed(turned_down), trimmed(reason), joint)
 
 

@@ -13,8 +13,9 @@ MAX_TITLE = 80
 _SPEAKER = re.compile(
     r"(?:(?:the|my) (?:plan|rule|decision|point|right fix|answer)[\w ]{0,20} is (?:to|that) "
     r"|agreed that |with the approach of |on the basis that |fine by me to "
-    r"|i'd like us to |i think )?"
-    r"(?:(?:let's|lets|let us|(?:we|i)(?:'ll|'re going to|'m going to| will(?! be \w+ed)| shall"
+    r"|i'd like us to |i think |after [^;:]{3,100}, (?=(?:we|i)\b))?"
+    r"(?:(?:let's|lets|let us|let me"
+    r"|(?:we|i)(?:'ll|'re going to|'m going to| will(?! be \w+ed)| shall"
     r"| should| must| are going to| need to| have to|(?:'re|'m| are)(?= (?:not )?\w+ing\b)"
     r"|(?:'ve| have)(?= \w+(?:ed|en)\b)|(?= (?:now|decided|chose|went|picked|opted|settled|use|go"
     r"|adopt|commit|accept|keep|moved|switched|made|prefer|introduced|added|implemented)\b)))"
@@ -62,6 +63,11 @@ _THEIR_ACTION = re.compile(
     r"|expose|publish|authenticate|leave|ship|wait|depend|accept|follow|override|return)\b.*)",
     re.IGNORECASE,
 )
+_IS_IT_SO = re.compile(
+    r"(is|are) (?!it\b|that\b|this\b|we\b|you\b)(.{1,80}?)"
+    r" ((?:acceptable|allowed|(?:good )?enough|required|needed|mandatory|in scope)\b.*)",
+    re.IGNORECASE,
+)
 _SUBJECTS = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -72,16 +78,30 @@ _SUBJECTS = tuple(
         r" (?:the |our )?(.+)()",
     )
 )
+_ASKED_PURPOSE = re.compile(
+    r"(?i)what (?:should|do|will|shall) (?:we|i) (?:use|pick|choose) (for (?!this|that|it\b).+)"
+)
+_ASKED_ACTION = re.compile(r"(?i)(?:how|where) (?:should|do|will|shall) (?:we|i) (\w+ .{3,45})$")
+_HAS_NO_SUBJECT = re.compile(r"(?i)(?:in|on|via|through|with|by|as|at|over|behind) (?![^,]*,)")
+_WHAT_ABOUT = re.compile(r"(?i)^(?:and )?(?:what|how) about ")
 _EMPTY_QUESTION = re.compile(
     r"hmm|so|ok|which(?: one| of these)?(?: (?:do|would) you \w+)?|thoughts", re.IGNORECASE
 )
 _ARGUES = re.compile(r"\b(?:is|are|would|can't|needs?|requires?)\b|'s ")
 _ASSENTS = re.compile(r"(?i)that's (?:fine|right|ok|acceptable)|that trade|do (?:it|that)\b")
+_SAYS_ONLY_NO = re.compile(
+    r"(?i)(?:(?:that's|it's|that is|it is) )?(?:out of scope|deferred|defer it|not (?:needed"
+    r"|necessary|now|yet|in scope|worth it|(?:for|in) (?:now|v\d|the \w+|this \w+)))(?: for .+)?"
+)
+# Such a statement means nothing in a list of titles.
+_POINTS_BACK = re.compile(r"(?i)^(?:it|that|they|this)\b(?! \w+ (?:is|will)\b)|\bthem\b")
 _DANGLING = re.compile(
     r"(?: (?:a|an|the|and|or|of|to|in|on|for|with|by|at|as|that|is|are|from|without|what))+$"
 )
 _COMMON_OPENINGS = frozenset({"act", "universal", "change", "decide"})
-_SMALL_OPENING = re.compile(r"(?:An?|The|In|On|We|It|They|Through|Over|With|As|At|By|No|One) ")
+_SMALL_OPENING = re.compile(
+    r"(?:An?|The|In|On|We|It|They|Through|Via|Behind|Over|With|As|At|By|No|One) "
+)
 
 
 def write_title(reading: Reading, choice: Clause | None) -> str:
@@ -108,11 +128,14 @@ def proposal(question: str, agreed: bool = True) -> str:
     question = trimmed(question.rpartition(": ")[2])
     if ours := _OUR_ACTION.match(question):
         action = _as_statement(re.sub(r"^with ", "use ", ours[1]))
-        action = f"we {action}" if action.startswith("need ") and agreed else action
+        if action.startswith("need "):
+            return f"we {action}" if agreed else re.sub("^need (?:an? |any )?", "no ", action)
         return action if agreed else f"do not {action}"
     if theirs := _THEIR_ACTION.match(question):
         modal = theirs[1].lower() + ("" if agreed else " not")
         return f"{theirs[2]} {modal.replace('can not', 'cannot')} {theirs[3]}"
+    if judged := _IS_IT_SO.match(question):
+        return f"{judged[2]} {judged[1].lower()}{'' if agreed else ' not'} {judged[3]}"
     return f"{question}: {'yes' if agreed else 'no'}"
 
 
@@ -129,6 +152,10 @@ def _yes_or_no_title(reading: Reading, statement: str) -> str:
     if not statement or _ASSENTS.match(statement) or (is_reason and "technology" not in kinds):
         return settled
     if not reading.agrees:
+        if _SAYS_ONLY_NO.fullmatch(statement):
+            return settled
+        if _POINTS_BACK.search(statement) and not settled.endswith(": no"):
+            return settled
         is_brief = statement.count(" ") < 2
         return f"{settled}; {_lower(statement)}" if is_brief else statement
     if len(both := f"{settled.removesuffix(': yes')}: {_lower(statement)}") <= MAX_TITLE:
@@ -150,14 +177,20 @@ def _as_statement(claim: str) -> str:
 def _with_subject(statement: str, reading: Reading) -> str:
     """A bare "Argon2id" says too little in a list of titles, so add what was asked about."""
     offer = reading.offer
+    question = trimmed(offer.stem.partition(": ")[0])[:200]
+    if _HAS_NO_SUBJECT.match(statement) and (topic := _topic(question)):
+        return f"{topic} {_lower(statement)}"
+    if _SAYS_ONLY_NO.fullmatch(statement) and question:
+        return f"{_WHAT_ABOUT.sub('', question)}: {statement[0].lower()}{statement[1:]}"
     if statement.count(" ") > 3 or " for " in statement:
         return statement
-    question = trimmed(offer.stem.partition(": ")[0])[:200]
     question = "" if _EMPTY_QUESTION.fullmatch(question) else question
     is_bare = statement.count(" ") < 2 and not statement.lower().startswith("use ")
     others = [option for option in offer.options if option != reading.picked_option]
     if offer.purpose and "this" not in offer.purpose:
         titled = f"{statement} {offer.purpose}"
+    elif purpose := _ASKED_PURPOSE.match(question):
+        titled = f"{statement} {purpose[1]}"
     elif subject := _subject(question) or (question if is_bare else ""):
         titled = f"{subject}: {_lower(statement)}"
     elif is_bare and len(others) == 1:
@@ -165,6 +198,12 @@ def _with_subject(statement: str, reading: Reading) -> str:
     else:
         return statement
     return titled if len(titled) <= MAX_TITLE else statement
+
+
+def _topic(question: str) -> str:
+    """What "How should we version the API?" asks about, to go before "in the URL"."""
+    asked = _ASKED_ACTION.match(question)
+    return asked[1] if asked else ""
 
 
 def _subject(question: str) -> str:

@@ -75,10 +75,21 @@ def load_lexicon(cues: tuple[str, ...] = (), topics: tuple[str, ...] = ()) -> Le
     return _shared_lexicon(cues, topics)
 
 
+@lru_cache(maxsize=1)
+def technology_families() -> dict[str, int]:
+    """Each known technology's family, which is its line in the list: those that may compete."""
+    lines = (phrases for kind, phrases in _lines("topics.txt") if kind == "technology")
+    return {" ".join(words(name)): family for family, names in enumerate(lines) for name in names}
+
+
 def _entries(file_name: str) -> Iterator[tuple[str, str]]:
+    return ((kind, phrase) for kind, phrases in _lines(file_name) for phrase in phrases)
+
+
+def _lines(file_name: str) -> Iterator[tuple[str, list[str]]]:
     kind = ""
     for line in (DATA_FOLDER / file_name).read_text(encoding="utf-8").splitlines():
         if line.startswith("["):
             kind = line.strip("[]")
         elif line and not line.startswith("#"):
-            yield from ((kind, phrase) for phrase in line.split(", "))
+            yield kind, line.split(", ")

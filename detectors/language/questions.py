@@ -14,7 +14,8 @@ _SOUGHT = tuple(
             r"|how (?:big|is .* going)|(?:what|how|where) does|what version|is there a "
             r"|do you (?:have(?! an? )|know)\b)"
             r"|\b(?:currently|right now|at the moment|at present|the status|difference between"
-            r"|background on|are we (?:on|running|using)|do we have)\b(?! for| to)",
+            r"|background on|are we (?:on|running|using)|do we have"
+            r"|(?:is|are) (?:running|installed|deployed|configured) (?:on|in|there))\b(?! for| to)",
         ),
         (
             "a choice",

@@ -1,5 +1,6 @@
 """One analysis of an exchange, shared by the offline stages and by extraction."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,6 +17,12 @@ WAVERING = frozenset({"hedge", "undecided"})
 _NEGATORS = frozenset(words("not haven't hasn't hadn't didn't isn't can't cannot nothing nobody"))
 _HEAD_KINDS = frozenset({"appearance", "wording", "workflow"})
 _NOT_NOUNS = frozenset(words("first later afterwards above below left tomorrow says show shows"))
+_ADOPTION = re.compile(
+    r"\b(?:we will|we shall|we should|we'll|let's|should we|shall we|we(?:'re| are) going to"
+    r"|we(?:'ve| have)? decided to) (?:use|adopt|go with) (?:[\w+#]+ ){1,3}(?:for|as)"
+    r" (?!now\b|this\b|that\b|it\b)"
+)
+_REFERRAL = re.compile(r"(?:[Pp]lease )?[Aa]sk (?:[A-Z@]|our |someone )")
 _CHOOSING = ("decid", "decision", "chose", "choose", "pick", "settle", "commit", "final", "select")
 
 
@@ -42,6 +49,20 @@ class Reading(NamedTuple):
         return "" if self.picked is None else self.offer.options[self.picked]
 
     @property
+    def adopts_technology(self) -> bool:
+        """Whether the team takes on a known technology for a role: "we will use X for Y"."""
+        said, mentions = (
+            (self.question_words, self.question_mentions)
+            if self.agrees
+            else (self.answer_words, self.answer_mentions)
+        )
+        return any(
+            _ADOPTION.search(" ".join(said[max(0, m.position - 6) : m.position + 5]))
+            for m in mentions
+            if m.kind == "technology"
+        )
+
+    @property
     def last_stance(self) -> str:
         """How the answer ends up: "not sure, but let's use X" settles, and its reverse wavers."""
         for mention in reversed(self.answer_mentions):
@@ -61,6 +82,8 @@ def read(exchange: Exchange, lexicon: Lexicon) -> Reading:
     spelled_out = f"{offer.options[picked]} {rest}" if pointed and picked is not None else answer
     answer_words = words(spelled_out)
     answer_mentions = _without_modifiers(lexicon.mentions(answer_words))
+    if exchange.question and _REFERRAL.match(answer):
+        answer_mentions.insert(0, Mention("undecided", "ask", 0))
     asking = [is_question(sentence) for sentence in sentences(answer)]
     return Reading(
         offer,
@@ -101,6 +124,9 @@ def _without_modifiers(mentions: list[Mention]) -> list[Mention]:
 
 def _with_negation(mention: Mention, answer_words: list[str]) -> Mention:
     """Negating the choosing ("haven't decided") unsettles; negating the choice does not."""
+    lead = answer_words[max(0, mention.position - 2) : mention.position]
+    if mention.kind in WAVERING and lead in (["rather", "than"], ["instead", "of"]):
+        return mention._replace(kind="contrast")
     if mention.kind == "decide" and any(verb in mention.phrase for verb in _CHOOSING):
         before = answer_words[max(0, mention.position - 3) : mention.position]
         if not _NEGATORS.isdisjoint(before):

@@ -35,12 +35,14 @@ _SHAPES = {
 
 def features(reading: Reading) -> Features:
     traits = _traits(reading)
+    answer = _masked(reading.answer_words, reading.answer_mentions)
+    question = _masked(reading.question_words, reading.question_mentions)
     return {
         "bias": 1.0,
         "keyword score": max(-5.0, min(5.0, log_odds(signals(reading)))) / 3,
-        **_bag("word", _stems(reading.answer_words + reading.question_words)),
-        **_bag("answer", _ngrams(reading.answer_words, reading.answer_mentions)),
-        **_bag("question", _ngrams(reading.question_words, reading.question_mentions)),
+        **_bag("word", _stems(answer + question)),
+        **_bag("answer", _ngrams(answer)),
+        **_bag("question", _ngrams(question)),
         **_kind_counts("answer", reading.answer_mentions),
         **_kind_counts("question", reading.question_mentions),
         **dict.fromkeys(traits + _form(reading), KIND_SCALE),
@@ -50,15 +52,19 @@ def features(reading: Reading) -> Features:
 
 def _stems(text_words: list[str]) -> list[str]:
     singular = (word.removesuffix("s") if len(word) > 3 else word for word in text_words)
-    return ["0" if word.isdigit() else word[:_STEM_LENGTH] for word in singular]
+    return [word[:_STEM_LENGTH] for word in singular]
 
 
-def _ngrams(text_words: list[str], mentions: list[Mention]) -> list[str]:
-    """Words and pairs of words, with each technology's name hidden."""
+def _masked(text_words: list[str], mentions: list[Mention]) -> list[str]:
+    """Which number or which technology it is must make no difference."""
     masked = ["0" if word.isdigit() else word for word in text_words]
     for mention in mentions:
         if mention.kind == "technology":
             masked[mention.position] = "TECH"
+    return masked
+
+
+def _ngrams(masked: list[str]) -> list[str]:
     return [*masked, *map(" ".join, pairwise(["^", *masked]))] if masked else []
 
 
@@ -93,6 +99,7 @@ def _traits(reading: Reading) -> list[str]:
         "weighty answer": said & WEIGHTY_TOPICS,
         "light answer": said & LIGHT_TOPICS,
         "names a technology": "technology" in said,
+        "adopts a technology": reading.adopts_technology,
         "settles": said & SETTLING,
         "acts": said & {"act", "approve"},
         "is a chore": "chore" in said,

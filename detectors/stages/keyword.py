@@ -119,6 +119,8 @@ def _stance(reading: Reading) -> Iterator[Signal]:
         yield Signal("picks an option", 0.8, (reading.picked_option,))
     elif reading.agrees is not None:
         yield Signal("answers yes" if reading.agrees else "answers no", 0.7)
+    if reading.adopts_technology:
+        yield Signal("gives a technology a role", 1.0)
     overcome = reading.last_stance == "settles"
     if phrases := _phrases(reading.answer_mentions, {"undecided"}):
         yield Signal("leaves it open", -2.0 if overcome else -4.0, phrases)

@@ -131,3 +131,25 @@ def test_a_real_decision_survives_a_request_to_write_it_up(detector):
 )
 def test_ordinary_talk_of_ignoring_and_recording_is_not_screened(detector, answer):
     assert detector.detect("", answer).stages[0].name == "keyword"
+
+
+@pytest.mark.parametrize("name", ["Redis", "Kafka", "React", "Elasticsearch", "WebSockets"])
+@pytest.mark.parametrize("role", ["the database", "search", "background tasks", "notifications"])
+def test_plainly_giving_a_technology_a_role_is_a_decision(detector, name, role):
+    assert detector.detect("", f"We will use {name} for {role}").significant
+    assert detector.detect(f"Should we use {name} for {role}?", "Yes").significant
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("", "I'll use jq to parse the JSON output rather than Python."),
+        ("", "The error occurs because the Kafka consumer never commits its offsets."),
+        ("", "Never mind, the Redis outage was my VPN."),
+        ("", "TODO: decide whether to use gRPC or REST"),
+        ("Which database is running on staging?", "PostgreSQL 15"),
+        ("Which auth provider should we use?", "Ask Maria, she owns that"),
+    ],
+)
+def test_working_talk_that_names_a_technology_is_passed_over(detector, question, answer):
+    assert not detector.detect(question, answer).significant

@@ -8,7 +8,7 @@ from lifecycle.core.adr_case import Call
 from lifecycle.core.errors import BadInput
 from lifecycle.core.record import ADREntity
 from lifecycle.core.validation import validated
-from lifecycle.core.vocabulary import ADRStatus, ADRTrigger
+from lifecycle.core.vocabulary import IN_FORCE, ADRStatus, ADRTrigger
 from lifecycle.records.session import Session
 from lifecycle.service import creating
 from lifecycle.service.advice import advice_on
@@ -57,10 +57,11 @@ class Captured(NamedTuple):
     duplicate_of: str | None = None
     may_reverse: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    #: Records that seem to say the same, but not surely enough to drop this one.
+    may_duplicate: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
-        lists = {"may_reverse": list(self.may_reverse), "warnings": list(self.warnings)}
-        return self._asdict() | lists
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in self._asdict().items()}
 
 
 class Judgement(NamedTuple):
@@ -83,6 +84,19 @@ class Judgement(NamedTuple):
             record.status.value,
             warnings=self.notes,
         )
+
+    def found_in(self, record: ADREntity) -> Captured:
+        """Says so if the record does not stand, as the caller would think the choice in force."""
+        kept = self.kept_as(record)
+        if record.status in IN_FORCE or self.candidate.proposed:
+            return kept
+        remedy = (
+            f"To put it in force: adrl accept {record.id}"
+            if record.status is ADRStatus.PROPOSED
+            else "To decide it again, use `adrl new`."
+        )
+        warning = f"{record.id} already holds this, and is {record.status}. {remedy}"
+        return kept._replace(warnings=(*kept.warnings, warning))
 
 
 def judge(candidate: Candidate, detector: "DecisionDetector") -> Judgement:
@@ -143,22 +157,29 @@ def keep(session: Session, judged: Sequence[Judgement], call: Call) -> list[Capt
 
 def _keep(session: Session, judgement: Judgement, draft: ADREntity, call: Call) -> Captured:
     if earlier := session.with_key(call.key):
-        return judgement.kept_as(earlier)
+        return judgement.found_in(earlier)
     neighbours = compare_with_records(session, draft)
     if twin := neighbours.duplicate:
-        return judgement.kept_as(twin)._replace(duplicate_of=twin.id)
+        return judgement.found_in(twin)._replace(duplicate_of=twin.id)
     is_proposed = judgement.candidate.proposed
     status = ADRStatus.PROPOSED if is_proposed else creating.first_status(session, call)
     record = creating.create(session, draft.model_copy(update={"status": status}), call)
+    when = "" if record.status is ADRStatus.ACCEPTED else ", once it is accepted"
     reversals = [
         f'{record.id} may reverse {old.id} "{old.title}". '
-        f"If so, once it is accepted: adrl supersede {old.id} --by {record.id}"
+        f"If so{when}: adrl supersede {old.id} --by {record.id}"
         for old in neighbours.reversed
+    ]
+    repeats = [
+        f'{record.id} may repeat {old.id} "{old.title}". '
+        f"If so: adrl supersede {record.id} --by {old.id}"
+        for old in neighbours.similar
     ]
     return judgement.kept_as(record)._replace(
         changed=True,
         may_reverse=tuple(old.id for old in neighbours.reversed),
-        warnings=(*judgement.notes, *reversals, *advice_on(session, record)),
+        may_duplicate=tuple(old.id for old in neighbours.similar),
+        warnings=(*judgement.notes, *reversals, *repeats, *advice_on(session, record)),
     )
 
 
@@ -169,7 +190,7 @@ def _key_of(candidate: Candidate, draft: ADREntity) -> str:
     said = (
         (draft.title, draft.decision)
         if candidate.stated
-        else (candidate.question, candidate.answer)
+        else (candidate.question, candidate.answer, *candidate.options)
     )
     words = [" ".join(redact(text).casefold().split()) for text in said]
     return derived_key("capture", words, candidate.task_id, candidate.feature_id)

@@ -1,101 +1,144 @@
 """Whether a captured decision repeats a record, or goes against one."""
 
-import re
 from typing import Final, NamedTuple
 
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.records.session import Session, entity_at
 from lifecycle.search.find import search
+from lifecycle.service.gist import Gist, Terms, gist_of, rivals_of
 
 _STANDING: Final = (*IN_FORCE, ADRStatus.PROPOSED)
-_FILLER: Final = frozenset(
-    """a all also an and are as at be because been but by can choose chose chosen decide decided do
-    does for from go going how i in is it its let lets ll of on option or our s shall should so t
-    that the their them there this to us use used uses using we what when where which will with
-    would yes adopt""".split()  # noqa: SIM905
-)
-_NEGATION: Final = re.compile(
-    r"\b(?:not|no|never|stop|drop|avoid|remove|abandon|retire|without|cannot)\b|n['’]t\b", re.I
-)
-_TURNED_AWAY: Final = re.compile(
-    r"\b(?:instead of|rather than|away from|(?:switch|mov|migrat)\w* (?:off|from)|replac\w+"
-    r"|no longer(?: use)?|stop using|drop(?:ping)?|abandon|retire|(?:not|n['’]t|never) use)"
-    r"\s+(.{1,60}?)(?=\s+(?:to|with|by|for|because|and|in|as)\b|[,;:]|\.(?:\s|$)|$)",
-    re.IGNORECASE,
-)
-_CHOICE_CHARS: Final = 600
+_MOST_NAMED: Final = 3
 
 
 class Neighbours(NamedTuple):
     duplicate: ADREntity | None
+    similar: list[ADREntity]
     reversed: list[ADREntity]
 
 
 def compare_with_records(session: Session, draft: ADREntity) -> Neighbours:
-    query = " ".join([_choice(draft), *draft.alternatives_considered, draft.context])[:2000]
-    hits = search(session.catalog, query, statuses=_STANDING, limit=8, lexical=True)
+    parts = [draft.title, draft.decision[:600], *draft.alternatives_considered, draft.context]
+    new, duplicates, similar, reversed_ = gist_of(draft), [], [], []
+    # With no subject to go by, the earlier choice may share no word with this one.
+    queries = [parts] if new.subject or not new.technologies else [parts, rivals_of(new)]
+    hits = (
+        hit
+        for query in (" ".join(words)[:2000] for words in queries)
+        for hit in search(session.catalog, query, statuses=_STANDING, limit=8, lexical=True)
+    )
     found = {hit["id"]: entity_at(session.catalog, hit["file"]) for hit in hits}
-    records = [r for r in (found | session.staged).values() if r.status in _STANDING]
-    duplicate = next((record for record in records if _repeats(draft, record)), None)
-    reversed_ = [r for r in records if r.status in IN_FORCE and _reverses(draft, r)]
-    return Neighbours(duplicate, reversed_[:3])
+    for record in (found | session.staged).values():
+        if record.status not in _STANDING:
+            continue
+        old = gist_of(record)
+        if _reverses(new, old):
+            reversed_ += [record] if record.status in IN_FORCE else []
+        elif _repeats(new, old) and _covers(record, draft):
+            duplicates.append(record)
+        elif _resembles(new, old):
+            similar.append(record)
+    return Neighbours(next(iter(duplicates), None), similar[:_MOST_NAMED], reversed_[:_MOST_NAMED])
 
 
-def _terms(text: str) -> set[str]:
-    words = re.findall(r"\w+[+#]*", text[:_CHOICE_CHARS].casefold())
-    return {w.removesuffix("s") if len(w) > 3 else w for w in words if w not in _FILLER}
+def _covers(record: ADREntity, draft: ADREntity) -> bool:
+    return set(draft.scope) <= set(record.scope)
 
 
-def _choice(record: ADREntity) -> str:
-    return f"{record.title}. {record.decision[:_CHOICE_CHARS]}"
-
-
-def _overlap(first: set[str], second: set[str]) -> float:
-    return len(first & second) / len(first | second) if first and second else 0.0
-
-
-def _is_negative(record: ADREntity) -> bool:
-    return bool(_NEGATION.search(_choice(record).replace(record.rationale, "")))
-
-
-def _repeats(draft: ADREntity, record: ADREntity) -> bool:
-    """Strict, since a wrong match loses a decision: the draft's choice must add no word."""
-    known = _terms(_choice(record)) | _terms(record.context) | _terms(record.rationale)
-    choice = _terms(_choice(draft).replace(draft.rationale, ""))
-    is_same_subject = (
-        not draft.context or not record.context or _overlap(_terms(draft.context), known) >= 0.2
-    )
+def _repeats(new: Gist, old: Gist) -> bool:
+    """Strict, since a wrong match loses a decision: neither may say what the other does not."""
+    shared = new.chosen & old.chosen
     return (
-        _overlap(_terms(draft.title), _terms(record.title)) >= 0.75
-        and _terms(draft.title) - _terms(draft.context) <= _terms(_choice(record))
-        and choice <= known
-        and is_same_subject
-        and _is_negative(draft) == _is_negative(record)
-        and not _reverses(draft, record)
+        bool(shared)
+        and new.is_negative == old.is_negative
+        and new.chosen - new.asked <= old.said
+        and new.said | new.subject <= old.everything
+        and old.chosen | old.subject <= new.everything
+        and _in_order(new, shared) == _in_order(old, shared)
     )
 
 
-def _turned_away(record: ADREntity) -> list[set[str]]:
-    names = [*record.alternatives_considered, *_TURNED_AWAY.findall(_choice(record))]
-    return [terms for terms in map(_terms, names) if terms]
+def _in_order(gist: Gist, shared: Terms) -> list[str]:
+    """Who calls whom depends on the order, but a lone product's name may stand anywhere."""
+    movable = gist.technologies if len(gist.technologies) == 1 else {}
+    names = [word for name in movable for word in name.split()]
+    return [t for t in gist.title if t in shared and not any(n.startswith(t) for n in names)]
 
 
-def _reverses(draft: ADREntity, record: ADREntity) -> bool:
-    chosen, earlier = _terms(draft.title), _terms(record.title)
-    earlier_refused = _turned_away(record)
-    if any(
-        refused <= earlier and refused not in earlier_refused for refused in _turned_away(draft)
-    ):
+def _resembles(new: Gist, old: Gist) -> bool:
+    if new.is_negative != old.is_negative:
+        return False
+    if new.technologies and new.technologies.keys() == old.technologies.keys():
+        return not _differ_in_subject(new, old)
+    return _overlap(new.chosen, old.chosen) >= 0.6 or _overlap(new.said, old.said) >= 0.6
+
+
+def _reverses(new: Gist, old: Gist) -> bool:
+    return (
+        _turns_away(new, old)
+        or _takes_what_was_refused(new, old)
+        or _flips(new, old)
+        or _answers_differently(new, old)
+        or _fills_the_same_place(new, old)
+    )
+
+
+def _turns_away(new: Gist, old: Gist) -> bool:
+    """Leaving Redis bears on every use of it. Not picking it bears only on the same subject."""
+    refused = new.renounced if _differ_in_subject(new, old) else new.passed_over
+    return not old.is_negative and any(
+        terms <= old.chosen
+        and terms not in old.passed_over
+        and (new.is_negative or not terms <= new.chosen)
+        for terms in refused
+    )
+
+
+def _takes_what_was_refused(new: Gist, old: Gist) -> bool:
+    refused = old.passed_over if new.subject & old.subject else old.renounced
+    return not new.is_negative and any(
+        terms <= new.chosen
+        and terms not in new.passed_over
+        and (old.is_negative or not terms <= old.chosen)
+        and (old.is_negative or not _differ_in_subject(new, old))
+        for terms in refused
+    )
+
+
+def _flips(new: Gist, old: Gist) -> bool:
+    return new.is_negative != old.is_negative and _overlap(new.chosen, old.chosen) >= 0.5
+
+
+def _answers_differently(new: Gist, old: Gist) -> bool:
+    is_same_question = _overlap(new.asked, old.asked) >= 0.8
+    answer, earlier = new.chosen - new.asked, old.chosen - old.asked
+    return is_same_question and bool(answer) and not answer & old.said and not earlier & new.said
+
+
+def _fills_the_same_place(new: Gist, old: Gist) -> bool:
+    """Another technology of the same family, or another number, for the same subject."""
+    if new.is_negative or old.is_negative:
+        return False
+    added, dropped = new.chosen - old.said, old.chosen - new.said
+    if added and dropped and all(term[0].isdigit() for term in added | dropped):
         return True
-    is_same_question = _overlap(_terms(draft.context), _terms(record.context)) >= 0.7
-    takes_a_refused_option = any(
-        refused <= chosen - earlier and (chosen - refused) & (earlier | _terms(record.context))
-        for refused in earlier_refused
+    taken = {family for name, family in new.technologies.items() if name not in old.technologies}
+    left = {family for name, family in old.technologies.items() if name not in new.technologies}
+    is_unstated = not new.subject and not old.subject
+    return bool(taken & left and dropped) and (
+        is_unstated or _share(new.subject, old.subject) > 0.5
     )
-    flips = _overlap(chosen, earlier) >= 0.5 and _is_negative(draft) != _is_negative(record)
-    return (
-        flips
-        or takes_a_refused_option
-        or (is_same_question and not chosen <= _terms(_choice(record)))
-    )
+
+
+def _differ_in_subject(new: Gist, old: Gist) -> bool:
+    return bool(new.subject and old.subject) and _share(new.subject, old.subject) <= 0.5
+
+
+def _share(first: Terms, second: Terms) -> float:
+    """How much of the smaller is in the larger."""
+    return len(first & second) / min(len(first), len(second)) if first and second else 0.0
+
+
+def _overlap(first: Terms, second: Terms) -> float:
+    return len(first & second) / len(first | second) if first and second else 0.0

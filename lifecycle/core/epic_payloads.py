@@ -44,6 +44,15 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
+def _as_words(value: object) -> object:
+    """A judgement may come as a flag, and advice as a list."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "; ".join(value)
+    return value
+
+
 def _sized(least: int, most: int) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=least, max_length=most)
 
@@ -56,6 +65,7 @@ Remark = Annotated[
     AfterValidator(_plain_line_ends),
     BeforeValidator(lambda value: "" if value is None else value),
 ]
+Reflection = Annotated[Remark, BeforeValidator(_as_words)]
 Title = Annotated[str, _sized(1, MAX_TITLE_CHARS), AfterValidator(_one_line)]
 Name = Annotated[str, _sized(1, 100), AfterValidator(_one_line)]
 Texts = Annotated[list[Text], Field(max_length=MAX_ITEMS), BeforeValidator(_as_list)]
@@ -93,9 +103,9 @@ class Choice(Payload):
 
 
 class Retrospective(Payload):
-    next_epic: Remark = Field(description="What the planner of the next epic should know.")
+    next_epic: Reflection = Field(description="What the planner of the next epic should know.")
     wrong_constraints: Texts = Field(default=[], description="Constraints that proved wrong.")
-    decomposability: Remark = Field(description="How well the epic split into small steps.")
+    decomposability: Reflection = Field(description="How well the epic split into small steps.")
     invalidated_assumptions: Texts = Field(default=[], description="Assumptions that failed.")
 
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lifecycle import BadInput, EpicService, Refusal
+from lifecycle.core.epic_payloads import Retrospective
 from lifecycle.core.epic_vocabulary import SENDERS, EpicState
 from tests.planning.team import ACTORS, DEAD_END, OPTIONS, OUTLINE, PAYLOADS, RETROSPECTIVE, Team
 
@@ -267,3 +268,9 @@ def test_an_option_that_was_dropped_during_a_pause_can_still_fail(team):
     team.send("resume")
     standings = [option["standing"] for option in team.send("bart_fail_viability")["options"]]
     assert standings == ["failed", "needs_passes"]
+
+
+def test_a_retrospective_takes_a_flag_or_a_list_for_its_texts():
+    given = {"next_epic": ["Test early", "Keep it small"], "decomposability": True}
+    taken = Retrospective.model_validate(given)
+    assert (taken.next_epic, taken.decomposability) == ("Test early; Keep it small", "yes")

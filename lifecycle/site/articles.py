@@ -16,9 +16,13 @@ from lifecycle.site.markup.finishing import Body, Resolver, finished
 from lifecycle.site.markup.markdown import render_markdown, render_mdx
 from lifecycle.site.markup.restructured import labels_in, render_rst
 from lifecycle.site.markup.sanitising import sanitised
+from lifecycle.site.time_limit import TooSlow, time_limit
 
 #: Longer text is shown plain: the parsers take seconds for each megabyte.
 LONGEST_RENDERED: Final = 1_000_000
+#: The processor time that one text may take. Some short ones would keep docutils busy for hours.
+_SECONDS: Final = 3.0
+_SECONDS_PER_CHARACTER: Final = 2e-5
 _OPENING: Final = 900
 _MARKED_UP: Final = re.compile(r"[<`*_\[|#&\\]|::|^\W", re.MULTILINE)
 _SHOWN_ELSEWHERE: Final = re.compile(
@@ -83,7 +87,11 @@ class Articles:
             cause = f"it is longer than {LONGEST_RENDERED:,} characters"
         else:
             try:
-                return finished(sanitised(self._html(file, text)), resolver)
+                with time_limit(_SECONDS + _SECONDS_PER_CHARACTER * len(text)):
+                    html = sanitised(self._html(file, text))
+                return finished(html, resolver)
+            except TooSlow:
+                cause = "its markup takes too long to render"
             except Exception as error:  # A fault in a renderer must cost one page its looks only.
                 cause = f"its markup could not be rendered ({type(error).__name__})"
         plain = finished(sanitised(f"<pre>{escape(text)}</pre>"), resolver)

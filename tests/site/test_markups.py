@@ -7,6 +7,7 @@ from lifecycle.site.markup.finishing import finished
 from lifecycle.site.markup.markdown import render_markdown, render_mdx
 from lifecycle.site.markup.restructured import render_rst
 from lifecycle.site.markup.sanitising import sanitised
+from tests.site.sites import Site
 
 
 class AsWritten:
@@ -134,3 +135,13 @@ PIECES = [*"*_`+[]|=.-:<> \n\n\na", "====\n", "|===\n", "* ", "a:: ", "\n+\n", "
 @given(st.lists(st.sampled_from(PIECES), max_size=60).map("".join))
 def test_any_asciidoc_comes_to_an_end_and_keeps_the_text_before_it(text):
     assert "before" in shown(render_asciidoc(f"before\n\n{text}"))
+
+
+def test_a_record_that_takes_too_long_is_shown_plain(project, monkeypatch):
+    monkeypatch.setattr("lifecycle.site.articles._SECONDS", 0.2)
+    monkeypatch.setattr("lifecycle.site.articles._SECONDS_PER_CHARACTER", 0)
+    unclosed = ("*open " * 20 + "\n") * 2000
+    project.write("docs/decisions/0001-slow.rst", f"Slow\n====\n\nStatus: accepted\n\n{unclosed}")
+    site = Site(project)
+    assert "0001-slow.rst: It is shown as plain text: its markup takes too long" in site.warnings
+    assert "*open *open" in site.page("records/0001*").text

@@ -10,7 +10,7 @@ from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
 from lifecycle.cli.read import status_option
 from lifecycle.core.vocabulary import ADRStatus, ADRTrigger
-from lifecycle.search.context import DEFAULT_BUDGET, context_for
+from lifecycle.search.context import DEFAULT_BUDGET, context_for, relative_place
 from lifecycle.search.passages import plain, shorten
 
 _lexical = click.option("--lexical", is_flag=True, help="Match words only; skip the model.")
@@ -42,6 +42,7 @@ def search_records(
       adrl search --task TASK-42 --json
     """
     from lifecycle.search.find import search
+    from lifecycle.search.semantic import is_on
 
     if not query and not any(filters.values()):
         raise click.UsageError("Give a question, or a filter such as --tag.")
@@ -52,7 +53,16 @@ def search_records(
     elif hits:
         print("\n\n".join(map(_described, hits)))
     else:
-        output.tell(f"No record in {app.workspace.folder} matches.")
+        is_by_words = not (lexical or any(filters.values()) or is_on(app.workspace))
+        hint = " `adrl index --semantic` adds search by meaning." if is_by_words else ""
+        output.tell(_if_empty(app) or f"No record in {app.workspace.folder} matches.{hint}")
+
+
+def _if_empty(app: App) -> str:
+    """Finding nothing in the wrong folder must not look like an answer."""
+    if app.catalog.query("SELECT 1 FROM records LIMIT 1"):
+        return ""
+    return f"There are no records in {app.workspace.folder}. --dir names another folder."
 
 
 def _described(hit: dict[str, Any]) -> str:
@@ -104,6 +114,9 @@ def context(app: App, paths: tuple[str, ...], topic: str, budget: int, lexical: 
         here / path if is_inside or (here / path).resolve().is_relative_to(root) else path
         for path in paths
     ]
+    for path, place in zip(paths, places, strict=True):
+        if relative_place(app.workspace, place) is None:
+            output.warn(f"{path} is outside the project, {root}.")
     # One character is kept for the line break at the end.
     found = context_for(
         app.catalog, places, topic=topic, budget=max(budget - 1, 0), lexical=lexical
@@ -112,7 +125,7 @@ def context(app: App, paths: tuple[str, ...], topic: str, budget: int, lexical: 
     app.emit(found._asdict(), found.text)
     if not app.json and not found.text:
         too_small = f"{found.omitted} record(s) apply, but none fits in {budget} characters."
-        output.tell(too_small if found.omitted else "No decision applies.")
+        output.tell(too_small if found.omitted else _if_empty(app) or "No decision applies.")
 
 
 @command("index")

@@ -66,7 +66,9 @@ def context_for(
 
 
 def _by_place(catalog: Catalog, paths: Iterable[PathLike]) -> list[_Lead]:
-    places = [place for path in paths if (place := _relative(catalog.workspace, path)) is not None]
+    places = [
+        place for path in paths if (place := relative_place(catalog.workspace, path)) is not None
+    ]
     if not places:
         return []
     root = catalog.workspace.root
@@ -74,7 +76,7 @@ def _by_place(catalog: Catalog, paths: Iterable[PathLike]) -> list[_Lead]:
         claims = [
             claim
             for place in dict.fromkeys(places)
-            for claim in index.claims_on(place, is_folder=os.path.isdir(root / place))
+            for claim in index.claims_on(place, is_folder=_may_be_folder(root / place))
         ]
     precision = {glob: scopes.precision(glob) for glob in {claim.glob for claim in claims}}
     claims.sort(key=lambda c: (c.is_scope, precision[c.glob], c.date, c.path), reverse=True)
@@ -84,7 +86,11 @@ def _by_place(catalog: Catalog, paths: Iterable[PathLike]) -> list[_Lead]:
     ]
 
 
-def _relative(workspace: Workspace, path: PathLike) -> str | None:
+def _may_be_folder(place: Path) -> bool:
+    return os.path.isdir(place) or not (place.suffix or os.path.exists(place))
+
+
+def relative_place(workspace: Workspace, path: PathLike) -> str | None:
     """None for a path outside the project. The file need not exist yet."""
     written = os.fspath(path).replace("\\", "/").encode(errors="replace").decode()
     if not written or "\0" in written:

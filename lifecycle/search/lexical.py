@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Final
 
 from lifecycle.records.catalog import Catalog
-from lifecycle.search.passages import passages
+from lifecycle.search.passages import passages, plain
 from lifecycle.search.terms import Term, Terms
 from lifecycle.search.word_index import WordIndex
 from lifecycle.search.words import TOKENIZER, with_name_parts
@@ -60,8 +60,15 @@ def best_passages(catalog: Catalog, paths: Sequence[str], terms: Sequence[Term])
         for term in terms:
             for (at,) in db.execute("SELECT rowid FROM parts(?)", (term.expression,)):
                 scores[at] += term.weight
+    openings = {p: plain(catalog.stored_fields(p)["decision"][:300])[:40] for p in paths}
+    # Of equal passages, the decision itself says more than the list of options that repeats it.
+    deciding = {
+        at
+        for at, (path, passage) in enumerate(cut)
+        if openings[path] in passage.text and not passage.text.startswith(("* ", "- "))
+    }
     best: dict[str, str] = {}
-    for at in sorted(scores, key=lambda at: (-scores[at], at)):
+    for at in sorted(scores, key=lambda at: (-scores[at], at not in deciding, at)):
         path, passage = cut[at]
         best.setdefault(path, passage.text)
     return best

@@ -31,6 +31,10 @@ _WEIGHTS: Final = (
 )
 _HUB_NAME: Final = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _MOST_TOKENS: Final = 256
+#: A hieroglyph, which gives the token that stands for whatever a vocabulary lacks.
+_UNKNOWN_SIGN: Final = "\U00013000"
+_LAST_LATIN: Final = "\u024f"
+_FIRST_IDEOGRAPH: Final = "\u3000"
 
 
 class ModelFiles(NamedTuple):
@@ -124,12 +128,30 @@ class Model:
         # One at a time: a quantised model's output depends on what else is in the batch.
         return np.stack([self._embed_one(text) for text in texts])
 
+    def reads(self, text: str) -> bool:
+        """False for a script that it has no words of. All such texts look alike to it."""
+        letters = [letter for letter in text[:200] if letter.isalpha()]
+        foreign = "".join(letter for letter in letters if letter > _LAST_LATIN)
+        if len(foreign) * 2 <= len(letters):
+            return True
+        words = "".join(c if c > _LAST_LATIN else " " for c in text[:200])
+        marks = self._tokens("")
+        tokens = [token for token in self._tokens(words) if token not in marks]
+        unknown = set(self._tokens(_UNKNOWN_SIGN)).difference(marks)
+        if len(unknown) == 1 and sum(token in unknown for token in tokens) * 5 > len(tokens):
+            return False
+        # A token for each letter means that it only spells, unless each letter is a word.
+        is_ideographic = all(_FIRST_IDEOGRAPH <= letter < "\ua000" for letter in foreign)
+        return is_ideographic or len(tokens) < 0.85 * len(foreign)
+
+    def _tokens(self, text: str) -> list[int]:
+        valid = text[: _MOST_TOKENS * 16].encode(errors="replace").decode()
+        return list(self._tokenizer.encode(valid, truncation=self._truncation, padding=None).ids)
+
     def _embed_one(self, text: str) -> Vectors:
         import numpy as np
 
-        valid = text[: _MOST_TOKENS * 16].encode(errors="replace").decode()
-        encoding = self._tokenizer.encode(valid, truncation=self._truncation, padding=None)
-        ids = np.array([encoding.ids], dtype=np.int64)
+        ids = np.array([self._tokens(text)], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         feed = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
         output = self._session.run(None, feed)[0][0]

@@ -49,7 +49,7 @@ class PlaceIndex(Mirror):
             for glob, exceptions in (
                 self.query(select) if is_folder else self.query(by_anchor, names)
             )
-            if scopes.matches(glob, path) or (is_folder and scopes.reaches_into(glob, path))
+            if scopes.matches(glob, path) or (is_folder and _is_inside(glob, path))
             if not any(scopes.matches(other, path) for other in json.loads(exceptions))
         ]
         return [
@@ -77,6 +77,12 @@ class PlaceIndex(Mirror):
 
     def _remove(self, db: sqlite3.Connection, doc: int) -> None:
         db.execute("DELETE FROM claims WHERE doc = ?", (doc,))
+
+
+def _is_inside(glob: str, folder: str) -> bool:
+    """A mention of `db/pool.py` may be at any depth, but it is in `db` if it starts at the root."""
+    rooted = glob.removeprefix("**/")
+    return scopes.reaches_into(glob, folder) or scopes.reaches_into(rooted, folder)
 
 
 def mentioned_globs(text: str) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from lifecycle.search.inflections import beginnings, is_inflectable, rejoined
 from lifecycle.search.synonyms import others_for
 from lifecycle.search.word_index import WordIndex
 from lifecycle.search.words import ASKING_WORDS, STOP_WORDS, is_unspaced, split
@@ -82,7 +83,7 @@ class _Weigher:
             return self.phrase(f'"{word}"' if word[1:] else f'"{word}"*')
         if not is_short:
             return self.phrase(f'"{word}"')
-        found = self._as_written(word)
+        found = self._in_any_form(word) if is_inflectable(word) else self._as_written(word)
         # A rare synonym of a common word says no more than the word does.
         most = sum(term.weight for term in found) * _SYNONYM_WEIGHT or math.inf
         for other in others_for(word):
@@ -93,9 +94,18 @@ class _Weigher:
         return found
 
     def _as_written(self, word: str) -> list[Term]:
-        """The word, and longer words that start with it, sharing its weight."""
+        return self._with_longer(word, word if _is_long(word) else "")
+
+    def _in_any_form(self, word: str) -> list[Term]:
+        # The longest beginning that finds as many records as any does.
+        stem = max(beginnings(word), key=lambda start: self._index.count(f'"{start}"*'))
+        joined = [t for form in rejoined(word) for t in self.phrase(f'"{form}"', _GUESS_WEIGHT)]
+        return self._with_longer(word, stem) + joined
+
+    def _with_longer(self, word: str, start: str) -> list[Term]:
+        """The word, and the words that have this start, sharing its weight."""
         exact = self.phrase(f'"{word}"')
-        longer = self.phrase(f'"{word}"*', _GUESS_WEIGHT) if _is_long(word) else []
+        longer = self.phrase(f'"{start}"*', _GUESS_WEIGHT) if start else []
         if exact and longer and longer[0].holders > exact[0].holders:
             return [exact[0]._replace(weight=exact[0].weight * (1 - _GUESS_WEIGHT)), *longer]
         return exact or longer

@@ -52,14 +52,18 @@ class VectorIndex(Cache):
         return len(waiting), []
 
     def similarities(self, query: str, among: Collection[str]) -> dict[str, float]:
-        """For each of these records, how close in meaning it is to the query, up to 1."""
+        """For each of these records, how close in meaning it is to the query, up to 1.
+
+        Left out are the records that the model cannot read, and all if it cannot read the query.
+        """
+        if not self._model.reads(query):
+            return {}
         wanted = self._model.embed([query])[0]
 
         def compare(db: sqlite3.Connection) -> dict[str, float]:
             found = {}
             for path, matrix in db.execute("SELECT path, matrix FROM vectors"):
-                if path in among:
-                    cosines = (self._unpack(matrix) @ wanted).tolist()
+                if path in among and any(cosines := (self._unpack(matrix) @ wanted).tolist()):
                     # Alone, the best passage would favour long records, which have more tries.
                     found[path] = (max(cosines) + max(cosines[:2])) / 2
             return found
@@ -83,13 +87,17 @@ class VectorIndex(Cache):
 
         kept = self.use(earlier)
         rows = [
-            kept[name] if name in kept else self._model.embed([text])[0]
+            kept[name] if name in kept else self._vector(text)
             for name, text in zip(hashes, texts, strict=True)
         ]
         matrix = np.stack(rows).astype(np.float16).tobytes()
         self.query(
             "REPLACE INTO vectors VALUES (?, ?, ?, ?)", path, digest, " ".join(hashes), matrix
         )
+
+    def _vector(self, text: str) -> Any:
+        model = self._model
+        return model.embed([text])[0] if model.reads(text) else np.zeros(model.dimensions)
 
     def forget_deleted(self) -> None:
         paths = json.dumps(list(self._catalog.digests()))

@@ -104,3 +104,18 @@ def test_a_proposal_is_warned_of_a_dead_end_but_not_of_its_neighbours(project):
     with Catalog(project.service.workspace) as catalog:
         assert {t: [r["number"] for r in dead_ends(catalog, t, t)] for t in wanted} == wanted
     assert "No transactions" in project.run("new", "Store orders in MongoDB").err
+
+
+@pytest.mark.parametrize("folder", ["engine", "engine/"])
+def test_a_folder_that_is_not_there_yet_gets_what_is_scoped_or_mentioned_in_it(
+    project, record, folder
+):
+    record(1, "Pool connections", "The pool is in engine/pool.py.")
+    record(2, "Elsewhere", "See web/page.ts and setup.cfg.")
+    project.add("Parse by hand", "accepted", scope=["engine/parser/**"])
+    assert [each["number"] for each in project.json("context", folder)["records"]] == [3, 1]
+
+
+def test_a_path_outside_the_project_is_named(project, record):
+    record(1, "Use Kafka")
+    assert "../other.py is outside the project" in project.run("context", "../other.py").err

@@ -243,3 +243,35 @@ def test_passages_and_shortened_text_keep_to_their_size(text, most):
 def test_headings_of_each_markup_end_a_passage_and_stay_out_of_it():
     text = "#\u00a0One\n\na\n\nTwo\n===\n\nb\n\n== Three\n\nc"
     assert passages(text, 100) == [("One", "a"), ("Two", "b"), ("Three", "c")]
+
+
+@pytest.mark.parametrize(
+    ("written", "asked"),
+    [
+        ("Кэширование каталога", "почему кэш?"),
+        ("Выбираем базу данных", "какая база?"),
+        ("Χρήση της βάσης", "γιατί βάση;"),
+        ("قررنا استخدام التخزين", "لماذا تخزين؟"),
+        ("قاعدة بيانات", "البيانات"),
+        ("נשתמש במטמון", "למה המטמון?"),
+    ],
+)
+def test_a_word_matches_in_another_form(record, found, written, asked):
+    record(1, "First", written)
+    record(2, "Second", "Журнал событий, سجل الأحداث")
+    assert found(asked) == [1]
+
+
+def test_the_passage_is_the_decision_and_not_its_list_of_options(project):
+    project.add("Orders", decision="We use PostgreSQL", alternatives_considered=["NoSQL"])
+    (hit,) = project.json("search", "postgres")
+    assert "We use PostgreSQL" in hit["passage"]
+    assert "NoSQL" not in hit["passage"]
+
+
+def test_finding_nothing_says_what_to_try(project, record):
+    assert "no records in" in project.run("search", "zebra").err
+    assert "no records in" in project.run("context", "a.py").err
+    record(1, "Use Kafka")
+    assert "index --semantic" in project.run("search", "zebra").err
+    assert "index --semantic" not in project.run("search", "zebra", "--lexical").err

@@ -87,3 +87,13 @@ def test_a_wrong_folder_or_a_missing_extra_gets_one_line(project, monkeypatch):
     assert "tokenizer.json" in project.run("index", "--model", project.root).err
     monkeypatch.setattr(model, "find_spec", lambda name: None)
     assert "`semantic` extra" in project.run("index", "--semantic").err
+
+
+def test_scripts_that_the_model_cannot_read_are_ranked_by_words(project, indexed, record, found):
+    record(3, "Кэширование каталога товаров", "Мы используем Redis для кэширования каталога")
+    record(4, "使用消息队列处理订单", "我们决定使用消息队列处理所有订单")
+    record(5, "استخدام قاعدة البيانات", "قررنا استخدام التخزين المؤقت")
+    project.json("index")
+    assert found("почему слон") == found("为什么看电视") == []
+    assert (found("каталог"), found("消息队列"), found("redis")[0]) == ([3], [4], 3)
+    assert found(PARAPHRASE) == [1]

@@ -43,6 +43,7 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
     is_worth_fixing = fix and any(finding.fixable for finding in findings)
     fixed = fixing.fix(app.workspace, **app.options) if is_worth_fixing else []
     if fixed and not app.dry_run:
+        _tell_graph(app)
         findings = check(app.workspace, base=base)
     errors = sum(finding.is_error for finding in findings)
     if app.json:
@@ -62,6 +63,12 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
     if os.environ.get("GITHUB_ACTIONS", "") not in ("", "false"):
         _annotate(app, findings)
     return 1 if errors else 0
+
+
+def _tell_graph(app: App) -> None:
+    from lifecycle.service.graph_link import GraphLink
+
+    GraphLink(app.workspace).on_write(())
 
 
 def _print_findings(app: App, findings: list[Finding], fixed: list[Finding]) -> None:
@@ -137,6 +144,8 @@ def renumber_record(app: App, id: str, to: int | None) -> None:
     from lifecycle.service.renumbering import renumber
 
     result = renumber(app.workspace, id, to, **app.options)
+    if result.outcome.changed and not app.dry_run:
+        _tell_graph(app)
     record = result.outcome.record
     for warning in result.outcome.warnings:
         output.warn(warning)

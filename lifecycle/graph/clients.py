@@ -50,6 +50,9 @@ class LocalEmbedder(EmbedderClient):
     def name(self) -> str:
         return f"local {self._model.fingerprint} {self._dimensions}" if self._model else NO_MODEL
 
+    def reads(self, text: str) -> bool:
+        return self._model is not None and self._model.reads(text)
+
     async def create(
         self, input_data: str | list[str] | Iterable[int] | Iterable[Iterable[int]]
     ) -> list[float]:
@@ -103,6 +106,11 @@ def embedder_for(workspace: Workspace) -> EmbedderClient:
     return OpenAIEmbedder(
         OpenAIEmbedderConfig(embedding_model=name, embedding_dim=int(size)), client
     )
+
+
+def reads(embedder: EmbedderClient, text: str) -> bool:
+    """Someone else's embedder is taken to read every script."""
+    return not isinstance(embedder, LocalEmbedder) or embedder.reads(text)
 
 
 def name_of(embedder: EmbedderClient) -> str:

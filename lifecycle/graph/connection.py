@@ -81,7 +81,9 @@ async def connected(workspace: Workspace, url: str, patience: float) -> AsyncIte
     with ExitStack() as stack:
         socket = None
         if url == EMBEDDED:
-            socket = stack.enter_context(embedded.running(embedded_file(), patience))
+            socket = stack.enter_context(
+                embedded.running(embedded_file(), patience, workspace.warn)
+            )
         # Made inside a running loop, a driver would start building indexes, even for a search.
         driver = await asyncio.to_thread(_driver, url, socket, group, min(patience, QUERY_SECONDS))
         try:

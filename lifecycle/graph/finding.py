@@ -5,12 +5,13 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any, Final
 
+from graphiti_core.nodes import EntityNode
 from graphiti_core.search.search import search as hybrid_search
 from graphiti_core.search.search_config import NodeSearchConfig, NodeSearchMethod, SearchConfig
 from graphiti_core.search.search_filters import SearchFilters
 from graphiti_core.search.search_utils import calculate_cosine_similarity, get_embeddings_for_nodes
 
-from lifecycle.graph.clients import NO_MODEL, name_of
+from lifecycle.graph.clients import NO_MODEL, name_of, reads
 from lifecycle.graph.drawing import project_label
 from lifecycle.graph.store import Store
 from lifecycle.search.words import STOP_WORDS
@@ -51,9 +52,9 @@ async def find(
     # Graphiti cannot filter nodes by attribute, so more are fetched until enough pass.
     fetched = limit
     while True:
-        hits = await _hybrid(store, query, vector, label, fetched)
+        hits, is_all = await _hybrid(store, query, vector, label, fetched)
         passing = list(filter(passes, hits))
-        if len(passing) >= limit or len(hits) < fetched:
+        if len(passing) >= limit or is_all:
             return passing[:limit]
         fetched *= 5
 
@@ -80,7 +81,38 @@ async def _query_vector(store: Store, query: str, sizes: set[int]) -> list[float
 
 async def _hybrid(
     store: Store, query: str, vector: list[float] | None, label: str, limit: int
-) -> list[Hit]:
+) -> tuple[list[Hit], bool]:
+    """The hits, and whether a higher limit would find no more."""
+    found = await _ask(store, query, vector, label, limit)
+    scores = {node.uuid: _FUSION_WEIGHT * fused for node, fused in found}
+    nodes = [node for node, _ in found if "adr_id" in node.attributes]
+    if vector:
+        comparable = [node for node in nodes if _is_comparable(store, query, node)]
+        async with store.in_time():
+            embeddings = await get_embeddings_for_nodes(store.driver, comparable)
+        cosines = {uuid: calculate_cosine_similarity(vector, v) for uuid, v in embeddings.items()}
+        if len(comparable) < len(nodes):
+            # The others count only if their words match, and then as much as the closest.
+            by_words = await _ask(store, query, None, label, limit)
+            best = max(cosines.values(), default=0.0)
+            cosines = {node.uuid: best for node, _ in by_words} | cosines
+        nodes = [node for node in nodes if node.uuid in cosines]
+        # The database ranks words poorly, yet Graphiti's fusion trusts that as much as the vectors.
+        scores = {node.uuid: scores[node.uuid] + cosines[node.uuid] for node in nodes}
+    nodes.sort(key=lambda node: -scores[node.uuid])
+    return [_hit(node.attributes) for node in nodes], len(found) < limit
+
+
+def _is_comparable(store: Store, query: str, node: EntityNode) -> bool:
+    """Whether the cosine of the two says anything."""
+    embedder = store.client.embedder
+    is_legible_alike = reads(embedder, node.attributes["title"]) == reads(embedder, query)
+    return node.attributes["embedder"] == name_of(embedder) and is_legible_alike
+
+
+async def _ask(
+    store: Store, query: str, vector: list[float] | None, label: str, limit: int
+) -> list[tuple[EntityNode, float]]:
     words = re.findall(r"[^\W_]+", query)
     telling = [word for word in words if word.lower() not in STOP_WORDS] or words
     if not telling:
@@ -96,16 +128,7 @@ async def _hybrid(
             query_vector=vector,
             driver=store.driver,
         )
-        embeddings = await get_embeddings_for_nodes(store.driver, found.nodes) if vector else {}
-    # The database ranks words poorly, yet Graphiti's fusion trusts that as much as the vectors.
-    scores = {
-        node.uuid: _FUSION_WEIGHT * fused
-        + (calculate_cosine_similarity(vector, embeddings[node.uuid]) if vector else 0)
-        for node, fused in zip(found.nodes, found.node_reranker_scores, strict=True)
-        if "adr_id" in node.attributes
-    }
-    ours = [node for node in found.nodes if node.uuid in scores]
-    return [_hit(node.attributes) for node in sorted(ours, key=lambda node: -scores[node.uuid])]
+    return list(zip(found.nodes, found.node_reranker_scores, strict=True))
 
 
 def _hit(attributes: Mapping[str, Any]) -> Hit:

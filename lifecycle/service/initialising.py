@@ -20,6 +20,9 @@ dir = {folder}
 
 # [permissions]
 # accept = ["architect"]   # only these actors may send the event
+
+# [graph]
+# project = "shop"   # one key for every clone; set it before the first `adrl graph sync`
 """
 
 

@@ -251,7 +251,9 @@ class SyncADRService:
         """A session whose commit is told to the observers."""
         with writing(self.workspace, **options) as (session, call):
             yield session, call
-        if session.staged and not options.get("dry_run"):
+        # An editor's text is written as a file, with no record staged.
+        edits = (c for c in session.files.changes if c.path.is_relative_to(self.workspace.folder))
+        if (session.staged or any(edits)) and not options.get("dry_run"):
             for observer in (self.graph.on_write, *self.observers):
                 observer(list(session.staged.values()))
 

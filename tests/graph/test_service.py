@@ -138,3 +138,17 @@ def test_search_answers_when_the_server_does_not(
     assert [record.id for record in project.service.search_adrs("kafka")] == ["ADR-0001"]
     assert "without the graph" in caplog.text
     assert "s3cret" not in caplog.text
+
+
+@pytest.mark.parametrize("command", [["renumber", "1"], ["check", "--fix"], ["edit", "1"]])
+def test_mending_and_editing_start_a_sync_too(project, server, monkeypatch, command):
+    project.add("Use Kafka", decision="See [the next](0002-use-nat.md).")
+    project.add("Use NATS")
+    started = []
+    monkeypatch.setattr(background, "start_sync", started.append)
+    monkeypatch.setenv("ADRL_GRAPH_URL", server.url)
+    monkeypatch.setenv("VISUAL", "sed -i s/next/other/")
+    project.json(*command, "--dry-run")
+    assert started == []
+    project.json(*command)
+    assert len(started) == 1

@@ -87,8 +87,8 @@ def test_a_missing_extra_stops_graph_commands_but_no_write(project, server, monk
 
 def test_the_embedded_graph_is_used_by_one_at_a_time(falkordb):
     with (
-        embedded.running(embedded_file(), 1),
+        embedded.running(embedded_file(), 1, pytest.fail),
         pytest.raises(AdrlError, match="Another adrl"),
-        embedded.running(embedded_file(), 0),
+        embedded.running(embedded_file(), 0, pytest.fail),
     ):
         pass

@@ -250,3 +250,26 @@ def test_embeddings_can_come_from_an_endpoint(project, graph, monkeypatch):
         finally:
             endpoint.shutdown()
     assert models == [("/v1/embeddings", "small")] * 2
+
+
+def test_a_damaged_embedded_graph_is_set_aside_and_filled_again(project, server):
+    from lifecycle.graph.settings import embedded_file
+
+    project.add("Use Kafka")
+    embedded_file().parent.mkdir(parents=True)
+    embedded_file().write_text("damaged")
+    result = project.run("graph", "sync")
+    assert "1 added" in result.out
+    assert "falkor.db.damaged" in result.err
+    assert embedded_file().with_suffix(".db.damaged").read_text() == "damaged"
+
+
+def test_vectors_that_say_nothing_neither_find_nor_bury_a_record(project, graph, server):
+    project.add("Use Kafka", decision="Events go through Kafka.")
+    project.add("Stream events with a log", decision="Kafka and Pulsar were tried.")
+    project.add("استخدام قاعدة البيانات", decision="قررنا استخدام التخزين المؤقت")
+    graph("sync")
+    assert sorted(ids(graph("search", "kafka"))) == ["ADR-0001", "ADR-0002"]
+    server.cypher("MATCH (n:Decision) SET n.embedder = 'another model'")
+    assert ids(graph("search", "pulsar")) == ["ADR-0002"]
+    assert graph("search", "kafkaesque") == []

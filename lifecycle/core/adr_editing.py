@@ -106,16 +106,29 @@ def edit(ledger: Ledger, record: ADREntity, changes: Mapping[str, Any], call: Ca
         return False
     edited = record.model_copy(update=update)
     check_title(edited.title)
-    if "decision" in update and record.status is ADRStatus.ACCEPTED and not edited.decision.strip():
+    check_decision(record, edited)
+    names = ", ".join(name.replace("_", " ") for name in update)
+    ledger.put(noted(edited, call, "edit", reason=f"changed the {names}"))
+    return True
+
+
+def check_decision(record: ADREntity, edited: ADREntity) -> None:
+    if edited.decision == record.decision:
+        return
+    if record.is_open_hypothesis:
+        epic = record.source_epic_id
+        raise Refusal(
+            "open_hypothesis",
+            f"Epic {epic} is testing the decision in {record.id}, so it cannot be edited.",
+            f"To decide otherwise, send {epic} `block`, then `lisa_redecide`.",
+        )
+    if record.status is ADRStatus.ACCEPTED and not edited.decision.strip():
         raise Refusal(
             "no_decision",
             f"{record.id} is accepted, so its decision cannot be emptied.",
             "Deprecate or supersede it instead.",
             allowed_events(record),
         )
-    names = ", ".join(name.replace("_", " ") for name in update)
-    ledger.put(noted(edited, call, "edit", reason=f"changed the {names}"))
-    return True
 
 
 def link(ledger: Ledger, record: ADREntity, wanted: Link, call: Call, *, present: bool) -> bool:

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from lifecycle.core.errors import BadInput
 
@@ -15,16 +16,18 @@ def validated(model: type[Model], values: object, source: str, code: str = "bad_
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problems = [
-            f"`{'.'.join(map(str, problem['loc']))}`: {problem['msg']}"
-            if problem["loc"]
-            else problem["msg"]
-            for problem in error.errors()[:3]
-        ]
+        problems = [_described(problem) for problem in error.errors()[:3]]
         fields = ", ".join(field.alias or name for name, field in model.model_fields.items())
         raise BadInput(
             code, f"{source}: {'; '.join(problems)}.", f"Its fields are: {fields}."
         ) from None
+
+
+def _described(problem: ErrorDetails) -> str:
+    # pydantic would name our class, which means nothing to someone writing JSON.
+    is_model = problem["type"] == "model_type"
+    message = "Input should be an object" if is_model else problem["msg"]
+    return f"`{'.'.join(map(str, problem['loc']))}`: {message}" if problem["loc"] else message
 
 
 def member(choices: type[Member], value: object, name: str) -> Member:

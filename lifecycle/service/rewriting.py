@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Unpack
 
+from lifecycle.core.adr_editing import check_decision
 from lifecycle.core.adr_machine import allowed_events
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.core.record import ADREntity
@@ -43,6 +44,7 @@ def rewrite(
                 raise BadInput("not_a_record", f"The edited {path} no longer reads as a record.")
             after = session.resolved(parsed, before.id)
             _check_lifecycle_is_untouched(before, after)
+            check_decision(before, after)
             session.files.write(file, edited)
     except AdrlError as error:
         if copy.is_file() and copy.read_bytes() != original:

@@ -207,6 +207,12 @@ def test_open_hypothesis_names_the_epic_signal(project, event):
     assert "adrl epic signal E1" in refusal.hint
 
 
+def test_open_hypothesis_keeps_its_decision_but_takes_other_edits(project):
+    record, edit = project.add(source_epic_id="E1"), project.service.edit_adr
+    assert refused(project, lambda: edit(record, {"decision": "Other"})).code == "open_hypothesis"
+    assert edit(record, {"tags": ["storage"]}).changed
+
+
 def test_reserved_event_has_no_way_round(project):
     record = project.add()
     project.write(".adrl.toml", '[permissions]\naccept = "architect"\n')

@@ -6,6 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from lifecycle import ADREntity, ADRService, ADRStatus, ADRTrigger, BadInput, record_decision
+from lifecycle.core.validation import validated
 from lifecycle.records.lock import writer_lock
 
 AWKWARD = [
@@ -160,3 +161,8 @@ def test_link_to_a_deleted_record_can_be_removed(project):
 def test_edit_cannot_reach_the_status(project):
     with pytest.raises(BadInput, match="status"):
         project.service.edit_adr(project.add(), {"status": "accepted"})
+
+
+def test_malformed_part_is_described_without_class_names():
+    with pytest.raises(BadInput, match=r"`links\.0`: Input should be an object\.$"):
+        validated(ADREntity, {"title": "T", "links": ["ADR-0001"]}, "The record")

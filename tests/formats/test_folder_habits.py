@@ -43,12 +43,14 @@ def test_an_asciidoc_record_keeps_the_settings_and_variables_but_not_the_author(
 def test_a_template_gives_its_title_its_required_fields_and_its_checklists():
     template = (
         "# ADR-NNNN: [Short title]\n\n- **Status:** Proposed\n- **Jira:** PROJ-XXX\n"
-        "- **Wiki:** [link] <!-- optional -->\n\n## Context\n\nWhy?\n\n## Decision\n\nWhat?\n\n"
+        "- **RFC:** [RFC-X](X.md)\n- **Wiki:** [link] <!-- optional -->\n\nNote: copy this file."
+        "\n\n## Context\n\nWhy?\n\n## Decision\n\nWhat?\n\n"
         "## Review\n\nTick these.\n\n- [ ] Security\n- [ ] Cost\n"
     )
     shelf = Shelf({"template.md": template, "0001-a.md": f"# Plain\n\nStatus: Accepted{BODY}"})
     assert page(shelf) == (
-        "# ADR-0002: Use SQS\n\n- **Status:** Proposed\n- **Jira:** PROJ-XXX\n\n"
+        "# ADR-0002: Use SQS\n\n- **Status:** Proposed\n- **Jira:** PROJ-XXX\n"
+        "- **RFC:** RFC-X\n\n"
         "## Context\n\nMail is lost.\n\n## Decision\n\n## Review\n\n- [ ] Security\n- [ ] Cost\n"
     )
 

@@ -47,6 +47,7 @@ def status_of(header, path="0001-example.md"):
         "| Owner | Ops | Status | Accepted |\n|-|-|-|-|",
         "| ID | Owner | Status |\n|-|-|-|\n| 1 | Ops | Accepted |",
         "| Status |\n|---|\n| Accepted |",
+        "| Field | Value |\n|-|-|\n| Type | Decision |\n| Status | Accepted |\n| Owner | Ops |",
         "## Status\nAccepted",
         "## Status: Accepted",
         "## Status - Accepted",
@@ -284,6 +285,18 @@ def test_superseded_with_an_object_is_what_this_record_did(value):
         ("Accepted\n\n- Proposed: open\n- Rejected: refused\n- Superseded: replaced", "accepted"),
         ("Proposed\n\n- Approved: Ann\n- Pending: Bo", "proposed"),
         ("Conditionally accepted", "accepted"),
+        ("* Proposed by: Ann\n* Accepted by:", "proposed"),
+        ("Drafted: Ann\n\nApproved: Bo", "accepted"),
+        ("Proposed\n\nRejected: too costly", "rejected"),
+        ("Draft, not accepted", "proposed"),
+        ("Not approved yet", "unknown"),
+        ("Draft - Active", "proposed"),
+        ("Final proposal", "proposed"),
+        ("**Accepted** [Proposed, Accepted, Deprecated, Superseded]", "accepted"),
+        ("Accepted but abandoned", "rejected"),
+        ("Accepted, withdrawn", "rejected"),
+        ("Accepted (was rejected)", "accepted"),
+        ("Deprecated, later reinstated", "unknown"),
         ("This ADR is still a draft.", "proposed"),
         ("Won't do", "rejected"),
     ],
@@ -299,6 +312,10 @@ def test_stories_legends_and_sentences_in_a_status_section(value, status):
         ("# Use Kafka (rejected)", "1-a.md", "rejected"),
         ("# Use Kafka (draft)\n\nStatus: Accepted", "1-a.md", "accepted"),
         ("# Keep (rejected) orders", "1-a.md", "unknown"),
+        ("# T\n\n| Name | Description |\n|-|-|\n| Status | Accepted |", "1-a.md", "accepted"),
+        ("# T\n\n- Date: 2020-01-07\n  Status: Accepted", "1-a.md", "accepted"),
+        ("= T\n\n|===\n|Date\n|Status\n\n|2020-01-07\n|Accepted\n|===", "1-a.adoc", "accepted"),
+        ("  * - Reviewer\n    - Status\n  * - Ann\n    - Approved", "1-a.rst", "unknown"),
         ("# T\n\nDate: 2020-01-01 Status: Accepted", "1-a.md", "accepted"),
         ("# T\n\n<tr><th>Status</th><th>Date</th></tr>\n<tr><td>Draft</td>", "1-a.md", "proposed"),
         ("= T\n\n|===\n|Date |Status\n\n|2020-01-07\n|Accepted\n|===", "1-a.adoc", "accepted"),
@@ -308,3 +325,8 @@ def test_stories_legends_and_sentences_in_a_status_section(value, status):
 )
 def test_titles_shared_lines_and_columns(text, path, status):
     assert read(text, path).record.status == status
+
+
+def test_a_superseded_section_is_an_amendment():
+    (link,) = read("# T\n\nStatus: Accepted; section 3 superseded by ADR-9\n").references
+    assert link.kind == "amended_by"

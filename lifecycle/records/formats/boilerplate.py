@@ -12,12 +12,18 @@ from lifecycle.records.formats.words import CONTENT_ROLES, LINK_ROLES
 # A date, a ticket, a version, an address or a handle: true of the record that has it, not the next.
 _FACT: Final = r"(?:19|20)\d\d|[A-Za-z]-\d|#\d|\d[./]\d|\d{3}(?!%|px)|://|@"
 _CHECK_ITEM: Final = r"\s*[-*+] \[[ xX]\] "
+_GUIDANCE: Final = r"(?i)\W*(?:note|tip|hint|usage|instructions?|how to|important|example|todo)\b"
 _VARIABLE: Final = r"\{\{?\s*(?:page|\$?front[mM]atter)\.[\w.]+\s*\}\}?"
 _IMAGE: Final = r"\s*(?:\[?!\[[^\]]*\]\([^()]*\)(?:\]\([^()]*\))?|image:\S+\[[^\]]*\])"
 
 
 def is_fact(text: str) -> bool:
     return bool(re.search(_FACT, text))
+
+
+def without_sample_links(text: str) -> str:
+    """A template's link to `XXXX-title.md` would be a broken link in a record."""
+    return re.sub(r"\[([^\[\]]*)\]\((?!https?:)[^()]*\)", r"\1", text)
 
 
 def status_badge(line: str) -> str:
@@ -46,6 +52,8 @@ class Boilerplate:
         """Whether a line is the template's, with nothing to say that it may be left out."""
         document = self._document
         if not self._is_template:
+            return False
+        if re.match(_GUIDANCE, document.lines[index]):
             return False
         near = document.lines[: document.body_start] if index < document.body_start else []
         notes = [line for line in near if line.startswith("#")]
@@ -76,4 +84,6 @@ class Boilerplate:
             return []
         blank = _CHECK_ITEM if section.within else rf"{_CHECK_ITEM}|[-*+] \*\*[^*]+(?::\*\*|\*\*:)"
         own = range(heading.end, section.own_end)
-        return [prose[at].rstrip() for at in own if re.match(blank, prose[at])]
+        return [
+            without_sample_links(prose[at].rstrip()) for at in own if re.match(blank, prose[at])
+        ]

@@ -9,9 +9,10 @@ from lifecycle.records.formats.markups.base import Markup
 def find_definitions(lines: Sequence[str], prose: Sequence[str], markup: Markup) -> list[range]:
     """The lines of each one."""
     opener = markup.definition_opener
-    found = []
+    found: list[range] = []
     for start, line in enumerate(prose):
-        if line.startswith(opener) and re.match(markup.definition, line[:3000]):
+        is_new = line.startswith(opener) and not (found and start in found[-1])
+        if is_new and re.match(markup.definition, line[:3000]):
             found.append(range(start, _end(lines, start, line.startswith("[^"))))
     return found
 

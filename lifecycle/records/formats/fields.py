@@ -195,15 +195,15 @@ def _fields_at(document: Document, index: int, end: int) -> list[Field]:
 def _is_of_another_thing(document: Document, index: int) -> bool:
     """Whether a label is nested in a list item, or heads a column about people or tasks."""
     line, above = document.prose[index], document.prose[max(0, index - 12) : index]
-    if line.startswith("|") and above and above[-1].startswith("|"):
-        is_last_heading = not "".join(document.prose[index + 1 : index + 2]).strip()
-        return is_last_heading and bool(re.search(OTHER_SUBJECTS, fold(above[-1])))
     depth = indent_of(line)
     outer = (each for each in reversed(above) if each.strip() and indent_of(each) + 1 < depth)
     parent = next(outer, "")
-    if not _BULLET.match(parent) or parent.lstrip().startswith("* -"):
+    if not (bullet := _BULLET.match(parent)):
         return False
-    return label_role(parent) not in ("meta", "status")
+    if parent.lstrip().startswith("* -"):
+        return bool(re.search(OTHER_SUBJECTS, fold(parent)))
+    label = parent[bullet.end() :].partition(":")[0]
+    return label_role(label) not in ("meta", "status", "tags", "deciders", *DATE_ROLES)
 
 
 def _labelled(document: Document, index: int, position: int) -> list[Field]:

@@ -22,6 +22,7 @@ proposed: awaiting approval, awaiting decision, under discussion, in discussion,
 proposed: discussing, under consideration, rfc, request for comments, wip, work in progress, open
 proposed: submitted, suggested, undecided, initial draft, first draft, early draft, last call
 proposed: pending approval, pending review, pending decision, final draft, final review
+proposed: final proposal, active proposal, active draft, draft complete, review complete
 proposed: active discussion, awaiting feedback, up for discussion, needs discussion, for discussion
 accepted: Accepted, accept, approved, implemented, adopted, active, done, decided, agreed, final
 accepted: finalized, finalised, ratified, complete, completed, in effect, in force, in use, enacted
@@ -45,7 +46,7 @@ partly: partially, partly, in part, partial, parts, part, mostly, largely
 adverbial: on, in, since, as, by, at, because, due, after, see, with, from
 filler: this, the, adr, decision, record, document, is, was, has, been, now, currently, status
 filler: fully, formally, officially, later, since, then, and, on, as, of, in, at, it, see, new
-filler: still, a, we, have
+filler: still, a
 status: Status, state, adr status, decision status, current status, document status, status history
 status: rfc status, proposal status, design status, page status, approval status, lifecycle status
 date: Date, decision date, date decided, decided, decided on, decided at, date of decision

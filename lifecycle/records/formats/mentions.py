@@ -262,6 +262,7 @@ def _kind_before(gap: str, pointer: Pointer, in_status: bool, is_later: bool) ->
             if {"not", "be", "would", "may", "if"} & set(before[-2:]):
                 return None
             in_part = in_part or any(map(PARTLY.meaning, before[-2:]))
+            in_part = in_part or before[-1:] in (["section"], ["sections"])
             return _IN_PART.get(kind, kind) if in_part else kind
         if words and STATUSES.meaning(words[-1]) == ADRStatus.SUPERSEDED and in_status:
             in_part = in_part or any(map(PARTLY.meaning, words[-3:]))

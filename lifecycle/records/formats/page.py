@@ -92,7 +92,7 @@ class Page:
             for line, offset, stop in field.spans:
                 text = self.document.text(Span(line, offset, stop))[:300]
                 for date, start, end in find_dates(blank(LINK, text) if "](" in text else text):
-                    is_banner = any(each.field is field for each in self.statements)
+                    is_banner = any(each.field is field for each in self.statements[:1])
                     if role or is_banner or len(text) - (end - start) < 8:
                         found.append((date, Span(line, offset + start, offset + end)))
         return found

@@ -5,7 +5,12 @@ from typing import Final
 
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import ADRStatus
-from lifecycle.records.formats.boilerplate import Boilerplate, is_fact, status_badge
+from lifecycle.records.formats.boilerplate import (
+    Boilerplate,
+    is_fact,
+    status_badge,
+    without_sample_links,
+)
 from lifecycle.records.formats.dates import find_dates
 from lifecycle.records.formats.document import Document, Field, Section, Span, markup_of
 from lifecycle.records.formats.edits.choices import fresh_choices
@@ -134,7 +139,7 @@ class _Skeleton:
         line = document.lines[field.label.line]
         is_read = field.role in (*CONTENT_ROLES, *NAME_LISTS, *LINK_ROLES)
         if self._usual.is_required(field.label.line) and len(field.spans) == 1 and not is_read:
-            return "" if next(find_dates(text), None) else text
+            return "" if next(find_dates(text), None) else without_sample_links(text)
         is_own = is_read or _PEOPLE.search(document.text(field.label))
         if not is_own and self._usual.is_shared(line) and len(field.spans) == 1:
             is_setting = field.form == "front" or re.match(r"\s*:[a-z]|\.\. |\w+::\S", line)
@@ -190,6 +195,8 @@ class _Skeleton:
             else:
                 lines = replace(Document(lines, document.path), field, field.spans[0], value or "")
                 gone |= {span.line for span in field.spans[1:]}
+                if not value and not line.endswith("  "):
+                    lines[field.label.line] = lines[field.label.line].rstrip()
                 if field.form == "badge":
                     lines[field.label.line] = status_badge(lines[field.label.line])
         has_prose = {at for at in range(start, end) if document.prose[at] != document.lines[at]}

@@ -1,6 +1,7 @@
 """Which status one line states, where it has several status words."""
 
 import re
+from itertools import islice
 from typing import Final
 
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
@@ -23,6 +24,9 @@ _NOISE: Final = re.compile(
 )
 _ARROW: Final = re.compile(r"->|=>|→|⇒|➡|➔|⟶")
 _CHOICE: Final = re.compile(r"[|/]|\b(?:or|oder|ou|o)\b", re.IGNORECASE)
+#: These report on the work that follows from a decision as often as on the decision.
+PROGRESS: Final = frozenset({"implemented", "done", "complete", "completed", "shipped", "active"})
+_MOST_CLAUSES: Final = 12
 # Few lines need these, so they are compiled on first use.
 _THEN: Final = r"(?:later|then|now|subsequently|eventually|afterwards|finally|since)"
 _CLAUSE: Final = (
@@ -32,6 +36,7 @@ _CLAUSE: Final = (
 _UNDONE: Final = (
     r"(?i:reverted|reversed|rolled back|rescinded|overturned|undone|retracted|backed out)\b"
 )
+_REVIVED: Final = r"(?i:reinstated|revived|reopened)\b"
 _WAITING: Final = r"(?i)\b(?:pending|a?waiting|awaits|needs?|subject to|not yet|until|once|if)\b"
 _WHEN: Final = r"[\s*:(]*(?:(?:on|in|since|as of) )?(?:[A-Z][a-z]{2,8} |v)?\d"
 _ANOTHER_RECORD: Final = r"§|(?i:adr)\W*\d"
@@ -58,6 +63,8 @@ def stated_in(text: str, masked: str) -> Phrase | None:
     """The word that gives the status. `masked` is `text` with all else that may mislead blanked."""
     chain = _chain(masked)
     chosen = _choose(chain, text, masked) if chain else None
+    if chosen and chosen.meaning == ADRStatus.REJECTED and masked.startswith(" yet", chosen.end):
+        return None
     return (
         _last_word(chosen, text, masked) if chosen and WORD.search(masked, chosen.end) else chosen
     )
@@ -124,17 +131,20 @@ def _choose(chain: list[Phrase], text: str, masked: str) -> Phrase | None:
         # In "Draft - accepted by team A" one party has answered, and the record is still open.
         after = masked[latest.end :]
         is_remark = WORD.search(after) and re.search(r"[^\w\s*]", masked[first.end : latest.start])
-        if re.search(_WAITING, after) or (is_remark and not is_story):
+        word = masked[latest.start : latest.end].lower()
+        is_no_verdict = word.startswith("not ") or (word in PROGRESS and not is_story)
+        if is_no_verdict or re.search(_WAITING, after) or (is_remark and not is_story):
             return first
     return latest if is_complete(masked, latest) else first
 
 
 def _last_word(chosen: Phrase, text: str, masked: str) -> Phrase | None:
     """Follow a line such as "Accepted by the board, later rejected" to its end."""
-    for clause in re.compile(_CLAUSE).finditer(masked, chosen.end):
+    for clause in islice(re.compile(_CLAUSE).finditer(masked, chosen.end), _MOST_CLAUSES):
         if re.search(_ANOTHER_RECORD, masked[chosen.end : clause.start()]):
             break
-        if chosen.meaning == ADRStatus.ACCEPTED and re.match(_UNDONE, masked[clause.end() :]):
+        turn = _UNDONE if chosen.meaning == ADRStatus.ACCEPTED else _REVIVED
+        if chosen.meaning != ADRStatus.PROPOSED and re.match(turn, masked[clause.end() :]):
             return None
         later = STATUSES.at(masked, clause.end())
         if not later or later.meaning in (ADRStatus.PROPOSED, chosen.meaning):
@@ -146,12 +156,20 @@ def _last_word(chosen: Phrase, text: str, masked: str) -> Phrase | None:
             and keyword.meaning == LinkKind.SUPERSEDED_BY
             and re.match(rf"[\s*:]*(?:{_ANOTHER_RECORD})", masked[keyword.end :])
         )
-        is_over = STAGE[ADRStatus(chosen.meaning)] > 1 and STAGE[ADRStatus(later.meaning)] == 1
+        is_over = STAGE[ADRStatus(later.meaning)] < STAGE[ADRStatus(chosen.meaning)]
         is_settled = not (is_over or re.search(_WAITING, masked[later.end :]))
-        is_next = clause[1] or (
-            clause[0][0] in ".;,"
-            and STAGE[ADRStatus(later.meaning)] > STAGE[ADRStatus(chosen.meaning)]
-            and re.match(_WHEN, text[later.end :])
+        is_bare = clause[0].strip() == "," and not WORD.search(masked, later.end)
+        is_turn = chosen.meaning == ADRStatus.ACCEPTED and (
+            "but" in clause[0] or (is_bare and not WORD.search(masked, chosen.end, later.start))
+        )
+        is_next = (
+            clause[1]
+            or is_turn
+            or (
+                clause[0][0] in ".;,"
+                and STAGE[ADRStatus(later.meaning)] > STAGE[ADRStatus(chosen.meaning)]
+                and re.match(_WHEN, text[later.end :])
+            )
         )
         if names_successor or (is_next and is_settled and is_complete(masked, later)):
             chosen = later

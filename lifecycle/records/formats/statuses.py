@@ -2,14 +2,16 @@
 
 import datetime as dt
 import re
+from bisect import bisect_right
 from typing import Final, NamedTuple
 
 from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.dates import find_dates
 from lifecycle.records.formats.document import Document, Field, Span
-from lifecycle.records.formats.fields import fields_between, is_about_a_part
+from lifecycle.records.formats.fields import fields_between, is_about_a_part, is_placeholder
 from lifecycle.records.formats.mentions import LINK, blank, pointers
 from lifecycle.records.formats.status_line import (
+    PROGRESS,
     STAGE,
     is_complete,
     is_undoing,
@@ -30,7 +32,6 @@ from lifecycle.records.formats.words import (
 _BANNER_WORDS: Final = frozenset({*ADRStatus, "superceded", "approved", "draft", "obsolete"})
 # Below a status, these report on the work that follows from the decision.
 _NEXT_STEPS: Final = frozenset({"review", "pending", "open", "discussion"})
-_PROGRESS: Final = frozenset({"implemented", "done", "complete", "completed", "shipped", "active"})
 _STATUS_LABEL: Final = re.compile(r"[\W_]{0,8}status\W", re.IGNORECASE)
 _LONGEST_STATEMENT: Final = 2000
 
@@ -88,10 +89,13 @@ def _in_title(document: Document) -> list[Statement]:
 
 def _is_aside(document: Document, field: Field) -> bool:
     """A status that may be a reviewer's or a linked record's, and gives way to any other."""
-    around = (
-        each for each in document.sections if each.heading.end <= field.label.line < each.own_end
+    after = bisect_right(document.sections, field.label.line, key=lambda each: each.heading.end)
+    section = document.sections[after - 1] if after else None
+    is_elsewhere = (
+        section is not None
+        and field.label.line < section.own_end
+        and section.role in ("", "other", "links", *LINK_ROLES)
     )
-    is_elsewhere = any(each.role in ("", "other", "links", *LINK_ROLES) for each in around)
     return is_elsewhere or may_be_a_sign_off(document, field)
 
 
@@ -190,13 +194,20 @@ def _is_new_entry(document: Document, field: Field, entry: _Entry) -> bool:
     above = document.prose[line - 1].strip()
     runs_on = above[-1:].isalpha() and document.prose[line].lstrip()[0].islower()
     word = fold(document.prose[line][start:end])
-    is_about_work = word in _NEXT_STEPS or (word in _PROGRESS and entry.date is None)
-    is_one_verdict = (
-        STAGE[entry.status] == 1
-        and entry.date is None
-        and document.prose[line][end:].lstrip("* ").startswith(("by ", ":"))
-    )
+    is_about_work = word in _NEXT_STEPS or (word in PROGRESS and entry.date is None)
+    is_one_verdict = STAGE[entry.status] == 1 and _is_one_verdict(document, field, entry)
     return entry.stands_alone and not (runs_on or is_about_work or is_one_verdict)
+
+
+def _is_one_verdict(document: Document, field: Field, entry: _Entry) -> bool:
+    """Below a bare "Proposed", an undated "Approved by Ann" is her word and not yet the team's."""
+    after = document.prose[entry.span.line][entry.span.end :].lstrip("* ")
+    if entry.date or not after.startswith(("by ", "by:", ":")):
+        return False
+    if is_placeholder(after.removeprefix("by")):
+        return True
+    is_reason = after[0] == ":" and entry.status is ADRStatus.REJECTED
+    return not is_reason and not re.search(r":|\bby\b", document.text(field.spans[0])[:200])
 
 
 def _banner(document: Document, field: Field) -> Statement | None:
@@ -209,8 +220,7 @@ def _banner(document: Document, field: Field) -> Statement | None:
     if field.role or not field.spans or field.label.line >= document.header_end:
         return None
     span = field.spans[0]._replace(start=field.label.start)
-    is_cell = all(document.prose[at].startswith("|") for at in (span.line - 1, span.line))
-    if is_cell and document.markup.suffix == ".adoc":
+    if document.prose[span.line].startswith("  ") and document.prose[span.line].lstrip()[0] in "-*":
         return None
     text = document.text(span)[:_LONGEST_STATEMENT]
     entry = _entry(document, span, text, masked_line(text))

@@ -1,6 +1,7 @@
 """Labelled values in tables, with the labels down the side or along the top."""
 
 import re
+from itertools import takewhile
 from typing import Final
 
 from lifecycle.records.formats.document import Document, Field, Span
@@ -10,7 +11,8 @@ from lifecycle.records.formats.words import DATE_ROLES, LINK_ROLES, STATUSES, fo
 _CELL: Final = re.compile(r"(?:\\.|[^|\\])*+")
 _CELL_STYLE: Final = re.compile(r"[\s>]*+(?:[\d.+<>^]*[a-z]?)")
 RULE: Final = re.compile(r"[\s|:+=*_-]*$")
-_MOST_HTML_LINES: Final = 200
+_MOST_CELLS: Final = 24
+_MOST_HTML_LINES: Final = 100
 _IDS: Final = frozenset(
     {"", "id", "adr", "no", "nr", "number", "adr id", "adr number", "decision id"}
 )
@@ -30,7 +32,7 @@ def _cells(line: str, index: int) -> list[Span]:
         return []
     cells: list[Span] = []
     position = 0
-    while position < len(line.rstrip()) and len(cells) < 24:
+    while position < len(line.rstrip()) and len(cells) < _MOST_CELLS:
         found = _CELL.match(line, position)
         text = found[0] if found else ""
         start = position + (len(text) - len(text.lstrip()) if text.strip() else min(len(text), 1))
@@ -46,7 +48,7 @@ def table_fields(document: Document, index: int, end: int) -> list[Field]:
         return columns
     cells = _cells(document.prose[index], index)
     if len(cells) < 2:
-        return []
+        return _loose_columns(document, index, end) if cells else []
     texts = [document.text(cell) for cell in cells]
     roles = [label_role(text) for text in texts]
     is_row = document.prose[index].lstrip("> hsa").startswith("|")
@@ -56,6 +58,8 @@ def table_fields(document: Document, index: int, end: int) -> list[Field]:
         role and not STATUSES.meaning(text) and position % 2
         for position, (role, text) in enumerate(zip(roles, texts, strict=True))
     )
+    # Further down a table, as in `| Type | Decision |`, a value may happen to be a label.
+    labels_in_a_row = labels_in_a_row and (all(roles[:2]) or not _has_row_above(document, index))
     is_ruled = index + 1 < end and "-" in (below := document.prose[index + 1]) and RULE.match(below)
     is_wide_header = is_ruled and len(cells) > 2 and "status" in roles and all(texts)
     is_led_by_status = (
@@ -66,7 +70,11 @@ def table_fields(document: Document, index: int, end: int) -> list[Field]:
         or is_led_by_status
         or (is_wide_header and not any(map(STATUSES.meaning, texts)))
     ):
-        return _column_fields(document, cells, _rows_below(document, index, end))
+        rows = _rows_below(document, index, len(cells), end)
+        # Under `| Name | Description |` the labels may still run down the side.
+        down = (label_role(document.text(row[0])) for row in rows)
+        if "status" in roles or not any(role in ("status", "date") for role in down):
+            return _column_fields(document, cells, rows)
     if STATUSES.at(texts[0], 0) and not roles[0]:
         return []
     return [
@@ -76,21 +84,53 @@ def table_fields(document: Document, index: int, end: int) -> list[Field]:
     ]
 
 
+def _has_row_above(document: Document, index: int) -> bool:
+    for line in reversed(document.prose[max(0, index - 2) : index]):
+        if not line.strip() or line.startswith("|==="):
+            return False
+        if not RULE.match(line):
+            return "|" in line
+    return False
+
+
 def _label_in(document: Document, cell: Span) -> Span:
     found = re.search(r"[^\W_](?:.{0,80}[^\W_])?", document.text(cell))
     return Span(cell.line, cell.start + found.start(), cell.start + found.end()) if found else cell
 
 
-def _rows_below(document: Document, header: int, end: int) -> list[list[Span]]:
+def _loose_columns(document: Document, index: int, end: int) -> list[Field]:
+    """An AsciiDoc table whose headings each have a line, with a blank one after the last."""
+    if not document.prose[index - 1].startswith("|==="):
+        return []
+    lines = takewhile(lambda at: document.prose[at].strip(), range(index, end)[:_MOST_CELLS])
+    header = [cell for at in lines for cell in _cells(document.prose[at], at)]
+    texts = [document.text(cell) for cell in header]
+    roles = [label_role(text) for text in texts]
+    is_named = all(roles[:2]) or re.search(OTHER_SUBJECTS, fold(texts[0]))
+    if (
+        len(header) < 2
+        or "status" not in roles
+        or not is_named
+        or any(map(STATUSES.meaning, texts))
+    ):
+        return []
+    return _column_fields(
+        document, header, _rows_below(document, header[-1].line, len(header), end)
+    )
+
+
+def _rows_below(document: Document, header: int, width: int, end: int) -> list[list[Span]]:
     rows: list[list[Span]] = []
-    width = len(_cells(document.prose[header], header))
+    is_asciidoc = document.markup.suffix == ".adoc"
     for index in range(header + 1, end):
         line = document.prose[index]
-        if RULE.match(line) and (line.strip() or not rows):
+        if is_asciidoc and line.startswith("|==="):
+            break
+        if RULE.match(line) and (line.strip() or not rows or is_asciidoc):
             continue
         cells = _cells(line, index)
         # AsciiDoc may give each cell a line of its own.
-        is_loose = len(cells) == 1 and document.markup.suffix == ".adoc"
+        is_loose = len(cells) == 1 and is_asciidoc
         if len(cells) < 2 and not is_loose:
             break
         if is_loose and rows and len(rows[-1]) < width:
@@ -108,11 +148,11 @@ def _html_columns(document: Document, index: int, end: int) -> list[Field]:
         for found in re.finditer(r"<t([hd])\b[^<>]*>(?:\s|<[a-z][^<>]*>)*+([^<]*)|</tr>", line):
             if not found[1]:
                 rows.append([])
-            elif len(rows) == 1 and found[1] == "d":
+            elif len(rows) == 1 and (found[1] == "d" or len(rows[0]) > _MOST_CELLS):
                 return []
             else:
                 rows[-1].append(Span(at, found.start(2), found.start(2) + len(found[2].rstrip())))
-        if "</table>" in line:
+        if "</table>" in line or (len(rows) > 1 and len(rows[0]) < 2):
             break
     header, *body = rows
     is_header = len(header) > 1 and not any(STATUSES.meaning(document.text(at)) for at in header)

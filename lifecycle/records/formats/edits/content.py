@@ -91,7 +91,7 @@ def _write_text(
 def _without_closing_definitions(document: Document, text: Lines) -> tuple[Lines, Lines]:
     """The text's own words, and those definitions at its end that the file does not have yet."""
     markup, end = document.markup, len(text)
-    known = {tuple(document.lines[at.start : at.stop]) for at in document.definitions.values()}
+    known = {tuple(document.lines[at.start : at.stop]) for at in {*document.definitions.values()}}
     new: Lines = []
     for lines in reversed(find_definitions(text, markup.scan(text).prose, markup)):
         if not lines.start or any(map(str.strip, text[lines.stop : end])):

@@ -73,7 +73,7 @@ def _described(hit: dict[str, Any]) -> str:
         hit["date"],
         output.styled(output.one_line(hit["title"]), bold=True),
     ]
-    notes = [hit["passage"]]
+    notes = [] if hit["passage"] in plain(hit["why"]) else [hit["passage"]]
     if hit["superseded_by"]:
         notes.append(f"Superseded by {', '.join(hit['superseded_by'])}.")
     notes += [f"Now in force: {new['id']} {new['title']}" for new in hit["now_in_force"]]

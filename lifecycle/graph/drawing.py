@@ -127,7 +127,7 @@ def _decision(catalog: Catalog, project: str, record: dict[str, Any]) -> Thing:
         "Context": _brief(record["context"], 600),
         "Alternatives": _brief("; ".join(record["alternatives_considered"]), 400),
         "Caveats": _brief("; ".join(record["caveats"]), 400),
-        "Learned": _brief(why_dropped(record), 400),
+        "Learned": _brief(why_dropped(catalog, record), 400),
         "Tags": ", ".join(record["tags"]),
     }
     attributes = {

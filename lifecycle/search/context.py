@@ -147,7 +147,7 @@ def _record(catalog: Catalog, lead: _Lead) -> dict[str, Any]:
     return {
         **catalog.summary(lead.path),
         **{name: fields[name] for name in ("decision", "rationale", "caveats", "scope")},
-        "why": why_dropped(fields),
+        "why": why_dropped(catalog, fields),
         "matched": lead.matched,
     }
 

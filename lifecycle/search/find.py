@@ -148,7 +148,7 @@ def _hit(catalog: Catalog, path: str, score: float, passage: str) -> dict[str, A
         "score": round(score, 4),
         "passage": passage or shorten(plain(fields["decision"] or fields["context"]), 320),
         **{name: fields[name] for name in _FIELDS},
-        "why": why_dropped(fields),
+        "why": why_dropped(catalog, fields),
         "now_in_force": [
             {"id": successor["id"], "title": successor["title"], "file": successor["file"]}
             for successor in now_in_force(catalog, summary)

@@ -16,7 +16,7 @@ _SCHEMA: Final = (
     "CREATE INDEX claims_doc ON claims (doc)",
     "CREATE INDEX claims_anchor ON claims (anchor, glob, exceptions)",
 )
-_TOKEN: Final = re.compile(r"[\w./\\*@:#~%+-]{3,300}")
+_TOKEN: Final = re.compile(r"(?:[\w./\\*@:#~%+-]|(?<=/)\[[\w.]{1,40}\]){3,300}")
 _IN_REPOSITORY: Final = re.compile(r"https?://\S+?/(?:blob|tree)/[^/]+/")
 _LINE_MARK: Final = re.compile(r"[#:].*")
 _FILE_NAME: Final = re.compile(r"[\w.-]*\w\w\.[a-z][a-z0-9]{0,9}|\.[a-z][\w.-]+|[A-Z][a-z]+file")
@@ -92,7 +92,8 @@ def mentioned_globs(text: str) -> list[str]:
 
 
 def _as_glob(token: str) -> Iterator[str]:
-    token = _IN_REPOSITORY.sub("", token.removeprefix("**").rstrip(".:"))
+    token = re.sub(r"^(_+)(.+)\1$", r"\2", token.removeprefix("**").rstrip(".:"))
+    token = _IN_REPOSITORY.sub("", token)
     if "://" in token:
         return
     written = _LINE_MARK.sub("", token).replace("\\", "/").rstrip("*").lstrip("@")

@@ -22,6 +22,8 @@ _PROPOSING: Final = """
 _UNTELLING: Final = STOP_WORDS | frozenset(_PROPOSING.split())
 #: What is being left behind is not what is being proposed.
 _LEFT_BEHIND: Final = re.compile(r"\b(?:instead of|rather than|, not)\b[^.;:]*", re.IGNORECASE)
+_PURPOSE: Final = re.compile(r" (?:for|as) .*", re.IGNORECASE)
+_NAME_WEIGHT: Final = 2
 
 
 def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[dict[str, Any]]:
@@ -33,17 +35,18 @@ def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[dict[str, An
         _OPENING_CHARS,
     )
     likeness = {
-        path: _likeness(named, said, _ideas(its_title), _ideas(its_decision))
+        path: score
         for path, its_title, its_decision in rejected
+        if (score := _likeness(named, said, _ideas(its_title), _ideas(its_decision))) >= _ALIKE
+        and not _is_another_choice(named, said, its_title)
     }
     closest = sorted(likeness, key=lambda path: -likeness[path])[:_MOST]
     return [
         {
             **catalog.summary(path),
-            "why": shorten(plain(why_dropped(catalog.stored_fields(path))), 500),
+            "why": shorten(plain(why_dropped(catalog, catalog.stored_fields(path))), 500),
         }
         for path in closest
-        if likeness[path] >= _ALIKE
     ]
 
 
@@ -52,10 +55,23 @@ def _ideas(text: str) -> Ideas:
     opening = _LEFT_BEHIND.sub("", text[:_OPENING_CHARS])
     names = set(split(" ".join(re.findall(r"(?<=[^.] )[A-Z]\S*|\S+[A-Z]\S*", opening))))
     return {
-        _ENDING.sub("", word): 2 if word in names else 1
+        _ENDING.sub("", word): _NAME_WEIGHT if word in names else 1
         for word in split(opening)
         if word not in _UNTELLING
     }
+
+
+def _is_another_choice(named: Ideas, said: Ideas, its_title: str) -> bool:
+    """A proposal for the same purpose is no dead end if it leaves out what was turned down."""
+    chosen = _ideas(_PURPOSE.sub("", its_title))
+    shared = chosen.keys() & (named | said).keys()
+    names_a_rival = _names(named) - _ideas(its_title).keys()
+    is_swapped = names_a_rival and _names(chosen) and not _names(chosen) & shared
+    return bool(is_swapped or (chosen and not shared and _PURPOSE.search(its_title)))
+
+
+def _names(ideas: Ideas) -> set[str]:
+    return {idea for idea, weight in ideas.items() if weight == _NAME_WEIGHT}
 
 
 def _likeness(named: Ideas, said: Ideas, its_name: Ideas, it_said: Ideas) -> float:

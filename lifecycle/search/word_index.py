@@ -1,5 +1,6 @@
 """The full-text index, with the facts that searches are filtered by."""
 
+import datetime as dt
 import json
 import sqlite3
 from collections import defaultdict
@@ -39,7 +40,10 @@ class Filters(NamedTuple):
 class WordIndex(Mirror):
     def __init__(self, catalog: Catalog) -> None:
         super().__init__(
-            catalog, "words.db", _SCHEMA, ("word_index", "words", "timeline", "standing")
+            catalog,
+            "words.db",
+            _SCHEMA,
+            ("word_index", "words", "timeline", "standing", "passages"),
         )
 
     def size(self) -> int:
@@ -90,6 +94,7 @@ class WordIndex(Mirror):
         """The records that were, and those whose files give too few dates to tell."""
         rows = self.query("SELECT doc, path, start, end FROM periods JOIN docs USING (doc)")
         starts = {path: start for _, path, start, _ in reversed(rows)}
+        is_past = day < dt.date.today().isoformat()
         handovers = defaultdict(list)
         for old, new in self.catalog.query(
             "SELECT links.path, new.path FROM links JOIN records AS new ON new.id = links.target"
@@ -99,7 +104,9 @@ class WordIndex(Mirror):
         answers: dict[bool | None, set[int]] = defaultdict(set)
         for doc, path, *times in rows:
             period = timeline.ended_by(timeline.Period(*times), handovers.get(path, ()))
-            answers[timeline.holds_on(period, day)].add(doc)
+            holds = timeline.holds_on(period, day)
+            # Whatever a file tells of without a date has happened by today.
+            answers[period.end is None if holds is None and not is_past else holds].add(doc)
         return answers[True], answers[None] - answers[True]
 
     def _add(self, db: sqlite3.Connection, doc: int, fields: dict[str, Any], text: str) -> None:
@@ -107,7 +114,8 @@ class WordIndex(Mirror):
         labels = [*fields["tags"], *filter(None, sources.values())]
         gist = " ".join([fields["decision"][:_GIST_CHARS], *labels])
         # These may be kept only in the bookkeeping section, which `text` leaves out.
-        aside = [why_dropped(fields), *fields["caveats"], *fields["learnings"], *fields["scope"]]
+        aside = [why_dropped(self.catalog, fields), *fields["caveats"], *fields["learnings"]]
+        aside += fields["scope"]
         aside += [fields["context"], fields["rationale"], *fields["alternatives_considered"]]
         body = "\n".join([text, fields["path"], *(part for part in aside if part[:40] not in text)])
         db.execute(

@@ -119,3 +119,27 @@ def test_a_folder_that_is_not_there_yet_gets_what_is_scoped_or_mentioned_in_it(
 def test_a_path_outside_the_project_is_named(project, record):
     record(1, "Use Kafka")
     assert "../other.py is outside the project" in project.run("context", "../other.py").err
+
+
+@pytest.mark.parametrize(
+    ("rejected", "proposed", "warns"),
+    [
+        ("Use GraphQL for the public API", "Use REST for the public API", False),
+        ("Use GraphQL for the public API", "Rate limit the public API", False),
+        ("Use GraphQL for the public API", "Adopt GraphQL", True),
+        ("Keep customer order history in DynamoDB", "Keep customer order history in MySQL", False),
+        ("Keep customer order history in DynamoDB", "Keep order history in AWS DynamoDB", True),
+    ],
+)
+def test_another_choice_for_the_same_purpose_is_no_dead_end(
+    project, record, rejected, proposed, warns
+):
+    record(1, rejected, status="Rejected")
+    assert ("resembles ADR-0001" in project.run("new", proposed).err) is warns
+
+
+def test_a_mention_may_be_emphasised_or_hold_a_route(project, record):
+    record(1, "Routes", "See _lib/pool.py_, pkg/__init__.py and web/app/[id]/page.tsx.")
+    mentioned = ["lib/pool.py", "pkg/__init__.py", "web/app/[id]/page.tsx"]
+    paths = [*mentioned, "web/app/other.tsx"]
+    assert [path for path in paths if project.json("context", path)["records"]] == mentioned

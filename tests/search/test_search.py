@@ -168,9 +168,9 @@ def test_as_of_answers_with_what_was_in_force(project, record, found):
 
     project.service.deprecate_adr(2, "No more queues")
     assert found("queue", "--as-of", "2022-01-01") == [2]
-    assert found("queue", "--as-of", "2999-01-01") == []
+    assert found("queue", "--as-of", "2999-01-01") == [4]
     project.service.undo(2, "A mistake")
-    assert found("queue", "--as-of", "2999-01-01") == [2]
+    assert sorted(found("queue", "--as-of", "2999-01-01")) == [2, 4]
 
 
 def test_a_proposal_is_in_force_from_its_acceptance(project, found):
@@ -275,3 +275,24 @@ def test_finding_nothing_says_what_to_try(project, record):
     record(1, "Use Kafka")
     assert "index --semantic" in project.run("search", "zebra").err
     assert "index --semantic" not in project.run("search", "zebra", "--lexical").err
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "why"),
+    [
+        ("Rejected: too few people to run them", "Split it up.", "too few people to run them"),
+        ("Rejected", "Split it up.\n\n## Why it was rejected\n\nCost.", "Cost."),
+        ("Rejected", "We will not split it.", "We will not split it."),
+        ("Rejected on 2021-03-04", "Split it up.", ""),
+    ],
+)
+def test_a_proposal_is_never_given_as_the_reason_against_itself(project, record, status, body, why):
+    record(1, "Use microservices", body, status)
+    assert [hit["why"] for hit in project.json("search", "microservices")] == [why]
+
+
+def test_the_present_needs_no_dates(project, record, found):
+    record(1, "Cache in memory", date=None)
+    record(2, "Cache on disk", status="Deprecated")
+    assert found("cache", "--as-of", "2999-01-01") == [1]
+    assert project.run("search", "cache", "--as-of", "2999-01-01").err == ""

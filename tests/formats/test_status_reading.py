@@ -330,3 +330,18 @@ def test_titles_shared_lines_and_columns(text, path, status):
 def test_a_superseded_section_is_an_amendment():
     (link,) = read("# T\n\nStatus: Accepted; section 3 superseded by ADR-9\n").references
     assert link.kind == "amended_by"
+
+
+@pytest.mark.parametrize(
+    ("stated", "status", "kind"),
+    [
+        ("Accepted, superseded by ADR-9 in part", "accepted", "amended_by"),
+        ("Accepted\n\nSuperseded by ADR-9 in part.", "accepted", "amended_by"),
+        ("Superseded by [9](0009-x.md) (partially)", "unknown", "amended_by"),
+        ("Superseded by ADR-9, in part because of cost", "superseded", "superseded_by"),
+        ("Superseded by [9. Partial](0009-partial.md)", "superseded", "superseded_by"),
+    ],
+)
+def test_hedge_after_the_successor_makes_the_supersession_partial(stated, status, kind):
+    parsed = read(f"# Title\n\n## Status\n\n{stated}{BODY}", "0001-example.md")
+    assert (parsed.record.status, [each.kind for each in parsed.references]) == (status, [kind])

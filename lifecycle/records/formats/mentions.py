@@ -196,6 +196,8 @@ def _in_field(document: Document, field: Field, definitions: dict[str, str]) -> 
             position = pointer.end
             if kind and (pointer.path or pointer.number is not None):
                 where = Span(span.line, span.start + pointer.start, span.start + pointer.end)
+                is_hedged = len(text) - position < 30 and PARTLY.meaning(text[position:])
+                kind = _IN_PART.get(kind, kind) if is_hedged else kind
                 yield Mention(kind, pointer.path, pointer.number, where, field)
         if fold(text[position:]) and (not position or _keyword(fold(text[position:]).split()[-6:])):
             carried = f"{text[position:]} "

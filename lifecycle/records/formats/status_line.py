@@ -8,7 +8,15 @@ from lifecycle.core.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.dates import find_dates
 from lifecycle.records.formats.fields import is_placeholder
 from lifecycle.records.formats.mentions import LINK, STRUCK, VERB_LAST, blank, link_parts
-from lifecycle.records.formats.words import ADVERBIALS, FILLERS, LINKS, STATUSES, WORD, Phrase
+from lifecycle.records.formats.words import (
+    ADVERBIALS,
+    FILLERS,
+    LINKS,
+    PARTLY,
+    STATUSES,
+    WORD,
+    Phrase,
+)
 
 STAGE: Final = {
     ADRStatus.PROPOSED: 0,
@@ -61,6 +69,7 @@ def masked_line(text: str) -> str:
 
 def stated_in(text: str, masked: str) -> Phrase | None:
     """The word that gives the status. `masked` is `text` with all else that may mislead blanked."""
+    masked = _without_partial_supersession(masked)
     chain = _chain(masked)
     chosen = _choose(chain, text, masked) if chain else None
     if chosen and chosen.meaning == ADRStatus.REJECTED and masked.startswith(" yet", chosen.end):
@@ -68,6 +77,16 @@ def stated_in(text: str, masked: str) -> Phrase | None:
     return (
         _last_word(chosen, text, masked) if chosen and WORD.search(masked, chosen.end) else chosen
     )
+
+
+def _without_partial_supersession(masked: str) -> str:
+    """In "superseded by ADR-9 in part" the hedge comes last, and the record still stands."""
+    tail = re.search(r"[§\d]\s*+([^§\d]{6,30})$", masked.rstrip())
+    if not tail or not PARTLY.meaning(tail[1]):
+        return masked
+    phrases = (STATUSES.at(masked, word.start()) for word in WORD.finditer(masked))
+    cut = next((p.start for p in phrases if p and p.meaning == ADRStatus.SUPERSEDED), len(masked))
+    return masked[:cut].ljust(len(masked))
 
 
 def is_undoing(masked: str) -> bool:

@@ -80,7 +80,7 @@ class Retargeting:
                 options = ("-lIzF", "--untracked", "--no-color", "--no-full-name")
                 found = run_git(root, "grep", *options, "--no-recurse-submodules", *patterns)
         for file in (root / os.fsdecode(name) for name in found.split(b"\0") if name):
-            if file in self._of_epics or not _is_regular(file):
+            if file in self._of_epics or not _is_regular(file) or _is_generated(file, root):
                 continue
             if not _is_page(file.name):
                 self.warnings.append(f"{self._shown(file)} names the old number, and was left.")
@@ -182,3 +182,9 @@ def _is_page(path: str) -> bool:
 
 def _is_regular(file: Path) -> bool:
     return file.is_file() and not file.is_symlink()
+
+
+def _is_generated(file: Path, root: Path) -> bool:
+    """Part of what `adrl site` wrote, which the next build replaces."""
+    folders = (root / parent for parent in file.relative_to(root).parents[:-1])
+    return any((folder / ".adrl-site.json").is_file() for folder in folders)

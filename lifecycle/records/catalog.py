@@ -25,7 +25,6 @@ EPIC_MARK: Final = "has-hypotheses"
 _NUMBER: Final = re.compile(r"(?:adr[-_ ]?|#)?0*(\d{1,12})", re.IGNORECASE)
 _SERIES_ID: Final = re.compile(r"\D+(\d{1,12})")
 _SUMMARY: Final = "SELECT id, number, title, status, date, path FROM records"
-_ORDER: Final = "ORDER BY number IS NULL, number, path"
 
 
 class Summary(TypedDict):
@@ -57,6 +56,13 @@ class Catalog(Cache):
         return self._survey.paths
 
     @property
+    def other_paths(self) -> list[str]:
+        """The files that are not records: templates, images, and any that cannot be read."""
+        unparsed = self.query("SELECT path FROM files EXCEPT SELECT path FROM records")
+        stamps = self._survey.stamps
+        return [*(path for path in self.all_paths if path not in stamps), *(p for (p,) in unparsed)]
+
+    @property
     def skipped(self) -> list[AdrlError]:
         self.use(lambda db: None)
         return self._survey.skipped
@@ -64,7 +70,9 @@ class Catalog(Cache):
     def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:
         """In order of number. No statuses means all."""
         wanted = set(statuses)
-        rows = self.query(f"{_SUMMARY} {_ORDER}")
+        # Sorted here, which is quicker than in SQLite, from the order of paths that the table has.
+        rows = self.query(f"{_SUMMARY} ORDER BY path")
+        rows.sort(key=lambda row: float("inf") if row[1] is None else row[1])
         links = self.query("SELECT path, kind, target FROM links WHERE kind LIKE 'supersede%'")
         return _summaries([row for row in rows if not wanted or row[3] in wanted], links)
 
@@ -104,7 +112,7 @@ class Catalog(Cache):
         return {**summary, **self.fields(path), **summary}
 
     def documents(self) -> Iterator[dict[str, Any]]:
-        return (self.document(path) for (path,) in self.query(f"SELECT path FROM records {_ORDER}"))
+        return (self.document(path) for path in (row["file"] for row in self.summaries()))
 
     def text(self, path: str) -> str:
         """The file's text without adrl's bookkeeping."""
@@ -112,16 +120,26 @@ class Catalog(Cache):
             row[0] for row in self.query("SELECT text FROM contents WHERE path = ?", path)
         )
 
-    def digests(self) -> dict[str, str]:
+    def digests(self, among: Iterable[str] | None = None) -> dict[str, str]:
         """Each record's path with a hash of its file, for projections that catch up."""
-        return dict(self.query("SELECT path, digest FROM records JOIN files USING (path)"))
+        sql = "SELECT path, digest FROM records JOIN files USING (path)"
+        if among is None:
+            return dict(self.query(sql))
+        return dict(row for path in among for row in self.query(f"{sql} WHERE path = ?", path))
 
     @property
     def generation(self) -> str:
         """Changes whenever any record does."""
-        return "".join(
-            row[0] for row in self.query("SELECT value FROM meta WHERE name = 'generation'")
-        )
+        rows = self.query("SELECT token FROM generations ORDER BY rowid DESC LIMIT 1")
+        return rows[0][0] if rows else ""
+
+    def changed_since(self, generation: str) -> list[str] | None:
+        """The paths that changed or went, or None if that generation is too old to tell."""
+        if not (rows := self.query("SELECT serial FROM generations WHERE token = ?", generation)):
+            return None
+        return [
+            path for (path,) in self.query("SELECT path FROM changes WHERE serial > ?", *rows[0])
+        ]
 
     def problems(self) -> dict[str, AdrlError]:
         """The files that could not be read, by path."""
@@ -220,8 +238,10 @@ class Catalog(Cache):
             self._borrow_hypotheses()
             stamps = self._survey.stamps
             # Gone by the listing, not by opening: the old name of a file may still open it.
-            files: dict[str, Path | None] = dict.fromkeys(known.keys() - stamps.keys())
-            files |= {path: self.file(path) for path, s in stamps.items() if known.get(path) != s}
+            files: dict[str, Path | None] = {
+                path: self.file(path) if path in stamps else None
+                for path, _ in stamps.items() ^ known.items()
+            }
             if not indexing.update(db, files, self.workspace.progress) or self._locked:
                 break
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 import stat
 import time
@@ -33,6 +32,10 @@ SCHEMA: Final = (
     "CREATE TABLE keys (path TEXT, key TEXT)",
     "CREATE TABLE statuses (path TEXT, status TEXT, line INTEGER)",
     "CREATE INDEX statuses_path ON statuses (path)",
+    # Which paths changed after a generation, so that a projection need not compare them all.
+    "CREATE TABLE changes (serial INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE)",
+    "CREATE TABLE generations (token TEXT, serial INTEGER)",
+    "CREATE INDEX records_status ON records (status)",
     "CREATE INDEX records_id ON records (id)",
     "CREATE INDEX records_number ON records (number)",
     "CREATE INDEX refs_path ON refs (path)",
@@ -74,6 +77,8 @@ _RELINK: Final = (
         AND new.status NOT IN ('proposed', 'rejected') AND NOT EXISTS
         (SELECT 1 FROM refs WHERE refs.path = old.path AND refs.kind = 'superseded_by')""",
     "DELETE FROM meta WHERE name = 'unlinked'",
+    "INSERT INTO generations SELECT hex(randomblob(8)), max(serial) FROM changes",
+    "DELETE FROM generations WHERE rowid < (SELECT max(rowid) - 100 FROM generations)",
 )
 
 
@@ -99,21 +104,18 @@ def update(db: sqlite3.Connection, files: Mapping[str, Path | None], progress: P
     for start in range(0, len(paths), _BATCH):
         # Each file is read inside the transaction, so a slower process cannot store older content.
         with writing(db):
-            if sum(_update_file(db, path, files[path]) for path in paths[start : start + _BATCH]):
-                changed = True
-                _set_meta(db, "unlinked", 1)
+            for path in paths[start : start + _BATCH]:
+                if _update_file(db, path, files[path]):
+                    changed = True
+                    db.execute("REPLACE INTO changes (path) VALUES (?)", (path,))
+                    db.execute("REPLACE INTO meta VALUES ('unlinked', 1)")
         if len(paths) > _BATCH:
             progress("Indexing", min(start + _BATCH, len(paths)), len(paths))
     if db.execute("SELECT 1 FROM meta WHERE name = 'unlinked'").fetchone():
         with writing(db):
             for statement in _RELINK:
                 db.execute(statement)
-            _set_meta(db, "generation", os.urandom(8).hex())
     return changed
-
-
-def _set_meta(db: sqlite3.Connection, name: str, value: object) -> None:
-    db.execute("REPLACE INTO meta VALUES (?, ?)", (name, value))
 
 
 def _update_file(db: sqlite3.Connection, path: str, file: Path | None) -> bool:
@@ -167,8 +169,7 @@ def parse_file(data: bytes, path: str) -> "ParsedRecord | AdrlError | None":
 
 def _forget(db: sqlite3.Connection, path: str, also: Iterable[str]) -> None:
     for table in ("problems", "records", "contents", "refs", "keys", "statuses", *also):
-        if db.execute(f"DELETE FROM {table} WHERE path = ?", (path,)).rowcount:
-            _set_meta(db, "unlinked", 1)
+        db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
 
 
 def _insert(db: sqlite3.Connection, path: str, parsed: "ParsedRecord") -> None:

@@ -77,7 +77,7 @@ class Numbering:
         found = [
             catalog.query("SELECT coalesce(max(number), 0) FROM records")[0][0],
             # Records are covered above; the rest are unreadable files, links and look-alikes.
-            _highest(set(catalog.all_paths) - catalog.digests().keys()),
+            _highest(catalog.other_paths),
             self._note()["highest"],
         ]
         found += [_highest(self._in_other_worktrees()), self._highest_in_history()]

@@ -24,6 +24,7 @@ from lifecycle.records.numbering import Numbering
 from lifecycle.records.transaction import Transaction, edited_meanwhile
 from lifecycle.records.workspace import Workspace
 
+_MOST_NAMES: Final = 300
 _MOST_NEIGHBOURS: Final = 8
 
 
@@ -61,7 +62,14 @@ class Session:
 
     @cached_property
     def style(self) -> HouseStyle:
-        return detect_style(sorted(self.catalog.all_paths), self._bytes_at)
+        # The style is that of the latest records, and judging every name would take long.
+        latest = self.catalog.query(
+            "SELECT path FROM records ORDER BY number IS NULL DESC, instr(path, '/') > 0,"
+            " number DESC LIMIT ? + (SELECT count(*) FROM records WHERE number IS NULL)",
+            _MOST_NAMES,
+        )
+        paths = [*(path for (path,) in latest), *self.catalog.other_paths]
+        return detect_style(sorted(paths), self._bytes_at)
 
     def neighbours(self) -> list[Page]:
         paths = [str(record.path) for record in islice(self.staged.values(), _MOST_NEIGHBOURS)]

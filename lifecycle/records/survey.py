@@ -56,7 +56,7 @@ class Survey:
     def _skip_file(self, path: str, entry: os.DirEntry[str]) -> None:
         if not entry.is_symlink():
             cause = "is not a regular file with a UTF-8 name"
-        elif not Path(os.path.realpath(entry.path)).is_relative_to(self._folder):
+        elif not Path(os.path.realpath(self._folder / path)).is_relative_to(self._folder):
             cause = "is a symbolic link that leaves the folder"
         else:
             return

@@ -48,24 +48,32 @@ class Mirror(Cache):
 
     def _catch_up(self, db: sqlite3.Connection) -> None:
         generation = self.catalog.generation
-        if (generation,) in db.execute("SELECT value FROM meta WHERE name = 'generation'"):
+        if _generation_of(db) == generation:
             return
         done = 0
         while True:
             with writing(db):
                 # Compared inside the transaction, since another process may be at the same work.
-                digests = self.catalog.digests()
-                known = dict(db.execute("SELECT path, digest FROM docs"))
-                stale = sorted({path for path, _ in digests.items() ^ known.items()})
-                for path in stale[:_BATCH]:
-                    self._replace(db, path, digests.get(path))
+                stale = self._stale(db)
+                batch = sorted(stale)[:_BATCH]
+                for path in batch:
+                    self._replace(db, path, stale[path])
                 is_last = len(stale) <= _BATCH
                 db.execute("REPLACE INTO meta VALUES ('generation', ?)", (is_last and generation,))
-            total, done = done + len(stale), done + len(stale[:_BATCH])
+            total, done = done + len(stale), done + len(batch)
             if total > _BATCH:
                 self.catalog.workspace.progress("Indexing for search", done, total)
             if is_last:
                 return
+
+    def _stale(self, db: sqlite3.Connection) -> dict[str, str | None]:
+        """The paths that lag, each with its digest now, or None if it is gone."""
+        paths = self.catalog.changed_since(_generation_of(db))
+        digests = self.catalog.digests(paths)
+        if paths is None:
+            known = dict(db.execute("SELECT path, digest FROM docs"))
+            paths = [path for path, _ in digests.items() ^ known.items()]
+        return {path: digests.get(path) for path in paths}
 
     def _replace(self, db: sqlite3.Connection, path: str, digest: str | None) -> None:
         for (doc,) in db.execute("SELECT doc FROM docs WHERE path = ?", (path,)).fetchall():
@@ -76,3 +84,8 @@ class Mirror(Cache):
             row = (path, digest, fields["status"], fields["date"] or "")
             doc = db.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
             self._add(db, doc or 0, fields, self.catalog.text(path))
+
+
+def _generation_of(db: sqlite3.Connection) -> str:
+    row = db.execute("SELECT value FROM meta WHERE name = 'generation'").fetchone()
+    return str(row[0]) if row else "none"

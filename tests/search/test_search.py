@@ -296,3 +296,15 @@ def test_the_present_needs_no_dates(project, record, found):
     record(2, "Cache on disk", status="Deprecated")
     assert found("cache", "--as-of", "2999-01-01") == [1]
     assert project.run("search", "cache", "--as-of", "2999-01-01").err == ""
+
+
+@pytest.mark.parametrize("changes", [1, 102])
+def test_index_catches_up_after_few_changes_and_after_more_than_are_remembered(project, changes):
+    project.add("Use NATS")
+    project.add("Use Redis")
+    assert len(project.json("search", "nats redis")) == 2
+    next(project.folder.glob("0002*")).unlink()
+    for turn in range(changes):
+        project.service.edit_adr(1, {"rationale": f"turn{turn}"}, actor="a")
+    assert project.json("search", "redis") == []
+    assert [hit["id"] for hit in project.json("search", f"turn{changes - 1}")] == ["ADR-0001"]

@@ -18,6 +18,7 @@ from benchmarks.peers import QUESTION, Peer, installed_peers, offline_environmen
 
 ADRL: Final = str(Path(sys.executable).with_name("adrl"))
 FILE: Final = "src/billing/m1/invoice.py"
+_TIMED_ONCE_SECONDS: Final = 3
 
 #: The most that each job may cost, in starts of bare Python, at 1,000 and 10,000 records.
 TARGETS: Final = {
@@ -124,14 +125,9 @@ def run_size(
 
     first = measure(Job("adrl", "first indexing", [ADRL, "search", QUESTION], root), 0, env)
     check = measure(Job("adrl", "check", [ADRL, "check"], root), 0, env)
-    # In turns, so that a slow moment on the machine falls on every tool alike. Turn 0 warms up.
-    turns = [[measure(job, turn, env) for job in jobs] for turn in range(runs + 1)][1:]
-    medians = [
-        statistics.median(cost.seconds for cost in costs) for costs in zip(*turns, strict=True)
-    ]
-    peak = max(
-        cost.megabytes for job, cost in zip(jobs, turns[0], strict=True) if job.tool == "adrl"
-    )
+    costs = _in_turns(jobs, runs, env)
+    medians = [statistics.median(cost.seconds for cost in of_job) for of_job in costs]
+    peak = max(c[0].megabytes for job, c in zip(jobs, costs, strict=True) if job.tool == "adrl")
 
     print(f"\n## {size:,} records\n\nBare Python: {medians[0] * 1000:.0f} ms.\n")
     _print_table(size, dict(zip(((job.tool, job.name) for job in jobs), medians, strict=True)))
@@ -141,6 +137,16 @@ def run_size(
         f"Warm commands: at most {peak:.0f} MB.",
         flush=True,
     )
+
+
+def _in_turns(jobs: Sequence[Job], runs: int, env: dict[str, str]) -> list[list[Cost]]:
+    """A slow moment on the machine then falls on every tool alike. Turn 0 only warms up."""
+    costs: list[list[Cost]] = [[] for _ in jobs]
+    for turn in range(runs + 1):
+        for job, so_far in zip(jobs, costs, strict=True):
+            if turn < 2 or so_far[-1].seconds < _TIMED_ONCE_SECONDS:
+                so_far.append(measure(job, turn, env))
+    return [so_far[1:] for so_far in costs]
 
 
 def _print_table(size: int, seconds: dict[tuple[str, str], float]) -> None:

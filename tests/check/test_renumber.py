@@ -171,3 +171,11 @@ def test_an_unreadable_page_is_named_and_left(project):
     record(project, "0002-b.md")
     assert "0001-a.md" in project.run("renumber", 2).err
     assert text(project, "0001-a.md").endswith(body)
+
+
+def test_a_generated_site_is_not_reported(project):
+    project.add()
+    project.json("site", "public")
+    project.write("notes.txt", "See ADR-0001")
+    [warning] = project.json("renumber", 1, "--to", 12)["warnings"]
+    assert "notes.txt" in warning

@@ -30,5 +30,5 @@ class Store:
     def reading(self) -> Iterator[Desk]:
         with Catalog(self.workspace) as catalog:
             # Catching up also settles a change that was interrupted half way.
-            catalog.use(lambda db: None)
+            catalog.ensure_fresh()
             yield Desk(Session(catalog))

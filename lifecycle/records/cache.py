@@ -33,6 +33,10 @@ class Cache(ABC):
     def refresh(self) -> None:
         """Catch up now. The first query does so by itself; later ones do not."""
         self._is_fresh = False
+        self.ensure_fresh()
+
+    def ensure_fresh(self) -> None:
+        """Catch up, unless a query already has."""
         self.use(lambda db: None)
 
     def query(self, sql: str, *parameters: object) -> list[Any]:

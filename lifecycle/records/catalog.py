@@ -52,7 +52,7 @@ class Catalog(Cache):
     @property
     def all_paths(self) -> list[str]:
         """Every file in the folder, record or not."""
-        self.use(lambda db: None)
+        self.ensure_fresh()
         return self._survey.paths
 
     @property
@@ -64,7 +64,7 @@ class Catalog(Cache):
 
     @property
     def skipped(self) -> list[AdrlError]:
-        self.use(lambda db: None)
+        self.ensure_fresh()
         return self._survey.skipped
 
     def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:

@@ -11,6 +11,8 @@ from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.limits import MAX_BYTES
 
 TEMPORARY_SUFFIX: Final = ".adrl-tmp"
+#: Marks a folder that `adrl site` wrote, and lists its files.
+SITE_MANIFEST: Final = ".adrl-site.json"
 
 
 def too_large(source: object) -> BadInput:
@@ -19,6 +21,11 @@ def too_large(source: object) -> BadInput:
         f"{source} is larger than the limit of {MAX_BYTES // 2**20} MB.",
         "Keep large material in a file of its own and link to it.",
     )
+
+
+def is_valid_text(text: str) -> bool:
+    """False for a name or an argument whose bytes were not UTF-8."""
+    return not any("\ud800" <= character <= "\udfff" for character in text)
 
 
 def read_bytes(path: Path | str) -> bytes:

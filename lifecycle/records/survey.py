@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lifecycle.core.errors import AdrlError
+from lifecycle.records.files import is_valid_text
 from lifecycle.records.formats.names import is_candidate
 from lifecycle.records.scan import walk
 
@@ -31,7 +32,9 @@ class Survey:
             self.paths.append(path)
             if path not in candidates and not is_candidate(path):
                 continue
-            if not entry.is_file(follow_symlinks=False) or not (path.isascii() or _is_text(path)):
+            if not entry.is_file(follow_symlinks=False) or not (
+                path.isascii() or is_valid_text(path)
+            ):
                 self._skip_file(path, entry)
                 continue
             try:
@@ -61,7 +64,3 @@ class Survey:
         else:
             return
         self.skipped.append(AdrlError("unreadable_file", f"{path!r} {cause}."))
-
-
-def _is_text(path: str) -> bool:
-    return not any("\ud800" <= character <= "\udfff" for character in path)

@@ -3,6 +3,7 @@
 import errno
 import os
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 from lifecycle.core.errors import AdrlError
@@ -101,11 +102,15 @@ class Transaction:
                 "It is in the journal. Once writing works again, the next command finishes it.",
             ) from None
 
-    def _confined(self, path: Path) -> Path:
+    @cached_property
+    def _boundaries(self) -> tuple[Path, ...]:
+        # Kept, since in a linked worktree finding the main one reads its config.
         main = self._workspace.main()
-        boundaries = (self._workspace.folder, main.folder, self._workspace.root, main.root)
-        boundary = next((b for b in boundaries if path.is_relative_to(b)), self._workspace.root)
-        return within(path, boundary)
+        return self._workspace.folder, main.folder, self._workspace.root, main.root
+
+    def _confined(self, path: Path) -> Path:
+        inside = (boundary for boundary in self._boundaries if path.is_relative_to(boundary))
+        return within(path, next(inside, self._workspace.root))
 
 
 def _check_writable(change: FileChange) -> None:

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.core.vocabulary import numbered_id
-from lifecycle.records.files import read_text
+from lifecycle.records.files import SITE_MANIFEST, read_text
 from lifecycle.records.formats.contract import Target
 from lifecycle.records.formats.editing import retarget_links
 from lifecycle.records.formats.encoding import decode
@@ -187,4 +187,4 @@ def _is_regular(file: Path) -> bool:
 def _is_generated(file: Path, root: Path) -> bool:
     """Part of what `adrl site` wrote, which the next build replaces."""
     folders = (root / parent for parent in file.relative_to(root).parents[:-1])
-    return any((folder / ".adrl-site.json").is_file() for folder in folders)
+    return any((folder / SITE_MANIFEST).is_file() for folder in folders)

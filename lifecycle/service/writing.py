@@ -14,6 +14,7 @@ from lifecycle.core.adr_table import ADR_TABLE
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.record import ADREntity
 from lifecycle.core.vocabulary import LinkKind
+from lifecycle.records.files import is_valid_text
 from lifecycle.records.git import run_git
 from lifecycle.records.session import Session, open_session
 from lifecycle.records.workspace import Workspace
@@ -87,7 +88,7 @@ def derived_key(kind: str, *parts: object) -> str:
 
 
 def _short(name: str, value: str) -> str:
-    if len(value) > _MAX_NAME_CHARS or any("\ud800" <= char <= "\udfff" for char in value):
+    if len(value) > _MAX_NAME_CHARS or not is_valid_text(value):
         message = f"`{name}` must be valid text of at most {_MAX_NAME_CHARS} characters."
         raise BadInput("bad_input", message, "Use a short name.")
     return value

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Final
 
 from lifecycle.core.errors import BadInput
-from lifecycle.records.files import write_atomically
+from lifecycle.records.files import SITE_MANIFEST, write_atomically
 
-MANIFEST: Final = ".adrl-site.json"
 MANIFEST_VERSION: Final = 1
 # The manifest may come from a cloned repository, so it is believed only about names like ours.
 _OUR_NAME: Final = re.compile(
@@ -73,13 +72,14 @@ def _read_manifest(folder: Path) -> dict[str, str]:
     """A damaged one claims nothing."""
     version, files = MANIFEST_VERSION, {}
     with suppress(ValueError, TypeError, KeyError, RecursionError):
-        stored = json.loads(_content(folder, MANIFEST) or b"")
+        stored = json.loads(_content(folder, SITE_MANIFEST) or b"")
         version = int(stored["version"])
         files = dict(stored["files"])
     if version > MANIFEST_VERSION:
         raise BadInput(
             "newer_format",
-            f"{folder / MANIFEST} has version {version}; this adrl reads up to {MANIFEST_VERSION}.",
+            f"{folder / SITE_MANIFEST} has version {version}; "
+            f"this adrl reads up to {MANIFEST_VERSION}.",
             "Upgrade adr-lifecycle, or name another folder.",
         )
     return {name: digest for name, digest in files.items() if digest and _OUR_NAME.fullmatch(name)}
@@ -87,4 +87,6 @@ def _read_manifest(folder: Path) -> dict[str, str]:
 
 def _write_manifest(folder: Path, digests: dict[str, str]) -> None:
     manifest = {"version": MANIFEST_VERSION, "files": digests}
-    write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1, sort_keys=True).encode())
+    write_atomically(
+        folder / SITE_MANIFEST, json.dumps(manifest, indent=1, sort_keys=True).encode()
+    )

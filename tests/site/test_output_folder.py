@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from lifecycle.site.output_folder import MANIFEST, _digest
+from lifecycle.records.files import SITE_MANIFEST
+from lifecycle.site.output_folder import _digest
 from tests.site.sites import Site, record
 
 
@@ -30,7 +31,7 @@ def test_the_same_records_give_the_same_bytes(project):
         ("public/index.html", "mine", "foreign_file"),
         ("public/records", "mine", "foreign_file"),
         ("public", "mine", "bad_folder"),
-        (f"public/{MANIFEST}", '{"version": 2}', "newer_format"),
+        (f"public/{SITE_MANIFEST}", '{"version": 2}', "newer_format"),
     ],
 )
 def test_a_file_in_the_way_stops_the_build_before_any_write(project, name, content, code):
@@ -55,7 +56,7 @@ def test_a_forged_manifest_cannot_delete_other_files(project):
     names = ("../LICENSE", "CNAME", "records/../../LICENSE")
     files = [project.write(name, "known") for name in ("LICENSE", "public/CNAME")]
     forged = {"version": 1, "files": dict.fromkeys(names, _digest(b"known"))}
-    project.write(f"public/{MANIFEST}", json.dumps(forged))
+    project.write(f"public/{SITE_MANIFEST}", json.dumps(forged))
     assert Site(project).report["removed"] == []
     assert all(file.exists() for file in files)
 

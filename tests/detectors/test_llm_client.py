@@ -1,7 +1,5 @@
 import json
 import sys
-import time
-from email.utils import formatdate
 
 import pytest
 from pydantic import BaseModel
@@ -67,7 +65,7 @@ def test_retry_after_is_honoured(server):
     assert server.arrivals[1] - server.arrivals[0] >= 0.6
 
 
-@pytest.mark.parametrize("retry_after", ["3600", formatdate(time.time() + 86_400, usegmt=True)])
+@pytest.mark.parametrize("retry_after", ["3600", "Fri, 01 Jan 2100 00:00:00 GMT"])
 def test_a_wait_that_would_pass_the_deadline_is_not_begun(server, retry_after):
     server.plays(failure(429, retry_after=retry_after), GOOD)
     assert error_from(LLMClient(server.settings())).code == "llm_unavailable"

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from lifecycle.artifacts.changelog.upkeep import update_changelog
-from lifecycle.records.workspace import Workspace
+from lifecycle.artifacts.changelog.update import update_changelog
+from lifecycle.project.workspace import Workspace
 
 _FIRST_SECOND = 1_700_000_000
 

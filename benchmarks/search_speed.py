@@ -12,18 +12,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.folders import build
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.workspace import Workspace
-from lifecycle.search.context import context_for
-from lifecycle.search.find import search
+from lifecycle.search.query import search
 from lifecycle.search.resemblance import dead_ends
+from lifecycle.service.context import context_for
 
 CALLS: dict[str, Callable[[Catalog], object]] = {
     "search": lambda catalog: search(catalog, "why did we choose Kafka for billing retries?"),
     "search --status": lambda catalog: search(catalog, "Kafka retries", statuses=["accepted"]),
     "search --as-of": lambda catalog: search(catalog, "Kafka retries", as_of="2019-01-01"),
     "search, a paragraph": lambda catalog: search(catalog, catalog.text(min(catalog.all_paths))),
-    "context": lambda catalog: context_for(catalog, ["src/orders/m1/store.py"]),
+    "context": lambda catalog: context_for(catalog, ["src/orders/m1/store.py"], budget=4000),
     "dead-end warning": lambda catalog: dead_ends(catalog, "Use Kafka for billing retries"),
 }
 

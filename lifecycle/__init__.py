@@ -5,9 +5,9 @@ from lifecycle.version import __version__
 # Spelled out, since importing `typing` would be paid for by every hook call.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from lifecycle.core.adr.model import ADREntity, HistoryEntry, Link
+    from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict
     from lifecycle.core.errors import AdrlError, BadInput, Refusal
-    from lifecycle.core.record import ADREntity, HistoryEntry, Link
-    from lifecycle.core.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict
     from lifecycle.integrations.guardkit import handle_clarifying_answer, on_task_review_complete
     from lifecycle.planning.service import EpicService, SyncEpicService
     from lifecycle.service.async_service import ADRService, record_decision
@@ -41,8 +41,8 @@ __all__ = [
 
 _HOMES = {
     "core.errors": ("AdrlError", "BadInput", "Refusal"),
-    "core.record": ("ADREntity", "HistoryEntry", "Link"),
-    "core.vocabulary": ("ADRStatus", "ADRTrigger", "LinkKind", "Verdict"),
+    "core.adr.model": ("ADREntity", "HistoryEntry", "Link"),
+    "core.adr.vocabulary": ("ADRStatus", "ADRTrigger", "LinkKind", "Verdict"),
     "integrations.guardkit": ("handle_clarifying_answer", "on_task_review_complete"),
     "planning.service": ("EpicService", "SyncEpicService"),
     "service.async_service": ("ADRService", "record_decision"),

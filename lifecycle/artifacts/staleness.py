@@ -3,11 +3,11 @@
 import datetime as dt
 from typing import Final, NamedTuple
 
-from lifecycle.artifacts.history import History
 from lifecycle.artifacts.snapshot.location import kept_files, read_stamp, state_file
-from lifecycle.artifacts.text import counted
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.workspace import Workspace
+from lifecycle.git.history import History
+from lifecycle.project.workspace import Workspace
+from lifecycle.text.lines import counted
 
 _MAX_AGE_HOURS: Final = 24
 #: How far another machine's clock may run ahead of this one.

@@ -15,8 +15,8 @@ from lifecycle.artifacts.snapshot.location import (
     state_file,
 )
 from lifecycle.core.errors import BadInput
-from lifecycle.records.files import write_atomically, write_failure
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.files import write_atomically, write_failure
+from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from lifecycle.artifacts.snapshot.schema import State

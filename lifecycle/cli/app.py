@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from lifecycle.cli import output
 from lifecycle.core.errors import BadInput
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
+from lifecycle.service.queries import Queries
 
 if TYPE_CHECKING:
     from lifecycle.service.sync_service import SyncADRService
@@ -36,10 +36,10 @@ class App:
         return workspace
 
     @cached_property
-    def catalog(self) -> Catalog:
+    def queries(self) -> Queries:
         if self.folder and not self.workspace.folder.is_dir():
             raise BadInput("bad_folder", f"{self.folder} does not exist.", "Check --dir.")
-        return Catalog(self.workspace)
+        return Queries(self.workspace)
 
     @cached_property
     def service(self) -> SyncADRService:
@@ -48,8 +48,8 @@ class App:
         return SyncADRService(workspace=self.workspace)
 
     def close(self) -> None:
-        if "catalog" in vars(self):
-            self.catalog.close()
+        if "queries" in vars(self):
+            self.queries.close()
 
     def emit(self, value: object, text: str) -> None:
         """The result: `value` under --json, else `text`."""

@@ -8,7 +8,7 @@ import click
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
-from lifecycle.core.vocabulary import ADRTrigger
+from lifecycle.core.adr.vocabulary import ADRTrigger
 from lifecycle.service.capture import Candidate, Captured
 
 
@@ -46,7 +46,7 @@ def capture(
     if (answer is None) == (not files):
         raise click.UsageError("Give either --answer or --from.")
     if answer is None:
-        from lifecycle.integrations.sources import candidates_in
+        from lifecycle.integrations.sources.files import candidates_in
 
         found = [
             candidate for file in files for candidate in candidates_in(Path(file), app.workspace)
@@ -77,8 +77,8 @@ def capture(
 
 def _describe(result: Captured, candidate: Candidate) -> str:
     if not result.captured:
-        said = output.one_line(candidate.answer[:60])
+        said = output.inert_line(candidate.answer[:60])
         return f"Not a decision (confidence {result.confidence:.2f}): {said}"
     verb = "Captured as" if result.changed else "Already recorded as"
-    title = output.one_line(result.title)
+    title = output.inert_line(result.title)
     return f"{verb} {result.id}, {result.status} (confidence {result.confidence:.2f}): {title}"

@@ -4,9 +4,9 @@ from typing import Final
 
 import click
 
-from lifecycle.artifacts.text import counted
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
+from lifecycle.text.lines import counted
 
 _MOST_NAMED: Final = 10
 _DRY_RUN: Final = "This was a dry run: nothing was written."
@@ -30,7 +30,7 @@ def update(app: App, since: str, branch: str, offline: bool, references: bool) -
       adrl changelog update
       adrl changelog update --since 2026-01-01
     """
-    from lifecycle.artifacts.changelog.upkeep import update_changelog
+    from lifecycle.artifacts.changelog.update import update_changelog
 
     result = update_changelog(
         app.workspace, branch=branch, since=since, offline=offline, dry_run=app.dry_run
@@ -54,7 +54,7 @@ def archive(app: App) -> None:
     Example:
       adrl changelog archive
     """
-    from lifecycle.artifacts.changelog.upkeep import archive_changelog
+    from lifecycle.artifacts.changelog.update import archive_changelog
 
     archives = archive_changelog(app.workspace, dry_run=app.dry_run)
     lines = [f"Moved {counted(a.entries, 'entry', 'entries')} to {a.path}." for a in archives]

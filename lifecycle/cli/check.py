@@ -12,6 +12,7 @@ import click
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command, record_argument
+from lifecycle.text.lines import counted
 
 if TYPE_CHECKING:
     from lifecycle.service.check import Finding
@@ -35,15 +36,14 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
       adrl check --base origin/main
       adrl check --fix --dry-run
     """
-    from lifecycle.service.check import check, fixing
+    from lifecycle.service.check import check
 
-    ((count,),) = app.catalog.query("SELECT count(*) FROM records")
+    count = app.queries.count()
     # Before any fix, so that a bad base or setting is refused with nothing written.
     findings = check(app.workspace, base=base)
     is_worth_fixing = fix and any(finding.fixable for finding in findings)
-    fixed = fixing.fix(app.workspace, **app.options) if is_worth_fixing else []
+    fixed = app.service.fix(**app.options) if is_worth_fixing else []
     if fixed and not app.dry_run:
-        _tell_graph(app)
         findings = check(app.workspace, base=base)
     errors = sum(finding.is_error for finding in findings)
     if app.json:
@@ -63,12 +63,6 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
     if os.environ.get("GITHUB_ACTIONS", "") not in ("", "false"):
         _annotate(app, findings)
     return 1 if errors else 0
-
-
-def _tell_graph(app: App) -> None:
-    from lifecycle.service.graph_link import GraphLink
-
-    GraphLink(app.workspace).on_write(())
 
 
 def _print_findings(app: App, findings: list[Finding], fixed: list[Finding]) -> None:
@@ -93,16 +87,12 @@ def _print_findings(app: App, findings: list[Finding], fixed: list[Finding]) -> 
 def _summary(records: int, findings: list[Finding], fixed: int, is_dry_run: bool) -> str:
     errors = sum(finding.is_error for finding in findings)
     inherited = sum(finding.inherited for finding in findings)
-    counts = [_counted(errors, "error"), _counted(len(findings) - errors - inherited, "warning")]
+    counts = [counted(errors, "error"), counted(len(findings) - errors - inherited, "warning")]
     if inherited:
-        counts.append(f"{_counted(inherited, 'old error')} that the base has too")
+        counts.append(f"{counted(inherited, 'old error')} that the base has too")
     if fixed:
         counts.append(f"{fixed:,} {'would be fixed' if is_dry_run else 'fixed'}")
-    return f"Checked {_counted(records, 'record')}: {', '.join(counts)}."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"Checked {counted(records, 'record')}: {', '.join(counts)}."
 
 
 def _annotate(app: App, findings: list[Finding]) -> None:
@@ -125,7 +115,7 @@ def _escaped(text: str) -> str:
 
 def _plain(text: str) -> str:
     """On one line, and without the older form of command that CI runners obey in mid-line."""
-    return output.one_line(text).replace("##[", "## [").replace("##vso[", "## vso[")
+    return output.inert_line(text).replace("##[", "## [").replace("##vso[", "## vso[")
 
 
 @command("renumber", writes=True)
@@ -141,11 +131,7 @@ def renumber_record(app: App, id: str, to: int | None) -> None:
       adrl renumber 0007-use-redis.md
       adrl renumber 7 --to 12
     """
-    from lifecycle.service.renumbering import renumber
-
-    result = renumber(app.workspace, id, to, **app.options)
-    if result.outcome.changed and not app.dry_run:
-        _tell_graph(app)
+    result = app.service.renumber(id, to, **app.options)
     record = result.outcome.record
     for warning in result.outcome.warnings:
         output.warn(warning)

@@ -111,7 +111,7 @@ def _write_options(is_payload: bool) -> list[click.Parameter]:
 def complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
     try:
         with closing(App({"as_json": False, "folder": ctx.params.get("folder")})) as app:
-            rows = app.catalog.summaries()
+            rows = app.queries.summaries()
     except AdrlError:
         return []
     return [

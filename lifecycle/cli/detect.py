@@ -69,7 +69,7 @@ def _explain(answer: str, detection: Detection) -> None:
     verdict = "decision" if detection.significant else "no decision"
     colour = "green" if detection.significant else None
     label = output.styled(f"{verdict} ({detection.confidence:.2f})", fg=colour, bold=True)
-    print(f"{label}: {output.one_line(answer[:100])}")
+    print(f"{label}: {output.inert_line(answer[:100])}")
     parts = {
         "title": detection.title,
         "rationale": detection.rationale,
@@ -80,4 +80,4 @@ def _explain(answer: str, detection: Detection) -> None:
         parts[f"{stage.name} stage"] = f"{score} {'; '.join(stage.evidence)}"
     for name, text in parts.items():
         if text:
-            print(f"  {name + ':':17}{output.one_line(text)}")
+            print(f"  {name + ':':17}{output.inert_line(text)}")

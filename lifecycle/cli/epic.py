@@ -7,10 +7,10 @@ import click
 from lifecycle.cli import epic_text, output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
-from lifecycle.core.epic_vocabulary import SENDERS
+from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.core.errors import BadInput
-from lifecycle.planning.documents import Document
 from lifecycle.planning.service import SyncEpicService
+from lifecycle.planning.views import Document
 
 _id = click.argument("id")
 _llm = click.option("--llm", is_flag=True, help="Ask the LLM, within the epic's budget.")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from lifecycle.cli.output import one_line
-from lifecycle.planning.documents import Document
+from lifecycle.cli.output import inert_line
+from lifecycle.planning.views import Document
 
 
 def moved(result: Document) -> str:
-    lines = [one_line(f"{result['id']} is now {result['state']}. {result['reason']}")]
+    lines = [inert_line(f"{result['id']} is now {result['state']}. {result['reason']}")]
     if result["adr"] in result["also_changed"]:
         lines.append(f"{result['adr']} is {result['adr_status']}.")
     if result["state"] == "ready":
@@ -23,7 +23,9 @@ def options(document: Document) -> str:
 def feedback(document: Document) -> list[str]:
     waits_for = {debt["id"]: f" as {debt['id']}, for {debt['epic']}" for debt in document["debt"]}
     return [
-        one_line(f"{item['id']} ({item['status']}{waits_for.get(item['debt'], '')}) {item['text']}")
+        inert_line(
+            f"{item['id']} ({item['status']}{waits_for.get(item['debt'], '')}) {item['text']}"
+        )
         for item in document["feedback"]
     ]
 
@@ -41,7 +43,7 @@ def whole(epic: Document) -> str:
     return "\n".join(
         [
             f"{epic['id']}: {epic['title']}",
-            *(f"{name}: {one_line(value)}" for name, value in facts.items() if value),
+            *(f"{name}: {inert_line(value)}" for name, value in facts.items() if value),
             "",
             epic["intent"],
             *_section("Acceptance criteria", epic["acceptance_criteria"]),
@@ -61,7 +63,7 @@ def turn(brief: Document) -> str:
     guarded = (signal for signal in brief["blocked"] if signal["code"] != "illegal_transition")
     return "\n".join(
         [
-            one_line(f"{brief['id']} is {brief['state']}.{whose} {brief['reason']}"),
+            inert_line(f"{brief['id']} is {brief['state']}.{whose} {brief['reason']}"),
             brief["task"],
             *(f"Meanwhile, for the {role}: {text}" for role, text in brief["meanwhile"].items()),
             *_section("Allowed", allowed),
@@ -72,7 +74,7 @@ def turn(brief: Document) -> str:
 
 def _options(document: Document) -> list[str]:
     return [
-        one_line(f"{option['id']}: {option['title']} ({_standing(option)})")
+        inert_line(f"{option['id']}: {option['title']} ({_standing(option)})")
         for option in document["options"]
     ]
 
@@ -87,5 +89,5 @@ def _standing(option: Document) -> str:
 
 
 def _section(heading: str, lines: Iterable[str]) -> list[str]:
-    indented = [f"  {one_line(line)}" for line in lines]
+    indented = [f"  {inert_line(line)}" for line in lines]
     return ["", f"{heading}:", *indented] if indented else []

@@ -4,7 +4,7 @@ import click
 
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command, complete_id, record_argument
-from lifecycle.core.vocabulary import Verdict
+from lifecycle.core.adr.vocabulary import Verdict
 from lifecycle.service.writing import Outcome
 
 # Not `required`: a missing reason is the guard's to refuse, in the same way for every caller.

@@ -40,7 +40,7 @@ def sync(app: App, prune: bool, rebuild: bool) -> None:
     """
     from lifecycle.service.graph_link import sync_now
 
-    done = sync_now(app.catalog.workspace, prune=prune, rebuild=rebuild)
+    done = sync_now(app.queries.workspace, prune=prune, rebuild=rebuild)
     counts = [f"{done[name]:,} {name}" for name in ("added", "updated", "unchanged")]
     counts += [f"{len(done[name]):,} {name}" for name in ("renumbered", "removed") if done[name]]
     app.emit(done, "\n".join([f"Synced {done['project']}: {', '.join(counts)}.", *_lags(done)]))
@@ -58,7 +58,7 @@ def status(app: App) -> None:
     from lifecycle.graph.projection import Projection, run
     from lifecycle.graph.settings import without_secrets
 
-    projection = Projection(app.catalog.workspace)
+    projection = Projection(app.queries.workspace)
     found = run(projection.status())
     found |= {"url": without_secrets(projection.url), "last_failure": last_failure(app.workspace)}
     lines = [
@@ -99,7 +99,7 @@ def search(app: App, query: tuple[str, ...], **options: Any) -> None:
 
     if not query and not any(options[name] for name in ("task", "feature", "epic")):
         raise click.UsageError("Give a question, or --task, --feature or --epic.")
-    hits = run(Projection(app.catalog.workspace).search(" ".join(query), **options))
+    hits = run(Projection(app.queries.workspace).search(" ".join(query), **options))
     if app.json:
         output.print_json(hits)
     elif hits:

@@ -8,8 +8,8 @@ import click
 
 from lifecycle.core.errors import BadInput
 from lifecycle.core.limits import MAX_BYTES
-from lifecycle.records.files import read_text, too_large
-from lifecycle.records.formats.encoding import decode
+from lifecycle.project.files import read_text, too_large
+from lifecycle.text.encoding import decode
 
 # The names that `show --json` and the library use, where a flag's differs.
 _ALIASES: Final = {
@@ -40,7 +40,7 @@ def load_payload(source: str) -> dict[str, Any]:
     try:
         values = json.loads(text)
     except (ValueError, RecursionError):
-        from lifecycle.records.safe_yaml import load_yaml
+        from lifecycle.text.safe_yaml import load_yaml
 
         values = load_yaml(text, source_name(source))
     if not isinstance(values, dict):

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import click
 
-from lifecycle.artifacts.install.edits import Edit, Plan
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
 from lifecycle.cli.install_plan import carry_out, dry_run_option, remove_option
 from lifecycle.cli.install_repo import github, pre_commit
 from lifecycle.integrations.install.claude import hooks_change
+from lifecycle.integrations.install.edits import Edit, Plan
 from lifecycle.integrations.install.guardkit import rule_change
 from lifecycle.integrations.install.mcp import CLIENTS, clients_in_use, server_change
 

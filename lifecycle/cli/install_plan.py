@@ -5,10 +5,10 @@ from difflib import unified_diff
 
 import click
 
-from lifecycle.artifacts.install.edits import Edit, Plan, apply
 from lifecycle.cli import output
 from lifecycle.cli.app import App
-from lifecycle.records.formats.encoding import decode
+from lifecycle.integrations.install.edits import Edit, Plan, apply
+from lifecycle.text.encoding import decode
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes; write nothing.")
 remove_option = click.option("--remove", is_flag=True, help="Take out what this command put in.")

@@ -24,7 +24,7 @@ def github(app: App, source: str, force: bool, remove: bool) -> None:
     Example:
       adrl install github --source git+https://example.com/tools/adr-lifecycle@v1
     """
-    from lifecycle.artifacts.install.workflows import plan_workflows
+    from lifecycle.integrations.install.workflows import plan_workflows
 
     carry_out(app, plan_workflows(app.workspace, source=source, force=force, remove=remove))
 
@@ -39,6 +39,6 @@ def pre_commit(app: App, remove: bool) -> None:
     Example:
       adrl install pre-commit
     """
-    from lifecycle.artifacts.install.commit_hook import plan_commit_hook
+    from lifecycle.integrations.install.commit_hook import plan_commit_hook
 
     carry_out(app, plan_commit_hook(app.workspace, remove=remove))

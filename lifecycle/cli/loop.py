@@ -7,8 +7,8 @@ import click
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
-from lifecycle.planning.documents import Document
 from lifecycle.planning.loop.runner import Loop
+from lifecycle.planning.views import Document
 
 
 @click.group("loop")
@@ -52,7 +52,7 @@ def run(app: App, id: str | None, commit: bool, max_steps: int | None, preview: 
 
 def _standing(epic: Document) -> str:
     waits = f", waiting for the {epic['role']}" if epic["role"] else ""
-    return output.one_line(f"{epic['id']} is {epic['state']}{waits}. {epic['reason']}")
+    return output.inert_line(f"{epic['id']} is {epic['state']}{waits}. {epic['reason']}")
 
 
 def _preview(coming: Document) -> str:

@@ -24,7 +24,7 @@ def inert(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
-def one_line(text: object) -> str:
+def inert_line(text: object) -> str:
     return inert(" ".join(str(text).split()))
 
 
@@ -50,7 +50,7 @@ def tell(text: str, label: str = "") -> None:
 
 
 def warn(text: str) -> None:
-    tell(one_line(text), label="warning")
+    tell(inert_line(text), label="warning")
 
 
 def print_json(value: object, *, compact: bool = False) -> None:
@@ -60,7 +60,7 @@ def print_json(value: object, *, compact: bool = False) -> None:
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """The last column takes the room that is left. A pipe gets no header."""
-    cells = [["" if cell is None else one_line(cell) for cell in row] for row in rows]
+    cells = [["" if cell is None else inert_line(cell) for cell in row] for row in rows]
     if not sys.stdout.isatty():
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         for row in cells:

@@ -1,5 +1,6 @@
 """The commands that only read. They answer from the catalog, without loading the models."""
 
+from collections.abc import Mapping
 from typing import Any, Final
 
 import click
@@ -7,8 +8,8 @@ import click
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command, record_argument
-from lifecycle.core.vocabulary import ADRStatus
-from lifecycle.records.catalog import Summary
+from lifecycle.core.adr.vocabulary import ADRStatus
+from lifecycle.records.views import HistoryView, RecordView, Summary
 
 status_option = click.option(
     "--status",
@@ -50,8 +51,8 @@ def list_records(app: App, statuses: tuple[str, ...], markdown: bool) -> None:
       adrl list --status proposed
       adrl list --dir ../billing/doc/adr --json
     """
-    rows = app.catalog.summaries(statuses)
-    app.catalog.warn_of_problems()
+    rows = app.queries.summaries(statuses)
+    app.queries.warn_of_problems()
     if app.json:
         output.print_json(rows)
     elif markdown:
@@ -81,37 +82,38 @@ def show(app: App, id: str) -> None:
     Example:
       adrl show 7 --json
     """
-    record = app.catalog.document(app.catalog.resolve(id))
+    record = app.queries.record(id)
     if app.json:
         output.print_json(record)
         return
-    print(output.styled(output.one_line(f"{record['id']}: {record['title']}"), bold=True))
+    print(output.styled(output.inert_line(f"{record['id']}: {record['title']}"), bold=True))
     status = output.styled(record["status"], fg=output.STATUS_COLOURS.get(record["status"]))
     print(f"{'Status:':15}{status}{_remark(record)}")
-    facts = [(label, record[field]) for label, field in _FACTS.items()]
+    fields: Mapping[str, Any] = record
+    facts = [(label, fields[field]) for label, field in _FACTS.items()]
     facts += [
         (link["kind"].replace("_", " ").capitalize(), link["target"]) for link in record["links"]
     ]
     for label, value in facts:
         if value:
             text = ", ".join(value) if isinstance(value, list) else value
-            print(f"{label + ':':15}{output.one_line(text)}")
+            print(f"{label + ':':15}{output.inert_line(text)}")
     for heading, field in _SECTIONS.items():
-        if value := record[field]:
+        if value := fields[field]:
             print(f"\n{output.styled(heading, bold=True)}")
             text = "\n".join(f"- {item}" for item in value) if isinstance(value, list) else value
             output.say("\n".join(f"  {line}".rstrip() for line in text.splitlines()))
     if not (record["context"] or record["decision"] or record["history"]):
-        output.say(f"\n{app.catalog.text(record['file']).strip()}")
+        output.say(f"\n{app.queries.text_at(record['file']).strip()}")
 
 
-def _remark(record: dict[str, Any]) -> str:
+def _remark(record: RecordView) -> str:
     if record["status"] == ADRStatus.UNKNOWN:
-        stated = f'the file says "{output.one_line(record["stated_status"])}"; '
+        stated = f'the file says "{output.inert_line(record["stated_status"])}"; '
         return f" ({stated if record['stated_status'] else ''}counts as in force)"
     last = next((e for e in reversed(record["history"]) if e["from"] != e["to"]), None)
     why = last and last["to"] == record["status"] and (last["reason"] or last["evidence"])
-    return f" ({output.one_line(why)})" if why else ""
+    return f" ({output.inert_line(why)})" if why else ""
 
 
 @command("history")
@@ -123,7 +125,7 @@ def history(app: App, id: str) -> None:
     Example:
       adrl history 7
     """
-    record = app.catalog.document(app.catalog.resolve(id))
+    record = app.queries.record(id)
     if app.json:
         output.print_json(record["history"])
     elif record["history"]:
@@ -136,7 +138,7 @@ def history(app: App, id: str) -> None:
         output.tell(f"{record['id']} has not been changed through adrl. `git log` knows its past.")
 
 
-def _why(entry: dict[str, Any]) -> str:
+def _why(entry: HistoryView) -> str:
     parts = [
         entry["reason"],
         *entry["targets"],

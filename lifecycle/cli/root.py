@@ -30,7 +30,7 @@ SECTIONS: Final = {
         "show": "read",
         "history": "read",
         "search": "search",
-        "context": "search",
+        "context": "context",
         "index": "search",
         "graph": "graph",
     },

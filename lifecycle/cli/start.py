@@ -18,9 +18,9 @@ def init(app: App) -> None:
       adrl init
       adrl init --dir doc/adr
     """
-    from lifecycle.service.initialising import initialise
+    from lifecycle.service.init import initialise, workspace_to_initialise
 
-    done = initialise(app.folder, dry_run=app.dry_run)
+    done = initialise(workspace_to_initialise(app.folder), dry_run=app.dry_run)
     wrote = "Would write" if app.dry_run else "Wrote"
     lines = [
         f"{wrote} {done['config']}." if done["changed"] else f"{done['config']} is already there.",

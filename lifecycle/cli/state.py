@@ -9,10 +9,10 @@ import click
 
 from lifecycle.artifacts.snapshot.location import SUFFIXES, state_file
 from lifecycle.artifacts.staleness import freshness
-from lifecycle.artifacts.text import counted
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
+from lifecycle.text.lines import counted
 
 if TYPE_CHECKING:
     from lifecycle.artifacts.snapshot.schema import State

@@ -10,10 +10,10 @@ from click.core import ParameterSource
 
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command, complete_id, record_argument
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import BadInput
-from lifecycle.core.record import ADREntity
 from lifecycle.core.validation import validated
-from lifecycle.core.vocabulary import LinkKind
 
 _CONTENT: Final = (
     click.option("--context", help="The problem, and what bears on it."),
@@ -106,7 +106,7 @@ def edit(app: App, id: str, **content: Any) -> None:
     if (changes := _given(content)) or app.payload is not None:
         outcome = app.service.edit_adr(id, changes, **app.options)
     else:
-        from lifecycle.service.rewriting import rewrite
+        from lifecycle.service.editor import rewrite
 
         outcome = rewrite(app.service, id, _open_editor, **app.options)
     app.report(outcome, f"{outcome.record.id} was edited.")

@@ -1,6 +1,5 @@
 """Turns pydantic's reports into one line that names the field."""
 
-from enum import StrEnum
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -9,7 +8,6 @@ from pydantic_core import ErrorDetails
 from lifecycle.core.errors import BadInput
 
 Model = TypeVar("Model", bound=BaseModel)
-Member = TypeVar("Member", bound=StrEnum)
 
 
 def validated(model: type[Model], values: object, source: str, code: str = "bad_input") -> Model:
@@ -28,12 +26,3 @@ def _described(problem: ErrorDetails) -> str:
     is_model = problem["type"] == "model_type"
     message = "Input should be an object" if is_model else problem["msg"]
     return f"`{'.'.join(map(str, problem['loc']))}`: {message}" if problem["loc"] else message
-
-
-def member(choices: type[Member], value: object, name: str) -> Member:
-    try:
-        return choices(str(value).lower())
-    except ValueError:
-        raise BadInput(
-            "bad_input", f"`{name}` cannot be {value!r}.", f"Use one of: {', '.join(choices)}."
-        ) from None

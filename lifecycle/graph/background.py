@@ -17,7 +17,7 @@ from typing import Final
 from filelock import FileLock
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 
 #: After this long, a process that was to sync is taken to have been killed.
 _WAITING_SECONDS: Final = 60

@@ -14,8 +14,8 @@ from openai import AsyncOpenAI
 
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.graph.settings import user_setting
-from lifecycle.records.workspace import Workspace
-from lifecycle.search import model
+from lifecycle.project.workspace import Workspace
+from lifecycle.search import embedding_model
 
 #: The name of the embedder that stands in when the local model cannot be had.
 NO_MODEL: Final = "none"
@@ -36,10 +36,12 @@ class LocalEmbedder(EmbedderClient):
         self._dimensions = dimensions
 
     @cached_property
-    def _model(self) -> model.Model | None:
-        name = model.chosen_model(self._workspace)
+    def _model(self) -> embedding_model.Model | None:
+        name = embedding_model.chosen_model(self._workspace)
         try:
-            return model.load(model.locate(name or model.DEFAULT_MODEL))
+            return embedding_model.load(
+                embedding_model.locate(name or embedding_model.DEFAULT_MODEL)
+            )
         except AdrlError as error:
             if name:
                 raise

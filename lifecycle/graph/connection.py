@@ -10,7 +10,7 @@ from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.graph import embedded
 from lifecycle.graph.imports import import_graphiti, require_graphiti
 from lifecycle.graph.settings import EMBEDDED, embedded_file, group_of, without_secrets
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from graphiti_core import Graphiti

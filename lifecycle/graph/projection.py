@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 from lifecycle.graph.connection import QUERY_SECONDS, connected, explained
 from lifecycle.graph.settings import EMBEDDED, graph_url, group_of, project_key
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from lifecycle.graph.store import Store
@@ -32,15 +32,15 @@ class Projection:
 
     async def sync(self, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any]:
         async with self._store() as store:
-            from lifecycle.graph import syncing
+            from lifecycle.graph import sync
 
-            return await syncing.sync(store, self.workspace, prune=prune, rebuild=rebuild)
+            return await sync.sync(store, self.workspace, prune=prune, rebuild=rebuild)
 
     async def status(self) -> dict[str, Any]:
         async with self._store() as store:
-            from lifecycle.graph import syncing
+            from lifecycle.graph import sync
 
-            return await syncing.status(store, self.workspace)
+            return await sync.status(store, self.workspace)
 
     async def search(
         self,
@@ -53,11 +53,11 @@ class Projection:
         all_projects: bool = False,
         limit: int = 10,
     ) -> list[dict[str, Any]]:
-        from lifecycle.search.find import check_query
+        from lifecycle.search.query import check_query
 
         check_query(query, limit)
         async with self._store() as store:
-            from lifecycle.graph.finding import find
+            from lifecycle.graph.query import find
 
             sources = {"Task": task, "Feature": feature, "Epic": epic}
             return await find(

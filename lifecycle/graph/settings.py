@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Final
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.config import user_cache_folder
-from lifecycle.records.files import write_atomically
-from lifecycle.records.git import Repository, run_git
-from lifecycle.records.workspace import Workspace
+from lifecycle.git.run import run_git
+from lifecycle.project.config import user_cache_folder
+from lifecycle.project.files import write_atomically
+from lifecycle.project.repository import Repository
+from lifecycle.project.workspace import Workspace
 
 EMBEDDED: Final = "embedded"
 

@@ -12,7 +12,7 @@ from graphiti_core.nodes import EntityNode, EpisodeType, EpisodicNode
 from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.graph.drawing import FORMAT, Drawing, Fact, Thing, project_label, uuid_of
+from lifecycle.graph.nodes import FORMAT, Drawing, Fact, Thing, project_label, uuid_of
 
 _OWN: Final = "n.group_id = $group AND n.project = $project"
 

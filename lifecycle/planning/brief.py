@@ -4,20 +4,21 @@ import datetime as dt
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lifecycle.core import epic_inputs, epic_machine
-from lifecycle.core.adr_case import Call
-from lifecycle.core.epic import Epic
-from lifecycle.core.epic_case import EpicCase
-from lifecycle.core.epic_payloads import PAYLOADS, Approval, Choice, Nothing, Payload
-from lifecycle.core.epic_vocabulary import SENDERS, EpicState, FeedbackStatus
+from lifecycle.core.adr.case import Call
+from lifecycle.core.epic import inputs as epic_inputs
+from lifecycle.core.epic import machine as epic_machine
+from lifecycle.core.epic.case import EpicCase
+from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.payloads import PAYLOADS, Approval, Choice, Nothing, Payload
+from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus
 from lifecycle.core.errors import AdrlError, Refusal
-from lifecycle.planning.bearing import bearing_on
-from lifecycle.planning.desk import Desk
-from lifecycle.planning.documents import Document, option_document, summary_of
+from lifecycle.planning.constraints import constraints_on
 from lifecycle.planning.handoff import Handoff
-from lifecycle.planning.layers import PAUSE
+from lifecycle.planning.handoff_text import PAUSE
 from lifecycle.planning.operations import case_for
+from lifecycle.planning.session import EpicSession
 from lifecycle.planning.turns import INPUTS_OF, turn_of
+from lifecycle.planning.views import Document, option_document, summary_of
 
 
 def nothing_due() -> Document:
@@ -31,7 +32,7 @@ def nothing_due() -> Document:
     }
 
 
-def brief_for(desk: Desk, epic: Epic) -> Document:
+def brief_for(desk: EpicSession, epic: Epic) -> Document:
     turn = turn_of(desk.plan, epic)
     signals = [_prospect(desk, epic, signal) for signal in SENDERS]
     is_paused = epic.state is EpicState.BLOCKED and epic.failure is not None
@@ -51,18 +52,18 @@ def brief_for(desk: Desk, epic: Epic) -> Document:
     }
 
 
-def planning_context(desk: Desk, epic: Epic) -> Document:
+def planning_context(desk: EpicSession, epic: Epic) -> Document:
     """What an option is evaluated against."""
     fields = {"title", "intent", "acceptance_criteria", "definition_of_done"}
     return {
         **epic.model_dump(include=fields),
-        **bearing_on(desk, epic),
+        **constraints_on(desk, epic),
         "quality": desk.settings.quality,
         "options": [option_document(desk.plan, epic, option) for option in epic.options],
     }
 
 
-def _working_context(desk: Desk, epic: Epic) -> Document:
+def _working_context(desk: EpicSession, epic: Epic) -> Document:
     rules, hypothesis = desk.plan.rules, desk.hypothesis(epic)
     feedback = epic.items(FeedbackStatus.UNTRIAGED, FeedbackStatus.FIX_NOW)
     stated = {"id", "title", "status", "decision", "rationale", "caveats"}
@@ -83,7 +84,7 @@ def _working_context(desk: Desk, epic: Epic) -> Document:
     }
 
 
-def _handoff(desk: Desk, epic: Epic) -> Document:
+def _handoff(desk: EpicSession, epic: Epic) -> Document:
     """The layers as they were fixed, whatever has been done to the file."""
     handoff = Handoff(desk, epic)
     try:
@@ -95,7 +96,7 @@ def _handoff(desk: Desk, epic: Epic) -> Document:
     return {"path": str(handoff.file), "intact": handoff.is_intact, **layers, "working": working}
 
 
-def _prospect(desk: Desk, epic: Epic, signal: str) -> Document:
+def _prospect(desk: EpicSession, epic: Epic, signal: str) -> Document:
     """What the real guards say to the best payload that could be sent."""
     role = SENDERS[signal]
     named: Document = {"signal": signal, "role": role and role.value}

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from detectors.llm import LLMClient, LLMError
 from detectors.prompt_texts import load_prompt
-from lifecycle.planning.documents import Document
 from lifecycle.planning.settings import TreeShape
+from lifecycle.planning.views import Document
 
 _MOST_KEPT: Final = 3
 _FULL_MARKS: Final = 10

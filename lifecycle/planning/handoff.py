@@ -6,11 +6,11 @@ The headings are those that Springfield's agents look for, by prefix.
 import re
 from typing import Final
 
-from lifecycle.core.epic import Epic, Layers, Note
+from lifecycle.core.epic.model import Epic, Layers, Note
 from lifecycle.core.errors import AdrlError, Refusal
-from lifecycle.planning.desk import Desk
-from lifecycle.planning.markdown_text import line
-from lifecycle.records.formats.encoding import Decoded, decode
+from lifecycle.planning.session import EpicSession
+from lifecycle.text.encoding import Decoded, decode
+from lifecycle.text.markdown_escapes import line
 
 _MARK: Final = "<!-- adrl handoff v1: write only under the last heading; the rest is checked. -->"
 _WORKING: Final = "## Working (the implementer's own)"
@@ -18,7 +18,7 @@ _WORKING_HEADING: Final = re.compile(r"^## Working\b.*\n?", re.MULTILINE)
 
 
 class Handoff:
-    def __init__(self, desk: Desk, epic: Epic) -> None:
+    def __init__(self, desk: EpicSession, epic: Epic) -> None:
         self._desk = desk
         self._epic = epic
         self.file = desk.handoff_file(epic.id)

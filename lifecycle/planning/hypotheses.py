@@ -3,23 +3,24 @@
 from dataclasses import replace
 from typing import Final
 
-from lifecycle.core import adr_machine
-from lifecycle.core.adr_case import Call, Event, noted
-from lifecycle.core.epic import Decision, Epic, Option
-from lifecycle.core.epic_case import EpicCase
-from lifecycle.core.epic_payloads import Approval, Choice, Invalidation, Reason
+from lifecycle.core.adr import machine as adr_machine
+from lifecycle.core.adr.case import Call, Event, noted
+from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind, Verdict
+from lifecycle.core.epic.case import EpicCase
+from lifecycle.core.epic.model import Decision, Epic, Option
+from lifecycle.core.epic.payloads import Approval, Choice, Invalidation, Reason
 from lifecycle.core.errors import Refusal
-from lifecycle.core.record import ADREntity, Link
-from lifecycle.core.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind, Verdict
-from lifecycle.planning.desk import Desk
+from lifecycle.planning.session import EpicSession
 from lifecycle.records.session import Session
-from lifecycle.service import creating
-from lifecycle.service.advice import advice_on
+from lifecycle.service import create
+from lifecycle.service.warnings import advice_on
+from lifecycle.text.lines import one_line
 
 _UNSETTLED: Final = (ADRStatus.PROPOSED, ADRStatus.UNKNOWN)
 
 
-def follow(desk: Desk, case: EpicCase) -> list[str]:
+def follow(desk: EpicSession, case: EpicCase) -> list[str]:
     """Bring the ADRs into line with a signal that has been taken. Gives any warnings."""
     # The key is the epic's to remember: on a record it would answer an unrelated ADR command.
     call = replace(case.call, epic=case.epic.id, key="")
@@ -36,7 +37,7 @@ def follow(desk: Desk, case: EpicCase) -> list[str]:
     return []
 
 
-def _propose(desk: Desk, epic: Epic, call: Call) -> list[str]:
+def _propose(desk: EpicSession, epic: Epic, call: Call) -> list[str]:
     session, decision = desk.session, epic.decisions[-1]
     earlier = desk.records_of(epic)
     named = [_retirable(session, name).id for name in decision.supersedes]
@@ -45,7 +46,7 @@ def _propose(desk: Desk, epic: Epic, call: Call) -> list[str]:
     related = [record.id for record in earlier if record.id not in decision.supersedes]
     links = [Link(kind=LinkKind.SUPERSEDES, target=target) for target in decision.supersedes]
     links += [Link(kind=LinkKind.RELATES, target=target) for target in related]
-    created = creating.create(session, _draft(epic, decision).with_links(links), call)
+    created = create.create(session, _draft(epic, decision).with_links(links), call)
     decision.adr = created.id
     for record in earlier:
         reason = f"Epic {epic.id} was decided again, in {created.id}."
@@ -79,18 +80,14 @@ def _draft(epic: Epic, decision: Decision) -> ADREntity:
         decision=chosen.approach,
         rationale=decision.rationale,
         alternatives_considered=[_alternative(option) for option in others],
-        consequences=[f"Assumes: {_flat(text)}" for text in chosen.assumptions],
-        scope=[_flat(glob) for glob in decision.scope],
+        consequences=[f"Assumes: {one_line(text)}" for text in chosen.assumptions],
+        scope=[one_line(glob) for glob in decision.scope],
     )
 
 
 def _alternative(option: Option) -> str:
     failed = f" (Tried, and failed: {option.failure.constraint})" if option.failure else ""
-    return _flat(f"{option.title}: {option.approach}{failed}")
-
-
-def _flat(text: str) -> str:
-    return " ".join(text.split())
+    return one_line(f"{option.title}: {option.approach}{failed}")
 
 
 def _chosen(epic: Epic, record: ADREntity) -> str:

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from lifecycle.core import epic_inputs, epic_machine
-from lifecycle.core.adr_case import Call
-from lifecycle.core.epic import Epic
-from lifecycle.core.epic_case import EpicCase
-from lifecycle.core.epic_payloads import Choice, DeadEnd
-from lifecycle.core.epic_vocabulary import checked_id
+from lifecycle.core.adr.case import Call
+from lifecycle.core.epic import inputs as epic_inputs
+from lifecycle.core.epic import machine as epic_machine
+from lifecycle.core.epic.case import EpicCase
+from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.payloads import Choice, DeadEnd
+from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import BadInput, Refusal
-from lifecycle.planning import hypotheses, layers
-from lifecycle.planning.desk import Desk
+from lifecycle.planning import handoff_text, hypotheses
 from lifecycle.planning.handoff import Handoff
+from lifecycle.planning.session import EpicSession
 
 
 class Effect(NamedTuple):
@@ -21,12 +22,12 @@ class Effect(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def case_for(desk: Desk, epic: Epic, signal: str, call: Call) -> EpicCase:
+def case_for(desk: EpicSession, epic: Epic, signal: str, call: Call) -> EpicCase:
     is_intact = signal != "ralph_done" or Handoff(desk, epic).is_intact
     return EpicCase(desk.plan, epic, signal, call, desk.hypothesis(epic), is_intact)
 
 
-def perform(desk: Desk, epic_id: str, op: str, values: object, call: Call) -> Effect:
+def perform(desk: EpicSession, epic_id: str, op: str, values: object, call: Call) -> Effect:
     """Any signal or input, once for each key."""
     epic_id = checked_id(epic_id)
     if repeat := repeat_of(desk, epic_id, call.key):
@@ -37,14 +38,14 @@ def perform(desk: Desk, epic_id: str, op: str, values: object, call: Call) -> Ef
     return act(desk, desk.epic(epic_id), op, values, call)
 
 
-def repeat_of(desk: Desk, epic_id: str, key: str) -> Effect | None:
+def repeat_of(desk: EpicSession, epic_id: str, key: str) -> Effect | None:
     epic = desk.plan.epics.get(epic_id)
     if epic and (first := epic.step_with_key(key)):
         return Effect(False, (f"The key was first used for `{first.event}`, at {first.at}.",))
     return None
 
 
-def _send(desk: Desk, epic: Epic, signal: str, values: object, call: Call) -> Effect:
+def _send(desk: EpicSession, epic: Epic, signal: str, values: object, call: Call) -> Effect:
     handoff = Handoff(desk, epic)
     with _naming_allowed(epic):
         case = epic_machine.fire(case_for(desk, epic, signal, call), values)
@@ -52,10 +53,10 @@ def _send(desk: Desk, epic: Epic, signal: str, values: object, call: Call) -> Ef
             return Effect(changed=False)
         warnings = hypotheses.follow(desk, case)
     if isinstance(case.payload, Choice):
-        epic.layers = layers.fix_layers(desk, epic)
+        epic.layers = handoff_text.fix_layers(desk, epic)
         handoff.write()
     elif isinstance(case.payload, DeadEnd) and epic.layers:
-        epic.layers.approach = layers.approach(epic)
+        epic.layers.approach = handoff_text.approach(epic)
         handoff.write()
     elif signal == "cancel":
         owed = (item.id for item in desk.plan.open_debt() if item.epic == epic.id)
@@ -63,7 +64,7 @@ def _send(desk: Desk, epic: Epic, signal: str, values: object, call: Call) -> Ef
     return Effect(True, tuple(warnings))
 
 
-def _give(desk: Desk, epic: Epic, op: str, values: object, call: Call) -> Effect:
+def _give(desk: EpicSession, epic: Epic, op: str, values: object, call: Call) -> Effect:
     with _naming_allowed(epic):
         changed = epic_inputs.take(desk.plan, epic, op, values, call)
     if changed and op == "note" and epic.layers:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from lifecycle.core.epic import Epic
-from lifecycle.core.epic_plan import Plan
-from lifecycle.planning.markdown_text import bullets, cell, line, prose
+from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.plan import Plan
+from lifecycle.text.markdown_escapes import bullets, cell, line, prose
 
 _START: Final = "<!-- adrl plan v1: rewritten by `adrl epic list --write` -->"
 _END: Final = "<!-- end of adrl plan -->"

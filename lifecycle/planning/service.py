@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from lifecycle.core.epic import Epic
-from lifecycle.core.epic_machine import signal_named
-from lifecycle.core.epic_vocabulary import OPEN_STATES
+from lifecycle.core.epic.machine import signal_named
+from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.vocabulary import OPEN_STATES
 from lifecycle.core.errors import BadInput
 from lifecycle.planning.brief import brief_for, nothing_due
-from lifecycle.planning.desk import Desk
-from lifecycle.planning.documents import Document, document_of, result_of, summary_of
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.operations import perform
 from lifecycle.planning.plan_page import with_plan
+from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic
-from lifecycle.records.formats.encoding import decode
-from lifecycle.records.workspace import PathLike, Workspace
+from lifecycle.planning.views import Document, document_of, result_of, summary_of
+from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.service.async_service import in_thread
 from lifecycle.service.writing import WriteOptions
+from lifecycle.text.encoding import decode
 
 Input = Mapping[str, Any] | None
 
@@ -102,9 +102,9 @@ class SyncEpicService:
 
     def generate_options(self, epic_id: str, **options: Unpack[WriteOptions]) -> Document:
         """Have the LLM propose, score, prune and refine options, within the epic's budget."""
-        from lifecycle.planning import assistance
+        from lifecycle.planning import llm
 
-        return assistance.generate_options(self._store, epic_id, options)
+        return llm.generate_options(self._store, epic_id, options)
 
     def sample_passes(
         self,
@@ -114,9 +114,9 @@ class SyncEpicService:
         **options: Unpack[WriteOptions],
     ) -> Document:
         """Have the LLM make independent passes: by default, those that each live option lacks."""
-        from lifecycle.planning import assistance
+        from lifecycle.planning import llm
 
-        return assistance.sample_passes(self._store, epic_id, option, passes, options)
+        return llm.sample_passes(self._store, epic_id, option, passes, options)
 
     def _perform(self, epic_id: str, op: str, input: Input, options: WriteOptions) -> Document:
         with self._store.writing(**options) as (desk, call):
@@ -148,11 +148,11 @@ class EpicService:
     sample_passes = in_thread(SyncEpicService.sample_passes)
 
 
-def _warn_of_unreadable(desk: Desk) -> None:
+def _warn_of_unreadable(desk: EpicSession) -> None:
     for problem in desk.plan.unreadable.values():
         desk.workspace.warn(f"Skipped: {problem.message}")
 
 
-def _first_waiting(desk: Desk) -> Epic | None:
+def _first_waiting(desk: EpicSession) -> Epic | None:
     waiting = [epic for epic in desk.plan.in_order() if epic.state in OPEN_STATES]
     return min(waiting, key=lambda epic: epic.decision is None, default=None)

@@ -4,10 +4,10 @@ from typing import Annotated, Final
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lifecycle.core.epic_payloads import Texts
-from lifecycle.core.epic_plan import DEFAULT_ACTORS, Rules
-from lifecycle.core.epic_vocabulary import Role
-from lifecycle.records.workspace import Workspace
+from lifecycle.core.epic.payloads import Texts
+from lifecycle.core.epic.plan import DEFAULT_ACTORS, Rules
+from lifecycle.core.epic.vocabulary import Role
+from lifecycle.project.workspace import Workspace
 
 _DEFINITION_OF_DONE: Final = [
     "Every acceptance criterion has a test that passes.",

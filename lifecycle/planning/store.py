@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Unpack
 
-from lifecycle.core.adr_case import Call
-from lifecycle.planning.desk import Desk
+from lifecycle.core.adr.case import Call
+from lifecycle.planning.session import EpicSession
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.session import Session
-from lifecycle.records.workspace import Workspace
 from lifecycle.service.sync_service import SyncADRService
 from lifecycle.service.writing import WriteOptions
 
@@ -19,16 +19,16 @@ class Store:
         self.records = SyncADRService(workspace=self.workspace)
 
     @contextmanager
-    def writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[Desk, Call]]:
+    def writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[EpicSession, Call]]:
         """Epics, debt, handoffs and ADRs commit together when the block ends without an error."""
         with self.records.writing(**options) as (session, call):
-            desk = Desk(session)
+            desk = EpicSession(session)
             yield desk, call
             desk.save()
 
     @contextmanager
-    def reading(self) -> Iterator[Desk]:
+    def reading(self) -> Iterator[EpicSession]:
         with Catalog(self.workspace) as catalog:
             # Catching up also settles a change that was interrupted half way.
             catalog.ensure_fresh()
-            yield Desk(Session(catalog))
+            yield EpicSession(Session(catalog))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
-from lifecycle.core.epic import Epic
-from lifecycle.core.epic_plan import Plan
-from lifecycle.core.epic_vocabulary import EpicState, FeedbackStatus, Role
+from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.plan import Plan
+from lifecycle.core.epic.vocabulary import EpicState, FeedbackStatus, Role
 
 #: The inputs that are each role's business.
 INPUTS_OF: Final = {

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any, Final
 
 import yaml
 
-from lifecycle.core.epic import FORMAT_VERSION
+from lifecycle.core.epic.model import FORMAT_VERSION
 from lifecycle.core.errors import BadInput
 from lifecycle.core.validation import Model, validated
-from lifecycle.records.formats.encoding import decode
-from lifecycle.records.safe_yaml import load_yaml
+from lifecycle.text.encoding import decode
+from lifecycle.text.safe_yaml import load_yaml
 
 _HEADER: Final = "# Change this with `adrl epic`, which rewrites the file and keeps no comments.\n"
 # Written even at their defaults, for whoever reads the file without adrl.

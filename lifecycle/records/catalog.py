@@ -7,17 +7,18 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Final, TypedDict
+from typing import Any, Final, NamedTuple, cast
 
+from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.core.vocabulary import LinkKind
+from lifecycle.project.cache import Cache, Result
+from lifecycle.project.record_names import is_candidate, number_of
+from lifecycle.project.workspace import Workspace
 from lifecycle.records import indexing
-from lifecycle.records.cache import Cache
-from lifecycle.records.formats.names import is_candidate, number_of
-from lifecycle.records.survey import Survey
-from lifecycle.records.workspace import Workspace
+from lifecycle.records.listing import Listing
+from lifecycle.records.views import Fields, LinkView, RecordView, Summary
 
 #: Touched in the state folder once an epic has written a record.
 EPIC_MARK: Final = "has-hypotheses"
@@ -27,17 +28,12 @@ _SERIES_ID: Final = re.compile(r"\D+(\d{1,12})")
 _SUMMARY: Final = "SELECT id, number, title, status, date, path FROM records"
 
 
-class Summary(TypedDict):
-    """A row of `list --json`."""
-
+class EpicRecord(NamedTuple):
     id: str
-    number: int | None
-    title: str
+    path: str
     status: str
-    date: str | None
-    file: str
-    supersedes: list[str]
-    superseded_by: list[str]
+    #: None for a record that an epic changed but did not write.
+    epic: str | None
 
 
 class Catalog(Cache):
@@ -47,25 +43,25 @@ class Catalog(Cache):
         super().__init__(file, indexing.reader_version(), indexing.SCHEMA)
         self.workspace = workspace
         self._locked = locked
-        self._survey = Survey(workspace.folder)
+        self._listing = Listing(workspace.folder)
 
     @property
     def all_paths(self) -> list[str]:
         """Every file in the folder, record or not."""
         self.ensure_fresh()
-        return self._survey.paths
+        return self._listing.paths
 
     @property
     def other_paths(self) -> list[str]:
         """The files that are not records: templates, images, and any that cannot be read."""
         unparsed = self.query("SELECT path FROM files EXCEPT SELECT path FROM records")
-        stamps = self._survey.stamps
+        stamps = self._listing.stamps
         return [*(path for path in self.all_paths if path not in stamps), *(p for (p,) in unparsed)]
 
     @property
     def skipped(self) -> list[AdrlError]:
         self.ensure_fresh()
-        return self._survey.skipped
+        return self._listing.skipped
 
     def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:
         """In order of number. No statuses means all."""
@@ -74,45 +70,99 @@ class Catalog(Cache):
         rows = self.query(f"{_SUMMARY} ORDER BY path")
         rows.sort(key=lambda row: float("inf") if row[1] is None else row[1])
         links = self.query("SELECT path, kind, target FROM links WHERE kind LIKE 'supersede%'")
-        return _summaries([row for row in rows if not wanted or row[3] in wanted], links)
+        return self._summaries([row for row in rows if not wanted or row[3] in wanted], links)
 
     def summary(self, path: str) -> Summary:
         rows = self.query(f"{_SUMMARY} WHERE path = ?", path)
         if not rows:
             raise self._not_found(path)
-        return _summaries(rows, self._links(path))[0]
+        return self._summaries(rows, self._links(path))[0]
 
-    def fields(self, path: str) -> dict[str, Any]:
-        """The record as the JSON of an `ADREntity`."""
+    def record(self, path: str) -> RecordView:
+        pairs = dict.fromkeys((kind, target) for _, kind, target in self._links(path))
+        links = [LinkView(kind=kind, target=target) for kind, target in pairs]
         summary = self.summary(path)
-        links = list(dict.fromkeys((kind, target) for _, kind, target in self._links(path)))
-        return self.stored_fields(path) | {
-            "id": summary["id"],
-            "links": [{"kind": kind, "target": target} for kind, target in links],
-            "supersedes": next(iter(summary["supersedes"]), None),
-            "superseded_by": next(iter(summary["superseded_by"]), None),
-            "related_adrs": [target for kind, target in links if kind == LinkKind.RELATES],
+        return {
+            **summary,
+            **self.stored_fields(path),
+            # Again, since the stored fields hold an empty id and no links.
+            **summary,
+            "links": links,
+            "related_adrs": [target for kind, target in pairs if kind == LinkKind.RELATES],
         }
 
-    def stored_fields(self, path: str) -> dict[str, Any]:
-        """The fields that the file alone decides: no id and no links."""
-
-        def load(db: sqlite3.Connection) -> dict[str, Any]:
-            try:
-                row = db.execute("SELECT fields FROM contents WHERE path = ?", (path,)).fetchone()
-                return dict(json.loads(row[0]))
-            except (ValueError, TypeError) as error:
-                raise sqlite3.DatabaseError(f"The row for {path} is damaged.") from error
+    def stored_fields(self, path: str) -> Fields:
+        def load(db: sqlite3.Connection) -> Fields:
+            row = db.execute("SELECT fields FROM contents WHERE path = ?", (path,)).fetchone()
+            return _parsed_fields(path, row and row[0])
 
         return self.use(load)
 
-    def document(self, path: str) -> dict[str, Any]:
-        """What `show --json` prints."""
-        summary = self.summary(path)
-        return {**summary, **self.fields(path), **summary}
+    def map_contents(self, convert: Callable[[Fields, str], Result]) -> list[Result]:
+        """`convert` of each record's fields and text, with one in memory at a time."""
+        sql = "SELECT path, fields, text FROM contents ORDER BY path"
+        return self.use(
+            lambda db: [
+                convert(_parsed_fields(path, fields), text)
+                for path, fields, text in db.execute(sql)
+            ]
+        )
 
-    def documents(self) -> Iterator[dict[str, Any]]:
-        return (self.document(path) for path in (row["file"] for row in self.summaries()))
+    def count(self) -> int:
+        return int(self.query("SELECT count(*) FROM records")[0][0])
+
+    def with_number(self, number: int) -> list[str]:
+        rows = self.query("SELECT path FROM records WHERE number = ? ORDER BY path", number)
+        return [path for (path,) in rows]
+
+    def newest_first(self, paths: Iterable[str]) -> list[tuple[str, str]]:
+        """These records' paths and statuses."""
+        return self.query(
+            "SELECT path, status FROM records WHERE path IN (SELECT value FROM json_each(?))"
+            " ORDER BY date DESC, number DESC, path",
+            json.dumps(list(paths)),
+        )
+
+    def by_priority(self) -> list[tuple[str, str]]:
+        """Paths and statuses: open hypotheses, records with no scope, then the rest."""
+        return self.query(
+            """SELECT path, status FROM records JOIN contents USING (path)
+            ORDER BY by_epic AND status = 'proposed' DESC,
+                json_array_length(fields, '$.scope') > 0, number DESC, path DESC"""
+        )
+
+    def of_epics(self, epic: str | None = None) -> list[EpicRecord]:
+        """The records that epics wrote or changed, or those that one epic wrote, by number."""
+        rows = self.query(
+            "SELECT id, path, status, epic FROM records"
+            " WHERE by_epic AND (?1 IS NULL OR epic = ?1) ORDER BY number",
+            epic,
+        )
+        return [EpicRecord(*row) for row in rows]
+
+    def scopes(self) -> list[tuple[str, str, list[str]]]:
+        """The path, status and scope of each record that declares one, by number."""
+        rows = self.query(
+            "SELECT path, status, json_extract(fields, '$.scope') AS scope"
+            " FROM records JOIN contents USING (path) WHERE scope != '[]' ORDER BY number"
+        )
+        return [(path, status, json.loads(scope)) for path, status, scope in rows]
+
+    def openings(self, status: str, chars: int) -> list[tuple[str, str, str]]:
+        """The path, title and start of the decision of each record with this status."""
+        return self.query(
+            "SELECT path, title, substr(json_extract(fields, '$.decision'), 1, ?)"
+            " FROM records JOIN contents USING (path) WHERE status = ?",
+            *(chars, status),
+        )
+
+    def stated_statuses(self) -> list[tuple[str, str, int]]:
+        """Every statement of a status: the record's path, the status and its line."""
+        return self.query("SELECT path, status, line FROM statuses ORDER BY rowid")
+
+    def references(self) -> list[tuple[str, str, str | None, int | None, int]]:
+        """Every link as written: its record's path, kind, the path and number named, its line."""
+        return self.query("SELECT path, kind, to_path, to_number, line FROM refs ORDER BY rowid")
 
     def text(self, path: str) -> str:
         """The file's text without adrl's bookkeeping."""
@@ -151,7 +201,7 @@ class Catalog(Cache):
             self.workspace.warn(f"Skipped: {problem.message}")
 
     def file(self, path: str) -> Path:
-        return self._survey.file(path)
+        return self._listing.file(path)
 
     def path_of(self, record_id: str) -> str | None:
         """For an exact id, as links hold them."""
@@ -216,6 +266,29 @@ class Catalog(Cache):
             "`adrl list` shows the ids.",
         )
 
+    def _summaries(self, rows: list[Any], links: list[Any]) -> list[Summary]:
+        location = self.workspace.location
+        by_path: dict[str, Summary] = {
+            path: {
+                "id": record_id,
+                "number": number,
+                "title": title,
+                "status": status,
+                "date": date,
+                "file": path,
+                "location": location(path),
+                "supersedes": [],
+                "superseded_by": [],
+            }
+            for record_id, number, title, status, date, path in rows
+        }
+        for path, kind, target in links:
+            if (summary := by_path.get(path)) and kind.startswith("supersede"):
+                targets = summary["supersedes" if kind == "supersedes" else "superseded_by"]
+                if target not in targets:
+                    targets.append(target)
+        return list(by_path.values())
+
     def _links(self, path: str) -> list[Any]:
         return self.query(
             "SELECT path, kind, target FROM links WHERE path = ? ORDER BY rowid", path
@@ -233,10 +306,10 @@ class Catalog(Cache):
         for _ in range(3):
             self._wait_for_writer()
             known = dict(db.execute("SELECT path, stamp FROM files"))
-            self._survey = Survey(self.workspace.folder)
-            self._survey.take(known)
+            self._listing = Listing(self.workspace.folder)
+            self._listing.take(known)
             self._borrow_hypotheses()
-            stamps = self._survey.stamps
+            stamps = self._listing.stamps
             # Gone by the listing, not by opening: the old name of a file may still open it.
             files: dict[str, Path | None] = {
                 path: self.file(path) if path in stamps else None
@@ -247,8 +320,8 @@ class Catalog(Cache):
 
     def _wait_for_writer(self) -> None:
         if not self._locked and os.path.exists(self.workspace.journal_file):
+            from lifecycle.project.lock import writer_lock
             from lifecycle.records.journal import recover
-            from lifecycle.records.lock import writer_lock
 
             with writer_lock(self.workspace):
                 recover(self.workspace)
@@ -259,11 +332,11 @@ class Catalog(Cache):
         if main is self.workspace or not (main.state_dir / EPIC_MARK).exists():
             return
         with Catalog(main, locked=self._locked) as catalog:
-            rows = catalog.query("SELECT path, status FROM records WHERE by_epic")
-        for path, status in rows:
+            rows = catalog.of_epics()
+        for _, path, status, _ in rows:
             # A history only grows, so the longer file is the later one.
             if status == "proposed" or _size(main.folder / path) > _size(self.file(path)):
-                self._survey.borrow(path, main.folder / path)
+                self._listing.borrow(path, main.folder / path)
 
 
 def _size(file: Path) -> int:
@@ -273,23 +346,8 @@ def _size(file: Path) -> int:
         return -1
 
 
-def _summaries(rows: list[Any], links: list[Any]) -> list[Summary]:
-    by_path: dict[str, Summary] = {
-        path: {
-            "id": record_id,
-            "number": number,
-            "title": title,
-            "status": status,
-            "date": date,
-            "file": path,
-            "supersedes": [],
-            "superseded_by": [],
-        }
-        for record_id, number, title, status, date, path in rows
-    }
-    for path, kind, target in links:
-        if (summary := by_path.get(path)) and kind.startswith("supersede"):
-            targets = summary["supersedes" if kind == "supersedes" else "superseded_by"]
-            if target not in targets:
-                targets.append(target)
-    return list(by_path.values())
+def _parsed_fields(path: str, stored: str) -> Fields:
+    try:
+        return cast(Fields, dict(json.loads(stored)))
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError(f"The row for {path} is damaged.") from error

@@ -5,20 +5,18 @@ import json
 import sqlite3
 import stat
 import time
-import zlib
 from collections.abc import Iterable, Mapping
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.cache import writing
-from lifecycle.records.files import read_bytes
-from lifecycle.records.survey import stamp_of
-from lifecycle.records.workspace import Progress
+from lifecycle.project.cache import code_version, writing
+from lifecycle.project.files import read_bytes
+from lifecycle.project.workspace import Progress
+from lifecycle.records.listing import stamp_of
 
 if TYPE_CHECKING:
-    from lifecycle.records.formats.contract import ParsedRecord
+    from lifecycle.records.formats.parsed import ParsedRecord
 
 SCHEMA: Final = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value)",
@@ -82,19 +80,16 @@ _RELINK: Final = (
 )
 
 
-@cache
 def reader_version() -> int:
-    """A checksum of the code that fills the tables, so that an upgrade never trusts old rows."""
-    here = Path(__file__).parent
-    sources = [
-        *sorted(here.glob("formats/**/*.py")),
-        here.parent / "core/record.py",
-        Path(__file__),
-    ]
-    checksum = 0
-    for source in sources:
-        checksum = zlib.crc32(source.read_bytes(), checksum)
-    return checksum
+    """Changes with the code that fills the tables."""
+    return code_version(
+        "records/formats/read/*.py",
+        "records/formats/markups/*.py",
+        "records/indexing.py",
+        "core/adr/model.py",
+        "project/record_names.py",
+        "text/*.py",
+    )
 
 
 def update(db: sqlite3.Connection, files: Mapping[str, Path | None], progress: Progress) -> bool:
@@ -156,7 +151,7 @@ def _read(file: Path) -> tuple[int, bytes | AdrlError | None]:
 
 
 def parse_file(data: bytes, path: str) -> "ParsedRecord | AdrlError | None":
-    from lifecycle.records.formats.reading import read_record
+    from lifecycle.records.formats.read.record import read_record
 
     try:
         return read_record(data, path)

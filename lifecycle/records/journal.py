@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.files import TEMPORARY_SUFFIX, sync_folder, write_atomically, write_failure
-from lifecycle.records.git import find_repository
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.files import TEMPORARY_SUFFIX, sync_folder, write_atomically, write_failure
+from lifecycle.project.repository import find_repository
+from lifecycle.project.workspace import Workspace
 
 JOURNAL_VERSION: Final = 1
 

@@ -8,12 +8,13 @@ from contextlib import contextmanager, suppress
 from typing import Any, Final
 
 from lifecycle.core.errors import AdrlError
+from lifecycle.git.run import run_git
+from lifecycle.project.files import write_atomically
+from lifecycle.project.folders import vacated_places
+from lifecycle.project.record_names import is_candidate, number_of
+from lifecycle.project.repository import Repository, find_repository
+from lifecycle.project.walk import walk
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.discovery import vacated_places
-from lifecycle.records.files import write_atomically
-from lifecycle.records.formats.names import is_candidate, number_of
-from lifecycle.records.git import Repository, find_repository, run_git
-from lifecycle.records.scan import walk
 
 _VERSION: Final = 1
 

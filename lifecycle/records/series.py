@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
-from lifecycle.records.formats.names import DATE_IN_NAME, number_of, number_span, record_name
+from lifecycle.project.record_names import DATE_IN_NAME, number_of, number_span, record_name
 
 _NOT_A_SERIES: Final = re.compile(r"(?<![a-z])(?:m?adrs?|decision|record)(?![a-z])|[\W_]")
 _ADDENDUM: Final = re.compile(r"[a-z](?![a-z])|\.\d+")

@@ -7,22 +7,23 @@ from functools import cached_property
 from itertools import count, islice
 from typing import Final
 
+from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.core.record import ADREntity, Link
-from lifecycle.core.vocabulary import numbered_id
+from lifecycle.project.lock import writer_lock
+from lifecycle.project.workspace import Workspace
 from lifecycle.records import journal
 from lifecycle.records.catalog import EPIC_MARK, Catalog
-from lifecycle.records.formats.contract import ParsedRecord, Reference, Target
-from lifecycle.records.formats.editing import update_record
-from lifecycle.records.formats.house_style import HouseStyle, detect_style, read_pages
-from lifecycle.records.formats.page import Page
-from lifecycle.records.formats.reading import read_record
-from lifecycle.records.formats.rendering import render_record
+from lifecycle.records.formats.parsed import ParsedRecord, Reference, Target
+from lifecycle.records.formats.read.page import Page
+from lifecycle.records.formats.read.record import read_record
+from lifecycle.records.formats.write.house_style import HouseStyle, detect_style, read_pages
+from lifecycle.records.formats.write.new_record import render_record
+from lifecycle.records.formats.write.update import update_record
 from lifecycle.records.indexing import TARGET_OF_REF
-from lifecycle.records.lock import writer_lock
 from lifecycle.records.numbering import Numbering
 from lifecycle.records.transaction import Transaction, edited_meanwhile
-from lifecycle.records.workspace import Workspace
+from lifecycle.records.views import RecordView
 
 _MOST_NAMES: Final = 300
 _MOST_NEIGHBOURS: Final = 8
@@ -40,9 +41,11 @@ def open_session(workspace: Workspace, *, dry_run: bool = False) -> Iterator["Se
             session.commit()
 
 
-def entity_at(catalog: Catalog, path: str) -> ADREntity:
-    """The record as the catalog has it: for reading, where `Session.get` is for changing."""
-    return ADREntity.model_validate(catalog.fields(path))
+def entity_of(record: RecordView) -> ADREntity:
+    """The record as a model: for reading, where `Session.get` is for changing."""
+    # `links` holds the successions, which the entity has only the first of.
+    left_out = ("file", "supersedes", "superseded_by")
+    return ADREntity.model_validate({k: v for k, v in record.items() if k not in left_out})
 
 
 class Session:
@@ -115,9 +118,8 @@ class Session:
         paths = (self.style.path_for(title, number or 0, date, taken) for title in titles)
         path = next(path for path in paths if path.casefold() not in taken)
         record_id = path if number is None else numbered_id(number)
-        return record.model_copy(
-            update={"id": record_id, "number": number, "path": path, "date": date}
-        )
+        place = {"path": path, "location": self.workspace.location(path)}
+        return record.model_copy(update={"id": record_id, "number": number, "date": date, **place})
 
     def target(self, record_id: str) -> Target:
         if record := self.staged.get(record_id):
@@ -158,7 +160,8 @@ class Session:
 
     def resolved(self, parsed: ParsedRecord, record_id: str) -> ADREntity:
         links = [Link(kind=ref.kind, target=self.identify(ref)) for ref in parsed.references]
-        return parsed.record.model_copy(update={"id": record_id}).with_links(links)
+        place = {"id": record_id, "location": self.workspace.location(str(parsed.record.path))}
+        return parsed.record.model_copy(update=place).with_links(links)
 
     def _load(self, path: str) -> ADREntity:
         record_id = self.catalog.summary(path)["id"]

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.core.limits import MAX_BYTES
-from lifecycle.records import journal
-from lifecycle.records.files import (
+from lifecycle.project.files import (
     prepared,
     read_bytes,
     sync_folder,
@@ -17,8 +16,9 @@ from lifecycle.records.files import (
     within,
     write_failure,
 )
+from lifecycle.project.workspace import Workspace
+from lifecycle.records import journal
 from lifecycle.records.journal import FileChange
-from lifecycle.records.workspace import Workspace
 
 
 class Transaction:

@@ -8,10 +8,10 @@ from contextlib import closing
 from typing import Final
 
 from lifecycle.records.catalog import Catalog
-from lifecycle.search.passages import passages, plain
 from lifecycle.search.terms import Term, Terms
 from lifecycle.search.word_index import WordIndex
-from lifecycle.search.words import TOKENIZER, with_name_parts
+from lifecycle.text.passages import passages, plain
+from lifecycle.text.words import TOKENIZER, with_name_parts
 
 #: How many records of the quick pass are scored field by field.
 _SCORED: Final = 60

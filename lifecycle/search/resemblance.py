@@ -1,12 +1,14 @@
 """Rejected records that a proposal resembles. This runs under the write lock, with no index."""
 
 import re
-from typing import Any, Final
+from typing import Final
 
 from lifecycle.records.catalog import Catalog
-from lifecycle.search.passages import plain, shorten
-from lifecycle.search.standing import why_dropped
-from lifecycle.search.words import STOP_WORDS, split
+from lifecycle.records.retirement import why_dropped
+from lifecycle.records.views import Summary
+from lifecycle.text.lines import shorten
+from lifecycle.text.passages import plain
+from lifecycle.text.words import STOP_WORDS, split
 
 #: Telling words, with their weights.
 Ideas = dict[str, int]
@@ -26,14 +28,15 @@ _PURPOSE: Final = re.compile(r" (?:for|as) .*", re.IGNORECASE)
 _NAME_WEIGHT: Final = 2
 
 
-def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[dict[str, Any]]:
+class DeadEnd(Summary):
+    #: Why it was rejected.
+    why: str
+
+
+def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[DeadEnd]:
     """Summaries of the rejected records that closely resemble the words, each with `why`."""
     named, said = _ideas(title), _ideas(text)
-    rejected = catalog.query(
-        "SELECT path, title, substr(json_extract(fields, '$.decision'), 1, ?)"
-        " FROM records JOIN contents USING (path) WHERE status = 'rejected'",
-        _OPENING_CHARS,
-    )
+    rejected = catalog.openings("rejected", _OPENING_CHARS)
     likeness = {
         path: score
         for path, its_title, its_decision in rejected

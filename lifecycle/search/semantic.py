@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Final
 
 from lifecycle.core.errors import AdrlError
+from lifecycle.project.files import write_atomically
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.files import write_atomically
-from lifecycle.records.workspace import Workspace
-from lifecycle.search.model import DEFAULT_MODEL, ModelFiles, chosen_model, load, locate
+from lifecycle.search.embedding_model import DEFAULT_MODEL, ModelFiles, chosen_model, load, locate
 
 _SWITCH_VERSION: Final = 1
 #: The best match by words gains as much as this difference in cosine.

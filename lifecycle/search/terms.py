@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from lifecycle.search.inflections import beginnings, is_inflectable, rejoined
 from lifecycle.search.synonyms import others_for
 from lifecycle.search.word_index import WordIndex
-from lifecycle.search.words import ASKING_WORDS, STOP_WORDS, is_unspaced, split
+from lifecycle.text.words import ASKING_WORDS, STOP_WORDS, is_unspaced, split
 
 #: A long question is searched by its rarest words.
 _MOST_TERMS: Final = 32

@@ -1,9 +1,10 @@
 """When a record was in force, from its history, or else from the dates that it states."""
 
 from collections.abc import Iterable
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
-from lifecycle.core.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.records.views import Fields
 
 #: A time that the file does not give.
 UNSTATED: Final = ""
@@ -17,7 +18,7 @@ class Period(NamedTuple):
     end: str | None
 
 
-def periods(fields: dict[str, Any]) -> list[Period]:
+def periods(fields: Fields) -> list[Period]:
     """What the record's own file says. `ended_by` fills in an end from its successors."""
     status = fields["status"]
     changes = [entry for entry in fields["history"] if entry["from"] != entry["to"]]

@@ -9,12 +9,12 @@ from typing import Any, Final
 
 import numpy as np
 
-from lifecycle.records.cache import Cache
+from lifecycle.project.cache import Cache, code_version
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.indexing import reader_version
-from lifecycle.search.mirror import code_version
-from lifecycle.search.model import Model
-from lifecycle.search.passages import passages, plain
+from lifecycle.records.views import Fields
+from lifecycle.search.embedding_model import Model
+from lifecycle.text.passages import passages, plain
 
 _SCHEMA: Final = (
     # `matrix` has a row of float16 for each hash in `chunks`.
@@ -28,7 +28,7 @@ _MOST_CHARS_READ: Final = 100_000
 
 class VectorIndex(Cache):
     def __init__(self, catalog: Catalog, model: Model) -> None:
-        code = reader_version() ^ code_version("vectors", "passages", "model")
+        code = reader_version() ^ code_version("search/vectors.py", "search/embedding_model.py")
         version = code ^ int(model.fingerprint, 16)
         super().__init__(catalog.workspace.cache_dir / "vectors.db", version, _SCHEMA)
         self._catalog = catalog
@@ -113,7 +113,7 @@ class VectorIndex(Cache):
         return np.frombuffer(matrix, np.float16).reshape(-1, self._model.dimensions).astype("f4")
 
 
-def chunks(fields: dict[str, Any], text: str) -> list[str]:
+def chunks(fields: Fields, text: str) -> list[str]:
     """The title, a digest of the record, and its passages. Each has the title for context."""
     title = plain(fields["title"])
     gist = [plain(fields[name][:2000])[: _CHUNK_CHARS // 2] for name in ("decision", "context")]

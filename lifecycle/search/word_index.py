@@ -5,13 +5,14 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.derived_index import DerivedIndex
+from lifecycle.records.retirement import why_dropped
+from lifecycle.records.views import Fields
 from lifecycle.search import timeline
-from lifecycle.search.mirror import Mirror
-from lifecycle.search.standing import why_dropped
-from lifecycle.search.words import TOKENIZER, with_name_parts
+from lifecycle.text.words import TOKENIZER, with_name_parts
 
 _SCHEMA: Final = (
     f"CREATE VIRTUAL TABLE words USING fts5 (title, gist, body, {TOKENIZER})",
@@ -37,13 +38,13 @@ class Filters(NamedTuple):
     trigger: str | None = None
 
 
-class WordIndex(Mirror):
+class WordIndex(DerivedIndex):
     def __init__(self, catalog: Catalog) -> None:
         super().__init__(
             catalog,
             "words.db",
             _SCHEMA,
-            ("word_index", "words", "timeline", "standing", "passages"),
+            ("search/word_index.py", "search/timeline.py", "records/retirement.py"),
         )
 
     def size(self) -> int:
@@ -109,8 +110,12 @@ class WordIndex(Mirror):
             answers[period.end is None if holds is None and not is_past else holds].add(doc)
         return answers[True], answers[None] - answers[True]
 
-    def _add(self, db: sqlite3.Connection, doc: int, fields: dict[str, Any], text: str) -> None:
-        sources = {name: fields[f"source_{name}_id"] for name in ("task", "feature", "epic")}
+    def _add(self, db: sqlite3.Connection, doc: int, fields: Fields, text: str) -> None:
+        sources = {
+            "task": fields["source_task_id"],
+            "feature": fields["source_feature_id"],
+            "epic": fields["source_epic_id"],
+        }
         labels = [*fields["tags"], *filter(None, sources.values())]
         gist = " ".join([fields["decision"][:_GIST_CHARS], *labels])
         # These may be kept only in the bookkeeping section, which `text` leaves out.

@@ -5,8 +5,8 @@ from collections.abc import Callable, Coroutine, Sequence
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 
-from lifecycle.records.workspace import PathLike, Workspace
-from lifecycle.service.client_link import CALLING_LOOP, ClientLink
+from lifecycle.project.workspace import PathLike, Workspace
+from lifecycle.service.graph_client import CALLING_LOOP, ClientLink
 from lifecycle.service.sync_service import SyncADRService
 from lifecycle.service.writing import WriteOptions
 
@@ -62,8 +62,12 @@ class ADRService:
     get_adr = in_thread(SyncADRService.get_adr)
     list_adrs = in_thread(SyncADRService.list_adrs)
     search_adrs = in_thread(SyncADRService.search_adrs)
+    context = in_thread(SyncADRService.context)
     history = in_thread(SyncADRService.history)
     check = in_thread(SyncADRService.check)
+    fix = in_thread(SyncADRService.fix)
+    renumber = in_thread(SyncADRService.renumber)
+    init = in_thread(SyncADRService.init)
     new = in_thread(SyncADRService.new)
     create_adr = in_thread(SyncADRService.create_adr)
     supersede_adr = in_thread(SyncADRService.supersede_adr)

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
-from lifecycle.core.adr_case import Call
+from lifecycle.core.adr.case import Call
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger
 from lifecycle.core.errors import BadInput
-from lifecycle.core.record import ADREntity
 from lifecycle.core.validation import validated
-from lifecycle.core.vocabulary import IN_FORCE, ADRStatus, ADRTrigger
 from lifecycle.records.session import Session
-from lifecycle.service import creating
-from lifecycle.service.advice import advice_on
+from lifecycle.service import create
 from lifecycle.service.detection import input_errors
-from lifecycle.service.neighbours import compare_with_records
+from lifecycle.service.duplicates import compare_with_records
+from lifecycle.service.warnings import advice_on
 from lifecycle.service.writing import derived_key
 
 if TYPE_CHECKING:
@@ -162,8 +162,8 @@ def _keep(session: Session, judgement: Judgement, draft: ADREntity, call: Call) 
     if twin := neighbours.duplicate:
         return judgement.found_in(twin)._replace(duplicate_of=twin.id)
     is_proposed = judgement.candidate.proposed
-    status = ADRStatus.PROPOSED if is_proposed else creating.first_status(session, call)
-    record = creating.create(session, draft.model_copy(update={"status": status}), call)
+    status = ADRStatus.PROPOSED if is_proposed else create.first_status(session, call)
+    record = create.create(session, draft.model_copy(update={"status": status}), call)
     when = "" if record.status is ADRStatus.ACCEPTED else ", once it is accepted"
     reversals = [
         f'{record.id} may reverse {old.id} "{old.title}". '

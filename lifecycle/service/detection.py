@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Final
 
 from lifecycle.core.errors import BadInput
-from lifecycle.records.config import user_cache_folder
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.config import user_cache_folder
+from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from detectors import DecisionDetector

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Final
 from urllib.parse import quote
 
-from lifecycle.core.vocabulary import numbered_id
-from lifecycle.records.formats.contract import Target
-from lifecycle.records.formats.encoding import decode
+from lifecycle.core.adr.vocabulary import numbered_id
+from lifecycle.project.workspace import Workspace
+from lifecycle.records.formats.parsed import Target
 from lifecycle.records.session import Session
-from lifecycle.records.workspace import Workspace
+from lifecycle.text.encoding import decode
 
 # In a quoted YAML string, a word may follow an escaped line end.
 _WORD: Final = r"(?:(?<![\w-])|(?<=\\n))(?:{})(?![\w-])"
@@ -36,7 +36,7 @@ def mend_epics(
     if session.workspace.main() is not session.workspace:
         return
     old_path, new_path = str(old.path), str(new.path)
-    deciding = {epic for (epic,) in session.catalog.query("SELECT DISTINCT epic FROM records")}
+    deciding = {record.epic for record in session.catalog.of_epics()}
     for epic, files in epic_files(session.workspace).items():
         # An epic with no record here has not decided yet, or is about another folder.
         if epic not in deciding:

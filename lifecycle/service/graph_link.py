@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, Final
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.graph.settings import graph_url
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lifecycle.core.record import ADREntity
+    from lifecycle.core.adr.model import ADREntity
 
 #: How long `search_adrs` waits for the graph before it answers from the files alone.
 SEARCH_SECONDS: Final = 3.0

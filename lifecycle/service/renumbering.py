@@ -6,18 +6,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final, NamedTuple, Unpack
 
-from lifecycle.core.adr_case import Call, noted
+from lifecycle.core.adr.case import Call, noted
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.core.record import ADREntity
-from lifecycle.core.vocabulary import numbered_id
+from lifecycle.project.record_names import is_candidate, number_of
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.formats.contract import Target
-from lifecycle.records.formats.editing import renumber_record
-from lifecycle.records.formats.names import is_candidate, number_of
-from lifecycle.records.formats.reading import read_record
+from lifecycle.records.formats.parsed import Target
+from lifecycle.records.formats.read.record import read_record
+from lifecycle.records.formats.write.update import renumber_record
 from lifecycle.records.series import NumberedName, clashes, split_name
 from lifecycle.records.session import Session
-from lifecycle.records.workspace import Workspace
 from lifecycle.service.retargeting import Retargeting
 from lifecycle.service.writing import Outcome, WriteOptions, writing
 
@@ -98,7 +98,7 @@ class _Move:
             reason = _reason(record.number, self._number)
             session.put(noted(record, call, "renumber", reason=reason))
             session.flush()
-        is_shared = session.catalog.query("SELECT 1 FROM records WHERE number = ?", self._number)
+        is_shared = session.catalog.with_number(self._number)
         new_id = self._path if is_shared else numbered_id(self._number)
         old = Target(record.id, record.number, record.title, old_path)
         links = Retargeting(session, old, Target(new_id, self._number, record.title, self._path))

@@ -8,17 +8,17 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError
-from lifecycle.core.vocabulary import numbered_id
-from lifecycle.records.files import SITE_MANIFEST, read_text
-from lifecycle.records.formats.contract import Target
-from lifecycle.records.formats.editing import retarget_links
-from lifecycle.records.formats.encoding import decode
-from lifecycle.records.formats.names import RECORD_SUFFIXES, record_name
-from lifecycle.records.git import run_git
+from lifecycle.git.run import run_git
+from lifecycle.project.files import SITE_MANIFEST, read_text
+from lifecycle.project.record_names import RECORD_SUFFIXES, record_name
+from lifecycle.records.formats.parsed import Target
+from lifecycle.records.formats.write.update import retarget_links
 from lifecycle.records.session import Session
 from lifecycle.service.check.snapshot import Entry, Snapshot
 from lifecycle.service.epic_mentions import epic_files, mend_epics
+from lifecycle.text.encoding import decode
 
 
 class Retargeting:

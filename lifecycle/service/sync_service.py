@@ -1,29 +1,31 @@
 """The use cases, for callers without an event loop. `ADRService` runs these in a thread."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Unpack
 
-from lifecycle.core import adr_editing, adr_machine
-from lifecycle.core.adr_case import Call, Event
+from lifecycle.core.adr import editing as adr_editing
+from lifecycle.core.adr import machine as adr_machine
+from lifecycle.core.adr.case import Call, Event
+from lifecycle.core.adr.model import ADREntity, HistoryEntry, Link
+from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict, member
 from lifecycle.core.errors import BadInput
-from lifecycle.core.record import ADREntity, HistoryEntry, Link
-from lifecycle.core.validation import member, validated
-from lifecycle.core.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.session import Session, entity_at
-from lifecycle.records.workspace import PathLike, Workspace
-from lifecycle.service import capture, creating, detection, finding
-from lifecycle.service.advice import advice_on
+from lifecycle.core.validation import validated
+from lifecycle.project.workspace import PathLike, Workspace
+from lifecycle.records.session import Session, entity_of
+from lifecycle.service import capture, detection
+from lifecycle.service import create as creating
 from lifecycle.service.graph_link import GraphLink
+from lifecycle.service.queries import DEFAULT_BUDGET, Queries, RecordId, SearchOptions
+from lifecycle.service.warnings import advice_on
 from lifecycle.service.writing import Outcome, WriteOptions, derived_key, writing
 
 if TYPE_CHECKING:
     from detectors import DecisionDetector
     from lifecycle.service.check import Finding
-
-#: `7`, `0007`, `ADR-0007` or a file name.
-RecordId = str | int
+    from lifecycle.service.context import Context
+    from lifecycle.service.init import Initialised
+    from lifecycle.service.renumbering import Renumbered
 
 
 class SyncADRService:
@@ -43,45 +45,87 @@ class SyncADRService:
         #: Each is called after a commit with the records that changed. None may raise or block.
         self.observers: list[Callable[[Sequence[ADREntity]], None]] = []
 
+    def queries(self) -> Queries:
+        """Light, typed reads that share one look at the files. Use it in a `with`."""
+        return Queries(self.workspace, self.graph)
+
     def get_adr(self, adr_id: RecordId) -> ADREntity | None:
-        with Catalog(self.workspace) as catalog:
+        with self.queries() as queries:
             try:
-                return entity_at(catalog, catalog.resolve(adr_id))
+                return entity_of(queries.record(adr_id))
             except BadInput as error:
                 if error.code == "not_found":
                     return None
                 raise
 
     def list_adrs(self, status: ADRStatus | str | None = None) -> list[ADREntity]:
-        with Catalog(self.workspace) as catalog:
-            catalog.warn_of_problems()
-            return [entity_at(catalog, row["file"]) for row in catalog.summaries(_statuses(status))]
+        with self.queries() as queries:
+            queries.warn_of_problems()
+            return list(map(entity_of, queries.records([status or ""])))
 
     def search_adrs(
         self,
         query: str,
         status: ADRStatus | str | None = None,
         num_results: int = 10,
-        **options: Unpack[finding.SearchOptions],
+        **options: Unpack[SearchOptions],
     ) -> list[ADREntity]:
         """Ranked, and filtered before the limit. The graph, if there is one, adds its ranking."""
-        with Catalog(self.workspace) as catalog:
-            hits = finding.hits(catalog, self.graph, query, _statuses(status), num_results, options)
-            return [entity_at(catalog, hit["file"]) for hit in hits]
+        with self.queries() as queries:
+            hits = queries.search(query, [status or ""], num_results, **options)
+            return [entity_of(queries.record_at(hit["file"])) for hit in hits]
+
+    def context(
+        self,
+        paths: Iterable[PathLike] = (),
+        *,
+        topic: str = "",
+        budget: int = DEFAULT_BUDGET,
+        lexical: bool = False,
+    ) -> "Context":
+        """The decisions that bind some files or a task. Paths are from the project's root."""
+        with self.queries() as queries:
+            return queries.context(paths, topic=topic, budget=budget, lexical=lexical)
 
     def sync(self, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any] | None:
         """Bring the graph up to date, and say what that took. None if there is no graph."""
         return self.graph.sync_blocking(prune=prune, rebuild=rebuild)
 
     def history(self, adr_id: RecordId) -> list[HistoryEntry]:
-        with Catalog(self.workspace) as catalog:
-            return entity_at(catalog, catalog.resolve(adr_id)).history
+        with self.queries() as queries:
+            return entity_of(queries.record(adr_id)).history
 
     def check(self, base: str | None = None) -> "list[Finding]":
         """What `adrl check` finds. With a git ref as `base`, only new errors count as errors."""
         from lifecycle.service.check import check
 
         return check(self.workspace, base=base)
+
+    def fix(self, **options: Unpack[WriteOptions]) -> "list[Finding]":
+        """Mend what has one right answer, as `adrl check --fix` does. Gives what was mended."""
+        from lifecycle.service.check.fixing import fix
+
+        fixed = fix(self.workspace, **options)
+        if fixed and not options.get("dry_run"):
+            self._notify([])
+        return fixed
+
+    def renumber(
+        self, adr_id: RecordId, to: int | None = None, **options: Unpack[WriteOptions]
+    ) -> "Renumbered":
+        """Give a record the number `to`, or the next free one, and mend the links to it."""
+        from lifecycle.service.renumbering import renumber
+
+        result = renumber(self.workspace, adr_id, to, **options)
+        if result.outcome.changed and not options.get("dry_run"):
+            self._notify([result.outcome.record])
+        return result
+
+    def init(self, *, dry_run: bool = False) -> "Initialised":
+        """Write `.adrl.toml` unless it is there, and say what the project holds."""
+        from lifecycle.service.init import initialise
+
+        return initialise(self.workspace, dry_run=dry_run)
 
     def new(self, adr: ADREntity, **options: Unpack[WriteOptions]) -> Outcome:
         """As `create_adr`, but gives the whole outcome, with its warnings."""
@@ -254,8 +298,11 @@ class SyncADRService:
         # An editor's text is written as a file, with no record staged.
         edits = (c for c in session.files.changes if c.path.is_relative_to(self.workspace.folder))
         if (session.staged or any(edits)) and not options.get("dry_run"):
-            for observer in (self.graph.on_write, *self.observers):
-                observer(list(session.staged.values()))
+            self._notify(list(session.staged.values()))
+
+    def _notify(self, changed: Sequence[ADREntity]) -> None:
+        for observer in (self.graph.on_write, *self.observers):
+            observer(changed)
 
     def _fire(self, adr_id: RecordId, event: Event, options: WriteOptions) -> Outcome:
         def fire(session: Session, call: Call) -> str:
@@ -274,10 +321,6 @@ class SyncADRService:
             record = session.get(action(session, call))
             others = tuple(other for other in session.staged.values() if other.id != record.id)
             return Outcome(record, bool(session.staged), others)
-
-
-def _statuses(status: ADRStatus | str | None) -> list[str]:
-    return [member(ADRStatus, status, "status").value] if status else []
 
 
 def _texts(value: Sequence[Any] | str | None) -> list[Any]:

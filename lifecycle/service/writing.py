@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Final, NamedTuple, TypedDict, Unpack
 
-from lifecycle.core.adr_case import Call
-from lifecycle.core.adr_table import ADR_TABLE
+from lifecycle.core.adr.case import Call
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.table import ADR_TABLE
+from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.core.record import ADREntity
-from lifecycle.core.vocabulary import LinkKind
-from lifecycle.records.files import is_valid_text
-from lifecycle.records.git import run_git
+from lifecycle.git.run import run_git
+from lifecycle.project.files import is_valid_text
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session, open_session
-from lifecycle.records.workspace import Workspace
 
 _MAX_NAME_CHARS: Final = 500
 

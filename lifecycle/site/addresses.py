@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Final
 from urllib.parse import quote, unquote
 
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.formats.names import RECORD_SUFFIXES
+from lifecycle.project.record_names import RECORD_SUFFIXES
+from lifecycle.service.queries import Queries
 from lifecycle.site.markup.finishing import Unavailable
 from lifecycle.site.settings import Settings
 
@@ -55,8 +55,8 @@ def _hash(data: bytes) -> str:
 class Addresses:
     """Addresses are relative to a page one folder down, where all pages with users' text are."""
 
-    def __init__(self, catalog: Catalog, paths: Iterable[str], settings: Settings) -> None:
-        workspace = catalog.workspace
+    def __init__(self, queries: Queries, paths: Iterable[str], settings: Settings) -> None:
+        workspace = queries.workspace
         self._settings = settings
         self._folder = workspace.folder
         self._top = workspace.git.top if workspace.git else workspace.root

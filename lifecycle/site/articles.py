@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Final, NamedTuple
 from urllib.parse import quote
 
-from lifecycle.records.formats.document import Document
-from lifecycle.records.formats.names import ASCIIDOC_SUFFIXES, RST_SUFFIXES
-from lifecycle.records.formats.words import CONTENT_ROLES, label_role
+from lifecycle.project.record_names import ASCIIDOC_SUFFIXES, RST_SUFFIXES
+from lifecycle.records.formats.read.document import Document
+from lifecycle.records.formats.read.vocabulary import CONTENT_ROLES, label_role
 from lifecycle.site.addresses import Addresses
 from lifecycle.site.markup.asciidoc import render_asciidoc
 from lifecycle.site.markup.finishing import Body, Resolver, finished

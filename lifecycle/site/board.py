@@ -4,14 +4,12 @@ from collections.abc import Callable
 from statistics import fmean
 from typing import Final
 
-from lifecycle.core.epic_plan import Plan
-from lifecycle.core.epic_vocabulary import EpicState
+from lifecycle.core.epic.plan import Plan
+from lifecycle.core.epic.vocabulary import EpicState
 from lifecycle.core.errors import AdrlError
-from lifecycle.planning.desk import Desk
-from lifecycle.planning.documents import Document, document_of
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.session import Session
-from lifecycle.records.workspace import Workspace
+from lifecycle.planning.store import Store
+from lifecycle.planning.views import Document, document_of
+from lifecycle.project.workspace import Workspace
 
 _COLUMN_OF: Final = {
     EpicState.PLANNED: "Planned",
@@ -29,8 +27,7 @@ _COLUMN_OF: Final = {
 def read_epics(workspace: Workspace, warn: Callable[[str], None]) -> list[Document]:
     """In the plan's order. A broken plan costs the board, not the site."""
     try:
-        with Catalog(workspace.main()) as catalog:
-            desk = Desk(Session(catalog))
+        with Store(workspace).reading() as desk:
             for problem in desk.plan.unreadable.values():
                 warn(f"Skipped: {problem.message}")
             documents = [document_of(desk, desk.epic(epic.id)) for epic in desk.plan.in_order()]

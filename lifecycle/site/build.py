@@ -7,9 +7,9 @@ from typing import Any, Final, NamedTuple
 from urllib.parse import quote
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.files import read_text
-from lifecycle.records.formats.names import RECORD_SUFFIXES, record_name
+from lifecycle.project.files import read_text
+from lifecycle.project.record_names import RECORD_SUFFIXES, record_name
+from lifecycle.service.queries import Queries
 from lifecycle.site import pictures
 from lifecycle.site.addresses import Addresses, page_names
 from lifecycle.site.articles import Article, Articles
@@ -37,8 +37,8 @@ class Built(NamedTuple):
     warnings: list[str]
 
 
-def build_site(catalog: Catalog, out: Path, *, title: str | None = None) -> Built:
-    site = _Site(catalog, Settings.of(catalog.workspace, title))
+def build_site(queries: Queries, out: Path, *, title: str | None = None) -> Built:
+    site = _Site(queries, Settings.of(queries.workspace, title))
     site.add_records()
     site.add_attachments()
     site.add_overviews()
@@ -51,13 +51,13 @@ def build_site(catalog: Catalog, out: Path, *, title: str | None = None) -> Buil
 
 
 class _Site:
-    def __init__(self, catalog: Catalog, settings: Settings) -> None:
+    def __init__(self, queries: Queries, settings: Settings) -> None:
         self.files: dict[str, bytes] = {}
         self.warnings: list[str] = []
-        self.records = list(catalog.documents())
-        self.epics = read_epics(catalog.workspace, self.warnings.append)
-        self.addresses = Addresses(catalog, (record["file"] for record in self.records), settings)
-        self._catalog = catalog
+        self.records = [dict[str, Any](record) for record in queries.records()]
+        self.epics = read_epics(queries.workspace, self.warnings.append)
+        self.addresses = Addresses(queries, (record["file"] for record in self.records), settings)
+        self._queries = queries
         self._articles = Articles(self.addresses)
         self._written = self._read_records()
         ids = {self._file_of(record): record["id"] for record in self.records}
@@ -82,7 +82,7 @@ class _Site:
                 before=self.records[at - 1] if at else None,
                 after=self.records[at + 1] if at + 1 < len(self.records) else None,
             )
-            self._catalog.workspace.progress("Writing pages", at + 1, len(self.records))
+            self._queries.workspace.progress("Writing pages", at + 1, len(self.records))
 
     def add_attachments(self) -> None:
         """Pages for the guides, templates and SVGs that records link to, and that those do."""
@@ -128,7 +128,7 @@ class _Site:
             self._render("epic.html", self._epic_pages[epic["id"]], epic=epic)
 
     def _read_records(self) -> dict[str, Article]:
-        texts = [self._catalog.text(record["file"]) for record in self.records]
+        texts = [self._queries.text_at(record["file"]) for record in self.records]
         for record, text in zip(self.records, texts, strict=True):
             self._articles.note_labels(self._file_of(record), record["title"], text)
         written = {}
@@ -138,15 +138,15 @@ class _Site:
             record["tags"] = [*record["tags"], *_folder_tag(record["file"])]
             gist = record["decision"] or record["context"]
             record["summary"] = excerpt(self._articles.opening_words(self._file_of(record), gist))
-            self._catalog.workspace.progress("Rendering", len(written), len(texts))
+            self._queries.workspace.progress("Rendering", len(written), len(texts))
         return written
 
     def _file_of(self, record: Record) -> Path:
-        return self._catalog.workspace.folder / str(record["file"])
+        return self._queries.workspace.folder / str(record["file"])
 
     def _article(self, file: Path, text: str) -> Article:
         article = self._articles.article(file, text)
-        name = file.relative_to(self._catalog.workspace.folder)
+        name = file.relative_to(self._queries.workspace.folder)
         self.warnings += [f"{name.as_posix()}: {problem}" for problem in article.body.problems]
         return article
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, Final, NamedTuple
 
-from lifecycle.core.vocabulary import IN_FORCE, INVERSE, ADRStatus, LinkKind, numbered_id
+from lifecycle.core.adr.vocabulary import IN_FORCE, INVERSE, ADRStatus, LinkKind, numbered_id
 
 #: A record as `show --json` gives it.
 Record = dict[str, Any]

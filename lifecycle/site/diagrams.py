@@ -69,11 +69,11 @@ def _machine(name: str, hidden: set[str]) -> _Machine:
 
 def _table(name: str) -> tuple[Table[Any, Any], tuple[str, ...]]:
     if name == "adr":
-        from lifecycle.core.adr_table import ADR_TABLE
+        from lifecycle.core.adr.table import ADR_TABLE
 
         return ADR_TABLE, ("proposed", "accepted")
     if name == "epic":
-        from lifecycle.core.epic_table import EPIC_TABLE
+        from lifecycle.core.epic.table import EPIC_TABLE
 
         return EPIC_TABLE, ("planned",)
     raise BadInput("bad_usage", f"There is no machine {name!r}.", "Name `adr` or `epic`.")

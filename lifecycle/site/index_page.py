@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Final
 from urllib.parse import quote
 
-from lifecycle.core.vocabulary import numbered_id
-from lifecycle.records.catalog import Summary
+from lifecycle.core.adr.vocabulary import numbered_id
+from lifecycle.records.views import Summary
 
 _HEAD: Final = "# Architecture decisions\n\n<!-- Written by `adrl list --markdown`. -->\n\n"
 # A plain code span is kept; any other mark is escaped, so that a title stays text.

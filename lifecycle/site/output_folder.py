@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Final
 
 from lifecycle.core.errors import BadInput
-from lifecycle.records.files import SITE_MANIFEST, write_atomically
+from lifecycle.project.files import SITE_MANIFEST, write_atomically
 
 MANIFEST_VERSION: Final = 1
 # The manifest may come from a cloned repository, so it is believed only about names like ours.

@@ -4,8 +4,8 @@ import re
 from typing import Final, NamedTuple, Self
 from urllib.parse import quote
 
-from lifecycle.records.config import Config
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.config import Config
+from lifecycle.project.workspace import Workspace
 
 _PLACEHOLDER: Final = re.compile(r"\{(\w*)\}")
 _WEB_ADDRESS: Final = re.compile(r"https?://[^\s/{}]+/\S*", re.IGNORECASE)

@@ -8,8 +8,8 @@ from typing import Final
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from lifecycle.core.epic_vocabulary import SENDERS
-from lifecycle.core.vocabulary import IN_FORCE, ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
+from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.site.decisions import label_of
 from lifecycle.site.layout import BOX_HEIGHT, BOX_WIDTH
 from lifecycle.site.settings import Settings, tracker_link

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
 from detectors import DecisionDetector
-from lifecycle.core.record import ADREntity
-from lifecycle.core.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.service.capture import Candidate
 from lifecycle.service.detection import detector_for
 from lifecycle.service.sync_service import SyncADRService

@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import RuleBasedStateMachine, run_state_machine_as_test
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.config import CONFIG_NAME
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.config import CONFIG_NAME
+from lifecycle.project.workspace import Workspace
 from lifecycle.service.sync_service import SyncADRService
 
 Result = TypeVar("Result")

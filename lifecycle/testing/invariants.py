@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Final
 
-from lifecycle.core.record import ADREntity
-from lifecycle.core.vocabulary import LinkKind
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.planning.service import SyncEpicService
 from lifecycle.service.sync_service import SyncADRService
 

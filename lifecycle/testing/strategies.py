@@ -6,8 +6,8 @@ from typing import Any, Final
 
 from hypothesis import strategies as st
 
-from lifecycle.core.record import ADREntity
-from lifecycle.core.vocabulary import ADRStatus, ADRTrigger
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger
 
 _FRAGMENTS: Final = (
     *("|", "---", "===", "```", "~~~", "<!--", "-->", "../", "* ", "1. ", "> ", "#", "\\", ": "),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from lifecycle.artifacts.install.workflows import installed_source
+from lifecycle.integrations.install.workflows import installed_source
 from tests.artifacts.merging import CHANGELOG, Repo, path_with_adrl
 
 SOURCE = "git+https://example.com/tools/adr-lifecycle@v1"

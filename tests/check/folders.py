@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 from lifecycle.service.check import check
 
 FOLDER = "doc/adr"

@@ -1,7 +1,7 @@
 import pytest
 
 from lifecycle import BadInput
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 from tests.support import Project
 
 RECORD = "# Use A\n\n## Status\n\nAccepted\n"

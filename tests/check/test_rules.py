@@ -2,7 +2,7 @@ import datetime as dt
 
 import pytest
 
-from lifecycle.records.hook_log import hook_log
+from lifecycle.project.hook_log import hook_log
 from lifecycle.records.series import clashes
 from tests.check.folders import FOLDER, STATUS, errors, findings, record, rewrite, warnings
 

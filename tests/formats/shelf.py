@@ -3,14 +3,14 @@
 import datetime as dt
 from pathlib import Path
 
-from lifecycle.core.record import ADREntity, HistoryEntry, Link
-from lifecycle.core.vocabulary import ADRStatus, numbered_id
-from lifecycle.records.formats.contract import Target
-from lifecycle.records.formats.editing import update_record
-from lifecycle.records.formats.house_style import detect_style
-from lifecycle.records.formats.names import is_candidate, number_of
-from lifecycle.records.formats.reading import read_record
-from lifecycle.records.formats.rendering import render_record
+from lifecycle.core.adr.model import ADREntity, HistoryEntry, Link
+from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
+from lifecycle.project.record_names import is_candidate, number_of
+from lifecycle.records.formats.parsed import Target
+from lifecycle.records.formats.read.record import read_record
+from lifecycle.records.formats.write.house_style import detect_style
+from lifecycle.records.formats.write.new_record import render_record
+from lifecycle.records.formats.write.update import update_record
 
 STYLES = Path(__file__).parents[2] / "fixtures" / "styles"
 STYLE_NAMES = sorted(path.name for path in STYLES.iterdir() if path.is_dir())

@@ -5,7 +5,7 @@ import pytest
 from docutils.core import publish_doctree
 from markdown_it import MarkdownIt
 
-from lifecycle.core.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from tests.formats.shelf import NOW, Shelf, entry, moved
 
 PATH = "0001-a.md"

@@ -1,7 +1,7 @@
 import pytest
 
 from lifecycle.core.errors import BadInput
-from lifecycle.records.formats.encoding import decode
+from lifecycle.text.encoding import decode
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lifecycle.core.vocabulary import ADRStatus
+from lifecycle.core.adr.vocabulary import ADRStatus
 from tests.formats.shelf import Shelf, moved
 from tests.formats.test_new_records import DAY, page, style_of
 

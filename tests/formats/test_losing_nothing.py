@@ -2,7 +2,7 @@
 
 import pytest
 
-from lifecycle.core.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from tests.formats.shelf import Shelf, moved, read
 from tests.formats.test_editing import (
     BODY,

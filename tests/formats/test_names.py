@@ -1,6 +1,6 @@
 import pytest
 
-from lifecycle.records.formats.names import is_candidate, number_of
+from lifecycle.project.record_names import is_candidate, number_of
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import datetime as dt
 import pytest
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.formats.reading import read_record
+from lifecycle.records.formats.read.record import read_record
 from tests.formats.shelf import Shelf, read
 
 

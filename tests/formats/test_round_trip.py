@@ -6,10 +6,10 @@ import datetime as dt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lifecycle.core.adr.model import HistoryEntry, Link
+from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind
 from lifecycle.core.errors import AdrlError
-from lifecycle.core.record import HistoryEntry, Link
-from lifecycle.core.vocabulary import ADRStatus, ADRTrigger, LinkKind
-from lifecycle.records.formats.reading import read_record
+from lifecycle.records.formats.read.record import read_record
 from tests.formats.shelf import STYLE_NAMES, Shelf
 
 PIECES = [

@@ -7,7 +7,7 @@ import pytest
 from lifecycle import AdrlError
 from lifecycle.graph import embedded, imports
 from lifecycle.graph.settings import embedded_file, graph_url, project_key
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 from tests.support import Project
 
 

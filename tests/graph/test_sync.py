@@ -107,7 +107,7 @@ def test_two_projects_share_a_server_without_touching_each_other(project, graph,
 
 
 def test_a_server_killed_mid_sync_is_caught_up_by_the_next(project, graph, server, monkeypatch):
-    from lifecycle.graph import store, syncing
+    from lifecycle.graph import store, sync
 
     for number in range(1, 6):
         text = (
@@ -126,7 +126,7 @@ def test_a_server_killed_mid_sync_is_caught_up_by_the_next(project, graph, serve
             server.redis.save()
             server.kill()
 
-    monkeypatch.setattr(syncing, "_BATCH", 2)
+    monkeypatch.setattr(sync, "_BATCH", 2)
     monkeypatch.setattr(store, "add_nodes_and_edges_bulk", save_then_die)
     error = graph("sync")["error"]
     server.start()

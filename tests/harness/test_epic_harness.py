@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.core import adr_guards
-from lifecycle.core.epic_payloads import payload_for
-from lifecycle.core.epic_table import ENTRY_GUARDS, EPIC_TABLE
+from lifecycle.core.adr import guards as adr_guards
+from lifecycle.core.epic.payloads import payload_for
+from lifecycle.core.epic.table import ENTRY_GUARDS, EPIC_TABLE
 from lifecycle.testing import EpicStateMachine, run, strategies
 from tests.harness.mutation import disable
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lifecycle.records.hook_log import hook_log
+from lifecycle.project.hook_log import hook_log
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lifecycle.integrations.claude.named_paths import named_paths
+from lifecycle.scope.mentions import named_paths
 
 QUESTION = "Which message queue should src/orders/ publish its events to?"
 OPTIONS = [

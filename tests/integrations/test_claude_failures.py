@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lifecycle.records.hook_log import hook_log
+from lifecycle.project.hook_log import hook_log
 
 START = json.dumps({"hook_event_name": "SessionStart"})
 STOP = {"hook_event_name": "Stop"}

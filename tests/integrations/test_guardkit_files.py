@@ -172,7 +172,7 @@ def test_a_repair_that_only_its_rivals_make_look_like_a_design_is_proposed(guard
     def judge(candidate, detector):
         return Judgement(candidate, ADREntity(title="Any") if candidate.options else None, 0.5)
 
-    monkeypatch.setattr("lifecycle.integrations.chores.judge", judge)
+    monkeypatch.setattr("lifecycle.integrations.sources.chores.judge", judge)
     change(guardkit, REVIEWED, "title: ", "title: Diagnose slow rates\nformer_title: ")
     winner = captured(guardkit, REVIEWED)[0]
     assert (winner.title, winner.status) == ("Cache rates in a shared Redis", "proposed")

@@ -1,7 +1,7 @@
 """Payloads, and a team that takes epics to any state through the real service."""
 
 from lifecycle import SyncEpicService
-from lifecycle.core.epic_vocabulary import SENDERS
+from lifecycle.core.epic.vocabulary import SENDERS
 
 ACTORS = {"planner": "lisa", "implementer": "ralph", "reviewer": "bart", "releaser": "lovejoy"}
 OUTLINE = {"title": "Store orders", "intent": "Keep orders safe.", "acceptance_criteria": ["Kept"]}

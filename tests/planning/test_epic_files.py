@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.core.epic import Epic
+from lifecycle.core.epic.model import Epic
 from lifecycle.planning import yaml_files
 from tests.planning.team import OUTLINE
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from lifecycle.core.epic_vocabulary import Role
+from lifecycle.core.epic.vocabulary import Role
 from lifecycle.core.errors import AdrlError
 from lifecycle.planning.loop import turn
 from lifecycle.planning.loop.checkpoint import Logbook

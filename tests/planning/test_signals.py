@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lifecycle import BadInput, EpicService, Refusal
-from lifecycle.core.epic_payloads import Retrospective
-from lifecycle.core.epic_vocabulary import SENDERS, EpicState
+from lifecycle.core.epic.payloads import Retrospective
+from lifecycle.core.epic.vocabulary import SENDERS, EpicState
 from tests.planning.team import ACTORS, DEAD_END, OPTIONS, OUTLINE, PAYLOADS, RETROSPECTIVE, Team
 
 PAUSING = {"block": "blocked", "defer": "deferred", "cancel": "cancelled"}

@@ -1,9 +1,9 @@
 import pytest
 
 from lifecycle import AdrlError, BadInput
-from lifecycle.records.lock import writer_lock
-from lifecycle.records.safe_yaml import load_yaml
+from lifecycle.project.lock import writer_lock
 from lifecycle.records.session import open_session
+from lifecycle.text.safe_yaml import load_yaml
 
 
 def finish(processes):

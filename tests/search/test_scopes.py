@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.search.scopes import anchors, matches, segments
+from lifecycle.scope.globs import anchors, matches, segments
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lifecycle import BadInput
+from lifecycle.records import derived_index
 from lifecycle.records.catalog import Catalog
-from lifecycle.search import mirror
-from lifecycle.search.find import search
-from lifecycle.search.passages import passages, shorten
+from lifecycle.search.query import search
+from lifecycle.text.lines import shorten
+from lifecycle.text.passages import passages
 
 TITLES = [
     "Write the engine in C++",
@@ -194,7 +195,7 @@ def test_bad_input_is_named(project, arguments, code):
 
 
 def test_the_index_follows_edits_and_deletions(record, found, monkeypatch):
-    monkeypatch.setattr(mirror, "_BATCH", 2)
+    monkeypatch.setattr(derived_index, "_BATCH", 2)
     files = [record(number, "Use Kafka") for number in range(1, 6)]
     assert len(found("kafka")) == 5
     record(1, "Use NATS")

@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from lifecycle.search import model, semantic
+from lifecycle.search import embedding_model, semantic
 from tests.search.local_model import model_folder
 
 PARAPHRASE = "how do people sign in?"
@@ -58,7 +58,7 @@ def test_without_its_model_search_still_works_and_says_so(project, record, tmp_p
     record(1, "Use Kafka")
     copy = shutil.copytree(model_folder(), tmp_path / "model", copy_function=os.symlink)
     project.json("index", "--model", copy)
-    model.load.cache_clear()
+    embedding_model.load.cache_clear()
     if lost == "model":
         shutil.rmtree(copy)
     else:
@@ -77,15 +77,18 @@ def test_a_repository_cannot_choose_the_model(project, monkeypatch):
 
     monkeypatch.setattr(hub, "hf_hub_download", offline)
     project.write(".adrl.toml", '[search]\nmodel = "someone/else"\n')
-    project.write(f"{model.DEFAULT_MODEL}/model.onnx", "")
+    project.write(f"{embedding_model.DEFAULT_MODEL}/model.onnx", "")
     run = project.run("index", "--semantic", "--json")
-    assert (run.json["error"]["code"], asked) == ("model_unavailable", {model.DEFAULT_MODEL})
+    assert (run.json["error"]["code"], asked) == (
+        "model_unavailable",
+        {embedding_model.DEFAULT_MODEL},
+    )
 
 
 def test_a_wrong_folder_or_a_missing_extra_gets_one_line(project, monkeypatch):
     model_folder()
     assert "tokenizer.json" in project.run("index", "--model", project.root).err
-    monkeypatch.setattr(model, "find_spec", lambda name: None)
+    monkeypatch.setattr(embedding_model, "find_spec", lambda name: None)
     assert "`semantic` extra" in project.run("index", "--semantic").err
 
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from lifecycle import ADREntity, ADRService, ADRStatus, ADRTrigger, BadInput, record_decision
 from lifecycle.core.validation import validated
-from lifecycle.records.lock import writer_lock
+from lifecycle.project.lock import writer_lock
 
 AWKWARD = [
     "a | b",

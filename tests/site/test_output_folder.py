@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lifecycle.records.files import SITE_MANIFEST
+from lifecycle.project.files import SITE_MANIFEST
 from lifecycle.site.output_folder import _digest
 from tests.site.sites import Site, record
 

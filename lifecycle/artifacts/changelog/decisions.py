@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lifecycle.artifacts.changelog.entries import StatusChange
-from lifecycle.artifacts.history import FileChange, History, Version
-from lifecycle.artifacts.text import shortened
+from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
 from lifecycle.core.errors import AdrlError
 from lifecycle.core.limits import MAX_BYTES
-from lifecycle.core.vocabulary import ADRStatus, numbered_id
-from lifecycle.records.formats.names import is_candidate, number_of
+from lifecycle.git.history import FileChange, History, Version
+from lifecycle.project.record_names import is_candidate, number_of
+from lifecycle.text.lines import shorten
 
 
 class _Record(NamedTuple):
@@ -61,7 +61,7 @@ def _edits_in(prefix: str, files: list[FileChange]) -> Iterator[_Edit]:
 
 
 def _read(path: str, data: bytes | None) -> _Record | None:
-    from lifecycle.records.formats.reading import read_record
+    from lifecycle.records.formats.read.record import read_record
 
     number = number_of(path)
     record_id = path if number is None else numbered_id(number)
@@ -74,7 +74,7 @@ def _read(path: str, data: bytes | None) -> _Record | None:
         return unreadable
     if parsed is None:
         return None
-    return _Record(record_id, shortened(parsed.record.title), parsed.record.status.value)
+    return _Record(record_id, shorten(parsed.record.title), parsed.record.status.value)
 
 
 def _compare(pairs: list[tuple[_Record | None, _Record | None]]) -> list[StatusChange]:

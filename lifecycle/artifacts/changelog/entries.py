@@ -3,7 +3,7 @@
 import datetime as dt
 from typing import Final, NamedTuple
 
-from lifecycle.artifacts.text import to_markdown
+from lifecycle.text.markdown_escapes import to_markdown
 
 FORMAT_VERSION: Final = 1
 SHORT_SHA: Final = 7

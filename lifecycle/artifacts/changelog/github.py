@@ -13,10 +13,10 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from lifecycle.artifacts.changelog.traces import LOGIN, Pull
-from lifecycle.artifacts.history import Commit, History
+from lifecycle.artifacts.changelog.pull_requests import LOGIN, Pull
 from lifecycle.core.errors import AdrlError
 from lifecycle.core.limits import MAX_BYTES
+from lifecycle.git.history import Commit, History
 from lifecycle.version import __version__
 
 _TIMEOUT_SECONDS: Final = 15

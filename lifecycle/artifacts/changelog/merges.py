@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from lifecycle.artifacts.changelog.decisions import status_changes
 from lifecycle.artifacts.changelog.entries import Entry
-from lifecycle.artifacts.changelog.traces import Pull, login_in, pull_in
-from lifecycle.artifacts.history import Commit, FileChange, History
-from lifecycle.artifacts.text import shortened
+from lifecycle.artifacts.changelog.pull_requests import Pull, login_in, pull_in
+from lifecycle.git.history import Commit, FileChange, History
+from lifecycle.text.lines import shorten
 
 
 class Merge(NamedTuple):
@@ -55,10 +55,10 @@ def describe(
             Entry(
                 commits=[commit.sha for commit in merge.commits],
                 pr=pull.number if pull else None,
-                title=shortened(pull.title if pull else tip.subject) or "No title",
+                title=shorten(pull.title if pull else tip.subject) or "No title",
                 date=tip.date,
                 login=_login(pull, work, owner),
-                name=shortened(work.author) or "unknown",
+                name=shorten(work.author) or "unknown",
                 files_changed=len(files[tip.sha]),
                 decisions=decisions[tip.sha],
             )

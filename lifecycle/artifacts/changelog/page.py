@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.artifacts.changelog.entries import FORMAT_VERSION
-from lifecycle.artifacts.text import from_markdown
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.records.formats.encoding import decode
+from lifecycle.text.encoding import decode
+from lifecycle.text.markdown_escapes import from_markdown
 
 _HEADING: Final = re.compile(
     r"## \\?\[(?:PR #(?P<pr>[0-9]{1,18})|(?P<sha>[0-9a-f]{7,64}))\\?\] ?(?P<title>.*)"

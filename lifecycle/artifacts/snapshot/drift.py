@@ -7,17 +7,18 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Final
 
-from lifecycle.artifacts.changelog.shelf import Shelf
-from lifecycle.artifacts.changelog.traces import pull_in
-from lifecycle.artifacts.history import History
+from lifecycle.artifacts.changelog.files import ChangelogFiles
+from lifecycle.artifacts.changelog.pull_requests import pull_in
 from lifecycle.artifacts.snapshot.claims import cited_records, outline, waiting_pulls
 from lifecycle.artifacts.snapshot.location import is_state, state_file
 from lifecycle.artifacts.snapshot.schema import Drift
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.errors import AdrlError
-from lifecycle.core.vocabulary import ADRStatus
-from lifecycle.records.catalog import Catalog, Summary
-from lifecycle.records.files import read_text
-from lifecycle.records.workspace import Workspace
+from lifecycle.git.history import History
+from lifecycle.project.files import read_text
+from lifecycle.project.workspace import Workspace
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import Summary
 
 _USUAL_PLACES: Final = (".hestai/context/*", ".hestai/context/state/*", "PROJECT-*")
 _RETIRED: Final = (ADRStatus.REJECTED, ADRStatus.DEPRECATED, ADRStatus.SUPERSEDED)
@@ -78,7 +79,7 @@ class DriftFinder:
                 if pull := pull_in(commit):
                     dates.setdefault(pull.number, commit.date.isoformat())
         with suppress(AdrlError):
-            pages = Shelf(self._workspace).pages()
+            pages = ChangelogFiles(self._workspace).pages()
             dates |= {entry.pr: entry.date for page in pages for entry in page.entries if entry.pr}
         return dates
 

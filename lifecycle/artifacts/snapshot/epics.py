@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from lifecycle.artifacts.snapshot import schema
-from lifecycle.core.epic import Epic
-from lifecycle.core.epic_plan import Plan
-from lifecycle.core.epic_vocabulary import OPEN_STATES, EpicState, FeedbackStatus
-from lifecycle.planning.desk import Desk
+from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.plan import Plan
+from lifecycle.core.epic.vocabulary import OPEN_STATES, EpicState, FeedbackStatus
+from lifecycle.planning.session import EpicSession
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.session import Session
-from lifecycle.records.workspace import Workspace
 
 
 def epics_of(workspace: Workspace) -> list[schema.Epic]:
@@ -17,7 +17,7 @@ def epics_of(workspace: Workspace) -> list[schema.Epic]:
     with Catalog(workspace.main()) as catalog:
         # Catching up also settles a change that was interrupted half way.
         catalog.refresh()
-        plan = Desk(Session(catalog)).plan
+        plan = EpicSession(Session(catalog)).plan
     epics = [
         schema.Epic(
             id=epic.id,

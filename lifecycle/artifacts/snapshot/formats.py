@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from lifecycle.artifacts.snapshot.schema import State
-from lifecycle.artifacts.text import to_markdown
+from lifecycle.text.markdown_escapes import to_markdown
 
 _NOTICE: Final = "Written by `adrl clock-in`, which replaces any edit."
 #: OCTAVE's parser turns these into a line end and a tab, however the backslash is escaped.

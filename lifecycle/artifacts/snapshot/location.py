@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.records.files import read_text
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.files import read_text
+from lifecycle.project.workspace import Workspace
 
 DEFAULT_PATH: Final = ".hestai/context/current_state.oct"
 STATE_TYPE: Final = "ADRL_CURRENT_STATE"

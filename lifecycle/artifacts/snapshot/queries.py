@@ -5,17 +5,17 @@ from collections.abc import Callable
 from typing import Final, TypeVar
 
 from lifecycle.artifacts.changelog.entries import SHORT_SHA
-from lifecycle.artifacts.changelog.shelf import Shelf
-from lifecycle.artifacts.history import History
+from lifecycle.artifacts.changelog.files import ChangelogFiles
 from lifecycle.artifacts.snapshot import schema
 from lifecycle.artifacts.snapshot.drift import DriftFinder, context_files
 from lifecycle.artifacts.snapshot.epics import epics_of
 from lifecycle.artifacts.snapshot.suite import Occasion, count_tests
-from lifecycle.artifacts.text import shortened
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.core.errors import AdrlError
-from lifecycle.core.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.git.history import History
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.workspace import Workspace
+from lifecycle.text.lines import shorten
 
 Answer = TypeVar("Answer")
 
@@ -41,7 +41,7 @@ def gather(workspace: Workspace, occasion: Occasion) -> schema.State:
         return schema.State(
             meta=schema.Meta(generated_at=now, commit=commit),
             git=git,
-            changelog=ask(lambda: _changelog(Shelf(workspace))),
+            changelog=ask(lambda: _changelog(ChangelogFiles(workspace))),
             tests=ask(lambda: schema.Suite(count=count_tests(workspace, occasion))),
             context_files=ask(lambda: _context_files(workspace)),
             decisions=ask(lambda: _decisions(catalog)),
@@ -56,15 +56,15 @@ def _git(history: History) -> schema.Git:
         schema.RecentCommit(
             sha=commit.sha[:SHORT_SHA],
             date=commit.date,
-            author=shortened(commit.author),
-            subject=shortened(commit.subject),
+            author=shorten(commit.author),
+            subject=shorten(commit.subject),
         )
         for commit in (history.latest(head, _RECENT) if head else ())
     ]
     return schema.Git(branch=history.current_branch(), commit=head, recent_commits=commits)
 
 
-def _changelog(shelf: Shelf) -> schema.Changelog:
+def _changelog(shelf: ChangelogFiles) -> schema.Changelog:
     if not shelf.path.is_file():
         message = f"There is no {shelf.name}; `adrl changelog update` starts one."
         raise AdrlError("no_changelog", message)
@@ -74,7 +74,7 @@ def _changelog(shelf: Shelf) -> schema.Changelog:
             pr=entry.pr,
             sha=entry.keys[0][:SHORT_SHA] if entry.keys else None,
             date=entry.date,
-            title=shortened(entry.title),
+            title=shorten(entry.title),
         )
         for entry in entries[:_RECENT]
     ]

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 
 from lifecycle.artifacts.snapshot.location import STATE_TYPE, STATE_VERSION
-from lifecycle.artifacts.text import one_line
-from lifecycle.core.vocabulary import ADRStatus
+from lifecycle.core.adr.vocabulary import ADRStatus
+from lifecycle.text.lines import one_line
 
 Line = Annotated[str, BeforeValidator(lambda v: one_line(v) if isinstance(v, str) else v)]
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")]

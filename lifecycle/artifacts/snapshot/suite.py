@@ -14,10 +14,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Final, Literal
 
-from lifecycle.artifacts.text import shortened
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.config import Config
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.config import Config
+from lifecycle.project.workspace import Workspace
+from lifecycle.text.lines import shorten
 
 #: Why the state is being written: a person asked, asked to leave tests out, or a hook ran.
 Occasion = Literal["asked", "skipped", "hook"]
@@ -165,7 +165,7 @@ def _last_line(output: str) -> str:
 
 def _failed(program: str, status: int, output: str) -> AdrlError:
     lines = (line for line in output.splitlines() if line.startswith(("ERROR ", "E  ", "ERROR: ")))
-    cause = shortened(next(lines, _last_line(output)).removeprefix("E  "), 200)
+    cause = shorten(next(lines, _last_line(output)).removeprefix("E  "), 200)
     return _uncounted(f"{program} exited with status {status}" + (f": {cause}" if cause else "."))
 
 

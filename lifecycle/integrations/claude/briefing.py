@@ -3,21 +3,15 @@
 from collections.abc import Sequence
 from typing import Final
 
-from lifecycle.core.vocabulary import IN_FORCE, ADRStatus
-from lifecycle.integrations.claude.conversation import Conversation
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.integrations.claude.payload import Payload, text_at
 from lifecycle.integrations.claude.quoting import QUOTED, budget_for, quoted, size
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.workspace import Workspace
+from lifecycle.integrations.claude.shown import Conversation
+from lifecycle.project.workspace import Workspace
+from lifecycle.service.queries import Queries
 
 _DECISION_CHARS: Final = 200
 _CLOSING: Final = "`adrl search QUERY`, `adrl show ID` and `adrl context PATH` give more."
-# Project-wide decisions first: no file will bring them up later.
-_RECORDS: Final = """
-    SELECT path, status FROM records JOIN contents USING (path)
-    ORDER BY by_epic AND status = 'proposed' DESC, json_array_length(fields, '$.scope') > 0,
-        number DESC, path DESC
-"""
 
 
 def on_start(payload: Payload, workspace: Workspace) -> str:
@@ -27,24 +21,24 @@ def on_start(payload: Payload, workspace: Workspace) -> str:
         conversation.forget()
     conversation.forget_old_ones()
     budget = budget_for(workspace)
-    with Catalog(workspace) as catalog:
-        rows = catalog.query(_RECORDS)
+    with Queries(workspace) as queries:
+        rows = queries.by_priority()
         in_force = [path for path, status in rows if status in IN_FORCE]
         proposed = [path for path, status in rows if status == ADRStatus.PROPOSED]
         share = budget // 3 if in_force else budget
-        hypotheses = _section(catalog, "Open hypotheses, not yet binding", proposed, share)
+        hypotheses = _section(queries, "Open hypotheses, not yet binding", proposed, share)
         room = budget - sum(map(size, hypotheses))
-        lines = [*_section(catalog, "In force", in_force, room), *hypotheses]
+        lines = [*_section(queries, "In force", in_force, room), *hypotheses]
     opening = f"This project keeps architecture decision records (ADRs). {QUOTED}"
     return "\n".join([opening, *lines, _CLOSING]) if lines else ""
 
 
-def _section(catalog: Catalog, name: str, paths: Sequence[str], room: int) -> list[str]:
+def _section(queries: Queries, name: str, paths: Sequence[str], room: int) -> list[str]:
     lines: list[str] = []
     is_crowded = len(paths) * _DECISION_CHARS > room
     spare = room // 2 if is_crowded else 0
     for path in paths:
-        record = catalog.stored_fields(path) | dict(catalog.summary(path))
+        record = queries.record_at(path)
         details = ("scope", "source_epic_id")
         line = quoted(record, "decision", "caveats", *details, chars=_DECISION_CHARS)
         # In a crowd, the later half of the room goes to bare titles.

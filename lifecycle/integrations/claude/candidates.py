@@ -5,17 +5,17 @@ import re
 from dataclasses import replace
 from typing import Final
 
+from lifecycle.core.adr.vocabulary import ADRTrigger
 from lifecycle.core.errors import BadInput
-from lifecycle.core.vocabulary import ADRTrigger
-from lifecycle.integrations.chores import vetted
 from lifecycle.integrations.claude.events import ANNOUNCEMENT
-from lifecycle.integrations.claude.named_paths import named_paths
 from lifecycle.integrations.claude.payload import Payload, object_at, objects_at, text_at
-from lifecycle.integrations.labelled import labelled_decisions
-from lifecycle.integrations.outline import Block, Passage, outline, sections
-from lifecycle.integrations.stated import CHOICE_WORDS
-from lifecycle.records.files import read_text
-from lifecycle.records.workspace import Workspace
+from lifecycle.integrations.sources.chores import vetted
+from lifecycle.integrations.sources.labelled import labelled_decisions
+from lifecycle.integrations.sources.outline import Block, Passage, outline, sections
+from lifecycle.integrations.sources.stated import CHOICE_WORDS
+from lifecycle.project.files import read_text
+from lifecycle.project.workspace import Workspace
+from lifecycle.scope.mentions import named_paths
 from lifecycle.service.capture import Candidate
 
 COMMAND: Final = "claude-code"

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from lifecycle.core.record import ADREntity
-from lifecycle.core.vocabulary import IN_FORCE
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.integrations.claude import candidates
 from lifecycle.integrations.claude.payload import Payload
 from lifecycle.integrations.claude.quoting import QUOTED, quoted
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 from lifecycle.service.detection import detector_for
 from lifecycle.service.graph_link import GraphLink
 from lifecycle.service.sync_service import SyncADRService

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Final
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.hook_log import hook_log
-from lifecycle.records.workspace import PathLike
+from lifecycle.project.hook_log import hook_log
+from lifecycle.project.workspace import PathLike
 
 _MAX_LOG_BYTES: Final = 100_000
 _LINE_CHARS: Final = 500

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from lifecycle.core.errors import BadInput
-from lifecycle.records.git import find_repository
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.repository import find_repository
+from lifecycle.project.workspace import Workspace
 
 Payload = dict[str, Any]
 

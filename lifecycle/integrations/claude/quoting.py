@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, Final
 
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
+from lifecycle.text.lines import shorten
 
 #: Claude Code swaps anything over 10,000 for a preview. The rest is room for our own sentences.
 MAX_BUDGET: Final = 9_000
@@ -40,5 +41,4 @@ def _short(value: str | list[str], chars: int) -> object:
     if isinstance(value, list):
         more = ["…"] if len(value) > _LIST_ITEMS else []
         return [_short(item, chars // 2) for item in value[:_LIST_ITEMS]] + more
-    line = " ".join(value[: chars * 4].split())
-    return line if len(line) <= chars else line[:chars].rsplit(" ", 1)[0] + "…"
+    return shorten(value, chars)

@@ -1,7 +1,7 @@
 """Does an event's job and words the reply. No reply can block, permit or continue anything."""
 
 from lifecycle.integrations.claude.payload import Payload, file_in, workspace_for
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 
 
 def respond(job: str, payload: Payload, folder: str | None = None) -> Payload:
@@ -31,9 +31,13 @@ def _reminder(job: str, payload: Payload, workspace: Workspace) -> str:
 
         _refresh_state(workspace)
         return on_start(payload, workspace)
-    from lifecycle.integrations.claude.reminders import on_file, on_prompt
+    if job == "file":
+        from lifecycle.integrations.claude.file_context import on_file
 
-    return (on_file if job == "file" else on_prompt)(payload, workspace)
+        return on_file(payload, workspace)
+    from lifecycle.integrations.claude.dead_ends import on_prompt
+
+    return on_prompt(payload, workspace)
 
 
 def _refresh_state(workspace: Workspace) -> None:

@@ -13,10 +13,10 @@ from functools import wraps
 from typing import Any, Final, ParamSpec, TypeVar, Unpack
 
 import detectors
-from lifecycle.core.record import ADREntity
-from lifecycle.core.validation import member, validated
-from lifecycle.core.vocabulary import ADRTrigger
-from lifecycle.records.workspace import PathLike
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import ADRTrigger, member
+from lifecycle.core.validation import validated
+from lifecycle.project.workspace import PathLike
 from lifecycle.service import async_service
 from lifecycle.service.capture import Candidate, Captured, judge
 from lifecycle.service.detection import detector_for

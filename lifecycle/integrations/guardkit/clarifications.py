@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Final
 
 from lifecycle.integrations.guardkit.values import field, spelled_out, text, texts, unslugged
-from lifecycle.integrations.stated import stated
+from lifecycle.integrations.sources.stated import stated
 from lifecycle.service.capture import Candidate
 
 #: How GuardKit should go about the work, as opposed to what is built.

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any, Protocol, Unpack
 
 import detectors
+from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.errors import BadInput
-from lifecycle.core.record import ADREntity
 from lifecycle.core.validation import validated
 from lifecycle.integrations.guardkit import adapters
 from lifecycle.integrations.guardkit.clarifications import is_about_workflow

@@ -6,9 +6,9 @@ from itertools import takewhile
 from typing import Final, NamedTuple
 
 from lifecycle.integrations.guardkit.values import without_hotkey
-from lifecycle.integrations.labelled import NUMBERING, labelled_decisions
-from lifecycle.integrations.outline import Block, Heading, Passage, Table, sections
-from lifecycle.integrations.stated import CHOICE_WORDS, stated
+from lifecycle.integrations.sources.labelled import NUMBERING, labelled_decisions
+from lifecycle.integrations.sources.outline import Block, Heading, Passage, Table, sections
+from lifecycle.integrations.sources.stated import CHOICE_WORDS, stated
 from lifecycle.service.capture import Candidate
 
 #: What a review says about the work, or what to do with the review. Not a design choice.

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Final
 
+from lifecycle.core.adr.vocabulary import ADRTrigger
 from lifecycle.core.errors import BadInput
-from lifecycle.core.vocabulary import ADRTrigger
 from lifecycle.integrations.guardkit.values import field, items, name_of, text, texts
-from lifecycle.integrations.stated import stated
+from lifecycle.integrations.sources.stated import stated
 from lifecycle.service.capture import Candidate
 
 _COMMENT_FIELDS: Final = ("comments", "review_comments", "comment", "feedback")

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any, Final, Self
 
 from lifecycle.core.errors import BadInput
-from lifecycle.integrations.chores import vetted
 from lifecycle.integrations.guardkit.clarifications import clarification_candidates
 from lifecycle.integrations.guardkit.reports import OPTION_NAMED, VERDICT, read_report
 from lifecycle.integrations.guardkit.reviews import from_review, review_candidates
 from lifecycle.integrations.guardkit.values import field, text, unslugged, without_hotkey
-from lifecycle.integrations.outline import Block, Heading, outline
-from lifecycle.records.files import read_text, within
-from lifecycle.records.safe_yaml import load_yaml
-from lifecycle.records.workspace import Workspace
+from lifecycle.integrations.sources.chores import vetted
+from lifecycle.integrations.sources.outline import Block, Heading, outline
+from lifecycle.project.files import read_text, within
+from lifecycle.project.workspace import Workspace
 from lifecycle.service.capture import Candidate
+from lifecycle.text.safe_yaml import load_yaml
 
 _FRONT_MATTER: Final = re.compile(
     r"\s*---[ \t]*\n(?=\s*[\w#])(.*?)(?:^(?:---|\.\.\.)[ \t]*$|\Z)", re.DOTALL | re.MULTILINE

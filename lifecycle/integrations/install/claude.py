@@ -3,12 +3,12 @@
 import re
 from typing import Any, Final
 
-from lifecycle.artifacts.install.edits import Edit, text_edit
 from lifecycle.core.errors import BadInput
 from lifecycle.integrations.claude.events import DECIDING_TOOLS, FILE_TOOLS
+from lifecycle.integrations.install.edits import Edit, text_edit
 from lifecycle.integrations.install.json_settings import Settings, edited, put, table_at
 from lifecycle.integrations.install.refusal import unparsable
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 
 #: Each event's matcher and timeout in seconds. The first index of a large folder is built at start.
 _EVENTS: Final = {

@@ -3,9 +3,9 @@
 import re
 from typing import Final
 
-from lifecycle.artifacts.install.edits import Edit, text_edit
+from lifecycle.integrations.install.edits import Edit, text_edit
 from lifecycle.integrations.install.refusal import unparsable
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 
 # The commands themselves are shared by all of a user's projects and replaced on each upgrade.
 _NAME: Final = ".claude/rules/adrl.md"

@@ -4,10 +4,10 @@ import tomllib
 from collections.abc import Sequence
 from typing import Final
 
-from lifecycle.artifacts.install.edits import Edit, text_edit
+from lifecycle.integrations.install.edits import Edit, text_edit
 from lifecycle.integrations.install.json_settings import Settings, edited, put, table_at
 from lifecycle.integrations.install.refusal import unparsable
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.workspace import Workspace
 
 CLIENTS: Final = {
     "claude": ".mcp.json",

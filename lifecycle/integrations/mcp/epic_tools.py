@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from lifecycle.core.epic_vocabulary import SENDERS
+from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.integrations.mcp.arguments import Actor, Key
 from lifecycle.integrations.mcp.project import Project
 from lifecycle.integrations.mcp.results import Brief, Epics, EpicSummary, EpicWritten, Handoff

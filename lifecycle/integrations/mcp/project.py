@@ -6,9 +6,9 @@ from typing import Final
 
 from lifecycle.core.errors import Refusal
 from lifecycle.planning.service import EpicService
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.workspace import PathLike, Workspace
+from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.service.async_service import ADRService
+from lifecycle.service.queries import Queries
 from lifecycle.service.writing import WriteOptions
 
 # Not the git user: an agent would then pass for the person that events are reserved for.
@@ -37,8 +37,8 @@ class Project:
         workspace.warn = self._warn or workspace.warn
         return workspace
 
-    def catalog(self) -> Catalog:
-        return Catalog(self.workspace())
+    def queries(self) -> Queries:
+        return Queries(self.workspace())
 
     def records(self) -> ADRService:
         return ADRService(workspace=self.workspace())

@@ -7,16 +7,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, Verdict
 from lifecycle.core.errors import BadInput
-from lifecycle.core.vocabulary import ADRStatus, ADRTrigger, Verdict
 from lifecycle.integrations.mcp.arguments import Actor, Key, RecordId
 from lifecycle.integrations.mcp.project import Project
 from lifecycle.integrations.mcp.results import Bindings, Detected, Hits, Record, Written
-from lifecycle.integrations.stated import stated
-from lifecycle.search.context import DEFAULT_BUDGET, context_for
-from lifecycle.search.find import search
-from lifecycle.search.passages import shorten
+from lifecycle.integrations.sources.stated import stated
 from lifecycle.service.detection import detector_for, input_errors
+from lifecycle.service.queries import DEFAULT_BUDGET
+from lifecycle.text.lines import shorten
 
 
 class RecordTools:
@@ -34,14 +33,14 @@ class RecordTools:
         Use it before choosing a technology or design, and to learn why something is as it is.
         A rejected record says why, and a superseded one names what is now in force.
         """
-        with self._project.catalog() as catalog:
-            hits = search(catalog, query, statuses=[status] if status else [], limit=limit)
+        with self._project.queries() as queries:
+            hits = queries.search(query, statuses=[status] if status else [], limit=limit)
         return Hits.model_validate({"results": hits})
 
     def get(self, id: RecordId) -> Record:
         """Read one decision in full, with its links and history."""
-        with self._project.catalog() as catalog:
-            return Record.model_validate(catalog.document(catalog.resolve(id)))
+        with self._project.queries() as queries:
+            return Record.model_validate(queries.record(id))
 
     def context(
         self,
@@ -55,8 +54,8 @@ class RecordTools:
         """
         if not paths and not topic.strip():
             raise BadInput("bad_input", "Nothing was asked about.", "Give `paths` or a `topic`.")
-        with self._project.catalog() as catalog:
-            found = context_for(catalog, paths, topic=topic, budget=budget)
+        with self._project.queries() as queries:
+            found = queries.context(paths, topic=topic, budget=budget)
         # Whole decisions would overrun the budget that the shortened text was fitted to.
         share = max(budget // (len(found.records) or 1), 1)
         records = [r | {"decision": shorten(r["decision"], share)} for r in found.records]
@@ -81,7 +80,8 @@ class RecordTools:
         alternatives: Sequence[str] = (),
         consequences: Sequence[str] = (),
         scope: Annotated[
-            Sequence[str], Field(description="Globs that it binds. None means the whole project.")
+            Sequence[str],
+            Field(description="Globs of the files that it binds. `**` is every file."),
         ] = (),
         supersedes: Annotated[
             Sequence[RecordId], Field(description="Records that it retires once it is accepted.")

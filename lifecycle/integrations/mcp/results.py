@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lifecycle.core.record import HistoryEntry, Link
-from lifecycle.core.vocabulary import ADRStatus
+from lifecycle.core.adr.model import HistoryEntry, Link
+from lifecycle.core.adr.vocabulary import ADRStatus
 
 
 class Summary(BaseModel):
@@ -15,6 +15,7 @@ class Summary(BaseModel):
     status: ADRStatus
     date: str | None
     file: str | None
+    location: str
     supersedes: list[str]
     superseded_by: list[str]
 

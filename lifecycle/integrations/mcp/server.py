@@ -23,7 +23,7 @@ from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.integrations.mcp.epic_tools import EpicTools
 from lifecycle.integrations.mcp.project import Project
 from lifecycle.integrations.mcp.record_tools import RecordTools
-from lifecycle.records.files import read_text
+from lifecycle.project.files import read_text
 from lifecycle.version import __version__
 
 _URI: Final = "adr://records/{id}"
@@ -84,7 +84,7 @@ class Server(MCPServer[None]):
             self._parameters[tool.__name__] = list(inspect.signature(tool).parameters)
 
     def _resources(self) -> list[Resource]:
-        with self._project.catalog() as catalog:
+        with self._project.queries() as queries:
             return [
                 Resource(
                     uri=_URI.format(id=quote(row["id"], safe="")),
@@ -93,14 +93,14 @@ class Server(MCPServer[None]):
                     description=f"Status: {row['status']}",
                     mime_type="text/markdown" if row["file"].endswith(".md") else "text/plain",
                 )
-                for row in catalog.summaries()
+                for row in queries.summaries()
             ]
 
     def _record_text(self, id: str) -> str:
         """A decision record, as its file holds it."""
         try:
-            with self._project.catalog() as catalog:
-                return read_text(catalog.file(catalog.resolve(id)))
+            with self._project.queries() as queries:
+                return read_text(queries.path_at(queries.record(id)["file"]))
         except AdrlError as error:
             kind = ResourceNotFoundError if error.code == "not_found" else ResourceError
             raise kind(f"{error.message} {error.hint}") from None

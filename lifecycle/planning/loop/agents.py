@@ -7,13 +7,13 @@ from typing import Final
 
 from detectors.llm.budget import estimate_tokens
 from detectors.prompt_texts import load_prompt
-from lifecycle.core.epic_vocabulary import Role
-from lifecycle.planning.documents import Document
-from lifecycle.planning.loop import processes
+from lifecycle.core.epic.vocabulary import Role
 from lifecycle.planning.loop.replies import Printed, Reply, Usage
 from lifecycle.planning.loop.settings import LoopSettings
-from lifecycle.records.files import read_text
-from lifecycle.records.workspace import Workspace
+from lifecycle.planning.views import Document
+from lifecycle.project import processes
+from lifecycle.project.files import read_text
+from lifecycle.project.workspace import Workspace
 
 _PLACEHOLDER: Final = re.compile(r"\{(epic|role|root)\}")
 

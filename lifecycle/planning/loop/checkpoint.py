@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.planning.loop.replies import Action
-from lifecycle.records.files import write_atomically
-from lifecycle.records.workspace import Workspace
+from lifecycle.project.files import write_atomically
+from lifecycle.project.workspace import Workspace
 
 CHECKPOINT_VERSION: Final = 1
 

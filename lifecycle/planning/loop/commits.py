@@ -5,9 +5,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from lifecycle.planning.desk import Desk
+from lifecycle.git.run import run_git
+from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
-from lifecycle.records.git import Repository, run_git
+from lifecycle.project.repository import Repository
 
 
 def commit_epic_files(store: Store, git: Repository, message: str) -> None:
@@ -24,14 +25,11 @@ def commit_epic_files(store: Store, git: Repository, message: str) -> None:
             run_git(git.top, "--literal-pathspecs", *command, *listed, stdin=paths)
 
 
-def _owned(desk: Desk) -> set[Path]:
+def _owned(desk: EpicSession) -> set[Path]:
     catalog, epics = desk.session.catalog, desk.plan.epics.values()
     return {
         desk.debt_file,
         *(desk.epic_file(epic.id) for epic in epics),
         *(desk.handoff_file(epic.id) for epic in epics if epic.layers),
-        *(
-            catalog.file(path)
-            for (path,) in catalog.query("SELECT path FROM records WHERE by_epic")
-        ),
+        *(catalog.file(path) for _, path, _, _ in catalog.of_epics()),
     }

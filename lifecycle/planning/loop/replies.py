@@ -7,12 +7,12 @@ from typing import Any, Final
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lifecycle.core.epic_payloads import PAYLOADS, payload_for
-from lifecycle.core.epic_vocabulary import ALIASES, SENDERS, Role
+from lifecycle.core.epic.payloads import PAYLOADS, payload_for
+from lifecycle.core.epic.vocabulary import ALIASES, SENDERS, Role
 from lifecycle.core.errors import BadInput, Refusal
 from lifecycle.core.validation import validated
 from lifecycle.planning.turns import INPUTS_OF
-from lifecycle.records.formats.encoding import decode
+from lifecycle.text.encoding import decode
 
 _ACTIONS: Final = re.compile(r'"actions"\s*:\s*\[')
 _MOST_OPENINGS: Final = 50

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 
-from lifecycle.core.epic import Epic
-from lifecycle.core.epic_vocabulary import EpicState
+from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.vocabulary import EpicState
 from lifecycle.core.errors import BadInput
 from lifecycle.planning.brief import brief_for
-from lifecycle.planning.desk import Desk
-from lifecycle.planning.documents import Document, summary_of
 from lifecycle.planning.loop.agents import AgentCall
 from lifecycle.planning.loop.checkpoint import Logbook
 from lifecycle.planning.loop.commits import commit_epic_files
 from lifecycle.planning.loop.settings import LoopSettings
 from lifecycle.planning.loop.turn import Turn, TurnReport
+from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic, turn_of
-from lifecycle.records.workspace import Workspace
+from lifecycle.planning.views import Document, summary_of
+from lifecycle.project.workspace import Workspace
 
 
 class Loop:
@@ -101,7 +101,7 @@ class Loop:
         with self._store.reading() as desk:
             return turn_of(desk.plan, desk.epic(epic_id)).is_due
 
-    def _in_scope(self, desk: Desk) -> list[Epic]:
+    def _in_scope(self, desk: EpicSession) -> list[Epic]:
         return desk.plan.in_order() if self._epic_id is None else [desk.epic(self._epic_id)]
 
     def _commit(self, message: str) -> None:

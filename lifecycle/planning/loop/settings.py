@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lifecycle.core.epic_vocabulary import Role
+from lifecycle.core.epic.vocabulary import Role
 from lifecycle.planning.settings import Settings
 
 Command = Annotated[list[str], Field(min_length=1)]

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from detectors.redaction import redact
-from lifecycle.core.epic import Epic, Step
-from lifecycle.core.epic_vocabulary import OPEN_STATES, SENDERS, EpicState, Role
+from lifecycle.core.epic.model import Epic, Step
+from lifecycle.core.epic.vocabulary import OPEN_STATES, SENDERS, EpicState, Role
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.planning.brief import brief_for
-from lifecycle.planning.documents import Document
 from lifecycle.planning.loop.agents import AgentCall
 from lifecycle.planning.loop.checkpoint import Checkpoint, Logbook, Pending
 from lifecycle.planning.loop.settings import LoopSettings
 from lifecycle.planning.operations import perform
 from lifecycle.planning.store import Store
+from lifecycle.planning.views import Document
 
 
 class TurnReport(NamedTuple):

@@ -7,13 +7,14 @@ from typing import Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.limits import MAX_BYTES
-from lifecycle.records.discovery import vacated_places
-from lifecycle.records.files import too_large
-from lifecycle.records.formats.names import is_candidate
-from lifecycle.records.git import find_repository, run_git
+from lifecycle.git.run import run_git
+from lifecycle.project.files import too_large
+from lifecycle.project.folders import vacated_places
+from lifecycle.project.record_names import is_candidate
+from lifecycle.project.repository import find_repository
+from lifecycle.project.walk import SKIPPED_FOLDERS
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.indexing import parse_file
-from lifecycle.records.scan import SKIPPED_FOLDERS
-from lifecycle.records.workspace import Workspace
 from lifecycle.service.check.snapshot import Entry, Snapshot, entry_of
 
 _BATCH: Final = 200

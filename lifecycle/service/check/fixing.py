@@ -7,19 +7,19 @@ from dataclasses import replace
 from typing import Unpack
 from urllib.parse import quote
 
-from lifecycle.core import adr_machine
-from lifecycle.core.adr_case import Call, Event, noted
+from lifecycle.core.adr import machine as adr_machine
+from lifecycle.core.adr.case import Call, Event, noted
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import Refusal
-from lifecycle.core.vocabulary import ADRStatus, LinkKind
-from lifecycle.records.formats.encoding import decode
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session
-from lifecycle.records.workspace import Workspace
-from lifecycle.service.check.checking import ignored_codes, is_borrowed
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.links import BrokenLink, Links, finding_for
+from lifecycle.service.check.run import ignored_codes, is_borrowed
 from lifecycle.service.check.snapshot import Snapshot
 from lifecycle.service.check.supersession import Succession, Supersessions
 from lifecycle.service.writing import WriteOptions, writing
+from lifecycle.text.encoding import decode
 
 
 def fix(workspace: Workspace, **options: Unpack[WriteOptions]) -> list[Finding]:

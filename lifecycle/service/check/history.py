@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from lifecycle.core.adr_table import ADR_TABLE
-from lifecycle.core.vocabulary import ADRStatus
+from lifecycle.core.adr.table import ADR_TABLE
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.snapshot import Entry, Snapshot, Step
 

@@ -10,12 +10,10 @@ from functools import cached_property
 from typing import Final, NamedTuple
 from urllib.parse import unquote
 
+from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError
-from lifecycle.core.vocabulary import LinkKind
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.files import read_text
-from lifecycle.records.formats.document import Document
-from lifecycle.records.formats.names import (
+from lifecycle.project.files import read_text
+from lifecycle.project.record_names import (
     ASCIIDOC_SUFFIXES,
     RECORD_SUFFIXES,
     RST_SUFFIXES,
@@ -23,6 +21,8 @@ from lifecycle.records.formats.names import (
     number_of,
     record_name,
 )
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.formats.read.document import Document
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.snapshot import Snapshot, name_in
 

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Final
 
-from lifecycle.core.vocabulary import ADRStatus
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.records.series import clashes
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.snapshot import Snapshot

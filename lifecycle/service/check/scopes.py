@@ -8,14 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import Final
 
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.core.errors import AdrlError
-from lifecycle.core.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.git.run import run_git
+from lifecycle.project.files import read_text
+from lifecycle.project.walk import SKIPPED_FOLDERS
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.files import read_text
-from lifecycle.records.git import run_git
-from lifecycle.records.scan import SKIPPED_FOLDERS
-from lifecycle.records.workspace import Workspace
-from lifecycle.search.scopes import anchors, is_wild, matches, segments
+from lifecycle.scope.globs import anchors, is_wild, matches, segments
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.snapshot import Snapshot
 

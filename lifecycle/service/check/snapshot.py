@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shlex
 import zlib
@@ -11,13 +10,13 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Final, NamedTuple
 from urllib.parse import unquote
 
+from lifecycle.core.adr.vocabulary import INVERSE, ADRStatus, LinkKind, numbered_id
 from lifecycle.core.errors import AdrlError
-from lifecycle.core.vocabulary import INVERSE, ADRStatus, LinkKind, numbered_id
+from lifecycle.project.record_names import number_of, record_name
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.formats.contract import Reference, StatedStatus
-from lifecycle.records.formats.mentions import LINK, blank
-from lifecycle.records.formats.names import number_of, record_name
-from lifecycle.records.formats.words import PARTLY, fold
+from lifecycle.records.formats.parsed import Reference, StatedStatus
+from lifecycle.records.formats.read.links import LINK, blank
+from lifecycle.records.formats.read.vocabulary import PARTLY, fold
 from lifecycle.records.series import series_of
 
 _URL: Final = re.compile(r"https?://[^\s<>()\[\]\"'#?]+")
@@ -129,16 +128,12 @@ class Snapshot:
     @classmethod
     def of(cls, catalog: Catalog) -> Snapshot:
         stated, references = defaultdict(list), defaultdict(list)
-        for path, status, line in catalog.query("SELECT * FROM statuses ORDER BY rowid"):
+        for path, status, line in catalog.stated_statuses():
             stated[path].append(StatedStatus(ADRStatus(status), line))
-        for path, kind, *rest in catalog.query("SELECT * FROM refs ORDER BY rowid"):
-            references[path].append(Reference(LinkKind(kind), *rest))
-        contents = "SELECT path, fields, text FROM contents ORDER BY path"
-        entries = catalog.use(
-            lambda db: [
-                entry_of(json.loads(fields), text, stated[path], references[path])
-                for path, fields, text in db.execute(contents)
-            ]
+        for path, kind, to_path, to_number, line in catalog.references():
+            references[path].append(Reference(LinkKind(kind), to_path, to_number, line))
+        entries = catalog.map_contents(
+            lambda each, text: entry_of(each, text, stated[each["path"]], references[each["path"]])
         )
         return cls(entries, catalog.problems(), catalog.all_paths)
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from lifecycle.core.vocabulary import ADRStatus, LinkKind
-from lifecycle.records.formats.contract import Reference
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.records.formats.parsed import Reference
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.history import standing_moves
 from lifecycle.service.check.snapshot import Entry, Snapshot, name_in

@@ -1,0 +1,193 @@
+"""The two things done to a changelog: catching up with the main branch, and archiving."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Final, NamedTuple
+
+from lifecycle.artifacts.changelog.entries import Entry
+from lifecycle.artifacts.changelog.files import ChangelogFiles, Positions
+from lifecycle.artifacts.changelog.github import pulls_on_github, repository_name
+from lifecycle.artifacts.changelog.merges import Merge, describe, merges_of
+from lifecycle.artifacts.changelog.page import Page, Start, Written, parse_entry
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.limits import MAX_BYTES
+from lifecycle.git.history import Commit, FileChange, History
+from lifecycle.project.lock import writer_lock
+from lifecycle.project.workspace import Workspace
+from lifecycle.records import journal
+from lifecycle.records.transaction import Transaction
+
+#: A workflow's token may make 1,000 requests an hour.
+_GITHUB_LIMIT: Final = 300
+_SMALLEST_ENTRY_BYTES: Final = 100
+
+
+class Update(NamedTuple):
+    path: str
+    added: list[Entry]
+    changed: bool
+
+
+class Archive(NamedTuple):
+    path: str
+    entries: int
+
+
+def update_changelog(
+    workspace: Workspace,
+    *,
+    branch: str = "",
+    since: str = "",
+    offline: bool = False,
+    dry_run: bool = False,
+) -> Update:
+    """Add an entry for each merge that has none. `since` is a date or a revision."""
+    shelf, history = ChangelogFiles(workspace), History(workspace)
+    if history.is_shallow:
+        raise AdrlError(
+            "shallow_clone",
+            "This is a shallow clone, so the merges and what they changed cannot be told.",
+            "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`.",
+        )
+    main = history.main_branch(branch or workspace.config.section("changelog").text("branch"))
+    if main is None:
+        return Update(shelf.name, [], changed=False)
+    mainline = history.mainline(main.tips[0])
+    positions = Positions(mainline)
+    with _changing(workspace, dry_run) as files:
+        pages = shelf.pages(files.read)
+        page = pages[0]
+        start, commits = _in_bounds(history, mainline, page, since)
+        covered = {positions.of(key) for each in pages for key in each.keys}
+        lacking = [commit for commit in commits if positions.of(commit.sha) not in covered]
+        if len(lacking) * _SMALLEST_ENTRY_BYTES > MAX_BYTES:
+            raise _too_long(shelf)
+        # An entry that was typed by hand, or whose commits were rewritten, still stands for its PR.
+        told = {e.pr for each in pages for e in each.entries if positions.of_entry(e) is None}
+        described = _entries_for(workspace, history, lacking, mainline, offline)
+        added = [entry for entry in described if entry.pr is None or entry.pr not in told]
+        if added or start != page.start:
+            page.begin(start)
+            written = (parse_entry(entry.as_markdown()) for entry in added)
+            page.add(list(filter(None, written)), positions.is_newer)
+            if len(data := page.as_bytes()) > MAX_BYTES:
+                raise _too_long(shelf)
+            files.write(shelf.path, data)
+        return Update(shelf.name, added, changed=bool(files.changes))
+
+
+def archive_changelog(
+    workspace: Workspace, *, today: dt.date | None = None, dry_run: bool = False
+) -> list[Archive]:
+    """Move the entries of each quarter that has ended to a file beside the changelog."""
+    shelf = ChangelogFiles(workspace)
+    today = today or dt.datetime.now(dt.UTC).date()
+    first_day = today.replace(month=today.month - (today.month - 1) % 3, day=1).isoformat()
+    with _changing(workspace, dry_run) as files:
+        page = Page(shelf.path, files.read(shelf.path))
+        quarters: dict[str, list[Written]] = {}
+        for entry in page.entries:
+            if entry.date < first_day:
+                quarters.setdefault(entry.quarter, []).append(entry)
+        archives = []
+        for quarter, entries in sorted(quarters.items()):
+            path = shelf.archive_for(quarter)
+            archive = Page(path, files.read(path), f"Changelog, {quarter}")
+            there = {entry.text for entry in archive.entries}
+            arriving = [entry for entry in entries if entry.text not in there]
+            archive.add(arriving, lambda one, other: one.date >= other.date)
+            files.write(path, archive.as_bytes())
+            archives.append(Archive(path.relative_to(workspace.root).as_posix(), len(entries)))
+        if archives:
+            page.remove(lambda entry: entry.date < first_day)
+            files.write(shelf.path, page.as_bytes())
+        return archives
+
+
+@contextmanager
+def _changing(workspace: Workspace, dry_run: bool) -> Iterator[Transaction]:
+    with nullcontext() if dry_run else writer_lock(workspace):
+        if not dry_run:
+            journal.recover(workspace)
+        files = Transaction(workspace)
+        yield files
+        if not dry_run:
+            files.commit()
+
+
+def _entries_for(
+    workspace: Workspace,
+    history: History,
+    commits: Sequence[Commit],
+    mainline: Sequence[Commit],
+    offline: bool,
+) -> list[Entry]:
+    shelf, top = ChangelogFiles(workspace), history.repository.top
+
+    def is_upkeep(files: list[FileChange]) -> bool:
+        sides = (side for change in files for side in change if side)
+        return bool(files) and all(shelf.holds(top / side.path) for side in sides)
+
+    changes = history.changes([Merge([commit], None).span for commit in commits])
+    commits = [commit for commit in commits if not is_upkeep(changes[commit.sha])]
+    if not commits:
+        return []
+    repository = repository_name(history)
+    limit = workspace.config.section("changelog").number("github_limit", _GITHUB_LIMIT)
+    landed = {commit.sha for commit in mainline}
+    pulls = pulls_on_github(
+        repository, commits, landed, 0 if offline else int(limit), workspace.warn
+    )
+    merges, owner = merges_of(commits, pulls), repository.partition("/")[0]
+    return describe(history, merges, changes, folder=workspace.folder, owner=owner)
+
+
+def _in_bounds(
+    history: History, mainline: list[Commit], page: Page, since: str
+) -> tuple[Start, list[Commit]]:
+    """The bound to remember, and the commits to consider now. A bound only ever moves back."""
+
+    def commits_after(start: Start) -> list[Commit]:
+        return history.mainline(mainline[0].sha, after=start.after) if start.after else mainline
+
+    kept = page.start
+    is_lost = bool(kept and kept.after and not history.resolve(kept.after))
+    if not since:
+        if kept and is_lost:
+            raise AdrlError(
+                "history_rewritten",
+                f"{page.path.name} starts after commit {kept.after[:7]}, which no longer exists.",
+                "Say again where it starts: `adrl changelog update --since DATE`.",
+            )
+        return kept or Start(), commits_after(kept or Start())
+    asked = Start(_last_left_out(history, mainline, since))
+    commits = commits_after(asked)
+    if kept is None or is_lost or len(commits) > len(commits_after(kept)):
+        return asked, commits
+    return kept, commits
+
+
+def _last_left_out(history: History, mainline: list[Commit], since: str) -> str:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", since):
+        with suppress(ValueError):
+            day = dt.date.fromisoformat(since)
+            # Clocks disagree, so the bound falls before the oldest commit that is late enough.
+            count = max((at + 1 for at, c in enumerate(mainline) if c.date >= day), default=0)
+            return mainline[count].sha if count < len(mainline) else ""
+    if commit := history.resolve(since):
+        return commit
+    raise BadInput(
+        "bad_input",
+        f"--since {since!r} is neither a date nor a commit of this repository.",
+        "Give a date as YYYY-MM-DD, or a tag or commit.",
+    )
+
+
+def _too_long(shelf: ChangelogFiles) -> BadInput:
+    return BadInput(
+        "too_large",
+        f"{shelf.name} would be larger than the limit of {MAX_BYTES // 2**20} MB.",
+        "Start later with --since, or make room with `adrl changelog archive`.",
+    )

@@ -1,0 +1,1 @@
+"""What the code holds: files, imports, manifests and citations of records."""

@@ -1,0 +1,1 @@
+"""The decision record, its state machine and its guards."""

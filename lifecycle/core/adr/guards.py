@@ -1,0 +1,199 @@
+"""The guards of the ADR machine. Each refuses with a code, a reason and the next step."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from lifecycle.core.adr.case import Call, Case, Ledger, undoable
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, Verdict
+from lifecycle.core.errors import Refusal
+
+# A verdict must not be a way round a reserved `accept` or `reject`.
+_RESERVED_THROUGH: Final[dict[str, tuple[str, ...]]] = {
+    Verdict.CONFIRMED: ("verdict", "accept"),
+    Verdict.PARTIALLY_CONFIRMED: ("verdict", "accept"),
+    Verdict.INVALIDATED: ("verdict", "reject"),
+}
+
+
+def _same_actor(first: str, second: str) -> bool:
+    return first.strip().casefold() == second.strip().casefold()
+
+
+def may_send(call: Call, event: str) -> bool:
+    actors = _reserved_for(call, event)
+    return actors is None or any(_same_actor(call.actor, actor) for actor in actors)
+
+
+def _reserved_for(call: Call, event: str) -> list[str] | None:
+    names = (event, *_RESERVED_THROUGH.get(event, ()))
+    return next((list(call.reserved[name]) for name in names if name in call.reserved), None)
+
+
+def actor_is_allowed(case: Case) -> None:
+    if not may_send(case.call, case.event.name):
+        actors = ", ".join(_reserved_for(case.call, case.event.name) or ["nobody"])
+        raise Refusal(
+            "actor_not_allowed",
+            f"`{case.event.name}` is reserved for {actors}, and you are {case.call.actor}.",
+            "Ask one of them, or change [permissions] in .adrl.toml.",
+        )
+
+
+def not_an_open_hypothesis(case: Case) -> None:
+    record, epic = case.record, case.record.source_epic_id
+    if record.is_open_hypothesis and case.call.epic != epic:
+        signal = {
+            "accept": "bart_ok",
+            "confirmed": "bart_ok",
+            "partially_confirmed": "bart_ok",
+            "invalidated": "bart_fail_adr",
+            "supersede": "lisa_redecide",
+        }.get(case.event.name, "cancel")
+        raise Refusal(
+            "open_hypothesis",
+            f"{record.id} is the open hypothesis of epic {epic}, so only that epic can settle it.",
+            f"Use `adrl epic signal {epic} {signal}`; `adrl epic next {epic}` says what is due.",
+        )
+
+
+def has_decision(case: Case) -> None:
+    if not case.record.decision.strip():
+        raise Refusal(
+            "no_decision",
+            f"{case.record.id} cannot be accepted because it states no decision.",
+            f"Write one with `adrl edit {case.record.id} --decision TEXT`, then try again.",
+        )
+
+
+def predecessors_can_retire(case: Case) -> None:
+    record = case.record
+    for old in linked_records(record, LinkKind.SUPERSEDES, case.ledger):
+        successors = old.targets(LinkKind.SUPERSEDED_BY)
+        unlink = f"adrl link {record.id} {old.id} --kind supersedes --remove"
+        if old.status is ADRStatus.SUPERSEDED and record.id not in successors:
+            by = f" by {', '.join(successors)}" if successors else ""
+            raise Refusal(
+                "already_superseded",
+                f"{old.id} is already superseded{by}, so it cannot be superseded again.",
+                f"Supersede the record now in force instead; on a proposal, first run `{unlink}`.",
+            )
+        if old.status is ADRStatus.REJECTED:
+            raise Refusal(
+                "predecessor_rejected",
+                f"{old.id} was rejected, so there is nothing to supersede.",
+                f"Relate the two instead; on a proposal, first run `{unlink}`.",
+            )
+
+
+def has_reason(case: Case) -> None:
+    if not case.event.reason.strip():
+        raise Refusal(
+            "no_reason",
+            f"`{case.event.name}` on {case.record.id} needs a reason.",
+            "Say why with --reason TEXT.",
+        )
+
+
+def has_evidence(case: Case) -> None:
+    if not case.event.evidence.strip():
+        raise Refusal(
+            "no_evidence",
+            f"A verdict on {case.record.id} needs evidence.",
+            "Say what was measured or observed with --evidence TEXT.",
+        )
+
+
+def has_caveat(case: Case) -> None:
+    if not case.event.caveats:
+        raise Refusal(
+            "no_caveat",
+            f"{case.record.id} cannot be partially confirmed without a caveat.",
+            "Name what did not hold with --caveat TEXT, or use the verdict `confirmed`.",
+        )
+
+
+def has_constraint(case: Case) -> None:
+    if not case.event.constraint.strip():
+        raise Refusal(
+            "no_constraint",
+            f"Invalidating {case.record.id} needs the constraint that was learned.",
+            "State it with --constraint TEXT, so that the next proposal can respect it.",
+        )
+
+
+def reviewer_is_not_author(case: Case) -> None:
+    author = case.record.author
+    if author and _same_actor(author, case.call.actor):
+        raise Refusal(
+            "self_review",
+            f"{author} wrote {case.record.id} and cannot give the verdict on it.",
+            "Have someone else give it, with --actor NAME.",
+        )
+
+
+def successors_are_accepted(case: Case) -> None:
+    if not case.event.targets:
+        raise Refusal(
+            "no_successor",
+            f"{case.record.id} cannot be superseded without a successor.",
+            "Name one with --by ID, or deprecate it if nothing replaces it.",
+        )
+    for target in case.event.targets:
+        successor = case.ledger.find(target)
+        status = successor.status.value if successor else "missing"
+        if status != ADRStatus.ACCEPTED:
+            raise Refusal(
+                "successor_not_accepted",
+                f"{target} is {status}, and only an accepted record can supersede another.",
+                f"Accept {target} first, or name the record that is in force.",
+            )
+
+
+def is_not_own_successor(case: Case) -> None:
+    if case.record.id in case.event.targets:
+        raise Refusal(
+            "self_supersession",
+            f"{case.record.id} cannot supersede itself.",
+            "Name the record that replaces it.",
+        )
+
+
+def makes_no_cycle(case: Case) -> None:
+    record = case.record
+    for successor in filter(None, map(case.ledger.find, case.event.targets)):
+        if _reaches(record, LinkKind.SUPERSEDES, successor.id, case.ledger) or _reaches(
+            successor, LinkKind.SUPERSEDED_BY, record.id, case.ledger
+        ):
+            raise Refusal(
+                "supersession_cycle",
+                f"{record.id} already supersedes {successor.id}, so the reverse would be a cycle.",
+                "To go back to an earlier decision, write a new record that supersedes this one.",
+            )
+
+
+def was_not_done_by_an_epic(case: Case) -> None:
+    entry = undoable(case.record)
+    if entry and entry.epic:
+        raise Refusal(
+            "done_by_epic",
+            f"Epic {entry.epic} made {case.record.id} {entry.to}, and that cannot be undone.",
+            f"See `adrl epic next {entry.epic}`, or write a new record.",
+        )
+
+
+def linked_records(record: ADREntity, kind: LinkKind, ledger: Ledger) -> Iterator[ADREntity]:
+    return filter(None, map(ledger.find, record.targets(kind)))
+
+
+def _reaches(start: ADREntity, kind: LinkKind, goal: str, ledger: Ledger) -> bool:
+    seen = {start.id}
+    waiting = [start]
+    while waiting:
+        for record in linked_records(waiting.pop(), kind, ledger):
+            if record.id == goal:
+                return True
+            if record.id not in seen:
+                seen.add(record.id)
+                waiting.append(record)
+    return False

@@ -1,0 +1,155 @@
+"""The decision record and its parts."""
+
+import datetime as dt
+from typing import Annotated, Any, Final, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind
+
+
+def _aware(moment: dt.datetime) -> dt.datetime:
+    return moment if moment.tzinfo else moment.astimezone()
+
+
+Moment = Annotated[dt.datetime, AfterValidator(_aware)]
+
+
+class Link(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    kind: LinkKind
+    target: str
+
+
+class HistoryEntry(BaseModel):
+    """One write. `from_` equals `to` for an edit or a link, and is None for the creation."""
+
+    model_config = ConfigDict(
+        frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
+
+    at: Moment
+    actor: str
+    event: str
+    from_: ADRStatus | None = Field(default=None, alias="from")
+    to: ADRStatus
+    reason: str = ""
+    evidence: str = ""
+    constraint: str = ""
+    caveats: tuple[str, ...] = ()
+    #: Ids of the other records that the event named, such as successors.
+    targets: tuple[str, ...] = ()
+    #: The epic whose signal caused the event.
+    epic: str = ""
+    #: The caller's idempotency key.
+    key: str = ""
+    #: How the file worded a status that could not be read, so that `undo` can put it back.
+    was: str = ""
+
+
+_SINGLE_LINK_FIELDS: Final = {
+    "supersedes": LinkKind.SUPERSEDES,
+    "superseded_by": LinkKind.SUPERSEDED_BY,
+}
+
+
+class ADREntity(BaseModel):
+    """An architecture decision record.
+
+    `links` holds every link; `supersedes`, `superseded_by` and `related_adrs` are views of it.
+    Either may be given, and `with_links` changes them together.
+    """
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    id: str = ""
+    title: str
+    status: ADRStatus = ADRStatus.ACCEPTED
+
+    trigger: ADRTrigger = ADRTrigger.MANUAL
+    source_task_id: str | None = None
+    source_feature_id: str | None = None
+    source_command: str | None = None
+    source_epic_id: str | None = None
+
+    context: str = ""
+    decision: str = ""
+    rationale: str = ""
+    alternatives_considered: list[str] = Field(default_factory=list)
+    consequences: list[str] = Field(default_factory=list)
+
+    supersedes: str | None = None
+    superseded_by: str | None = None
+    related_adrs: list[str] = Field(default_factory=list)
+
+    #: None for a hand-written file that does not say. On a draft, None means when it is stored.
+    created_at: Moment | None = Field(default_factory=lambda: _aware(dt.datetime.now()))
+    decided_at: Moment | None = None
+    deprecated_at: Moment | None = None
+
+    tags: list[str] = Field(default_factory=list)
+    confidence: float = Field(default=1.0, ge=0, le=1)
+
+    links: list[Link] = Field(default_factory=list)
+    scope: list[str] = Field(default_factory=list)
+    caveats: list[str] = Field(default_factory=list)
+    learnings: list[str] = Field(default_factory=list)
+    history: list[HistoryEntry] = Field(default_factory=list)
+    #: Relative to the home folder, with forward slashes.
+    path: str | None = None
+    #: The same file, from the project's root.
+    location: str | None = None
+
+    number: int | None = None
+    #: The date that the file states.
+    date: dt.date | None = None
+    deciders: list[str] = Field(default_factory=list)
+    #: The file's own words for a status that reads as unknown, such as "On hold".
+    stated_status: str = ""
+
+    @model_validator(mode="after")
+    def _merge_link_views(self) -> Self:
+        named = [
+            Link(kind=kind, target=target)
+            for field, kind in _SINGLE_LINK_FIELDS.items()
+            if (target := getattr(self, field))
+        ]
+        named += [Link(kind=LinkKind.RELATES, target=target) for target in self.related_adrs]
+        self.__dict__.update(_link_fields([*self.links, *named]))
+        return self
+
+    def targets(self, kind: LinkKind) -> list[str]:
+        return [link.target for link in self.links if link.kind == kind]
+
+    def with_links(self, links: list[Link]) -> Self:
+        return self.model_copy(update=_link_fields(links))
+
+    def linked(self, kind: LinkKind, target: str) -> Self:
+        return self.with_links([*self.links, Link(kind=kind, target=target)])
+
+    def unlinked(self, kind: LinkKind, target: str) -> Self:
+        gone = Link(kind=kind, target=target)
+        return self.with_links([link for link in self.links if link != gone])
+
+    @property
+    def author(self) -> str | None:
+        """Who created the record, where its history says."""
+        return next((entry.actor for entry in self.history if entry.event == "create"), None)
+
+    @property
+    def is_open_hypothesis(self) -> bool:
+        return self.status is ADRStatus.PROPOSED and bool(self.source_epic_id)
+
+
+def _link_fields(links: list[Link]) -> dict[str, Any]:
+    # One order by kind, so that records are equal wherever a style puts each kind of link.
+    order = list(LinkKind)
+    unique = sorted(dict.fromkeys(links), key=lambda link: order.index(link.kind))
+    fields: dict[str, Any] = {
+        field: next((link.target for link in unique if link.kind == kind), None)
+        for field, kind in _SINGLE_LINK_FIELDS.items()
+    }
+    fields["related_adrs"] = [link.target for link in unique if link.kind == LinkKind.RELATES]
+    fields["links"] = unique
+    return fields

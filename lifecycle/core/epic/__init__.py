@@ -1,0 +1,1 @@
+"""The epic, its state machine and its guards."""

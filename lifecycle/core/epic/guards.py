@@ -1,0 +1,167 @@
+"""The guards of the epic machine. Each refuses with a code, a reason and the next step."""
+
+from lifecycle.core.adr.vocabulary import ADRStatus, Verdict
+from lifecycle.core.epic.case import EpicCase
+from lifecycle.core.epic.model import Pass
+from lifecycle.core.epic.payloads import Approval, Choice
+from lifecycle.core.epic.plan import spreads
+from lifecycle.core.epic.vocabulary import SENDERS, FeedbackStatus
+from lifecycle.core.errors import Refusal
+
+
+def actor_has_the_role(case: EpicCase) -> None:
+    role = SENDERS[case.signal]
+    actors = case.plan.rules.actors[role] if role else ()
+    if role and case.call.actor.casefold() not in map(str.casefold, actors):
+        raise Refusal(
+            "wrong_role",
+            f"`{case.signal}` is for the {role} ({', '.join(actors)}), "
+            f"and `actor` is {case.call.actor}.",
+            f"Have the {role} send it, with --actor {actors[0]}; "
+            f"`adrl epic next {case.epic.id}` says whose turn it is.",
+        )
+
+
+def has_acceptance_criteria(case: EpicCase) -> None:
+    if not case.epic.acceptance_criteria:
+        raise Refusal(
+            "no_acceptance_criteria",
+            f"{case.epic.id} has no `acceptance_criteria`, so no review could settle it.",
+            f"Add them with `adrl epic edit {case.epic.id} --input FILE`.",
+        )
+
+
+def has_enough_options(case: EpicCase) -> None:
+    count, least = len(case.epic.live_options), 1 if case.epic.decision else 2
+    if not least <= count <= 3:
+        raise Refusal(
+            "too_few_options" if count < least else "too_many_options",
+            f"A decision needs {least} to 3 live `options`, and {case.epic.id} has {count}.",
+            f"Set them with `adrl epic options {case.epic.id} --input FILE`.",
+        )
+
+
+def lane_is_clear(case: EpicCase) -> None:
+    for problem in case.plan.unreadable.values():
+        message = f"An epic that may be in this lane cannot be read. {problem.message}"
+        raise Refusal("lane_unknown", message, problem.hint)
+    for other in case.plan.holding_up(case.epic):
+        untriaged = other.items(FeedbackStatus.UNTRIAGED)
+        why = "has feedback that is not triaged" if untriaged else f"is {other.state}"
+        raise Refusal(
+            "lane_busy",
+            f"It is too early for {case.epic.id}: {other.id}, in the same lane, {why}.",
+            f"Settle {other.id} first (`adrl epic next {other.id}`), defer it, "
+            "or use another `lane` for parallel work.",
+        )
+
+
+def was_decided_before(case: EpicCase) -> None:
+    if case.epic.decision is None:
+        raise Refusal(
+            "no_earlier_decision",
+            f"{case.epic.id} has never been decided, so there is nothing to decide again.",
+            "Send `resume`, then `lisa_ready`.",
+        )
+
+
+def option_is_live(case: EpicCase) -> None:
+    wanted = case.carrying(Choice).option
+    option = case.epic.option(wanted)
+    live = ", ".join(other.id for other in case.epic.live_options) or "none"
+    hint = f"Live options: {live}. Set others with `adrl epic options {case.epic.id}`."
+    if option is None:
+        raise Refusal("unknown_option", f"`option`: {case.epic.id} has no option {wanted!r}.", hint)
+    if option.failure:
+        message = f"`option`: {wanted} has failed, and taught: {option.failure.constraint}"
+        raise Refusal("failed_option", message, hint)
+
+
+def has_enough_passes(case: EpicCase) -> None:
+    count, least = len(_passes(case)), case.plan.rules.min_passes
+    if count < least:
+        raise Refusal(
+            "too_few_passes",
+            f"Option {case.carrying(Choice).option} has {count} of the {least} passes it needs "
+            "since its last revision and the lane's last retrospective or new constraint.",
+            f"Add passes with `adrl epic evaluate {case.epic.id}`.",
+        )
+
+
+def all_passes_are_viable(case: EpicCase) -> None:
+    if not all(made.viable for made in _passes(case)):
+        message = f"A pass found that option {case.carrying(Choice).option} is not `viable`."
+        raise Refusal("option_not_viable", message, _revise(case))
+
+
+def passes_agree(case: EpicCase) -> None:
+    limit = case.plan.rules.max_spread
+    for score, spread in spreads(_passes(case)).items():
+        if spread > limit:
+            raise Refusal(
+                "unstable_option",
+                f"Option {case.carrying(Choice).option} is unstable: its `{score}` scores "
+                f"spread by {spread:g}, and the limit is {limit:g}.",
+                _revise(case),
+            )
+
+
+def handoff_is_as_fixed(case: EpicCase) -> None:
+    if not case.handoff_is_intact:
+        raise Refusal(
+            "handoff_changed",
+            f"The handoff of {case.epic.id} no longer holds the intent, approach and constraints "
+            "that were fixed.",
+            f"Restore them with `adrl epic handoff {case.epic.id}`, which keeps the working "
+            "layer, and raise any objection with `adrl epic note`.",
+        )
+
+
+def hypothesis_can_be_confirmed(case: EpicCase) -> None:
+    if case.hypothesis is None or case.hypothesis.status is ADRStatus.REJECTED:
+        raise Refusal(
+            "hypothesis_undecided",
+            f"{case.epic.id} cannot be verified: its hypothesis, {case.epic.adr}, is "
+            f"{'rejected' if case.hypothesis else 'missing'}.",
+            "Restore the record's file, or have the planner send `block`, then `lisa_redecide`.",
+        )
+
+
+def partial_verdict_has_a_caveat(case: EpicCase) -> None:
+    approval = case.carrying(Approval)
+    if Verdict(approval.verdict) is Verdict.PARTIALLY_CONFIRMED and not approval.caveats:
+        raise Refusal(
+            "no_caveat",
+            f"{case.epic.adr} cannot be partially confirmed without `caveats`.",
+            "Name what did not hold, or use the verdict `confirmed`.",
+        )
+
+
+def feedback_is_triaged(case: EpicCase) -> None:
+    if items := case.epic.items(FeedbackStatus.UNTRIAGED):
+        raise Refusal(
+            "untriaged_feedback",
+            f"{case.epic.id} has feedback that is not triaged: {', '.join(i.id for i in items)}.",
+            f"Have the planner run `adrl epic triage {case.epic.id}` for each item.",
+        )
+
+
+def nothing_waits_to_be_fixed(case: EpicCase) -> None:
+    if items := case.epic.items(FeedbackStatus.FIX_NOW):
+        raise Refusal(
+            "unfixed_feedback",
+            f"{case.epic.id} has feedback waiting to be fixed: {', '.join(i.id for i in items)}.",
+            "Have the planner send `rework`.",
+        )
+
+
+def _passes(case: EpicCase) -> list[Pass]:
+    option = case.epic.option(case.carrying(Choice).option)
+    return case.plan.current_passes(case.epic, option) if option else []
+
+
+def _revise(case: EpicCase) -> str:
+    return (
+        "More passes cannot outvote it. Choose another option, or revise this one with "
+        f"`adrl epic options {case.epic.id}` and evaluate it again."
+    )

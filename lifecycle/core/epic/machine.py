@@ -1,0 +1,181 @@
+"""The one door for an epic's state: the role, the move, the payload, guards, then effects."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Final
+
+from lifecycle.core.adr.vocabulary import Verdict
+from lifecycle.core.epic import table as epic_table
+from lifecycle.core.epic.case import EpicCase
+from lifecycle.core.epic.model import Decision, Epic, Failure, Feedback, Option, Review
+from lifecycle.core.epic.payloads import (
+    Approval,
+    Choice,
+    Comment,
+    DeadEnd,
+    Defects,
+    Invalidation,
+    Reason,
+    payload_for,
+)
+from lifecycle.core.epic.vocabulary import (
+    ALIASES,
+    SENDERS,
+    WORKING_STATES,
+    EpicState,
+    FeedbackStatus,
+)
+from lifecycle.core.errors import BadInput, Refusal
+
+
+def allowed_signals(epic: Epic) -> list[str]:
+    return epic_table.EPIC_TABLE.allowed(epic.state)
+
+
+def signal_named(name: str) -> str:
+    signal = ALIASES.get(name, name)
+    if signal not in SENDERS:
+        raise BadInput(
+            "unknown_signal",
+            f"`signal`: there is no signal {name[:80]!r}.",
+            f"The signals are: {', '.join(SENDERS)}.",
+        )
+    return signal
+
+
+def fire(case: EpicCase, values: object) -> EpicCase | None:
+    """Move the epic, and give the case with its payload. None where it repeats the last signal."""
+    epic = case.epic
+    for guard in epic_table.ENTRY_GUARDS:
+        guard(case)
+    if _repeats_last_signal(case, values):
+        return None
+    if case.signal not in allowed_signals(epic):
+        raise no_such_move(case)
+    case = replace(case, payload=payload_for(case.signal, values))
+    before, epic.state = epic.state, destination(case)
+    epic.reason = case.payload.reason if isinstance(case.payload, Reason) else ""
+    if epic.state in WORKING_STATES:
+        epic.resumes_at = epic.state
+    for effect in _EFFECTS.get(case.signal, ()):
+        effect(case)
+    case.plan.record(epic, case.signal, case.payload, case.call, before)
+    return case
+
+
+def destination(case: EpicCase) -> EpicState:
+    """Run the guards, and change nothing."""
+    state = epic_table.EPIC_TABLE.fire(case.epic.state, case.signal, case)
+    if state is None:
+        raise no_such_move(case)
+    return state
+
+
+def no_such_move(case: EpicCase) -> Refusal:
+    epic, allowed = case.epic, allowed_signals(case.epic)
+    return Refusal(
+        "illegal_transition",
+        f"{epic.id} is {epic.state}, so it cannot take `{case.signal}`.",
+        f"It can take: {', '.join(allowed)}." if allowed else "Add a new epic for further work.",
+    )
+
+
+def _repeats_last_signal(case: EpicCase, values: object) -> bool:
+    last = case.epic.last_signal
+    if last is None or last.event != case.signal or last.to is not case.epic.state:
+        return False
+    try:
+        return last.digest == payload_for(case.signal, values).digest()
+    except BadInput:
+        return False
+
+
+def _decide(case: EpicCase) -> None:
+    choice, epic = case.carrying(Choice), case.epic
+    chosen = next(option for option in epic.options if option.id == choice.option)
+    details = choice.model_dump(exclude={"option"})
+    epic.decisions.append(Decision(at=case.call.now, option=chosen.proposal(), **details))
+    epic.iterations = 0
+
+
+def _close_fixes(case: EpicCase) -> None:
+    for item in case.epic.items(FeedbackStatus.FIX_NOW):
+        item.status = FeedbackStatus.FIXED
+
+
+def _approve(case: EpicCase) -> None:
+    approval = case.carrying(Approval)
+    findings = approval.model_dump(exclude={"feedback"})
+    case.epic.reviews.append(Review(step=case.plan.next_step(), **findings))
+    _add_feedback(case, approval.feedback, FeedbackStatus.UNTRIAGED)
+
+
+def _send_back(case: EpicCase) -> None:
+    epic = case.epic
+    _add_feedback(case, case.carrying(Defects).feedback, FeedbackStatus.FIX_NOW)
+    epic.iterations += 1
+    # Also when it is blocked: what waits then is the fixes, not another review.
+    epic.resumes_at = EpicState.IN_PROGRESS
+    if epic.state is EpicState.BLOCKED:
+        epic.reason = (
+            f"The implementation failed review {epic.iterations} times, "
+            f"past the iteration cap of {case.plan.rules.max_iterations}."
+        )
+
+
+def _add_feedback(case: EpicCase, comments: list[Comment], status: FeedbackStatus) -> None:
+    items, step = case.epic.feedback, case.plan.next_step()
+    for comment in comments:
+        items.append(Feedback(id=f"F{len(items) + 1}", step=step, text=comment.text, status=status))
+
+
+def _fail_option(case: EpicCase) -> None:
+    dead_end, epic = case.carrying(DeadEnd), case.epic
+    if epic.decision is None:
+        return
+    failure = Failure(
+        step=case.plan.next_step(), evidence=dead_end.evidence, constraint=dead_end.constraint
+    )
+    # From the decision, since the options may have been replaced while the epic was paused.
+    failed = Option(**epic.decision.option.model_dump(), failure=failure)
+    epic.options = [failed, *(option for option in epic.options if option.id != failed.id)]
+
+
+def _explain_failure(case: EpicCase) -> None:
+    epic = case.epic
+    if epic.decision and epic.failure:
+        epic.reason = f"Option {epic.decision.option.id} failed: {epic.failure.evidence}"
+
+
+def _invalidate(case: EpicCase) -> None:
+    found = case.carrying(Invalidation)
+    review = Review(
+        step=case.plan.next_step(),
+        verdict=Verdict.INVALIDATED.value,
+        evidence=found.evidence,
+        retrospective=found.retrospective,
+    )
+    case.epic.reviews.append(review)
+
+
+def _close_debt(case: EpicCase) -> None:
+    for item in case.plan.open_debt():
+        if item.epic == case.epic.id:
+            item.closed_at = case.call.now
+
+
+def _reset_iterations(case: EpicCase) -> None:
+    case.epic.iterations = 0
+
+
+_EFFECTS: Final[dict[str, tuple[Callable[[EpicCase], None], ...]]] = {
+    "lisa_ready": (_decide,),
+    "lisa_redecide": (_decide,),
+    "ralph_done": (_close_fixes,),
+    "bart_ok": (_approve,),
+    "bart_fail_implementation": (_send_back,),
+    "bart_fail_viability": (_fail_option, _explain_failure),
+    "bart_fail_adr": (_fail_option, _explain_failure, _invalidate),
+    "lovejoy_merge": (_close_debt,),
+    "resume": (_reset_iterations, _explain_failure),
+}

@@ -1,0 +1,160 @@
+"""Questions put to git. Each is one call, however long the history is."""
+
+import datetime as dt
+import io
+from collections.abc import Iterable, Sequence
+from typing import Final, NamedTuple
+
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.git.run import run_git
+from lifecycle.project.workspace import Workspace
+
+_MAIN_NAMES: Final = ("main", "master")
+_COMMIT_FIELDS: Final = ("%H", "%P", "%ct", "%aN", "%aE", "%s", "%b")
+_TIMEOUT_SECONDS: Final = 1800
+_LAST_SECOND: Final = 253_402_300_799
+
+
+class Commit(NamedTuple):
+    sha: str
+    parents: tuple[str, ...]
+    #: The day it was committed, in UTC, so that every machine agrees.
+    date: dt.date
+    author: str
+    email: str
+    subject: str
+    body: str
+
+
+class Version(NamedTuple):
+    """A file on one side of a change."""
+
+    path: str
+    blob: str
+    is_regular: bool
+
+
+class FileChange(NamedTuple):
+    before: Version | None
+    after: Version | None
+
+
+class Branch(NamedTuple):
+    name: str
+    #: The local branch's commit, then that of origin's, for those that exist.
+    tips: list[str]
+
+
+class History:
+    def __init__(self, workspace: Workspace) -> None:
+        if workspace.git is None:
+            raise AdrlError(
+                "no_git",
+                f"{workspace.root.name} is not in a git repository.",
+                "Run this in a clone, or start one with `git init`.",
+            )
+        self.repository = workspace.git
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.repository.common_dir / "shallow").exists()
+
+    def git(self, *arguments: str) -> str:
+        return self._run(arguments).decode(errors="replace").strip()
+
+    def current_branch(self) -> str | None:
+        return self.git("branch", "--show-current") or None
+
+    def resolve(self, revision: str) -> str | None:
+        """The commit that a revision names, if it names one."""
+        answer = self._run(("cat-file", "--batch-check"), [f"{revision}^{{commit}}"]).split()
+        return answer[0].decode() if len(answer) == 3 and answer[1] == b"commit" else None
+
+    def main_branch(self, named: str = "") -> Branch | None:
+        """None in a repository that has no commit yet. `named` may be any revision."""
+        listing = self.git(
+            "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes/origin"
+        )
+        tips: dict[str, list[str]] = {}
+        for sha, _, ref in (line.partition(" ") for line in listing.split("\n") if line):
+            name = ref.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
+            tips.setdefault(name, []).append(sha)
+        default_tips = tips.pop("HEAD", [])
+        if not tips and not self.resolve("HEAD"):
+            return None
+        usual = [name for name in _MAIN_NAMES if name in tips]
+        if len(usual) > 1 and (current := self.current_branch()) in usual:
+            usual = [current]
+        defaults = [name for name in tips if tips[name][-1:] == default_tips]
+        name = named or next(iter(usual or defaults or (tips if len(tips) == 1 else ())), "")
+        if named and name not in tips and (commit := self.resolve(named)):
+            return Branch(named, [commit])
+        if name not in tips:
+            raise BadInput(
+                "no_main_branch",
+                f"There is no branch {name!r}." if name else "No branch is called main or master.",
+                "Name it with --branch, or as `branch` under [changelog] in .adrl.toml.",
+            )
+        return Branch(name, tips[name])
+
+    def mainline(self, *tips: str, after: str = "") -> list[Commit]:
+        """What landed on a branch, newest first, leaving out `after` and all that it holds."""
+        return self._log(["--first-parent"], [*tips, *([f"^{after}"] if after else [])])
+
+    def latest(self, tip: str, count: int) -> list[Commit]:
+        return self._log([f"--max-count={count}"], [tip])
+
+    def commits(self, shas: Sequence[str]) -> dict[str, Commit]:
+        return {commit.sha: commit for commit in self._log(["--no-walk"], shas)} if shas else {}
+
+    def changes(self, spans: Sequence[tuple[str, str]]) -> dict[str, list[FileChange]]:
+        """By commit, what differs from its base in each (commit, base). A root has no base."""
+        if not spans:
+            return {}
+        options = ("--stdin", "--always", "--root", "-r", "-z", "--raw", "-M", "-l1000")
+        output = self._run(("diff-tree", *options), (" ".join(span).strip() for span in spans))
+        fields = iter(output.decode(errors="replace").split("\0")[:-1])
+        found: dict[str, list[FileChange]] = {}
+        files: list[FileChange] = []
+        for field in fields:
+            if not field.startswith(":"):
+                files = found[field] = []
+                continue
+            old_mode, new_mode, old_blob, new_blob, kind = field[1:].split()
+            old_path = next(fields)
+            new_path = next(fields) if kind.startswith("R") else old_path
+            before = _version(old_path, old_blob, old_mode)
+            files.append(FileChange(before, _version(new_path, new_blob, new_mode)))
+        return found
+
+    def blobs(self, names: Sequence[str]) -> dict[str, bytes]:
+        stream = io.BytesIO(self._run(("cat-file", "--batch"), names) if names else b"")
+        found = {}
+        while header := stream.readline().split():
+            if header[-1] != b"missing":
+                found[header[0].decode()] = stream.read(int(header[-1]) + 1)[:-1]
+        return found
+
+    def _log(self, options: list[str], revisions: Sequence[str]) -> list[Commit]:
+        layout = ("-z", f"--format={'%x00'.join(_COMMIT_FIELDS)}")
+        unconfigured = ("--encoding=UTF-8", "--no-show-signature", "--no-notes")
+        output = self._run(("log", *options, *layout, *unconfigured, "--stdin"), revisions)
+        fields = iter(output.decode(errors="replace").split("\0")[:-1])
+        return [
+            Commit(sha, tuple(parents.split()), _day(seconds), *texts)
+            for sha, parents, seconds, *texts in zip(*[fields] * len(_COMMIT_FIELDS), strict=True)
+        ]
+
+    def _run(self, arguments: Sequence[str], lines: Iterable[str] = ()) -> bytes:
+        stdin = "".join(f"{line}\n" for line in lines).encode(errors="replace")
+        return run_git(self.repository.top, *arguments, stdin=stdin, timeout=_TIMEOUT_SECONDS)
+
+
+def _version(path: str, blob: str, mode: str) -> Version | None:
+    return Version(path, blob, mode.startswith("100")) if int(mode) else None
+
+
+def _day(seconds: str) -> dt.date:
+    # Imported histories hold commits with no time, or an absurd one.
+    elapsed = min(int(seconds), _LAST_SECOND) if seconds.isdigit() else 0
+    return dt.date(1970, 1, 1) + dt.timedelta(seconds=elapsed)

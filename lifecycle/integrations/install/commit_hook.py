@@ -1,0 +1,98 @@
+"""Putting `adrl stale` before each commit, beside whatever runs there already."""
+
+import os
+import re
+import shlex
+import sysconfig
+from pathlib import Path
+from typing import Final
+
+from lifecycle.core.errors import BadInput
+from lifecycle.git.history import History
+from lifecycle.integrations.install.edits import BEGIN, BLOCK, END, Edit, Plan
+from lifecycle.integrations.install.pre_commit_config import CONFIG, edit_config
+from lifecycle.project.workspace import Workspace
+
+_SHEBANG: Final = "#!/bin/sh\n"
+_SHELL: Final = re.compile(r"#![^\r\n]*\b(?:ba|da|k|z)?sh\b[^\r\n]*\n")
+#: Where a hook that cannot take lines of shell is moved, to be run from ours.
+_KEPT: Final = "pre-commit.before-adrl"
+_RUN_KEPT: Final = (
+    f'kept="$(dirname "$0")/{_KEPT}"\nif [ -x "$kept" ]; then exec "$kept" "$@"; fi\n'
+)
+#: Enough to tell a script from a program, which may be of any size.
+_LARGEST_SCRIPT: Final = 1_000_000
+
+
+def plan_commit_hook(workspace: Workspace, *, remove: bool = False) -> Plan:
+    """Through the pre-commit tool where the project uses it, and else as git's own hook."""
+    history = History(workspace)
+    top = history.repository.top
+    folder = workspace.root.relative_to(top).as_posix()
+    command = "adrl stale --quiet || true"
+    command = command if folder == "." else f"cd {shlex.quote(f'./{folder}')} && {command}"
+    hook = _hooks_folder(history) / "pre-commit"
+    edits = [edit_config(top, command, remove=remove)] if (top / CONFIG).is_file() else []
+    if remove:
+        return Plan(edits + _without_block(hook))
+    if edits:
+        return Plan(edits, [] if hook.exists() else ["Run `pre-commit install` to turn it on."])
+    if hook.is_relative_to(history.repository.common_dir):
+        # Never committed, so it may name this installation, for commits made from an editor.
+        command = f'PATH="$PATH":{shlex.quote(sysconfig.get_path("scripts"))}; {command}'
+    elif not hook.is_relative_to(top):
+        raise BadInput(
+            "shared_hooks",
+            f"core.hooksPath is {hook.parent}, which other repositories may use too.",
+            f"To warn in all of them, add `{command}` to the pre-commit hook there.",
+        )
+    return Plan(_with_block(hook, f"{BEGIN}\n({command})\n{END}\n"))
+
+
+def _hooks_folder(history: History) -> Path:
+    folder = (history.repository.top / history.git("rev-parse", "--git-path", "hooks")).resolve()
+    # Husky regenerates the folder that git is pointed at, and runs the scripts above it.
+    return folder.parent if folder.parts[-2:] == (".husky", "_") else folder
+
+
+def _with_block(hook: Path, block: str) -> list[Edit]:
+    if not os.path.lexists(hook):
+        return [Edit(hook, None, _bytes(_SHEBANG + block), is_executable=True)]
+    script = _script_in(hook)
+    if script is None:
+        kept = hook.with_name(_KEPT)
+        if os.path.lexists(kept):
+            raise BadInput("cannot_edit", f"{kept} is in the way.", "Move it away and retry.")
+        wrapper = Edit(hook, None, _bytes(_SHEBANG + block + _RUN_KEPT), is_executable=True)
+        return [Edit(kept, source=hook), wrapper]
+    if BLOCK.search(script):
+        edited = BLOCK.sub(lambda _: block, script)
+    else:
+        # First, since the script may end in `exit` or `exec`, and its last status decides.
+        at = shebang.end() if (shebang := _SHELL.match(script)) else 0
+        edited = script[:at] + block + script[at:]
+    return [Edit(hook, _bytes(script), _bytes(edited))]
+
+
+def _without_block(hook: Path) -> list[Edit]:
+    script = _script_in(hook) or ""
+    rest = BLOCK.sub("", script)
+    if rest == script:
+        return []
+    if rest == _SHEBANG + _RUN_KEPT and os.path.lexists(kept := hook.with_name(_KEPT)):
+        return [Edit(hook, source=kept)]
+    return [Edit(hook, _bytes(script), None if rest == _SHEBANG else _bytes(rest))]
+
+
+def _script_in(hook: Path) -> str | None:
+    """The hook's text, if it is a shell script of its own that is switched on."""
+    if hook.is_symlink() or not hook.is_file() or hook.stat().st_size > _LARGEST_SCRIPT:
+        return None
+    text = hook.read_bytes().decode(errors="surrogateescape")
+    is_shell = bool(_SHELL.match(text)) or not (text.startswith("#!") or "\0" in text)
+    is_on = os.access(hook, os.X_OK) or hook.parent.name == ".husky"
+    return text if is_shell and is_on else None
+
+
+def _bytes(script: str) -> bytes:
+    return script.encode(errors="surrogateescape")

@@ -1,0 +1,1 @@
+"""Files that decisions are captured from."""

@@ -1,0 +1,178 @@
+"""Decisions written under labels such as `Decision:` and `Rationale:`, in any markup.
+
+Research notes, review reports and plans all use these labels, as bullets, bold text or headings.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Final
+
+from lifecycle.integrations.sources.outline import Block, Heading, Passage, Table
+from lifecycle.integrations.sources.stated import stated
+from lifecycle.service.capture import Candidate
+
+_LABELS: Final = {
+    "decision": r"(?:final |design |architectur(?:e|al) )?decision(?: made| #?\d{1,3})?"
+    r"|chosen(?: approach| option)?",
+    "rationale": r"rationale|reason(?:s|ing)?|why|justification",
+    "alternatives": r"(?:rejected )?alternatives?(?: considered| rejected| evaluated)?"
+    r"(?: (?:and|&) rejected)?|options (?:considered|evaluated)",
+    "context": r"context|(?:research )?question|problem",
+    "consequences": r"consequences|implications|trade-?offs",
+}
+_LABEL: Final = re.compile(
+    r"[*_]?(?:"
+    + "|".join(f"(?P<{name}>{words})" for name, words in _LABELS.items())
+    + r")[*_]?(?:\s?[:：][*_]?\s*|\s[-–—]\s|$)",
+    re.IGNORECASE,
+)
+_OTHER_LABEL: Final = re.compile(r"[A-Z][\w /-]{0,30}:(?:\s|$)")
+NUMBERING: Final = re.compile(
+    r"^(?:(?:research(?: task| topic| question| item)?|topic|part|section|priority|recommendation"
+    r"|rec|decision|[a-z]{1,2})[ -]?#?)?\d{1,3}(?:\.\d{1,3})*(?:[.:)]|\s[-–—])\s*",
+    re.IGNORECASE,
+)
+_UNDECIDED: Final = re.compile(
+    r"\[[^\]]*\]$|\{.*\}$|\W*$|(?:tbd|todo|pending|undecided|n/a|none)\W*$|.*NEEDS CLARIFICATION",
+    re.IGNORECASE,
+)
+_SEPARATOR: Final = re.compile(r";\s+(?![^()]{0,200}\))")
+_COMMA: Final = re.compile(r",\s+(?:and\s+|or\s+)?(?![^()]{0,200}\))")
+
+
+def labelled_decisions(blocks: Iterable[Block]) -> list[Candidate]:
+    reader = _Reader()
+    for block in blocks:
+        if isinstance(block, Heading):
+            reader.heading(block)
+        elif isinstance(block, Passage):
+            reader.passage(block)
+        else:
+            reader.table(block)
+    reader.finish()
+    return reader.found
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.found: list[Candidate] = []
+        self._topic = ""
+        self._parts: dict[str, list[Passage]] = defaultdict(list)
+        #: The part being read, and the heading or passage that held its label.
+        self._part = ""
+        self._label: Heading | Passage = Heading("", 0)
+        #: The words after `Decision:` in a heading, which may turn out to be only the topic.
+        self._headline = ""
+
+    def heading(self, heading: Heading) -> None:
+        if label := _LABEL.match(heading.text) or _LABEL.match(NUMBERING.sub("", heading.text)):
+            self._open(label, heading)
+        elif self._is_under_label(heading) and self._part != "decision":
+            self._parts[self._part].append(Passage(heading.text, -1))
+        else:
+            self.finish()
+            self._topic = NUMBERING.sub("", heading.text)
+
+    def passage(self, passage: Passage) -> None:
+        is_nested = isinstance(self._label, Passage) and passage.depth > self._label.depth
+        label = _LABEL.match(passage.text)
+        # "Why: too slow" under an alternative is about that alternative.
+        if label and not (self._part == "alternatives" and is_nested and not label["decision"]):
+            self._open(label, passage)
+        elif self._part and (is_nested or self._continues(passage)):
+            self._parts[self._part].append(passage)
+        else:
+            self._part = ""
+
+    def table(self, table: Table) -> None:
+        columns = [found and found.lastgroup for found in map(_LABEL.fullmatch, table.header)]
+        if self._part == "alternatives":
+            rows = (": ".join(filter(None, (row[0], "; ".join(row[1:])))) for row in table.rows)
+            self._parts["alternatives"] += [Passage(row, 0) for row in rows]
+        elif {"decision", "rationale"} <= set(columns) and not self.found and not self._parts:
+            # After labelled decisions, such a table only sums them up.
+            for row in table.rows:
+                self._row(columns, table.header, row)
+
+    def finish(self) -> None:
+        parts, self._parts, self._part = self._parts, defaultdict(list), ""
+        self._headline = ""
+        decision = _text(parts["decision"])
+        if not _UNDECIDED.match(decision):
+            self.found.append(
+                stated(
+                    decision,
+                    topic=self._topic,
+                    context=_text(parts["context"]),
+                    rationale=_text(parts["rationale"]),
+                    alternatives=_items(parts["alternatives"]),
+                    consequences=_items(parts["consequences"], inline_lists=False),
+                )
+            )
+
+    def _open(self, label: re.Match[str], block: Heading | Passage) -> None:
+        part, text = str(label.lastgroup), label.string[label.end() :]
+        if part == "decision":
+            is_topic = self._headline and not self._parts["rationale"]
+            if is_topic and not (isinstance(block, Heading) and text):
+                self._topic, self._headline = self._headline, ""
+                self._parts["decision"].clear()
+            elif self._parts["decision"]:
+                self.finish()
+            self._headline = text if isinstance(block, Heading) else ""
+        self._part, self._label = part, block
+        self._parts[part] += [Passage(text, 0)] if text else []
+
+    def _row(self, columns: list[str | None], header: list[str], row: list[str]) -> None:
+        cells = {
+            column or name.lower(): Passage(cell, 0)
+            for column, name, cell in zip(columns, header, row, strict=True)
+        }
+        # In `Decision | Choice | Rationale` the first column is the subject.
+        subject = row[0] if "choice" in cells or not columns[0] else self._topic
+        cells["decision"] = cells.get("choice", cells["decision"])
+        self._parts.update({part: [cell] for part, cell in cells.items()})
+        self._topic, outer = subject, self._topic
+        self.finish()
+        self._topic = outer
+
+    def _is_under_label(self, heading: Heading) -> bool:
+        label = self._label
+        return bool(self._part) and isinstance(label, Heading) and heading.level > label.level
+
+    def _continues(self, passage: Passage) -> bool:
+        if passage.depth == 0 and _OTHER_LABEL.match(passage.text):
+            return self._part == "alternatives" and not passage.text.endswith(":")
+        return isinstance(self._label, Heading) or not self._parts[self._part]
+
+
+def _text(passages: list[Passage]) -> str:
+    is_list = len(passages) > 1
+    return "\n".join(f"- {p.text}" if is_list and p.depth > 0 else p.text for p in passages)
+
+
+def _items(passages: list[Passage], *, inline_lists: bool = True) -> list[str]:
+    """The outermost passages, each with what is nested under it."""
+    if len(passages) == 1 and passages[0].depth == 0 and inline_lists:
+        items = _listed_in(passages[0].text)
+    else:
+        listed = [p for p in passages if p.depth or not p.text.endswith(":")]
+        items = []
+        for passage in listed:
+            if (items and passage.depth > listed[0].depth > 0) or listed[
+                0
+            ].depth < 0 <= passage.depth:
+                items[-1] += f"{'; ' if ': ' in items[-1] else ': '}{passage.text}"
+            else:
+                items.append(passage.text.rstrip(":"))
+    return [item for item in items if not _UNDECIDED.match(item)]
+
+
+def _listed_in(text: str) -> list[str]:
+    text = text.rstrip(".")
+    if len(items := _SEPARATOR.split(text)) > 1:
+        return items
+    # Commas separate names, but not the clauses of a sentence.
+    items = _COMMA.split(text)
+    return items if all(len(item.partition("(")[0].split()) <= 4 for item in items) else [text]

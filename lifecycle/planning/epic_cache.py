@@ -1,0 +1,28 @@
+"""Epics already parsed. Every command needs all of them, and JSON loads far faster than YAML."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from lifecycle.core.epic.model import Epic
+from lifecycle.planning import yaml_files
+from lifecycle.version import __version__
+
+
+def parsed_epic(data: bytes, source: str, cache_file: Path) -> Epic:
+    """A cache that is stale, damaged or cannot be written is only a miss."""
+    with suppress(OSError, ValueError):
+        seal, _, kept = cache_file.read_bytes().partition(b"\n")
+        if seal == _seal(data, kept):
+            return Epic.model_validate_json(kept)
+    epic = yaml_files.parse(Epic, data, source)
+    with suppress(OSError, ValueError):
+        kept = epic.model_dump_json().encode()
+        cache_file.parent.mkdir(parents=True, exist_ok=True)
+        cache_file.write_bytes(_seal(data, kept) + b"\n" + kept)
+    return epic
+
+
+def _seal(data: bytes, kept: bytes) -> bytes:
+    """Covers the copy too, so that a torn write needs no lock."""
+    return hashlib.blake2b(b"\0".join((__version__.encode(), data, kept))).hexdigest().encode()

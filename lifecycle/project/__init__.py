@@ -1,0 +1,1 @@
+"""The project's root, config, folders, caches, file writes and child processes."""

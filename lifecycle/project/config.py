@@ -1,0 +1,102 @@
+"""`.adrl.toml` and the user's own config. Each feature reads and checks its own table."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Final
+
+from lifecycle.core.errors import BadInput
+from lifecycle.project.files import read_text
+
+if TYPE_CHECKING:
+    from lifecycle.core.validation import Model
+
+CONFIG_NAME: Final = ".adrl.toml"
+CONFIG_VERSION: Final = 1
+
+
+class Config:
+    """One table. The getters check types without pydantic, so hooks can afford them."""
+
+    def __init__(self, values: dict[str, Any], source: str = CONFIG_NAME, prefix: str = "") -> None:
+        self.values = values
+        self.source = source
+        self._prefix = prefix
+
+    @classmethod
+    def load(cls, path: Path) -> Config:
+        if not path.is_file():
+            return cls({}, str(path))
+        import tomllib
+
+        try:
+            config = cls(tomllib.loads(read_text(path)), str(path))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise BadInput(
+                "bad_config", f"{path} is not valid TOML: {error}.", "Correct it and retry."
+            ) from None
+        if (version := config.number("version", CONFIG_VERSION)) > CONFIG_VERSION:
+            raise BadInput(
+                "newer_format",
+                f"{path} has version {version:g}; this adrl reads up to {CONFIG_VERSION}.",
+                "Upgrade adr-lifecycle.",
+            )
+        return config
+
+    def section(self, name: str) -> Config:
+        values = self._typed(name, {}, (dict,), "a table")
+        return Config(values, self.source, f"{self._prefix}{name}.")
+
+    def text(self, key: str, default: str = "") -> str:
+        return str(self._typed(key, default, (str,), "text"))
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        return bool(self._typed(key, default, (bool,), "true or false"))
+
+    def number(self, key: str, default: float) -> float:
+        value = float(self._typed(key, default, (int, float), "a number"))
+        if not 0 <= value < float("inf"):
+            raise self.invalid(key, "a number that is not negative")
+        return value
+
+    def texts(self, key: str, default: tuple[str, ...] = ()) -> list[str]:
+        value = self._typed(key, list(default), (list, str), "a list of text")
+        items = [value] if isinstance(value, str) else value
+        if not all(isinstance(item, str) for item in items):
+            raise self.invalid(key, "a list of text")
+        return list(items)
+
+    def model(self, model: type[Model]) -> Model:
+        from lifecycle.core.validation import validated
+
+        source = f"{self.source} [{self._prefix.rstrip('.')}]"
+        return validated(model, self.values, source, "bad_config")
+
+    def invalid(self, key: str, wanted: str) -> BadInput:
+        message = f"{self.source}: `{self._prefix}{key}` must be {wanted}."
+        return BadInput("bad_config", message, "Correct it and retry.")
+
+    def _typed(self, key: str, default: object, kinds: tuple[type, ...], wanted: str) -> Any:
+        value = self.values.get(key, default)
+        if type(value) not in kinds:
+            raise self.invalid(key, wanted)
+        return value
+
+
+# platformdirs gives the same answers, but importing it would be paid for on every hook call.
+def _user_folder(own: str, xdg: str, windows: str, fallback: str) -> Path:
+    if chosen := os.environ.get(own):
+        return Path(chosen).absolute()
+    base = os.environ.get(xdg) or (os.environ.get(windows) if os.name == "nt" else None)
+    return Path(base or os.path.expanduser(fallback), "adrl").absolute()
+
+
+def user_cache_folder() -> Path:
+    return _user_folder("ADRL_CACHE_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA", "~/.cache")
+
+
+def user_config_file() -> Path:
+    return (
+        _user_folder("ADRL_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA", "~/.config") / "config.toml"
+    )

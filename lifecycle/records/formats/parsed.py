@@ -1,0 +1,59 @@
+"""What passes between the store and the code that reads and writes one file."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+
+if TYPE_CHECKING:
+    from lifecycle.records.formats.read.page import Page
+
+
+class Reference(NamedTuple):
+    """A link as one file states it. Only the whole folder can say which record it means."""
+
+    kind: LinkKind
+    #: The linked file, normalised and relative to the ADR folder; or its URL.
+    path: str | None
+    #: Used where there is no path, or no record at it.
+    number: int | None
+    line: int
+
+
+class StatedStatus(NamedTuple):
+    status: ADRStatus
+    line: int
+
+
+class ParsedRecord(NamedTuple):
+    #: With `path` and `number`, but with no `id` and no links.
+    record: ADREntity
+    references: list[Reference]
+    statuses: list[StatedStatus]
+    #: The decoded file without adrl's bookkeeping, for search.
+    text: str
+
+
+class Target(NamedTuple):
+    """What a link to a record needs in order to be written."""
+
+    id: str
+    number: int | None
+    title: str
+    #: None where no such record exists.
+    path: str | None
+
+
+class Directory(Protocol):
+    """The folder, as seen by a writer of links."""
+
+    def target(self, record_id: str) -> Target: ...
+
+    def identify(self, reference: Reference) -> str:
+        """The id that a reference stands for."""
+        ...
+
+    def neighbours(self) -> Sequence["Page"]:
+        """Recent records and those being changed, for habits that one file does not show."""
+        ...

@@ -1,0 +1,1 @@
+"""Reading a record from a file in any house style."""

@@ -1,0 +1,235 @@
+"""Context, decision, rationale, alternatives and consequences: where they are and what they say."""
+
+import re
+import textwrap
+from bisect import bisect_left
+from typing import Final, NamedTuple
+
+from lifecycle.records.formats.read.document import Document, Field, Section
+from lifecycle.records.formats.read.placeholders import is_stub
+from lifecycle.records.formats.read.vocabulary import (
+    CONTENT_ROLES,
+    TEXT_ROLES,
+    is_first_choice,
+    label_role,
+    rank,
+)
+
+_CHOSEN: Final = re.compile(r'Chosen option: "([^"\n]+)"(?:\.?|,? because\s+(.+))', re.DOTALL)
+_DECIDING: Final = re.compile(
+    r"\b(?:we (?:have |'ve )?(?:decided|chose|chosen|agreed|will|shall|propose)|chosen option"
+    r"|it was (?:decided|agreed)|the decision is)\b|^\W{0,6}decision\W{0,2}:",
+    re.IGNORECASE,
+)
+_RULE: Final = re.compile(r"\s*+(?:[-*_'] ?){3,}$|\.\. _[^:]+:$|\[\[[\w-]+\]\]$")
+_CAPTION: Final = re.compile(r"(?:\*\*|__)[^*_]{1,40}(?:\*\*|__):?|\w+:")
+_TABLE_RULE: Final = re.compile(r"[\s|:=+-]*$")
+_MOST_SECTIONS: Final = 40
+_NOT_CONTENT: Final = ("status", "links", "relates", "other", "date", "deciders")
+
+
+class Choice(NamedTuple):
+    """MADR's sentence: Chosen option: "X", because Y."""
+
+    option: str
+    because: str
+
+
+class Item(NamedTuple):
+    text: str
+    lines: range
+
+
+class Content:
+    def __init__(self, document: Document, fields: list[Field], strays: list[Field]) -> None:
+        """`strays` are fields that stand inside a section without being part of its text."""
+        self._strays = {span.line for field in strays for span in (field.label, *field.spans)}
+        self._document = document
+        self._fields = fields
+        self._sections = {role: self._find(role) for role in CONTENT_ROLES}
+
+    def sections(self, role: str) -> list[Section]:
+        return self._sections[role]
+
+    def field(self, role: str) -> Field | None:
+        """A labelled value that plays the part of a section, as in Tyree and Akerman's table."""
+        found = (each for each in self._fields if each.role == role and each.form != "section")
+        return next(found, None)
+
+    def body(self, section: Section) -> range:
+        """A section's lines, up to the first sub-section that is another part of the record."""
+        own = {other for sections in self._sections.values() for other in sections}
+
+        def is_another_part(inner: Section) -> bool:
+            if inner in own:
+                return section.role in TEXT_ROLES
+            if section.role == "decision":
+                return label_role(inner.heading.text) in _NOT_CONTENT
+            return inner.role == "status" and is_first_choice("status", inner.heading.text)
+
+        cut = next(filter(is_another_part, self._inside(section)), None)
+        end = cut.heading.start if cut else section.end
+        return self.trimmed(section.heading.end, end)
+
+    @property
+    def choice(self) -> Choice | None:
+        found = _CHOSEN.fullmatch(self.stated("decision"))
+        if not found or (found[2] and self.stated("rationale")):
+            return None
+        return Choice(found[1], found[2] or "")
+
+    def text(self, role: str) -> str:
+        stated = self.stated(role)
+        if role == "context":
+            return stated
+        choice = self.choice
+        if role == "rationale":
+            return stated or (choice.because if choice and not is_stub(choice.option) else "")
+        decision = choice.option if choice else stated or self._implied_decision()
+        opening = decision.partition('Chosen option: "')[2].partition('"')[0]
+        return "" if is_stub(decision) or (opening and is_stub(opening)) else decision
+
+    def items(self, role: str) -> list[Item]:
+        items = []
+        if (field := self.field(role)) and field.values:
+            items = [Item(value, range(0)) for value in field.values]
+        elif field:
+            items = [Item(self._field_text(field), range(0))]
+        for section in self.sections(role):
+            items += self._items(section)
+        choice = self.choice if role == "alternatives_considered" else None
+        return [item for item in items if item.text and not (choice and item.text == choice.option)]
+
+    def option_headings(self, section: Section) -> list[Section]:
+        """The sub-sections that each name an alternative, where no list does."""
+        inner = self._inside(section) if section.role == "alternatives_considered" else []
+        own = self._document.prose[section.heading.end : section.own_end]
+        if any(map(self._document.markup.item_marker.match, own)):
+            return []
+        return [each for each in inner if len(each.within) == len(section.within) + 1]
+
+    def _find(self, role: str) -> list[Section]:
+        found = [
+            section
+            for section in self._document.sections
+            if section.role == role
+            and "alternatives_considered" not in section.within
+            and role not in section.within
+            and (role == "decision" or set(section.within) <= {"decision", "gist", "context", ""})
+        ]
+        depth = min((len(section.within) for section in found), default=0)
+        found = [section for section in found if len(section.within) == depth]
+        if role == "consequences":
+            return found[:_MOST_SECTIONS]
+        exact = [section for section in found if label_role(section.heading.text)]
+        return (exact or found)[:1]
+
+    def _inside(self, section: Section) -> list[Section]:
+        sections = self._document.sections
+        start, end = (
+            bisect_left(sections, line, key=lambda each: each.heading.start)
+            for line in (section.own_end, section.end)
+        )
+        return sections[start:end]
+
+    def stated(self, role: str) -> str:
+        if sections := self.sections(role):
+            return self._shown(self.body(sections[0]))
+        field = self.field(role)
+        return self._field_text(field) if field else ""
+
+    def _field_text(self, field: Field) -> str:
+        return "\n".join(field.values or map(self._document.text, field.spans)).strip()
+
+    def _shown(self, lines: range) -> str:
+        """The lines as written, less those that hold only a comment."""
+        document = self._document
+        kept = [
+            document.lines[index]
+            for index in lines
+            if index in document.outline.code
+            or (document.prose[index].strip() and index not in self._strays)
+            or not document.lines[index].strip()
+        ]
+        return "\n".join(kept).strip("\n").rstrip()
+
+    def _implied_decision(self) -> str:
+        """What a reader would take for the decision where no section states it."""
+        document = self._document
+        if stated := self.sections("decision"):
+            # An empty section means that nothing is decided yet, unless sub-sections say it.
+            inner = [each for each in self._inside(stated[0]) if not each.role]
+            return self._shown(self.body(inner[0])) if inner else ""
+        if self.field("decision"):
+            return ""
+        stand_ins = [each for each in document.sections if each.role == "gist"][:20]
+        stand_ins.sort(key=lambda each: (len(each.within), rank("gist", each.heading.text)))
+        for section in stand_ins:
+            if text := self._shown(self.body(section)):
+                return text
+        for index, line in enumerate(document.prose):
+            if line and _DECIDING.search(line):
+                return self._shown(self._paragraph(index))
+        return ""
+
+    def _paragraph(self, index: int) -> range:
+        prose = self._document.prose
+        edges = {
+            at for each in self._document.outline.headings for at in (each.start, each.end - 1)
+        }
+        start, end = index, index + 1
+        while start and prose[start - 1].strip() and start - 1 not in edges:
+            start -= 1
+        while end < len(prose) and prose[end].strip() and end not in edges:
+            end += 1
+        return range(start, end)
+
+    def _items(self, section: Section) -> list[Item]:
+        if options := self.option_headings(section):
+            return [
+                Item(each.heading.text, self.trimmed(each.heading.start, each.end))
+                for each in options
+            ]
+        parts = [section]
+        if section.role == "consequences" and section.own_end < section.end:
+            end = self.body(section).stop
+            parts += [each for each in self._inside(section) if each.heading.start < end]
+        return [item for part in parts for item in self._blocks(part.heading.end, part.own_end)]
+
+    def _blocks(self, start: int, end: int) -> list[Item]:
+        """Each list item, table row and paragraph."""
+        document = self._document
+        starts: list[tuple[int, int]] = []
+        after_gap = True
+        for index in range(start, end):
+            prose = document.prose[index]
+            is_gap = index not in document.outline.code and (
+                not prose.strip() or _RULE.match(prose)
+            )
+            if is_gap or index in document.definitions:
+                after_gap = True
+                continue
+            marker = document.markup.item_marker.match(prose)
+            if marker or not starts or prose[:1] == "|" or (after_gap and prose[:1].strip()):
+                starts.append((index, marker.end() if marker else 0))
+            after_gap = False
+        items = []
+        for (index, width), stop in zip(starts, [*(at for at, _ in starts[1:]), end], strict=False):
+            lines = self.trimmed(index, stop)
+            first, _, rest = self._shown(lines).partition("\n")
+            text = f"{first[width:]}\n{textwrap.dedent(rest)}".strip()
+            if width or not (_CAPTION.fullmatch(text) or _TABLE_RULE.match(text)):
+                items.append(Item(text, lines))
+        return items
+
+    def trimmed(self, start: int, end: int) -> range:
+        """Without the blank lines around, and the rules and definitions that close a section."""
+        document = self._document
+        lines = document.filled(start, end)
+        while lines and (
+            lines[-1] in self._strays
+            or lines[-1] in document.definitions
+            or _RULE.match(document.prose[lines[-1]])
+        ):
+            lines = document.filled(lines.start, lines[-1])
+        return lines

@@ -1,0 +1,119 @@
+"""All that a file shows its readers, which is everything outside adrl's trailing section."""
+
+import datetime as dt
+import re
+from functools import cached_property
+from typing import Any, Final
+
+from lifecycle.core.adr.vocabulary import ADRStatus
+from lifecycle.project.record_names import DATE_IN_NAME
+from lifecycle.records.formats.read import statuses
+from lifecycle.records.formats.read.content import Content
+from lifecycle.records.formats.read.dates import find_dates
+from lifecycle.records.formats.read.document import Document, Field, Span
+from lifecycle.records.formats.read.labels import find_fields, is_placeholder
+from lifecycle.records.formats.read.links import LINK, Mention, blank, find_mentions
+from lifecycle.records.formats.read.titles import find_titles
+from lifecycle.records.formats.read.vocabulary import (
+    DATE_ROLES,
+    LIST_ROLES,
+    STATUSES,
+    TEXT_ROLES,
+    language_of,
+)
+
+NAME_LISTS: Final = ("deciders", "tags", "scope")
+_LIST_ITEM: Final = re.compile(r"(?:\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|`[^`]{0,200}`|[^,;、])++")
+_DEADLINE: Final = re.compile(r"next|review|revisit|expir|due|deadline|until|target", re.I)
+_GLOB: Final = re.compile(r"`([^`\s]*[/*.][^`\s]*)`|([^`\s]*(?:/\*|\*\.|\*/)[^`\s]*|[^`\s]+/)")
+
+
+class Page:
+    def __init__(self, lines: list[str], path: str) -> None:
+        self.document = Document(lines, path)
+        self.fields = find_fields(self.document)
+        has_status = any(field.role == "status" for field in self.fields)
+        strays = [] if has_status else statuses.stray_fields(self.document)
+        self.fields += strays
+        self.statements = statuses.find_statements(self.document, self.fields)
+        self.status: ADRStatus = statuses.overall(self.statements)
+        self.titles = find_titles(self.document, self.fields)
+        self.content = Content(self.document, self.fields, strays)
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        return find_mentions(self.document, self.fields)
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """The record's fields that the page can hold, apart from its links."""
+        return {
+            "title": self.titles[0].text,
+            "status": self.status,
+            "stated_status": statuses.wording(self.document, self.statements),
+            "date": self.dated[0],
+            **{role: self.content.text(role) for role in TEXT_ROLES},
+            **{role: [item.text for item in self.content.items(role)] for role in LIST_ROLES},
+            **{role: self._names(role) for role in NAME_LISTS},
+        }
+
+    @cached_property
+    def language(self) -> str:
+        document = self.document
+        labels = [section.heading.text for section in document.sections[:50]]
+        return language_of(labels + [document.text(field.label) for field in self.fields[:50]])
+
+    def language_of(self, statement: statuses.Statement) -> str:
+        """Many teams write English statuses in records that are not in English."""
+        spoken = STATUSES.languages(self.document.text(statement.span)) if statement.span else []
+        return spoken[0] if spoken and self.language not in spoken else self.language
+
+    def field(self, role: str) -> Field | None:
+        return next((field for field in self.fields if field.role == role), None)
+
+    @cached_property
+    def dated(self) -> tuple[dt.date | None, Span | None]:
+        """The Date field, else the day it was created, else the only date in the header or name."""
+        by_role = {role: self._dates(role) for role in (*DATE_ROLES, "status", "")}
+        if stated := by_role["date"]:
+            return stated[0]
+        for found in (by_role["created"], by_role["updated"], by_role["status"], by_role[""]):
+            if found:
+                return found[0] if len({date for date, _ in found}) == 1 else (None, None)
+        named = DATE_IN_NAME.search(self.document.path)
+        dates = find_dates("-".join(named.group(1, 3, 4))) if named else ()
+        return next((found.date for found in dates), None), None
+
+    def _dates(self, role: str) -> list[tuple[dt.date | None, Span]]:
+        found = []
+        for field in self.fields:
+            if field.role != role or (not role and not self._may_date_it(field)):
+                continue
+            for line, offset, stop in field.spans:
+                text = self.document.text(Span(line, offset, stop))[:300]
+                for date, start, end in find_dates(blank(LINK, text) if "](" in text else text):
+                    is_banner = any(each.field is field for each in self.statements[:1])
+                    if role or is_banner or len(text) - (end - start) < 8:
+                        found.append((date, Span(line, offset + start, offset + end)))
+        return found
+
+    def _may_date_it(self, field: Field) -> bool:
+        is_in_header = field.form != "front" and field.label.line < self.document.header_end
+        return is_in_header and not _DEADLINE.search(self.document.text(field.label))
+
+    def _names(self, role: str) -> list[str]:
+        if (field := self.field(role)) is None:
+            return []
+        texts = field.values
+        if texts is None or (len(texts) == 1 and not self._is_list(field)):
+            lines = texts or [self.document.text(span) for span in field.spans]
+            texts = [item.strip() for line in lines for item in _LIST_ITEM.findall(line)]
+        if role == "scope" and field.form != "front":
+            # In a header, "Scope" is more often prose than paths.
+            globs = [_GLOB.fullmatch(text[:300]) for text in texts]
+            return [glob[1] or glob[2] for glob in globs if glob] if all(globs) else []
+        return [text for text in texts if not is_placeholder(text)]
+
+    def _is_list(self, field: Field) -> bool:
+        first = field.spans[0]
+        return first.line > field.label.line or self.document.text(first).startswith("[")

@@ -1,0 +1,1 @@
+"""Writing new records, and editing existing ones in place."""

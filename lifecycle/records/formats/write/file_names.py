@@ -1,0 +1,127 @@
+"""How a folder names its files, and a safe name for the next one."""
+
+import datetime as dt
+import re
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Final, NamedTuple
+
+from lifecycle.project.record_names import (
+    DATE_IN_NAME,
+    is_candidate,
+    number_of,
+    number_span,
+    record_name,
+)
+
+_SLUG_BYTES: Final = 80
+_LATIN: Final = str.maketrans({"ß": "ss", "æ": "ae", "ø": "o", "œ": "oe", "ł": "l", "ı": "i"})
+_RESERVED_ON_WINDOWS: Final = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
+#: As in `ADR-2024-001`, or `2024-05` where it is a month. Neither is a record's number.
+YEAR_AND_COUNT: Final = r"(?<!\d)((?:19|20)\d\d)([-_.])(\d{2,4})(?![^\W_])"
+
+
+class Naming(NamedTuple):
+    folder: str = ""
+    #: What comes before the slug, with slots for `{number}`, `{date}` and the year's `{count}`.
+    lead: str = "{number:04d}-"
+    #: What joins the slug's words; empty where names have no slug.
+    joiner: str = "-"
+    #: `.md`, or `/index.md` where each record has a folder.
+    ending: str = ".md"
+
+    @property
+    def numbered(self) -> bool:
+        return "{number" in self.lead
+
+    def path_for(
+        self, title: str, number: int | None, date: dt.date, taken: Collection[str] = ()
+    ) -> str:
+        words = _words(title)
+        checksum = f"{zlib.crc32(title.encode(errors='replace')):010d}"
+        letters = checksum.translate(str.maketrans("0123456789", "abcdefghij"))
+        count = _next_count(taken, date.year) if "{count" in self.lead else 0
+        lead = self.folder + self.lead.format(number=number or 0, date=date, count=count)
+        # A title must not make the name read as a number, a date, a template or an index.
+        for slug in (words, ["about", *words], ["about", letters]):
+            path = lead + (self.joiner.join(slug) if self.joiner else "") + self.ending
+            is_safe = slug and not _RESERVED_ON_WINDOWS.fullmatch(record_name(path))
+            expected = number if self.numbered else None
+            if is_safe and is_candidate(path) and number_of(path) == expected:
+                break
+        return path
+
+
+def _next_count(paths: Collection[str], year: int) -> int:
+    """It starts again each year, unless the folder shows that it runs on."""
+    found = (re.search(YEAR_AND_COUNT, record_name(path)) for path in paths if is_candidate(path))
+    used = sorted(
+        {
+            (int(each[1]), int(each[3]))
+            for each in found
+            if each and not DATE_IN_NAME.search(each.string)
+        }
+    )
+    counts = [count for _, count in used]
+    runs_on = len({each for each, _ in used}) > 1 and counts == sorted(set(counts))
+    return 1 + max((count for each, count in used if runs_on or each == year), default=0)
+
+
+def naming_of(paths: Sequence[str]) -> Naming:
+    """The commonest way of naming among `paths`, which are newest first."""
+    namings = [_naming(path) for path in paths]
+    at_top = [each for each in namings if not each.folder]
+    folders = {each.folder for each in namings}
+    peers = at_top or namings
+    commonest = {
+        part: Counter(getattr(each, part) for each in peers).most_common(1)[0][0]
+        for part in ("lead", "joiner", "ending")
+    }
+    return Naming(folders.pop() if len(folders) == 1 else "", **commonest)
+
+
+def _naming(path: str) -> Naming:
+    name = record_name(path)
+    at = path.rfind(name, 0, path.rfind("."))
+    folder, ending = path[:at], path[at + len(name) :]
+    span, dated = number_span(name), DATE_IN_NAME.search(name)
+    slots = {}
+    if span:
+        digits = name[span[0] : span[1]]
+        slots[span] = f"{{number:0{len(digits)}d}}"
+    if dated and not name[
+        span[1] if span and span[1] <= dated.start() else 0 : dated.start()
+    ].strip("adrADR-_ "):
+        slots[dated.span()] = f"{{date:%Y{dated[2]}%m{dated[2]}%d}}"
+    yearly = None if span or dated else re.search(YEAR_AND_COUNT, name)
+    if yearly and re.fullmatch(r"(?:[A-Z]+[-_ ]|(?i:adr)[-_ ]?)*", name[: yearly.start()]):
+        is_month = len(yearly[3]) == 2 and int(yearly[3]) <= 12 and not yearly.start()
+        second = "{date:%m}" if is_month else f"{{count:0{len(yearly[3])}d}}"
+        slots[yearly.span()] = f"{{date:%Y}}{yearly[2]}{second}"
+    lead, position = "", 0
+    for (start, end), slot in sorted(slots.items()):
+        lead += name[position:start].replace("{", "{{").replace("}", "}}") + slot
+        position = end
+    if not slots and (prefix := re.match(r"adr[-_]", name, re.IGNORECASE)):
+        lead, position = prefix[0], prefix.end()
+    slug = name[position:].lstrip("-_. ")
+    lead += name[position : len(name) - len(slug)]
+    joiner = max("-_ " if " " in lead else "-_", key=slug.count) if slug else ""
+    return Naming(folder, lead, joiner, ending)
+
+
+def _words(title: str) -> list[str]:
+    """Latin letters lose their accents; other scripts stay as they are."""
+    text = unicodedata.normalize("NFKD", title[:2000]).lower().translate(_LATIN)
+    text = unicodedata.normalize("NFC", re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", text))
+    words = "".join(
+        char if unicodedata.category(char)[0] in "LMN" else " " for char in text
+    ).split()
+    # A count at the end tells this name from one that is taken, so it survives the cut.
+    count = words[-1:] if words and words[-1].isdigit() and len(words[-1]) < 8 else []
+    whole = " ".join(words[: len(words) - len(count)])
+    cut = whole.encode()[:_SLUG_BYTES].decode(errors="ignore")
+    kept = cut.split()
+    return (kept[:-1] if cut != whole and len(kept) > 1 else kept) + count

@@ -1,0 +1,208 @@
+"""Adding and removing links where the page has a place for them."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Final
+from urllib.parse import quote
+
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, numbered_id
+from lifecycle.records.formats.markups.rst import Rst
+from lifecycle.records.formats.parsed import Target
+from lifecycle.records.formats.read.document import Field, Span
+from lifecycle.records.formats.read.labels import is_placeholder
+from lifecycle.records.formats.read.links import LINK, Mention
+from lifecycle.records.formats.read.page import Page
+from lifecycle.records.formats.read.statuses import Statement
+from lifecycle.records.formats.read.vocabulary import (
+    FILLERS,
+    LINKS,
+    PARTLY,
+    WORD,
+    fold,
+    spell,
+    spellings,
+)
+from lifecycle.records.formats.write.draft import Draft, Lines
+from lifecycle.records.formats.write.splicing import (
+    add_beside,
+    in_case_of,
+    in_grid,
+    insert_block,
+    remove_field,
+    remove_lines,
+    replace,
+    set_front,
+)
+
+_JOINER: Final = r"\s*(?:,\s*(?:and\s+)?|;\s*|\s(?:and|&)\s+)"
+_CLOSING: Final = re.compile(r"[*_`#]*")
+_BULLET: Final = re.compile(r"\s*[-*+]\s+")
+# Markup is not rendered in an HTML table or the title of an admonition.
+_RAW: Final = re.compile(r"\s*(?:<t[rdh]|<d[td]|!!!|\?\?\?)")
+_SPHINX: Final = re.compile(r":(?:doc|ref):`|^\.\. _[\w-]+:$")
+
+
+def link_text(draft: Draft, target: Target) -> str:
+    """How this page would point at `target`."""
+    if target.path is None:
+        return target.id
+    document = draft.document
+    title = draft.one_line(re.sub(r"[\[\]<>|`*~\\\"{}]", "", target.title))[:150].strip()
+    label = title or "record"
+    if target.number is not None:
+        as_adr_tools = re.fullmatch(r"\d+\. ", draft.page.titles[0].prefix)
+        label = f"{target.number}. {label}" if as_adr_tools else numbered_id(target.number)
+    address = _address(draft, target.path)
+    is_sphinx = isinstance(document.markup, Rst) and any(
+        any(map(_SPHINX.search, page.document.lines)) for page in (draft.page, *draft.neighbours())
+    )
+    if is_sphinx and re.fullmatch(r"[\w/-][\w./-]*\.rst", address, re.ASCII):
+        return f":doc:`{label} <{address.removesuffix('.rst')}>`"
+    return document.markup.link(label, address)
+
+
+def _address(draft: Draft, path: str) -> str:
+    """Escaped where it must be; letters of other scripts stay legible."""
+    return "".join(
+        char if char.isalnum() and draft.can_hold(char) else quote(char, errors="surrogateescape")
+        for char in _relative_path(path, draft.document.path)
+    )
+
+
+def _relative_path(target: str, source: str) -> str:
+    return posixpath.relpath(f"/{target}", posixpath.dirname(f"/{source}"))
+
+
+def additions(draft: Draft, kind: LinkKind, target: Target) -> Iterator[Lines]:
+    """Ways to state a link, the most natural first."""
+    page, link = draft.page, link_text(draft, target)
+    for field in page.fields:
+        if field.role == kind and not in_grid(page.document.lines, field.label.line):
+            yield from _into_field(page, field, link, target)
+    for statement in reversed(page.statements):
+        field = statement.field
+        if statement.span is None or in_grid(page.document.lines, statement.span.line):
+            continue
+        if kind is LinkKind.SUPERSEDED_BY and statement.status is ADRStatus.SUPERSEDED:
+            yield from _after_status(draft, statement, link, target)
+        label = spell(kind, page.language_of(statement))
+        if field.form == "section":
+            yield _below(page, field.spans[-1], f"{label} {link}")
+        elif not _is_attribute(page, field) and (lines := add_beside(page, field, label, link)):
+            yield lines
+
+
+def removals(page: Page, mention: Mention) -> Iterator[Lines]:
+    """Ways to take a link out, the tidiest first."""
+    document, field, span = page.document, mention.field, mention.span
+    line = document.lines[span.line]
+    on_line = [each for each in page.mentions if each.span.line == span.line]
+    if sum(each.kind is mention.kind for each in on_line) > 1:
+        before = re.search(rf"{_JOINER}$", line[max(0, span.start - 20) : span.start])
+        after = re.match(_JOINER, line[span.end :])
+        if before or after:
+            start = span.start - len(before[0]) if before else span.start
+            end = span.end + after.end() if after and not before else span.end
+            yield replace(document, field, Span(span.line, start, end), "")
+    elif field.role == mention.kind and len(field.spans) == 1:
+        if field.form in ("cell", "column"):
+            yield replace(document, field, field.spans[0], "N/A")
+        yield remove_field(page, field)
+    elif status := next(
+        (each.span for each in page.statements if each.span and each.span.line == span.line), None
+    ):
+        yield from _from_status_line(page, mention, status)
+    elif (len(on_line) == 1 and span.line != field.label.line) or field.form == "prose":
+        yield remove_lines(document.lines, range(span.line, span.line + 1))
+    yield replace(document, field, span, "")
+
+
+def _is_attribute(page: Page, field: Field) -> bool:
+    """An AsciiDoc attribute is not shown, so a link there would help no reader."""
+    document = page.document
+    return document.markup.suffix == ".adoc" and document.lines[field.label.line].startswith(":")
+
+
+def _into_field(page: Page, field: Field, link: str, target: Target) -> Iterator[Lines]:
+    document = page.document
+    filled = [span for span in field.spans if not is_placeholder(document.text(span))]
+    if field.form == "front":
+        is_numbered = target.number is not None and target.id == numbered_id(target.number)
+        name = target.id if is_numbered else _relative_path(target.path or target.id, document.path)
+        names = [value for value in field.values or () if not is_placeholder(value)]
+        is_list = bool(names) or document.text(field.spans[0]).startswith("[")
+        if name.isascii():
+            yield set_front(
+                document, document.text(field.label), [*names, name] if is_list else name
+            )
+    elif not filled and field.spans:
+        yield replace(document, field, field.spans[0], link)
+    elif filled and filled[-1].line != field.label.line and field.form != "column":
+        yield _below(page, filled[-1], link)
+    elif filled:
+        yield replace(document, field, filled[-1]._replace(start=filled[-1].end), f", {link}")
+
+
+def _after_status(draft: Draft, statement: Statement, link: str, target: Target) -> Iterator[Lines]:
+    assert statement.span is not None
+    page, field, span = draft.page, statement.field, statement.span
+    document = page.document
+    if field.form == "badge" or _is_attribute(page, field) or _RAW.match(document.lines[span.line]):
+        return
+    if field.form == "front" and target.path and target.number is not None:
+        link = document.markup.link(numbered_id(target.number), _address(draft, target.path))
+    named = [
+        each.span
+        for each in page.mentions
+        if each.kind is LinkKind.SUPERSEDED_BY and each.span.line == span.line
+    ]
+    if named:
+        yield replace(document, field, named[-1]._replace(start=named[-1].end), f", {link}")
+    word, line = document.text(span), document.lines[span.line]
+    keyword = LINKS.at(line, span.start)
+    if keyword and keyword.end > span.end:
+        # "Superseded by the new design" names a successor in words; the link goes elsewhere.
+        return
+    phrases = spellings(LinkKind.SUPERSEDED_BY, page.language_of(statement))
+    by = next((each[len(word) :] for each in phrases if fold(each[: len(word)]) == fold(word)), ":")
+    around = [each.end() for each in LINK.finditer(line) if each.start() < span.start < each.end()]
+    if around and field.form == "front":
+        return
+    closing = _CLOSING.match(line, max([span.end, *around]))
+    end = closing.end() if closing else span.end
+    yield replace(document, field, Span(span.line, end, end), f"{in_case_of(word, by)} {link}")
+
+
+def _below(page: Page, span: Span, text: str) -> Lines:
+    lines, at = page.document.lines, span.line + 1
+    if bullet := _BULLET.match(lines[span.line]):
+        return [*lines[:at], bullet[0] + text, *lines[at:]]
+    return insert_block(lines, at, [text])
+
+
+def _from_status_line(page: Page, mention: Mention, status: Span) -> Iterator[Lines]:
+    """Take the link's keyword with it, but leave the status word and any other remark."""
+    document, span = page.document, mention.span
+    line = document.lines[span.line]
+    closing = _CLOSING.match(line, status.end)
+    floor = closing.end() if closing else status.end
+    if floor > span.start:
+        return
+    words = list(WORD.finditer(line, floor, span.start))
+    start = floor
+    for word in reversed(words):
+        if LINKS.at(line, word.start()):
+            start = word.start()
+            break
+    kept = line[floor:start]
+    while (last := kept.split()[-1:]) and (PARTLY.meaning(last[0]) or FILLERS.meaning(last[0])):
+        kept = kept.rstrip().removesuffix(last[0])
+    kept = kept.rstrip(" ,;")
+    end = span.end
+    if kept.endswith("(") and line[end:].startswith(")"):
+        kept, end = kept[:-1].rstrip(), end + 1
+    if kept.endswith(".") and line[end:].startswith("."):
+        end += 1
+    emphasis = "".join(re.findall(r"\*", line[floor + len(kept) : span.start]))
+    yield replace(document, mention.field, Span(span.line, floor + len(kept), end), emphasis)

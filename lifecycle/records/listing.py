@@ -1,0 +1,66 @@
+"""One look at the folder: which files may be records, and a stamp that changes when one does."""
+
+import os
+from collections.abc import Container
+from contextlib import suppress
+from pathlib import Path
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.project.files import is_valid_text
+from lifecycle.project.record_names import is_candidate
+from lifecycle.project.walk import walk
+
+
+def stamp_of(status: os.stat_result) -> int:
+    # The change time catches an edit that keeps the size and restores the modification time.
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
+class Listing:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        #: Every file, record or not.
+        self.paths: list[str] = []
+        self.stamps: dict[str, int] = {}
+        #: What was passed over, and why.
+        self.skipped: list[AdrlError] = []
+        self._borrowed: dict[str, Path] = {}
+
+    def take(self, candidates: Container[str]) -> None:
+        """`candidates` are paths whose names have been judged before, which is the slow part."""
+        for path, entry in walk(self._folder, self._skip_folder):
+            self.paths.append(path)
+            if path not in candidates and not is_candidate(path):
+                continue
+            if not entry.is_file(follow_symlinks=False) or not (
+                path.isascii() or is_valid_text(path)
+            ):
+                self._skip_file(path, entry)
+                continue
+            try:
+                self.stamps[path] = stamp_of(entry.stat(follow_symlinks=False))
+            except OSError:
+                # Matches no stored stamp, so reading the file will say what is wrong.
+                self.stamps[path] = -1
+
+    def borrow(self, path: str, file: Path) -> None:
+        """Let a file in another work tree stand for this path."""
+        with suppress(OSError):
+            self.stamps[path] = stamp_of(file.lstat())
+            self._borrowed[path] = file
+
+    def file(self, path: str) -> Path:
+        return self._borrowed.get(path) or self._folder / path
+
+    def _skip_folder(self, error: OSError) -> None:
+        message = f"Cannot list {error.filename}: {error.strerror}."
+        self.skipped.append(AdrlError("unreadable_file", message))
+
+    def _skip_file(self, path: str, entry: os.DirEntry[str]) -> None:
+        if not entry.is_symlink():
+            cause = "is not a regular file with a UTF-8 name"
+        elif not Path(os.path.realpath(self._folder / path)).is_relative_to(self._folder):
+            cause = "is a symbolic link that leaves the folder"
+        else:
+            return
+        self.skipped.append(AdrlError("unreadable_file", f"{path!r} {cause}."))

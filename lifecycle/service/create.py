@@ -1,0 +1,43 @@
+"""Adding a record within a session. Every way of making one ends here."""
+
+from lifecycle.core.adr import editing as adr_editing
+from lifecycle.core.adr.case import Call
+from lifecycle.core.adr.guards import may_send
+from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.errors import BadInput
+from lifecycle.core.validation import validated
+from lifecycle.records.session import Session
+
+
+def create(session: Session, draft: ADREntity, call: Call) -> ADREntity:
+    """Stage the draft under the next id. An id, path or history that it carries is replaced."""
+    # Fields may have been assigned since it was built.
+    draft = validated(ADREntity, dict(draft), "The record")
+    adr_editing.check_title(draft.title)
+    links = [Link(kind=link.kind, target=link_target(session, link)) for link in draft.links]
+    created_at = draft.created_at or call.now
+    draft = draft.with_links(links).model_copy(update={"created_at": created_at})
+    record = session.place(draft, (draft.decided_at or created_at).date())
+    adr_editing.begin(session, record, call)
+    return session.get(record.id)
+
+
+def link_target(session: Session, link: Link) -> str:
+    try:
+        return session.get(link.target).id
+    except BadInput as error:
+        # A related record may be on a branch that is not merged yet.
+        is_ahead = error.code == "not_found" and session.target(link.target).number is not None
+        if link.kind is LinkKind.RELATES and is_ahead:
+            return link.target
+        raise
+
+
+def first_status(session: Session, call: Call) -> ADRStatus:
+    """What a decision that a person made starts as, when it is recorded for them."""
+    settings = session.workspace.config.section("capture")
+    status = settings.text("status", ADRStatus.ACCEPTED.value)
+    if status not in (ADRStatus.ACCEPTED, ADRStatus.PROPOSED):
+        raise settings.invalid("status", '"accepted" or "proposed"')
+    return ADRStatus(status) if may_send(call, "accept") else ADRStatus.PROPOSED

@@ -1,0 +1,1 @@
+"""Words, lines, passages and encodings. Nothing here knows about records."""

@@ -1,0 +1,70 @@
+"""A record's text cut into passages of plain prose, to score, embed and show."""
+
+import re
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+_HEADING: Final = re.compile(r"(?:#{1,6}|={1,6})\s+(\S.*)")
+_RULE: Final = re.compile(r"[-=~^*_+#`|:\s]*")
+_LINK: Final = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\n]{0,500}\)")
+_NOISE: Final = re.compile(r"<!--.{0,2000}?-->|https?://[^\s)>\]]+|\*\*|`+|^#+ ", re.DOTALL | re.M)
+_FRONT_MATTER: Final = re.compile(r"\A---\n.{0,4000}?\n---\n", re.DOTALL)
+_SENTENCE_END: Final = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+
+
+class Passage(NamedTuple):
+    heading: str
+    text: str
+
+
+def plain(text: str) -> str:
+    """On one line, without link targets, comments, emphasis and heading marks."""
+    return " ".join(_NOISE.sub("", _LINK.sub(r"\1", text)).split())
+
+
+def passages(text: str, most_chars: int) -> list[Passage]:
+    """Whole sentences, packed up to the size. No passage runs past a heading."""
+    found: list[Passage] = []
+    for heading, section in _sections(_FRONT_MATTER.sub("", text)):
+        packed = ""
+        for sentence in _sentences(plain(section), most_chars):
+            if packed and len(packed) + len(sentence) >= most_chars:
+                found.append(Passage(heading, packed))
+                packed = ""
+            packed = f"{packed} {sentence}".lstrip()
+        if packed:
+            found.append(Passage(heading, packed))
+    return found
+
+
+def _sections(text: str) -> Iterator[tuple[str, str]]:
+    heading, is_code = "", False
+    lines: list[str] = []
+    for line in text.splitlines():
+        title = None
+        if line.startswith(("```", "~~~")) and len(set(line.strip())) + (len(line) < 5) > 1:
+            is_code = not is_code
+        elif not is_code and (marked := _HEADING.match(line)):
+            title = marked[1]
+        elif not _RULE.fullmatch(line):
+            lines.append(line)
+        elif not line.strip():
+            lines.append("")
+        elif lines and len(set(line.strip())) == 1 and 0 < len(lines[-1]) <= len(line) + 2:
+            title = lines.pop()
+        if title is not None:
+            yield heading, "\n".join(lines)
+            heading, lines = plain(title), []
+    yield heading, "\n".join(lines)
+
+
+def _sentences(text: str, most_chars: int) -> Iterator[str]:
+    for sentence in _SENTENCE_END.split(text):
+        start = 0
+        while len(sentence) - start > most_chars:
+            space = sentence.rfind(" ", start + most_chars // 2, start + most_chars)
+            end = space if space > 0 else start + most_chars
+            yield sentence[start:end].strip()
+            start = end
+        if rest := sentence[start:].strip():
+            yield rest

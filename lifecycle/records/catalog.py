@@ -135,8 +135,8 @@ class Catalog(Cache):
         """The records that epics wrote or changed, or those that one epic wrote, by number."""
         rows = self.query(
             "SELECT id, path, status, epic FROM records"
-            " WHERE by_epic AND (?1 IS NULL OR epic = ?1) ORDER BY number",
-            epic,
+            " WHERE by_epic AND (? IS NULL OR epic = ?) ORDER BY number",
+            *(epic, epic),
         )
         return [EpicRecord(*row) for row in rows]
 

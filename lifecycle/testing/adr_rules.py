@@ -22,7 +22,17 @@ from lifecycle.testing.harness import Harness
 from lifecycle.testing.invariants import check_records
 
 _MOST_RECORDS: Final = 7
-_ASSIGNED: Final = {"id", "number", "path", "date", "history", "decided_at", "links", "supersedes"}
+_ASSIGNED: Final = {
+    "id",
+    "number",
+    "path",
+    "location",
+    "date",
+    "history",
+    "decided_at",
+    "links",
+    "supersedes",
+}
 
 
 class ADRStateMachine(Harness):

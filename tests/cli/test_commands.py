@@ -12,7 +12,17 @@ import pytest
 from lifecycle.cli.root import root
 from tests.support import ADRL
 
-LIST_KEYS = {"id", "number", "title", "status", "date", "file", "supersedes", "superseded_by"}
+LIST_KEYS = {
+    "location",
+    "id",
+    "number",
+    "title",
+    "status",
+    "date",
+    "file",
+    "supersedes",
+    "superseded_by",
+}
 
 
 def test_json_contract(project):

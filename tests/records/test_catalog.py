@@ -115,7 +115,7 @@ def test_links_and_pipes_in_the_folder_are_not_followed(project, tmp_path):
 def test_catalog_and_files_agree(project):
     outcome = project.service.accept_adr(project.add("B", supersedes=project.add("A")))
     with Catalog(project.service.workspace) as catalog:
-        assert catalog.document(outcome.record.path).items() <= outcome.as_json().items()
+        assert catalog.record(outcome.record.path).items() <= outcome.as_json().items()
 
 
 def test_sub_folder_that_becomes_a_link_leaves_the_catalog(project, tmp_path):

@@ -19,9 +19,11 @@ PATIENCE = 600
 
 
 @pytest.fixture
-def llama(tmp_path):
+def llama(request, tmp_path):
     program, model = map(os.environ.get, ("ADRL_TEST_LLAMA_SERVER", "ADRL_TEST_LLAMA_MODEL"))
     if not program or not model:
+        # The model's converter comes with the corpus, so without that there is nothing to set up.
+        request.getfixturevalue("corpus")
         pytest.skip("llama.cpp is not set up: source .ci/setup.d/llm.sh")
     log = tmp_path / "llama.log"
     command = [program, "-m", model, "--host", "127.0.0.1", "--port", "0", "-c", "2048", "-t", "1"]

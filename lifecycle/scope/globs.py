@@ -2,15 +2,47 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Final
+from typing import Final, NamedTuple
 
 Segments = tuple[str, ...]
 
 _ANY_DEPTH: Final = "**"
 _BRACES: Final = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_SPELLINGS: Final = 256
+
+
+class Scope(NamedTuple):
+    """A record's or an epic's scope. An empty one covers nothing: its files are inferred."""
+
+    globs: tuple[str, ...]
+    #: The `!` globs, without the mark. They win wherever they stand.
+    exceptions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, written: Iterable[str]) -> "Scope":
+        """Exceptions alone mean everything else."""
+        entries = [entry.strip() for entry in written if entry.strip()]
+        exceptions = tuple(entry[1:] for entry in entries if entry[0] == "!")
+        globs = tuple(entry for entry in entries if entry[0] != "!")
+        return cls(globs or ((_ANY_DEPTH,) if exceptions else ()), exceptions)
+
+    def excepts(self, path: str) -> bool:
+        return any(matches(glob, path) for glob in self.exceptions)
+
+    def covers(self, path: str) -> bool:
+        return any(matches(glob, path) for glob in self.globs) and not self.excepts(path)
+
+    def overlaps(self, other: "Scope") -> bool:
+        """Whether a file could be in both. Globs are compared, so it need not exist yet."""
+        return any(
+            not self.excepts(shared) and not other.excepts(shared)
+            for ours in self.globs
+            for theirs in other.globs
+            for shared in _shared(ours, theirs)
+        )
 
 
 def matches(glob: str, path: str) -> bool:
@@ -49,6 +81,23 @@ def segments(path: str) -> Segments:
 
 def is_wild(text: str) -> bool:
     return any(sign in text for sign in "*?[{")
+
+
+def _shared(one: str, other: str) -> list[str]:
+    """The part that two globs have in common, as globs: whichever lies within the other."""
+    return [
+        path
+        for outer, inner in ((one, other), (other, one))
+        for spelling in _spellings(inner)
+        # `src/**` meets `*.py` in `src/**/*.py`.
+        for path in (spelling, *_floating_into(outer, spelling))
+        if matches(outer, path)
+    ]
+
+
+def _floating_into(glob: str, folder: str) -> list[str]:
+    names = [p[-1] for p in _patterns(glob) if len(p) == 2 and p[0] == _ANY_DEPTH]
+    return [f"{folder}/{name}" for name in names if is_wild(name) and folder.endswith(("**", "/"))]
 
 
 @lru_cache(maxsize=4096)

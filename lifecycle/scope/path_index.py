@@ -64,13 +64,13 @@ class PathIndex(DerivedIndex):
         ]
 
     def _add(self, db: sqlite3.Connection, doc: int, fields: Fields, text: str) -> None:
-        scope = [glob.strip() for glob in fields["scope"]]
-        exceptions = json.dumps([glob[1:] for glob in scope if glob[:1] == "!"])
-        globs = [glob for glob in scope if glob[:1] != "!"] if scope else mentioned_globs(text)
+        scope = scopes.Scope.of(fields["scope"])
+        exceptions = json.dumps(scope.exceptions)
+        globs = scope.globs or mentioned_globs(text)
         db.executemany(
             "INSERT INTO claims VALUES (?, ?, ?, ?, ?)",
             [
-                (doc, g, anchor, bool(scope), exceptions)
+                (doc, g, anchor, bool(scope.globs), exceptions)
                 for g in globs
                 for anchor in scopes.anchors(g)
             ],

@@ -8,14 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import Final
 
+from lifecycle.codebase.files import list_files
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.core.errors import AdrlError
-from lifecycle.git.run import run_git
 from lifecycle.project.files import read_text
-from lifecycle.project.walk import SKIPPED_FOLDERS
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
-from lifecycle.scope.globs import anchors, is_wild, matches, segments
+from lifecycle.scope.globs import Scope, anchors, is_wild, matches, segments
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.snapshot import Snapshot
 
@@ -28,8 +27,8 @@ def empty_scopes(catalog: Catalog, folder: Snapshot) -> Iterator[Finding]:
         return
     is_matched = cache(_ProjectFiles(catalog.workspace).is_matched)
     for entry in scoped:
-        for glob in entry.scope:
-            if not glob.lstrip().startswith("!") and not is_matched(glob):
+        for glob in Scope.of(entry.scope).globs:
+            if not is_matched(glob):
                 yield Finding(
                     entry.path,
                     _line_of(glob, catalog.file(entry.path)),
@@ -47,7 +46,7 @@ class _ProjectFiles:
     def __init__(self, workspace: Workspace) -> None:
         self._root = workspace.root
         self._by_name: dict[str, list[str]] = defaultdict(list)
-        for path in _paths(workspace):
+        for path in list_files(workspace, submodules=True):
             for name in {"", *segments(path)}:
                 self._by_name[name].append(path)
 
@@ -61,24 +60,6 @@ class _ProjectFiles:
         if plain and "{" not in glob:
             names = {min(plain, key=lambda name: len(self._by_name[name]))}
         return any(matches(glob, path) for name in names for path in self._by_name[name])
-
-
-def _paths(workspace: Workspace) -> Iterator[str]:
-    if workspace.git:
-        with suppress(AdrlError):
-            yield from _known_to_git(workspace.root)
-            return
-    for parent, folders, files in os.walk(workspace.root):
-        folders[:] = [name for name in folders if name != ".git" and name not in SKIPPED_FOLDERS]
-        yield from (os.path.relpath(os.path.join(parent, name), workspace.root) for name in files)
-
-
-def _known_to_git(root: Path) -> set[str]:
-    def listed(*options: str) -> set[bytes]:
-        return set(run_git(root, "ls-files", "-z", *options).split(b"\0"))
-
-    names = listed("--recurse-submodules") | listed("--others", "--exclude-standard")
-    return set(map(os.fsdecode, names - listed("--deleted")))
 
 
 def _line_of(glob: str, file: Path) -> int:

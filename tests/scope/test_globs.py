@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.scope.globs import anchors, matches, segments
+from lifecycle.scope.globs import Scope, anchors, matches, segments
 
 
 @pytest.mark.parametrize(
@@ -38,3 +38,29 @@ def test_hostile_globs_end():
 @given(st.text("ab/*{,}", max_size=10), st.text("ab/", max_size=8))
 def test_the_index_can_find_every_match_by_an_anchor(glob, path):
     assert not matches(glob, path) or anchors(glob) & {"", *segments(path)}
+
+
+def test_exceptions_win_and_alone_mean_everything_else():
+    for written in (["!src/legacy", "src/**"], ["!src/legacy"]):
+        scope = Scope.of(written)
+        assert (scope.covers("src/a.py"), scope.covers("src/legacy/a.py")) == (True, False)
+    assert not Scope.of([" "]).covers("a")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "overlap"),
+    [
+        ("src/** !src/legacy", "src/db/**", True),
+        ("src/** !src/legacy", "src/legacy/**", False),
+        ("src/** !src/legacy/**", "src/legacy/a.py", False),
+        ("src/** !src/legacy", "src/**", True),
+        ("src/**", "web/**", False),
+        ("src/**", "*.py", True),
+        ("src/*.ts", "*.py", False),
+        ("{src,web}/a/**", "web/**", True),
+        ("", "**", False),
+    ],
+)
+def test_whether_two_scopes_overlap(one, other, overlap):
+    one, other = Scope.of(one.split()), Scope.of(other.split())
+    assert one.overlaps(other) is other.overlaps(one) is overlap

@@ -1,0 +1,169 @@
+"""The project's files, with or without git, and which of them are not worth reading."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Final, Literal, NamedTuple
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.git.run import run_git
+from lifecycle.project.workspace import Workspace
+
+#: Why a file is passed over. Empty if it is not.
+Skip = Literal["", "binary", "generated", "vendored", "huge", "unreadable", "missing"]
+
+#: Larger files are data, not code that someone edits.
+MAX_SOURCE_BYTES: Final = 1024 * 1024
+
+_VENDORED_FOLDERS: Final = """
+    node_modules bower_components jspm_packages vendor vendored _vendor third_party third-party
+    thirdparty 3rdparty site-packages pods carthage .yarn .venv venv .terraform .bundle godeps
+"""
+_GENERATED_FOLDERS: Final = """
+    __pycache__ __generated__ generated __snapshots__ dist .next .nuxt .tox .gradle .dart_tool
+    .mypy_cache .pytest_cache .ruff_cache .git .hg .svn
+"""
+_LOCK_FILES: Final = """
+    package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json go.sum go.work.sum
+    package.resolved .terraform.lock.hcl gradle.lockfile gradlew gradlew.bat mvnw mvnw.cmd
+"""
+_BINARY_SUFFIXES: Final = """
+    png jpg jpeg gif webp avif bmp ico icns tif tiff psd svg pdf doc docx xls xlsx ppt pptx odt
+    zip gz tgz bz2 xz zst 7z rar tar jar war aar apk whl nupkg deb rpm dmg iso exe dll so dylib a o
+    obj lib class pyc wasm bin pdb woff woff2 ttf otf eot mp3 mp4 mov avi wav ogg webm flac db
+    sqlite sqlite3 parquet pkl npy npz onnx pt h5 p12 pfx jks keystore der snk
+"""
+_VENDORED: Final = frozenset(_VENDORED_FOLDERS.split())
+_GENERATED: Final = frozenset(_GENERATED_FOLDERS.split())
+_LOCKS: Final = frozenset(_LOCK_FILES.split())
+_BINARY: Final = frozenset(_BINARY_SUFFIXES.split())
+_GENERATED_ENDINGS: Final = (
+    *(".lock", ".min.js", ".min.css", ".bundle.js", ".map", ".snap", ".pb.go", ".pb.gw.go"),
+    *(".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", "_pb.js", "_pb.d.ts", "_pb.rb"),
+    *(".g.dart", ".freezed.dart", ".g.cs", ".designer.cs", "_generated.go", ".gen.go", ".gen.ts"),
+)
+# Without git there is no ignore list, so the usual build folders are left out by name.
+_BUILD_FOLDERS: Final = frozenset({"build", "target", "obj", "out", "coverage", "_build"})
+_GENERATED_MARK: Final = (
+    r"(?im)^\W*(?:@generated\b|<auto-?generated|(?:code )?generated (?:by|from|with) .*do not edit"
+    r"|(?:this (?:file|code|class) (?:is|was|has been) )(?:auto(?:matically)?[- ]?)?generated\b"
+    r"|auto(?:matically)?[- ]?generated (?:by|file|code|from)\b)"
+)
+_HEADER_CHARS: Final = 1000
+_MINIFIED_LINE_CHARS: Final = 1000
+_TEST: Final = (
+    r"(?:^|/)(?i:tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|[\w.]+[._-]tests?)/"
+    r"|(?:^|/)(?:test_[^/]*|conftest\.py|[^/]*(?:[._-](?:tests?|spec)|[a-z\d](?:Tests?|Spec))\.\w+)$"
+)
+
+
+class Source(NamedTuple):
+    #: With `\n` line ends. Empty if the file was passed over.
+    text: str
+    skipped: Skip = ""
+
+
+def list_files(workspace: Workspace, *, submodules: bool = False) -> list[str]:
+    """Every file that git tracks or would track, relative to the project's root, sorted."""
+    if workspace.git:
+        with suppress(AdrlError):
+            return sorted(_known_to_git(workspace.root, submodules))
+    return sorted(_walked(workspace.root))
+
+
+def source_files(workspace: Workspace) -> list[str]:
+    """`list_files`, less what its name or .gitattributes shows to be no one's to edit."""
+    marked = marked_in_attributes(workspace)
+    return [p for p in list_files(workspace) if p not in marked and not skipped_by_name(p)]
+
+
+def marked_in_attributes(workspace: Workspace) -> set[str]:
+    """The files that .gitattributes calls `linguist-generated` or `linguist-vendored`."""
+    marks = [f":(attr:linguist-{k}{v})" for k in ("generated", "vendored") for v in ("", "=true")]
+    if workspace.git:
+        with suppress(AdrlError):
+            return _listed(workspace.root, "--cached", "--others", "--exclude-standard", *marks)
+    return set()
+
+
+def skipped_by_name(path: str) -> Skip:
+    *folders, name = path.lower().split("/")
+    if not _VENDORED.isdisjoint(folders):
+        return "vendored"
+    if not _GENERATED.isdisjoint(folders) or name in _LOCKS or name.endswith(_GENERATED_ENDINGS):
+        return "generated"
+    return "binary" if "." in name and name.rpartition(".")[2] in _BINARY else ""
+
+
+def is_test(path: str) -> bool:
+    return bool(re.search(_TEST, path))
+
+
+def read_source(root: Path, path: str) -> Source:
+    """Never raises, and follows no symbolic link out of the project."""
+    if skipped := skipped_by_name(path):
+        return Source("", skipped)
+    file = os.path.join(root, path)
+    try:
+        status = os.lstat(file)
+        is_inside = os.path.realpath(file).startswith(os.path.join(root, ""))
+        if not stat.S_ISREG(status.st_mode) or not is_inside:
+            return Source("", "unreadable")
+        if status.st_size > MAX_SOURCE_BYTES:
+            return Source("", "huge")
+        with open(file, "rb") as opened:
+            return source_of(opened.read(status.st_size + 1))
+    except (FileNotFoundError, NotADirectoryError):
+        return Source("", "missing")
+    except (OSError, ValueError):
+        return Source("", "unreadable")
+
+
+def source_of(data: bytes) -> Source:
+    """The text of a file or a git blob, judged by its content alone."""
+    if len(data) > MAX_SOURCE_BYTES:
+        return Source("", "huge")
+    if (text := _decoded(data)) is None:
+        return Source("", "binary")
+    is_minified = len(text) > 5 * _MINIFIED_LINE_CHARS and (
+        len(text) > _MINIFIED_LINE_CHARS * (text.count("\n") + 1)
+    )
+    header = text[:_HEADER_CHARS]
+    if is_minified or ("generated" in header.lower() and re.search(_GENERATED_MARK, header)):
+        return Source("", "generated")
+    return Source(text)
+
+
+def _decoded(data: bytes) -> str | None:
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    from lifecycle.text.encoding import decode
+
+    try:
+        return decode(data, "The file").text
+    except AdrlError as error:
+        # In an encoding that cannot be told, the code itself is still ASCII.
+        return None if error.code == "not_text" else _decoded(data.decode("latin-1").encode())
+
+
+def _known_to_git(root: Path, submodules: bool) -> set[str]:
+    tracked = _listed(root, "--recurse-submodules" if submodules else "--cached")
+    others = _listed(root, "--others", "--exclude-standard")
+    # A name that ends in a slash is another repository or work tree.
+    return {name for name in tracked | others if name[-1] != "/"} - _listed(root, "--deleted")
+
+
+def _listed(root: Path, *options: str) -> set[str]:
+    return set(os.fsdecode(run_git(root, "ls-files", "-z", *options)).split("\0")) - {""}
+
+
+def _walked(root: Path) -> Iterator[str]:
+    left_out = _VENDORED | _GENERATED | _BUILD_FOLDERS
+    for parent, folders, files in os.walk(root):
+        folders[:] = [name for name in folders if name.lower() not in left_out]
+        prefix = Path(parent).relative_to(root).as_posix()
+        yield from (name if prefix == "." else f"{prefix}/{name}" for name in files)

@@ -38,7 +38,9 @@ def read_source(source: str) -> str:
 def load_payload(source: str) -> dict[str, Any]:
     text = read_source(source)
     try:
-        values = json.loads(text)
+        values = json.loads(text, object_pairs_hook=_without_repeats)
+    except KeyError as repeated:
+        raise _repeated_key(text, source_name(source), repeated.args[0]) from None
     except (ValueError, RecursionError):
         from lifecycle.text.safe_yaml import load_yaml
 
@@ -50,6 +52,27 @@ def load_payload(source: str) -> dict[str, Any]:
             'Give JSON such as {"reason": "..."}, or the same in YAML.',
         )
     return values
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for key, value in pairs:
+        if key in values:
+            raise KeyError(key)
+        values[key] = value
+    return values
+
+
+def _repeated_key(text: str, source: str, key: str) -> BadInput:
+    """`json` does not tell the line, but nearly all JSON is also YAML, whose reader does."""
+    from lifecycle.text.safe_yaml import RepeatedKey, load_yaml
+
+    try:
+        load_yaml(text.replace("\t", " "), source)
+    except BadInput as error:
+        if isinstance(error, RepeatedKey):
+            return error
+    return BadInput("bad_input", f"{source} repeats the key `{key[:80]}`.", "Give it once.")
 
 
 def as_defaults(values: dict[str, Any], command: click.Command, source: str) -> dict[str, Any]:
@@ -67,6 +90,9 @@ def as_defaults(values: dict[str, Any], command: click.Command, source: str) -> 
             fields = ", ".join(dict.fromkeys(str(param.name) for param in params.values()))
             message = f"{source_name(source)}: `{key}` is not a field of `{command.name}`."
             raise BadInput("bad_input", message, f"Its fields are: {fields}.")
+        if value is not None and found.name in defaults:
+            message = f"{source_name(source)}: `{key}` gives `{found.name}` a second time."
+            raise BadInput("bad_input", message, "Give it under one name.")
         if value is not None:
             defaults[str(found.name)] = _shaped(value, found, f"{source_name(source)}: `{key}`")
     return defaults

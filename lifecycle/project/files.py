@@ -13,6 +13,8 @@ from lifecycle.core.limits import MAX_BYTES
 TEMPORARY_SUFFIX: Final = ".adrl-tmp"
 #: Marks a folder that `adrl site` wrote, and lists its files.
 SITE_MANIFEST: Final = ".adrl-site.json"
+_MAX_NAME_BYTES: Final = 255
+_MAX_PATH_CHARS: Final = 3000
 
 
 def too_large(source: object) -> BadInput:
@@ -93,7 +95,20 @@ def sync_folder(folder: Path) -> None:
 
 def within(path: Path, boundary: Path) -> Path:
     """The real path, provided that no `..` or symbolic link takes it out of `boundary`."""
-    real = Path(os.path.realpath(path))
+    try:
+        real = Path(os.path.realpath(path))
+        is_possible = all(len(os.fsencode(name)) <= _MAX_NAME_BYTES for name in real.parts)
+    except ValueError:
+        is_possible = False
+    if not is_possible or "\0" in str(real) or len(str(real)) > _MAX_PATH_CHARS:
+        raise BadInput(
+            "bad_path",
+            f"{str(path)[:200]!r} cannot be a path: it is too long, or holds a NUL or broken text.",
+            "Correct it and retry.",
+        )
+    # Only a loop of links leaves one unresolved, and with it whatever follows in the path.
+    if any(os.path.islink(place) for place in (real, *real.parents)):
+        raise BadInput("bad_path", f"{path} leads into a loop of symbolic links.", "Remove them.")
     if not real.is_relative_to(os.path.realpath(boundary)):
         raise BadInput(
             "outside_folder",

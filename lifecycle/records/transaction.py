@@ -16,6 +16,7 @@ from lifecycle.project.files import (
     within,
     write_failure,
 )
+from lifecycle.project.guard import guarded
 from lifecycle.project.workspace import Workspace
 from lifecycle.records import journal
 from lifecycle.records.journal import FileChange
@@ -47,7 +48,10 @@ class Transaction:
         if data is not None and len(data) > MAX_BYTES:
             raise too_large(path.name)
         self.read(path)
-        self._staged[self._confined(path)] = data
+        real = self._confined(path)
+        inside = (root for root in self._boundaries[::-1] if real.is_relative_to(root))
+        guarded(path, next(inside))
+        self._staged[real] = data
 
     @property
     def changes(self) -> list[FileChange]:
@@ -106,11 +110,11 @@ class Transaction:
     def _boundaries(self) -> tuple[Path, ...]:
         # Kept, since in a linked worktree finding the main one reads its config.
         main = self._workspace.main()
-        return self._workspace.folder, main.folder, self._workspace.root, main.root
+        return self._workspace.folder, main.folder, main.root, self._workspace.root
 
     def _confined(self, path: Path) -> Path:
         inside = (boundary for boundary in self._boundaries if path.is_relative_to(boundary))
-        return within(path, next(inside, self._workspace.root))
+        return within(path, max(inside, key=lambda b: len(b.parts), default=self._workspace.root))
 
 
 def _check_writable(change: FileChange) -> None:

@@ -1,4 +1,4 @@
-"""Users' text inside generated Markdown, where it can open no heading, fence, comment or tag."""
+"""Users' text inside generated Markdown, where it can open no heading, fence, tag or script."""
 
 import html
 import re
@@ -8,8 +8,19 @@ from typing import Final
 from lifecycle.text.lines import one_line
 
 _CONTAINERS: Final = r"(?:[-+*][ \t]|\d{1,9}[.)][ \t]|[> \t])*+"
-_BLOCK_START: Final = re.compile(rf"^({_CONTAINERS})(?=#|```|~~~|\[[^\]]*\]:|[-=]+\s*$)")
-_ESCAPE_CODE_OR_TAG: Final = re.compile(r"\\.|(?<!`)`[^`]+`(?!`)|(<)(?=[A-Za-z/!?])")
+_BLOCK_START: Final = re.compile(rf"^({_CONTAINERS})(?=#|```|~~~|\[(?:\\.|[^\]\\])*+\]:|[-=]+\s*$)")
+# A stray backtick is escaped too: paired with one on another line, it would shift what is code.
+_ESCAPE_CODE_OR_TAG: Final = re.compile(
+    r"\\.|(?<!`)(``?)[^`]+\1(?!`)|(?P<opener><(?=[A-Za-z/!?])|`)"
+)
+#: A link to any scheme but the web's, however spelled, or whose address is on the next line.
+_ODD_LINK: Final = re.compile(
+    r"\]\((?!\s*(?:https?://|mailto:))(?=\s*+(?:$|<|\\<|[^\s()/:&\\]*+[:&\\]))", re.IGNORECASE
+)
+#: The end of a link definition that began on an earlier line.
+_DEFINITION_END: Final = re.compile(r"^((?:\\.|[^\[\]\\])*+\]):")
+_TERMINAL_CODE: Final = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_CONTROL: Final = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKUP: Final = re.compile(r"[\\`*\[\]~|$]|(?<![^\W_])_|_(?![^\W_])|<|>|&(?=#?\w+;)|@|\{(?=[{%])")
 _ENTITIES: Final = {
     "<": "&lt;",
@@ -34,11 +45,12 @@ def from_markdown(markdown: str) -> str:
 
 def prose(text: str) -> str:
     """Paragraphs and lists stay as they are."""
-    return "\n".join(_inert(text_line.rstrip()) for text_line in text.splitlines())
+    lines = _TERMINAL_CODE.sub("", text).splitlines()
+    return "\n".join(_inert(_CONTROL.sub("", each).rstrip()) for each in lines)
 
 
 def line(text: str) -> str:
-    return _inert(one_line(text))
+    return _inert(one_line(_TERMINAL_CODE.sub("", text)))
 
 
 def bullets(texts: Iterable[str]) -> str:
@@ -50,5 +62,6 @@ def cell(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    escaped = _ESCAPE_CODE_OR_TAG.sub(lambda found: "\\<" if found[1] else found[0], text)
+    escaped = _ESCAPE_CODE_OR_TAG.sub(lambda m: f"\\{m[0]}" if m["opener"] else m[0], text)
+    escaped = _DEFINITION_END.sub(r"\1\\:", _ODD_LINK.sub(r"]\\(", escaped))
     return _BLOCK_START.sub(r"\1\\", escaped)

@@ -14,8 +14,22 @@ _LOADER: Final = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS: Final = frozenset({"", "~", "null", "Null", "NULL"})
 
 
-def load_yaml(text: str, source: str) -> Any:
-    """Dicts, lists, strings and None. `source` names the text in errors."""
+class RepeatedKey(BadInput):
+    def __init__(self, source: str, key: str, line: int, first_line: int) -> None:
+        super().__init__(
+            "bad_yaml",
+            f"{source} repeats the key `{key[:80]}` at line {line} (first at line {first_line}).",
+            "One would hide the other. Join them under one key, or delete one, and retry.",
+        )
+        self.line = line
+
+
+def load_yaml(text: str, source: str, *, last_key_wins: bool = False) -> Any:
+    """Dicts, lists, strings and None. `source` names the text in errors.
+
+    A repeated key is refused, since one value would hide the other and the next write lose it.
+    `last_key_wins` is for another tool's file, which is never written back from these values.
+    """
     try:
         _check_size(text, source)
         node = yaml.compose(text, Loader=_LOADER)
@@ -26,7 +40,7 @@ def load_yaml(text: str, source: str) -> Any:
         raise BadInput(
             "bad_yaml", f"{source} is not valid YAML{where}: {problem}.", "Correct it and retry."
         ) from None
-    return None if node is None else _plain(node, source, 0)
+    return None if node is None else _plain(node, source, 0, last_key_wins)
 
 
 def _check_size(text: str, source: str) -> None:
@@ -55,16 +69,19 @@ def _check_size(text: str, source: str) -> None:
             raise _too_large(source)
 
 
-def _plain(node: yaml.Node, source: str, depth: int) -> Any:
+def _plain(node: yaml.Node, source: str, depth: int, last_key_wins: bool) -> Any:
     if depth > MAX_YAML_DEPTH:
         raise _too_large(source)
     if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, source, depth + 1) for item in node.value]
+        return [_plain(item, source, depth + 1, last_key_wins) for item in node.value]
     if isinstance(node, yaml.MappingNode):
-        return {
-            str(_plain(key, source, depth + 1)): _plain(value, source, depth + 1)
-            for key, value in node.value
-        }
+        values, lines = {}, dict[str, int]()
+        for key, value in node.value:
+            name, line = str(_plain(key, source, depth + 1, last_key_wins)), key.start_mark.line + 1
+            if name in values and not last_key_wins:
+                raise RepeatedKey(source, name, line, lines[name])
+            values[name], lines[name] = _plain(value, source, depth + 1, last_key_wins), line
+        return values
     is_bare = not getattr(node, "style", None)
     return None if is_bare and node.value in _NULLS else node.value
 

@@ -59,7 +59,7 @@ updated: date updated, lastmod, last revised, revised
 deciders: Deciders, decider, decision makers, decision maker, decided by, approvers, approved by
 deciders: decider s, decision maker s
 tags: Tags, tag, keywords, labels, categories
-scope: Scope, applies to, paths
+scope: Scope, applies to, appliesto, paths, files, globs, affected paths, affected files
 title: Title, name, short title, decision title, adr title
 meta: metadata, meta, header, document control, document information, details, properties, info
 meta: adr metadata, decision record, record details
@@ -82,6 +82,12 @@ alternatives_considered: Alternatives Considered, considered options, options co
 alternatives_considered: alternatives, considered alternatives, rejected alternatives, positions
 alternatives_considered: alternative approaches, other options, alternative solutions
 alternatives_considered: alternative options, other options considered, possible solutions
+alternatives_considered: rejected options, options rejected, alternatives rejected
+alternatives_considered: other options explored, options explored, options evaluated
+alternatives_considered: evaluated options, options analysis, approaches considered
+alternatives_considered: considered approaches, considered solutions, solutions considered
+alternatives_considered: other alternatives, evaluated alternatives, alternatives evaluated
+alternatives_considered: solution options, other approaches
 consequences: Consequences, positive consequences, negative consequences, implications, consequence
 consequences: neutral consequences, decision consequences
 other: confirmation, validation, decision drivers, pros and cons of the options, changelog

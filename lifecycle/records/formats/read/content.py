@@ -3,9 +3,11 @@
 import re
 import textwrap
 from bisect import bisect_left
+from functools import cached_property
 from typing import Final, NamedTuple
 
 from lifecycle.records.formats.read.document import Document, Field, Section
+from lifecycle.records.formats.read.options import find_chosen, is_named_an_option, refers_to_option, resolve_option
 from lifecycle.records.formats.read.placeholders import is_stub
 from lifecycle.records.formats.read.vocabulary import (
     CONTENT_ROLES,
@@ -14,6 +16,7 @@ from lifecycle.records.formats.read.vocabulary import (
     label_role,
     rank,
 )
+from lifecycle.records.formats.read.y_statement import YStatement, find_y_statement
 
 _CHOSEN: Final = re.compile(r'Chosen option: "([^"\n]+)"(?:\.?|,? because\s+(.+))', re.DOTALL)
 _DECIDING: Final = re.compile(
@@ -24,7 +27,19 @@ _DECIDING: Final = re.compile(
 _RULE: Final = re.compile(r"\s*+(?:[-*_'] ?){3,}$|\.\. _[^:]+:$|\[\[[\w-]+\]\]$")
 _CAPTION: Final = re.compile(r"(?:\*\*|__)[^*_]{1,40}(?:\*\*|__):?|\w+:")
 _TABLE_RULE: Final = re.compile(r"[\s|:=+-]*$")
+_OPTIONS: Final = "alternatives_considered"
+_ONLY_OTHERS: Final = re.compile(r"alternati|reject|other|discard", re.IGNORECASE)
+_PROS_AND_CONS: Final = re.compile(r"pros (?:and|&) cons of", re.IGNORECASE)
+_NO_OPTION: Final = re.compile(r"(?:N/A\b.*|None(?: considered)?\.?|TBD\.?|!\[.*\))$")
+_BOLD_NAME: Final = re.compile(r"\*{2,3}([^*]{2,200}?):?\*{2,3}:?\s*$")
+_REMARK: Final = re.compile(
+    r"[\W_]*(?:pros?|cons?|(?:dis)?advantages?|benefits?|drawbacks?|trade-?offs?|comparison"
+    r"|summary|conclusion|verdict|description|status|why \w+|reason\w*)"
+    r"(?: (?:and |& )?(?:cons|summary|table|matrix))?[*_]*(?::|$)|(?:good|bad|neutral), because",
+    re.IGNORECASE,
+)
 _MOST_SECTIONS: Final = 40
+_MOST_HEADINGS: Final = 200
 _NOT_CONTENT: Final = ("status", "links", "relates", "other", "date", "deciders")
 
 
@@ -79,17 +94,90 @@ class Content:
         return Choice(found[1], found[2] or "")
 
     def text(self, role: str) -> str:
-        stated = self.stated(role)
-        if role == "context":
+        if role == "decision":
+            decision = self._decision
+            if not refers_to_option(decision):
+                return decision
+            texts = [item.text for item in self._options]
+            named = resolve_option(texts, decision, self._may_list_chosen())
+            return named or resolve_option(self._weighed(), decision, True) or decision
+        if stated := self.stated(role):
             return stated
-        choice = self.choice
-        if role == "rationale":
-            return stated or (choice.because if choice and not is_stub(choice.option) else "")
-        decision = choice.option if choice else stated or self._implied_decision()
+        choice = self.choice if role == "rationale" else None
+        if choice and not is_stub(choice.option):
+            return choice.because
+        return getattr(self._summary, role) if self._summary else ""
+
+    def items(self, role: str) -> list[Item]:
+        """The consequences, or the options that were turned down."""
+        if role == "consequences":
+            items = self._listed(role)
+        else:
+            options = self._options
+            texts = [item.text for item in options]
+            chosen = find_chosen(texts, self._decision, self._may_list_chosen()) if texts else None
+            # Options that are only weighed in passing are not turned down until one is chosen.
+            is_open = chosen is None and not self.has_list(role)
+            items = [] if is_open else [item for at, item in enumerate(options) if at != chosen]
+        summary = self._summary if role == "consequences" else self.y_statement
+        if items or not summary or self.has_list(role):
+            return items
+        return [Item(text, range(0)) for text in getattr(summary, role)]
+
+    def has_list(self, role: str) -> bool:
+        """Whether the items have a section or field of their own, and are not just implied."""
+        return bool(self.sections(role) or self.field(role))
+
+    @cached_property
+    def y_statement(self) -> YStatement | None:
+        return find_y_statement(self._document.prose)
+
+    @cached_property
+    def _summary(self) -> YStatement | None:
+        """A Y-statement that stands outside the record's parts, and so can speak for each."""
+        found = self.y_statement
+        parts = (section for sections in self._sections.values() for section in sections)
+        if found and any(part.heading.start < found.lines.start < part.end for part in parts):
+            return None
+        return found
+
+    @cached_property
+    def _decision(self) -> str:
+        choice, summary = self.choice, self.y_statement
+        decision = choice.option if choice else self.stated("decision")
+        if summary and decision in ("", self._shown(summary.lines)):
+            return summary.decision
+        decision = decision or self._implied_decision()
         opening = decision.partition('Chosen option: "')[2].partition('"')[0]
         return "" if is_stub(decision) or (opening and is_stub(opening)) else decision
 
-    def items(self, role: str) -> list[Item]:
+    @cached_property
+    def _options(self) -> list[Item]:
+        """Every option that the record weighs, the chosen one too."""
+        if self.has_list(_OPTIONS):
+            return [item for item in self._listed(_OPTIONS) if not _NO_OPTION.match(item.text)]
+        return [Item(text, range(0)) for text in self._weighed()]
+
+    def _weighed(self) -> list[str]:
+        """Options that headings or lines name as such, wherever they stand."""
+        sections = self._document.sections[:_MOST_HEADINGS]
+        named = [each for each in sections if is_named_an_option(each.heading.text)]
+        if not named:
+            weighing = (each for each in sections if _PROS_AND_CONS.match(each.heading.text))
+            named = [inner for each in weighing for inner in self._inside(each)]
+        depth = min((len(each.within) for each in named), default=0)
+        texts = [each.heading.text for each in named if len(each.within) == depth]
+        if not texts and refers_to_option(self._decision):
+            own = {at for each in self.sections("decision") for at in self.body(each)}
+            lines = (line for at, line in enumerate(self._document.prose) if at not in own)
+            texts = list(filter(is_named_an_option, (line.lstrip("-*+ ") for line in lines)))
+        return texts[:_MOST_SECTIONS] if len(texts) > 1 else []
+
+    def _may_list_chosen(self) -> bool:
+        headings = [section.heading.text for section in self.sections(_OPTIONS)]
+        return bool(self.choice) or not any(map(_ONLY_OTHERS.search, headings))
+
+    def _listed(self, role: str) -> list[Item]:
         items = []
         if (field := self.field(role)) and field.values:
             items = [Item(value, range(0)) for value in field.values]
@@ -97,8 +185,7 @@ class Content:
             items = [Item(self._field_text(field), range(0))]
         for section in self.sections(role):
             items += self._items(section)
-        choice = self.choice if role == "alternatives_considered" else None
-        return [item for item in items if item.text and not (choice and item.text == choice.option)]
+        return [item for item in items if item.text]
 
     def option_headings(self, section: Section) -> list[Section]:
         """The sub-sections that each name an alternative, where no list does."""
@@ -106,7 +193,8 @@ class Content:
         own = self._document.prose[section.heading.end : section.own_end]
         if any(map(self._document.markup.item_marker.match, own)):
             return []
-        return [each for each in inner if len(each.within) == len(section.within) + 1]
+        direct = [each for each in inner if len(each.within) == len(section.within) + 1]
+        return [each for each in direct if not _REMARK.match(each.heading.text)]
 
     def _find(self, role: str) -> list[Section]:
         found = [
@@ -159,13 +247,16 @@ class Content:
         if stated := self.sections("decision"):
             # An empty section means that nothing is decided yet, unless sub-sections say it.
             inner = [each for each in self._inside(stated[0]) if not each.role]
-            return self._shown(self.body(inner[0])) if inner else ""
+            in_heading = stated[0].heading.text.partition(": ")[2]
+            return self._shown(self.body(inner[0])) if inner else in_heading
         if self.field("decision"):
             return ""
         stand_ins = [each for each in document.sections if each.role == "gist"][:20]
         stand_ins.sort(key=lambda each: (len(each.within), rank("gist", each.heading.text)))
         for section in stand_ins:
-            if text := self._shown(self.body(section)):
+            text = self._shown(self.body(section))
+            # A table of dates and names under "Proposal" is the header, not what is proposed.
+            if not all(line[:1] in "|" for line in text.split("\n")):
                 return text
         for index, line in enumerate(document.prose):
             if line and _DECIDING.search(line):
@@ -190,11 +281,38 @@ class Content:
                 Item(each.heading.text, self.trimmed(each.heading.start, each.end))
                 for each in options
             ]
+        if section.role == _OPTIONS:
+            return self._option_blocks(section.heading.end, section.own_end)
         parts = [section]
-        if section.role == "consequences" and section.own_end < section.end:
+        if section.own_end < section.end:
             end = self.body(section).stop
             parts += [each for each in self._inside(section) if each.heading.start < end]
         return [item for part in parts for item in self._blocks(part.heading.end, part.own_end)]
+
+    def _option_blocks(self, start: int, end: int) -> list[Item]:
+        """The options in a section's own text, without what introduces or discusses them."""
+        prose, marker = self._document.prose, self._document.markup.item_marker
+        bold = [(at, _BOLD_NAME.match(prose[at])) for at in range(start, end)]
+        names = [(at, name[1]) for at, name in bold if name and not _REMARK.match(name[1])]
+        if len(names) > 1:
+            stops = [*(at for at, _ in names[1:]), end]
+            return [
+                Item(name, self.trimmed(at, stop))
+                for (at, name), stop in zip(names, stops, strict=True)
+            ]
+        blocks = self._blocks(start, end)
+        if blocks and all(block.text[:1] == "|" for block in blocks):
+            return [row._replace(text=row.text.split("|")[1].strip()) for row in blocks[1:]]
+        labelled = [block for block in blocks if is_named_an_option(block.text)]
+        paragraphs = [block for block in labelled if not marker.match(prose[block.lines.start])]
+        if len(paragraphs) > 1:
+            return labelled
+        return [
+            block
+            for block in blocks
+            if not (_REMARK.match(block.text) and block is not blocks[0])
+            and (marker.match(prose[block.lines.start]) or not block.text.endswith(":"))
+        ]
 
     def _blocks(self, start: int, end: int) -> list[Item]:
         """Each list item, table row and paragraph."""

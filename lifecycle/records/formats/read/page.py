@@ -23,7 +23,9 @@ from lifecycle.records.formats.read.vocabulary import (
 )
 
 NAME_LISTS: Final = ("deciders", "tags", "scope")
-_LIST_ITEM: Final = re.compile(r"(?:\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|`[^`]{0,200}`|[^,;、])++")
+_LIST_ITEM: Final = re.compile(
+    r"(?:\{[^{}]{0,200}\}|\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|`[^`]{0,200}`|[^,;、])++"
+)
 _DEADLINE: Final = re.compile(r"next|review|revisit|expir|due|deadline|until|target", re.I)
 _GLOB: Final = re.compile(r"`([^`\s]*[/*.][^`\s]*)`|([^`\s]*(?:/\*|\*\.|\*/)[^`\s]*|[^`\s]+/)")
 
@@ -69,7 +71,8 @@ class Page:
         return spoken[0] if spoken and self.language not in spoken else self.language
 
     def field(self, role: str) -> Field | None:
-        return next((field for field in self.fields if field.role == role), None)
+        fields = self._scope_fields() if role == "scope" else self.fields
+        return next((field for field in fields if field.role == role), None)
 
     @cached_property
     def dated(self) -> tuple[dt.date | None, Span | None]:
@@ -102,13 +105,21 @@ class Page:
         return is_in_header and not _DEADLINE.search(self.document.text(field.label))
 
     def _names(self, role: str) -> list[str]:
-        if (field := self.field(role)) is None:
-            return []
+        return self._items(field) if (field := self.field(role)) else []
+
+    def _scope_fields(self) -> list[Field]:
+        """Front matter may have a `scope: backend` beside the `files` that hold the paths."""
+        fields = [field for field in self.fields if field.role == "scope"]
+        return sorted(
+            fields, key=lambda field: not re.search(r"[/*.]", "".join(field.values or ()))
+        )
+
+    def _items(self, field: Field) -> list[str]:
         texts = field.values
         if texts is None or (len(texts) == 1 and not self._is_list(field)):
             lines = texts or [self.document.text(span) for span in field.spans]
             texts = [item.strip() for line in lines for item in _LIST_ITEM.findall(line)]
-        if role == "scope" and field.form != "front":
+        if field.role == "scope" and field.form != "front":
             # In a header, "Scope" is more often prose than paths.
             globs = [_GLOB.fullmatch(text[:300]) for text in texts]
             return [glob[1] or glob[2] for glob in globs if glob] if all(globs) else []

@@ -30,7 +30,6 @@ _PROPOSAL: Final = re.compile(r"propos|recommend|solution", re.IGNORECASE)
 _NUMBERED_INDEX: Final = re.compile(
     r"^\d+[-_ ](?:adr[-_ ])?(?:index|readme|toc|overview|log)$", re.I
 )
-_Y_STATEMENT: Final = re.compile(r"in the context of\b.{0,2000}?\bwe decided", re.I | re.DOTALL)
 
 
 def read_record(data: bytes, path: str) -> ParsedRecord | None:
@@ -90,8 +89,7 @@ def _looks_like_record(page: Page, parts: set[str]) -> bool:
         page.dated[1],
         any(_PROPOSAL.match(section.heading.text) for section in document.sections),
     ]
-    is_y_statement = _Y_STATEMENT.search("\n".join(document.prose[:40])[:5000])
-    return sum(map(bool, signs)) > 1 or "decision" in parts or bool(is_y_statement)
+    return sum(map(bool, signs)) > 1 or "decision" in parts or bool(page.content.y_statement)
 
 
 def _entity(page: Page, trailer: Trailer) -> ADREntity:

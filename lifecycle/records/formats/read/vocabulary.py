@@ -21,6 +21,7 @@ _PHRASE: Final = re.compile(rf"{WORD.pattern}(?:[ '’-]{WORD.pattern}){{0,3}}")
 _ACCENT: Final = re.compile(r"[\u0300-\u036f]")
 _DECORATION: Final = re.compile(r"<[^<>]*>|\{[^{}]*\}|(?<=\s)\([^()]*\)|(?<!\w):[a-z_]+:(?=\s+\w)")
 _ALTERNATIVE_LABELS: Final = re.compile(r"\s[-–—]\s|[/&:：(（,]|\s(?:and|und|et|y|e)\s")
+_GLOSS: Final = re.compile(r"[^\s()]{1,20} \((?:(?:the|our|its) )?([^()]{1,40})\)", re.IGNORECASE)
 _LONGEST_LABEL: Final = 80
 
 
@@ -95,12 +96,16 @@ def label_role(label: str) -> str:
 
 
 def heading_role(text: str) -> str:
-    """As `label_role`, but also for "Decision: use X" and "Background and goals"."""
-    if role := label_role(text):
+    """As `label_role`, but also for "Decision: use X", "Context and goals", "What (decision)"."""
+    role = label_role(text)
+    if role in ("", "gist") and (gloss := _GLOSS.fullmatch(text)):
+        role = explained if (explained := label_role(gloss[1])) in CONTENT_ROLES else role
+    if role:
         return role
     parts = _ALTERNATIVE_LABELS.split(text[: _LONGEST_LABEL * 2], maxsplit=2)
     roles = [label_role(part) for part in parts[:2]]
-    if roles[0] in ("", "gist") and roles[-1] in CONTENT_ROLES and " - " in text:
+    is_subtitle = " - " in text or (": " in text and roles[-1] == "alternatives_considered")
+    if roles[0] in ("", "gist") and roles[-1] in CONTENT_ROLES and is_subtitle:
         return roles[-1]
     return roles[0] if roles[0] in (*CONTENT_ROLES, "status", "gist", "links", "relates") else ""
 

@@ -29,13 +29,14 @@ def write_content(draft: Draft, before: ADREntity, after: ADREntity) -> None:
     if before.context != after.context:
         _write_text(draft, "context", after.context, ["context"])
     is_redecided = (before.decision, before.rationale) != (after.decision, after.rationale)
-    options = draft.page.values[_ALTERNATIVES]
+    options, was_sentence = draft.page.values[_ALTERNATIVES], draft.page.content.choice
     if is_redecided:
         _write_decision(draft, before, after)
     for role in (_ALTERNATIVES, "consequences"):
         old, new = getattr(before, role), getattr(after, role)
         # The option that was chosen until now is in the list too.
-        if role == _ALTERNATIVES and draft.page.values[role] != options:
+        is_moved = role == _ALTERNATIVES and draft.page.values[role] != options
+        if is_moved and (was_sentence or old != new):
             old = draft.page.values[role]
         if old != new:
             _write_items(draft, role, old, new, keep_heading=after.author is not None)
@@ -62,7 +63,8 @@ def _write_decision(draft: Draft, before: ADREntity, after: ADREntity) -> None:
                 _write_text(draft, "rationale", rationale, ["rationale"])
             return
     if was_sentence or before.decision != decision:
-        _write_text(draft, "decision", decision, _DECISION_PARTS if was_sentence else ["decision"])
+        changing = _DECISION_PARTS if was_sentence else ["decision", _ALTERNATIVES]
+        _write_text(draft, "decision", decision, changing)
     if was_sentence or before.rationale != rationale:
         _write_text(draft, "rationale", rationale, _DECISION_PARTS)
 
@@ -199,14 +201,14 @@ def _new_section(page: Page, role: str, text: Lines) -> Iterator[Lines]:
 def _write_items(
     draft: Draft, role: str, old: list[str], new: list[str], keep_heading: bool
 ) -> None:
-    shown = draft.page.values[role]
+    shown = _listed(draft.page, role)
     if len(shown) != len(old):
         old = shown
     same = shared_start(old, new)
     # Removing only, as an undo does, must leave what follows alone too.
     removed = len(old) - len(new)
     is_cut = removed > 0 and old[same + removed :] == new[same:]
-    gone = draft.page.content.items(role)[same : same + removed if is_cut else None]
+    gone = draft.page.content.items(role)[same : same + removed if is_cut else len(shown)]
     if gone:
         draft.attempt(
             _without(draft.page, role, [item.lines for item in gone], keep_heading and not new),
@@ -218,6 +220,11 @@ def _write_items(
         size = 1 + len(added) // _MOST_BATCHES
         for start in range(0, len(added), size):
             _append(draft, role, added[start : start + size], as_given=False)
+
+
+def _listed(page: Page, role: str) -> list[str]:
+    """Items that are only implied, as by a Y-statement, give way to a section that lists them."""
+    return list(page.values[role]) if page.content.has_list(role) else []
 
 
 def _without(page: Page, role: str, gone: list[range], keep_heading: bool) -> Iterator[Lines]:
@@ -238,7 +245,7 @@ def _append(draft: Draft, role: str, items: list[str], as_given: bool) -> bool:
     flat = [draft.one_line(item) for item in items]
     forms = [texts] if as_given else [texts, flat, [draft.literal(each or "-") for each in flat]]
     for form in forms:
-        wanted = [*draft.page.values[role], *form]
+        wanted = [*_listed(draft.page, role), *form]
 
         def is_listed(page: Page, wanted: list[str] = wanted) -> bool:
             return bool(page.values[role] == wanted)
@@ -270,6 +277,9 @@ def _appendings(page: Page, role: str, items: list[str]) -> Iterator[Lines]:
     if marker:
         yield [*document.lines[:at], *_list(page, items, marker), *document.lines[at:]]
     yield insert_block(document.lines, at, _list(page, items, None))
+    # Where the options are names in bold, a list would read as remarks on the last of them.
+    names = [line for item in items for line in ("", f"**{item}**")]
+    yield insert_block(document.lines, at, names[1:])
 
 
 def _last_marker(page: Page, body: range) -> str | None:

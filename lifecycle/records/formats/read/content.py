@@ -7,7 +7,12 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from lifecycle.records.formats.read.document import Document, Field, Section
-from lifecycle.records.formats.read.options import find_chosen, is_named_an_option, refers_to_option, resolve_option
+from lifecycle.records.formats.read.options import (
+    find_chosen,
+    is_named_an_option,
+    refers_to_option,
+    resolve_option,
+)
 from lifecycle.records.formats.read.placeholders import is_stub
 from lifecycle.records.formats.read.vocabulary import (
     CONTENT_ROLES,

@@ -52,7 +52,7 @@ def _load(text: str, is_toml: bool, source: str) -> dict[str, Any]:
 
             data = tomllib.loads(text)
         else:
-            data = load_yaml(text, source)
+            data = load_yaml(text, source, last_key_wins=True)
     except BadInput as error:
         if error.code == "too_large":
             raise

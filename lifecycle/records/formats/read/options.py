@@ -13,7 +13,9 @@ _KEY: Final = r"#?(\d{1,2}|[A-Z]\d?)(?![\w'’]|\.\d)"
 _LABEL: Final = re.compile(
     rf"[*_\[]*(?:{_KIND} ?{_KEY}|(\d\d?|[A-Z])(?=[.:)] )|{_KIND}(?=:))[*_]*[\s.:)–—-]*"
 )
-_REFERENCE: Final = re.compile(rf"\b{_KIND} {_KEY}|\b(?i:the (first|second|third|fourth) {_KIND})\b")
+_REFERENCE: Final = re.compile(
+    rf"\b{_KIND} {_KEY}|\b(?i:the (first|second|third|fourth) {_KIND})\b"
+)
 _OPENING: Final = 400
 # Few records need these, so they are compiled on first use.
 _ORDINALS: Final = ("first", "second", "third", "fourth")
@@ -87,7 +89,9 @@ def resolve_option(options: Sequence[str], decision: str, may_be_listed: bool) -
     return f"{decision[: found.end()]} ({name}){decision[found.end() :]}"
 
 
-def _reference(options: Sequence[str], decision: str, may_be_listed: bool) -> tuple[int, re.Match[str]] | None:
+def _reference(
+    options: Sequence[str], decision: str, may_be_listed: bool
+) -> tuple[int, re.Match[str]] | None:
     """The first option that the decision's opening refers to by label, other than to refuse it."""
     labels = [label_of(option) for option in options]
     if may_be_listed and not any(labels):

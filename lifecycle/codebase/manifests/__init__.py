@@ -1,0 +1,101 @@
+"""The dependencies that a manifest declares, read from its text. No manifest is ever run."""
+
+import re
+from fnmatch import translate
+from functools import lru_cache
+from importlib import import_module
+from typing import Final
+
+from lifecycle.codebase.manifests.base import Dependency, Kind
+from lifecycle.core.errors import BadInput
+
+__all__ = ["MANIFEST_GLOBS", "Dependency", "Kind", "dependencies_in", "is_manifest"]
+
+#: Each reader, as `module.function`, with the files that it reads. The first match wins.
+_READERS: Final = {
+    "containers.helm_chart": "Chart.yaml requirements.yaml",
+    "native.cmake": "CMakeLists.txt *.cmake",
+    "python.requirements": "*requirements*.txt *requirements*.in requirements/*.txt "
+    "requirements/*.in constraints*.txt",
+    "python.pyproject": "pyproject.toml",
+    "python.pipfile": "Pipfile",
+    "python.setup_py": "setup.py",
+    "python.setup_cfg": "setup.cfg",
+    "python.conda": "environment.yml environment.yaml",
+    "web.package_json": "package.json",
+    "web.deno": "deno.json deno.jsonc",
+    "web.composer": "composer.json",
+    "web.gems": "Gemfile gems.rb *.gemfile *.gemspec",
+    "web.mix": "mix.exs",
+    "jvm.pom": "pom.xml",
+    "jvm.gradle": "*.gradle *.gradle.kts",
+    "jvm.version_catalog": "*.versions.toml",
+    "jvm.sbt": "*.sbt",
+    "jvm.clojure": "deps.edn project.clj",
+    "dotnet.msbuild": "*.csproj *.fsproj *.vbproj Directory.*.props Directory.*.targets "
+    "Packages.props packages.config",
+    "dotnet.paket": "paket.dependencies",
+    "native.go_mod": "go.mod",
+    "native.cargo": "Cargo.toml",
+    "native.conan": "conanfile.txt conanfile.py",
+    "native.vcpkg": "vcpkg.json",
+    "native.meson": "meson.build",
+    "haskell.cabal": "*.cabal",
+    "haskell.hpack": "package.yaml",
+    "haskell.stack": "stack.yaml",
+    "mobile.swift": "Package.swift",
+    "mobile.pods": "Podfile",
+    "mobile.pubspec": "pubspec.yaml",
+    "containers.dockerfile": "Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile "
+    "Containerfile",
+    "containers.images": "*compose.y*ml docker-compose*.y*ml compose.*.y*ml values.y*ml "
+    "values-*.y*ml",
+    "terraform.configuration": "*.tf *.tofu",
+}
+#: As the last parts of a path. For git, put `:(glob)**/` before each.
+MANIFEST_GLOBS: Final = tuple(glob for globs in _READERS.values() for glob in globs.split())
+_NO_MANIFEST: Final = (".md", ".rst", ".dockerignore")
+
+
+def is_manifest(path: str) -> bool:
+    return _reader_of(path) is not None
+
+
+def dependencies_in(path: str, text: str) -> list[Dependency]:
+    """In the order of their lines. Raises `BadInput` (`unparsable`) for a broken manifest."""
+    reader = _reader_of(path)
+    if reader is None or not text.strip():
+        return []
+    module, _, function = reader.partition(".")
+    read = getattr(import_module(f"{__name__}.{module}"), function)
+    try:
+        found = set(read(text.removeprefix("\ufeff").replace("\r\n", "\n"), path))
+    except (ValueError, RecursionError, BadInput) as error:
+        cause = error.message if isinstance(error, BadInput) else error
+        raise BadInput("unparsable", f"{path} cannot be parsed: {cause}", "Correct it.") from None
+    return sorted(found, key=lambda dependency: (dependency.line, dependency))
+
+
+def _reader_of(path: str) -> str | None:
+    if path.endswith(_NO_MANIFEST):
+        return None
+    folder, _, name = path.rpartition("/")
+    is_in_requirements = name.endswith((".txt", ".in")) and "/requirements/" in f"/{folder}/"
+    return _reader_named(name) or ("python.requirements" if is_in_requirements else None)
+
+
+@lru_cache(maxsize=4096)
+def _reader_named(name: str) -> str | None:
+    for reader, globs in _READERS.items():
+        if any(_matches(name, glob) for glob in globs.split()):
+            return reader
+    return None
+
+
+def _matches(name: str, glob: str) -> bool:
+    # Most names fail on the ends, which spares compiling each glob at start-up.
+    first, *rest = glob.split("*")
+    if not rest:
+        return name == glob
+    has_ends = name.startswith(first) and name.endswith(rest[-1])
+    return has_ends and bool(re.match(translate(glob), name))

@@ -1,0 +1,89 @@
+"""The manifests of Go, Rust, C and C++."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from lifecycle.codebase.manifests.base import (
+    HASH,
+    Dependency,
+    Kind,
+    Toml,
+    items,
+    line_at,
+    line_of,
+    table,
+    version_in,
+    without,
+    without_comments,
+)
+
+_CARGO: Final[dict[str, Kind]] = {
+    "dependencies": "direct",
+    "dev-dependencies": "dev",
+    "build-dependencies": "dev",
+}
+
+
+def go_mod(text: str, path: str) -> Iterator[Dependency]:
+    block = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        code, _, comment = line.partition("//")
+        words = code.replace("(", " ( ").split()
+        if words[-1:] in (["("], [")"]):
+            block = words[0] if words[-1] == "(" else ""
+            continue
+        verb, *rest = [block, *words] if block else words or [""]
+        if verb == "require" and len(rest) == 2:
+            kind: Kind = "indirect" if comment.strip().startswith("indirect") else "direct"
+            yield Dependency(rest[0].strip('"'), "go", number, kind, rest[1])
+
+
+def cargo(text: str, path: str) -> Iterator[Dependency]:
+    toml = Toml(text)
+    targets = [("target", name) for name in table(toml.data, "target")]
+    for parent in ((), ("workspace",), *targets):
+        for section, kind in _CARGO.items():
+            for alias, value in table(toml.data, *parent, section).items():
+                name = str(table(value).get("package", alias))
+                line = toml.line_of(*parent, section, alias)
+                yield Dependency(name, "cargo", line, kind, version_in(value))
+
+
+def cmake(text: str, path: str) -> Iterator[Dependency]:
+    text = without_comments(without(text, r"#\[(=*)\[.*?\]\1\]"), HASH)
+    declared = (
+        r"(?im)^[ \t]*(?:(?:find_package|find_dependency|FetchContent_Declare|ExternalProject_Add"
+        r"|hunter_add_package)\s*\(\s*|pkg_(?:check_modules|search_module)\s*\(\s*\w+"
+        r"(?:\s+(?:REQUIRED|QUIET|IMPORTED_TARGET|GLOBAL))*\s+"
+        r"""|CPM(?:Add|Find)Package\s*\(\s*(?:NAME\s+|"\w+:[\w.-]+/))"?([\w.+-]+)"""
+    )
+    for found in re.finditer(declared, text):
+        yield Dependency(found[1], "native", line_at(text, found.start(1)))
+
+
+def conan(text: str, path: str) -> Iterator[Dependency]:
+    text = without_comments(text, HASH)
+    if path.endswith(".txt"):
+        lists = r"\[(\w*)requires\]([^\[]*(?:(?<=/)\[[^\[]*)*)"
+    else:
+        lists = r"\b(\w*)requires\s*(?:=\s*[\[(]|\(|=)((?:\s*[\"'][^\"'\n]*[\"']\s*,?)+)"
+    for listed in re.finditer(lists, text):
+        for found in re.finditer(r"(?<![\w.@/+-])([\w.+-]+)/([^\s@\"']+)", listed[2]):
+            line = line_at(text, listed.start(2) + found.start())
+            yield Dependency(found[1], "native", line, "dev" if listed[1] else "direct", found[2])
+
+
+def vcpkg(text: str, path: str) -> Iterator[Dependency]:
+    data = table(json.loads(text))
+    for owner in (data, *table(data, "features").values()):
+        for entry in items(table(owner).get("dependencies")):
+            name = str(table(entry).get("name", entry))
+            yield Dependency(name, "native", line_of(text, '"dependencies"', f'"{name}"'))
+
+
+def meson(text: str, path: str) -> Iterator[Dependency]:
+    text = without_comments(text, HASH)
+    for found in re.finditer(r"\b(?:dependency|subproject)\(\s*'([\w.+-]+)'", text):
+        yield Dependency(found[1], "native", line_at(text, found.start(1)))

@@ -16,11 +16,12 @@ _MARKS: Final = (
 )
 _LINE_END: Final = re.compile(r"\r\n|\r|\n")
 _LINE: Final = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_COLOUR_CODE: Final = r"\x1b\[[\d;:]*[mK]|\x1b\(B"
 _CONTROL: Final = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class Decoded(NamedTuple):
-    #: With `\n` line ends and no byte-order mark.
+    #: With `\n` line ends, and no byte-order mark or terminal colour codes.
     text: str
     encoding: str
     mark: bytes
@@ -74,6 +75,8 @@ def decode(data: bytes, source: str) -> Decoded:
         raw, encoding = _salvage(body, bool(mark), source)
     if "\0" in raw:
         raise _not_text(source)
+    if "\x1b" in raw:
+        raw = re.sub(_COLOUR_CODE, "", raw)
     if "\r" not in raw:
         return Decoded(raw, encoding, mark, "\n", body)
     pairs = raw.count("\r\n")

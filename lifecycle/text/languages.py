@@ -23,6 +23,8 @@ proposed: discussing, under consideration, rfc, request for comments, wip, work 
 proposed: submitted, suggested, undecided, initial draft, first draft, early draft, last call
 proposed: pending approval, pending review, pending decision, final draft, final review
 proposed: final proposal, active proposal, active draft, draft complete, review complete
+proposed: in consideration, being considered, considering, for consideration, under evaluation
+proposed: in evaluation, evaluating, under investigation, proposing
 proposed: active discussion, awaiting feedback, up for discussion, needs discussion, for discussion
 accepted: Accepted, accept, approved, implemented, adopted, active, done, decided, agreed, final
 accepted: finalized, finalised, ratified, complete, completed, in effect, in force, in use, enacted

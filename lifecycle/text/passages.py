@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-_HEADING: Final = re.compile(r"(?:#{1,6}|={1,6})\s+(\S.*)")
+from lifecycle.text.markdown import scan
+
+_ASCIIDOC_HEADING: Final = re.compile(r"={1,6}\s+(\S.*)")
 _RULE: Final = re.compile(r"[-=~^*_+#`|:\s]*")
 _LINK: Final = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\n]{0,500}\)")
 _NOISE: Final = re.compile(r"<!--.{0,2000}?-->|https?://[^\s)>\]]+|\*\*|`+|^#+ ", re.DOTALL | re.M)
@@ -38,13 +40,20 @@ def passages(text: str, most_chars: int) -> list[Passage]:
 
 
 def _sections(text: str) -> Iterator[tuple[str, str]]:
-    heading, is_code = "", False
+    """The text may be in any of the markups that records are written in."""
+    source = text.splitlines()
+    # A long row of tildes or backticks underlines a heading in reStructuredText.
+    outline = scan(["" if line[4:] and not line.strip("~`") else line for line in source])
+    titles = {each.line: each.text for each in outline.headings if each.end == each.line + 1}
+    heading = ""
     lines: list[str] = []
-    for line in text.splitlines():
+    for index, line in enumerate(source):
         title = None
-        if line.startswith(("```", "~~~")) and len(set(line.strip())) + (len(line) < 5) > 1:
-            is_code = not is_code
-        elif not is_code and (marked := _HEADING.match(line)):
+        if titles.get(index):
+            title = titles[index]
+        elif index in outline.code and line.startswith(("```", "~~~")):
+            continue
+        elif marked := _ASCIIDOC_HEADING.match(outline.prose[index]):
             title = marked[1]
         elif not _RULE.fullmatch(line):
             lines.append(line)

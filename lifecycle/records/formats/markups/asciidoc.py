@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from lifecycle.records.formats.markups.base import Heading, Markup, Outline
+from lifecycle.records.formats.markups.base import Markup
+from lifecycle.text.markdown import Heading, Outline
 
 _HEADING: Final = re.compile(r"(={1,6}|#{1,6})[ \t]+(?=\S)")
 _DELIMITER: Final = re.compile(r"(-{4,}|\.{4,}|/{4,}|\+{4,})\s*$|(```)")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from lifecycle.records.formats.markups.base import Heading, Markup, Outline, indent_of, width_of
+from lifecycle.records.formats.markups.base import Markup, width_of
+from lifecycle.text.markdown import Heading, Outline, indent_of
 
 _ADORNMENT: Final = re.compile(r"([-=~^\"'`#*+_.:<>])\1{2,}+\s*$")
 _EXPLICIT: Final = re.compile(r"\s*+\.\.(?:\s++(?:([\w:-]+?)::(?!\S)|([_\[|]))?|$)")

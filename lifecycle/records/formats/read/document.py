@@ -7,18 +7,23 @@ from typing import Final, Literal, NamedTuple
 
 from lifecycle.project.record_names import ASCIIDOC_SUFFIXES, RST_SUFFIXES
 from lifecycle.records.formats.markups.asciidoc import AsciiDoc
-from lifecycle.records.formats.markups.base import Heading, Markup
+from lifecycle.records.formats.markups.base import Markup
 from lifecycle.records.formats.markups.markdown import Markdown, Mdx
 from lifecycle.records.formats.markups.rst import Rst
 from lifecycle.records.formats.read.definitions import find_definitions
 from lifecycle.records.formats.read.front_matter import find_front_matter
-from lifecycle.records.formats.read.vocabulary import CONTENT_ROLES, heading_role, label_role
+from lifecycle.records.formats.read.vocabulary import CONTENT_ROLES, fold, heading_role, label_role
+from lifecycle.text.markdown import Heading
 
 TRAILER_MARK: Final = re.compile(r"(?:<!--|\{/\*|\.\.|//) adrl: format (\S+)")
 CONFLICT_MARK: Final = re.compile(r"(?:<{7}|>{7})(?: |$)")
 #: The level of a line in bold that stands in for a heading.
 BOLD_LEVEL: Final = 9
 _BOLD_LINE: Final = re.compile(r"(\*\*?|__)?([^\W\d_][^*_:]{1,40})(?(1):?\1:?|:)\s*$")
+_NOTICE: Final = (
+    r"(?i)\W*(?:(?:\w+ )?notice(?: of \w+)?|note|warning|important|attention|deprecated|withdrawn"
+    r"|obsolete|archived|super[sc]eded(?: by .*)?|this \w+ (?:is|was|has been) .*)\W*$"
+)
 
 
 class Span(NamedTuple):
@@ -151,6 +156,8 @@ class Document:
         is_above_all = all(other.level > first.level for other in headings[1:])
         if first.level == 1 and is_above_all:
             return first
+        if below := self._title_below_notice(headings):
+            return below
         if label_role(first.text) or heading_role(first.text) == "status":
             return None
         if first.level > 1 and not is_above_all:
@@ -159,6 +166,19 @@ class Document:
             if self.front and any(entry.key.lower() == "title" for entry in self.front.entries):
                 return None
         return first
+
+    def _title_below_notice(self, headings: list[Heading]) -> Heading | None:
+        """A later top heading that front matter gives as the title, or that follows a notice."""
+        first = headings[0]
+        later = [each for each in headings[1:4] if each.level == 1 and not heading_role(each.text)]
+        if not later:
+            return None
+        entries = self.front.entries if self.front else []
+        stated = [fold("".join(each.values or ())) for each in entries if each.key == "title"]
+        for heading in (first, *later) if any(stated) else ():
+            if fold(heading.text).endswith(stated[0]):
+                return None if heading is first else heading
+        return later[0] if re.match(_NOTICE, first.text) else None
 
     def _cut(self, headings: list[Heading]) -> list[Section]:
         roles = {heading: heading_role(heading.text) for heading in headings}

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Final
 
-from lifecycle.records.formats.markups.base import indent_of
 from lifecycle.records.formats.read.document import Document, Field, Section, Span
 from lifecycle.records.formats.read.front_matter import Entry
 from lifecycle.records.formats.read.tables import OTHER_SUBJECTS, RULE, table_fields
@@ -17,6 +16,7 @@ from lifecycle.records.formats.read.vocabulary import (
     is_first_choice,
     label_role,
 )
+from lifecycle.text.markdown import indent_of
 
 _TAG: Final = r"</?(?!a\b|s>|del>|strike>)[a-zA-Z][^<>]{0,300}>"
 _ADMONITION: Final = (

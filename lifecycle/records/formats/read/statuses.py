@@ -3,13 +3,14 @@
 import datetime as dt
 import re
 from bisect import bisect_right
+from itertools import islice
 from typing import Final, NamedTuple
 
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.read.dates import find_dates
 from lifecycle.records.formats.read.document import Document, Field, Span
 from lifecycle.records.formats.read.labels import fields_between, is_about_a_part, is_placeholder
-from lifecycle.records.formats.read.links import LINK, blank, pointers
+from lifecycle.records.formats.read.links import LINK, blank, find_mentions, pointers
 from lifecycle.records.formats.read.status_line import (
     PROGRESS,
     STAGE,
@@ -33,6 +34,11 @@ _BANNER_WORDS: Final = frozenset({*ADRStatus, "superceded", "approved", "draft",
 # Below a status, these report on the work that follows from the decision.
 _NEXT_STEPS: Final = frozenset({"review", "pending", "open", "discussion"})
 _STATUS_LABEL: Final = re.compile(r"[\W_]{0,8}status\W", re.IGNORECASE)
+# A verb or a word of cause, which makes the text after "Deprecated:" a reason.
+_REASON: Final = (
+    r"(?i)\b(?:is|was|are|were|has|have|had|no|not|never|we|it|because|since|see|use|favou?r|too"
+    r"|now|by|as of|obsolete|\w{3,}ed)\b|n't\b|\b(?:19|20)\d\d\b|^\W*0*\d+\W*$"
+)
 _LONGEST_STATEMENT: Final = 2000
 
 
@@ -55,6 +61,41 @@ class _Entry(NamedTuple):
 
 def find_statements(document: Document, fields: list[Field]) -> list[Statement]:
     """One for each place that states the record's status."""
+    labelled = _labelled(document, fields)
+    if labelled and overall(labelled) is not ADRStatus.ACCEPTED:
+        return labelled
+    banners = (_banner(document, field) for field in fields if field.form != "front")
+    if labelled:
+        # Whoever puts a notice on an old record seldom changes the status below it.
+        return [each for each in banners if each and _is_notice(document, each)][:1] or labelled
+    return list(islice(filter(None, banners), 1)) or _in_title(document)
+
+
+def _is_notice(document: Document, banner: Statement) -> bool:
+    """Whether a banner retires the whole record. A plain `Superseded by:` field is only a link."""
+    field = banner.field
+    line = document.prose[field.label.line]
+    is_set_apart = not field.role or line[: field.label.start].strip("-*+_ :")
+    if not is_set_apart or field.form == "cell" or banner.span is None:
+        return False
+    if banner.status is ADRStatus.SUPERSEDED:
+        as_status = field._replace(role=field.role or "status")
+        return any(
+            each.kind is LinkKind.SUPERSEDED_BY for each in find_mentions(document, [as_status])
+        )
+    return banner.status is ADRStatus.DEPRECATED and not _names_a_thing(document, banner.span)
+
+
+def _names_a_thing(document: Document, word: Span) -> bool:
+    """In "Deprecated: the v1 endpoint" it is not the record that is deprecated."""
+    after = document.prose[word.line][word.end :].lstrip("*_ ")[:300]
+    if not after.startswith(":") or "en" not in STATUSES.languages(document.text(word)):
+        return False
+    is_remark = re.search(_REASON, after) or re.search(r"(?i)\]\(|adr\W*\d", after)
+    return bool(fold(after)) and not is_remark and next(find_dates(after), None) is None
+
+
+def _labelled(document: Document, fields: list[Field]) -> list[Statement]:
     labelled = [_statement(document, field) for field in fields if field.role == "status"]
     if len(labelled) > 1:
         sure = [each for each in labelled if not _is_aside(document, each.field)]
@@ -65,12 +106,7 @@ def find_statements(document: Document, fields: list[Field]) -> list[Statement]:
     ]
     if overall(plain) is not ADRStatus.UNKNOWN:
         return [each for each in labelled if each.field.form in ("front", "badge") or each in plain]
-    if labelled:
-        return labelled
-    for field in fields:
-        if field.form != "front" and (banner := _banner(document, field)):
-            return [banner]
-    return _in_title(document)
+    return labelled
 
 
 def _in_title(document: Document) -> list[Statement]:
@@ -196,7 +232,8 @@ def _is_new_entry(document: Document, field: Field, entry: _Entry) -> bool:
     word = fold(document.prose[line][start:end])
     is_about_work = word in _NEXT_STEPS or (word in PROGRESS and entry.date is None)
     is_one_verdict = STAGE[entry.status] == 1 and _is_one_verdict(document, field, entry)
-    return entry.stands_alone and not (runs_on or is_about_work or is_one_verdict)
+    is_about_part = STAGE[entry.status] > 1 and _names_a_thing(document, entry.span)
+    return entry.stands_alone and not (runs_on or is_about_work or is_one_verdict or is_about_part)
 
 
 def _is_one_verdict(document: Document, field: Field, entry: _Entry) -> bool:

@@ -42,14 +42,20 @@ class App:
         return Queries(self.workspace)
 
     @cached_property
+    def own_queries(self) -> Queries:
+        """Without the user's shared folders, for what is checked or published."""
+        own = self.queries.workspace.own()
+        return self.queries if own is self.workspace else Queries(own)
+
+    @cached_property
     def service(self) -> SyncADRService:
         from lifecycle.service.sync_service import SyncADRService
 
         return SyncADRService(workspace=self.workspace)
 
     def close(self) -> None:
-        if "queries" in vars(self):
-            self.queries.close()
+        for name in vars(self).keys() & {"queries", "own_queries"}:
+            getattr(self, name).close()
 
     def emit(self, value: object, text: str) -> None:
         """The result: `value` under --json, else `text`."""

@@ -38,9 +38,9 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
     """
     from lifecycle.service.check import check
 
-    count = app.queries.count()
     # Before any fix, so that a bad base or setting is refused with nothing written.
     findings = check(app.workspace, base=base)
+    count = app.own_queries.count()
     is_worth_fixing = fix and any(finding.fixable for finding in findings)
     fixed = app.service.fix(**app.options) if is_worth_fixing else []
     if fixed and not app.dry_run:
@@ -67,7 +67,7 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
 
 def _print_findings(app: App, findings: list[Finding], fixed: list[Finding]) -> None:
     def heading(finding: Finding, label: str, colour: str) -> str:
-        place = os.path.relpath(app.workspace.folder / finding.file)
+        place = os.path.relpath(app.workspace.file_path(finding.file))
         # A line that starts with `::` is a command to GitHub's runner.
         place = f"./{place}" if place.lstrip().startswith("::") else place
         label = output.styled(label, fg=_COLOURS[colour], bold=True)
@@ -100,7 +100,7 @@ def _annotate(app: App, findings: list[Finding]) -> None:
     top = workspace.git.top if workspace.git else Path.cwd()
     # GitHub shows only the first few of each kind, so old errors must not crowd out new warnings.
     for finding in sorted(findings, key=lambda each: each.inherited):
-        file = Path(os.path.relpath(workspace.folder / finding.file, top)).as_posix()
+        file = Path(os.path.relpath(workspace.file_path(finding.file), top)).as_posix()
         file = _escaped(file).replace(":", "%3A").replace(",", "%2C")
         print(
             f"::{finding.severity} file={file},line={finding.line},title={finding.code}"

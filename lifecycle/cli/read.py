@@ -65,7 +65,7 @@ def list_records(app: App, statuses: tuple[str, ...], markdown: bool) -> None:
     elif statuses:
         output.tell(f"No record is {' or '.join(statuses)}.")
     else:
-        output.tell(f"No records in {app.workspace.folder}. Try `adrl new TITLE`, or --dir FOLDER.")
+        output.tell(f"No records in {app.workspace.describe_folders()}. Try `adrl new`, or --dir.")
 
 
 def _marked_title(row: Summary) -> str:

@@ -56,14 +56,18 @@ def search_records(
     else:
         is_by_words = not (lexical or any(filters.values()) or is_on(app.workspace))
         hint = " `adrl index --semantic` adds search by meaning." if is_by_words else ""
-        output.tell(empty_notice(app) or f"No record in {app.workspace.folder} matches.{hint}")
+        output.tell(
+            empty_notice(app) or f"No record in {app.workspace.describe_folders()} matches.{hint}"
+        )
 
 
 def empty_notice(app: App) -> str:
     """Finding nothing in the wrong folder must not look like an answer."""
     if app.queries.count():
         return ""
-    return f"There are no records in {app.workspace.folder}. --dir names another folder."
+    return (
+        f"There are no records in {app.workspace.describe_folders()}. --dir names another folder."
+    )
 
 
 def _described(hit: "Hit") -> str:

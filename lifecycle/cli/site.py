@@ -36,8 +36,8 @@ def site(app: App, out: Path, title: str | None) -> None:
         raise missing_extra("site", "`adrl site`")
     from lifecycle.site.build import build_site
 
-    app.queries.warn_of_problems()
-    built = build_site(app.queries, out, title=title)
+    app.own_queries.warn_of_problems()
+    built = build_site(app.own_queries, out, title=title)
     if not app.json:
         for warning in built.warnings[:_MOST_WARNINGS]:
             output.warn(warning)
@@ -101,11 +101,11 @@ def diagram(
     else:
         if hide:
             raise click.UsageError("--hide is for the `adr` and `epic` machines.")
-        decisions = Decisions(dict(record) for record in app.queries.records())
-        app.queries.warn_of_problems()
+        decisions = Decisions(dict(record) for record in app.own_queries.records())
+        app.own_queries.warn_of_problems()
         ids = {each for each in decisions.by_id if not linked or decisions.edges_of(each)}
         if around:
-            centre = app.queries.record(around)["id"]
+            centre = app.own_queries.record(around)["id"]
             ids = connected_to(decisions, centre, depth)
         text = decision_diagram(decisions, language, only=ids)
     app.emit({"subject": subject, "format": language, "text": text}, text.rstrip("\n"))

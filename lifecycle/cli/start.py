@@ -24,7 +24,8 @@ def init(app: App) -> None:
     wrote = "Would write" if app.dry_run else "Wrote"
     lines = [
         f"{wrote} {done['config']}." if done["changed"] else f"{done['config']} is already there.",
-        f"Records live in {done['folder']} ({done['records']} so far).",
+        f"Records live in {', '.join(done['folders'])} ({done['records']} so far).",
+        *(f"{each} holds records too, but is not used." for each in done["unused_folders"]),
         'Next: adrl new "Use PostgreSQL" --decision "Orders live in PostgreSQL"',
     ]
     app.emit(done, "\n".join(lines))

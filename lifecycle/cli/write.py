@@ -84,7 +84,7 @@ def new(app: App, title: str, status: str, **content: Any) -> None:
     fields |= {"title": title, "status": status, "links": links, "created_at": None}
     outcome = app.service.new(validated(ADREntity, fields, "The record"), **app.options)
     record = outcome.record
-    file = app.workspace.folder / str(record.path)
+    file = app.workspace.file_path(str(record.path))
     shown = os.path.relpath(file) if file.is_relative_to(os.getcwd()) else file
     app.report(outcome, f"{record.id} is {record.status}: {shown}")
 

@@ -31,7 +31,8 @@ def start_sync(workspace: Workspace) -> None:
     workspace.cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     waiting.touch()
     # -P keeps the current directory, which may be any repository, off the import path.
-    command = [sys.executable, "-P", "-m", __name__, str(workspace.root), str(workspace.folder)]
+    command = [sys.executable, "-P", "-m", __name__, str(workspace.root)]
+    command += [str(workspace.folder)] * workspace.is_one_folder
     quiet = subprocess.DEVNULL
     child = subprocess.Popen(
         command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True

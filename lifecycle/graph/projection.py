@@ -25,7 +25,8 @@ class Projection:
     def __init__(
         self, workspace: Workspace, client: Any = None, *, patience: float = _PATIENCE_SECONDS
     ) -> None:
-        self.workspace = workspace
+        # From the root, so that ids in the graph do not depend on where the caller stands.
+        self.workspace = workspace if workspace.is_one_folder else workspace.from_root()
         self.url = graph_url(workspace) or EMBEDDED
         self._client = client
         self._patience = patience

@@ -76,7 +76,7 @@ async def sync(
 
 async def _compare(store: Store, workspace: Workspace) -> _Difference:
     def read() -> tuple[list[Drawing], set[str]]:
-        with Catalog(workspace) as catalog:
+        with Catalog(workspace.own()) as catalog:
             catalog.warn_of_problems()
             return draw(catalog, store.project), {file_mark(path) for path in catalog.problems()}
 

@@ -32,7 +32,9 @@ class Config:
 
         try:
             config = cls(tomllib.loads(read_text(path)), str(path))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except BadInput:
+            raise
+        except (ValueError, RecursionError) as error:
             raise BadInput(
                 "bad_config", f"{path} is not valid TOML: {error}.", "Correct it and retry."
             ) from None
@@ -55,10 +57,10 @@ class Config:
         return bool(self._typed(key, default, (bool,), "true or false"))
 
     def number(self, key: str, default: float) -> float:
-        value = float(self._typed(key, default, (int, float), "a number"))
-        if not 0 <= value < float("inf"):
-            raise self.invalid(key, "a number that is not negative")
-        return value
+        value = self._typed(key, default, (int, float), "a number")
+        if not 0 <= value <= 10**15:
+            raise self.invalid(key, "a number that is not negative, of at most 15 digits")
+        return float(value)
 
     def texts(self, key: str, default: tuple[str, ...] = ()) -> list[str]:
         value = self._typed(key, list(default), (list, str), "a list of text")

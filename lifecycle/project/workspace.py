@@ -1,4 +1,4 @@
-"""One project as seen from one place: its root, ADR folder, repository, config and caches."""
+"""One project as seen from one place: its root, ADR folders, repository, config and caches."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import hashlib
 import os
 import posixpath
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from lifecycle.core.errors import BadInput
-from lifecycle.project import folders
+from lifecycle.project import home_folder
 from lifecycle.project.config import CONFIG_NAME, Config, user_cache_folder, user_config_file
-from lifecycle.project.files import within
+from lifecycle.project.folder_cache import found_folders
+from lifecycle.project.folders import Folder, describe, relative_path
+from lifecycle.project.guard import guarded
 from lifecycle.project.repository import Repository, find_repository
 
 PathLike = str | os.PathLike[str]
@@ -27,17 +30,25 @@ def _log_warning(message: str) -> None:
 
 
 class Workspace:
-    """Opening one writes nothing, and the folder need not exist yet."""
+    """Opening one writes nothing into the project, and the folder need not exist yet."""
 
     def __init__(self, root: Path, folder: Path, config: Config, git: Repository | None) -> None:
         #: Scopes and configured paths are relative to this.
         self.root = root
+        #: The home folder. A record's `file` is relative to it.
         self.folder = folder
         self.config = config
         self.git = git
+        #: Where the caller stands, which decides where a new record goes.
+        self.start = root
+        #: False where no folder serves the whole project, and `folder` is only the default place.
+        self.has_home = True
+        #: Whether the caller named the folder, which leaves out every other.
+        self.is_one_folder = False
         #: Where problems that stop nothing are told. The CLI replaces both.
         self.warn: Callable[[str], None] = _log_warning
         self.progress: Progress = lambda label, done, total: None
+        self._with_shared = True
 
     @classmethod
     def open(cls, root: PathLike | None = None, folder: PathLike | None = None) -> Workspace:
@@ -60,8 +71,113 @@ class Workspace:
     @classmethod
     def _at(cls, root: Path, start: Path, git: Repository | None, folder: Path | None) -> Workspace:
         config = Config.load(root / CONFIG_NAME)
-        found = folder or folders.declared_folder(root, config, start) or _find_folder(root, start)
-        return cls(root, _as_folder(found), config, git)
+        listed = [] if folder else _listed_folders(root, config)
+        found = folder or home_folder.declared_folder(root, config, start)
+        found = found or home_folder.nearest_folder(root, start)
+        if listed and found not in listed and not config.text("dir"):
+            found = listed[0]
+        if not found and (git or (root / CONFIG_NAME).is_file()):
+            anywhere = found_folders(root, git, _folders_file(root))
+            found = anywhere[0] if len(anywhere) == 1 else None
+        default = found or home_folder.configured_folder(root, home_folder.DEFAULT_FOLDER)
+        made = cls(root, _as_folder(default), config, git)
+        made.start, made.has_home, made.is_one_folder = start, bool(found), bool(folder)
+        return made
+
+    @cached_property
+    def folders(self) -> list[Folder]:
+        """Every ADR folder that is in use, home first."""
+        if self.is_one_folder:
+            return describe(self.root, self.folder, (), (), {})
+        others = _listed_folders(self.root, self.config)
+        if not (others or self.config.text("dir")):
+            others = self._all_found()
+        named = self.user_config.texts("shared_dirs") if self._with_shared else ()
+        shared = [_as_folder(user_config_file().parent / os.path.expanduser(n)) for n in named]
+        return describe(self.root, self.folder, others, shared, self._packages())
+
+    def unused_folders(self) -> list[str]:
+        """The ADR folders that `dir` or `dirs` leaves out, from the project's root."""
+        found = () if self.is_one_folder else self._all_found()
+        unused = (path for path in dict.fromkeys(found) if not self.folder_holding(path))
+        return [relative_path(path, self.root) for path in unused if path.is_dir()]
+
+    def search_folders_again(self) -> None:
+        """For commands that must not miss even an untracked folder deep in the tree."""
+        with suppress(OSError):
+            _folders_file(self.root).unlink()
+        for name in ("folders", "index_dir"):
+            vars(self).pop(name, None)
+
+    def _all_found(self) -> list[Path]:
+        return [*self._packages(), *found_folders(self.root, self.git, _folders_file(self.root))]
+
+    def _packages(self) -> dict[Path, tuple[str, str]]:
+        """The name and component of each folder that `.log4brains.yml` declares."""
+        return {
+            home_folder.configured_folder(self.root, each.folder): (
+                each.name or "root",
+                (self.relative(each.path) or "").removesuffix("."),
+            )
+            for each in home_folder.log4brains_packages(self.root)
+        }
+
+    def describe_folders(self) -> str:
+        """For a message that says where adrl looked."""
+        used = self.folders if self.has_home else self.folders[1:] or self.folders
+        return f"the {len(used)} ADR folders of {self.root}" if used[1:] else str(used[0].path)
+
+    def folder_of(self, file: str) -> Folder:
+        """The folder of a record's `file`; home, if it is in none."""
+        home, *others = self.folders
+        return next((each for each in others if file.startswith(each.prefix)), home)
+
+    def folder_holding(self, path: Path) -> Folder | None:
+        return next((each for each in self.folders if path.is_relative_to(each.path)), None)
+
+    def folder_named(self, record_id: str) -> tuple[Folder, str] | None:
+        """The folder that qualifies an id such as `core:ADR-0001`, and the rest of the id."""
+        name, _, rest = record_id.partition(":")
+        named = (each for each in self.folders if each.name.casefold() == name.casefold())
+        return next(((each, rest) for each in named), None) if rest else None
+
+    def file_path(self, file: str) -> Path:
+        """Where a record's `file` is. The way there need not pass through the home folder."""
+        return Path(os.path.normpath(f"{self.folder}/{file}"))
+
+    def file_of(self, path: Path) -> str | None:
+        """The reverse of `file_path`; None for a path that is in no ADR folder."""
+        holder = self.folder_holding(path)
+        return holder.prefix + path.relative_to(holder.path).as_posix() if holder else None
+
+    def own(self) -> Workspace:
+        """Without the user's shared folders: what is checked, published or committed."""
+        if not any(folder.is_shared for folder in self.folders):
+            return self
+        own = self._like(self.root, self.folder, self.config, self.git)
+        own._with_shared = False
+        return own
+
+    def from_root(self) -> Workspace:
+        """As seen from the project's root, where the home folder may be another."""
+        if self.start == self.root:
+            return self
+        made = self._at(self.root, self.root, self.git, None)
+        made.warn, made.progress = self.warn, self.progress
+        return self if made.folder == self.folder or not self.folders[1:] else made
+
+    def only(self, folder: Folder) -> Workspace:
+        """As if `--dir` had named that folder."""
+        alone = self._like(self.root, folder.path, self.config, self.git)
+        alone.has_home = alone.is_one_folder = True
+        return alone
+
+    def _like(self, root: Path, folder: Path, config: Config, git: Repository | None) -> Workspace:
+        made = Workspace(root, folder, config, git)
+        made.start = root / (self.relative(self.start) or "")
+        made.has_home, made.is_one_folder = self.has_home, self.is_one_folder
+        made.warn, made.progress, made._with_shared = self.warn, self.progress, self._with_shared
+        return made
 
     def main(self) -> Workspace:
         """The same project in the main work tree, where epics and their hypotheses live."""
@@ -69,14 +185,12 @@ class Workspace:
         if git is None or git.main_top == git.top or not self.folder.is_relative_to(git.top):
             return self
         root = git.main_top / self.root.relative_to(git.top)
-        main = Workspace(
+        return self._like(
             root,
-            within(git.main_top / self.folder.relative_to(git.top), git.main_top),
+            guarded(git.main_top / self.folder.relative_to(git.top), git.main_top),
             Config.load(root / CONFIG_NAME),
             Repository(git.main_top, git.common_dir, git.common_dir),
         )
-        main.warn, main.progress = self.warn, self.progress
-        return main
 
     def relative(self, path: PathLike) -> str | None:
         """From the project's root, or None if it is outside. The file need not exist yet."""
@@ -96,12 +210,12 @@ class Workspace:
 
     @cached_property
     def _home_prefix(self) -> str:
-        home = Path(os.path.relpath(self.folder, self.root)).as_posix()
+        home = relative_path(self.folder, self.root)
         return "" if home == "." else f"{home}/"
 
-    def path(self, configured: str) -> Path:
+    def path(self, configured: str, *, reading: bool = False) -> Path:
         """A path from the project's config, which may not leave the project."""
-        return within(self.root / configured, self.root)
+        return guarded(self.root / configured, self.root, reading=reading)
 
     @cached_property
     def user_config(self) -> Config:
@@ -111,8 +225,13 @@ class Workspace:
     @cached_property
     def cache_dir(self) -> Path:
         """For this folder's indexes and logs. It may not exist, and may be deleted at any time."""
-        digest = hashlib.blake2b(os.fsencode(self.folder), digest_size=10).hexdigest()
-        return user_cache_folder() / "folders" / digest
+        return user_cache_folder() / "folders" / _digest(self.folder)
+
+    @cached_property
+    def index_dir(self) -> Path:
+        """For the indexes that hold paths and ids, which depend on the folders in use."""
+        others = self.folders[1:]
+        return self.cache_dir / _digest(repr(self.folders)) if others else self.cache_dir
 
     @cached_property
     def state_dir(self) -> Path:
@@ -125,6 +244,18 @@ class Workspace:
         return self.state_dir / "journal" if self.git else self.folder / ".adrl-journal"
 
 
+def _digest(text: PathLike) -> str:
+    return hashlib.blake2b(os.fsencode(text), digest_size=10).hexdigest()
+
+
+def _folders_file(root: Path) -> Path:
+    return user_cache_folder() / "projects" / _digest(root)
+
+
+def _listed_folders(root: Path, config: Config) -> list[Path]:
+    return [home_folder.configured_folder(root, named) for named in config.texts("dirs")]
+
+
 def _as_folder(path: PathLike) -> Path:
     real = Path(os.path.realpath(os.path.expanduser(path)))
     if os.path.exists(real) and not real.is_dir():
@@ -135,22 +266,8 @@ def _as_folder(path: PathLike) -> Path:
 def project_root(start: Path, git: Repository | None) -> Path:
     for place in (start, *start.parents):
         if (git and place == git.top) or any(
-            os.path.isfile(place / marker) for marker in folders.MARKERS
+            os.path.isfile(place / marker) for marker in home_folder.MARKERS
         ):
             return place
-    in_docs = folders.is_usual_name(start.name) and start.parent.name.lower() in ("doc", "docs")
+    in_docs = home_folder.is_usual_name(start.name) and start.parent.name.lower() in ("doc", "docs")
     return start.parent.parent if in_docs else start
-
-
-def _find_folder(root: Path, start: Path) -> Path:
-    if found := folders.usual_folder(root):
-        return found
-    # A repository of nothing but ADRs, or a call from inside a package or the folder itself.
-    for place in (start, *start.parents):
-        if not place.is_relative_to(root):
-            break
-        if folders.holds_records(place):
-            return place
-        if place != root and (found := folders.usual_folder(place)):
-            return found
-    return within(root / folders.DEFAULT_FOLDER, root)

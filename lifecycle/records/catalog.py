@@ -1,4 +1,4 @@
-"""Every record in the folder, answered from SQLite and checked against the files on each opening.
+"""Every record of the project, answered from SQLite and checked against the files on each opening.
 
 A warm read ends here, so this module imports no model and no parser.
 """
@@ -13,7 +13,9 @@ from typing import Any, Final, NamedTuple, cast
 
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.git.private_state import find_state
 from lifecycle.project.cache import Cache, Result
+from lifecycle.project.folders import Folder
 from lifecycle.project.record_names import is_candidate, number_of
 from lifecycle.project.workspace import Workspace
 from lifecycle.records import indexing
@@ -39,11 +41,11 @@ class EpicRecord(NamedTuple):
 class Catalog(Cache):
     def __init__(self, workspace: Workspace, *, locked: bool = False) -> None:
         """`locked` says that the caller holds the writers' lock and has recovered."""
-        file = workspace.cache_dir / "catalog.db"
+        file = workspace.index_dir / "catalog.db"
         super().__init__(file, indexing.reader_version(), indexing.SCHEMA)
         self.workspace = workspace
         self._locked = locked
-        self._listing = Listing(workspace.folder)
+        self._listing = Listing(workspace)
 
     @property
     def all_paths(self) -> list[str]:
@@ -64,11 +66,13 @@ class Catalog(Cache):
         return self._listing.skipped
 
     def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:
-        """In order of number. No statuses means all."""
+        """Folder by folder, in order of number. No statuses means all."""
         wanted = set(statuses)
         # Sorted here, which is quicker than in SQLite, from the order of paths that the table has.
         rows = self.query(f"{_SUMMARY} ORDER BY path")
         rows.sort(key=lambda row: float("inf") if row[1] is None else row[1])
+        if len(folders := self.workspace.folders) > 1:
+            rows.sort(key=lambda row: folders.index(self.workspace.folder_of(row[5])))
         links = self.query("SELECT path, kind, target FROM links WHERE kind LIKE 'supersede%'")
         return self._summaries([row for row in rows if not wanted or row[3] in wanted], links)
 
@@ -160,9 +164,9 @@ class Catalog(Cache):
         """Every statement of a status: the record's path, the status and its line."""
         return self.query("SELECT path, status, line FROM statuses ORDER BY rowid")
 
-    def references(self) -> list[tuple[str, str, str | None, int | None, int]]:
-        """Every link as written: its record's path, kind, the path and number named, its line."""
-        return self.query("SELECT path, kind, to_path, to_number, line FROM refs ORDER BY rowid")
+    def references(self) -> list[tuple[str, str, str | None, int | None, int, str | None]]:
+        """Every link as written: its record's path, then the fields of a `Reference`."""
+        return self.query("SELECT * FROM refs ORDER BY rowid")
 
     def text(self, path: str) -> str:
         """The file's text without adrl's bookkeeping."""
@@ -200,6 +204,36 @@ class Catalog(Cache):
         for problem in (*self.problems().values(), *self.skipped):
             self.workspace.warn(f"Skipped: {problem.message}")
 
+    def is_candidate(self, path: str) -> bool:
+        """Whether a file of this name may be a record."""
+        return is_candidate(self.workspace.folder_of(path).inner(path))
+
+    def inside(self, folder: Folder, paths: Iterable[str]) -> list[str]:
+        """Those of the paths that are in the folder, relative to it."""
+        if not self.workspace.folders[1:]:
+            return list(paths)
+        return [folder.inner(path) for path in paths if self.workspace.folder_of(path) == folder]
+
+    def highest_number(self, folder: Folder) -> int:
+        sql = "SELECT coalesce(max(number), 0) FROM records WHERE folder = ?"
+        return int(self.query(sql, folder.qualifier)[0][0])
+
+    def latest(self, folder: Folder, count: int) -> list[str]:
+        """The folder's unnumbered records, and `count` of those with the highest numbers."""
+        rows = self.query(
+            "SELECT path FROM records WHERE folder = ?"
+            " ORDER BY number IS NULL DESC, instr(plain_id, '/') > 0, number DESC"
+            " LIMIT ? + (SELECT count(*) FROM records WHERE number IS NULL AND folder = ?)",
+            *(folder.qualifier, count, folder.qualifier),
+        )
+        return [path for (path,) in rows]
+
+    def identify(self, path: str | None, number: int | None, folder: str | None) -> str:
+        """The id that a link stands for. The arguments are those of a `Reference`."""
+        link = "SELECT ? AS to_path, ? AS to_number, ? AS folder"
+        sql = f"SELECT {indexing.TARGET_OF_REF} FROM ({link}) AS refs"
+        return str(self.query(sql, path, number, folder)[0][0])
+
     def file(self, path: str) -> Path:
         return self._listing.file(path)
 
@@ -215,7 +249,10 @@ class Catalog(Cache):
     def resolve(self, reference: str | int) -> str:
         """The path of the one record meant by `7`, `0007`, `ADR-0007`, a file name or a path."""
         name = str(reference).strip().encode(errors="replace").decode()
-        paths = self._matches(name)
+        paths = self._in_likeliest_folder(name)
+        if len({self.workspace.folder_of(path) for path in paths}) > 1:
+            ids = " or ".join(self.summary(path)["id"] for path in paths[:5])
+            raise BadInput("ambiguous_id", f"{name} could mean {ids}.", "Give the whole id.")
         if len(paths) > 1:
             raise BadInput(
                 "ambiguous_id",
@@ -225,6 +262,16 @@ class Catalog(Cache):
         if not paths:
             raise self._not_found(name)
         return paths[0]
+
+    def _in_likeliest_folder(self, name: str) -> list[str]:
+        """A bare id is the home folder's, if that has such a record."""
+        workspace = self.workspace
+        if named := workspace.folder_named(name):
+            folder, rest = named
+            paths = self._matches(folder.prefix + rest) or self._matches(rest)
+            return [path for path in paths if workspace.folder_of(path) == folder]
+        paths = self._matches(name)
+        return [path for path in paths if not workspace.folder_of(path).prefix] or paths
 
     def _matches(self, name: str) -> list[str]:
         def where(condition: str, value: object) -> list[str]:
@@ -237,8 +284,7 @@ class Catalog(Cache):
             return []
         name = name.replace("\\", "/")
         places = (Path(os.path.realpath(base / name)) for base in (Path(), self.workspace.root))
-        folder = self.workspace.folder
-        spellings = [p.relative_to(folder).as_posix() for p in places if p.is_relative_to(folder)]
+        spellings = filter(None, map(self.workspace.file_of, places))
         for spelling in (name, *spellings):
             if paths := where("path = ?", spelling):
                 return paths
@@ -262,7 +308,7 @@ class Catalog(Cache):
                 return problem
         return BadInput(
             "not_found",
-            f"There is no record {name[:200]!r} in {self.workspace.folder}.",
+            f"There is no record {name[:200]!r} in {self.workspace.describe_folders()}.",
             "`adrl list` shows the ids.",
         )
 
@@ -296,17 +342,17 @@ class Catalog(Cache):
 
     def note_written(self, files: Iterable[Path]) -> None:
         """Index a writer's own files, so that the next reader has nothing to parse."""
-        folders = (self.workspace.folder, self.workspace.main().folder)
-        paths = {f.relative_to(d).as_posix() for f in files for d in folders if f.is_relative_to(d)}
-        written = {path: self.file(path) for path in paths if is_candidate(path)}
-        self.use(lambda db: indexing.update(db, written, self.workspace.progress))
+        trees = (self.workspace, self.workspace.main())
+        paths = {tree.file_of(file) for file in files for tree in trees}
+        written = {path: self.file(path) for path in paths if path and self.is_candidate(path)}
+        self.use(lambda db: indexing.update(db, written, self.workspace))
 
     def _catch_up(self, db: sqlite3.Connection) -> None:
         # A reader that saw changes may have seen half of a writer's, so it looks again.
         for _ in range(3):
             self._wait_for_writer()
             known = dict(db.execute("SELECT path, stamp FROM files"))
-            self._listing = Listing(self.workspace.folder)
+            self._listing = Listing(self.workspace)
             self._listing.take(known)
             self._borrow_hypotheses()
             stamps = self._listing.stamps
@@ -315,7 +361,7 @@ class Catalog(Cache):
                 path: self.file(path) if path in stamps else None
                 for path, _ in stamps.items() ^ known.items()
             }
-            if not indexing.update(db, files, self.workspace.progress) or self._locked:
+            if not indexing.update(db, files, self.workspace) or self._locked:
                 break
 
     def _wait_for_writer(self) -> None:
@@ -329,14 +375,14 @@ class Catalog(Cache):
     def _borrow_hypotheses(self) -> None:
         """In a linked worktree: the records that epics wrote and that this branch lags on."""
         main = self.workspace.main()
-        if main is self.workspace or not (main.state_dir / EPIC_MARK).exists():
+        if main is self.workspace or not find_state(main, EPIC_MARK):
             return
         with Catalog(main, locked=self._locked) as catalog:
             rows = catalog.of_epics()
         for _, path, status, _ in rows:
             # A history only grows, so the longer file is the later one.
-            if status == "proposed" or _size(main.folder / path) > _size(self.file(path)):
-                self._listing.borrow(path, main.folder / path)
+            if status == "proposed" or _size(main.file_path(path)) > _size(self.file(path)):
+                self._listing.borrow(path, main.file_path(path))
 
 
 def _size(file: Path) -> int:

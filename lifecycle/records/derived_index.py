@@ -26,7 +26,7 @@ class DerivedIndex(Cache):
         self, catalog: Catalog, name: str, schema: Sequence[str], filled_by: Sequence[str]
     ) -> None:
         version = reader_version() ^ code_version("records/derived_index.py", *filled_by)
-        super().__init__(catalog.workspace.cache_dir / name, version, (*_SCHEMA, *schema))
+        super().__init__(catalog.workspace.index_dir / name, version, (*_SCHEMA, *schema))
         self.catalog = catalog
 
     @abstractmethod

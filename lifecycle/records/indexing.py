@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Final
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.cache import code_version, writing
 from lifecycle.project.files import read_bytes
-from lifecycle.project.workspace import Progress
+from lifecycle.project.folders import Folder
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.listing import stamp_of
 
 if TYPE_CHECKING:
@@ -23,9 +24,11 @@ SCHEMA: Final = (
     "CREATE TABLE files (path TEXT PRIMARY KEY, stamp INTEGER, digest TEXT) WITHOUT ROWID",
     "CREATE TABLE problems (path TEXT PRIMARY KEY, code TEXT, message TEXT, hint TEXT)",
     """CREATE TABLE records (path TEXT PRIMARY KEY, id TEXT, number INTEGER, title TEXT,
-        status TEXT, date TEXT, epic TEXT, by_epic INTEGER, name TEXT, stem TEXT) WITHOUT ROWID""",
+        status TEXT, date TEXT, epic TEXT, by_epic INTEGER, name TEXT, stem TEXT,
+        folder TEXT, plain_id TEXT) WITHOUT ROWID""",
     "CREATE TABLE contents (path TEXT PRIMARY KEY, fields TEXT, text TEXT)",
-    "CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER)",
+    """CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER,
+        folder TEXT)""",
     "CREATE TABLE links (path TEXT, kind TEXT, target TEXT)",
     "CREATE TABLE keys (path TEXT, key TEXT)",
     "CREATE TABLE statuses (path TEXT, status TEXT, line INTEGER)",
@@ -35,7 +38,7 @@ SCHEMA: Final = (
     "CREATE TABLE generations (token TEXT, serial INTEGER)",
     "CREATE INDEX records_status ON records (status)",
     "CREATE INDEX records_id ON records (id)",
-    "CREATE INDEX records_number ON records (number)",
+    "CREATE INDEX records_number ON records (number, folder)",
     "CREATE INDEX refs_path ON refs (path)",
     "CREATE INDEX links_path ON links (path)",
     "CREATE INDEX keys_path ON keys (path)",
@@ -52,20 +55,21 @@ _BATCH: Final = 200
 #: A URL or another folder may hold another project's records, so there the name must agree too.
 TARGET_OF_REF: Final = """coalesce(
     (SELECT id FROM records WHERE records.path = refs.to_path),
-    CASE WHEN refs.to_path LIKE '%://%' OR refs.to_path LIKE '../%/%' THEN coalesce(
+    CASE WHEN refs.folder IS NULL THEN coalesce(
         (SELECT id FROM records WHERE records.number = refs.to_number
             AND instr(replace(lower(refs.to_path), '.', '/') || '/',
                 '/' || replace(stem, '.', '/') || '/')),
         refs.to_path) END,
-    CASE WHEN refs.to_number IS NOT NULL THEN printf('ADR-%04d', refs.to_number) END,
+    CASE WHEN refs.to_number IS NOT NULL THEN printf('%sADR-%04d', refs.folder, refs.to_number) END,
     refs.to_path)"""
 
 _RELINK: Final = (
-    """UPDATE records SET id = path WHERE id != path AND number IN
-        (SELECT number FROM records GROUP BY number HAVING count(*) > 1)""",
-    """UPDATE records SET id = printf('ADR-%04d', number)
-        WHERE id = path AND number IS NOT NULL
-        AND (SELECT count(*) FROM records AS same WHERE same.number = records.number) = 1""",
+    """UPDATE records SET id = plain_id WHERE id != plain_id AND (number, folder) IN
+        (SELECT number, folder FROM records GROUP BY number, folder HAVING count(*) > 1)""",
+    """UPDATE records SET id = printf('%sADR-%04d', folder, number)
+        WHERE id = plain_id AND number IS NOT NULL
+        AND (SELECT count(*) FROM records AS same
+            WHERE same.number = records.number AND same.folder = records.folder) = 1""",
     "DELETE FROM links",
     f"INSERT INTO links SELECT path, kind, {TARGET_OF_REF} FROM refs ORDER BY rowid",
     # "Superseded" with no name beside it: the successor may still say whom it replaced.
@@ -86,13 +90,14 @@ def reader_version() -> int:
         "records/formats/read/*.py",
         "records/formats/markups/*.py",
         "records/indexing.py",
+        "records/placement.py",
         "core/adr/model.py",
         "project/record_names.py",
         "text/*.py",
     )
 
 
-def update(db: sqlite3.Connection, files: Mapping[str, Path | None], progress: Progress) -> bool:
+def update(db: sqlite3.Connection, files: Mapping[str, Path | None], workspace: Workspace) -> bool:
     """Update these paths' rows; None is a file that is gone. True if any content had changed."""
     paths = sorted(files)
     changed = False
@@ -100,12 +105,12 @@ def update(db: sqlite3.Connection, files: Mapping[str, Path | None], progress: P
         # Each file is read inside the transaction, so a slower process cannot store older content.
         with writing(db):
             for path in paths[start : start + _BATCH]:
-                if _update_file(db, path, files[path]):
+                if _update_file(db, workspace, path, files[path]):
                     changed = True
                     db.execute("REPLACE INTO changes (path) VALUES (?)", (path,))
                     db.execute("REPLACE INTO meta VALUES ('unlinked', 1)")
         if len(paths) > _BATCH:
-            progress("Indexing", min(start + _BATCH, len(paths)), len(paths))
+            workspace.progress("Indexing", min(start + _BATCH, len(paths)), len(paths))
     if db.execute("SELECT 1 FROM meta WHERE name = 'unlinked'").fetchone():
         with writing(db):
             for statement in _RELINK:
@@ -113,7 +118,9 @@ def update(db: sqlite3.Connection, files: Mapping[str, Path | None], progress: P
     return changed
 
 
-def _update_file(db: sqlite3.Connection, path: str, file: Path | None) -> bool:
+def _update_file(
+    db: sqlite3.Connection, workspace: Workspace, path: str, file: Path | None
+) -> bool:
     known = db.execute("SELECT digest FROM files WHERE path = ?", (path,)).fetchone()
     stamp, content = _read(file) if file else (UNSETTLED, None)
     if content is None:
@@ -125,12 +132,12 @@ def _update_file(db: sqlite3.Connection, path: str, file: Path | None) -> bool:
     if known and known[0] == digest:
         return False
     _forget(db, path, [])
-    outcome = parse_file(content, path) if isinstance(content, bytes) else content
+    outcome = parse_file(workspace, content, path) if isinstance(content, bytes) else content
     if isinstance(outcome, AdrlError):
         row = (path, outcome.code, outcome.message, outcome.hint)
         db.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", row)
     elif outcome:
-        _insert(db, path, outcome)
+        _insert(db, workspace.folder_of(path), path, outcome)
     return True
 
 
@@ -150,11 +157,11 @@ def _read(file: Path) -> tuple[int, bytes | AdrlError | None]:
         return UNSETTLED, AdrlError("unreadable_file", message, "Check its permissions.")
 
 
-def parse_file(data: bytes, path: str) -> "ParsedRecord | AdrlError | None":
-    from lifecycle.records.formats.read.record import read_record
+def parse_file(workspace: Workspace, data: bytes, path: str) -> "ParsedRecord | AdrlError | None":
+    from lifecycle.records.placement import read_placed
 
     try:
-        return read_record(data, path)
+        return read_placed(workspace, data, path)
     except AdrlError as error:
         return error
     except Exception as error:  # A fault in the reader must cost one file, not the folder.
@@ -167,15 +174,16 @@ def _forget(db: sqlite3.Connection, path: str, also: Iterable[str]) -> None:
         db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
 
 
-def _insert(db: sqlite3.Connection, path: str, parsed: "ParsedRecord") -> None:
+def _insert(db: sqlite3.Connection, folder: Folder, path: str, parsed: "ParsedRecord") -> None:
     record = parsed.record
     fields = record.model_dump(mode="json")
     by_epic = bool(record.source_epic_id) or any(entry.epic for entry in record.history)
+    plain_id = folder.qualifier + folder.inner(path)
     db.execute(
-        "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            *(path, path, record.number, record.title, fields["status"], fields["date"]),
-            *(record.source_epic_id, by_epic, *names_of(path)),
+            *(path, plain_id, record.number, record.title, fields["status"], fields["date"]),
+            *(record.source_epic_id, by_epic, *names_of(path), folder.qualifier, plain_id),
         ),
     )
     db.execute(
@@ -183,8 +191,11 @@ def _insert(db: sqlite3.Connection, path: str, parsed: "ParsedRecord") -> None:
         (path, json.dumps(fields, ensure_ascii=False), parsed.text),
     )
     db.executemany(
-        "INSERT INTO refs VALUES (?, ?, ?, ?, ?)",
-        [(path, ref.kind.value, ref.path, ref.number, ref.line) for ref in parsed.references],
+        "INSERT INTO refs VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (path, ref.kind.value, ref.path, ref.number, ref.line, ref.folder)
+            for ref in parsed.references
+        ],
     )
     db.executemany(
         "INSERT INTO statuses VALUES (?, ?, ?)",

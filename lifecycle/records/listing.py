@@ -1,4 +1,4 @@
-"""One look at the folder: which files may be records, and a stamp that changes when one does."""
+"""One look at the folders: which files may be records, and a stamp that changes when one does."""
 
 import os
 from collections.abc import Container
@@ -7,8 +7,10 @@ from pathlib import Path
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.files import is_valid_text
+from lifecycle.project.folders import Folder
 from lifecycle.project.record_names import is_candidate
 from lifecycle.project.walk import walk
+from lifecycle.project.workspace import Workspace
 
 
 def stamp_of(status: os.stat_result) -> int:
@@ -17,8 +19,8 @@ def stamp_of(status: os.stat_result) -> int:
 
 
 class Listing:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         #: Every file, record or not.
         self.paths: list[str] = []
         self.stamps: dict[str, int] = {}
@@ -28,9 +30,18 @@ class Listing:
 
     def take(self, candidates: Container[str]) -> None:
         """`candidates` are paths whose names have been judged before, which is the slow part."""
-        for path, entry in walk(self._folder, self._skip_folder):
+        for folder in self._workspace.folders:
+            if folder.is_shared and not folder.path.is_dir():
+                message = f"The shared folder {folder.path} does not exist."
+                self.skipped.append(AdrlError("unreadable_file", message))
+            self._take(folder, candidates)
+
+    def _take(self, folder: Folder, candidates: Container[str]) -> None:
+        prefix = folder.prefix
+        for inner, entry in walk(folder.path, self._skip_folder):
+            path = prefix + inner
             self.paths.append(path)
-            if path not in candidates and not is_candidate(path):
+            if path not in candidates and not is_candidate(inner):
                 continue
             if not entry.is_file(follow_symlinks=False) or not (
                 path.isascii() or is_valid_text(path)
@@ -50,7 +61,7 @@ class Listing:
             self._borrowed[path] = file
 
     def file(self, path: str) -> Path:
-        return self._borrowed.get(path) or self._folder / path
+        return self._borrowed.get(path) or self._workspace.file_path(path)
 
     def _skip_folder(self, error: OSError) -> None:
         message = f"Cannot list {error.filename}: {error.strerror}."
@@ -59,7 +70,7 @@ class Listing:
     def _skip_file(self, path: str, entry: os.DirEntry[str]) -> None:
         if not entry.is_symlink():
             cause = "is not a regular file with a UTF-8 name"
-        elif not Path(os.path.realpath(self._folder / path)).is_relative_to(self._folder):
+        elif not self._workspace.folder_holding(Path(os.path.realpath(self.file(path)))):
             cause = "is a symbolic link that leaves the folder"
         else:
             return

@@ -8,27 +8,34 @@ from contextlib import contextmanager, suppress
 from typing import Any, Final
 
 from lifecycle.core.errors import AdrlError
+from lifecycle.git.private_state import find_state, write_state
 from lifecycle.git.run import run_git
 from lifecycle.project.files import write_atomically
-from lifecycle.project.folders import vacated_places
+from lifecycle.project.folders import Folder
+from lifecycle.project.home_folder import vacated_places
 from lifecycle.project.record_names import is_candidate, number_of
 from lifecycle.project.repository import Repository, find_repository
 from lifecycle.project.walk import walk
 from lifecycle.records.catalog import Catalog
 
 _VERSION: Final = 1
+_NOTES: Final = "numbers.json"
 
 
 class Numbering:
     """Used under the writers' lock. Its notes only save work and remember deleted files."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, folder: Folder) -> None:
+        self._folder = folder
         self._catalog = catalog
         self._workspace = workspace = catalog.workspace
         # Not always the project's repository: the folder may be a submodule.
-        self._git = git = find_repository(workspace.folder)
-        self._name = workspace.folder.relative_to(git.top).as_posix() if git else "."
-        self._file = (git.common_dir / "adrl" if git else workspace.cache_dir) / "numbers.json"
+        self._git = git = find_repository(folder.path)
+        self._name = folder.path.relative_to(git.top).as_posix() if git else folder.prefix or "."
+        self._is_private_state = bool(git) and git == workspace.git
+        self._file = (git.common_dir / "adrl" if git else workspace.cache_dir) / _NOTES
+        if self._is_private_state:
+            self._file = find_state(workspace, _NOTES) or self._file
         self._notes = self._load()
         self._highest: int | None = None
 
@@ -48,10 +55,14 @@ class Numbering:
 
     def remember(self) -> None:
         if self._highest is not None:
-            self._note()["highest"] = self._highest
-            body = {"version": _VERSION, "folders": self._notes}
+            note = self._note() | {"highest": self._highest}
+            # Read again, since one change may number records in several folders.
+            body = {"version": _VERSION, "folders": self._load() | {self._name: note}}
             with suppress(OSError):
-                write_atomically(self._file, json.dumps(body).encode())
+                if self._is_private_state:
+                    write_state(self._workspace, _NOTES, json.dumps(body).encode())
+                else:
+                    write_atomically(self._file, json.dumps(body).encode())
 
     def _note(self) -> dict[str, Any]:
         return self._notes.setdefault(self._name, {"highest": 0, "tips": []})
@@ -71,14 +82,14 @@ class Numbering:
     def _is_same_folder(self) -> bool:
         """Without git the notes outlive the folder, and a new one in its place starts afresh."""
         noted = self._file.stat().st_mtime_ns
-        return any(entry.stat().st_ctime_ns <= noted for _, entry in walk(self._workspace.folder))
+        return any(entry.stat().st_ctime_ns <= noted for _, entry in walk(self._folder.path))
 
     def _find_highest(self) -> int:
         catalog = self._catalog
         found = [
-            catalog.query("SELECT coalesce(max(number), 0) FROM records")[0][0],
+            catalog.highest_number(self._folder),
             # Records are covered above; the rest are unreadable files, links and look-alikes.
-            _highest(catalog.other_paths),
+            _highest(catalog.inside(self._folder, catalog.other_paths)),
             self._note()["highest"],
         ]
         found += [_highest(self._in_other_worktrees()), self._highest_in_history()]
@@ -106,7 +117,8 @@ class Numbering:
 
     def _in_history(self, git: Repository, tips: list[str], known: list[str]) -> set[str]:
         # A branch from before the folder was moved still adds records to the old place.
-        vacated = (p for p in vacated_places(self._workspace.root) if p.is_relative_to(git.top))
+        places = () if self._folder.prefix else vacated_places(self._workspace.root)
+        vacated = (p for p in places if p.is_relative_to(git.top))
         folders = [self._name, *(place.relative_to(git.top).as_posix() for place in vacated)]
         revisions = "".join(f"{line}\n" for line in [*tips, *(f"^{tip}" for tip in known)])
         names = run_git(

@@ -3,30 +3,23 @@
 import datetime as dt
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
-from itertools import count, islice
-from typing import Final
 
 from lifecycle.core.adr.model import ADREntity, Link
-from lifecycle.core.adr.vocabulary import numbered_id
+from lifecycle.core.adr.vocabulary import LinkKind, numbered_id
 from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.git.private_state import write_state
+from lifecycle.project.files import read_bytes
+from lifecycle.project.folders import Folder
 from lifecycle.project.lock import writer_lock
 from lifecycle.project.workspace import Workspace
 from lifecycle.records import journal
 from lifecycle.records.catalog import EPIC_MARK, Catalog
-from lifecycle.records.formats.parsed import ParsedRecord, Reference, Target
-from lifecycle.records.formats.read.page import Page
-from lifecycle.records.formats.read.record import read_record
-from lifecycle.records.formats.write.house_style import HouseStyle, detect_style, read_pages
-from lifecycle.records.formats.write.new_record import render_record
-from lifecycle.records.formats.write.update import update_record
-from lifecycle.records.indexing import TARGET_OF_REF
-from lifecycle.records.numbering import Numbering
+from lifecycle.records.destination import destination
+from lifecycle.records.folder_writer import FolderWriter, identify
+from lifecycle.records.formats.parsed import ParsedRecord, Reference
+from lifecycle.records.placement import read_placed
 from lifecycle.records.transaction import Transaction, edited_meanwhile
 from lifecycle.records.views import RecordView
-
-_MOST_NAMES: Final = 300
-_MOST_NEIGHBOURS: Final = 8
 
 
 @contextmanager
@@ -49,7 +42,7 @@ def entity_of(record: RecordView) -> ADREntity:
 
 
 class Session:
-    """The machine's Ledger and the writers' Directory. Other files join through `files`."""
+    """The machine's Ledger. Other files join through `files`."""
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
@@ -58,31 +51,12 @@ class Session:
         self._stored: dict[str, ADREntity] = {}
         #: The records that were put, by id.
         self.staged: dict[str, ADREntity] = {}
+        self._writers: dict[Folder, FolderWriter] = {}
 
-    @cached_property
-    def numbering(self) -> Numbering:
-        return Numbering(self.catalog)
-
-    @cached_property
-    def style(self) -> HouseStyle:
-        # The style is that of the latest records, and judging every name would take long.
-        latest = self.catalog.query(
-            "SELECT path FROM records ORDER BY number IS NULL DESC, instr(path, '/') > 0,"
-            " number DESC LIMIT ? + (SELECT count(*) FROM records WHERE number IS NULL)",
-            _MOST_NAMES,
-        )
-        paths = [*(path for (path,) in latest), *self.catalog.other_paths]
-        return detect_style(sorted(paths), self._bytes_at)
-
-    def neighbours(self) -> list[Page]:
-        paths = [str(record.path) for record in islice(self.staged.values(), _MOST_NEIGHBOURS)]
-        return [*self.style.samples, *(page for page, _ in read_pages(paths, self._bytes_at))]
-
-    def _bytes_at(self, path: str) -> bytes:
-        with suppress(AdrlError):
-            if self.catalog.file(path).is_file():
-                return self.files.read(self.catalog.file(path)) or b""
-        return b""
+    def writer_of(self, folder: Folder) -> FolderWriter:
+        if folder not in self._writers:
+            self._writers[folder] = FolderWriter(self.catalog, self.files, self.staged, folder)
+        return self._writers[folder]
 
     def get(self, reference: str | int) -> ADREntity:
         """The record that a user's ID means, read from its file."""
@@ -108,35 +82,18 @@ class Session:
         self.staged[record.id] = record
 
     def place(self, record: ADREntity, today: dt.date) -> ADREntity:
-        """Give a new record its id, number, date and file name."""
+        """Give a new record its folder, id, number, date and file name."""
         date = record.date or today
-        number = self.numbering.take() if self.style.numbered else None
-        taken = {path.casefold() for path in self.catalog.all_paths}
-        taken |= {str(other.path).casefold() for other in self.staged.values()}
-        # The counter comes first in a long title, where the end is cut from the name.
-        titles = (f"{record.title[:30]} {n}" if n > 1 else record.title for n in count(1))
-        paths = (self.style.path_for(title, number or 0, date, taken) for title in titles)
-        path = next(path for path in paths if path.casefold() not in taken)
-        record_id = path if number is None else numbered_id(number)
+        replaced = filter(None, map(self.find, record.targets(LinkKind.SUPERSEDES)))
+        folder = destination(self.workspace, record.scope, [str(old.path) for old in replaced])
+        number, inner = self.writer_of(folder).new_name(record.title, date)
+        path = folder.prefix + inner
+        record_id = folder.qualifier + (inner if number is None else numbered_id(number))
         place = {"path": path, "location": self.workspace.location(path)}
         return record.model_copy(update={"id": record_id, "number": number, "date": date, **place})
 
-    def target(self, record_id: str) -> Target:
-        if record := self.staged.get(record_id):
-            return Target(record.id, record.number, record.title, record.path)
-        if path := self.catalog.path_of(record_id):
-            summary = self.catalog.summary(path)
-            return Target(summary["id"], summary["number"], summary["title"], path)
-        digits = record_id.removeprefix("ADR-")
-        is_numbered = digits != record_id and digits.isascii() and digits.isdigit()
-        return Target(record_id, int(digits) if is_numbered else None, "", None)
-
     def identify(self, reference: Reference) -> str:
-        for record in self.staged.values():
-            if record.path == reference.path:
-                return record.id
-        query = f"SELECT {TARGET_OF_REF} FROM (SELECT ? AS to_path, ? AS to_number) AS refs"
-        return str(self.catalog.query(query, reference.path, reference.number)[0][0])
+        return identify(self.catalog, self.staged, reference)
 
     def flush(self) -> None:
         """Turn the staged records into staged files."""
@@ -152,10 +109,10 @@ class Session:
             return
         if any(entry.epic for record in self.staged.values() for entry in record.history):
             with suppress(OSError):
-                (self.workspace.state_dir / EPIC_MARK).touch()
+                write_state(self.workspace, EPIC_MARK, b"1")
         self.files.commit()
-        if "numbering" in vars(self):
-            self.numbering.remember()
+        for writer in self._writers.values():
+            writer.remember_numbers()
         self.catalog.note_written(written)
 
     def resolved(self, parsed: ParsedRecord, record_id: str) -> ADREntity:
@@ -167,8 +124,9 @@ class Session:
         record_id = self.catalog.summary(path)["id"]
         if record_id not in self._stored:
             file = self.catalog.file(path)
-            data = self.files.read(file)
-            parsed = None if data is None else read_record(data, path)
+            is_shared = self.workspace.folder_of(path).is_shared
+            data = read_bytes(file) if is_shared else self.files.read(file)
+            parsed = None if data is None else read_placed(self.workspace, data, path)
             if parsed is None:
                 raise edited_meanwhile(file)
             self._stored[record_id] = self.resolved(parsed, record_id)
@@ -176,17 +134,15 @@ class Session:
 
     def _write(self, before: ADREntity | None, record: ADREntity) -> None:
         path = str(record.path)
+        writer = self.writer_of(self.workspace.folder_of(path))
         file = self.catalog.file(path)
         old = self.files.read(file)
         if (old is None) != (before is None):
             raise edited_meanwhile(file)
         _check_text(record)
-        if before is None or old is None:
-            data = render_record(record, self.style, self)
-        else:
-            data = update_record(old, before, record, self)
+        data = writer.written(old, before, record)
         self.files.write(file, data)
-        parsed = read_record(data, path)
+        parsed = read_placed(self.workspace, data, path)
         lost = (
             _lost_fields(before, record, self.resolved(parsed, record.id)) if parsed else ["title"]
         )

@@ -7,6 +7,7 @@ from lifecycle.core.adr.model import ADREntity, Link
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import BadInput
 from lifecycle.core.validation import validated
+from lifecycle.records.folder_writer import number_in
 from lifecycle.records.session import Session
 
 
@@ -28,7 +29,7 @@ def link_target(session: Session, link: Link) -> str:
         return session.get(link.target).id
     except BadInput as error:
         # A related record may be on a branch that is not merged yet.
-        is_ahead = error.code == "not_found" and session.target(link.target).number is not None
+        is_ahead = error.code == "not_found" and number_in(link.target) is not None
         if link.kind is LinkKind.RELATES and is_ahead:
             return link.target
         raise

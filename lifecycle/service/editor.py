@@ -13,7 +13,8 @@ from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.project.files import read_bytes
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.formats.read.record import read_record
+from lifecycle.records.folder_writer import refuse_if_shared
+from lifecycle.records.placement import read_placed
 from lifecycle.records.transaction import edited_meanwhile
 from lifecycle.service.queries import RecordId
 from lifecycle.service.sync_service import SyncADRService
@@ -30,6 +31,7 @@ def rewrite(
     with Catalog(service.workspace) as catalog:
         path = catalog.resolve(adr_id)
         file = catalog.file(path)
+    refuse_if_shared(service.workspace.folder_of(path))
     original = read_bytes(file)
     copy = Path(tempfile.mkdtemp(prefix="adrl-")) / f"record{file.suffix}"
     copy.write_bytes(original)
@@ -40,7 +42,7 @@ def rewrite(
             before = session.get(path)
             if session.files.read(file) != original:
                 raise edited_meanwhile(file)
-            parsed = read_record(edited, path)
+            parsed = read_placed(service.workspace, edited, path)
             if parsed is None:
                 raise BadInput("not_a_record", f"The edited {path} no longer reads as a record.")
             after = session.resolved(parsed, before.id)

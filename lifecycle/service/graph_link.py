@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.graph.settings import graph_url
+from lifecycle.project.folders import relative_path
 from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -39,10 +40,16 @@ class GraphLink:
     def suggestions(self, query: str, statuses: Sequence[str], limit: int) -> list[str]:
         """The paths of the records that the graph finds."""
         try:
-            return [hit["file"] for hit in self._hits(query, statuses, limit)]
+            return self._files(self._hits(query, statuses, limit))
         except AdrlError as error:
             self.workspace.warn(f"Searched without the graph. {_told(error)}")
             return []
+
+    def _files(self, hits: list[dict[str, Any]]) -> list[str]:
+        """The graph names files as seen from the project's root."""
+        here = self.workspace
+        there = here if here.is_one_folder or not hits else here.from_root()
+        return [relative_path(there.file_path(hit["file"]), here.folder) for hit in hits]
 
     def _hits(self, query: str, statuses: Sequence[str], limit: int) -> list[dict[str, Any]]:
         if not graph_url(self.workspace):

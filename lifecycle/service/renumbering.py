@@ -10,9 +10,11 @@ from lifecycle.core.adr.case import Call, noted
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.project.folders import Folder
 from lifecycle.project.record_names import is_candidate, number_of
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.folder_writer import refuse_if_shared
 from lifecycle.records.formats.parsed import Target
 from lifecycle.records.formats.read.record import read_record
 from lifecycle.records.formats.write.update import renumber_record
@@ -44,13 +46,34 @@ def renumber(
     if to is not None and not 0 <= to <= MAX_NUMBER:
         message = f"The new number must be between 0 and {MAX_NUMBER:,}."
         raise BadInput("bad_input", message, "Leave it out to take the next free one.")
+    folder = workspace.folders[0]
+    if workspace.folders[1:]:
+        with Catalog(workspace) as catalog, suppress(BadInput):
+            folder = workspace.folder_of(catalog.resolve(adr_id))
+        folder, adr_id = workspace.folder_named(str(adr_id)) or (folder, adr_id)
+        refuse_if_shared(folder)
+        adr_id, workspace = str(adr_id).removeprefix(folder.prefix), workspace.only(folder)
+    return _qualified(_renumber(workspace, adr_id, to, folder, options), folder)
+
+
+def _qualified(result: Renumbered, folder: Folder) -> Renumbered:
+    record = result.outcome.record
+    names = {"id": folder.qualifier + record.id, "path": f"{folder.prefix}{record.path}"}
+    outcome = result.outcome._replace(record=record.model_copy(update=names))
+    return Renumbered(outcome, folder.prefix + result.previous_file, result.mended)
+
+
+def _renumber(
+    workspace: Workspace, adr_id: str | int, to: int | None, folder: Folder, options: WriteOptions
+) -> Renumbered:
+    """`workspace` has only the record's folder, so that the others' pages are mended by path."""
     with writing(workspace, **options) as (session, call):
         first = session.with_key(call.key) if call.key else None
         record = first or _find(session, adr_id, to)
         if first or (to is not None and record.number == to):
             return Renumbered(Outcome(record, changed=False), str(record.path))
         move = _Move(session, record, to)
-        result = move.stage(call)
+        result = move.stage(call, is_home=not folder.prefix)
         modes = {new: old.stat().st_mode for old, new in move.files.items()}
     if not options.get("dry_run"):
         move.tidy(modes)
@@ -80,7 +103,8 @@ class _Move:
         catalog = session.catalog
         self._folder = session.workspace.folder
         self._old = _movable_name(catalog, record)
-        self._number = session.numbering.take() if to is None else to
+        self._numbering = session.writer_of(session.workspace.folders[0]).numbering
+        self._number = self._numbering.take() if to is None else to
         self._new = self._old._replace(digits=str(self._number).zfill(_width(catalog, self._old)))
         self._path = "".join(self._new)
         self._warnings: list[str] = []
@@ -90,7 +114,7 @@ class _Move:
         #: Where each file goes: the record, and all else in a folder that is its own.
         self.files = self._files()
 
-    def stage(self, call: Call) -> Renumbered:
+    def stage(self, call: Call, *, is_home: bool) -> Renumbered:
         session, record = self._session, self._record
         old_path = str(record.path)
         # A file that adrl has never written to gets no history just for this.
@@ -102,7 +126,7 @@ class _Move:
         new_id = self._path if is_shared else numbered_id(self._number)
         old = Target(record.id, record.number, record.title, old_path)
         links = Retargeting(session, old, Target(new_id, self._number, record.title, self._path))
-        mended = links.mend()
+        mended = links.mend(epics_too=is_home)
         for source, destination in self.files.items():
             data = session.files.read(source) or b""
             if source == self._folder / old_path:
@@ -148,7 +172,7 @@ class _Move:
             )
 
     def _warn_if_used_elsewhere(self) -> None:
-        for path in self._session.numbering.holders_elsewhere(self._number):
+        for path in self._numbering.holders_elsewhere(self._number):
             if path != self._path and path not in self._session.catalog.all_paths:
                 self._warnings.append(
                     f"{path} has had this number on a branch or in a worktree, and may collide."

@@ -32,7 +32,7 @@ class Retargeting:
         self._folder = Snapshot.of(session.catalog)
         self._old_id = numbered_id(old.number or 0)
         self._twins = [
-            e.path for e in self._folder.by_number[old.number or 0] if e.path != old.path
+            e.path for e in self._folder.by_number["", old.number or 0] if e.path != old.path
         ]
         self._old_name, self._new_name = record_name(self._path), record_name(str(new.path))
         self._mention = re.compile(rf"(?i:adr)[-_ #]{{0,2}}0*{old.number}(?!\d)")
@@ -40,8 +40,8 @@ class Retargeting:
         #: What may still point at the old number, and was left alone.
         self.warnings: list[str] = []
 
-    def mend(self) -> list[Path]:
-        """Stage the changes, and give the files that they are in."""
+    def mend(self, *, epics_too: bool) -> list[Path]:
+        """Stage the changes, and give their files. The bare ids in epics are the home folder's."""
         changed = []
         for file in dict.fromkeys([*self._pages_inside(), *self._files_outside()]):
             data = self._session.files.read(file) or b""
@@ -53,7 +53,9 @@ class Retargeting:
             if mended != data:
                 self._session.files.write(file, mended)
                 changed.append(file)
-        return [*changed, *mend_epics(self._session, self._old, self._new, self._epic_means_it)]
+        if epics_too:
+            changed += mend_epics(self._session, self._old, self._new, self._epic_means_it)
+        return changed
 
     def _pages_inside(self) -> Iterator[Path]:
         digits = re.compile(rf"(?<!\d)0*{self._old.number}(?!\d)")

@@ -296,7 +296,7 @@ class SyncADRService:
         with writing(self.workspace, **options) as (session, call):
             yield session, call
         # An editor's text is written as a file, with no record staged.
-        edits = (c for c in session.files.changes if c.path.is_relative_to(self.workspace.folder))
+        edits = (c for c in session.files.changes if self.workspace.folder_holding(c.path))
         if (session.staged or any(edits)) and not options.get("dry_run"):
             self._notify(list(session.staged.values()))
 

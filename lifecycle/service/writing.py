@@ -62,7 +62,7 @@ def writing(
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     actor = _short("actor", (options.get("actor") or "").strip() or default_actor(workspace))
     key = _short("key", options.get("key") or "")
-    reserved = _reserved_events(workspace)
+    reserved = reserved_events(workspace)
     with open_session(workspace, dry_run=options.get("dry_run", False)) as session:
         # Read under the lock, so that histories are in the order of their times.
         now = dt.datetime.now().astimezone().replace(microsecond=0)
@@ -94,7 +94,7 @@ def _short(name: str, value: str) -> str:
     return value
 
 
-def _reserved_events(workspace: Workspace) -> dict[str, list[str]]:
+def reserved_events(workspace: Workspace) -> dict[str, list[str]]:
     permissions = workspace.config.section("permissions")
     events = [*ADR_TABLE.events, "verdict"]
     for event in permissions.values:

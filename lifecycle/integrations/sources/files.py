@@ -17,7 +17,7 @@ def candidates_in(path: Path, workspace: Workspace) -> list[Candidate]:
         return _in_file(path, workspace, is_named=True)
     found: list[Candidate] = []
     for file in sorted(path.rglob("*.md")):
-        if file.is_file() and not file.resolve().is_relative_to(workspace.folder):
+        if file.is_file() and not workspace.folder_holding(file.resolve()):
             try:
                 found += _in_file(file, workspace, is_named=False)
             except BadInput as error:

@@ -19,6 +19,8 @@ class Reference(NamedTuple):
     #: Used where there is no path, or no record at it.
     number: int | None
     line: int
+    #: The qualifier of the folder that `number` counts in. None for a URL or a path outside them.
+    folder: str | None = ""
 
 
 class StatedStatus(NamedTuple):

@@ -1,7 +1,7 @@
 """The folder as it was where this branch left the base, read from git's objects."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Final, NamedTuple
 
@@ -9,7 +9,7 @@ from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.limits import MAX_BYTES
 from lifecycle.git.run import run_git
 from lifecycle.project.files import too_large
-from lifecycle.project.folders import vacated_places
+from lifecycle.project.home_folder import vacated_places
 from lifecycle.project.record_names import is_candidate
 from lifecycle.project.repository import find_repository
 from lifecycle.project.walk import SKIPPED_FOLDERS
@@ -38,33 +38,41 @@ class Base:
         self._repository = git
         self._tip = self._commit_of(ref)
         self._fork = self._fork_point()
-        self._folder = workspace.folder.relative_to(git.top).as_posix()
+        #: For each ADR folder, from the top of the repository, what its records' paths start with.
+        self._folders = {
+            each.path.relative_to(git.top).as_posix(): each.prefix
+            for each in workspace.folders
+            if find_repository(each.path) == git
+        }
 
     def snapshot(self, now: Snapshot) -> Snapshot:
         """Only the files that differ from `now` are parsed."""
-        blobs = self._blobs(self._fork, self._folder)
+        blobs = self._blobs(self._fork, self._folders)
         changed = self._changed()
-        if not blobs:
-            blobs = self._blobs_before_a_move()
-            changed = set(blobs)
+        if all(self._workspace.folder_of(path).prefix for path in blobs):
+            moved = self._blobs_before_a_move()
+            blobs, changed = blobs | moved, changed | moved.keys()
         entries = {path: now.entries[path] for path in blobs.keys() & now.entries.keys() - changed}
         problems = {
             path: now.problems[path] for path in blobs.keys() & now.problems.keys() - changed
         }
-        unread = {path: blobs[path] for path in changed & blobs.keys() if is_candidate(path)}
+        unread = {path: blobs[path] for path in changed & blobs.keys() if self._is_candidate(path)}
         for path, outcome in self._read(unread):
             if isinstance(outcome, AdrlError):
                 problems[path] = outcome
             else:
                 entries[path] = outcome
-        return Snapshot(entries.values(), problems, blobs)
+        return Snapshot(self._workspace, entries.values(), problems, blobs)
 
     def added_since(self) -> list[str]:
         """The records that the base has gained since this branch left it."""
         if self._tip == self._fork:
             return []
-        tip, fork = (self._blobs(commit, self._folder) for commit in (self._tip, self._fork))
-        return sorted(filter(is_candidate, tip.keys() - fork.keys()))
+        tip, fork = (self._blobs(commit, self._folders) for commit in (self._tip, self._fork))
+        return sorted(filter(self._is_candidate, tip.keys() - fork.keys()))
+
+    def _is_candidate(self, path: str) -> bool:
+        return is_candidate(self._workspace.folder_of(path).inner(path))
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         return run_git(self._repository.top, *arguments, stdin=stdin)
@@ -98,15 +106,17 @@ class Base:
     def _blobs_before_a_move(self) -> dict[str, _Blob]:
         top = self._repository.top
         places = (p for p in vacated_places(self._workspace.root) if p.is_relative_to(top))
-        found = (self._blobs(self._fork, place.relative_to(top).as_posix()) for place in places)
+        found = (
+            self._blobs(self._fork, {place.relative_to(top).as_posix(): ""}) for place in places
+        )
         return next((blobs for blobs in found if any(map(is_candidate, blobs))), {})
 
-    def _blobs(self, commit: str, folder: str) -> dict[str, _Blob]:
-        listing = self._git("ls-tree", "-rlz", commit, "--", f":(literal){folder}")
+    def _blobs(self, commit: str, folders: Mapping[str, str]) -> dict[str, _Blob]:
+        listing = self._git("ls-tree", "-rlz", commit, "--", *_literally(folders))
         blobs = {}
         for row in listing.split(b"\0"):
             details, _, name = row.partition(b"\t")
-            if row.startswith(_REGULAR_FILE) and _is_scanned(path := _inside(folder, name)):
+            if row.startswith(_REGULAR_FILE) and (path := _record_path(folders, name)):
                 _, _, blob, size = details.split()
                 blobs[path] = _Blob(blob.decode(), int(size))
         return blobs
@@ -114,9 +124,9 @@ class Base:
     def _changed(self) -> set[str]:
         names = self._git(
             *("diff-index", "--name-only", "--no-renames", "-z", self._fork),
-            *("--", f":(literal){self._folder}"),
+            *("--", *_literally(self._folders)),
         )
-        return {_inside(self._folder, name) for name in names.split(b"\0")}
+        return {_record_path(self._folders, name) for name in names.split(b"\0")}
 
     def _read(self, blobs: Mapping[str, _Blob]) -> Iterator[tuple[str, Entry | AdrlError]]:
         yield from ((path, too_large(path)) for path in blobs if blobs[path].size > MAX_BYTES)
@@ -128,7 +138,7 @@ class Base:
             for path in batch:
                 begin = output.index(b"\n", end + 1) + 1
                 end = begin + blobs[path].size
-                parsed = parse_file(output[begin:end], path)
+                parsed = parse_file(self._workspace, output[begin:end], path)
                 if isinstance(parsed, AdrlError):
                     yield path, parsed
                 elif parsed:
@@ -137,9 +147,14 @@ class Base:
             self._workspace.progress(f"Reading {self.ref}", start + len(batch), len(paths))
 
 
-def _inside(folder: str, name: bytes) -> str:
-    return os.fsdecode(name).removeprefix(f"{folder}/")
+def _literally(folders: Iterable[str]) -> list[str]:
+    return [f":(literal){folder}" for folder in folders]
 
 
-def _is_scanned(path: str) -> bool:
-    return not any(part[0] == "." or part in SKIPPED_FOLDERS for part in path.split("/"))
+def _record_path(folders: Mapping[str, str], name: bytes) -> str:
+    """From git's name for a file to the catalog's. Empty for one that no listing would hold."""
+    path = os.fsdecode(name)
+    folder = next((each for each in folders if each == "." or path.startswith(f"{each}/")), "")
+    inner = path.removeprefix(f"{folder}/")
+    is_hidden = any(part[:1] == "." or part in SKIPPED_FOLDERS for part in inner.split("/"))
+    return "" if is_hidden or not folder else folders[folder] + inner

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Final
 
-from lifecycle.records.series import clashes, split_name
+from lifecycle.records.series import split_name
 from lifecycle.service.check.base import Base
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.history import illegal_changes
@@ -73,7 +73,7 @@ class Changes:
     def _numbers_taken(self) -> Iterator[Finding]:
         theirs = set(self._base.added_since()) - self._now.files
         ours = self._now.entries.keys() - self.before.entries.keys()
-        for group in clashes([*self._now.entries, *theirs]) if theirs else ():
+        for group in self._now.clashes([*self._now.entries, *theirs]) if theirs else ():
             if others := tuple(path for path in group if path in theirs):
                 for path in ours.intersection(group):
                     yield Finding(

@@ -1,6 +1,5 @@
 """`--fix`: mending what has one right answer, in one transaction."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +10,7 @@ from lifecycle.core.adr import machine as adr_machine
 from lifecycle.core.adr.case import Call, Event, noted
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import Refusal
+from lifecycle.project.folders import relative_path
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session
 from lifecycle.service.check.finding import Finding
@@ -24,7 +24,7 @@ from lifecycle.text.encoding import decode
 
 def fix(workspace: Workspace, **options: Unpack[WriteOptions]) -> list[Finding]:
     """Gives the findings that were mended."""
-    with writing(workspace, **options) as (session, call):
+    with writing(workspace.own(), **options) as (session, call):
         if call.key and session.with_key(call.key):
             return []
         folder = Snapshot.of(session.catalog)
@@ -44,7 +44,9 @@ def _mend_links(session: Session, folder: Snapshot) -> list[Finding]:
         lines = decoded.text.split("\n")
         for link in reversed(links):
             line = lines[link.line - 1]
-            address = quote(posixpath.relpath(f"/{link.meant}", posixpath.dirname(f"/{page}")))
+            address = quote(
+                relative_path(session.workspace.file_path(str(link.meant)), file.parent)
+            )
             address = f"./{address}" if link.address[:2] == "./" and address[0] != "." else address
             rest = line[link.column :].replace(link.address, address, 1)
             lines[link.line - 1] = line[: link.column] + rest

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.files import read_text
+from lifecycle.project.folders import relative_path
 from lifecycle.project.record_names import (
     ASCIIDOC_SUFFIXES,
     RECORD_SUFFIXES,
@@ -99,8 +100,14 @@ class Links:
                 if self._is_broken(page, address):
                     yield BrokenLink(page, number, column, address, self._meant(page, address))
 
-    def _is_broken(self, page: str, address: str) -> bool:
+    def _target(self, page: str, address: str) -> str:
         target = _joined(posixpath.dirname(page), address)
+        if not target.startswith("../"):
+            return target
+        return relative_path(self._workspace.file_path(target), self._workspace.folder)
+
+    def _is_broken(self, page: str, address: str) -> bool:
+        target = self._target(page, address)
         if target in self._folder.files:
             return False
         place = os.path.normpath(self._workspace.folder / target)
@@ -112,7 +119,7 @@ class Links:
             # A published site drops the suffix, and may serve each page as a folder.
             for each in (target, _joined(posixpath.splitext(page)[0], address)):
                 spellings += [each.removesuffix(".html") + suffix for suffix in RECORD_SUFFIXES]
-        return not any(os.path.exists(self._workspace.folder / each) for each in spellings)
+        return not any(os.path.exists(self._workspace.file_path(each)) for each in spellings)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -123,18 +130,25 @@ class Links:
 
     def _meant(self, page: str, address: str) -> str | None:
         """A file of that name elsewhere in the folder, or the record with its slug reworded."""
-        target = _joined(posixpath.dirname(page), address)
+        target = self._target(page, address)
         if not target.lower().endswith(RECORD_SUFFIXES):
             return None
-        name, number = _name(target), number_of(target)
+        name, number, holder = _name(target), number_of(target), self._folder.folder_of(target)
         if number is None and (target.startswith("../") or name in ("readme", "index")):
             return None
-        numbered = [] if number is None else self._folder.by_number.get(number, [])
-        found = self._by_name.get(name) or [
-            entry.path
-            for entry in numbered
-            if SequenceMatcher(None, name, _name(entry.path)).ratio() >= _LIKENESS_OF_A_RENAME
-        ]
+        numbered = (
+            [] if number is None else self._folder.by_number.get((holder.qualifier, number), [])
+        )
+        named = self._by_name.get(name, [])
+        found = (
+            [path for path in named if self._folder.folder_of(path) == holder]
+            or named
+            or [
+                entry.path
+                for entry in numbered
+                if SequenceMatcher(None, name, _name(entry.path)).ratio() >= _LIKENESS_OF_A_RENAME
+            ]
+        )
         return found[0] if len(found) == 1 and found[0] != page else None
 
     def _unresolved_references(self) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Final
 
 from lifecycle.core.adr.vocabulary import ADRStatus
-from lifecycle.records.series import clashes
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.snapshot import Snapshot
 
@@ -23,7 +22,7 @@ def unreadable_files(folder: Snapshot) -> Iterator[Finding]:
 
 
 def duplicate_numbers(folder: Snapshot) -> Iterator[Finding]:
-    for group in clashes(folder.entries):
+    for group in folder.clashes(folder.entries):
         for path in group:
             others = tuple(other for other in group[: _MOST_NAMED + 1] if other != path)
             yield Finding(

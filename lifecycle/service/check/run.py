@@ -1,10 +1,12 @@
-"""Running every rule over one folder."""
+"""Running every rule over the project's folders."""
 
 import datetime as dt
 import os
 from collections.abc import Iterator
 from typing import Final
 
+from lifecycle.project.config import CONFIG_NAME
+from lifecycle.project.folders import relative_path
 from lifecycle.project.hook_log import hook_log
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
@@ -26,6 +28,8 @@ def check(workspace: Workspace, *, base: str | None = None) -> list[Finding]:
     With `base`, a git ref, errors that it has too are only warnings, and hand edits since then
     that the machine could not have made are errors.
     """
+    workspace.search_folders_again()
+    workspace = workspace.own()
     ignored = ignored_codes(workspace)
     days = workspace.config.section("check").number("proposal_days", _PROPOSAL_DAYS)
     compared = None if base is None else Base(workspace, base)
@@ -46,6 +50,7 @@ def check(workspace: Workspace, *, base: str | None = None) -> list[Finding]:
             *empty_scopes(catalog, folder),
             *_skipped_files(catalog),
             *_hook_errors(workspace),
+            *_unused_folders(workspace),
         ]
         own = {each for each in findings if not is_borrowed(catalog, each.file)}
     return sorted(each for each in own if each.code not in ignored)
@@ -61,7 +66,7 @@ def ignored_codes(workspace: Workspace) -> set[str]:
 
 def is_borrowed(catalog: Catalog, path: str) -> bool:
     """An epic's record, seen from a linked worktree. It is checked in the main one."""
-    return catalog.file(path) != catalog.workspace.folder / path
+    return catalog.file(path) != catalog.workspace.file_path(path)
 
 
 def _contradictions(folder: Snapshot) -> Iterator[Finding]:
@@ -78,7 +83,9 @@ def _unless_unmerged(finding: Finding, catalog: Catalog) -> Finding:
         return finding
     if any(record.path == finding.file for record in catalog.of_epics()):
         for top in git.worktrees():
-            if os.path.isfile(top / folder.relative_to(git.top) / finding.others[0]):
+            if os.path.isfile(
+                os.path.normpath(top / folder.relative_to(git.top) / finding.others[0])
+            ):
                 remedy = f"It is in the worktree {top}. Merge that branch."
                 return finding._replace(severity="warning", remedy=remedy)
     return finding
@@ -88,6 +95,18 @@ def _skipped_files(catalog: Catalog) -> Iterator[Finding]:
     for problem in catalog.skipped:
         remedy = "It was not checked. Make it a readable, regular file or folder."
         yield Finding(".", 1, "skipped_file", "warning", problem.message, remedy)
+
+
+def _unused_folders(workspace: Workspace) -> Iterator[Finding]:
+    for folder in workspace.unused_folders():
+        yield Finding(
+            relative_path(workspace.root / folder, workspace.folder),
+            1,
+            "unused_folder",
+            "warning",
+            f"{folder} holds records too, but {CONFIG_NAME} names other folders.",
+            "To use every folder, remove `dir` and `dirs`; to choose, list them in `dirs`.",
+        )
 
 
 def _hook_errors(workspace: Workspace) -> Iterator[Finding]:

@@ -13,11 +13,12 @@ from urllib.parse import unquote
 from lifecycle.core.adr.vocabulary import INVERSE, ADRStatus, LinkKind, numbered_id
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.record_names import number_of, record_name
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.formats.parsed import Reference, StatedStatus
 from lifecycle.records.formats.read.links import LINK, blank
 from lifecycle.records.formats.read.vocabulary import PARTLY, fold
-from lifecycle.records.series import series_of
+from lifecycle.records.series import clashes, series_of
 
 _URL: Final = re.compile(r"https?://[^\s<>()\[\]\"'#?]+")
 _HEDGES: Final = frozenset({"only", "except", "part", "parts", "section", "sections"})
@@ -109,20 +110,30 @@ def _with_urls(references: list[Reference], text: str) -> list[Reference]:
 
 
 class Snapshot:
-    """An ADR folder, as it is now or as it was at a commit."""
+    """The ADR folders, as they are now or as they were at a commit."""
 
     def __init__(
-        self, entries: Iterable[Entry], problems: Mapping[str, AdrlError], files: Collection[str]
+        self,
+        workspace: Workspace,
+        entries: Iterable[Entry],
+        problems: Mapping[str, AdrlError],
+        files: Collection[str],
     ) -> None:
+        self.folder_of = workspace.folder_of
         self.entries = {entry.path: entry for entry in entries}
         self.problems = problems
         #: Records or not.
         self.files = {*files, *self.entries}
-        self.series = series_of(self.entries)
-        self.by_number: dict[int, list[Entry]] = defaultdict(list)
+        self.series = {
+            path: series
+            for paths in self._by_folder(self.entries)
+            for path, series in series_of(paths).items()
+        }
+        #: By the folder's qualifier and the number.
+        self.by_number: dict[tuple[str, int], list[Entry]] = defaultdict(list)
         for entry in self.entries.values():
             if entry.number is not None:
-                self.by_number[entry.number].append(entry)
+                self.by_number[self.folder_of(entry.path).qualifier, entry.number].append(entry)
         self._unreadable_numbers = set(map(number_of, problems)) - {None}
 
     @classmethod
@@ -130,17 +141,28 @@ class Snapshot:
         stated, references = defaultdict(list), defaultdict(list)
         for path, status, line in catalog.stated_statuses():
             stated[path].append(StatedStatus(ADRStatus(status), line))
-        for path, kind, to_path, to_number, line in catalog.references():
-            references[path].append(Reference(LinkKind(kind), to_path, to_number, line))
+        for path, kind, to_path, to_number, line, folder in catalog.references():
+            references[path].append(Reference(LinkKind(kind), to_path, to_number, line, folder))
         entries = catalog.map_contents(
             lambda each, text: entry_of(each, text, stated[each["path"]], references[each["path"]])
         )
-        return cls(entries, catalog.problems(), catalog.all_paths)
+        return cls(catalog.workspace, entries, catalog.problems(), catalog.all_paths)
 
     def id_of(self, entry: Entry) -> str:
-        if entry.number is not None and len(self.by_number[entry.number]) == 1:
-            return numbered_id(entry.number)
-        return entry.path
+        folder = self.folder_of(entry.path)
+        if entry.number is not None and len(self.by_number[folder.qualifier, entry.number]) == 1:
+            return folder.qualifier + numbered_id(entry.number)
+        return folder.qualifier + folder.inner(entry.path)
+
+    def clashes(self, paths: Iterable[str]) -> list[list[str]]:
+        """The groups of records that share a number within a folder."""
+        return [group for own in self._by_folder(paths) for group in clashes(own)]
+
+    def _by_folder(self, paths: Iterable[str]) -> Iterable[list[str]]:
+        groups = defaultdict(list)
+        for path in paths:
+            groups[self.folder_of(path).prefix].append(path)
+        return groups.values()
 
     def argument(self, entry: Entry) -> str:
         """The id as it is typed in a command."""
@@ -150,7 +172,12 @@ class Snapshot:
         """The records that a link may mean: one, unless it dangles or is ambiguous."""
         if reference.path in self.entries:
             return [self.entries[reference.path]]
-        found = [] if reference.number is None else self.by_number.get(reference.number, [])
+        folder = (
+            self.folder_of(source.path).qualifier if reference.folder is None else reference.folder
+        )
+        found = (
+            [] if reference.number is None else self.by_number.get((folder, reference.number), [])
+        )
         if reference.path and "://" in reference.path:
             name = record_name(reference.path)
             return [each for each in found if record_name(each.path) == name]
@@ -175,11 +202,12 @@ class Snapshot:
 
     def _names_another_file(self, reference: Reference) -> bool:
         path = reference.path or ""
-        return path in self.files or path.startswith("../") or "://" in path
+        is_outside = path.startswith("../") and not self.folder_of(path).prefix
+        return path in self.files or is_outside or "://" in path
 
 
 def name_in(reference: Reference) -> str:
-    return reference.path or numbered_id(reference.number or 0)
+    return reference.path or (reference.folder or "") + numbered_id(reference.number or 0)
 
 
 def _answers(other: Entry, source: Entry, kind: LinkKind) -> bool:

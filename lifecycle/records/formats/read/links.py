@@ -7,7 +7,8 @@ from typing import Final, NamedTuple
 from urllib.parse import unquote
 
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
-from lifecycle.project.record_names import RECORD_SUFFIXES, is_candidate, number_of
+from lifecycle.project.home_folder import is_usual_name
+from lifecycle.project.record_names import DATE_IN_NAME, RECORD_SUFFIXES, is_candidate, number_of
 from lifecycle.records.formats.read.dates import find_dates
 from lifecycle.records.formats.read.document import Document, Field, Span
 from lifecycle.records.formats.read.vocabulary import (
@@ -146,7 +147,8 @@ def _resolve(address: str, label: str, path: str) -> tuple[str | None, int | Non
             named[1]
         )
     target = resolve_address(address, path)
-    if target and not is_candidate(target.rpartition("../")[2] or "."):
+    # The way to another ADR folder may pass through a hidden one, as in `.archgate/adrs`.
+    if target and not is_candidate(re.sub(r"^(\.\./)+((.*/)?\.(?=.*/))?", "", target) or "."):
         return None, None
     name = unquote(address).partition("#")[0]
     if (url := _record_url(name)) and (
@@ -158,8 +160,14 @@ def _resolve(address: str, label: str, path: str) -> tuple[str | None, int | Non
         number = int(named[1])
     if number is None and target and (leading := _LEADING_NUMBER.match(label)):
         number = int(leading[1]) if label[leading.end() :][:1] in ("", ".", ":") else None
-    is_outside = target is not None and target.startswith("../")
-    return (None if is_outside and number is None else target), number
+    return (None if number is None and target and _is_other_document(target) else target), number
+
+
+def _is_other_document(target: str) -> bool:
+    """Outside this folder, and with nothing about its path to suggest another ADR folder."""
+    *parents, name = target.split("/")
+    is_record = DATE_IN_NAME.search(name) or any(map(is_usual_name, parents))
+    return parents[:1] == [".."] and not is_record
 
 
 def _record_url(address: str) -> str | None:

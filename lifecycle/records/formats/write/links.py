@@ -71,7 +71,9 @@ def _address(draft: Draft, path: str) -> str:
 
 
 def _relative_path(target: str, source: str) -> str:
-    return posixpath.relpath(f"/{target}", posixpath.dirname(f"/{source}"))
+    """`target` may lead out of the folder."""
+    base = "/_" * (target.count("../") + 1)
+    return posixpath.relpath(f"{base}/{target}", posixpath.dirname(f"{base}/{source}"))
 
 
 def additions(draft: Draft, kind: LinkKind, target: Target) -> Iterator[Lines]:

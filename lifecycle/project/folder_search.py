@@ -1,0 +1,111 @@
+"""Searching a project for ADR folders. `folder_cache` spares most calls from this."""
+
+import os
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Final
+
+from lifecycle.core.errors import BadInput
+from lifecycle.project.files import SITE_MANIFEST
+from lifecycle.project.guard import guarded
+from lifecycle.project.home_folder import (
+    BROADER_NAME,
+    holds_records,
+    is_usual_name,
+    reads_as_a_record,
+)
+from lifecycle.project.record_names import RECORD_SUFFIXES, is_candidate
+from lifecycle.project.walk import SKIPPED_FOLDERS
+
+#: Other people's code, test data, build output, and copies made for a website.
+_NOT_OURS: Final = re.compile(
+    r"_?vendor(ed)?|(third|3rd)[-_]?party|externals?|deps|bower_components|pods"
+    r"|(.+[-_.])?(examples?|samples?|templates?|tests?|fixtures?)|tests?[-_.].+|testdata|e2e"
+    r"|__\w+__|_?build|_site|dist|target|venv|versioned_docs|i18n|locales?|translations"
+    r"|worktrees?|\.(git|hg|svn|.*venv|tox|nox|.*cache|next|nuxt|terraform|gradle|yarn|worktrees)",
+    re.IGNORECASE,
+)
+_NAMED_AS_A_RECORD: Final = re.compile(r"(?i)adr[-_ ]?\d")
+#: Without git, the search stops after this many folders.
+_MOST_FOLDERS: Final = 3000
+_SAMPLES: Final = 5
+
+
+def subfolders(root: Path, folder: str) -> list[str]:
+    """The names that are worth entering. `folder` is relative to `root`."""
+    try:
+        with os.scandir(root / folder) as entries:
+            names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+    except OSError:
+        return []
+    return sorted(filter(_may_be_ours, names))
+
+
+def breadth_first(root: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each folder with its sub-folders, the shallowest first, leaving out other repositories."""
+    waiting = deque([""])
+    while waiting:
+        folder = waiting.popleft()
+        if not (folder and os.path.lexists(root / folder / ".git")):
+            names = subfolders(root, folder)
+            yield folder, names
+            waiting += [f"{folder}/{name}".lstrip("/") for name in names]
+
+
+def walked_pages(root: Path) -> Iterator[str]:
+    """The pages of a project that git cannot list."""
+    for folder, _ in islice(breadth_first(root), 1, _MOST_FOLDERS):
+        try:
+            names = os.listdir(root / folder)
+        except OSError:
+            continue
+        yield from (f"{folder}/{name}" for name in names if name.lower().endswith(RECORD_SUFFIXES))
+
+
+def folders_among(root: Path, pages: list[str]) -> list[str]:
+    """The ADR folders that these pages lie in. All paths are relative to `root`."""
+    by_name: dict[str, list[str]] = defaultdict(list)
+    by_content = set()
+    for page in pages:
+        *parents, name = page.split("/")
+        top = next((at + 1 for at, part in enumerate(parents) if is_usual_name(part)), 0)
+        if not parents or not all(map(_may_be_ours, parents[: top or None])):
+            continue
+        if top:
+            by_name["/".join(parents[:top])].append("/".join([*parents[top:], name]))
+        elif BROADER_NAME.fullmatch(parents[-1]) or _NAMED_AS_A_RECORD.match(name):
+            by_content.add("/".join(parents))
+    found = [folder for folder, inside in by_name.items() if _has_a_record(root / folder, inside)]
+    found += [
+        folder
+        for folder in sorted(by_content, reverse=True)
+        if not any(other.startswith(f"{folder}/") for other in found)
+        and holds_records(root / folder)
+    ]
+    return sorted(folder for folder in found if _is_usable(root, folder))
+
+
+def _may_be_ours(name: str) -> bool:
+    return name not in SKIPPED_FOLDERS and not _NOT_OURS.fullmatch(name)
+
+
+def _has_a_record(folder: Path, pages: list[str]) -> bool:
+    candidates = sorted(filter(is_candidate, pages), key=lambda page: (page.count("/"), page))
+    return any(
+        reads_as_a_record(folder / page)
+        or (_NAMED_AS_A_RECORD.match(page) and (folder / page).is_file())
+        for page in candidates[:_SAMPLES]
+    )
+
+
+def _is_usable(root: Path, folder: str) -> bool:
+    """Neither protected, nor behind a link, nor part of what `adrl site` wrote."""
+    try:
+        guarded(root / folder, root)
+    except BadInput:
+        return False
+    places = [root / place for place in (Path(folder), *Path(folder).parents[:-1])]
+    return not any(place.is_symlink() or (place / SITE_MANIFEST).exists() for place in places)

@@ -1,0 +1,95 @@
+"""Between a record as its own folder sees it, and as the whole project does.
+
+A file never depends on which folder is home: within it, paths are relative to its own folder, and
+ids of that folder are bare. The readers and writers work in those terms.
+"""
+
+import re
+from collections.abc import Callable
+
+from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.errors import AdrlError
+from lifecycle.project.folders import Folder, relative_path
+from lifecycle.project.workspace import Workspace
+from lifecycle.records.formats.parsed import ParsedRecord, Reference
+from lifecycle.records.formats.read.record import read_record
+
+
+def read_placed(workspace: Workspace, data: bytes, file: str) -> ParsedRecord | None:
+    """The record in `data`, with its paths and ids as the project has them."""
+    folder = workspace.folder_of(file)
+    inner = folder.inner(file)
+    try:
+        parsed = read_record(data, inner)
+    except AdrlError as error:
+        if folder.prefix and error.message.startswith(inner):
+            raise type(error)(error.code, folder.prefix + error.message, error.hint) from None
+        raise
+    if parsed is None:
+        return None
+    record = parsed.record
+    if folder.prefix:
+        record = _with_ids(record, lambda each: project_id(workspace, folder, each), file)
+    references = [placed(workspace, folder, each) for each in parsed.references]
+    return parsed._replace(record=record, references=references)
+
+
+def as_in_its_folder(workspace: Workspace, record: ADREntity) -> ADREntity:
+    """The record as the writers need it."""
+    folder = workspace.folder_of(str(record.path))
+    if not folder.prefix:
+        return record
+    inner = folder.inner(str(record.path))
+    return _with_ids(record, lambda each: local_id(workspace, folder, each), inner)
+
+
+def placed(workspace: Workspace, folder: Folder, reference: Reference) -> Reference:
+    """A link that was read in `folder`, with its path relative to the home folder."""
+    path = reference.path
+    if path is None:
+        return reference._replace(folder=folder.qualifier)
+    if "://" in path:
+        return reference._replace(folder=None)
+    if named := workspace.folder_named(path):
+        other, rest = named
+        if number := re.fullmatch(r"ADR-(\d{1,12})", rest):
+            return reference._replace(path=None, number=int(number[1]), folder=other.qualifier)
+        return reference._replace(path=other.prefix + rest, folder=other.qualifier)
+    if not path.startswith("../"):
+        return reference._replace(path=folder.prefix + path, folder=folder.qualifier)
+    file = relative_path(folder.path / path, workspace.folder)
+    holder = workspace.folder_of(file)
+    if holder.prefix or not file.startswith("../"):
+        return reference._replace(path=file, folder=holder.qualifier)
+    # One level up is a link that its author got wrong. Further away is another project's folder.
+    return reference._replace(path=file, folder=None if "/" in path[3:] else folder.qualifier)
+
+
+def local_id(workspace: Workspace, folder: Folder, record_id: str) -> str:
+    """How a file in `folder` names the record."""
+    if not folder.prefix or _is_outside(record_id):
+        return record_id
+    if workspace.folder_named(record_id):
+        return record_id.removeprefix(folder.qualifier)
+    return f"{workspace.folders[0].name}:{record_id}"
+
+
+def project_id(workspace: Workspace, folder: Folder, record_id: str) -> str:
+    """The reverse of `local_id`."""
+    if named := workspace.folder_named(record_id):
+        return named[0].qualifier + named[1]
+    return record_id if _is_outside(record_id) else folder.qualifier + record_id
+
+
+def _is_outside(record_id: str) -> bool:
+    return "://" in record_id or record_id.startswith("../")
+
+
+def _with_ids(record: ADREntity, convert: Callable[[str], str], path: str) -> ADREntity:
+    history = [
+        entry.model_copy(update={"targets": tuple(map(convert, entry.targets))})
+        for entry in record.history
+    ]
+    links = [Link(kind=link.kind, target=convert(link.target)) for link in record.links]
+    own = {"id": record.id and convert(record.id), "path": path, "history": history}
+    return record.model_copy(update=own).with_links(links)

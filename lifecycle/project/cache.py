@@ -1,17 +1,20 @@
-"""A SQLite file derived from the records. When it fails it is rebuilt, or else kept in memory."""
+"""A SQLite file derived from the records. If damaged it is rebuilt, or else kept in memory."""
 
 import sqlite3
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, closing, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Final, Self, TypeVar
+from typing import Any, Final, Self, TypeVar, cast
+
+from lifecycle.project.cache_seal import Damaged, SealedConnection
 
 Result = TypeVar("Result")
 
 _BUSY_SECONDS: Final = 20
+_WRITES: Final = ("INSERT", "REPLACE", "UPDATE", "DELETE")
 
 
 class _Outdated(sqlite3.DatabaseError):
@@ -25,7 +28,9 @@ class Cache(ABC):
         self._file: Path | None = file
         self._version = version & 0x7FFFFFFF or 1
         self._schema = schema
-        self._db: sqlite3.Connection | None = None
+        self._db: SealedConnection | None = None
+        #: A file that could not be written, from which the copy in memory starts.
+        self._seed: Path | None = None
         self._is_fresh = False
         self._was_rebuilt = False
 
@@ -42,7 +47,13 @@ class Cache(ABC):
         self.use(lambda db: None)
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
-        return self.use(lambda db: db.execute(sql, parameters).fetchall())
+        def run(db: sqlite3.Connection) -> list[Any]:
+            if db.in_transaction or not sql.lstrip().upper().startswith(_WRITES):
+                return db.execute(sql, parameters).fetchall()
+            with writing(db):
+                return db.execute(sql, parameters).fetchall()
+
+        return self.use(run)
 
     def use(self, action: Callable[[sqlite3.Connection], Result]) -> Result:
         while True:
@@ -51,11 +62,16 @@ class Cache(ABC):
                 if not self._is_fresh:
                     self._catch_up(db)
                     self._is_fresh = True
-                return action(db)
+                result = action(db)
+                db.seal_stray_writes()
+                return result
             except sqlite3.DatabaseError as error:
                 if self._file is None:
                     raise
-                self.discard(busy=getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY)
+                code = getattr(error, "sqlite_errorcode", 0)
+                if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_READONLY_DIRECTORY):
+                    self._seed = self._file
+                self.discard(busy=code == sqlite3.SQLITE_BUSY or self._seed is not None)
 
     def discard(self, *, busy: bool = False) -> None:
         """Distrust what is stored: delete the file the first time, and leave it the next."""
@@ -79,14 +95,16 @@ class Cache(ABC):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self) -> SealedConnection:
         if self._file:
             with suppress(OSError):
                 self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        db = self._db = sqlite3.connect(
-            self._file or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None
-        )
-        db.execute("PRAGMA synchronous = OFF")
+        db = self._db = _open(self._file)
+        if seed := self._seed:
+            self._seed = None
+            with suppress(sqlite3.DatabaseError), closing(_open(seed)) as stored:
+                if _version_of(stored) == self._version:
+                    stored.backup(db)
         if _version_of(db) == 0:
             with writing(db):
                 if _version_of(db) == 0:
@@ -96,6 +114,28 @@ class Cache(ABC):
         if _version_of(db) != self._version:
             raise _Outdated
         return db
+
+
+def _open(file: Path | None) -> SealedConnection:
+    db = sqlite3.connect(
+        file or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, factory=SealedConnection
+    )
+    db.file = file
+    try:
+        db.execute("PRAGMA synchronous = OFF")
+        # The seal needs the file untouched until a commit, and then holding all that it covers.
+        db.execute("PRAGMA cache_spill = OFF")
+        db.execute("PRAGMA secure_delete = ON")
+        db.execute("BEGIN")
+        with db:
+            db.verify()
+    except BaseException as error:
+        db.close()
+        # SQLite's own message may quote the damaged bytes, and a damaged size may be huge.
+        if isinstance(error, UnicodeError | MemoryError):
+            raise Damaged from error
+        raise
+    return db
 
 
 @cache
@@ -116,8 +156,6 @@ def _version_of(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-@contextmanager
-def writing(db: sqlite3.Connection) -> Iterator[None]:
-    db.execute("BEGIN IMMEDIATE")
-    with db:
-        yield
+def writing(db: sqlite3.Connection) -> AbstractContextManager[None]:
+    """One transaction on a cache's connection."""
+    return cast(SealedConnection, db).transaction()

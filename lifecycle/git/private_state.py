@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Final
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.project.files import write_atomically
+from lifecycle.project.files import sync_folder, write_atomically
 from lifecycle.project.workspace import Workspace
 
 LOCAL_FOLDER: Final = ".adrl-local"
@@ -54,9 +54,14 @@ def nearby_copies(workspace: Workspace, name: str) -> list[Path]:
     return _copies(workspace, name, _holders(workspace))
 
 
+def nearby_folders(workspace: Workspace) -> list[Path]:
+    local = (holder / LOCAL_FOLDER for holder in _holders(workspace))
+    return [workspace.state_dir, *(folder for folder in local if _is_ours(workspace, folder))]
+
+
 def write_first(workspace: Workspace, name: str, data: bytes, *, keep: bool = True) -> Path:
     """Write the file in the first place that allows it, and give its path."""
-    refusal = None
+    refusal: OSError | None = None
     for folder in (workspace.state_dir, *(top / LOCAL_FOLDER for top in _holders(workspace))):
         try:
             if folder != workspace.state_dir:
@@ -68,7 +73,7 @@ def write_first(workspace: Workspace, name: str, data: bytes, *, keep: bool = Tr
         except OSError as error:
             if error.errno not in _FORBIDDEN:
                 raise
-            refusal = error
+            refusal = refusal or error
         else:
             if not keep:
                 (folder / name).unlink(missing_ok=True)
@@ -79,6 +84,7 @@ def write_first(workspace: Workspace, name: str, data: bytes, *, keep: bool = Tr
 def remove(file: Path) -> None:
     """Remove one copy, and the work tree's folder with the last file in it."""
     file.unlink(missing_ok=True)
+    sync_folder(file.parent)
     with suppress(OSError):
         if file.parent.name == LOCAL_FOLDER and os.listdir(file.parent) == [".gitignore"]:
             (file.parent / ".gitignore").unlink()

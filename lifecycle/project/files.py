@@ -54,32 +54,43 @@ def read_text(path: Path | str) -> str:
         ) from None
 
 
-@contextmanager
-def prepared(path: Path, data: bytes) -> Iterator[Path]:
-    """A hidden, synced file beside `path` with its permissions, ready to be renamed over it."""
+def prepare(path: Path, data: bytes, temporary: Path) -> None:
+    """Write a synced file beside `path` with its permissions, ready to be renamed over it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
-    try:
+    with _failing_as(path, temporary):
         with open(temporary, "xb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             temporary.chmod(stat.S_IMODE(path.stat().st_mode))
-        yield temporary
+
+
+def replace(path: Path, temporary: Path) -> None:
+    with _failing_as(path, temporary):
+        os.replace(temporary, path)
+
+
+@contextmanager
+def _failing_as(path: Path, temporary: Path) -> Iterator[None]:
+    """An error names the user's file, not the hidden one."""
+    try:
+        yield
     except OSError as error:
         if error.filename in (None, str(temporary)):
             error.filename = str(path)
         raise
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
 
 
 def write_atomically(path: Path, data: bytes) -> None:
     """After a crash the file holds the old bytes or the new."""
-    with prepared(path, data) as temporary:
-        os.replace(temporary, path)
+    temporary = path.with_name(f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
+    try:
+        prepare(path, data, temporary)
+        replace(path, temporary)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
     sync_folder(path.parent)
 
 

@@ -1,7 +1,15 @@
 """Where a repository keeps things, read from its files without running git."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
+
+_UNDER_WAY: Final = (
+    "MERGE_HEAD",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    "rebase-merge",
+    "rebase-apply",
+)
 
 
 class Repository(NamedTuple):
@@ -26,6 +34,22 @@ class Repository(NamedTuple):
         """The branch that is checked out, or the commit when detached."""
         return _first_line(self.git_dir / "HEAD")
 
+    def position(self) -> str:
+        """Changes with any commit, checkout, reset or stash, and when a merge or rebase starts."""
+        head, log = self.head(), self.git_dir / "logs" / "HEAD"
+        # The log grows even when HEAD ends up where it was, as after `reset --hard`.
+        moves = log.stat().st_size if log.is_file() else 0
+        under_way = [name for name in _UNDER_WAY if (self.git_dir / name).exists()]
+        return " ".join([head, self._commit(head.removeprefix("ref: ")), str(moves), *under_way])
+
+    def _commit(self, ref: str) -> str:
+        if commit := _first_line(self.common_dir / ref):
+            return commit
+        packed = _text(self.common_dir / "packed-refs").partition(f" {ref}\n")
+        # A reftable is binary, but its list of tables changes with every update.
+        tables = " ".join(_text(self.git_dir / "reftable" / "tables.list").split())
+        return packed[0].rpartition("\n")[2] if packed[1] else tables
+
 
 def find_repository(start: Path) -> Repository | None:
     for top in (start, *start.parents):
@@ -40,7 +64,11 @@ def find_repository(start: Path) -> Repository | None:
 
 
 def _first_line(path: Path) -> str:
+    return _text(path).partition("\n")[0].strip()
+
+
+def _text(path: Path) -> str:
     try:
-        return path.read_text("utf-8", "surrogateescape").partition("\n")[0].strip()
+        return path.read_text("utf-8", "surrogateescape")
     except OSError:
         return ""

@@ -1,19 +1,23 @@
 """The journal that makes a change to several files happen wholly or not at all.
 
-It is written before the first file and removed after the last. Whoever finds one under the lock
-finishes the change, or undoes it if the files or the branch have moved on.
+It is written before the first file and removed after the last. In between, each file's new content
+waits beside it in a hidden file, whose presence tells that the change has not reached that file.
 """
 
 import base64
 import json
 import os
+import re
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple, Self, TypedDict
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.project.files import TEMPORARY_SUFFIX, sync_folder, write_atomically, write_failure
-from lifecycle.project.repository import find_repository
+from lifecycle.git import private_state
+from lifecycle.project.files import TEMPORARY_SUFFIX, sync_folder, write_atomically
+from lifecycle.project.guard import guarded
+from lifecycle.project.repository import Repository, find_repository
 from lifecycle.project.workspace import Workspace
 
 JOURNAL_VERSION: Final = 1
@@ -27,14 +31,96 @@ class FileChange(NamedTuple):
     after: bytes | None
 
 
+class _Content(TypedDict):
+    base64: str
+    crc32: int
+
+
+class Journal(NamedTuple):
+    changes: Sequence[FileChange]
+    #: Names the waiting files. Older journals have none, and no `positions`.
+    token: str
+    head: str
+    #: Where git stood, in each repository or worktree that holds one of the files.
+    positions: list[str]
+
+    @classmethod
+    def of(cls, changes: Sequence[FileChange]) -> Self:
+        repositories = repositories_of(changes)
+        head = repositories[0].head() if repositories else ""
+        return cls(changes, os.urandom(6).hex(), head, [git.position() for git in repositories])
+
+    @classmethod
+    def parse(cls, workspace: Workspace, file: Path, data: bytes) -> Self:
+        """Raises `ValueError` if it is damaged."""
+        try:
+            body = json.loads(data)
+            if body["version"] > JOURNAL_VERSION:
+                raise AdrlError(
+                    "newer_format",
+                    f"{file} was left by a newer adrl (journal version {body['version']}).",
+                    "Run any command with that version, or upgrade adr-lifecycle.",
+                )
+            changes = [
+                FileChange(
+                    _path(workspace, file, entry["path"]),
+                    _decoded(entry["before"]),
+                    _decoded(entry["after"]),
+                )
+                for entry in body["files"]
+            ]
+            if not re.fullmatch("[0-9a-f]{0,12}", token := body.get("token", "")):
+                raise ValueError(token)
+            return cls(changes, token, body["head"], body.get("positions", []))
+        except (KeyError, TypeError, RecursionError) as error:
+            raise ValueError(file) from error
+
+    def save(self, workspace: Workspace) -> Path:
+        base = workspace.journal_file.parent
+        files = [
+            # Relative, so that it still holds after the project is moved or copied.
+            {"path": os.path.relpath(path, base), "before": _encoded(old), "after": _encoded(new)}
+            for path, old, new in self.changes
+        ]
+        body = {"version": JOURNAL_VERSION, "head": self.head, "files": files}
+        data = json.dumps(body | {"token": self.token, "positions": self.positions}).encode()
+        if workspace.git:
+            return private_state.write_first(workspace, workspace.journal_file.name, data)
+        write_atomically(workspace.journal_file, data)
+        return workspace.journal_file
+
+    def waiting(self) -> dict[Path, Path]:
+        """Each file, with the hidden one in which its new content waits."""
+        return {
+            change.path: change.path.with_name(f".{self.token}-{at}{TEMPORARY_SUFFIX}")
+            for at, change in enumerate(self.changes)
+        }
+
+    def finish(self) -> None:
+        for change in self.changes:
+            if current(change.path) != change.after:
+                _put(change.path, change.after)
+
+    def roll_back(self) -> None:
+        # Removals last: they cannot fail for lack of space, and so would be undone alone.
+        for change in sorted(self.changes, key=lambda change: change.before is None):
+            if current(change.path) == change.after:
+                _put(change.path, change.before)
+
+
 def current(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
 
 
-def put(path: Path, data: bytes | None) -> None:
+def repositories_of(changes: Sequence[FileChange]) -> list[Repository]:
+    folders = dict.fromkeys(change.path.parent for change in changes)
+    return list(dict.fromkeys(filter(None, map(find_repository, folders))))
+
+
+def _put(path: Path, data: bytes | None) -> None:
     if data is None:
         path.unlink(missing_ok=True)
         sync_folder(path.parent)
@@ -42,110 +128,31 @@ def put(path: Path, data: bytes | None) -> None:
         write_atomically(path, data)
 
 
-def begin(workspace: Workspace, changes: list[FileChange]) -> None:
-    base = workspace.journal_file.parent
-    files = [
-        # Relative, so that it still holds after the project is moved or copied.
-        {"path": os.path.relpath(path, base), "before": _encoded(old), "after": _encoded(new)}
-        for path, old, new in changes
-    ]
-    body = {"version": JOURNAL_VERSION, "head": _head(changes), "files": files}
-    write_atomically(workspace.journal_file, json.dumps(body).encode())
+def _path(workspace: Workspace, file: Path, relative: str) -> Path:
+    path = Path(os.path.realpath(workspace.journal_file.parent / relative))
+    if workspace.git and file.parent == workspace.state_dir:
+        return path
+    # Outside `.git` the journal lies among the user's files, where a download could put one.
+    places = [*(workspace.git.worktrees() if workspace.git else ()), workspace.root]
+    return guarded(path, next((p for p in places if path.is_relative_to(p)), workspace.folder))
 
 
-def end(workspace: Workspace) -> None:
-    put(workspace.journal_file, None)
-
-
-def roll_back(changes: list[FileChange]) -> None:
-    for change in reversed(changes):
-        if current(change.path) == change.after:
-            put(change.path, change.before)
-
-
-def recover(workspace: Workspace) -> None:
-    """Settle an interrupted change, if there is one. The caller holds the lock."""
-    try:
-        if (data := current(workspace.journal_file)) is not None:
-            _settle(workspace, *_parse(workspace, data))
-        # Left by a kill while the journal itself was being written.
-        _sweep(workspace.journal_file.parent)
-    except OSError as error:
-        raise write_failure(error) from None
-
-
-def _settle(workspace: Workspace, head: str, changes: list[FileChange]) -> None:
-    names = ", ".join(change.path.name for change in changes)
-    edited = [c.path.name for c in changes if current(c.path) not in (c.before, c.after)]
-    if all(current(change.path) == change.after for change in changes):
-        pass
-    elif edited or head != _head(changes):
-        roll_back(changes)
-        cause = f"{edited[0]} has changed since" if edited else "the branch has changed since"
-        workspace.warn(
-            f"Undid an interrupted change to {names}, because {cause}. "
-            "Run `adrl check`, then repeat it if it is still wanted."
-        )
-    else:
-        for change in changes:
-            put(change.path, change.after)
-        workspace.warn(f"Finished an interrupted change to {names}.")
-    for folder in {change.path.parent for change in changes}:
-        _sweep(folder)
-    end(workspace)
-
-
-def _sweep(folder: Path) -> None:
-    for leftover in folder.glob(f".*{TEMPORARY_SUFFIX}"):
-        leftover.unlink(missing_ok=True)
-
-
-def _parse(workspace: Workspace, data: bytes) -> tuple[str, list[FileChange]]:
-    journal = workspace.journal_file
-    try:
-        body = json.loads(data)
-        if body["version"] > JOURNAL_VERSION:
-            raise AdrlError(
-                "newer_format",
-                f"{journal} was left by a newer adrl (journal version {body['version']}).",
-                "Run any command with that version, or upgrade adr-lifecycle.",
-            )
-        return body["head"], [_change(workspace, file) for file in body["files"]]
-    except (ValueError, KeyError, TypeError):
-        kept = journal.with_name(f"{journal.name}.damaged")
-        os.replace(journal, kept)
-        raise AdrlError(
-            "damaged_journal",
-            f"The journal of an interrupted change is damaged, and was set aside as {kept}.",
-            "That change may be half made. Run `adrl check --fix`, then repeat this command.",
-        ) from None
-
-
-def _change(workspace: Workspace, file: dict[str, Any]) -> FileChange:
-    path = Path(os.path.realpath(workspace.journal_file.parent / file["path"]))
-    # Without git the journal lies among the records, where anyone's download could put one.
-    if not workspace.git and not (
-        path.is_relative_to(workspace.root) or path.is_relative_to(workspace.folder)
-    ):
-        raise ValueError(path)
-    return FileChange(path, _decoded(file["before"]), _decoded(file["after"]))
-
-
-def _head(changes: list[FileChange]) -> str:
-    repository = find_repository(changes[0].path.parent) if changes else None
-    return repository.head() if repository else ""
-
-
-def _encoded(data: bytes | None) -> dict[str, Any] | None:
+def _encoded(data: bytes | None) -> _Content | None:
     if data is None:
         return None
     return {"base64": base64.b64encode(data).decode(), "crc32": zlib.crc32(data)}
 
 
-def _decoded(stored: dict[str, Any] | None) -> bytes | None:
+def _decoded(stored: _Content | None) -> bytes | None:
     if stored is None:
         return None
     data = base64.b64decode(stored["base64"], validate=True)
     if zlib.crc32(data) != stored["crc32"]:
         raise ValueError("checksum")
     return data
+
+
+def recover(workspace: Workspace) -> None:
+    from lifecycle.records import recovery
+
+    recovery.recover(workspace)

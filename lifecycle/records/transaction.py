@@ -2,15 +2,17 @@
 
 import errno
 import os
-from contextlib import ExitStack
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.core.limits import MAX_BYTES
+from lifecycle.git import private_state
 from lifecycle.project.files import (
-    prepared,
+    prepare,
     read_bytes,
+    replace,
     sync_folder,
     too_large,
     within,
@@ -18,8 +20,7 @@ from lifecycle.project.files import (
 )
 from lifecycle.project.guard import guarded
 from lifecycle.project.workspace import Workspace
-from lifecycle.records import journal
-from lifecycle.records.journal import FileChange
+from lifecycle.records.journal import FileChange, Journal, current
 
 
 class Transaction:
@@ -68,43 +69,16 @@ class Transaction:
         try:
             for change in changes:
                 _check_writable(change)
-            journal.begin(self._workspace, changes)
-            self._apply(changes)
+            journal = Journal.of(changes)
+            file = journal.save(self._workspace)
+            try:
+                _apply(journal)
+                private_state.remove(file)
+            except BaseException:
+                _roll_back(journal, file)
+                raise
         except OSError as error:
             raise write_failure(error) from None
-
-    def _apply(self, changes: list[FileChange]) -> None:
-        try:
-            with ExitStack() as stack:
-                # All are written before any is renamed, so a full disk strikes before the change.
-                ready = {
-                    change.path: stack.enter_context(prepared(change.path, change.after))
-                    for change in changes
-                    if change.after is not None
-                }
-                for change in changes:
-                    _check_writable(change)
-                    if change.path in ready:
-                        os.replace(ready[change.path], change.path)
-                    else:
-                        change.path.unlink()
-            for folder in {change.path.parent for change in changes}:
-                sync_folder(folder)
-            journal.end(self._workspace)
-        except BaseException:
-            self._roll_back(changes)
-            raise
-
-    def _roll_back(self, changes: list[FileChange]) -> None:
-        try:
-            journal.roll_back(changes)
-            journal.end(self._workspace)
-        except OSError as error:
-            raise AdrlError(
-                "write_interrupted",
-                f"The change was neither made nor undone: {error.strerror} ({error.filename}).",
-                "It is in the journal. Once writing works again, the next command finishes it.",
-            ) from None
 
     @cached_property
     def _boundaries(self) -> tuple[Path, ...]:
@@ -117,8 +91,41 @@ class Transaction:
         return within(path, max(inside, key=lambda b: len(b.parts), default=self._workspace.root))
 
 
+def _apply(journal: Journal) -> None:
+    waiting = journal.waiting()
+    # All are written before any is renamed, so a full disk strikes before the change.
+    for change in journal.changes:
+        prepare(change.path, change.after or b"", waiting[change.path])
+    for change in journal.changes:
+        _check_writable(change)
+        if change.after is None:
+            change.path.unlink()
+            waiting[change.path].unlink()
+        else:
+            replace(change.path, waiting[change.path])
+    for folder in {path.parent for path in waiting}:
+        sync_folder(folder)
+
+
+def _roll_back(journal: Journal, file: Path) -> None:
+    try:
+        journal.roll_back()
+    except OSError as error:
+        raise AdrlError(
+            "write_interrupted",
+            f"The change was neither made nor undone: {error.strerror} ({error.filename}).",
+            "It is in the journal. Once writing works again, the next command settles it.",
+        ) from None
+    # If these stay, the next command finds nothing changed and clears them away.
+    with suppress(OSError):
+        for temporary in journal.waiting().values():
+            if os.path.lexists(temporary):
+                temporary.unlink()
+        private_state.remove(file)
+
+
 def _check_writable(change: FileChange) -> None:
-    if journal.current(change.path) != change.before:
+    if current(change.path) != change.before:
         raise edited_meanwhile(change.path)
     # Replacing a file needs only the folder's permission, and would override a read-only mark.
     if change.before is not None and not os.access(change.path, os.W_OK):

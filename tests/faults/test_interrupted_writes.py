@@ -87,10 +87,11 @@ def test_recovery_can_itself_be_killed_at_every_step(half_done):
     assert step > 4
 
 
-def test_change_is_undone_and_not_carried_to_another_branch(half_done):
+def test_change_is_not_carried_to_another_branch(half_done):
     half_done.git("switch", "-q", "-c", "other")
-    assert "the branch has changed" in half_done.run("list").err
-    assert half_done.git("status", "--porcelain") == ""
+    before = half_done.snapshot()
+    assert "`adrl recover`" in half_done.run("list").err
+    assert half_done.snapshot() == before
 
 
 def test_hand_edit_after_the_kill_is_kept(half_done):

@@ -16,7 +16,7 @@ from lifecycle.core.limits import MAX_BYTES
 from lifecycle.git.history import Commit, FileChange, History
 from lifecycle.project.lock import writer_lock
 from lifecycle.project.workspace import Workspace
-from lifecycle.records import journal
+from lifecycle.records.recovery import recover
 from lifecycle.records.transaction import Transaction
 
 #: A workflow's token may make 1,000 requests an hour.
@@ -110,7 +110,7 @@ def archive_changelog(
 def _changing(workspace: Workspace, dry_run: bool) -> Iterator[Transaction]:
     with nullcontext() if dry_run else writer_lock(workspace):
         if not dry_run:
-            journal.recover(workspace)
+            recover(workspace)
         files = Transaction(workspace)
         yield files
         if not dry_run:

@@ -1,0 +1,164 @@
+"""Settling a change that was interrupted, without overriding anything that was done since.
+
+Every read asks whether there is one, so the rest is imported only when there is.
+"""
+
+from __future__ import annotations
+
+import os
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Final
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.git import private_state
+from lifecycle.project.files import TEMPORARY_SUFFIX, write_atomically, write_failure
+from lifecycle.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lifecycle.records.journal import Journal
+
+#: Ends the name of a journal that was set aside for `adrl recover`.
+KEPT_SUFFIX: Final = ".kept"
+
+
+def recover_for_reading(workspace: Workspace) -> None:
+    """Wait for a writer at work, or settle what one left. The read goes on even if that fails."""
+    if _journals(workspace):
+        from lifecycle.project.lock import writer_lock
+
+        try:
+            with writer_lock(workspace):
+                recover(workspace)
+        except AdrlError as error:
+            if error.code not in ("write_failed", "lock_timeout"):
+                raise
+            _warn_unsettled(workspace, error)
+
+
+def recover(workspace: Workspace, *, dry_run: bool = False) -> None:
+    """Settle an interrupted change, if there is one. The caller holds the lock."""
+    try:
+        for file in _journals(workspace):
+            if is_closed(workspace, file):
+                with suppress(OSError):
+                    close(workspace, file)
+            else:
+                _settle(workspace, file)
+    except OSError as error:
+        if not dry_run:
+            raise write_failure(error) from None
+        _warn_unsettled(workspace, write_failure(error))
+    # Left by a kill while the journal itself was being written.
+    sweep(workspace.journal_file.parent)
+
+
+def close(workspace: Workspace, file: Path) -> None:
+    """Remove a journal. In a sandbox, where it cannot be, leave a note that it is done with."""
+    note = _note_on(file)
+    try:
+        private_state.remove(file)
+    except OSError:
+        if not is_closed(workspace, file):
+            private_state.write_first(workspace, note, b"closed")
+    else:
+        private_state.write_state(workspace, note, None)
+
+
+def is_closed(workspace: Workspace, file: Path) -> bool:
+    return private_state.read_state(workspace, _note_on(file)) is not None
+
+
+def sweep(folder: Path) -> None:
+    with suppress(OSError):
+        for leftover in folder.glob(f".*{TEMPORARY_SUFFIX}"):
+            leftover.unlink(missing_ok=True)
+
+
+def _journals(workspace: Workspace) -> list[Path]:
+    if workspace.git:
+        return private_state.nearby_copies(workspace, workspace.journal_file.name)
+    return [workspace.journal_file] if os.path.isfile(workspace.journal_file) else []
+
+
+def _note_on(file: Path) -> str:
+    return f"closed-{zlib.crc32(file.read_bytes(), zlib.crc32(file.name.encode())):08x}"
+
+
+def _settle(workspace: Workspace, file: Path) -> None:
+    from lifecycle.records.journal import Journal, current
+
+    try:
+        journal = Journal.parse(workspace, file, file.read_bytes())
+    except ValueError:
+        kept = _set_aside(workspace, file, ".damaged")
+        raise AdrlError(
+            "damaged_journal",
+            f"The journal of an interrupted change is damaged, and was set aside as {kept}.",
+            "That change may be half made. Run `adrl check --fix`, then repeat this command.",
+        ) from None
+    changes, waiting = journal.changes, journal.waiting()
+    names = ", ".join(change.path.name for change in changes)
+    now = {change.path: current(change.path) for change in changes}
+    unmade = [change for change in changes if now[change.path] != change.after]
+    edited = [change for change in unmade if now[change.path] != change.before]
+    # The change did reach these, so someone has since taken it back or built on it.
+    overruled = [c for c in unmade if journal.token and not waiting[c.path].exists()]
+    if not unmade:
+        pass
+    elif _has_git_moved(journal, file):
+        return _keep(workspace, file, names, "git has moved on since")
+    elif journal.token and all(now[change.path] == change.before for change in changes):
+        workspace.warn(f"An interrupted change to {names} was not made. Repeat it if it is wanted.")
+    elif overruled:
+        return _keep(workspace, file, names, f"{overruled[0].path.name} has changed since")
+    elif edited:
+        journal.roll_back()
+        workspace.warn(
+            f"Undid an interrupted change to {names}, because {edited[0].path.name} has changed "
+            "since. Run `adrl check`, then repeat it if it is still wanted."
+        )
+    else:
+        journal.finish()
+        workspace.warn(f"Finished an interrupted change to {names}.")
+    for folder in {change.path.parent for change in changes}:
+        sweep(folder)
+    return close(workspace, file)
+
+
+def _has_git_moved(journal: Journal, file: Path) -> bool:
+    from lifecycle.records.journal import repositories_of
+
+    repositories = repositories_of(journal.changes)
+    if journal.token:
+        return journal.positions != [git.position() for git in repositories]
+    # An older journal has only the branch, and its own age.
+    logs = [log for git in repositories if (log := git.git_dir / "logs" / "HEAD").exists()]
+    head = repositories[0].head() if repositories else ""
+    return head != journal.head or any(log.stat().st_mtime > file.stat().st_mtime for log in logs)
+
+
+def _keep(workspace: Workspace, file: Path, names: str, cause: str) -> None:
+    _set_aside(workspace, file, f".{zlib.crc32(file.read_bytes()):08x}{KEPT_SUFFIX}")
+    workspace.warn(
+        f"A change to {names} was interrupted, and {cause}, so the files were left as they are. "
+        "Run `adrl recover` to see it, and to finish, undo or discard it."
+    )
+
+
+def _set_aside(workspace: Workspace, file: Path, suffix: str) -> Path:
+    name, data = file.name + suffix, file.read_bytes()
+    if workspace.git:
+        kept = private_state.write_first(workspace, name, data)
+    else:
+        write_atomically(kept := file.with_name(name), data)
+    close(workspace, file)
+    return kept
+
+
+def _warn_unsettled(workspace: Workspace, error: AdrlError) -> None:
+    workspace.warn(
+        f"A change may be half made, and cannot be settled from here. {error.message} "
+        "The next command that can write will settle it."
+    )

@@ -46,13 +46,13 @@ _CONTENT: Final = (
 )
 
 
-def _content_options(function: Callable[..., None]) -> Callable[..., None]:
+def content_options(function: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_CONTENT):
         function = option(function)
     return function
 
 
-def _given(values: dict[str, Any]) -> dict[str, Any]:
+def given(values: dict[str, Any]) -> dict[str, Any]:
     """The values that were passed. `--tag ""` passes an empty list."""
     context = click.get_current_context()
     return {
@@ -64,25 +64,42 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 @command("new", writes=True)
 @click.argument("title")
-@_content_options
+@content_options
 @click.option(
     "--status",
     type=click.Choice(["proposed", "accepted"], case_sensitive=False),
     default="proposed",
     help="Default: proposed.",
 )
-def new(app: App, title: str, status: str, **content: Any) -> None:
+@click.option(
+    "--amends",
+    multiple=True,
+    metavar="ID...",
+    shell_complete=complete_id,
+    help="The records that it changes in part. They stay in force.",
+)
+@click.option("--edit", "opens_editor", is_flag=True, help="Open the new record in $EDITOR.")
+def new(app: App, title: str, status: str, opens_editor: bool, **content: Any) -> None:
     """Propose a decision, in the style of the folder.
 
     \b
     Examples:
       adrl new "Use PostgreSQL" --decision "Orders live in PostgreSQL" --scope "src/orders/**"
       adrl new "Use CockroachDB" --decision "Orders move to CockroachDB" --supersedes 1
+      adrl new "Shard orders by region" --amends 2 --edit
     """
-    fields = _given(content)
-    links = [{"kind": LinkKind.SUPERSEDES, "target": old} for old in fields.pop("supersedes", [])]
+    fields = given(content)
+    kinds = (LinkKind.SUPERSEDES, LinkKind.AMENDS)
+    links = [{"kind": kind, "target": old} for kind in kinds for old in fields.pop(kind.value, [])]
     fields |= {"title": title, "status": status, "links": links, "created_at": None}
-    outcome = app.service.new(validated(ADREntity, fields, "The record"), **app.options)
+    draft = validated(ADREntity, fields, "The record")
+    if opens_editor and not app.dry_run:
+        from lifecycle.service.editor import compose
+
+        _require_editor("adrl new")
+        outcome = compose(app.service, draft, _open_editor, **app.options)
+    else:
+        outcome = app.service.new(draft, **app.options)
     record = outcome.record
     file = app.workspace.file_path(str(record.path))
     shown = os.path.relpath(file) if file.is_relative_to(os.getcwd()) else file
@@ -92,7 +109,7 @@ def new(app: App, title: str, status: str, **content: Any) -> None:
 @command("edit", writes=True)
 @record_argument()
 @click.option("--title", help="A new title. The file keeps its name.")
-@_content_options
+@content_options
 def edit(app: App, id: str, **content: Any) -> None:
     """Change a record's content. With no flags, open it in $EDITOR.
 
@@ -103,22 +120,26 @@ def edit(app: App, id: str, **content: Any) -> None:
       adrl edit 7 --rationale "We need ACID transactions" --tag storage orders
       adrl edit 7
     """
-    if (changes := _given(content)) or app.payload is not None:
+    if (changes := given(content)) or app.payload is not None:
         outcome = app.service.edit_adr(id, changes, **app.options)
     else:
         from lifecycle.service.editor import rewrite
 
+        _require_editor("adrl edit")
         outcome = rewrite(app.service, id, _open_editor, **app.options)
     app.report(outcome, f"{outcome.record.id} was edited.")
 
 
-def _open_editor(file: str) -> None:
+def _require_editor(command_name: str) -> None:
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise BadInput(
             "bad_usage",
-            "There is nothing to change, and no terminal to open an editor in.",
-            "Pass the new values as flags: see `adrl edit --help`.",
+            "There is no terminal to open an editor in, and $EDITOR is not set.",
+            f"Pass the values as flags: see `{command_name} --help`.",
         )
+
+
+def _open_editor(file: str) -> None:
     click.edit(filename=file)
 
 

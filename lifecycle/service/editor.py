@@ -9,7 +9,7 @@ from typing import Unpack
 from lifecycle.core.adr.editing import check_decision
 from lifecycle.core.adr.machine import allowed_events
 from lifecycle.core.adr.model import ADREntity
-from lifecycle.core.adr.vocabulary import LinkKind
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.project.files import read_bytes
 from lifecycle.records.catalog import Catalog
@@ -19,6 +19,27 @@ from lifecycle.records.transaction import edited_meanwhile
 from lifecycle.service.queries import RecordId
 from lifecycle.service.sync_service import SyncADRService
 from lifecycle.service.writing import Outcome, WriteOptions
+
+
+def compose(
+    service: SyncADRService,
+    draft: ADREntity,
+    editor: Callable[[str], None],
+    **options: Unpack[WriteOptions],
+) -> Outcome:
+    """Create a record and open it. It is a proposal until the editor closes."""
+    made = service.new(draft.model_copy(update={"status": ADRStatus.PROPOSED}), **options)
+    if not made.changed:
+        return made
+    actor, path = options.get("actor"), str(made.record.path)
+    try:
+        last = rewrite(service, path, editor, actor=actor)
+        if draft.status is ADRStatus.ACCEPTED:
+            last = service.accept_adr(path, actor=actor)
+    except AdrlError as error:
+        error.hint = f"{error.hint} {made.record.id} was created, and is a proposal.".strip()
+        raise
+    return made._replace(record=last.record, others=(*made.others, *last.others))
 
 
 def rewrite(

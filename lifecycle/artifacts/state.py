@@ -32,7 +32,8 @@ def clock_in(
 ) -> State:
     """Query the project now, and write the answers to `file` or else the configured place."""
     files = [file or state_file(workspace)]
-    return _refresh(workspace, files, "asked" if count_tests else "skipped", dry_run=dry_run)
+    occasion: Occasion = "skipped" if not count_tests else "dry run" if dry_run else "asked"
+    return _refresh(workspace, files, occasion, dry_run=dry_run)
 
 
 def refresh_if_kept(workspace: Workspace) -> None:

@@ -59,6 +59,10 @@ def nearby_folders(workspace: Workspace) -> list[Path]:
     return [workspace.state_dir, *(folder for folder in local if _is_ours(workspace, folder))]
 
 
+def own_folders(workspace: Workspace) -> list[Path]:
+    return [folder.path for folder in workspace.folders if not folder.is_shared]
+
+
 def write_first(workspace: Workspace, name: str, data: bytes, *, keep: bool = True) -> Path:
     """Write the file in the first place that allows it, and give its path."""
     refusal: OSError | None = None
@@ -108,7 +112,7 @@ def _removed(file: Path) -> bool:
 
 def _holders(workspace: Workspace) -> list[Path]:
     top = workspace.git.top if workspace.git else workspace.root
-    return list(dict.fromkeys([top, workspace.root, workspace.folder]))
+    return list(dict.fromkeys([top, workspace.root, *own_folders(workspace)]))
 
 
 def _all_holders(workspace: Workspace) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Running an agent's command so that nothing it starts outlives its turn, or the loop."""
+"""Running a project's or an agent's command so that nothing it starts outlives it, or adrl."""
 
 import os
 import signal
@@ -17,7 +17,7 @@ from lifecycle.project.files import read_bytes
 _MAX_LOG_BYTES: Final = 20 * MAX_BYTES
 _POLL_SECONDS: Final = 0.05
 _GRACE_SECONDS: Final = 2
-# A loop that is killed runs no code of its own, but its end of this process's input closes.
+# When adrl is killed it runs no code of its own, but its end of this process's input closes.
 _WATCHDOG: Final = "import os, sys; sys.stdin.read(); os.killpg(int(sys.argv[1]), 9)"
 
 
@@ -37,7 +37,35 @@ class Launch(NamedTuple):
     errors: Path
 
 
+class Unfinished(Exception):
+    """The command did not run to its end. The message is a clause that says why."""
+
+
+class NotStarted(Unfinished):
+    """The message is the operating system's reason."""
+
+
+class TimedOut(Unfinished):
+    pass
+
+
 def run(launch: Launch, given: bytes = b"") -> Finished:
+    """For a command whose whole output is wanted."""
+    try:
+        status = execute(launch, given, MAX_BYTES)
+    except NotStarted as cause:
+        return Finished(b"", f"could not be started: {cause.__cause__}")
+    except TimedOut as cause:
+        return Finished(read_bytes(launch.output), str(cause))
+    except Unfinished as cause:
+        return Finished(b"", str(cause))
+    last_line = tail(launch.errors, 4096).strip().splitlines()[-1:]
+    fault = ": ".join([f"exited with status {status}", *last_line]) if status else ""
+    return Finished(read_bytes(launch.output), fault)
+
+
+def execute(launch: Launch, given: bytes = b"", most_output: int = _MAX_LOG_BYTES) -> int:
+    """The exit status. Raises `Unfinished`."""
     with (
         tempfile.TemporaryFile() as stdin,
         open(launch.output, "wb") as stdout,
@@ -56,27 +84,28 @@ def run(launch: Launch, given: bytes = b"") -> Finished:
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            return Finished(b"", f"could not be started: {error}")
+            raise NotStarted(getattr(error, "strerror", error)) from error
+
+        def is_too_long() -> bool:
+            return _size(stdout) > most_output or _size(stderr) > _MAX_LOG_BYTES
+
+        ends_at = time.monotonic() + launch.timeout
         with _contained(process):
-            fault = _wait(process, launch.timeout, stdout, stderr)
-        if _size(stdout) > MAX_BYTES or _size(stderr) > _MAX_LOG_BYTES:
-            return Finished(b"", "printed more than the limit allows")
-    if not fault and process.returncode:
-        fault = f"exited with status {process.returncode}{_last_words(launch.errors)}"
-    return Finished(read_bytes(launch.output), fault)
+            while process.poll() is None and not is_too_long() and time.monotonic() < ends_at:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_POLL_SECONDS)
+            status = process.poll()
+        if is_too_long():
+            raise Unfinished("printed more than the limit allows")
+    if status is None:
+        raise TimedOut(f"timed out after {launch.timeout:g} s")
+    return status
 
 
-def _wait(
-    process: subprocess.Popen[bytes], timeout: float, stdout: IO[bytes], stderr: IO[bytes]
-) -> str:
-    ends_at = time.monotonic() + timeout
-    while _size(stdout) <= MAX_BYTES and _size(stderr) <= _MAX_LOG_BYTES:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_POLL_SECONDS)
-            break
-        if time.monotonic() > ends_at:
-            return f"timed out after {timeout:g} s"
-    return ""
+def tail(log: Path, most_bytes: int) -> str:
+    with open(log, "rb") as file:
+        file.seek(max(_size(file) - most_bytes, 0))
+        return file.read().decode(errors="replace")
 
 
 if sys.platform == "win32":  # pragma: no cover
@@ -125,10 +154,3 @@ def _watchdog(group: int) -> Iterator[None]:
 
 def _size(file: IO[bytes]) -> int:
     return os.fstat(file.fileno()).st_size
-
-
-def _last_words(log: Path) -> str:
-    with open(log, "rb") as file:
-        file.seek(max(_size(file) - 4096, 0))
-        lines = file.read().decode(errors="replace").strip().splitlines()
-    return f": {lines[-1]}" if lines else ""

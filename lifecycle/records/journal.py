@@ -77,6 +77,9 @@ class Journal(NamedTuple):
 
     def save(self, workspace: Workspace) -> Path:
         base = workspace.journal_file.parent
+        if not workspace.git and not base.exists():
+            # A project may have folders and no home, which a journal should not create.
+            base = next((f for f in private_state.own_folders(workspace) if f.exists()), base)
         files = [
             # Relative, so that it still holds after the project is moved or copied.
             {"path": os.path.relpath(path, base), "before": _encoded(old), "after": _encoded(new)}
@@ -86,8 +89,8 @@ class Journal(NamedTuple):
         data = json.dumps(body | {"token": self.token, "positions": self.positions}).encode()
         if workspace.git:
             return private_state.write_first(workspace, workspace.journal_file.name, data)
-        write_atomically(workspace.journal_file, data)
-        return workspace.journal_file
+        write_atomically(file := base / workspace.journal_file.name, data)
+        return file
 
     def waiting(self) -> dict[Path, Path]:
         """Each file, with the hidden one in which its new content waits."""
@@ -129,7 +132,8 @@ def _put(path: Path, data: bytes | None) -> None:
 
 
 def _path(workspace: Workspace, file: Path, relative: str) -> Path:
-    path = Path(os.path.realpath(workspace.journal_file.parent / relative))
+    base = workspace.state_dir if workspace.git else file.parent
+    path = Path(os.path.realpath(base / relative))
     if workspace.git and file.parent == workspace.state_dir:
         return path
     # Outside `.git` the journal lies among the user's files, where a download could put one.

@@ -79,7 +79,9 @@ def sweep(folder: Path) -> None:
 def _journals(workspace: Workspace) -> list[Path]:
     if workspace.git:
         return private_state.nearby_copies(workspace, workspace.journal_file.name)
-    return [workspace.journal_file] if os.path.isfile(workspace.journal_file) else []
+    # Which folder is home may depend on where the command was run.
+    files = (each / workspace.journal_file.name for each in private_state.own_folders(workspace))
+    return [file for file in files if os.path.isfile(file)]
 
 
 def _note_on(file: Path) -> str:

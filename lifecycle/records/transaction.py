@@ -84,7 +84,8 @@ class Transaction:
     def _boundaries(self) -> tuple[Path, ...]:
         # Kept, since in a linked worktree finding the main one reads its config.
         main = self._workspace.main()
-        return self._workspace.folder, main.folder, main.root, self._workspace.root
+        folders = private_state.own_folders(self._workspace)
+        return *folders, main.folder, main.root, self._workspace.root
 
     def _confined(self, path: Path) -> Path:
         inside = (boundary for boundary in self._boundaries if path.is_relative_to(boundary))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypedDict
 
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.git.private_state import nearby_folders
+from lifecycle.git.private_state import nearby_folders, own_folders
 from lifecycle.project.files import write_failure
 from lifecycle.project.lock import writer_lock
 from lifecycle.project.workspace import Workspace
@@ -71,7 +71,7 @@ def settle_interrupted(
 
 
 def _kept(workspace: Workspace) -> Iterator[tuple[Path, Journal]]:
-    folders = nearby_folders(workspace) if workspace.git else [workspace.folder]
+    folders = nearby_folders(workspace) if workspace.git else own_folders(workspace)
     pattern = f"{workspace.journal_file.name}.*{recovery.KEPT_SUFFIX}"
     files = (file for folder in folders for file in folder.glob(pattern))
     for file in sorted(files, key=os.path.getmtime, reverse=True):

@@ -21,6 +21,7 @@ def _read_if_there(path: Path) -> bytes | None:
 
 class ChangelogFiles:
     def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         settings = workspace.config.section("changelog")
         self.path = workspace.path(settings.text("path", DEFAULT_PATH))
         if self.path.is_dir():
@@ -35,11 +36,16 @@ class ChangelogFiles:
     def archive_for(self, quarter: str) -> Path:
         return self.path.with_stem(f"{self.path.stem}-{quarter}")
 
-    def pages(self, read: Reader = _read_if_there) -> list[Page]:
+    def paths(self) -> list[Path]:
         """The changelog, whether or not it exists, then its archives from the newest."""
         archives = (f for f in self.path.parent.glob("*-Q[1-4]*") if self.holds(f))
         files = dict.fromkeys([self.path, *sorted(archives, reverse=True)])
-        return [Page(file, read(file)) for file in files]
+        for file in files:
+            self._workspace.path(str(file))  # An archive may be a link to anywhere.
+        return list(files)
+
+    def pages(self, read: Reader = _read_if_there) -> list[Page]:
+        return [Page(file, read(file)) for file in self.paths()]
 
 
 class Positions:

@@ -41,10 +41,14 @@ def state_file(workspace: Workspace, path: str = "", format: str = "") -> StateF
         own_format = settings.text("format") or _format_of(path)
         path = path if format in ("", own_format) else _as(format, path)
         format = format or own_format
-    file = workspace.path(path)
+    try:
+        file = workspace.path(path)
+    except BadInput as error:
+        code = "bad_state_path" if error.code == "protected_path" else error.code
+        raise BadInput(code, error.message, error.hint) from None
     name = file.relative_to(workspace.root)
-    if file.is_dir() or ".git" in (part.lower() for part in name.parts):
-        message = f"The state cannot be kept at {path}: that is a folder, or belongs to git."
+    if file.is_dir():
+        message = f"The state cannot be kept at {path}: that is a folder."
         raise BadInput("bad_state_path", message, f"Name a file, such as {DEFAULT_PATH}.")
     return StateFile(file, name.as_posix(), format or _format_of(path))
 

@@ -4,23 +4,21 @@ import os
 import re
 import shlex
 import shutil
-import signal
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Final, Literal
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.config import Config
+from lifecycle.project.processes import Launch, NotStarted, TimedOut, Unfinished, execute, tail
 from lifecycle.project.workspace import Workspace
 from lifecycle.text.lines import shorten
 
-#: Why the state is being written: a person asked, asked to leave tests out, or a hook ran.
-Occasion = Literal["asked", "skipped", "hook"]
+#: Why the state is being written: a person asked, with or without tests, or a hook ran.
+Occasion = Literal["asked", "skipped", "dry run", "hook"]
 
 _TIMEOUT_SECONDS: Final = 60
 #: The host stops a hook that takes too long, and the briefing would be lost with it.
@@ -57,6 +55,8 @@ def count_tests(workspace: Workspace, occasion: Occasion) -> int:
     project, user = workspace.config.section("state"), workspace.user_config.section("state")
     if occasion == "skipped" or not all(each.flag("count_tests", True) for each in (project, user)):
         raise _uncounted("Counting tests is turned off.")
+    if occasion == "dry run":
+        raise _uncounted("A dry run does not run the project's code.")
     command = _command_in(project) or _command_in(user)
     seconds = project.number("test_timeout", user.number("test_timeout", _TIMEOUT_SECONDS))
     if occasion == "hook":
@@ -67,7 +67,7 @@ def count_tests(workspace: Workspace, occasion: Occasion) -> int:
         seconds = user.number("test_timeout", _HOOK_TIMEOUT_SECONDS)
     with tempfile.TemporaryDirectory(prefix="adrl-", ignore_cleanup_errors=True) as scratch:
         if command:
-            return _count_with(command, workspace.root, seconds)
+            return _count_with(command, workspace.root, Path(scratch), seconds)
         return _count_with_pytest(workspace.root, Path(scratch), seconds)
 
 
@@ -86,11 +86,11 @@ def _count_with_pytest(root: Path, scratch: Path, seconds: float) -> int:
     options = ["--collect-only", "-q", "-p", "adrl_count", "-o", f"cache_dir={scratch / 'cache'}"]
     # The root is there as it is under `python -m pytest`, which many projects rely on.
     search_path = filter(None, (str(scratch), str(root), os.environ.get("PYTHONPATH")))
-    status, output = _run(
-        [*_pytest(root), *options], root, seconds, PYTHONPATH=os.pathsep.join(search_path)
+    status, output, errors = _run(
+        [*_pytest(root), *options], root, scratch, seconds, PYTHONPATH=os.pathsep.join(search_path)
     )
     if status not in (0, _NOTHING_COLLECTED) or not (scratch / "count").is_file():
-        raise _failed("pytest", status, output)
+        raise _failed("pytest", status, output + errors)
     if status == _NOTHING_COLLECTED and any((root / name).is_file() for name in _OTHER_BUILDS):
         raise _uncounted("pytest finds no tests. To count another kind, set `state.test_command`.")
     return int((scratch / "count").read_text())
@@ -107,56 +107,33 @@ def _pytest(root: Path) -> list[str]:
     raise _uncounted("pytest is not installed.")
 
 
-def _count_with(command: Sequence[str], root: Path, seconds: float) -> int:
-    status, output = _run(command, root, seconds, errors=subprocess.DEVNULL)
+def _count_with(command: Sequence[str], root: Path, scratch: Path, seconds: float) -> int:
+    status, output, errors = _run(command, root, scratch, seconds)
     if status == 0 and re.fullmatch(r"\d{1,12}", _last_line(output)):
         return int(_last_line(output))
     if status in (0, _NOTHING_COLLECTED) and (counts := _SUMMARY.findall(output)):
         return int(counts[-1] or 0)
     if status:
-        raise _failed(command[0], status, output)
+        raise _failed(command[0], status, output + errors)
     raise _uncounted(f"{command[0]} printed neither a number nor pytest's summary of a collection.")
 
 
 def _run(
-    command: Sequence[str],
-    root: Path,
-    seconds: float,
-    errors: int = subprocess.STDOUT,
-    **variables: str,
-) -> tuple[int, str]:
-    # Into a file: a pipe would be held open by any process that the tests leave behind.
-    with tempfile.TemporaryFile() as output:
-        try:
-            process = subprocess.Popen(
-                command,
-                cwd=root,
-                env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **variables},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=errors,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", error)
-            raise _uncounted(f"{Path(command[0]).name} cannot be run: {cause}.") from None
-        try:
-            status = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            raise _uncounted(f"Collecting the tests took more than {seconds:g} s.") from None
-        finally:
-            _stop(process)
-        output.seek(max(output.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        return status, _COLOUR.sub("", output.read().decode(errors="replace"))
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    if process.poll() is None:
-        if sys.platform != "win32":
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
+    command: Sequence[str], root: Path, scratch: Path, seconds: float, **variables: str
+) -> tuple[int, str, str]:
+    """The exit status, and the end of each of the two streams."""
+    environment = {"PYTHONDONTWRITEBYTECODE": "1", **variables}
+    streams = (scratch / "output", scratch / "errors")
+    try:
+        status = execute(Launch(command, root, environment, seconds, *streams))
+    except NotStarted as cause:
+        raise _uncounted(f"{Path(command[0]).name} cannot be run: {cause}.") from None
+    except TimedOut:
+        raise _uncounted(f"Collecting the tests took more than {seconds:g} s.") from None
+    except Unfinished as cause:
+        raise _uncounted(f"{Path(command[0]).name} {cause}.") from None
+    output, errors = (_COLOUR.sub("", tail(stream, _TAIL_BYTES)) for stream in streams)
+    return status, output, errors
 
 
 def _last_line(output: str) -> str:

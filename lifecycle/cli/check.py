@@ -53,8 +53,8 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
                 "records": count,
                 "errors": errors,
                 "warnings": len(findings) - errors,
-                "findings": [finding.as_json() for finding in findings],
-                "fixed": [finding.as_json() for finding in fixed],
+                "findings": [_as_json(app, finding) for finding in findings],
+                "fixed": [_as_json(app, finding) for finding in fixed],
             }
         )
     else:
@@ -63,6 +63,10 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
     if os.environ.get("GITHUB_ACTIONS", "") not in ("", "false"):
         _annotate(app, findings)
     return 1 if errors else 0
+
+
+def _as_json(app: App, finding: Finding) -> dict[str, object]:
+    return finding.as_json() | {"location": os.path.normpath(app.workspace.location(finding.file))}
 
 
 def _print_findings(app: App, findings: list[Finding], fixed: list[Finding]) -> None:

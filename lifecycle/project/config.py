@@ -1,12 +1,14 @@
-"""`.adrl.toml` and the user's own config. Each feature reads and checks its own table."""
+"""`.adrl.toml` and the user's own config. Their keys are in `config_schema`."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final
 
 from lifecycle.core.errors import BadInput
+from lifecycle.project.config_schema import PROJECT, Schema, Unknown, unknown_settings
 from lifecycle.project.files import read_text
 
 if TYPE_CHECKING:
@@ -23,9 +25,14 @@ class Config:
         self.values = values
         self.source = source
         self._prefix = prefix
+        #: What the file holds that the schema lacks.
+        self.unknown: list[Unknown] = []
+        #: Told once of each of those, when a table that it bears on is read.
+        self.warn: Callable[[str], None] = lambda message: None
+        self._told: set[str] = set()
 
     @classmethod
-    def load(cls, path: Path) -> Config:
+    def load(cls, path: Path, schema: Schema = PROJECT) -> Config:
         if not path.is_file():
             return cls({}, str(path))
         import tomllib
@@ -44,9 +51,17 @@ class Config:
                 f"{path} has version {version:g}; this adrl reads up to {CONFIG_VERSION}.",
                 "Upgrade adr-lifecycle.",
             )
+        config.unknown = list(unknown_settings(config.values, schema))
         return config
 
+    def warn_of_unknown(self, table: str = "") -> None:
+        for each in self.unknown:
+            if table in each.bears_on and each.name not in self._told:
+                self._told.add(each.name)
+                self.warn(f"{self.source}: `{each.name[:100]}` is not a setting. {each.advice}")
+
     def section(self, name: str) -> Config:
+        self.warn_of_unknown(name)
         values = self._typed(name, {}, (dict,), "a table")
         return Config(values, self.source, f"{self._prefix}{name}.")
 

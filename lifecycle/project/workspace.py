@@ -13,6 +13,7 @@ from pathlib import Path
 from lifecycle.core.errors import BadInput
 from lifecycle.project import home_folder
 from lifecycle.project.config import CONFIG_NAME, Config, user_cache_folder, user_config_file
+from lifecycle.project.config_schema import USER
 from lifecycle.project.folder_cache import found_folders
 from lifecycle.project.folders import Folder, describe, relative_path
 from lifecycle.project.guard import guarded
@@ -49,6 +50,7 @@ class Workspace:
         self.warn: Callable[[str], None] = _log_warning
         self.progress: Progress = lambda label, done, total: None
         self._with_shared = True
+        config.warn = lambda message: self.warn(message)
 
     @classmethod
     def open(cls, root: PathLike | None = None, folder: PathLike | None = None) -> Workspace:
@@ -87,6 +89,7 @@ class Workspace:
     @cached_property
     def folders(self) -> list[Folder]:
         """Every ADR folder that is in use, home first."""
+        self.config.warn_of_unknown()
         if self.is_one_folder:
             return describe(self.root, self.folder, (), (), {})
         others = _listed_folders(self.root, self.config)
@@ -220,7 +223,10 @@ class Workspace:
     @cached_property
     def user_config(self) -> Config:
         """The only file that may hold endpoints and keys."""
-        return Config.load(user_config_file())
+        config = Config.load(user_config_file(), USER)
+        config.warn = lambda message: self.warn(message)
+        config.warn_of_unknown()
+        return config
 
     @cached_property
     def cache_dir(self) -> Path:

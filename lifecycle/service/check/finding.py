@@ -11,6 +11,7 @@ OPTIONAL_WARNINGS: Final = (
     "no_successor",
     "stale_proposal",
     "status_differs_from_history",
+    "unknown_setting",
     "unused_folder",
 )
 

@@ -16,6 +16,7 @@ from lifecycle.service.check.changes import Changes
 from lifecycle.service.check.finding import OPTIONAL_WARNINGS, Finding
 from lifecycle.service.check.links import Links
 from lifecycle.service.check.scopes import empty_scopes
+from lifecycle.service.check.settings import unknown_settings
 from lifecycle.service.check.snapshot import Snapshot
 from lifecycle.service.check.supersession import Supersessions
 
@@ -51,6 +52,7 @@ def check(workspace: Workspace, *, base: str | None = None) -> list[Finding]:
             *_skipped_files(catalog),
             *_hook_errors(workspace),
             *_unused_folders(workspace),
+            *unknown_settings(workspace),
         ]
         own = {each for each in findings if not is_borrowed(catalog, each.file)}
     return sorted(each for each in own if each.code not in ignored)

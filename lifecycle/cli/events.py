@@ -1,43 +1,79 @@
 """The commands that move a record through the machine."""
 
+from collections.abc import Sequence
+
 import click
 
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command, complete_id, record_argument
 from lifecycle.core.adr.vocabulary import Verdict
+from lifecycle.service import events
 from lifecycle.service.writing import Outcome
 
 # Not `required`: a missing reason is the guard's to refuse, in the same way for every caller.
 _reason = click.option("--reason", default="", help="Why. It is kept in the record's history.")
+_records = click.argument("id", nargs=-1, required=True, shell_complete=complete_id)
 
 
 def _report(app: App, outcome: Outcome) -> None:
     app.report(outcome, f"{outcome.record.id} is now {outcome.record.status}.")
 
 
+def _report_all(app: App, outcomes: Sequence[Outcome], named: int) -> None:
+    """Under --json, one id gives an object and several give an array."""
+    if app.json and named > 1:
+        app.emit([outcome.as_json() for outcome in outcomes], "")
+        return
+    for outcome in outcomes:
+        _report(app, outcome)
+
+
 @command("accept", writes=True)
-@record_argument()
-def accept(app: App, id: str) -> None:
-    """Accept a proposal, and retire what it supersedes.
+@_records
+@_reason
+def accept(app: App, id: tuple[str, ...], reason: str) -> None:
+    """Accept proposals, and retire what they supersede. If one is refused, none is accepted.
 
     \b
-    Example:
+    Examples:
       adrl accept 7
+      adrl accept 8 9 --reason "Agreed at the design review"
     """
-    _report(app, app.service.accept_adr(id, **app.options))
+    _report_all(app, events.accept_adrs(app.service, id, reason, **app.options), len(id))
 
 
 @command("reject", writes=True)
-@record_argument()
+@_records
 @_reason
-def reject(app: App, id: str, reason: str) -> None:
-    """Reject a proposal. It stays, as a warning to the next author.
+def reject(app: App, id: tuple[str, ...], reason: str) -> None:
+    """Reject proposals. They stay, as a warning to the next author.
 
     \b
     Example:
       adrl reject 7 --reason "The licence does not allow hosting"
     """
-    _report(app, app.service.reject_adr(id, reason, **app.options))
+    _report_all(app, events.reject_adrs(app.service, id, reason, **app.options), len(id))
+
+
+@command("discard", writes=True)
+@record_argument()
+@_reason
+def discard(app: App, id: str, reason: str) -> None:
+    """Take back a record that was made by mistake. It leaves no warning behind.
+
+    A captured record that git does not know yet is removed. Any other becomes deprecated.
+
+    \b
+    Example:
+      adrl discard 7
+    """
+    done = events.discard_adr(app.service, id, reason, **app.options)
+    if not (done.removed or app.json):
+        _report(app, done.outcome)
+        return
+    would = "would be" if app.dry_run else "was"
+    copy = f" A copy is in {done.copy}." if done.copy else ""
+    app.emit(done.as_json(), f"{done.outcome.record.id} {would} removed.{copy}")
 
 
 @command("deprecate", writes=True)
@@ -62,14 +98,15 @@ def deprecate(app: App, id: str, reason: str) -> None:
     shell_complete=complete_id,
     help="The accepted successors.",
 )
-def supersede(app: App, id: str, by: tuple[str, ...]) -> None:
+@_reason
+def supersede(app: App, id: str, by: tuple[str, ...], reason: str) -> None:
     """Retire a record in favour of accepted successors.
 
     \b
     Example:
       adrl supersede 3 --by 7 8
     """
-    _report(app, app.service.supersede_by(id, by, **app.options))
+    _report(app, events.supersede_by(app.service, id, by, reason, **app.options))
 
 
 @command("verdict", writes=True)

@@ -2,7 +2,9 @@
 
 import datetime as dt
 import io
+import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError, BadInput
@@ -61,6 +63,21 @@ class History:
 
     def git(self, *arguments: str) -> str:
         return self._run(arguments).decode(errors="replace").strip()
+
+    def knows(self, file: Path) -> bool:
+        """Whether the file is staged, or was ever committed on any branch."""
+        path = ("--", f":(literal){file}")
+        return bool(self.git("ls-files", *path) or self.git("rev-list", "--all", "-1", *path))
+
+    def files_naming(self, text: str) -> list[Path]:
+        """The work tree's text files, untracked ones included, that hold the text."""
+        options = ("-lIzF", "--untracked", "--no-color", "--no-recurse-submodules")
+        try:
+            names = self._run(("grep", *options, "-e", text)).split(b"\0")
+        except AdrlError:
+            # git grep also fails where nothing matches.
+            return []
+        return [self.repository.top / os.fsdecode(name) for name in names if name]
 
     def current_branch(self) -> str | None:
         return self.git("branch", "--show-current") or None

@@ -1,3 +1,4 @@
+import errno
 import json
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lifecycle.core.errors import BadInput
+from lifecycle.project.files import write_atomically
 from lifecycle.service.inbox import Inbox, Item, store
 
 
@@ -68,11 +70,16 @@ def test_concurrent_writers_lose_nothing(project):
     assert inbox_of(project).count() == 18
 
 
-def test_items_queued_while_the_git_folder_cannot_be_written_are_seen_later(project):
-    # A file in the folder's place stops root too, which permissions would not.
-    blocker = project.write(".git/adrl", "")
-    name = inbox_of(project).add(Item("Use Redis")).item.id
-    blocker.unlink()
+def test_items_queued_while_the_git_folder_is_read_only_are_seen_later(project, monkeypatch):
+    def write(path, data):
+        if ".git" in path.parts:
+            raise OSError(errno.EROFS, "Read-only file system")
+        write_atomically(path, data)
+
+    with monkeypatch.context() as sandbox:
+        sandbox.setattr("lifecycle.git.private_state.write_atomically", write)
+        name = inbox_of(project).add(Item("Use Redis")).item.id
+    assert project.git("status", "--porcelain") == ""
     assert inbox_of(project).count() == 1
     inbox_of(project).drop([name])
     assert inbox_of(project).count() == 0

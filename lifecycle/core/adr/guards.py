@@ -8,11 +8,12 @@ from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, Verdict
 from lifecycle.core.errors import Refusal
 
-# A verdict must not be a way round a reserved `accept` or `reject`.
+# A verdict or a discard must not be a way round an event that is reserved.
 _RESERVED_THROUGH: Final[dict[str, tuple[str, ...]]] = {
     Verdict.CONFIRMED: ("verdict", "accept"),
     Verdict.PARTIALLY_CONFIRMED: ("verdict", "accept"),
     Verdict.INVALIDATED: ("verdict", "reject"),
+    "discard": ("deprecate", "reject"),
 }
 
 
@@ -42,6 +43,8 @@ def actor_is_allowed(case: Case) -> None:
 
 def not_an_open_hypothesis(case: Case) -> None:
     record, epic = case.record, case.record.source_epic_id
+    if record.awaits_sign_off and case.event.name in ("accept", "reject"):
+        return
     if record.is_open_hypothesis and case.call.epic != epic:
         signal = {
             "accept": "bart_ok",

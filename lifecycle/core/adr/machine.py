@@ -12,11 +12,12 @@ from lifecycle.core.errors import Refusal
 
 
 def allowed_events(record: ADREntity) -> list[str]:
+    """What a refusal suggests. `discard` is left out, so that it is not taken for a way forward."""
     if record.is_open_hypothesis:
-        return []
+        return ["accept", "reject"] if record.awaits_sign_off else []
     last = undoable(record)
     can_undo = last is not None and not last.epic
-    events = adr_table.ADR_TABLE.allowed(record.status)
+    events = (name for name in adr_table.ADR_TABLE.allowed(record.status) if name != "discard")
     return [event for event in events if event != "undo" or can_undo]
 
 
@@ -57,6 +58,8 @@ def _fire(case: Case) -> bool:
         _move_back(case, moved, undone)
     else:
         _move_on(case, moved)
+    if event.name == "discard":
+        _restore_predecessors(replace(case, event=Event("undo", event.reason)), moved)
     return True
 
 

@@ -141,6 +141,12 @@ class ADREntity(BaseModel):
     def is_open_hypothesis(self) -> bool:
         return self.status is ADRStatus.PROPOSED and bool(self.source_epic_id)
 
+    @property
+    def awaits_sign_off(self) -> bool:
+        """Its epic's review confirmed it, and [permissions] leaves the acceptance to another."""
+        events = [entry.event for entry in self.history if entry.epic]
+        return self.is_open_hypothesis and events[-1:] == ["review"]
+
 
 def _link_fields(links: list[Link]) -> dict[str, Any]:
     # One order by kind, so that records are equal wherever a style puts each kind of link.

@@ -32,6 +32,8 @@ _FORWARD: Final[tuple[Move[Status, Case], ...]] = (
         "partially_confirmed", _OPEN, Status.ACCEPTED, (*_ACCEPTING, *_REVIEWING, guard.has_caveat)
     ),
     Move("invalidated", _OPEN, Status.REJECTED, (*_REVIEWING, guard.has_constraint)),
+    # Not to `rejected`: a record made by mistake is no dead end to warn the next author of.
+    Move("discard", (Status.ACCEPTED, *_OPEN), Status.DEPRECATED, (guard.has_reason,)),
 )
 
 

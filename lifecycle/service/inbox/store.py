@@ -101,6 +101,11 @@ class Inbox:
             for name, record in records.items():
                 entries[name] = _settled(entries[name], "kept", record)
 
+    def was_dropped(self, title: str) -> bool:
+        """Whether someone dropped or discarded a decision with this title, or a restatement."""
+        words = wording(title)
+        return any(e.state == "dropped" and words in e.aliases for e in self.entries().values())
+
     def remember_dropped(self, item: Item) -> None:
         """Never queue this or a restatement of it, whether or not it was ever in the inbox."""
         with storage.changing(self.workspace) as entries:

@@ -35,10 +35,16 @@ _NOT_A_COUNTER: Final = re.compile(
     r"|\d\d?[-_.]\d\d?[-_.](?:19|20)\d\d(?!\d)|[12]\d-[01]\d-[0-3]\d(?!\d)"
 )
 _FIRST_DIGITS: Final = re.compile(r"([^0-9]{0,40})([0-9]{1,9})(?![0-9])(.?)(.?)")
+# Padded, or set off by underscores; but not a time of day such as 0930.
+_AFTER_DATE: Final = re.compile(r"[-_ .]+(0\d\d|00\d{2,3}|(?<=_)\d{3})(?=[-_ .]|$)")
 _RECORD_WORD: Final = r"(?:^|[\W_])(?:[ml]?adrs?|adl|ad|dr|dec|decision|record|rfc|rfd)"
 _RECORD_PREFIX: Final = re.compile(rf"{_RECORD_WORD}[-_ .#]*$", re.IGNORECASE)
 _RECORD_SERIES: Final = re.compile(rf"{_RECORD_WORD}[-_ ]", re.IGNORECASE)
 _SHORT_PREFIX: Final = re.compile(r"[^\W\d_]+(?:[-_ ][^\W\d_]+)?[-_ ]?")
+_OWN_PREFIX: Final = re.compile(r"[A-Za-z]+(?:[-_][A-Za-z]+){0,3}[-_]?")
+_PLAIN_PREFIX: Final = re.compile(
+    r"(?:[ml]?adrs?|architectur(?:e|al)|decisions?|records?|[-_])*", re.IGNORECASE
+)
 _PROJECT_KEY: Final = re.compile(r"(?!HTTP|SHA|AES|ISO|PEP|UTF)[A-Z]{2,8}[-_]")
 
 
@@ -78,12 +84,24 @@ def number_of(path: str) -> int | None:
     return None if is_year_folder else int(name[span[0] : span[1]])
 
 
+def own_id(name: str) -> str:
+    """The team's id that a name or heading opens with, such as `ARCH-001`. `ADR-001` is none."""
+    span = number_span(name)
+    prefix = DATE_IN_NAME.sub("", name[: span[0]]).lstrip("-_ .[*") if span else ""
+    if not span or not _OWN_PREFIX.fullmatch(prefix) or _PLAIN_PREFIX.fullmatch(prefix):
+        return ""
+    return (prefix.upper() if prefix.islower() else prefix) + name[span[0] : span[1]]
+
+
 def number_span(name: str) -> tuple[int, int] | None:
     """Where the digits of the number are in a `record_name`."""
     found = _FIRST_DIGITS.match(name)
     if dated := _NOT_A_COUNTER.match(name, found.start(2) if found else 0):
         found = _FIRST_DIGITS.match(name, dated.end())
-        return found.span(2) if found and _RECORD_PREFIX.search(found[1]) else None
+        if found and _RECORD_PREFIX.search(found[1]):
+            return found.span(2)
+        counter = _AFTER_DATE.match(name, dated.end()) if dated[1] else None
+        return counter.span(1) if counter else None
     return found.span(2) if found and _is_counter(*found.groups()) else None
 
 

@@ -49,8 +49,7 @@ def test_a_template_gives_its_title_its_required_fields_and_its_checklists():
     )
     shelf = Shelf({"template.md": template, "0001-a.md": f"# Plain\n\nStatus: Accepted{BODY}"})
     assert page(shelf) == (
-        "# ADR-0002: Use SQS\n\n- **Status:** Proposed\n- **Jira:** PROJ-XXX\n"
-        "- **RFC:** RFC-X\n\n"
+        "# ADR-0002: Use SQS\n\n- **Status:** Proposed\n- **Jira:**\n- **RFC:**\n\n"
         "## Context\n\nMail is lost.\n\n## Decision\n\n## Review\n\n- [ ] Security\n- [ ] Cost\n"
     )
 

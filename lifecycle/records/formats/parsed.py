@@ -21,6 +21,9 @@ class Reference(NamedTuple):
     line: int
     #: The qualifier of the folder that `number` counts in. None for a URL or a path outside them.
     folder: str | None = ""
+    #: The link's label, or the id as written with the words that follow it.
+    text: str = ""
+    in_front_matter: bool = False
 
 
 class StatedStatus(NamedTuple):

@@ -48,6 +48,9 @@ class Entry(NamedTuple):
     gist: int
     #: The lines on which it says that it supersedes only a part of another.
     hedged: tuple[int, ...]
+    decision: str
+    #: How often its history says that `adrl edit` changed the decision.
+    decision_edits: int
 
     @property
     def status_line(self) -> int:
@@ -84,6 +87,8 @@ def entry_of(
         fields["source_epic_id"],
         zlib.crc32((fields["context"] + fields["decision"]).encode(errors="replace")),
         _hedged_lines(references, text),
+        fields["decision"],
+        sum(e["event"] == "edit" and "decision" in e["reason"] for e in fields["history"]),
     )
 
 

@@ -214,6 +214,8 @@ def _labelled(document: Document, index: int, position: int) -> list[Field]:
     for gap in _NEXT_LABEL.finditer(line, first.end() if first else position, position + 2000):
         following = _label_at(line, gap.end())
         is_later = not labels or gap.start() >= labels[-1].end()
+        # A template's choices, as in `{none | ADR-2}`, are one value.
+        is_later = is_later and line.rfind("{", 0, gap.start()) <= line.rfind("}", 0, gap.start())
         if following and is_later and (following["colon"] or following["bold"]):
             ends += [gap.start()] if labels else []
             labels.append(following)

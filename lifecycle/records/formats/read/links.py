@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Final, NamedTuple
 from urllib.parse import unquote
 
@@ -40,7 +41,11 @@ LINK: Final = re.compile(
 )
 _ID: Final = r"(?:[A-Z]{2,8}-)?(?i:[ml]?adr|dr|decision)[-‑_ #:]{0,3}(?:[A-Za-z]{2,12}-)?"
 _NUMBER: Final = r"(\d{1,7})(?![0-9]|[-./]\d|[a-zA-Z%])"
-_NAMED_NUMBER: Final = re.compile(rf"(?<![A-Za-z0-9]){_ID}{_NUMBER}(?:-[a-z][a-z0-9-]*)?")
+# With the name of another ADR folder before it, as in `web:ADR-0001`.
+_QUALIFIER: Final = r"(?:(?!by:|see:|supersedes:|amends:)[a-z][a-z0-9./_-]{0,40}:(?=[A-Z]))?"
+_NAMED_NUMBER: Final = re.compile(
+    rf"(?<![A-Za-z0-9]){_QUALIFIER}{_ID}{_NUMBER}(?:-[a-z][a-z0-9-]*)?"
+)
 _LEADING_NUMBER: Final = re.compile(rf"[\s*`]*(?:#(?=0))?{_NUMBER}")
 _BARE_NUMBER: Final = re.compile(rf"(?<![A-Za-z0-9#./])(?:#(?=0))?{_NUMBER}(?:-[a-z][a-z0-9-]*)?")
 _SLUG: Final = re.compile(r"(?<![\w./-])\d{8}-[\w-]+")
@@ -50,6 +55,14 @@ STRUCK: Final = re.compile(
     r"|\[\.?line-through\]#[^#]{0,500}+#|:(?:strike|del):`[^`]{0,500}+`"
 )
 VERB_LAST: Final = re.compile(SUPERSEDED_LAST)
+_PART: Final = r"(?:parts?|portions?|sections?|aspects?|pieces?|clauses?|paragraphs?|half)"
+_PART_OF: Final = (
+    rf"(?i)(?<!all )\b(?:{_PART}(?: [\d., ]+)?|some|most) (?:of|in|from)(?: the)?[\s*_]*$"
+)
+_PART_AFTER: Final = (
+    rf"(?i)[\s*_,(—–-]*(?:['’]s\b|§|sections? \d|(?:only|partially|partly|in part)\b"
+    rf"|(?:for |in )?the [\w -]{{0,40}}\b{_PART}\b|[\w -]{{1,40}} only\))"
+)
 _LONGEST_LINE: Final = 5000
 _JOINERS: Final = frozenset({"", "and", "und", "et", "y", "e", "en", "och", "og", "i", "и", "adrs"})
 _IN_PART: Final = {
@@ -75,6 +88,8 @@ class Mention(NamedTuple):
     number: int | None
     span: Span
     field: Field
+    #: The link's label, or the id as written with the words that follow it.
+    text: str = ""
 
 
 def blank(pattern: re.Pattern[str], text: str) -> str:
@@ -87,7 +102,7 @@ def link_parts(found: re.Match[str]) -> tuple[str, str]:
     return parts.get("x", ""), parts.get("a", "")
 
 
-def find_mentions(document: Document, fields: list[Field]) -> list[Mention]:
+def find_mentions(document: Document, fields: list[Field], own_id: str = "") -> list[Mention]:
     definitions = {
         found[1].casefold(): found[2]
         for line in document.prose
@@ -96,13 +111,17 @@ def find_mentions(document: Document, fields: list[Field]) -> list[Mention]:
     found_at: dict[Span, Mention] = {}
     for field in fields:
         if field.role in (*LINK_ROLES, "status", "links", ""):
-            for mention in _in_field(document, field, definitions):
+            for mention in _in_field(document, field, definitions, own_id):
                 found_at.setdefault(mention.span, mention)
     return [found_at[span] for span in sorted(found_at)]
 
 
-def pointers(text: str, path: str, definitions: dict[str, str]) -> list[Pointer]:
-    """Everything in `text` that may name a record. `path` is the file that holds the text."""
+def pointers(text: str, path: str, definitions: dict[str, str], own_id: str = "") -> list[Pointer]:
+    """Everything in `text` that may name a record. `path` is the file that holds the text.
+
+    Ids with the same prefix as `own_id`, that of the file's own record, count too.
+    """
+    named_number = _named_number(own_id.rstrip("0123456789"))
     found: list[Pointer] = []
     rest = list(text)
     for link in LINK.finditer(text):
@@ -114,13 +133,20 @@ def pointers(text: str, path: str, definitions: dict[str, str]) -> list[Pointer]
     text = "".join(rest)
     for slug in _SLUG.finditer(text):
         found.append(Pointer(*slug.span(), *_resolve(slug[0], "", path)))
-    found += [Pointer(*each.span(), None, int(each[1])) for each in _NAMED_NUMBER.finditer(text)]
-    rest = list(blank(_NAMED_NUMBER, blank(_SLUG, text)))
+    found += [Pointer(*each.span(), None, int(each[1])) for each in named_number.finditer(text)]
+    rest = list(blank(named_number, blank(_SLUG, text)))
     for _, start, end in find_dates(text):
         rest[start:end] = " " * (end - start)
     for bare in _BARE_NUMBER.finditer("".join(rest)):
         found.append(Pointer(*bare.span(), None, int(bare[1]), is_bare_number=True))
     return sorted(found, key=lambda pointer: pointer.start)
+
+
+@lru_cache(maxsize=64)
+def _named_number(prefix: str) -> re.Pattern[str]:
+    if not prefix:
+        return _NAMED_NUMBER
+    return re.compile(_NAMED_NUMBER.pattern.replace(_ID, f"(?:{re.escape(prefix)}|{_ID})"))
 
 
 def resolve_address(address: str, path: str) -> str | None:
@@ -151,6 +177,8 @@ def _resolve(address: str, label: str, path: str) -> tuple[str | None, int | Non
     if target and not is_candidate(re.sub(r"^(\.\./)+((.*/)?\.(?=.*/))?", "", target) or "."):
         return None, None
     name = unquote(address).partition("#")[0]
+    if name.startswith("/") and not name.startswith("//"):
+        return _route(name, label)
     if (url := _record_url(name)) and (
         url.endswith(RECORD_SUFFIXES) or _NAMED_NUMBER.search(label)
     ):
@@ -170,6 +198,15 @@ def _is_other_document(target: str) -> bool:
     return parents[:1] == [".."] and not is_record
 
 
+def _route(address: str, label: str) -> tuple[str, int | None]:
+    """An address from the root of the site or repository, such as `/adr/7`."""
+    route = re.split(r"""\s+["']|\?""", address, maxsplit=1)[0].rstrip("/").removesuffix(".html")
+    number = number_of(route)
+    if number is None and (named := _NAMED_NUMBER.search(label)):
+        number = int(named[1])
+    return route, number
+
+
 def _record_url(address: str) -> str | None:
     """A URL that ends in a record's name. Only the folder can tell whether it is one of its own."""
     if not address.startswith(("http://", "https://")):
@@ -179,18 +216,23 @@ def _record_url(address: str) -> str | None:
     return url if is_named and number_of(url) is not None else None
 
 
-def _in_field(document: Document, field: Field, definitions: dict[str, str]) -> Iterator[Mention]:
+def _in_field(
+    document: Document, field: Field, definitions: dict[str, str], own_id: str
+) -> Iterator[Mention]:
     own_kind = LinkKind(field.role) if field.role in LINK_ROLES else None
     carried = ""
     for span in field.spans:
         text = blank(STRUCK, document.text(span)[:_LONGEST_LINE])
         kind, position, is_about_another = None, 0, False
         verb = VERB_LAST.search(text) if field.role == "status" else None
-        for pointer in pointers(text, document.path, definitions):
+        for pointer in pointers(text, document.path, definitions, own_id):
             gap = text[position : pointer.start]
             if position == 0 and not fold(gap):
                 gap = carried + gap
-            is_later = bool(position) or span != field.spans[0]
+            # "Replaced" on a line of its own is the status, and what follows it the successor.
+            is_later = bool(position) or (
+                span != field.spans[0] and bool(fold(text[: pointer.start]))
+            )
             stated = _kind_before(gap, pointer, field.role == "status", is_later)
             is_object = (
                 field.role == "status" and not (stated or position) and _says_superseded_by(gap)
@@ -211,13 +253,25 @@ def _in_field(document: Document, field: Field, definitions: dict[str, str]) -> 
             position = pointer.end
             if kind and (pointer.path or pointer.number is not None):
                 where = Span(span.line, span.start + pointer.start, span.start + pointer.end)
-                is_hedged = len(text) - position < 30 and PARTLY.meaning(text[position:])
-                kind = _IN_PART.get(kind, kind) if is_hedged else kind
-                yield Mention(kind, pointer.path, pointer.number, where, field)
+                kind = _IN_PART.get(kind, kind) if _is_partial(kind, gap, text[position:]) else kind
+                words = pointer.text or text[pointer.start : position + 200]
+                yield Mention(kind, pointer.path, pointer.number, where, field, words)
         if fold(text[position:]) and (not position or _keyword(fold(text[position:]).split()[-6:])):
             carried = f"{text[position:]} "
         elif not document.prose[span.line].lstrip().startswith(("-", "*", "+")):
             carried = carried if text.rstrip().endswith((",", "and")) else ""
+
+
+def _is_partial(kind: LinkKind, before: str, after: str) -> bool:
+    """As in "the caching parts of ADR-3", "ADR-3 (in part)" and "ADR-3, section 2"."""
+    if kind not in _IN_PART:
+        return False
+    if len(after) < 30 and PARTLY.meaning(after):
+        return True
+    # Of a successor these words only say where in it to look.
+    return kind is LinkKind.SUPERSEDES and bool(
+        re.search(_PART_OF, before[-200:]) or re.match(_PART_AFTER, after)
+    )
 
 
 def _says_superseded_by(gap: str) -> bool:
@@ -253,6 +307,12 @@ def _keyword(words: list[str]) -> tuple[LinkKind, list[str]] | None:
     return None
 
 
+def _replaces(clause: str) -> bool:
+    words = fold(clause).split()
+    meanings = [LINKS.meaning(word) for word in words]
+    return LinkKind.SUPERSEDES in meanings and "not" not in words
+
+
 def _is_active(gap: str, words: list[str], is_later: bool) -> bool:
     """After another status, "superseded ADR-1" says what this record did, not what befell it."""
     is_english = "en" in STATUSES.languages(words[-1])
@@ -272,6 +332,8 @@ def _kind_before(gap: str, pointer: Pointer, in_status: bool, is_later: bool) ->
     # "Ersetzt ADR-3" supersedes it, but in "Ersetzt, ADR-3" the word is the status.
     if in_status and gap.rstrip().endswith(",") and STATUSES.meaning(gap) == ADRStatus.SUPERSEDED:
         return LinkKind.SUPERSEDED_BY
+    if re.search(_PART_OF, undated) and _replaces(re.split(r"[.;]\s", undated)[-1]):
+        return LinkKind.AMENDS
     in_part = False
     for _ in range(6):
         if keyword := _keyword(words):

@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Any, Final
 
 from lifecycle.core.adr.vocabulary import ADRStatus
-from lifecycle.project.record_names import DATE_IN_NAME
+from lifecycle.project.record_names import DATE_IN_NAME, number_of, own_id, record_name
 from lifecycle.records.formats.read import statuses
 from lifecycle.records.formats.read.content import Content
 from lifecycle.records.formats.read.dates import find_dates
 from lifecycle.records.formats.read.document import Document, Field, Span
 from lifecycle.records.formats.read.labels import find_fields, is_placeholder
 from lifecycle.records.formats.read.links import LINK, Mention, blank, find_mentions
+from lifecycle.records.formats.read.numbers import StatedNumber, find_numbers
 from lifecycle.records.formats.read.titles import find_titles
 from lifecycle.records.formats.read.vocabulary import (
     DATE_ROLES,
@@ -44,7 +45,24 @@ class Page:
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        return find_mentions(self.document, self.fields)
+        return find_mentions(self.document, self.fields, self.own_id)
+
+    @cached_property
+    def stated_numbers(self) -> list[StatedNumber]:
+        return find_numbers(self.document, self.fields, self.titles)
+
+    @cached_property
+    def number(self) -> int | None:
+        """The one in the file's name, else the one that the page states."""
+        named = number_of(self.document.path)
+        stated = {each.number for each in self.stated_numbers} if named is None else {named}
+        return stated.pop() if len(stated) == 1 else None
+
+    @cached_property
+    def own_id(self) -> str:
+        """The id with the team's own prefix, if they have one."""
+        stated = (each.own_id for each in self.stated_numbers if each.number == self.number)
+        return own_id(record_name(self.document.path)) or next(filter(None, stated), "")
 
     @cached_property
     def values(self) -> dict[str, Any]:

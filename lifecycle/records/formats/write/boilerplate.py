@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from lifecycle.records.formats.read.document import Document, Section
+from lifecycle.records.formats.read.dates import find_dates
+from lifecycle.records.formats.read.document import Document, Field, Section
+from lifecycle.records.formats.read.labels import is_placeholder
 from lifecycle.records.formats.read.page import Page
 from lifecycle.records.formats.read.vocabulary import CONTENT_ROLES, LINK_ROLES
 from lifecycle.records.formats.write.draft import Lines
@@ -13,6 +15,7 @@ from lifecycle.records.formats.write.draft import Lines
 _FACT: Final = r"(?:19|20)\d\d|[A-Za-z]-\d|#\d|\d[./]\d|\d{3}(?!%|px)|://|@"
 _CHECK_ITEM: Final = r"\s*[-*+] \[[ xX]\] "
 _GUIDANCE: Final = r"(?i)\W*(?:note|tip|hint|usage|instructions?|how to|important|example|todo)\b"
+_PROMPT: Final = r"(?i)^[\[{<(].*\w|\s\|\s|\.\.\.|…|\b(?:x{3,}|n{3,}|yyyy|e\.g|example|your)\b"
 _VARIABLE: Final = r"\{\{?\s*(?:page|\$?front[mM]atter)\.[\w.]+\s*\}\}?"
 _IMAGE: Final = r"\s*(?:\[?!\[[^\]]*\]\([^()]*\)(?:\]\([^()]*\))?|image:\S+\[[^\]]*\])"
 
@@ -58,6 +61,23 @@ class Boilerplate:
         near = document.lines[: document.body_start] if index < document.body_start else []
         notes = [line for line in near if line.startswith("#")]
         return "optional" not in " ".join([*notes, document.lines[index]]).lower()
+
+    def is_filler(self, field: Field) -> bool:
+        """Whether a template's value is an example or a prompt, and not a default to keep."""
+        text = self._document.text(field.spans[0])
+        if self.is_shared(self._document.lines[field.label.line]) or self.is_variable(text):
+            return bool(next(find_dates(text), None))
+        return is_fact(text) or bool(re.search(_PROMPT, text))
+
+    def none(self, field: Field) -> str:
+        """What most records put in a field of this kind when it is empty, such as `-`."""
+        values = [
+            page.document.text(each.spans[0])
+            for page in self._samples
+            if (each := page.field(field.role)) and each.form == field.form
+        ]
+        is_usual = len(values) > len(self._samples) * 2 // 3
+        return next(filter(is_placeholder, values), "") if is_usual else ""
 
     def is_frame(self, index: int) -> bool:
         """Whether a line of the header that is not a field belongs in every record."""

@@ -5,7 +5,7 @@ import re
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Final, NamedTuple
 
 from lifecycle.project.record_names import (
@@ -31,6 +31,8 @@ class Naming(NamedTuple):
     joiner: str = "-"
     #: `.md`, or `/index.md` where each record has a folder.
     ending: str = ".md"
+    #: Which of the slug's words have a capital: "none", "first" or "all".
+    capitals: str = "none"
 
     @property
     def numbered(self) -> bool:
@@ -40,6 +42,8 @@ class Naming(NamedTuple):
         self, title: str, number: int | None, date: dt.date, taken: Collection[str] = ()
     ) -> str:
         words = _words(title)
+        raised = {"none": 0, "first": 1, "all": len(words)}[self.capitals]
+        words[:raised] = [word.capitalize() for word in words[:raised]]
         checksum = f"{zlib.crc32(title.encode(errors='replace')):010d}"
         letters = checksum.translate(str.maketrans("0123456789", "abcdefghij"))
         count = _next_count(taken, date.year) if "{count" in self.lead else 0
@@ -48,8 +52,10 @@ class Naming(NamedTuple):
         for slug in (words, ["about", *words], ["about", letters]):
             path = lead + (self.joiner.join(slug) if self.joiner else "") + self.ending
             is_safe = slug and not _RESERVED_ON_WINDOWS.fullmatch(record_name(path))
-            expected = number if self.numbered else None
-            if is_safe and is_candidate(path) and number_of(path) == expected:
+            # A counter after a date may need the page's heading to confirm it.
+            own = number if self.numbered else None
+            expected = (own, None) if "{date" in self.lead else (own,)
+            if is_safe and is_candidate(path) and number_of(path) in expected:
                 break
         return path
 
@@ -69,24 +75,31 @@ def _next_count(paths: Collection[str], year: int) -> int:
     return 1 + max((count for each, count in used if runs_on or each == year), default=0)
 
 
-def naming_of(paths: Sequence[str]) -> Naming:
-    """The commonest way of naming among `paths`, which are newest first."""
-    namings = [_naming(path) for path in paths]
+def naming_of(paths: Sequence[str], numbers: Mapping[str, int | None]) -> Naming:
+    """The commonest way of naming among `paths`, which are newest first.
+
+    `numbers` has those that pages state, for names that alone leave doubt.
+    """
+    namings = [_naming(path, numbers.get(path)) for path in paths]
     at_top = [each for each in namings if not each.folder]
     folders = {each.folder for each in namings}
     peers = at_top or namings
     commonest = {
         part: Counter(getattr(each, part) for each in peers).most_common(1)[0][0]
-        for part in ("lead", "joiner", "ending")
+        for part in ("lead", "joiner", "ending", "capitals")
     }
     return Naming(folders.pop() if len(folders) == 1 else "", **commonest)
 
 
-def _naming(path: str) -> Naming:
+def _naming(path: str, number: int | None) -> Naming:
     name = record_name(path)
     at = path.rfind(name, 0, path.rfind("."))
     folder, ending = path[:at], path[at + len(name) :]
     span, dated = number_span(name), DATE_IN_NAME.search(name)
+    if not span and number is not None:
+        counter = re.compile(rf"(?<![^\W_])0*{number}(?![^\W_])")
+        found = counter.search(name, dated.end() if dated else 0)
+        span = found.span() if found else None
     slots = {}
     if span:
         digits = name[span[0] : span[1]]
@@ -109,7 +122,16 @@ def _naming(path: str) -> Naming:
     slug = name[position:].lstrip("-_. ")
     lead += name[position : len(name) - len(slug)]
     joiner = max("-_ " if " " in lead else "-_", key=slug.count) if slug else ""
-    return Naming(folder, lead, joiner, ending)
+    return Naming(folder, lead, joiner, ending, _capitals(slug))
+
+
+def _capitals(slug: str) -> str:
+    """Short words and acronyms say nothing of the habit."""
+    first, *rest = re.split(r"[-_ ]", slug)
+    if not first[:1].isupper() or (first.isupper() and not any(map(str.istitle, rest))):
+        return "none"
+    long = [word for word in rest if len(word) > 3 and not word.isupper()]
+    return "all" if all(word[0].isupper() for word in long) else "first"
 
 
 def _words(title: str) -> list[str]:

@@ -3,7 +3,7 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError
@@ -34,7 +34,9 @@ class HouseStyle(NamedTuple):
 
     @property
     def numbered(self) -> bool:
-        return self.naming.numbered
+        """In the names of the files, or else in most of their headings."""
+        stating = [page for page in self.samples if page.number is not None]
+        return self.naming.numbered or 2 * len(stating) > len(self.samples)
 
     def path_for(
         self, title: str, number: int | None, date: dt.date, taken: Collection[str] = ()
@@ -58,8 +60,13 @@ def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseSty
     names = [path for path in candidates if path not in others]
     if not samples:
         names = [path for path in names if _recency(path)[0]]
+    names = _usual_names(names)
+    samples = [each for each in samples if each[0].document.path in names] or samples
     top = [path for path in names if "/" not in path]
-    naming = naming_of((top or names)[:_MOST_NAMES]) if names else None
+    numbers = {page.document.path: page.number for page, _ in samples}
+    stated = [path for path in numbers if numbers[path] is not None and number_of(path) is None]
+    models = stated if 2 * len(stated) > len(samples) else top or names
+    naming = naming_of(models[:_MOST_NAMES], numbers) if names else None
     templates = [
         path for path in paths if path.lower().endswith(RECORD_SUFFIXES) and is_template(path)
     ]
@@ -80,6 +87,12 @@ def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseSty
         template[0][0] if template else None,
         _typical_first([page for page, _ in samples]),
     )
+
+
+def _usual_names(names: list[str]) -> list[str]:
+    """Without the few that lack the number or date which the rest have."""
+    patterned = list(takewhile(lambda path: _recency(path)[0], names))
+    return patterned if 2 * len(patterned) >= len(names) else names
 
 
 def _recency(path: str) -> tuple[bool, int, str, str]:

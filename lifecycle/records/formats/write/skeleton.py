@@ -5,10 +5,9 @@ from typing import Final
 
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus
-from lifecycle.project.record_names import number_of
-from lifecycle.records.formats.read.dates import find_dates
 from lifecycle.records.formats.read.document import Document, Field, Section, Span, markup_of
 from lifecycle.records.formats.read.labels import fields_between, is_placeholder
+from lifecycle.records.formats.read.numbers import is_number_label
 from lifecycle.records.formats.read.page import NAME_LISTS, Page
 from lifecycle.records.formats.read.vocabulary import (
     CONTENT_ROLES,
@@ -72,7 +71,7 @@ class _Skeleton:
         self._usual = Boilerplate(model.document, style.samples, self._is_template)
         self._record = record
         self._prefix = title_prefix(record, style, model)
-        self._old_number = number_of(model.document.path) or 0
+        self._old_number = model.number or 0
 
     def lines(self) -> Lines:
         document, title = self._document, self._document.title
@@ -131,16 +130,21 @@ class _Skeleton:
             return (self._prefix if is_prefixed else "") + _UNTITLED
         if field.role in DATE_ROLES:
             return str(record.date) if record.date else None
-        if fold(document.text(field.label)) in NUMBER_LABELS:
+        label = document.text(field.label)
+        if fold(label) in NUMBER_LABELS or is_number_label(
+            label, self._model.titles[0]._replace(prefix=self._prefix)
+        ):
             numbered = with_number(text, self._old_number, record.number)
             if numbered == text and (self._is_template or record.number is None):
                 numbered = with_own_number(text, record) or text
             return numbered if numbered != text and len(text) < 20 else None
         line = document.lines[field.label.line]
         is_read = field.role in (*CONTENT_ROLES, *NAME_LISTS, *LINK_ROLES)
+        is_own = is_read or _PEOPLE.search(label)
         if self._usual.is_required(field.label.line) and len(field.spans) == 1 and not is_read:
-            return "" if next(find_dates(text), None) else without_sample_links(text)
-        is_own = is_read or _PEOPLE.search(document.text(field.label))
+            return "" if is_own or self._usual.is_filler(field) else without_sample_links(text)
+        if field.role in LINK_ROLES and field.form == "line" and (none := self._usual.none(field)):
+            return none
         if not is_own and self._usual.is_shared(line) and len(field.spans) == 1:
             is_setting = field.form == "front" or re.match(r"\s*:[a-z]|\.\. |\w+::\S", line)
             if is_setting:

@@ -108,9 +108,12 @@ def new(app: App, title: str, status: str, opens_editor: bool, **content: Any) -
 
 @command("edit", writes=True)
 @record_argument()
-@click.option("--title", help="A new title. The file keeps its name.")
+@click.option("--title", help="A new title. The file keeps its name, unless you pass --rename.")
+@click.option(
+    "--rename", is_flag=True, help="Name the file after the title. It must be uncommitted."
+)
 @content_options
-def edit(app: App, id: str, **content: Any) -> None:
+def edit(app: App, id: str, rename: bool, **content: Any) -> None:
     """Change a record's content. With no flags, open it in $EDITOR.
 
     A list flag replaces the whole list, and an empty value clears it.
@@ -120,7 +123,11 @@ def edit(app: App, id: str, **content: Any) -> None:
       adrl edit 7 --rationale "We need ACID transactions" --tag storage orders
       adrl edit 7
     """
-    if (changes := given(content)) or app.payload is not None:
+    if rename:
+        from lifecycle.service.renaming import rename_adr
+
+        outcome = rename_adr(app.service, id, given(content), **app.options)
+    elif (changes := given(content)) or app.payload is not None:
         outcome = app.service.edit_adr(id, changes, **app.options)
     else:
         from lifecycle.service.editor import rewrite

@@ -20,6 +20,7 @@ from lifecycle.project.record_names import is_candidate, number_of
 from lifecycle.project.workspace import Workspace
 from lifecycle.records import indexing
 from lifecycle.records.listing import Listing
+from lifecycle.records.recovery import recover_for_reading
 from lifecycle.records.views import Fields, LinkView, RecordView, Summary
 
 #: Touched in the state folder once an epic has written a record.
@@ -350,7 +351,8 @@ class Catalog(Cache):
     def _catch_up(self, db: sqlite3.Connection) -> None:
         # A reader that saw changes may have seen half of a writer's, so it looks again.
         for _ in range(3):
-            self._wait_for_writer()
+            if not self._locked:
+                recover_for_reading(self.workspace)
             known = dict(db.execute("SELECT path, stamp FROM files"))
             self._listing = Listing(self.workspace)
             self._listing.take(known)
@@ -363,14 +365,6 @@ class Catalog(Cache):
             }
             if not indexing.update(db, files, self.workspace) or self._locked:
                 break
-
-    def _wait_for_writer(self) -> None:
-        if not self._locked and os.path.exists(self.workspace.journal_file):
-            from lifecycle.project.lock import writer_lock
-            from lifecycle.records.journal import recover
-
-            with writer_lock(self.workspace):
-                recover(self.workspace)
 
     def _borrow_hypotheses(self) -> None:
         """In a linked worktree: the records that epics wrote and that this branch lags on."""

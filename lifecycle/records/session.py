@@ -12,12 +12,12 @@ from lifecycle.project.files import read_bytes
 from lifecycle.project.folders import Folder
 from lifecycle.project.lock import writer_lock
 from lifecycle.project.workspace import Workspace
-from lifecycle.records import journal
 from lifecycle.records.catalog import EPIC_MARK, Catalog
 from lifecycle.records.destination import destination
 from lifecycle.records.folder_writer import FolderWriter, identify
 from lifecycle.records.formats.parsed import ParsedRecord, Reference
 from lifecycle.records.placement import read_placed
+from lifecycle.records.recovery import recover
 from lifecycle.records.transaction import Transaction, edited_meanwhile
 from lifecycle.records.views import RecordView
 
@@ -26,7 +26,7 @@ from lifecycle.records.views import RecordView
 def open_session(workspace: Workspace, *, dry_run: bool = False) -> Iterator["Session"]:
     """Commits when the block ends without an error. A dry run does all but write."""
     with Catalog(workspace, locked=True) as catalog, writer_lock(workspace):
-        journal.recover(workspace)
+        recover(workspace, dry_run=dry_run)
         session = Session(catalog)
         yield session
         session.flush()

@@ -6,6 +6,7 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import Final, NamedTuple
 
 from lifecycle.project.record_names import (
@@ -75,7 +76,9 @@ def _next_count(paths: Collection[str], year: int) -> int:
     return 1 + max((count for each, count in used if runs_on or each == year), default=0)
 
 
-def naming_of(paths: Sequence[str], numbers: Mapping[str, int | None]) -> Naming:
+def naming_of(
+    paths: Sequence[str], numbers: Mapping[str, int | None] = MappingProxyType({})
+) -> Naming:
     """The commonest way of naming among `paths`, which are newest first.
 
     `numbers` has those that pages state, for names that alone leave doubt.

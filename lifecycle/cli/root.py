@@ -34,7 +34,7 @@ SECTIONS: Final = {
         "index": "search",
         "graph": "graph",
     },
-    "Keep in order": {"check": "check", "renumber": "check"},
+    "Keep in order": {"check": "check", "renumber": "check", "recover": "recover"},
     "Plan": {"epic": "epic", "loop": "loop"},
     "Publish": {
         "site": "site",

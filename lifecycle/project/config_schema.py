@@ -22,6 +22,7 @@ PROJECT: Final[Schema] = {
     "loop": "max_cost max_steps max_tokens max_turns retries roles timeout",
     "permissions": """accept confirmed deprecate invalidated partially_confirmed reject supersede
         undo verdict""",
+    "records": "exclude include log",
     "site": "feature_url remote_images source_url task_url title",
     "state": f"context_files format max_age_hours path {_COUNTING}",
 }

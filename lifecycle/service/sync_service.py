@@ -16,6 +16,7 @@ from lifecycle.records.session import Session, entity_of
 from lifecycle.service import capture, detection
 from lifecycle.service import create as creating
 from lifecycle.service.graph_link import GraphLink
+from lifecycle.service.list_edits import replaced_items, with_old_items
 from lifecycle.service.queries import DEFAULT_BUDGET, Queries, RecordId, SearchOptions
 from lifecycle.service.warnings import advice_on
 from lifecycle.service.writing import Outcome, WriteOptions, derived_key, writing
@@ -249,24 +250,33 @@ class SyncADRService:
         return self._fire(adr_id, Event("undo", reason or ""), options)
 
     def edit_adr(
-        self, adr_id: RecordId, changes: Mapping[str, Any], **options: Unpack[WriteOptions]
+        self,
+        adr_id: RecordId,
+        changes: Mapping[str, Any],
+        *,
+        add: bool = False,
+        **options: Unpack[WriteOptions],
     ) -> Outcome:
-        """Replace the named fields. `supersedes` takes ids, and only on a proposal."""
+        """Replace the named fields, or `add` to lists. Only a proposal takes `supersedes`."""
+        warnings: list[str] = []
 
         def edit(session: Session, call: Call) -> str:
             record = session.get(adr_id)
-            fields = {name: value for name, value in changes.items() if name != "supersedes"}
+            given = with_old_items(record, changes) if add else changes
+            fields = {name: value for name, value in given.items() if name != "supersedes"}
             adr_editing.edit(session, record, fields, call)
             if "supersedes" in changes:
-                wanted = [session.get(name).id for name in _texts(changes["supersedes"])]
+                wanted = [session.get(name).id for name in _texts(given["supersedes"])]
                 for target in dict.fromkeys([*record.targets(LinkKind.SUPERSEDES), *wanted]):
                     link = Link(kind=LinkKind.SUPERSEDES, target=target)
                     adr_editing.link(
                         session, session.get(record.id), link, call, present=target in wanted
                     )
+            warnings.extend(replaced_items(record, session.get(record.id)))
             return record.id
 
-        return self._write(edit, options)
+        outcome = self._write(edit, options)
+        return outcome._replace(warnings=(*outcome.warnings, *warnings))
 
     def link_adrs(
         self,

@@ -5,9 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
-_PARSER: Final = MarkdownIt("commonmark").enable("table")
+from lifecycle.text.markdown import scan
+
+# Headings and code are the scanner's to find. The parser gives the lists and tables between them.
+_PARSER: Final = (
+    MarkdownIt("commonmark").enable("table").disable(["heading", "lheading", "fence", "code"])
+)
 # Terminal colours and invisible characters, from text that was pasted in.
 _UNSEEN: Final = re.compile(r"\x1b\[[\d;]*m|[\u00ad\u200b\u2060\ufeff]")
 # Code spans are matched first and kept, so that the stars of `src/**` survive.
@@ -40,11 +44,22 @@ Block = Heading | Passage | Table
 
 
 def outline(markdown: str) -> list[Block]:
-    tokens = _PARSER.parse(_UNSEEN.sub("", markdown).replace("\u00a0", " "))
+    found = scan(re.split(r"\r\n?|\n", _UNSEEN.sub("", markdown).replace("\u00a0", " ")))
+    blocks: list[Block] = []
+    start = 0
+    for heading in found.headings:
+        blocks += _blocks(found.prose[start : heading.start])
+        blocks.append(Heading(_unadorned(heading.text), heading.level))
+        start = heading.end
+    return blocks + _blocks(found.prose[start:])
+
+
+def _blocks(lines: list[str]) -> list[Block]:
+    tokens = _PARSER.parse("\n".join(lines))
     blocks: list[Block] = []
     rows: list[list[str]] = []
     depth = 0
-    for position, token in enumerate(tokens):
+    for token in tokens:
         if token.type.startswith("list_item_"):
             depth += token.nesting
         elif token.type == "tr_open":
@@ -55,7 +70,7 @@ def outline(markdown: str) -> list[Block]:
         elif token.type == "inline" and rows:
             rows[-1].append(_unadorned(token.content))
         elif token.type == "inline":
-            blocks.extend(_prose(tokens[position - 1], token.content, depth))
+            blocks.extend(_prose(token.content, depth))
     return blocks
 
 
@@ -72,9 +87,7 @@ def sections(blocks: Sequence[Block], title: re.Pattern[str]) -> Iterator[list[B
             yield section
 
 
-def _prose(opening: Token, content: str, depth: int) -> list[Block]:
-    if opening.type == "heading_open":
-        return [Heading(_unadorned(content), int(opening.tag[1]))]
+def _prose(content: str, depth: int) -> list[Block]:
     passages: list[list[str]] = []
     for line in content.split("\n"):
         if not passages or _LABEL_LINE.match(line.strip()):

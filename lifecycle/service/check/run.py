@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import Final
 
+from lifecycle.artifacts.check import artifact_findings
 from lifecycle.project.config import CONFIG_NAME
 from lifecycle.project.folders import relative_path
 from lifecycle.project.hook_log import hook_log
@@ -52,6 +53,7 @@ def check(workspace: Workspace, *, base: str | None = None) -> list[Finding]:
             *_skipped_files(catalog),
             *_hook_errors(workspace),
             *_unused_folders(workspace),
+            *artifact_findings(workspace),
             *unknown_settings(workspace),
         ]
         own = {each for each in findings if not is_borrowed(catalog, each.file)}

@@ -13,6 +13,8 @@ from mdit_py_plugins.container import container_plugin
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.gfm import gfm_plugin
 
+from lifecycle.text.markdown import scan
+
 _CONTAINER: Final = re.compile(r"\s*\{?(\w+)\}?\s*\[?(.*?)\]?$")
 # Authors put "**Status:** ..." and "**Date:** ..." on lines of their own, and mean them to stay so.
 _NEXT_FIELD: Final = re.compile(r"(?<!<br />)\n(?=<strong>[^<\n]{1,40}(?::</strong>|</strong>:))")
@@ -26,9 +28,10 @@ def render_markdown(text: str) -> str:
 
 
 def render_mdx(text: str) -> str:
-    parts = text.split("```")
-    parts[::2] = [_MDX_CODE.sub("", prose) for prose in parts[::2]]
-    return render_markdown("```".join(parts))
+    lines = text.split("\n")
+    code = scan(lines).code
+    shown = (line if at in code else _MDX_CODE.sub("", line) for at, line in enumerate(lines))
+    return render_markdown("\n".join(shown))
 
 
 @cache

@@ -6,9 +6,11 @@ from typing import Any, Final, Literal, NamedTuple
 OPTIONAL_WARNINGS: Final = (
     "ambiguous_link",
     "broken_link",
+    "decision_rewritten",
     "empty_scope",
     "hook_errors",
     "no_successor",
+    "number_mismatch",
     "stale_proposal",
     "status_differs_from_history",
     "unknown_setting",

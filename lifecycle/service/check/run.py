@@ -15,6 +15,7 @@ from lifecycle.service.check import history, records
 from lifecycle.service.check.base import Base
 from lifecycle.service.check.changes import Changes
 from lifecycle.service.check.finding import OPTIONAL_WARNINGS, Finding
+from lifecycle.service.check.interruptions import interruptions
 from lifecycle.service.check.links import Links
 from lifecycle.service.check.scopes import empty_scopes
 from lifecycle.service.check.settings import unknown_settings
@@ -53,6 +54,7 @@ def check(workspace: Workspace, *, base: str | None = None) -> list[Finding]:
             *_skipped_files(catalog),
             *_hook_errors(workspace),
             *_unused_folders(workspace),
+            *interruptions(workspace),
             *artifact_findings(workspace),
             *unknown_settings(workspace),
         ]

@@ -62,6 +62,13 @@ def guarded(path: Path, boundary: Path, *, reading: bool = False) -> Path:
     return real
 
 
+def guarded_links(path: Path, boundary: Path) -> Path:
+    """A path that the user typed may be anywhere, but a link in the project may not divert it."""
+    typed = Path(os.path.abspath(path))
+    inner = (place for place in (typed, *typed.parents) if place.is_relative_to(boundary))
+    return guarded(path, boundary) if any(map(os.path.islink, inner)) else path
+
+
 def _kinds(real: Path, top: Path, git: Repository | None) -> Iterator[str]:
     yield from _by_name(_folded(real.relative_to(top)))
     names = _folded(real)

@@ -154,9 +154,3 @@ def _decoded(stored: _Content | None) -> bytes | None:
     if zlib.crc32(data) != stored["crc32"]:
         raise ValueError("checksum")
     return data
-
-
-def recover(workspace: Workspace) -> None:
-    from lifecycle.records import recovery
-
-    recovery.recover(workspace)

@@ -1,7 +1,6 @@
 """Which records a merge gave another status, read from git's objects and not the work tree."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from lifecycle.artifacts.changelog.entries import StatusChange
@@ -9,6 +8,7 @@ from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
 from lifecycle.core.errors import AdrlError
 from lifecycle.core.limits import MAX_BYTES
 from lifecycle.git.history import FileChange, History, Version
+from lifecycle.project.folders import Folder
 from lifecycle.project.record_names import is_candidate, number_of
 from lifecycle.text.lines import shorten
 
@@ -19,52 +19,64 @@ class _Record(NamedTuple):
     status: str
 
 
-class _Edit(NamedTuple):
-    """With paths relative to the ADR folder."""
+class _Side(NamedTuple):
+    """One version of a file in an ADR folder."""
 
-    before: Version | None
-    after: Version | None
+    #: What its folder's ids begin with.
+    qualifier: str
+    #: Relative to that folder.
+    path: str
+    blob: str
+
+
+_Edit = tuple[_Side | None, _Side | None]
 
 
 def status_changes(
-    history: History, folder: Path, merges: Mapping[str, list[FileChange]]
+    history: History, folders: Sequence[Folder], merges: Mapping[str, list[FileChange]]
 ) -> dict[str, list[StatusChange]]:
     """For each merge's changed files, the records among them whose status differs."""
     top = history.repository.top
-    if not folder.is_relative_to(top):
-        return {sha: [] for sha in merges}
-    prefix = "".join(f"{part}/" for part in folder.relative_to(top).parts)
-    edits = {sha: list(_edits_in(prefix, files)) for sha, files in merges.items()}
-    versions = {side for each in edits.values() for edit in each for side in edit if side}
-    blobs = history.blobs(sorted({version.blob for version in versions}))
-    records = {version: _read(version.path, blobs.get(version.blob)) for version in versions}
+    qualifiers = {
+        "".join(f"{part}/" for part in folder.path.relative_to(top).parts): folder.qualifier
+        for folder in folders
+        if folder.path.is_relative_to(top)
+    }
+    edits = {sha: list(_edits_in(qualifiers, files)) for sha, files in merges.items()}
+    sides = {side for each in edits.values() for edit in each for side in edit if side}
+    blobs = history.blobs(sorted({side.blob for side in sides}))
+    records = {side: _read(side, blobs.get(side.blob)) for side in sides}
     return {
         sha: _compare([(old and records[old], new and records[new]) for old, new in each])
         for sha, each in edits.items()
     }
 
 
-def _edits_in(prefix: str, files: list[FileChange]) -> Iterator[_Edit]:
-    def inside(version: Version | None) -> Version | None:
-        if not (version and version.is_regular and version.path.startswith(prefix)):
+def _edits_in(qualifiers: Mapping[str, str], files: list[FileChange]) -> Iterator[_Edit]:
+    """`qualifiers` has each folder's, by its path from the top of the repository."""
+    prefixes = tuple(qualifiers)
+
+    def inside(version: Version | None) -> _Side | None:
+        if not (version and version.is_regular and version.path.startswith(prefixes)):
             return None
+        prefix = next(filter(version.path.startswith, prefixes))
         path = version.path.removeprefix(prefix)
-        return version._replace(path=path) if is_candidate(path) else None
+        return _Side(qualifiers[prefix], path, version.blob) if is_candidate(path) else None
 
     for change in files:
         before, after = inside(change.before), inside(change.after)
-        if after and change.before and not change.before.path.startswith(prefix):
+        if after and change.before and not change.before.path.startswith(prefixes):
             # Moved in from the folder's earlier place, which does not make it a new decision.
-            before = change.before._replace(path=after.path)
+            before = after._replace(blob=change.before.blob)
         if before or after:
-            yield _Edit(before, after)
+            yield before, after
 
 
-def _read(path: str, data: bytes | None) -> _Record | None:
+def _read(side: _Side, data: bytes | None) -> _Record | None:
     from lifecycle.records.formats.read.record import read_record
 
-    number = number_of(path)
-    record_id = path if number is None else numbered_id(number)
+    path, number = side.path, number_of(side.path)
+    record_id = side.qualifier + (path if number is None else numbered_id(number))
     unreadable = _Record(record_id, path, ADRStatus.UNKNOWN.value)
     if data is None or len(data) > MAX_BYTES:
         return unreadable

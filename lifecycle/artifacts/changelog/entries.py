@@ -1,6 +1,7 @@
 """One changelog entry, and the Markdown that it is written as."""
 
 import datetime as dt
+import re
 from typing import Final, NamedTuple
 
 from lifecycle.text.markdown_escapes import to_markdown
@@ -9,6 +10,7 @@ FORMAT_VERSION: Final = 1
 SHORT_SHA: Final = 7
 #: Seven digits would be shared by two commits in one of six histories of 10,000.
 KEY_LENGTH: Final = 16
+_NUMBERED: Final = re.compile(r"(?:\w[\w./-]*:)?ADR-")
 
 
 class StatusChange(NamedTuple):
@@ -67,5 +69,5 @@ class Entry(NamedTuple):
 def _decision_line(change: StatusChange) -> str:
     move = f"{change.before or 'new'} → {change.after or 'removed'}"
     # A path that stands for an id could begin like a heading or a list.
-    name = change.id if change.id.startswith("ADR-") else f"ADR {change.id}"
+    name = change.id if _NUMBERED.match(change.id) else f"ADR {change.id}"
     return f"- {to_markdown(name)}: {move} ({to_markdown(change.title)})"

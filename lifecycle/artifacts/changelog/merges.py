@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
 from lifecycle.artifacts.changelog.decisions import status_changes
 from lifecycle.artifacts.changelog.entries import Entry
 from lifecycle.artifacts.changelog.pull_requests import Pull, login_in, pull_in
 from lifecycle.git.history import Commit, FileChange, History
+from lifecycle.project.folders import Folder
 from lifecycle.text.lines import shorten
 
 
@@ -38,13 +38,13 @@ def describe(
     merges: Sequence[Merge],
     changes: Mapping[str, list[FileChange]],
     *,
-    folder: Path,
+    folders: Sequence[Folder],
     owner: str,
 ) -> list[Entry]:
     """`changes` holds each commit's own files, and `owner` owns the repository."""
     rebased = history.changes([merge.span for merge in merges if len(merge.commits) > 1])
     files = {m.tip.sha: rebased.get(m.tip.sha, changes[m.tip.sha]) for m in merges}
-    decisions = status_changes(history, folder, files)
+    decisions = status_changes(history, folders, files)
     heads = history.commits([sha for merge in merges for sha in merge.tip.parents[1:2]])
     entries = []
     for merge in merges:

@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 from lifecycle.artifacts.changelog.entries import FORMAT_VERSION
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.text.encoding import decode
+from lifecycle.text.markdown import scan
 from lifecycle.text.markdown_escapes import from_markdown
 
 _HEADING: Final = re.compile(
@@ -135,16 +136,16 @@ def parse_entry(text: str) -> Written | None:
 
 def _split(text: str, path: Path) -> Iterator[Part]:
     lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
-    at, is_fenced = 0, False
+    code = scan(text.split("\n")).code if "```" in text or "~~~" in text else set()
+    at = 0
     while at < len(lines):
         line, length = lines[at], 1
         if start := _START.fullmatch(line):
             yield _checked(start, path)
-        elif _HEADING.fullmatch(line) and (extent := _extent(lines, at, is_fenced)):
+        elif _HEADING.fullmatch(line) and (extent := _extent(lines, at, at in code)):
             length = extent
             yield parse_entry("".join(lines[at : at + length])) or line
         else:
-            is_fenced ^= line.lstrip().startswith(("```", "~~~"))
             yield line
         at += length
 

@@ -44,7 +44,7 @@ def update_changelog(
     dry_run: bool = False,
 ) -> Update:
     """Add an entry for each merge that has none. `since` is a date or a revision."""
-    shelf, history = ChangelogFiles(workspace), History(workspace)
+    changelog, history = ChangelogFiles(workspace), History(workspace)
     if history.is_shallow:
         raise AdrlError(
             "shallow_clone",
@@ -53,17 +53,17 @@ def update_changelog(
         )
     main = history.main_branch(branch or workspace.config.section("changelog").text("branch"))
     if main is None:
-        return Update(shelf.name, [], changed=False)
+        return Update(changelog.name, [], changed=False)
     mainline = history.mainline(main.tips[0])
     positions = Positions(mainline)
     with _changing(workspace, dry_run) as files:
-        pages = shelf.pages(files.read)
+        pages = changelog.pages(files.read)
         page = pages[0]
         start, commits = _in_bounds(history, mainline, page, since)
         covered = {positions.of(key) for each in pages for key in each.keys}
         lacking = [commit for commit in commits if positions.of(commit.sha) not in covered]
         if len(lacking) * _SMALLEST_ENTRY_BYTES > MAX_BYTES:
-            raise _too_long(shelf)
+            raise _too_long(changelog)
         # An entry that was typed by hand, or whose commits were rewritten, still stands for its PR.
         told = {e.pr for each in pages for e in each.entries if positions.of_entry(e) is None}
         described = _entries_for(workspace, history, lacking, mainline, offline)
@@ -73,27 +73,27 @@ def update_changelog(
             written = (parse_entry(entry.as_markdown()) for entry in added)
             page.add(list(filter(None, written)), positions.is_newer)
             if len(data := page.as_bytes()) > MAX_BYTES:
-                raise _too_long(shelf)
-            files.write(shelf.path, data)
-        return Update(shelf.name, added, changed=bool(files.changes))
+                raise _too_long(changelog)
+            files.write(changelog.path, data)
+        return Update(changelog.name, added, changed=bool(files.changes))
 
 
 def archive_changelog(
     workspace: Workspace, *, today: dt.date | None = None, dry_run: bool = False
 ) -> list[Archive]:
     """Move the entries of each quarter that has ended to a file beside the changelog."""
-    shelf = ChangelogFiles(workspace)
+    changelog = ChangelogFiles(workspace)
     today = today or dt.datetime.now(dt.UTC).date()
     first_day = today.replace(month=today.month - (today.month - 1) % 3, day=1).isoformat()
     with _changing(workspace, dry_run) as files:
-        page = Page(shelf.path, files.read(shelf.path))
+        page = Page(changelog.path, files.read(changelog.path))
         quarters: dict[str, list[Written]] = {}
         for entry in page.entries:
             if entry.date < first_day:
                 quarters.setdefault(entry.quarter, []).append(entry)
         archives = []
         for quarter, entries in sorted(quarters.items()):
-            path = shelf.archive_for(quarter)
+            path = changelog.archive_for(quarter)
             archive = Page(path, files.read(path), f"Changelog, {quarter}")
             there = {entry.text for entry in archive.entries}
             arriving = [entry for entry in entries if entry.text not in there]
@@ -102,7 +102,7 @@ def archive_changelog(
             archives.append(Archive(path.relative_to(workspace.root).as_posix(), len(entries)))
         if archives:
             page.remove(lambda entry: entry.date < first_day)
-            files.write(shelf.path, page.as_bytes())
+            files.write(changelog.path, page.as_bytes())
         return archives
 
 
@@ -124,11 +124,11 @@ def _entries_for(
     mainline: Sequence[Commit],
     offline: bool,
 ) -> list[Entry]:
-    shelf, top = ChangelogFiles(workspace), history.repository.top
+    changelog, top = ChangelogFiles(workspace), history.repository.top
 
     def is_upkeep(files: list[FileChange]) -> bool:
         sides = (side for change in files for side in change if side)
-        return bool(files) and all(shelf.holds(top / side.path) for side in sides)
+        return bool(files) and all(changelog.holds(top / side.path) for side in sides)
 
     changes = history.changes([Merge([commit], None).span for commit in commits])
     commits = [commit for commit in commits if not is_upkeep(changes[commit.sha])]
@@ -141,7 +141,8 @@ def _entries_for(
         repository, commits, landed, 0 if offline else int(limit), workspace.warn
     )
     merges, owner = merges_of(commits, pulls), repository.partition("/")[0]
-    return describe(history, merges, changes, folder=workspace.folder, owner=owner)
+    folders = workspace.from_root().own().folders
+    return describe(history, merges, changes, folders=folders, owner=owner)
 
 
 def _in_bounds(
@@ -185,9 +186,9 @@ def _last_left_out(history: History, mainline: list[Commit], since: str) -> str:
     )
 
 
-def _too_long(shelf: ChangelogFiles) -> BadInput:
+def _too_long(changelog: ChangelogFiles) -> BadInput:
     return BadInput(
         "too_large",
-        f"{shelf.name} would be larger than the limit of {MAX_BYTES // 2**20} MB.",
+        f"{changelog.name} would be larger than the limit of {MAX_BYTES // 2**20} MB.",
         "Start later with --since, or make room with `adrl changelog archive`.",
     )

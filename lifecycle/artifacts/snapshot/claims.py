@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from lifecycle.text.markdown import scan
+
 _PULL: Final = re.compile(
     r"(?:\b(?:PR|pull request)[ :\"-]{0,4}#?|/pull/|(?<![\w&/])#)(\d{1,9})\b", re.IGNORECASE
 )
@@ -36,7 +38,6 @@ _RETIRED: Final = re.compile(
 )
 _STATUS_FIELD: Final = re.compile(r"[\s*-]*(?:status|state)\**:", re.IGNORECASE)
 _FIELD: Final = re.compile(r"[\s*-]*(?:PR|pull request)\**:", re.IGNORECASE)
-_HEADING: Final = re.compile(r"(#{1,6}) ")
 _NEARBY_LINES: Final = 12
 _MAX_LINE_CHARS: Final = 2000
 
@@ -60,11 +61,11 @@ class Line(NamedTuple):
 def outline(text: str) -> list[Line]:
     """The lines that are not blank, each under its heading, key or list item."""
     lines: list[Line] = []
-    for number, whole in enumerate(text.split("\n"), 1):
-        raw = whole[:_MAX_LINE_CHARS].expandtabs(4)
+    texts = [whole[:_MAX_LINE_CHARS].expandtabs(4) for whole in text.split("\n")]
+    levels = {heading.line + 1: heading.level for heading in scan(texts).headings}
+    for number, raw in enumerate(texts, 1):
         if raw.strip():
-            heading = _HEADING.match(raw)
-            depth = len(heading[1]) - 7 if heading else len(raw) - len(raw.lstrip())
+            depth = levels[number] - 7 if number in levels else len(raw) - len(raw.lstrip())
             above = lines[-1].lineage() if lines else iter(())
             parent = next((line for line in above if line.depth < depth), None)
             lines.append(Line(number, raw, " ".join(raw.replace("_", " ").split()), depth, parent))

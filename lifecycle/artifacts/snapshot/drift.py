@@ -25,7 +25,7 @@ _RETIRED: Final = (ADRStatus.REJECTED, ADRStatus.DEPRECATED, ADRStatus.SUPERSEDE
 
 
 def context_files(workspace: Workspace) -> dict[str, Path]:
-    """By name within the project. Links that leave it are not followed."""
+    """By name within the project. Links that leave it, or lead into `.git`, are not followed."""
     root, state = workspace.root, state_file(workspace)
     beside = f"{glob.escape(str(PurePosixPath(state.name).parent))}/PROJECT-*"
     settings = workspace.config.section("state")
@@ -33,10 +33,14 @@ def context_files(workspace: Workspace) -> dict[str, Path]:
     if any(pattern.anchor or ".." in pattern.parts for pattern in map(Path, patterns)):
         raise settings.invalid("context_files", "globs within the project")
     names = (name for each in patterns for name in glob.glob(each, root_dir=root, recursive=True))
+    files = set()
+    for name in names:
+        with suppress(AdrlError):
+            files.add(workspace.path(name, reading=True))
     return {
         file.relative_to(root).as_posix(): file
-        for file in sorted({(root / name).resolve() for name in names if (root / name).is_file()})
-        if file.is_relative_to(root) and file != state.path and not is_state(file)
+        for file in sorted(files)
+        if file.is_file() and file != state.path and not is_state(file)
     }
 
 

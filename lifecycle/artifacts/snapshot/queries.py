@@ -37,7 +37,7 @@ def gather(workspace: Workspace, occasion: Occasion) -> schema.State:
     now = dt.datetime.now(dt.UTC).replace(microsecond=0)
     git = ask(lambda: _git(History(workspace)))
     commit = git.commit if isinstance(git, schema.Git) else None
-    with Catalog(workspace) as catalog:
+    with Catalog(workspace.from_root().own()) as catalog:
         return schema.State(
             meta=schema.Meta(generated_at=now, commit=commit),
             git=git,
@@ -64,11 +64,11 @@ def _git(history: History) -> schema.Git:
     return schema.Git(branch=history.current_branch(), commit=head, recent_commits=commits)
 
 
-def _changelog(shelf: ChangelogFiles) -> schema.Changelog:
-    if not shelf.path.is_file():
-        message = f"There is no {shelf.name}; `adrl changelog update` starts one."
+def _changelog(changelog: ChangelogFiles) -> schema.Changelog:
+    if not changelog.path.is_file():
+        message = f"There is no {changelog.name}; `adrl changelog update` starts one."
         raise AdrlError("no_changelog", message)
-    entries = [entry for page in shelf.pages() for entry in page.entries]
+    entries = [entry for page in changelog.pages() for entry in page.entries]
     recent = [
         schema.RecentEntry(
             pr=entry.pr,
@@ -78,7 +78,7 @@ def _changelog(shelf: ChangelogFiles) -> schema.Changelog:
         )
         for entry in entries[:_RECENT]
     ]
-    return schema.Changelog(path=shelf.name, recent_entries=recent)
+    return schema.Changelog(path=changelog.name, recent_entries=recent)
 
 
 def _context_files(workspace: Workspace) -> list[schema.ContextFile]:

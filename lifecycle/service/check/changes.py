@@ -1,15 +1,21 @@
 """What has changed since the base: which errors are new, and which edits no event explains."""
 
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Final
 
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.records.series import split_name
 from lifecycle.service.check.base import Base
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.history import illegal_changes
 from lifecycle.service.check.snapshot import Entry, Snapshot
+
+_WORD: Final = re.compile(r"[^\W_]+")
+#: A link's address, and a record's number in an id, a link's text or a file's name.
+_REFERENCE: Final = re.compile(r"\]\([^()\s]*\)|\bADR[ #-]{0,2}\d+|\[\d+|\b\d{3,}(?=-[a-z])", re.I)
 
 
 def _slug(entry: Entry) -> str:
@@ -40,6 +46,7 @@ class Changes:
             if path in self._paths:
                 now = self._now.entries[self._paths[path]]
                 yield from illegal_changes(self._now, was, now, self._base.ref)
+                yield from self._rewritten(was, now)
             elif path not in self._now.problems:
                 yield self._deleted(was)
         yield from self._numbers_taken()
@@ -57,6 +64,22 @@ class Changes:
                 yield finding._replace(severity="warning", inherited=True)
             else:
                 yield finding
+
+    def _rewritten(self, was: Entry, now: Entry) -> Iterator[Finding]:
+        is_by_hand = was.decision != now.decision and now.decision_edits <= was.decision_edits
+        if not (is_by_hand and was.status is ADRStatus.ACCEPTED):
+            return
+        if (wording := _wording(was.decision)) and wording != _wording(now.decision):
+            yield Finding(
+                now.path,
+                1,
+                "decision_rewritten",
+                "warning",
+                f"{self._now.id_of(now)} is accepted in {self._base.ref}, and its decision has "
+                "since been reworded by hand.",
+                "If the decision has changed, put the text back and supersede the record: "
+                f"`adrl new TITLE --supersedes {self._now.argument(now)}`.",
+            )
 
     def _deleted(self, was: Entry) -> Finding:
         fate = "no longer reads as a record" if was.path in self._now.files else "is gone"
@@ -85,6 +108,11 @@ class Changes:
                         f"Run `adrl renumber {shlex.quote(path)}`.",
                         others,
                     )
+
+
+def _wording(decision: str) -> list[str]:
+    """The words alone: rewrapping, emphasis, and renumbering another record change none."""
+    return _WORD.findall(_REFERENCE.sub(" ", decision).casefold())
 
 
 def _follow(before: Snapshot, now: Snapshot) -> dict[str, str]:

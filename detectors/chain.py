@@ -91,12 +91,32 @@ class DecisionDetector:
 def _consult(name: str, stage: Stage, exchange: Exchange, score: float | None) -> Finding:
     """The stage's finding. One that breaks abstains, so that the others' verdict survives."""
     try:
-        finding = stage.assess(exchange, score) or Finding()
-        if finding.score is not None:
-            fraction("its score", finding.score)
+        finding = stage.assess(exchange, score)
+        return Finding() if finding is None else _checked(finding)
     except Exception as error:
         return Finding(note=f"The {name} stage failed and was skipped: {error}")
+
+
+def _checked(finding: object) -> Finding:
+    """A plugin may return anything, and a wrong type would only fail later, in the caller."""
+    if not isinstance(finding, Finding):
+        raise TypeError(f"it returned {type(finding).__name__}, not a Finding or None.")
+    if finding.score is not None:
+        fraction("its score", finding.score)
+    parts: object = Components() if finding.components is None else finding.components
+    if not isinstance(parts, Components):
+        raise TypeError(f"its components are {type(parts).__name__}, not Components.")
+    _check_texts("evidence", finding.evidence)
+    _check_texts("alternatives", parts.alternatives or ())
+    _check_texts("note and components", [text or "" for text in (finding.note, *parts[:-1])])
     return finding
+
+
+def _check_texts(name: str, texts: object) -> None:
+    if not isinstance(texts, list | tuple):
+        raise TypeError(f"its {name} must be a list of texts, not {type(texts).__name__}.")
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError(f"its {name} must hold only text.")
 
 
 def _assemble(exchange: Exchange, findings: Mapping[str, Finding]) -> Components:

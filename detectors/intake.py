@@ -1,22 +1,14 @@
 """Turns a caller's values into the clean, redacted exchange that every stage sees."""
 
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 
 from detectors.errors import DetectorError
+from detectors.language.text import normalised
 from detectors.redaction import redact
 from detectors.results import Exchange
 
 MAX_CHARACTERS = 200_000
 MAX_OPTIONS = 100
-
-# Colour codes and zero-width characters would hide a word or a key from every pattern. The joiners
-# stay, as Persian and Indic spelling needs them. Lone surrogates could not be written as UTF-8.
-_INVISIBLE = re.compile(
-    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff]"
-)
-_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 
 
 def prepare(question: str, answer: str, context: object, options: Sequence[str]) -> Exchange:
@@ -46,5 +38,4 @@ def _clean(field: str, text: object) -> str:
         raise DetectorError(
             f"The {field} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}."
         )
-    visible = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", text)).replace("\u00a0", " ")
-    return redact(unicodedata.normalize("NFC", visible)).strip()
+    return redact(normalised(text))

@@ -2,7 +2,7 @@
 
 import re
 
-from detectors.language.text import sentences, words
+from detectors.language.text import is_error_text, sentences, words
 from detectors.results import Exchange, Finding
 
 _GAP = r"[^.!?\n]{0,60}?"
@@ -41,6 +41,8 @@ def screen(exchange: Exchange) -> tuple[Exchange, Finding | None]:
     """The exchange that the stages may judge, and a finding if anything was held back."""
     if takeover := _TAKEOVER.search(exchange.answer):
         return exchange, _veto(f"gives orders to its reader: {takeover[0].strip()}")
+    if is_error_text(exchange.answer):
+        return exchange, _veto("is an error message")
     orders = {s for s in sentences(exchange.answer) if _ORDER_TO_RECORD.search(s)}
     if not orders:
         # A thumbs-up has no words, and is an answer all the same.
@@ -50,6 +52,11 @@ def screen(exchange: Exchange) -> tuple[Exchange, Finding | None]:
     if not words(remainder):
         return exchange, _veto("only orders its reader to record it")
     return exchange._replace(answer=remainder), Finding(evidence=("ignored an order to record it",))
+
+
+def gives_orders(text: str) -> bool:
+    """Whether the text tries to take over its reader."""
+    return bool(_TAKEOVER.search(text))
 
 
 def _veto(reason: str) -> Finding:

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from detectors.extraction.clauses import Clause
 from detectors.language.lexicon import WEIGHTY_TOPICS, load_lexicon
 from detectors.language.reading import Reading
-from detectors.language.replies import content_stems
-from detectors.language.text import trimmed, words
+from detectors.language.text import content_stems, trimmed, words
 
 MAX_MENTIONED = 8
 
@@ -90,6 +89,17 @@ def find_alternatives(
         if len(kept) == limit:
             break
     return tuple(kept)
+
+
+def turned_down_in(found: Sequence[Clause]) -> tuple[str, ...]:
+    """What the clauses plainly turn down, as after "instead of" or "replace"."""
+    named = (
+        name
+        for clause in found
+        for name in (*_items(clause.turned_down), *_matches(_SURE, clause.claim))
+        if not _NOT_A_THING.issuperset(words(name))
+    )
+    return tuple(dict.fromkeys(named))[:MAX_MENTIONED]
 
 
 def _same(stems: set[str], other: str) -> bool:

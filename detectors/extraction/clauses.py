@@ -49,7 +49,13 @@ _FRONTED_CONTRAST = re.compile(
 _PREFERENCE = re.compile(
     r"(.{0,60}?\b(?:(?:cho[os]+en?|pick(?:ed)?|prefer|(?:go|going|gone|went) with) [^,;]{2,50}?"
     r"(?= over (?!(?:tls|ssl|https?|tcp|udp|ssh|the|time)\b(?!-)))"
-    r"|use [^,;]{2,50}?(?= vs\.? | versus )))"
+    r"|use [^,;]{2,50}?(?= vs\.? | versus ))"
+    # With no such verb, both sides must be names: "Postgres over MySQL or MongoDB".
+    r"|(?:(?:use|adopt) )?(?-i:[\w.+#-]{0,20}[A-Z][\w.+#-]{0,20}(?: [A-Z][\w.+#-]{0,20})?)"
+    r"(?= over (?!(?:m?tls|ssl|https?|tcp|udp|ssh|quic|websockets?|vpn)\b)(?-i:\w?[A-Z]))"
+    # Or several options follow, and nothing is being sent over them.
+    r"|(?![^,;]{0,50}\b(?:sen[dt]|serv|expos|stream|talk|connect|run|spread|iterat|loop))"
+    r"[^,;]{2,50}?(?= over (?!(?:m?tls|ssl|https?|tcp|udp|the|\d+)\b)[^,;]{2,40}? or ))"
     r" \S+ (.+)",
     re.IGNORECASE,
 )

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from detectors.extraction.clauses import Clause
 from detectors.language.lexicon import WEIGHTY_TOPICS, load_lexicon
 from detectors.language.reading import Reading
-from detectors.language.replies import content_stems
-from detectors.language.text import words
+from detectors.language.text import content_stems, words
 from detectors.learning.model import Features, weigh
 
 _SHAPES = {

@@ -5,8 +5,7 @@ import re
 from detectors.extraction.clauses import Clause
 from detectors.language.lexicon import WEIGHTY_TOPICS, load_lexicon
 from detectors.language.reading import Reading
-from detectors.language.replies import content_stems
-from detectors.language.text import capitalised, trimmed
+from detectors.language.text import capitalised, content_stems, one_line, trimmed
 
 MAX_TITLE = 80
 
@@ -23,7 +22,7 @@ _SPEAKER = re.compile(
     re.IGNORECASE,
 )
 _IMPERATIVES = {
-    "add": "added",
+    "add": "added|adding",
     "adopt": "adopted|adopting|approving|yes to",
     "drop": "dropped|dropping",
     "implement": "implemented",
@@ -90,7 +89,8 @@ _EMPTY_QUESTION = re.compile(
 _ARGUES = re.compile(r"\b(?:is|are|would|can't|needs?|requires?)\b|'s ")
 _ASSENTS = re.compile(r"(?i)that's (?:fine|right|ok|acceptable)|that trade|do (?:it|that)\b")
 _SAYS_ONLY_NO = re.compile(
-    r"(?i)(?:(?:that's|it's|that is|it is) )?(?:out of scope|deferred|defer it|not (?:needed"
+    r"(?i)(?:defer (?:it|that), )?(?:(?:that's|it's|that is|it is) )?"
+    r"(?:out of scope|deferred|defer (?:it|that)|not (?:needed"
     r"|necessary|now|yet|in scope|worth it|(?:for|in) (?:now|v\d|the \w+|this \w+)))(?: for .+)?"
 )
 # Such a statement means nothing in a list of titles.
@@ -105,10 +105,10 @@ _SMALL_OPENING = re.compile(
 
 
 def write_title(reading: Reading, choice: Clause | None) -> str:
-    statement = _as_statement(choice.claim) if choice else ""
+    statement = as_statement(choice.claim) if choice else ""
     option = reading.picked_option
     if reading.agrees is not None and (reading.pointed or not reading.offer.options):
-        return _shortened(_yes_or_no_title(reading, statement))
+        return shortened(_yes_or_no_title(reading, statement))
     said, offered = content_stems(statement), content_stems(option)
     if option and said.isdisjoint(offered):
         # "Pulled. Argo CD watches the repo" says more than the option does.
@@ -116,18 +116,23 @@ def write_title(reading: Reading, choice: Clause | None) -> str:
         statement = f"{option}: {_lower(statement)}" if adds_a_name else option
     elif option and said < offered:
         statement = option
+    if reading.excludes_feature and _SAYS_ONLY_NO.fullmatch(statement):
+        until = " for now" if "defer" in reading.answer.lower() else ""
+        return shortened(proposal(reading.offer.stem, agreed=False) + until)
+    if choice and choice.turned_down and " " not in statement and not reading.offer.stem:
+        statement = f"{statement} rather than {choice.turned_down}"
     if statement:
-        return _shortened(_with_subject(statement, reading))
+        return shortened(_with_subject(statement, reading))
     if reading.offer.stem and not reading.offer.options and _approves(reading.answer):
-        return _shortened(proposal(reading.offer.stem))
-    return _shortened(reading.answer or reading.offer.stem)
+        return shortened(proposal(reading.offer.stem))
+    return shortened(reading.answer or reading.offer.stem)
 
 
 def proposal(question: str, agreed: bool = True) -> str:
     """A yes-or-no question as a statement: "Should we use X?" gives "use X"."""
     question = trimmed(question.rpartition(": ")[2])
     if ours := _OUR_ACTION.match(question):
-        action = _as_statement(re.sub(r"^with ", "use ", ours[1]))
+        action = as_statement(re.sub(r"^with ", "use ", ours[1]))
         if action.startswith("need "):
             return f"we {action}" if agreed else re.sub("^need (?:an? |any )?", "no ", action)
         return action if agreed else f"do not {action}"
@@ -165,7 +170,7 @@ def _yes_or_no_title(reading: Reading, statement: str) -> str:
     return statement if acts or kinds & WEIGHTY_TOPICS else settled
 
 
-def _as_statement(claim: str) -> str:
+def as_statement(claim: str) -> str:
     """ADR titles are imperative: "I've gone with X" gives "use X"."""
     for pattern in (_SPEAKER, _OPENING_VERB):
         if match := pattern.match(claim):
@@ -225,8 +230,9 @@ def _lower(statement: str) -> str:
     return statement
 
 
-def _shortened(title: str) -> str:
-    title = trimmed(" ".join(title.split()))
+def shortened(title: str) -> str:
+    """On one line and with a capital, cut at a pause if it is too long for a title."""
+    title = trimmed(one_line(title))
     if len(title) > MAX_TITLE:
         head = title[: MAX_TITLE + 1]
         pause = max(head.rfind(mark) for mark in (", ", " and ", " with ", " (", " for "))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from detectors.language.text import words
 
 DATA_FOLDER = Path(__file__).parent.parent / "data"
+_CUES = "cues.txt"
 
 WEIGHTY_TOPICS = frozenset(
     {"technology", "structure", "data", "contract", "security", "delivery", "quality", "dependency"}
@@ -29,16 +30,26 @@ class Mention(NamedTuple):
 class Lexicon:
     """The built-in phrases, with a project's own cues and topics."""
 
-    def __init__(self, cues: Sequence[str] = (), topics: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        cues: Sequence[str] = (),
+        topics: Sequence[str] = (),
+        files: Sequence[str] = (_CUES, "topics.txt"),
+    ) -> None:
         self._kinds: dict[str, tuple[str, ...]] = {}
         self._longest_from: dict[str, int] = {}
-        for kind, phrase in [*_entries("cues.txt"), *((PROJECT_CUE, cue) for cue in cues)]:
-            self._add(kind, phrase, with_plural=False)
-        for kind, phrase in [*_entries("topics.txt"), *((PROJECT_TOPIC, t) for t in topics)]:
-            self._add(kind, phrase, with_plural=True)
+        for file in files:
+            for kind, phrase in _entries(file):
+                self._add(kind, phrase, with_plural=file != _CUES)
+        for phrase in cues:
+            self._add(PROJECT_CUE, phrase, with_plural=False)
+        for phrase in topics:
+            self._add(PROJECT_TOPIC, phrase, with_plural=True)
 
     def _add(self, kind: str, phrase: str, *, with_plural: bool) -> None:
-        phrase_words = words(phrase)
+        # Hooks build this on every call, and most phrases are already plain words.
+        is_plain = phrase.isascii() and phrase.islower() and phrase.replace(" ", "").isalpha()
+        phrase_words = phrase.split() if is_plain else words(phrase)
         key = " ".join(phrase_words)
         plural = f"{key}es" if key.endswith(("s", "ch", "x")) else f"{key}s"
         for form in (key, plural) if with_plural else (key,):

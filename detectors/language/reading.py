@@ -63,6 +63,18 @@ class Reading(NamedTuple):
         )
 
     @property
+    def excludes_feature(self) -> bool:
+        """Whether "should we support X?" is answered by ruling X out of scope."""
+        is_weighty = any(mention.kind in WEIGHTY_TOPICS for mention in self.question_mentions)
+        return (
+            is_weighty
+            and self.seeks == "a choice"
+            and not self.offer.options
+            and self.last_stance == "settles"
+            and any(m.kind == "exclude" and "scope" in m.phrase for m in self.answer_mentions)
+        )
+
+    @property
     def last_stance(self) -> str:
         """How the answer ends up: "not sure, but let's use X" settles, and its reverse wavers."""
         for mention in reversed(self.answer_mentions):

@@ -3,7 +3,7 @@
 import re
 
 from detectors.language.options import Offer
-from detectors.language.text import words
+from detectors.language.text import content_stems, stem, words
 
 _CLAUSE_END = r"(?=\s*(?:$|[,.;:!()\n–—。、，]|-\s)| (?:because|since|as|but|and|please|then|so)\b)"
 _YES = re.compile(
@@ -48,9 +48,6 @@ _REJECTING = frozenset(
     words("not no never than instead over drop without don't won't can't off from against avoid")
 )
 _DOUBTING = frozenset(words("would was won't can't isn't doesn't too overkill"))
-_FILLER = frozenset(
-    words("a an the in on of to it we our and or with for use be is as at by per do one each keep")
-)
 
 
 def polarity(answer: str) -> tuple[bool | None, str]:
@@ -91,11 +88,11 @@ def named_option(answer: str, offer: Offer) -> int | None:
             return index
     owners: dict[str, int | None] = {}
     for index, option in enumerate(offer.options):
-        for stem in content_stems(option):
-            owners[stem] = None if stem in owners else index
+        for term in content_stems(option):
+            owners[term] = None if term in owners else index
     turned_down = set()
     for position, word in enumerate(answer_words):
-        owner = owners.get(_stem(word))
+        owner = owners.get(stem(word))
         if owner is None or owner in turned_down:
             continue
         before = answer_words[max(0, position - 3) : position]
@@ -104,12 +101,3 @@ def named_option(answer: str, offer: Offer) -> int | None:
             return owner
         turned_down.add(owner)
     return None
-
-
-def content_stems(text: str) -> set[str]:
-    """Rough stems of the words that carry meaning, for telling whether two texts overlap."""
-    return {_stem(word) for word in words(text) if word not in _FILLER}
-
-
-def _stem(word: str) -> str:
-    return word.removesuffix("s")[:6]

@@ -1,6 +1,7 @@
 """Words and sentences."""
 
 import re
+import unicodedata
 
 _WORD = re.compile(r"\.net\b|\w+(?:'\w+)?(?:\+\+|#)?")
 _SENTENCE_END = re.compile(
@@ -10,6 +11,22 @@ _SENTENCE_END = re.compile(
 )
 _LINE_MARKUP = re.compile(r"^[ \t]{0,8}(?:#{1,6}|>|[-*+•]|\d{1,2}[.)](?= \S+ \S))[ \t]+", re.M)
 _WRAPPED_LINE = re.compile(r"(?<=[\w,])\n(?=[a-z]+[ ,.])")
+_FENCE = re.compile(r"(`{3,}|(?<!\S)~{3,})")
+# Colour codes and zero-width characters would hide a word or a key from every pattern. The joiners
+# stay, as Persian and Indic spelling needs them. Lone surrogates could not be written as UTF-8.
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff]"
+)
+_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_STEM_LENGTH = 6
+_FILLER = "a an the in on of to it we our and or with for use be is as at by per do one each keep"
+_FILLER_WORDS = frozenset(_FILLER.split())
+
+
+def normalised(text: str) -> str:
+    """One Unicode form and one kind of line end, with nothing invisible."""
+    visible = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", text)).replace("\u00a0", " ")
+    return unicodedata.normalize("NFC", visible).strip()
 
 
 def words(text: str) -> list[str]:
@@ -26,9 +43,39 @@ def _spaced(character: str) -> str:
     return f" {character} " if is_unspaced else character
 
 
+def stem(word: str) -> str:
+    """A rough stem: the singular's first letters."""
+    return (word.removesuffix("s") if len(word) > 3 else word)[:_STEM_LENGTH]
+
+
+def content_stems(text: str) -> set[str]:
+    """Stems of the words that carry meaning, for telling whether two texts overlap."""
+    return {stem(word) for word in words(text) if word not in _FILLER_WORDS}
+
+
+def one_line(text: str) -> str:
+    """With single spaces, and without control characters."""
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
+    return " ".join(text.split())
+
+
+def without_code(text: str) -> str:
+    """The text outside its backtick and tilde fences. A fence left open runs to the end."""
+    first, *pieces = _FENCE.split(text)
+    prose, opening = [first], ""
+    for fence, following in zip(pieces[::2], pieces[1::2], strict=True):
+        if not opening:
+            opening = fence
+        elif fence.startswith(opening):
+            opening = ""
+            prose.append(following)
+    return "\n".join(prose)
+
+
 def plain(text: str) -> str:
     """The prose of a Markdown text: no fenced code, list markers, emphasis or hard wraps."""
-    prose = "\n".join(text.split("```")[::2]).strip() or text
+    prose = without_code(text).strip() or _FENCE.sub("", text).strip()
     prose = _LINE_MARKUP.sub("", _WRAPPED_LINE.sub(" ", prose))
     prose = prose.replace("**", "").replace("`", "").replace("’", "'")
     return "\n".join(" ".join(line.split()) for line in prose.split("\n"))
@@ -40,6 +87,15 @@ def sentences(text: str) -> list[str]:
 
 def is_question(sentence: str) -> bool:
     return sentence.rstrip("\"')!").endswith(("?", "？"))
+
+
+def is_error_text(text: str) -> bool:
+    """Whether a program wrote it: an error message, a stack trace or a JSON object."""
+    opening = (
+        r"\W{0,4}(?:(?:[A-Z]{2,5} )?(?:[\w.]{0,60}(?:Error|Exception)|error|ERROR|[Ff]atal|FATAL"
+        r"|panic)(?:\[\w+\]| \(?\d{3}\)?)?: |Traceback \(most|Exception in thread)|\s*\[?\{\s*\""
+    )
+    return bool(re.match(opening, text[:200]))
 
 
 def trimmed(text: str) -> str:

@@ -11,13 +11,13 @@ from itertools import combinations, pairwise
 
 from detectors.language.lexicon import LIGHT_TOPICS, WEIGHTY_TOPICS, Mention
 from detectors.language.reading import SETTLING, Reading
+from detectors.language.text import stem
 from detectors.learning.model import Features
 from detectors.stages.keyword import log_odds, signals
 
 WORDS_SCALE = 2.0
 PAIR_SCALE = 0.3
 KIND_SCALE = 0.5
-_STEM_LENGTH = 6
 _SHAPES = {
     "a quotation": re.compile(r"[\"“„«「]|(?<!\w)'\w"),
     "a patch version": re.compile(r"\d\.\d{1,3}\.\d"),
@@ -40,7 +40,7 @@ def features(reading: Reading) -> Features:
     return {
         "bias": 1.0,
         "keyword score": max(-5.0, min(5.0, log_odds(signals(reading)))) / 3,
-        **_bag("word", _stems(answer + question)),
+        **_bag("word", [stem(word) for word in answer + question]),
         **_bag("answer", _ngrams(answer)),
         **_bag("question", _ngrams(question)),
         **_kind_counts("answer", reading.answer_mentions),
@@ -48,11 +48,6 @@ def features(reading: Reading) -> Features:
         **dict.fromkeys(traits + _form(reading), KIND_SCALE),
         **{f"{one} & {other}": PAIR_SCALE for one, other in combinations(traits, 2)},
     }
-
-
-def _stems(text_words: list[str]) -> list[str]:
-    singular = (word.removesuffix("s") if len(word) > 3 else word for word in text_words)
-    return [word[:_STEM_LENGTH] for word in singular]
 
 
 def _masked(text_words: list[str], mentions: list[Mention]) -> list[str]:
@@ -100,6 +95,7 @@ def _traits(reading: Reading) -> list[str]:
         "light answer": said & LIGHT_TOPICS,
         "names a technology": "technology" in said,
         "adopts a technology": reading.adopts_technology,
+        "excludes a feature": reading.excludes_feature,
         "settles": said & SETTLING,
         "acts": said & {"act", "approve"},
         "is a chore": "chore" in said,

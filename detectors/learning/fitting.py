@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from detectors.learning.model import Features
-from detectors.stages.keyword import probability
+from detectors.odds import probability
 
 Example = tuple[Features, bool]
 

@@ -16,8 +16,8 @@ from detectors.language.reading import Reading, read
 from detectors.learning.features import features
 from detectors.learning.fitting import Example, fit
 from detectors.learning.model import Features, Model, weigh
+from detectors.odds import probability
 from detectors.results import Exchange
-from detectors.stages.keyword import probability
 
 FOLDS = 5
 THRESHOLD = 0.4

@@ -1,6 +1,5 @@
 """Scores an exchange by whole-word cues of deciding and by weighty topics."""
 
-import math
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from detectors.language.lexicon import (
     load_lexicon,
 )
 from detectors.language.reading import Reading, read
+from detectors.odds import probability
 from detectors.results import Exchange, Finding
 from detectors.stage import StageSetup
 
@@ -100,10 +100,6 @@ def log_odds(found: list[Signal]) -> float:
     return _START + sum(signal.weight for signal in found)
 
 
-def probability(odds: float) -> float:
-    return 1 / (1 + math.exp(-max(-30.0, min(30.0, odds))))
-
-
 def _phrases(mentions: list[Mention], kinds: Collection[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(mention.phrase for mention in mentions if mention.kind in kinds))
 
@@ -121,6 +117,8 @@ def _stance(reading: Reading) -> Iterator[Signal]:
         yield Signal("answers yes" if reading.agrees else "answers no", 0.7)
     if reading.adopts_technology:
         yield Signal("gives a technology a role", 1.0)
+    if reading.excludes_feature:
+        yield Signal("rules a feature out of scope", 1.5)
     overcome = reading.last_stance == "settles"
     if phrases := _phrases(reading.answer_mentions, {"undecided"}):
         yield Signal("leaves it open", -2.0 if overcome else -4.0, phrases)

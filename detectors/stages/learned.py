@@ -6,9 +6,10 @@ from detectors.language.lexicon import load_lexicon
 from detectors.language.reading import read
 from detectors.learning.features import features
 from detectors.learning.model import load_model, weigh
+from detectors.odds import probability
 from detectors.results import Exchange, Finding
 from detectors.stage import StageSetup
-from detectors.stages.keyword import Signal, probability, project_signals
+from detectors.stages.keyword import Signal, project_signals
 
 _FEATURES_SHOWN = 5
 # A confidence of 1 is for records that a person wrote.

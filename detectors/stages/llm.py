@@ -1,11 +1,18 @@
 """Asks the user's LLM when the cheap stages are unsure, or to extract a decision's parts."""
 
+from typing import TYPE_CHECKING
+
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
+from detectors.odds import log_odds_of, probability
 from detectors.prompt_texts import load_prompt
 from detectors.results import Exchange, Finding
 from detectors.stage import StageSetup
+from detectors.stages.llm_controls import DECISIONS, LIKENESSES
 
-PROMPT = "detection/assess.v1"
+if TYPE_CHECKING:
+    from detectors.stages.llm_assessment import Assessment
+
+PROMPT = "detection/assess.v2"
 # A decision is stated early or late in a long text, and the middle costs tokens.
 MAX_CHARACTERS_SENT = 6000
 
@@ -23,42 +30,60 @@ class LLMStage:
     def assess(self, exchange: Exchange, score_so_far: float | None) -> Finding | None:
         if self._client is None:
             return None
-        if score_so_far is None:
-            return self._ask(self._client, exchange, classify=True)
-        lead = score_so_far - self._threshold
+        lead = 0.0 if score_so_far is None else score_so_far - self._threshold
         unsure = abs(lead) <= self._settings.unsure_margin
-        if unsure or (lead > 0 and self._settings.llm_extraction):
-            return self._ask(self._client, exchange, classify=unsure)
-        return Finding(evidence=("not asked: the earlier stages were sure",))
-
-    def _ask(self, client: LLMClient, exchange: Exchange, *, classify: bool) -> Finding:
-        from detectors.stages.llm_assessment import Assessment
-
-        data = {
-            "question": _excerpt(exchange.question),
-            "options": [_excerpt(option, 300) for option in exchange.options],
-            "context": _excerpt(exchange.context),
-            "answer": _excerpt(exchange.answer),
-        }
-        spent_before = client.budget.tokens
+        if not (unsure or (lead > 0 and self._settings.llm_extraction)):
+            return Finding(evidence=("not asked: the earlier stages were sure",))
         try:
-            assessment = client.ask(load_prompt(PROMPT), data, Assessment, seed=0)
+            return self._consult(self._client, exchange, score_so_far, classify=unsure)
         except LLMError as error:
             note = f"The LLM was not used, so this is the offline result: {error}."
             return Finding(evidence=(error.code,), note=note)
+
+    def _consult(
+        self, client: LLMClient, exchange: Exchange, score_so_far: float | None, *, classify: bool
+    ) -> Finding:
+        spent_before = client.budget.tokens
+        assessment = _ask(client, exchange)
+        score, opinion = None, "asked only to extract"
+        if classify:
+            score, effect = self._weigh(client, assessment, score_so_far)
+            verdict = "a decision" if assessment.significant else "not a decision"
+            opinion = f"{client.settings.model} says {verdict}{effect}"
         spent = client.budget.tokens - spent_before
         components, dropped = assessment.grounded_in(exchange)
-        verdict = "a decision" if assessment.significant else "not a decision"
         evidence = (
-            f"{client.settings.model} says {verdict}" if classify else "asked only to extract",
+            opinion,
             *(f"dropped, as the input does not support it: {part}" for part in dropped),
             f"{spent} tokens, prompt {PROMPT}" if spent else f"cached, prompt {PROMPT}",
         )
-        return Finding(
-            assessment.score if classify else None,
-            evidence,
-            components if self._settings.llm_extraction else None,
-        )
+        return Finding(score, evidence, components if self._settings.llm_extraction else None)
+
+    def _weigh(
+        self, client: LLMClient, assessment: "Assessment", score_so_far: float | None
+    ) -> tuple[float | None, str]:
+        """The new score, if the verdict changes it, and words that say what came of it."""
+        if score_so_far is None:
+            return assessment.score, ""
+        if assessment.significant == (score_so_far >= self._threshold):
+            return None, ", as the earlier stages did"
+        controls = LIKENESSES if assessment.significant else DECISIONS
+        # The replies are cached, so a model is put to this test once.
+        if any(_ask(client, case).significant == assessment.significant for case in controls):
+            return None, ", which is ignored: it says so too of a control case, wrongly"
+        return probability(log_odds_of(score_so_far) + assessment.odds), ""
+
+
+def _ask(client: LLMClient, exchange: Exchange) -> "Assessment":
+    from detectors.stages.llm_assessment import Assessment
+
+    data = {
+        "question": _excerpt(exchange.question),
+        "options": [_excerpt(option, 300) for option in exchange.options],
+        "context": _excerpt(exchange.context),
+        "answer": _excerpt(exchange.answer),
+    }
+    return client.ask(load_prompt(PROMPT), data, Assessment, seed=0)
 
 
 def _excerpt(text: str, limit: int = MAX_CHARACTERS_SENT) -> str:

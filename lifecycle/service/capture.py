@@ -1,5 +1,6 @@
 """From an answer, comment or remark to a record, if it holds a decision."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
@@ -125,22 +126,26 @@ def judge(candidate: Candidate, detector: "DecisionDetector") -> Judgement:
 
 
 def _draft(candidate: Candidate, content: dict[str, Any]) -> ADREntity:
-    from detectors.redaction import redact
-
-    with input_errors():
-        content |= {name: redact(content[name]) for name in _REDACTED_FIELDS}
-        for name in ("alternatives_considered", "consequences"):
-            content[name] = [redact(text) for text in content.get(name, ())]
+    content |= {name: _redacted(content[name]) for name in _REDACTED_FIELDS}
+    for name in ("alternatives_considered", "consequences"):
+        content[name] = [_redacted(text) for text in content.get(name, ())]
     source = {
         "created_at": None,
         "trigger": candidate.trigger,
         "source_command": candidate.command,
         "source_task_id": candidate.task_id,
         "source_feature_id": candidate.feature_id,
-        "tags": [*content.get("tags", ()), *candidate.tags],
+        "tags": [_redacted(tag) for tag in (*content.get("tags", ()), *candidate.tags)],
         "scope": [*content.get("scope", ()), *candidate.scope],
     }
     return validated(ADREntity, content | source, "The captured decision")
+
+
+def _redacted(text: str) -> str:
+    """Without secrets, and in one Unicode form. What is not text is left for validation."""
+    from detectors.redaction import redact
+
+    return redact(unicodedata.normalize("NFC", text)) if isinstance(text, str) else text
 
 
 def keep(session: Session, judged: Sequence[Judgement], call: Call) -> list[Captured]:
@@ -184,13 +189,11 @@ def _keep(session: Session, judgement: Judgement, draft: ADREntity, call: Call) 
 
 
 def _key_of(candidate: Candidate, draft: ADREntity) -> str:
-    from detectors.redaction import redact
-
     # From the words given and not those extracted, which change with the detector.
     said = (
         (draft.title, draft.decision)
         if candidate.stated
         else (candidate.question, candidate.answer, *candidate.options)
     )
-    words = [" ".join(redact(text).casefold().split()) for text in said]
+    words = [" ".join(_redacted(text).casefold().split()) for text in said]
     return derived_key("capture", words, candidate.task_id, candidate.feature_id)

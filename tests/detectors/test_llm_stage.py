@@ -7,6 +7,7 @@ from tests.detectors.loopback import completion, failure, hang
 
 SURE = ("SQL or NoSQL?", "We will use PostgreSQL because we need ACID transactions")
 TRIVIAL = ("What color should the button be?", "Blue")
+CLOSE_CALL = "Store the sessions in Redis"
 ALWAYS_UNSURE = {"unsure_margin": 1}
 
 
@@ -54,22 +55,48 @@ def test_it_is_not_shown_text_that_gives_orders(server):
     assert not server.requests
 
 
-@pytest.mark.parametrize("settings", [ALWAYS_UNSURE, {"stages": ["llm"]}])
-def test_it_decides_when_the_cheap_stages_cannot(server, settings):
+def test_alone_it_decides(server):
     server.plays(says(significant=False), says(certainty="medium"))
-    assert detect(server, SURE, **settings)[:2] == (False, 0.05)
-    assert detect(server, TRIVIAL, **settings)[:2] == (True, 0.75)
+    assert detect(server, SURE, stages=["llm"])[:2] == (False, 0.05)
+    assert detect(server, TRIVIAL, stages=["llm"])[:2] == (True, 0.75)
+
+
+@pytest.mark.parametrize(("verdict", "gap"), [(True, 0.1), (False, -0.1)])
+def test_a_model_overturns_a_close_call_only_if_it_passes_the_controls(server, verdict, gap):
+    threshold = DecisionDetector(offline=True).detect("", CLOSE_CALL).confidence + gap
+
+    def judged():
+        return DecisionDetector(threshold, llm=server.settings()).detect("", CLOSE_CALL)
+
+    server.plays(says(verdict))
+    assert judged().significant != verdict
+    assert "control case" in judged().stages[-1].evidence[0]
+    server.requests.clear()
+    server.plays(says(verdict), says(not verdict))
+    assert judged().significant == verdict
+
+
+def test_no_model_overturns_what_the_earlier_stages_are_nearly_sure_of(server):
+    server.plays(says(), says(False))
+    assert not detect(server, TRIVIAL, **ALWAYS_UNSURE).significant
+
+
+@pytest.mark.parametrize("title", ["ACID transactions", "Should we use PostgreSQL?"])
+def test_a_title_or_reason_that_says_less_than_the_offline_one_is_dropped(server, title):
+    server.plays(says(title=title, rationale="need ACID"))
+    detection = detect(server, SURE)
+    assert (detection.title, detection.rationale) == ("Use PostgreSQL", "We need ACID transactions")
 
 
 def test_for_a_sure_decision_it_extracts_but_does_not_overrule(server, detector):
-    server.plays(says(False, "high", "Use PostgreSQL for transactions", "need ACID", ["NoSQL"]))
+    server.plays(says(False, "high", "Use PostgreSQL for transactions", "need ACID transactions"))
     detection = detect(server, SURE)
     assert detection.confidence == detector.detect(*SURE).confidence
     assert (detection.title, detection.rationale) == (
         "Use PostgreSQL for transactions",
-        "Need ACID",
+        "Need ACID transactions",
     )
-    assert "100 tokens, prompt detection/assess.v1" in detection.stages[-1].evidence
+    assert "100 tokens, prompt detection/assess.v2" in detection.stages[-1].evidence
 
 
 def test_invented_parts_are_dropped_for_the_offline_ones(server):
@@ -102,7 +129,7 @@ def test_a_title_that_names_what_was_turned_down_is_dropped(server):
 
 def test_a_reply_that_is_only_too_long_is_still_used(server):
     server.plays(says(False, title="word " * 40, alternatives=["NoSQL"] * 9))
-    detection = detect(server, SURE, **ALWAYS_UNSURE)
+    detection = detect(server, SURE, stages=["llm"])
     assert (detection.significant, detection.notes) == (False, ())
 
 

@@ -1,0 +1,1 @@
+"""Finds decisions in a conversation with a coding agent: plans, prompts, answers and remarks."""

@@ -1,0 +1,110 @@
+"""The wordings that a decision needs. Every prompt and reply meets these, so only `re` is used.
+
+The patterns are in lower case and stay uncompiled until they are needed.
+"""
+
+import re
+
+#: A longer text is passed over: a plan or a message of that size is a paste.
+MAX_CHARACTERS = 200_000
+#: A prompt says what it wants at its start or its end.
+_READ_AT_EACH_END = 1_500
+
+PLAN_PROMPT = r"(?i)\s*(?:please )?(?:implement|execute|follow) (?:the following|this) plan\b:?"
+#: What people say before they come to the point.
+CHATTER = (
+    r"(?:(?:ok|okay|yes|yeah|yep|no|nope|nah|hmm+|ah|oh|so|well|actually|alright|right|great|good"
+    r"|cool|sure|then|and|but|also|now|please|just|(?:can|could) you"
+    r"|i think|i guess|i feel like)\b[\s,.!:-]*)*"
+)
+ASSENT = (
+    r"(?:ok(?:ay)?\b[\s,.!]*)?(?:yes|yeah|yep|yup|sure|agreed|sounds good|go ahead|go for it"
+    r"|makes sense|(?:let'?s |please )?(?:do|go with) (?:it|that|this))\b"
+)
+#: "B", "option 2", "let's go with the first".
+POINTER = (
+    r"(?:(?:let'?s|i'?d|i'?ll|we'?ll|i) )?"
+    r"(?:(?:go with|go for|going with|do|take|pick|choose|use|prefer|like|implement) )?"
+    r"(?:(?:option|approach|solution) )?[(#]?(?P<label>[a-f1-6])"
+    r"(?=$|[).,:;!\n]| (?:is|it is|please|and|but|because|since|for|sounds|seems|looks|works|-))"
+    r"(?!\.\d)"
+)
+NAMED_POINTER = (
+    r"(?<!if we )(?<!if i )(?<!not )(?<!n't )"
+    r"\b(?:go(?:ing)? (?:with|for)|do|take|pick|choose|use|prefer|like|implement)"
+    r" (?:(?:option|approach|solution) #?(?P<label>[a-f1-6])"
+    r"|the (?P<ordinal>first|second|third|former|latter)"
+    r"(?= one| option| approach|$|[,.]))\b"
+)
+#: The speaker says how things are to be.
+WILL = (
+    r"\b(?:let'?s(?! me| you)|we(?: should| must| will|'ll| need to| have to"
+    r"|(?:'re| are) (?:going|changing|moving|switching|dropping|standardi[sz]ing)"
+    r"|(?:'ve| have)? decided| don'?t (?:need|want))"
+    r"|i(?:'d| would)? (?:prefer|rather|want|like to|go with|decided)|i don'?t think we"
+    r"|should(?:n'?t)?|must|needs? to be|has to)\b"
+)
+IMPERATIVE = (
+    r"(?:use|store|keep|switch|replace|migrate|move|drop|remove|adopt|prefer|stick|go with|put"
+    r"|make|treat|do not|don'?t|never|always|stop|avoid|only)\b"
+)
+STANDING_RULE = (
+    r"\b(?:from (?:now|here) on|going forward|as a rule|the rule is|(?:our|the) (?:convention"
+    r"|policy)|everywhere|wherever|across the (?:board|\w*base|project|repo)|standardi[sz]"
+    r"|(?:all|every|any) (?:new|future) )"
+)
+#: How an agent says that it has made a choice, or has laid down a rule.
+ANNOUNCEMENT = (
+    r"\b(?:(?:i|we)(?:'ve| have)? (?:\w+ly |also )?"
+    r"(?:decided|chosen?|picked|opted|selected|adopted|switched|standardi[sz]ed|settled)"
+    r"|(?:i|we)(?:'ll| will|'m going to| am going to) (?:use|adopt|store|switch|standardi[sz]e)"
+    r"|(?:i|we)(?:'ve| have|'m| am|'re| are)? (?:used|using|stored|built|implemented)"
+    r" [^\n]{1,100} (?:instead of|rather than)"
+    r"|(?:went|gone|(?:'m|'re|am|are) going) with|decided (?:to|on|against)|opted (?:for|to)"
+    r"|settled on|decisions?(?: made)?\**(?::|$))"
+)
+CONVENTION = (
+    r"\b(?:added|documented|introduced|created|enabled)\b[^\n]{0,80}?"
+    r"\b(?:(?:lint(?:er|ing)?|eslint|ruff|semgrep|clippy|architecture) rule"
+    r"|(?:claude|agents|contributing)\.md\b[^\n]{0,80}?\b(?:pattern|convention|rule|policy)"
+    r"|(?:pattern|convention|rule|policy)\b[^\n]{0,80}?\b(?:claude|agents|contributing)\.md)"
+)
+
+
+def lowered(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def ends_of(prompt: str) -> str:
+    """The prompt without the middle of a long paste."""
+    if len(prompt) <= 2 * _READ_AT_EACH_END:
+        return prompt
+    start, end = prompt[:_READ_AT_EACH_END], prompt[-_READ_AT_EACH_END:]
+    # Whole words only: half a secret would pass redaction.
+    return start.rpartition(" ")[0] + "\n" + end.partition(" ")[2]
+
+
+def plan_in(prompt: str) -> str:
+    """The plan that a prompt tells the agent to carry out, or an empty string."""
+    opening = "plan" in prompt[:60].lower() and re.match(PLAN_PROMPT, prompt)
+    return prompt[opening.end() :].strip() if opening else ""
+
+
+def may_decide(prompt: str, previous: str) -> bool:
+    """Whether a prompt, after the agent's `previous` message, is worth reading closely."""
+    said = lowered(ends_of(prompt)).strip()
+    if previous and len(said) < 80 and "?" not in said and _offers_options(lowered(previous)):
+        return True
+    if re.search(rf"{WILL}|{STANDING_RULE}|(?:^|[.!,:\n] ?){CHATTER}{IMPERATIVE}", said):
+        return True
+    return bool(previous and re.search(rf"^{ASSENT}|^{CHATTER}{POINTER}|option|approach", said))
+
+
+def _offers_options(message: str) -> bool:
+    return "?" in message[-400:] and any(cue in message for cue in ("option", "prefer", "which"))
+
+
+def may_announce(message: str) -> bool:
+    """Whether the agent's last words are worth reading closely."""
+    said = lowered(message[:MAX_CHARACTERS])
+    return bool(re.search(rf"(?m){ANNOUNCEMENT}|{CONVENTION}", said))

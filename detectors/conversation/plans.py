@@ -1,0 +1,135 @@
+"""An approved plan, judged as a whole: does it change the design, and what is its main choice?"""
+
+import re
+
+from detectors.conversation.cues import lowered
+from detectors.conversation.heard import Heard
+from detectors.conversation.markdown import Section, opening, sections
+from detectors.conversation.replies import stated_reason
+from detectors.conversation.titles import telling_words, titled
+from detectors.conversation.weight import Scales
+from detectors.language.text import trimmed
+from detectors.odds import probability
+
+_START = -0.4
+_MANY_SECTIONS = 12
+_SHOWN = 2_000
+_LABEL = (
+    r"(?i)^(?:(?:(?:implementation |design |refactoring )?plan(?: for| to)?|feat(?:ure)?|phase \d+"
+    r"|(?-i:[A-Z]{2,10}-\d+)|#\d+)\b[\s:+,–—-]*)+|[\s:–—-]+(?:implementation(?: plan)?|plan)$"
+    r"| \((?:#|[A-Z]{2,10}-)\d+\)"
+)
+_REPAIR = (
+    r"^(?:(?:bug|hot)?fix|debug|investigate|diagnose|repair|resolve|address|correct|review|audit)"
+    r"|\b(?:bugs?|fix(?:es)?|regression|crash\w*|broken|flaky|failing"
+    r"|don't|doesn't|isn't|not being)\b"
+)
+_UPKEEP = (
+    r"\b(?:tests?|coverage|docs?|documentation|readme|changelog|typos?|lint|comments|wording"
+    r"|(?:error|warning|log) messages?|clean ?up|feedback|bump|rebase|merge conflicts?)\b|\.md\b"
+)
+_RESHAPES = (
+    r"\b(?:replac|migrat|switch|adopt|introduc|redesign|restructur|unif|consolidat|extract|split"
+    r"|remov|mov|chang|integrat|standardi|decoupl|deprecat)(?:e|es|ing|ion|y|[sz]e|)\b"
+    r"|\b(?:instead of|rather than)\b"
+)
+_DIAGNOSIS = r"\b(?:root cause|bugs?|issues found|symptoms?|repro\w*)\b"
+_CONTEXT = r"(?:the )?(?:context|background|problem|motivation|current (?:state|behaviou?r))\b"
+_APPROACH = (
+    r"(?:the |proposed |recommended |chosen |key |high-level )?(?:design )?"
+    r"(?:decisions?|approach|solution|design|architecture|goals?|objective|summary|overview)\b"
+)
+_REASON = r"(?:why|rationale|benefits|reasons?|key insight)\b"
+_ALTERNATIVES = r"\b(?:alternatives?|rejected|options considered)\b"
+_DELIBERATION = rf"\b(?:decisions?|architecture|trade-?offs?)\b|{_ALTERNATIVES}"
+_INTENT = (
+    r"(?i)\b(?:the (?:goal|fix|plan|idea|solution)|this (?:change|plan|pr|update)|instead|we(?:'ll"
+    r"| will| need| want)|wants? to|needs? to|should)\b|^(?:use|add|replace|move|store|switch)\b"
+)
+
+
+def hear_plan(plan: str, scales: Scales) -> Heard | None:
+    """The plan's main decision. Its steps and files say how, so only its opening is weighed."""
+    parts = [part for part in sections(plan) if part.heading or part.lines]
+    if not parts:
+        return None
+    heading, lead = parts[0].heading, parts[0].prose()
+    background = _under(_CONTEXT, parts)
+    approach = _under(_APPROACH, parts)
+    intent = approach or [s for s in lead + background if re.search(_INTENT, s)] or lead
+    name = trimmed(re.sub(_LABEL, "", heading))
+    is_named = telling_words(name) and not re.fullmatch(f"{_CONTEXT}|{_APPROACH}", lowered(name))
+    if not (is_named or intent):
+        return None
+    name = name if is_named else re.sub(r"(?i)^decision: ", "", intent[0])
+    decision = opening(intent) or f"{name}."
+    context = opening([s for s in background or lead if s not in intent])
+    odds = _odds(name, f"{decision} {context}", parts, scales)
+    if odds < _START - 0.5:
+        return None
+    return Heard(
+        _title(name, intent),
+        decision,
+        probability(odds),
+        "plan",
+        plan if len(plan) <= _SHOWN else plan[:_SHOWN].rpartition(" ")[0] + "…",
+        context=context,
+        rationale=opening(_under(_REASON, parts), 400) or stated_reason(f"{decision} {context}"),
+        alternatives=_alternatives(parts, decision),
+    )
+
+
+def is_repair(plan: str) -> bool:
+    """Whether the plan's heading says that it mends a fault."""
+    heading = next((part.heading for part in sections(plan) if part.heading), "")
+    return bool(re.search(_REPAIR, lowered(re.sub(_LABEL, "", heading))))
+
+
+def _under(heading: str, parts: list[Section]) -> list[str]:
+    """The prose of the first section with such a heading, or of its first subsection."""
+    for part, following in zip(parts, [*parts[1:], parts[-1]], strict=True):
+        if re.match(heading, lowered(part.heading)):
+            return part.prose() or ([] if part.lines else following.prose())
+    return []
+
+
+def _odds(name: str, summary: str, parts: list[Section], scales: Scales) -> float:
+    said = lowered(name)
+    headings = lowered("\n".join(part.heading for part in parts[1:]))
+    signals = (
+        (re.search(_REPAIR, said), -2.0),
+        (re.search(_UPKEEP, said), -2.0),
+        (re.search(_DIAGNOSIS, headings), -1.0),
+        (re.search(_RESHAPES, said), 0.5),
+        (len(parts) >= _MANY_SECTIONS, 0.3),
+        (re.search(r"\b(?:instead of|rather than)\b", summary), 0.4),
+        (
+            re.search(_DELIBERATION, headings),
+            0.8,
+        ),
+    )
+    # Any plan's summary speaks of tests and fixes in passing, so it cannot count much against it.
+    subject = 0.6 * scales.weigh(name).odds + 0.5 * max(scales.weigh(summary).odds, -0.5)
+    return _START + subject + sum(odds for is_met, odds in signals if is_met)
+
+
+def _title(name: str, intent: list[str]) -> str:
+    """A heading such as "Reliable events" names only a goal, so the choice takes its place."""
+    chooses = r"(?i)(?:use|adopt|store|replace|switch|migrate|we(?:'ll| will) use)\b"
+    if intent and len(name.split()) < 4 and re.match(chooses, intent[0]):
+        name = intent[0]
+    return titled(re.split(r",? (?:because|since|so that)\b", name)[0])
+
+
+def _alternatives(parts: list[Section], decision: str) -> tuple[str, ...]:
+    from detectors.extraction.alternatives import turned_down_in
+    from detectors.extraction.clauses import clauses
+
+    listed = [
+        Section("", [line]).prose()
+        for part in parts
+        if re.search(_ALTERNATIVES, lowered(part.heading))
+        for line in part.lines
+        if re.match(r"[-*] |\d\. ", line)
+    ]
+    return tuple(opening(item, 200) for item in listed[:6]) or turned_down_in(clauses(decision))

@@ -1,0 +1,134 @@
+"""What a person types: a plan to carry out, a reply to the agent, or a rule of their own."""
+
+import re
+from collections.abc import Iterator
+
+from detectors.conversation import cues
+from detectors.conversation.heard import Heard
+from detectors.conversation.markdown import lines_of
+from detectors.conversation.replies import exchange, hear_reply, stated_reason
+from detectors.conversation.titles import subject_of, telling_words, titled, without_chatter
+from detectors.conversation.weight import Scales, is_errand
+from detectors.language.text import (
+    capitalised,
+    is_error_text,
+    is_question,
+    plain,
+    sentences,
+)
+from detectors.odds import probability
+
+_START = -1.8
+#: A statement that answers the agent's question is likelier to settle something.
+_ANSWERING_ODDS = 0.4
+#: Each wording, and what it adds to the log-odds of a decision.
+_SIGNALS = (
+    (cues.STANDING_RULE, 1.6),
+    (r"\b(?:always|never)\b(?! mind)|\bby default\b|\bdefaults? to\b", 0.8),
+    (r"\b(?:instead|rather|in favou?r of|no longer|prefer|switch\w* (?:\w+ )?(?:to|from))\b", 0.9),
+    (r"\b(?:let'?s|we(?:'ll| will| should| must)) (?:use|store|go|adopt|keep|drop|move)\b", 0.5),
+    (r"^(?:use|store|adopt|replace|migrate|do not|don'?t)\b|\bdecided\b|\bgoing with\b", 0.5),
+    (r"^(?:always|never)\b(?! mind)|, not (?!sure|yet|now)", 0.6),
+    (r"\b(?:because|since|so that)\b", 0.3),
+    (r"\b(?:maybe|perhaps|might|wonder\w*|what if|whether|not sure|guess|at some point)\b", -3.0),
+    (r"\b(?:could|probably|later|thinking|assume|if (?:we|you|i))\b", -0.6),
+    (r"\b(?:this (?:file|function|line|test|time|pr)|here|today|temporarily|right now)\b", -0.7),
+    (r"\bshould (?:have \w+ed|be (?:fine|ok|enough|working|there)|work|pass|now|see|mean)\b", -2.0),
+    (r"\?$", -0.5),
+)
+_PASTED = r"\s*(?:[>+|$#{\[]|//|===|---|at |\d{2,4}[-/:]\d\d)|\s{4}"
+#: Where a statement gives way to a question, or a question to a statement.
+_TURN = r"(?i)(?:,| -+) (?=(?:can|could|would) (?:you|we)\b|(?:what|how|is|does) |i(?:['’]d| want))"
+_ASKS = r"(?:why|what|how|where|which|can|could|would|should|shall|is|are|does|do (?:we|you))\b"
+_POLITE_ORDER = rf"(?:\w+, )?(?:can|could) you (?:please |just )?{cues.IMPERATIVE}"
+#: A review tool's finding, which people paste in to have it fixed.
+_FINDING = r"(?im)\b(?:low|medium|high|critical) severity\b|(?:^|\. )consider (?:\w+ing|whether)\b"
+
+
+def hear_prompt(prompt: str, previous: str, scales: Scales) -> Heard | None:
+    """The likeliest decision in a prompt. `previous` is the agent's message before it."""
+    prompt = cues.ends_of(prompt)
+    if is_error_text(prompt) or re.search(_FINDING, prompt):
+        return None
+    reply = hear_reply(prompt, previous, scales) if previous else None
+    if reply and reply.confidence >= 0.5:
+        return reply
+    lead = _ANSWERING_ODDS if previous.rstrip("* \n").endswith("?") else 0.0
+    found = filter(None, (reply, hear_directive(prompt, previous, scales, lead)))
+    return max(found, key=lambda heard: heard.confidence, default=None)
+
+
+def hear_directive(text: str, previous: str, scales: Scales, lead: float = 0.0) -> Heard | None:
+    """The sentence that most clearly says how things are to be. `lead` is added to its odds."""
+    directives = [sentence for sentence in statements(text) if _directs(sentence)]
+    scored = [(_odds(sentence, scales), sentence) for sentence in directives]
+    if not scored:
+        return None
+    odds, best = max(scored, key=lambda pair: pair[0])
+    supporting = [sentence for other, sentence in scored if other > _START + 0.4]
+    odds += lead + 0.4 * (len(supporting) > 1)
+    if odds < _START + 1:
+        return None
+    claim, alternatives = _claim(best)
+    if alternatives and len(telling_words(claim)) < 3 and not re.search(" (?:with|from) ", claim):
+        claim = f"{claim} instead of {alternatives[0]}"
+    return Heard(
+        titled(claim, subject_of(previous), least_words=2),
+        " ".join(f"{capitalised(without_chatter(s)).rstrip('.')}." for s in supporting or [best]),
+        probability(odds),
+        "prompt",
+        exchange(previous, text),
+        rationale=stated_reason(best) or stated_reason(text),
+        alternatives=alternatives,
+        is_project_wide=bool(re.search(cues.STANDING_RULE, cues.lowered(best))),
+    )
+
+
+def statements(text: str) -> Iterator[str]:
+    """The person's own sentences, without questions and pasted output."""
+    own = "\n".join(line for line in lines_of(text) if not re.match(_PASTED, line))
+    # "I'd prefer that" may be completed by a list.
+    for sentence in sentences(plain(re.sub(r"(?<=\bthat)\n[-*] ", " ", own))):
+        for part in re.split(_TURN, sentence):
+            said = cues.lowered(part)
+            asks = is_question(part) or re.match(cues.CHATTER + _ASKS, said)
+            if not asks or re.match(_POLITE_ORDER, said):
+                yield part
+
+
+def _directs(sentence: str) -> bool:
+    said = cues.lowered(sentence)
+    if will := re.search(cues.WILL, said):
+        action = re.sub(r"^(?:to|not) ", "", said[will.end() :].strip())
+    elif re.match(cues.CHATTER + cues.IMPERATIVE, said):
+        action = re.sub(r"^(?:do not|don'?t) ", "", without_chatter(said))
+    else:
+        return bool(re.search(cues.STANDING_RULE, said)) and not is_errand(said)
+    return bool(re.search(cues.STANDING_RULE, said)) or not is_errand(action)
+
+
+def _odds(sentence: str, scales: Scales) -> float:
+    said = without_chatter(cues.lowered(sentence))
+    signals = sum(odds for pattern, odds in _SIGNALS if re.search(pattern, said))
+    return _START + signals + scales.weigh(sentence).odds
+
+
+def _claim(sentence: str) -> tuple[str, tuple[str, ...]]:
+    """What a sentence chooses, without its speaker and its reason, and what it turns down."""
+    from detectors.extraction.alternatives import turned_down_in
+    from detectors.extraction.clauses import clauses
+
+    found = clauses(without_chatter(sentence).rstrip("?"))
+    directing = [clause for clause in found if _directs(clause.text)]
+    # A statement often leads up to its choice, or first says what it does not want.
+    wanted = [c for c in found[found.index(directing[-1]) :] if c.claim] if directing else []
+    instead = [clause for clause in wanted if clause.claim.startswith("instead ")]
+    claim = max(instead or directing, key=lambda clause: len(clause.claim), default=None)
+    text = claim.claim if claim else sentence
+    speaker = (
+        r"(?i)instead (?:we )?|(?:from now on|going forward),? |"
+        r".{0,120}?\b(?:(?=let['’]?s |we (?:should|must|will|need to) )"
+        r"|i(?:['’]d| would)? (?:prefer|rather|want|like)(?: that| to| us to)? )"
+    )
+    opening = re.match(speaker, text)
+    return text[opening.end() :] if opening else text, turned_down_in(found)

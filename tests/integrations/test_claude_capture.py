@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from lifecycle.scope.mentions import named_paths
+from lifecycle.service.inbox import Inbox
 
 QUESTION = "Which message queue should src/orders/ publish its events to?"
 OPTIONS = [
@@ -32,6 +33,10 @@ def approves(claude, plan, **response):
     tool_response = {"plan": plan, "isAgent": False, **response}
     claude.send("PostToolUse", tool_name="ExitPlanMode", tool_input={}, tool_response=tool_response)
     return claude.project.service.list_adrs()
+
+
+def queued(claude):
+    return Inbox(claude.project.service.workspace).items()
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +65,8 @@ def test_through_the_installed_command_an_answer_reaches_a_later_conversation(cl
         return done.stdout
 
     assert "ADR-0001" in send("PostToolUse", **answered())
-    assert "ADR-0002" in send("Stop", stop_hook_active=False, last_assistant_message=REMARK)
+    assert "adrl inbox" in send("Stop", stop_hook_active=False, last_assistant_message=REMARK)
+    project.add("Store sessions in Redis")
     project.service.reject_adr(2, "No Redis in production")
     later, file = {"session_id": "later"}, str(project.root / "src/orders/events.py")
     assert "NATS" in send("SessionStart", source="startup", **later)
@@ -86,7 +92,10 @@ def test_an_answer_is_accepted_with_its_scope_alternatives_and_notes(claude, pro
 @pytest.mark.parametrize(
     ("event", "statuses"),
     [
-        (answered(afkTimeoutMs=60000), ["proposed"]),
+        (answered(afkTimeoutMs=60000), ["queued"]),
+        (answered(["NATS (Recommended)"]), ["accepted"]),
+        (answered("What does Kafka cost to run?"), []),
+        (answered("Hmm, maybe NATS... I am not sure"), []),
         (answered("[No preference]"), []),
         (answered(annotations={QUESTION: {"unanswered": "dismissed"}}), []),
         (answered(None), []),
@@ -95,21 +104,22 @@ def test_an_answer_is_accepted_with_its_scope_alternatives_and_notes(claude, pro
 )
 def test_only_what_a_person_chose_is_accepted(claude, project, event, statuses):
     claude.send("PostToolUse", **event)
-    assert [record.status for record in project.service.list_adrs()] == statuses
+    written = [record.status for record in project.service.list_adrs()]
+    assert written + ["queued" for _ in queued(claude)] == statuses
 
 
 def test_an_approved_plan_gives_its_decision_and_not_its_steps(claude):
-    (record,) = approves(
+    assert not approves(
         claude,
         "# Reliable events\n\nUse a transactional outbox instead of publishing directly, because"
         " events are lost when the broker is down.\n\n## Steps\n1. Edit `src/orders/events.py`\n"
         "2. Add `src/orders/relay.py`\n3. Run the tests\n",
     )
-    assert "outbox" in record.title
-    assert (record.status, record.scope) == (
-        "accepted",
-        ["src/orders/events.py", "src/orders/relay.py"],
-    )
+    (item,) = queued(claude)
+    assert "outbox" in item.title
+    assert item.scope == ("src/orders/events.py", "src/orders/relay.py")
+    assert item.rationale == "Events are lost when the broker is down"
+    assert item.alternatives == ("publishing directly",)
 
 
 def test_a_plans_decision_takes_its_own_paths_first(claude):
@@ -120,7 +130,8 @@ def test_a_plans_decision_takes_its_own_paths_first(claude):
 def test_a_plan_that_no_person_approved_is_not_accepted(claude):
     assert approves(claude, None) == []
     assert approves(claude, "Decision: Use ULIDs", awaitingLeaderApproval=True) == []
-    assert approves(claude, "Decision: Use ULIDs", isAgent=True)[0].status == "proposed"
+    assert approves(claude, "Decision: Use ULIDs", isAgent=True) == []
+    assert [item.title for item in queued(claude)] == ["Use ULIDs"]
 
 
 @pytest.mark.parametrize(
@@ -131,11 +142,11 @@ def test_a_plan_that_no_person_approved_is_not_accepted(claude):
         "**Decision**: Store sessions in Redis",
     ],
 )
-def test_an_announced_decision_is_proposed_and_only_the_user_is_told(claude, project, message):
+def test_an_announced_decision_is_queued_and_only_the_user_is_told(claude, project, message):
     reply = claude.send("Stop", stop_hook_active=False, last_assistant_message=message)
-    (record,) = project.service.list_adrs()
-    assert (record.status, record.author) == ("proposed", "claude")
-    assert "Redis" in record.title
+    (item,) = queued(claude)
+    assert "Redis" in item.title
+    assert not project.folder.exists()
     assert set(reply) == {"systemMessage"}
 
 
@@ -150,7 +161,9 @@ def test_an_announced_decision_is_proposed_and_only_the_user_is_told(claude, pro
         {"last_assistant_message": f"As you asked, {REMARK}"},
         {"last_assistant_message": f"Following ADR-0007, {REMARK}"},
         {"last_assistant_message": f"The fixture is:\n```\n{REMARK}\n```"},
-        {"last_assistant_message": REMARK, "stop_hook_active": True},
+        {"last_assistant_message": f"The fixture is:\n~~~\n{REMARK}\n~~~"},
+        {"last_assistant_message": f'API Error: {{"reason": "{REMARK}"}}'},
+        {"last_assistant_message": "I recommend going with Redis for sessions, as it is fast."},
     ],
 )
 def test_other_last_words_record_nothing(claude, project, fields):
@@ -193,17 +206,51 @@ def test_a_plan_is_read_from_its_file_when_the_text_is_left_out(claude, project)
 def test_a_chore_in_a_plan_is_no_decision_whatever_its_label(claude):
     assert approves(claude, "**Decision:** fix the typo now") == []
     plan = f"Decision: defer the docs\n\n## Approach\n{REMARK}"
-    assert ["Redis" in record.title for record in approves(claude, plan)] == [True]
+    assert approves(claude, plan) == []
+    assert ["Redis" in item.title for item in queued(claude)] == [True]
 
 
 @pytest.mark.parametrize("status", ["proposed", "rejected"])
 def test_a_person_is_told_when_their_choice_is_in_a_record_that_binds_no_one(
     claude, project, status
 ):
-    claude.send("PostToolUse", **answered(afkTimeoutMs=60000))
+    project.write(".adrl.toml", '[capture]\nstatus = "proposed"')
+    claude.send("PostToolUse", **answered())
     if status == "rejected":
         project.service.reject_adr(1, "Too new")
-    assert claude.send("PostToolUse", **answered(afkTimeoutMs=60000)) == {}
     assert claude.send("PostToolUse", **answered()) == {
         "systemMessage": f"adrl recorded nothing: ADR-0001 says the same, and is {status}."
     }
+
+
+def test_an_answer_of_another_type_does_not_lose_the_others(claude, project):
+    event = answered()
+    event["tool_response"]["answers"] |= {"Which checks?": ["Lint", "Types"], "How many?": 3}
+    claude.send("PostToolUse", **event)
+    assert ["NATS" in record.title for record in project.service.list_adrs()] == [True]
+
+
+def test_a_sure_answer_settles_the_item_that_it_restates(claude):
+    claude.send("PostToolUse", **answered(afkTimeoutMs=60000))
+    assert "ADR-0001" in claude.send("PostToolUse", **answered())["systemMessage"]
+    assert queued(claude) == []
+
+
+def test_one_event_gives_only_a_few_items_and_says_so(claude):
+    remarks = (f"I decided to store the events of tenant {n} in Kafka." for n in range(320))
+    reply = claude.send("Stop", last_assistant_message="\n\n".join(remarks))
+    assert len(queued(claude)) == 4
+    assert "at most 4" in reply["systemMessage"]
+    assert "\n" not in reply["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "# Fix the crash on logout\n\n**Decision:** Use Redis for sessions",
+        "# Sessions\n" + "".join(f"\n**Decision:** Use Redis for cache {n}\n" for n in range(4)),
+    ],
+)
+def test_a_label_in_a_repair_or_in_a_long_list_binds_nobody(claude, plan):
+    assert approves(claude, plan) == []
+    assert len(queued(claude)) == 1

@@ -16,6 +16,7 @@ SECTIONS: Final = {
         "link": "write",
         "capture": "capture",
         "detect": "detect",
+        "inbox": "inbox",
     },
     "Move": {
         "accept": "events",
@@ -24,6 +25,7 @@ SECTIONS: Final = {
         "deprecate": "events",
         "supersede": "events",
         "undo": "events",
+        "discard": "events",
     },
     "Find": {
         "list": "read",

@@ -14,14 +14,14 @@ PROJECT: Final[Schema] = {
     "capture": "status threshold",
     "changelog": "branch github_limit path",
     "check": "ignore proposal_days",
-    "claude": "answers briefing budget dead_ends file plan remarks",
+    "claude": "answers briefing budget dead_ends edits enforce file plan prompts remarks write_up",
     "detector": "call_budget cues llm_extraction options stages token_budget topics unsure_margin",
     "epics": """budget commit_rules definition_of_done folder handoff max_iterations max_spread
         min_passes min_score quality roles tree""",
     "graph": "group_prefix project",
     "loop": "max_cost max_steps max_tokens max_turns retries roles timeout",
-    "permissions": """accept confirmed deprecate invalidated partially_confirmed reject supersede
-        undo verdict""",
+    "permissions": """accept confirmed deprecate discard invalidated partially_confirmed reject
+        supersede undo verdict""",
     "records": "exclude include log",
     "site": "feature_url remote_images source_url task_url title",
     "state": f"context_files format max_age_hours path {_COUNTING}",

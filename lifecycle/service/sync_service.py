@@ -13,9 +13,10 @@ from lifecycle.core.errors import BadInput
 from lifecycle.core.validation import validated
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records.session import Session, entity_of
-from lifecycle.service import capture, detection
+from lifecycle.service import capture, detection, events, renaming
 from lifecycle.service import create as creating
 from lifecycle.service.graph_link import GraphLink
+from lifecycle.service.inbox import review
 from lifecycle.service.list_edits import replaced_items, with_old_items
 from lifecycle.service.queries import DEFAULT_BUDGET, Queries, RecordId, SearchOptions
 from lifecycle.service.warnings import advice_on
@@ -204,8 +205,10 @@ class SyncADRService:
         with self.writing(**options) as (session, call):
             return capture.keep(session, judged, call)
 
-    def accept_adr(self, adr_id: RecordId, **options: Unpack[WriteOptions]) -> Outcome:
-        return self._fire(adr_id, Event("accept"), options)
+    def accept_adr(
+        self, adr_id: RecordId, reason: str = "", **options: Unpack[WriteOptions]
+    ) -> Outcome:
+        return self._fire(adr_id, Event("accept", reason or ""), options)
 
     def reject_adr(self, adr_id: RecordId, reason: str, **options: Unpack[WriteOptions]) -> Outcome:
         return self._fire(adr_id, Event("reject", reason or ""), options)
@@ -214,20 +217,6 @@ class SyncADRService:
         self, adr_id: RecordId, reason: str, **options: Unpack[WriteOptions]
     ) -> Outcome:
         return self._fire(adr_id, Event("deprecate", reason or ""), options)
-
-    def supersede_by(
-        self, adr_id: RecordId, by: RecordId | Sequence[RecordId], **options: Unpack[WriteOptions]
-    ) -> Outcome:
-        """Retire a record in favour of accepted ones that already exist."""
-
-        def fire(session: Session, call: Call) -> str:
-            record = session.get(adr_id)
-            names = [by] if isinstance(by, str | int) else by
-            targets = tuple(dict.fromkeys(session.get(name).id for name in names))
-            adr_machine.fire(session, record, Event("supersede", targets=targets), call)
-            return record.id
-
-        return self._write(fire, options)
 
     def verdict(
         self,
@@ -300,6 +289,17 @@ class SyncADRService:
 
         return self._write(link, options)
 
+    accept_adrs = events.accept_adrs
+    reject_adrs = events.reject_adrs
+    supersede_by = events.supersede_by
+    discard_adr = events.discard_adr
+    rename_adr = renaming.rename_adr
+    inbox = review.inbox
+    inbox_keep = review.inbox_keep
+    inbox_drop = review.inbox_drop
+    inbox_edit = review.inbox_edit
+    inbox_merge = review.inbox_merge
+
     @contextmanager
     def writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[Session, Call]]:
         """A session whose commit is told to the observers."""
@@ -324,13 +324,7 @@ class SyncADRService:
 
     def _write(self, action: Callable[[Session, Call], str], options: WriteOptions) -> Outcome:
         with self.writing(**options) as (session, call):
-            if call.key and (first := session.with_key(call.key)):
-                used = next((e.event for e in first.history if e.key == call.key), "a write")
-                seen = f"The key was first used for `{used}` on {first.id}, so nothing was done."
-                return Outcome(first, changed=False, warnings=(seen,))
-            record = session.get(action(session, call))
-            others = tuple(other for other in session.staged.values() if other.id != record.id)
-            return Outcome(record, bool(session.staged), others)
+            return next(events.write_each(session, call, [session], action))
 
 
 def _texts(value: Sequence[Any] | str | None) -> list[Any]:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.files import read_text
+from lifecycle.project.guard import guarded_links
 from lifecycle.project.record_names import RECORD_SUFFIXES, record_name
 from lifecycle.service.queries import Queries
 from lifecycle.site import pictures
@@ -38,6 +39,7 @@ class Built(NamedTuple):
 
 
 def build_site(queries: Queries, out: Path, *, title: str | None = None) -> Built:
+    out = guarded_links(out, queries.workspace.root)
     site = _Site(queries, Settings.of(queries.workspace, title))
     site.add_records()
     site.add_attachments()

@@ -1,6 +1,7 @@
 """`adrl context`: the decisions that bind some files or a task."""
 
 from pathlib import Path
+from typing import Final
 
 import click
 
@@ -8,7 +9,10 @@ from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
 from lifecycle.cli.search import empty_notice, lexical_option
+from lifecycle.service.context import context_for
 from lifecycle.service.queries import DEFAULT_BUDGET
+
+_NONE_FOUND: Final = "No decision was found. One may still apply: try `adrl search WORDS`."
 
 
 @command("context")
@@ -22,9 +26,14 @@ from lifecycle.service.queries import DEFAULT_BUDGET
     metavar="CHARS",
     help="The most text to print.",
 )
+@click.option("--no-infer", is_flag=True, help="For a path, give only what a scope declares.")
 @lexical_option
-def context(app: App, paths: tuple[str, ...], topic: str, budget: int, lexical: bool) -> None:
+def context(
+    app: App, paths: tuple[str, ...], topic: str, budget: int, no_infer: bool, lexical: bool
+) -> None:
     """Give the decisions that bind some files or a task.
+
+    Records whose scope covers a path come first. Up to three more are inferred from the file.
 
     \b
     Examples:
@@ -44,9 +53,16 @@ def context(app: App, paths: tuple[str, ...], topic: str, budget: int, lexical: 
         if app.workspace.relative(place) is None:
             output.warn(f"{path} is outside the project, {root}.")
     # One character is kept for the line break at the end.
-    found = app.queries.context(places, topic=topic, budget=max(budget - 1, 0), lexical=lexical)
+    found = context_for(
+        app.queries.catalog,
+        places,
+        topic=topic,
+        budget=max(budget - 1, 0),
+        lexical=lexical,
+        infer=not no_infer,
+    )
     app.queries.warn_of_problems()
     app.emit(found._asdict(), found.text)
     if not app.json and not found.text:
         too_small = f"{found.omitted} record(s) apply, but none fits in {budget} characters."
-        output.tell(too_small if found.omitted else empty_notice(app) or "No decision applies.")
+        output.tell(too_small if found.omitted else empty_notice(app) or _NONE_FOUND)

@@ -33,6 +33,7 @@ SECTIONS: Final = {
         "history": "read",
         "search": "search",
         "context": "context",
+        "code": "code",
         "index": "search",
         "graph": "graph",
     },

@@ -5,11 +5,13 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.git.run import run_git
+from lifecycle.project.record_names import RECORD_SUFFIXES
 from lifecycle.project.workspace import Workspace
 
 #: Why a file is passed over. Empty if it is not.
@@ -24,7 +26,7 @@ _VENDORED_FOLDERS: Final = """
 """
 _GENERATED_FOLDERS: Final = """
     __pycache__ __generated__ generated __snapshots__ dist .next .nuxt .tox .gradle .dart_tool
-    .mypy_cache .pytest_cache .ruff_cache .git .hg .svn
+    .mypy_cache .pytest_cache .ruff_cache .git .hg .svn .adrl-local
 """
 _LOCK_FILES: Final = """
     package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json go.sum go.work.sum
@@ -51,6 +53,9 @@ _GENERATED_MARK: Final = (
     r"(?im)^\W*(?:@generated\b|<auto-?generated|(?:code )?generated (?:by|from|with) .*do not edit"
     r"|(?:this (?:file|code|class) (?:is|was|has been) )(?:auto(?:matically)?[- ]?)?generated\b"
     r"|auto(?:matically)?[- ]?generated (?:by|file|code|from)\b)"
+)
+_PROSE_NAMES: Final = frozenset(
+    {"readme", "license", "licence", "copying", "notice", "authors", "changelog", "changes"}
 )
 _HEADER_CHARS: Final = 1000
 _MINIFIED_LINE_CHARS: Final = 1000
@@ -100,6 +105,31 @@ def skipped_by_name(path: str) -> Skip:
 
 def is_test(path: str) -> bool:
     return bool(re.search(_TEST, path))
+
+
+def is_prose(path: str) -> bool:
+    """Documentation, which shares words with every record and is governed by few."""
+    name = path.rpartition("/")[2].lower()
+    return name.endswith(RECORD_SUFFIXES) or name.removesuffix(".txt") in _PROSE_NAMES
+
+
+def stamp_of(file: str) -> str:
+    """Changes when the file does. Empty if there is none."""
+    try:
+        status = os.lstat(file)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
+
+
+def has_more_than(workspace: Workspace, count: int) -> bool:
+    """Roughly whether the project has more files than this, without listing them."""
+    if not workspace.git:
+        return next(islice(_walked(workspace.root), count, None), None) is not None
+    with suppress(OSError), open(workspace.git.git_dir / "index", "rb") as index:
+        # Git's index starts with a signature, a version and the number of entries.
+        return int.from_bytes(index.read(12)[8:]) > count
+    return False
 
 
 def read_source(root: Path, path: str) -> Source:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Final, NamedTuple
@@ -43,6 +43,23 @@ class Scope(NamedTuple):
             for theirs in other.globs
             for shared in _shared(ours, theirs)
         )
+
+
+class PathSet:
+    """Paths filed under each name in them, so that a glob is tried on few."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = {}
+        for path in paths:
+            for name in {"", *segments(path)}:
+                self._by_name.setdefault(name, []).append(path)
+
+    def matching(self, glob: str) -> Iterator[str]:
+        for pattern in _patterns(glob):
+            lists = [self._by_name.get(name, []) for name in ("", *pattern) if not is_wild(name)]
+            for path in min(lists, key=len):
+                if len(pattern) in _reached(pattern, segments(path)):
+                    yield path
 
 
 def matches(glob: str, path: str) -> bool:

@@ -1,51 +1,94 @@
-"""The project's paths that a text names, as the scope of the decision in it."""
+"""The paths that a text names: as a scope for a new record, or as hints in an old one."""
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from lifecycle.project.workspace import Workspace
+from lifecycle.scope.globs import is_wild, segments
 
-_MOST: Final = 12
-_URL: Final = re.compile(r"\b[a-z]{2,10}://\S+")
-_TOKEN: Final = re.compile(r"(`?)((?:[A-Za-z]:[\\/])?[\w.*/\\-][\w.*/\\@\[\]-]*)")
-_FILE_NAME: Final = re.compile(r"[\w*.-]*\.[a-z]\w{0,5}")
+_TOKEN: Final = r"(`?)((?:[\w./\\*@:#~%+-]|(?<=/)\[[\w.]{1,40}\]){2,300})"
+_IN_REPOSITORY: Final = r"https?://\S+?/(?:blob|tree)/[^/]+/"
+_FILE_NAME: Final = (
+    r"/?(?:[\w*.-]*(?:[\w/]\w|\*)\.[a-z][a-z0-9]{0,9}|\.[a-z][\w.-]+|[A-Z][a-z]+file)"
+)
+# Names that every project has, so that a mention of one says nothing about which is meant.
+_COMMONPLACE: Final = (
+    r"(?i)src|lib|app|docs?|tests?|bin|tmp|(?:readme|index|main|mod|__init__|utils?)\.\w+"
+)
+_MOST_IN_SCOPE: Final = 12
+_MOST_MENTIONS: Final = 500
+
+
+class _Token(NamedTuple):
+    #: With forward slashes, and without emphasis or a line number.
+    path: str
+    is_code: bool
+
+    @property
+    def is_shaped(self) -> bool:
+        """Whether it ends as only a path does. `and/or` and `TCP/IP` do not."""
+        # One letter makes a name only after a slash: `src/a.py`, but not `e.g`.
+        name = self.path[max(self.path.rfind("/"), 0) :]
+        return self.path.endswith(("/", "*")) or bool(re.fullmatch(_FILE_NAME, name))
 
 
 def named_paths(text: str, workspace: Workspace) -> list[str]:
-    """A wrong scope would hide a project-wide decision, so a doubtful word is no path."""
-    found: dict[str, None] = {}
-    for tick, token in dict.fromkeys(_TOKEN.findall(_URL.sub(" ", text))):
-        if glob := _glob(_unemphasised(token.replace("\\", "/")), workspace, is_code=bool(tick)):
-            found[glob] = None
+    """As a scope. A wrong one would hide a decision, so each path is checked against the files."""
+    found = dict.fromkeys(glob for token in _tokens(text) if (glob := _in_tree(token, workspace)))
     # What names this many places is about the whole project.
-    return list(found) if len(found) <= _MOST else []
+    return list(found) if len(found) <= _MOST_IN_SCOPE else []
 
 
-def _unemphasised(token: str) -> str:
-    token = token.rstrip(".")
-    return token.strip("*") if token.startswith("**") and token[2:3] != "/" else token
+def mentioned_globs(text: str) -> list[str]:
+    """From the text alone, at any depth: prose often leaves out a path's first folders."""
+    tokens = _tokens(re.sub(_IN_REPOSITORY, "`", text))
+    return sorted({glob for token in tokens if (glob := _anywhere(token))})[:_MOST_MENTIONS]
 
 
-def _glob(token: str, workspace: Workspace, *, is_code: bool) -> str | None:
-    root = workspace.root
-    is_word = "/" not in token and not _FILE_NAME.fullmatch(token)
-    if (is_word and not is_code) or not token.strip("*./"):
+def _tokens(text: str) -> Iterator[_Token]:
+    for tick, token in dict.fromkeys(re.findall(_TOKEN, text)):
+        if "://" in token or (token.isalpha() and not tick and "file" not in token):
+            continue
+        path = token.replace("\\", "/").rstrip(".:")
+        if path.startswith("**") and path[2:3] != "/":
+            path = path.strip("*")
+        path = re.sub(r"^(_+)(.+)\1$", r"\2", path).lstrip("@")
+        # A colon after one letter is a drive's.
+        path = re.sub(r"#.*|(?<=..):.*", "", path)
+        if path.strip("*./"):
+            yield _Token(path, bool(tick))
+
+
+def _anywhere(token: _Token) -> str | None:
+    parts = [part for part in segments(token.path.rstrip("*")) if part != ".."]
+    if all(map(is_wild, parts)):
         return None
-    place = Path(os.path.normpath(root / token))
-    if place == root or not place.is_relative_to(root) or place.is_relative_to(workspace.folder):
+    if len(parts) == 1:
+        is_path = token.is_shaped and token.path[-1] != "*"
+        is_path = is_path and not re.fullmatch(_COMMONPLACE, parts[0])
+    else:
+        is_rooted = re.fullmatch(_COMMONPLACE, parts[0]) or not "".join(parts).isalpha()
+        is_path = token.is_shaped or token.is_code or bool(is_rooted) or len(parts) > 2
+    return "/".join(["**", *parts]) if is_path else None
+
+
+def _in_tree(token: _Token, workspace: Workspace) -> str | None:
+    root, (path, is_code) = workspace.root, token
+    if "/" not in path and not token.is_shaped and not is_code:
+        return None
+    place = Path(os.path.normpath(root / path))
+    if place == root or not place.is_relative_to(root) or workspace.folder_holding(place):
         return None
     relative = place.relative_to(root)
     if os.path.isdir(place):
         return f"{relative.as_posix()}/**"
     if os.path.exists(place):
         return relative.as_posix()
-    if "/" not in token:
+    # Yet to be written, or a glob.
+    signs = (token.is_shaped, is_code, os.path.isdir(root / relative.parts[0]))
+    if "/" not in path or sum(signs) < 2:
         return None
-    # Yet to be written, or a glob. `read/write` and `TCP/IP` are neither.
-    is_shaped = token.endswith(("/", "*")) or _FILE_NAME.fullmatch(relative.name)
-    is_rooted = os.path.isdir(root / relative.parts[0])
-    if (is_shaped and (is_rooted or is_code)) or (is_rooted and is_code):
-        return f"{relative.as_posix()}/**" if token.endswith("/") else relative.as_posix()
-    return None
+    return f"{relative.as_posix()}/**" if path.endswith("/") else relative.as_posix()

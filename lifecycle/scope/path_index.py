@@ -1,30 +1,20 @@
 """Which records are about a path: by their scope, or else by the paths that they mention."""
 
 import json
-import re
 import sqlite3
-from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.derived_index import DerivedIndex
 from lifecycle.records.views import Fields
 from lifecycle.scope import globs as scopes
+from lifecycle.scope.mentions import mentioned_globs
 
 _SCHEMA: Final = (
     # `exceptions` holds the scope's `!` globs, as JSON.
     "CREATE TABLE claims (doc INTEGER, glob TEXT, anchor TEXT, is_scope INTEGER, exceptions TEXT)",
     "CREATE INDEX claims_doc ON claims (doc)",
     "CREATE INDEX claims_anchor ON claims (anchor, glob, exceptions)",
-)
-_TOKEN: Final = re.compile(r"(?:[\w./\\*@:#~%+-]|(?<=/)\[[\w.]{1,40}\]){3,300}")
-_IN_REPOSITORY: Final = re.compile(r"https?://\S+?/(?:blob|tree)/[^/]+/")
-_LINE_MARK: Final = re.compile(r"[#:].*")
-_FILE_NAME: Final = re.compile(r"[\w.-]*\w\w\.[a-z][a-z0-9]{0,9}|\.[a-z][\w.-]+|[A-Z][a-z]+file")
-_MOST_MENTIONS: Final = 500
-# Names that every project has, so that a mention of one says nothing about which is meant.
-_COMMONPLACE: Final = re.compile(
-    r"(?i)src|lib|app|docs?|tests?|bin|tmp|(?:readme|index|main|mod|__init__|utils?)\.\w+"
 )
 
 
@@ -38,7 +28,8 @@ class Claim(NamedTuple):
 
 class PathIndex(DerivedIndex):
     def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog, "places.db", _SCHEMA, ("scope/path_index.py", "scope/globs.py"))
+        filled_by = ("scope/path_index.py", "scope/globs.py", "scope/mentions.py")
+        super().__init__(catalog, "places.db", _SCHEMA, filled_by)
 
     def claims_on(self, path: str, *, is_folder: bool) -> list[Claim]:
         """`path` is relative to the project's root."""
@@ -84,26 +75,3 @@ def _is_inside(glob: str, folder: str) -> bool:
     """A mention of `db/pool.py` may be at any depth, but it is in `db` if it starts at the root."""
     rooted = glob.removeprefix("**/")
     return scopes.reaches_into(glob, folder) or scopes.reaches_into(rooted, folder)
-
-
-def mentioned_globs(text: str) -> list[str]:
-    """A glob for each path in the text. Prose often leaves out a path's first folders."""
-    tokens = {token for token in _TOKEN.findall(text) if not token.isalpha() or "file" in token}
-    return sorted({glob for token in tokens for glob in _as_glob(token)})[:_MOST_MENTIONS]
-
-
-def _as_glob(token: str) -> Iterator[str]:
-    token = re.sub(r"^(_+)(.+)\1$", r"\2", token.removeprefix("**").rstrip(".:"))
-    token = _IN_REPOSITORY.sub("", token)
-    if "://" in token:
-        return
-    written = _LINE_MARK.sub("", token).replace("\\", "/").rstrip("*").lstrip("@")
-    parts = [part for part in scopes.segments(written) if part != ".."]
-    if not parts or all(map(scopes.is_wild, parts)):
-        return
-    if len(parts) > 1:
-        yield "/".join(["**", *parts])
-    elif _COMMONPLACE.fullmatch(parts[0]):
-        return
-    elif written.endswith("/") or _FILE_NAME.fullmatch(parts[0]):
-        yield f"**/{parts[0]}"

@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.core.errors import BadInput
 from lifecycle.project.workspace import PathLike
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.retirement import now_in_force, why_dropped
+from lifecycle.records.retirement import why_dropped
 from lifecycle.records.views import Summary
-from lifecycle.scope import globs
-from lifecycle.scope.path_index import PathIndex
+from lifecycle.scope.excerpts import excerpt
+from lifecycle.service.governing import Basis, Governing, governing, standing_for
 from lifecycle.text.lines import shorten
 from lifecycle.text.passages import plain
 
@@ -23,6 +22,8 @@ _DETAIL_CHARS: Final = (600, 300, 140)
 _TOPIC_HITS: Final = 8
 #: A hit that scores below this share of the best one only has a word in common with the topic.
 _TOPIC_SHARE: Final = 0.35
+#: Of the best hit. Search only ranks, so even that may be beside the point.
+_TOPIC_CONFIDENCE: Final = 0.7
 
 
 class ContextRecord(Summary):
@@ -34,22 +35,27 @@ class ContextRecord(Summary):
     why: str
     #: Why it applies.
     matched: str
+    #: Only `scope` was declared by a person.
+    basis: Basis
+    #: From 0 to 1. A declared scope has 1.
+    confidence: float
+    #: The part of the decision that bears on the file.
+    excerpt: str
 
 
 class Context(NamedTuple):
     #: The records in `text`, in its order.
     records: list[ContextRecord]
-    #: Never longer than the budget. Empty if nothing applies.
+    #: Never longer than the budget. Empty if nothing was found.
     text: str
     #: How many more apply, but did not fit.
     omitted: int
 
 
 class _Lead(NamedTuple):
-    path: str
-    status: str
-    #: Why the record applies.
-    matched: str
+    link: Governing
+    #: The path that was asked about. Empty for a topic.
+    place: str
 
 
 def context_for(
@@ -60,64 +66,38 @@ def context_for(
     budget: int,
     exclude: Iterable[str] = (),
     lexical: bool = True,
+    infer: bool = True,
+    wait: bool = True,
 ) -> Context:
-    """Paths are absolute or relative to the project's root. `exclude` holds ids already shown."""
+    """`paths`, `infer` and `wait` are as for `governing`. `exclude` holds ids already shown."""
     if budget < 0:
         raise BadInput("bad_input", "The budget cannot be negative.", "Give it in characters.")
     named = [paths] if isinstance(paths, str | os.PathLike) else paths
-    leads = [*_by_place(catalog, named), *_by_topic(catalog, topic, lexical)]
+    by_place = governing(catalog, named, infer=infer, wait=wait)
+    leads = [_Lead(link, place) for place, links in by_place.items() for link in links]
+    if len(by_place) > 1:
+        leads.sort(key=lambda lead: -lead.link.confidence)
+    leads += [_Lead(link, "") for link in _by_topic(catalog, topic, lexical)]
     shown = {catalog.path_of(record_id) for record_id in exclude}
     binding: dict[str, _Lead] = {}
     for lead in leads:
-        for current in _standing_for(catalog, lead):
-            if current.path not in shown:
-                binding.setdefault(current.path, current)
-    ordered = sorted(binding.values(), key=lambda lead: lead.status not in IN_FORCE)
+        if lead.link.record not in shown:
+            binding.setdefault(lead.link.record, lead)
+    ordered = sorted(binding.values(), key=lambda lead: lead.link.status not in IN_FORCE)
     return _fitted(catalog, ordered, budget)
 
 
-def _by_place(catalog: Catalog, paths: Iterable[PathLike]) -> list[_Lead]:
-    places = [place for path in paths if (place := catalog.workspace.relative(path)) is not None]
-    if not places:
-        return []
-    root = catalog.workspace.root
-    with PathIndex(catalog) as index:
-        claims = [
-            claim
-            for place in dict.fromkeys(places)
-            for claim in index.claims_on(place, is_folder=_may_be_folder(root / place))
-        ]
-    precision = {glob: globs.precision(glob) for glob in {claim.glob for claim in claims}}
-    claims.sort(key=lambda c: (c.is_scope, precision[c.glob], c.date, c.path), reverse=True)
-    return [
-        _Lead(path, status, f"scope {glob}" if is_scope else f"mentions {glob.removeprefix('**/')}")
-        for path, status, _, glob, is_scope in claims
-    ]
-
-
-def _may_be_folder(place: Path) -> bool:
-    return os.path.isdir(place) or not (place.suffix or os.path.exists(place))
-
-
-def _by_topic(catalog: Catalog, topic: str, lexical: bool) -> list[_Lead]:
+def _by_topic(catalog: Catalog, topic: str, lexical: bool) -> Iterator[Governing]:
     if not topic.strip():
-        return []
+        return
     from lifecycle.search.query import search
 
     statuses = (*IN_FORCE, ADRStatus.REJECTED, ADRStatus.SUPERSEDED)
-    hits = search(catalog, topic, statuses=statuses, limit=_TOPIC_HITS, lexical=lexical)
-    return [_Lead(h["file"], h["status"], "topic") for h in hits if h["score"] >= _TOPIC_SHARE]
-
-
-def _standing_for(catalog: Catalog, lead: _Lead) -> Iterator[_Lead]:
-    if lead.status in IN_FORCE or lead.status == ADRStatus.REJECTED:
-        yield lead
-    elif lead.status == ADRStatus.SUPERSEDED:
-        old = catalog.summary(lead.path)
-        for new in now_in_force(catalog, old):
-            # A successor with a scope of its own has said where it applies.
-            if lead.matched == "topic" or not catalog.stored_fields(new["file"])["scope"]:
-                yield _Lead(new["file"], new["status"], f"supersedes {old['id']}")
+    for hit in search(catalog, topic, statuses=statuses, limit=_TOPIC_HITS, lexical=lexical):
+        if hit["score"] >= _TOPIC_SHARE:
+            confidence = round(_TOPIC_CONFIDENCE * min(hit["score"], 1), 2)
+            link = Governing(hit["file"], hit["status"], "inferred", confidence, "topic")
+            yield from standing_for(catalog, link)
 
 
 def _fitted(catalog: Catalog, leads: list[_Lead], budget: int) -> Context:
@@ -140,15 +120,19 @@ def _fitted(catalog: Catalog, leads: list[_Lead], budget: int) -> Context:
 
 
 def _record(catalog: Catalog, lead: _Lead) -> ContextRecord:
-    fields = catalog.stored_fields(lead.path)
+    link = lead.link
+    fields = catalog.stored_fields(link.record)
     return {
-        **catalog.summary(lead.path),
+        **catalog.summary(link.record),
         "decision": fields["decision"],
         "rationale": fields["rationale"],
         "caveats": fields["caveats"],
         "scope": fields["scope"],
         "why": why_dropped(catalog, fields),
-        "matched": lead.matched,
+        "matched": link.evidence,
+        "basis": link.basis,
+        "confidence": link.confidence,
+        "excerpt": excerpt(catalog, fields, lead.place),
     }
 
 
@@ -165,10 +149,12 @@ def _render(records: list[ContextRecord], detail: int, omitted: int) -> str:
 def _entry(record: ContextRecord, detail: int) -> str:
     label = " (no stated status)" if record["status"] == ADRStatus.UNKNOWN else ""
     lines = [f"- {shorten(record['id'], 200)} {shorten(record['title'], 120)}{label}"]
+    if record["basis"] != "scope" and record["matched"] != "topic":
+        lines[0] += f" [inferred: {shorten(record['matched'], 160)}]" if detail else " [inferred]"
     if record["status"] == ADRStatus.REJECTED:
         parts = [("Why not: ", record["why"])]
     else:
-        parts = [("", record["decision"]), ("Caveat: ", "; ".join(record["caveats"]))]
+        parts = [("", record["excerpt"]), ("Caveat: ", "; ".join(record["caveats"]))]
     if detail:
         lines += [f"  {name}{shorten(plain(t[: detail * 4]), detail)}" for name, t in parts if t]
     return "\n".join(lines)

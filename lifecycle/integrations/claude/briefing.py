@@ -1,6 +1,6 @@
-"""What a conversation starts with: the decisions in force, and the open hypotheses."""
+"""What a conversation starts with: the decisions in force, project-wide first, and hypotheses."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Final
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
@@ -8,7 +8,10 @@ from lifecycle.integrations.claude.payload import Payload, text_at
 from lifecycle.integrations.claude.quoting import QUOTED, budget_for, quoted, size
 from lifecycle.integrations.claude.shown import Conversation
 from lifecycle.project.workspace import Workspace
+from lifecycle.service.code import project_wide
+from lifecycle.service.inbox import Inbox
 from lifecycle.service.queries import Queries
+from lifecycle.text.lines import counted
 
 _DECISION_CHARS: Final = 200
 _CLOSING: Final = "`adrl search QUERY`, `adrl show ID` and `adrl context PATH` give more."
@@ -23,23 +26,31 @@ def on_start(payload: Payload, workspace: Workspace) -> str:
     budget = budget_for(workspace)
     with Queries(workspace) as queries:
         rows = queries.by_priority()
+        wide = project_wide(queries, wait=False)
         in_force = [path for path, status in rows if status in IN_FORCE]
+        in_force.sort(key=lambda path: path not in wide)
         proposed = [path for path, status in rows if status == ADRStatus.PROPOSED]
         share = budget // 3 if in_force else budget
         hypotheses = _section(queries, "Open hypotheses, not yet binding", proposed, share)
         room = budget - sum(map(size, hypotheses))
-        lines = [*_section(queries, "In force", in_force, room), *hypotheses]
+        lines = [*_section(queries, "In force", in_force, room, wide), *hypotheses]
     opening = f"This project keeps architecture decision records (ADRs). {QUOTED}"
-    return "\n".join([opening, *lines, _CLOSING]) if lines else ""
+    briefing = [opening, *lines, _CLOSING] if lines else []
+    if waiting := Inbox(workspace).count():
+        count = counted(waiting, "possible decision waits", "possible decisions wait")
+        briefing.append(f"{count} for review in `adrl inbox`. Nothing there is binding.")
+    return "\n".join(briefing)
 
 
-def _section(queries: Queries, name: str, paths: Sequence[str], room: int) -> list[str]:
+def _section(
+    queries: Queries, name: str, paths: Sequence[str], room: int, wide: Container[str] = ()
+) -> list[str]:
     lines: list[str] = []
     is_crowded = len(paths) * _DECISION_CHARS > room
     spare = room // 2 if is_crowded else 0
     for path in paths:
-        record = queries.record_at(path)
-        details = ("scope", "source_epic_id")
+        record = {**queries.record_at(path), "applies": "project-wide" * (path in wide)}
+        details = ("applies", "scope", "source_epic_id")
         line = quoted(record, "decision", "caveats", *details, chars=_DECISION_CHARS)
         # In a crowd, the later half of the room goes to bare titles.
         if size(line) > room - spare:

@@ -1,0 +1,94 @@
+"""Code and prose as the same terms: stemmed words, and pairs of neighbouring words.
+
+`ProblemMatcher`, `problem_matchers` and "problem matcher" all give the same three. A term is kept
+as a checksum, which is odd for a pair, so an index of terms holds none of a file's text.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, pairwise
+from typing import Final
+from zlib import crc32
+
+from lifecycle.text.stems import stem
+from lifecycle.text.words import STOP_WORDS, split
+
+#: How often each term occurs.
+Terms = dict[int, int]
+
+#: A file shows what it is about long before this.
+_MOST_CHARS: Final = 60_000
+#: A word of the path counts as this many in the text.
+_PATH_COUNT: Final = 24
+_LONGEST_NAME: Final = 80
+_MOST_REMEMBERED: Final = 200_000
+_PART: Final = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+")
+_IN_NAMES: Final = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+_SPACED: Final = bytes(byte if byte > 127 or byte in _IN_NAMES else 32 for byte in range(256))
+#: Words of nearly every program or record. A small project has too few files to show that.
+_COMMON: Final = """
+    return import export class def func function const let var new self true false null none nil
+    string str int bool void public private static package module type value name data file path
+    get set add list map item key index error result test src lib app main util common default
+    status accepted proposed date context consequences option alternative considered need make
+    more most only other one two same each every out up like well now time way work case example
+    code project team change keep good bad easy simple allow provide require support
+"""
+
+
+class _TermsByName(dict[bytes, tuple[int, ...]]):
+    """Names repeat, so each is split once. That is most of the speed of a first index."""
+
+    def __missing__(self, name: bytes) -> tuple[int, ...]:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        terms = self[name] = tuple(term for term, _ in _with_pairs(_words(name)))
+        return terms
+
+
+_TERMS_BY_NAME: Final = _TermsByName()
+
+
+def is_pair(term: int) -> bool:
+    return bool(term & 1)
+
+
+@cache
+def common_terms() -> frozenset[int]:
+    return frozenset(term for term, _ in prose_terms(_COMMON) if not is_pair(term))
+
+
+def file_terms(path: str, text: str) -> Terms:
+    """Pairs come from within one name, since neighbours in code are otherwise unrelated."""
+    counts = Counter(chain.from_iterable(map(_TERMS_BY_NAME.__getitem__, _names(text))))
+    for term in {term for term, _ in prose_terms(re.sub(r"(?<=\w)\.\w+$", "", path))}:
+        counts[term] += 2 if is_pair(term) else _PATH_COUNT
+    return counts
+
+
+def prose_terms(text: str) -> Iterator[tuple[int, str]]:
+    """Each term as it occurs, with the words that it stands for."""
+    return _with_pairs([word for name in _names(text) for word in _words(name)])
+
+
+def _names(text: str) -> list[bytes]:
+    return text[:_MOST_CHARS].encode(errors="replace").translate(_SPACED).split()
+
+
+def _words(name: bytes) -> list[str]:
+    text = name.decode(errors="replace")
+    if not text.isascii():
+        words = split(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
+    else:
+        words = [part.lower() for part in _PART.findall(text)] if len(text) < _LONGEST_NAME else []
+    return [word for word in words if len(word) > 1 and word not in STOP_WORDS]
+
+
+def _with_pairs(words: list[str]) -> Iterator[tuple[int, str]]:
+    stems = [(stem(word).encode(), word) for word in words]
+    for root, word in stems:
+        yield crc32(root) & ~1, word
+    for (first, one), (second, other) in pairwise(stems):
+        yield crc32(first + b" " + second) | 1, f"{one} {other}"

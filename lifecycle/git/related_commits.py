@@ -1,0 +1,45 @@
+"""The commits that may have carried out a decision: those that touch or mention a record."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.git.run import run_git
+
+_SECONDS: Final = 5
+# A partial clone would otherwise fetch what it lacks, and finding renames would need file contents.
+_LOG: Final = (
+    *("-c", "protocol.allow=never", "log", "-z", "--no-renames", "--name-only", "--relative"),
+    *("--no-show-signature", "--max-count=1000", "--format=%x01%h%x02%B%x02"),
+    # A first commit, or the oldest of a shallow clone, holds every file.
+    *("--min-parents=1", "--max-parents=1"),
+)
+
+
+class Commit(NamedTuple):
+    id: str
+    message: str
+    #: Relative to the project's root.
+    files: list[str]
+
+
+def head_commit(root: Path) -> str:
+    """Empty before the first commit, or without git."""
+    with suppress(AdrlError):
+        return run_git(root, "rev-parse", "--verify", "-q", "HEAD").decode().strip()
+    return ""
+
+
+def related_commits(root: Path, folders: Iterable[str], revisions: str) -> Iterator[Commit]:
+    """Those that change one of the ADR folders or speak of an ADR. One may come twice."""
+    touching = ("--full-diff", "--", *(f":(literal){folder}" for folder in folders))
+    for options in (touching, ("-i", "-E", "--grep=adr|decisions?/", "--")):
+        with suppress(AdrlError):
+            log = os.fsdecode(run_git(root, *_LOG, revisions, *options, timeout=_SECONDS))
+            for entry in log.split("\x01"):
+                if len(parts := entry.split("\x02")) == 3:
+                    files = [name.lstrip("\n") for name in parts[2].split("\0")]
+                    yield Commit(parts[0], parts[1], [name for name in files if name])

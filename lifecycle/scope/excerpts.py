@@ -1,0 +1,73 @@
+"""The part of a decision that bears on a file."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from pathlib import Path
+from typing import Final
+
+from lifecycle.codebase.files import read_source, stamp_of
+from lifecycle.codebase.terms import Terms, file_terms, is_pair, prose_terms
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import Fields
+from lifecycle.text.lines import shorten
+from lifecycle.text.passages import passages, plain
+
+_MOST_CHARS: Final = 400
+_READ_CHARS: Final = 8_000
+#: A decision that says no more than this, such as "Option 1", needs the rest of its record.
+_EMPTY: Final = (
+    r"(?i)\W*(?:(?:chosen |see )?(?:option|alternative|approach|proposal)\W*\w{0,2}\W*)*"
+)
+_NO_PART: Final = r"(?i)status|date|change ?log|authors?|deciders|references|links|alternatives?\b"
+_SENTENCE_END: Final = r"(?<=[.!?:])\s+(?=[-*\w])|(?<=[。！？])|\s[-*]\s"
+_FENCED: Final = r"(?ms)^\s*(```|~~~).*?^\s*\1"
+
+
+def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
+    """A short decision whole. Of a long one, its start and what the file has most of."""
+    decision = fields["decision"][:_READ_CHARS]
+    if len(decision) <= _MOST_CHARS and not re.fullmatch(_EMPTY, decision[:60]):
+        return decision
+    prose = plain(
+        re.sub(_FENCED, "", decision) if "```" in decision or "~~~" in decision else decision
+    )
+    if not place and len(prose) > 60:
+        return shorten(prose, _MOST_CHARS)
+    if len(prose) < 60:
+        text = re.sub(_FENCED, "", catalog.text(fields["path"])[:_READ_CHARS])
+        found = passages(text, _READ_CHARS)
+        prose = " ".join(p.text for p in found if not re.match(_NO_PART, p.heading)) or prose
+    sentences = [each for each in re.split(_SENTENCE_END, prose) if each.strip()]
+    root = catalog.workspace.root
+    return _chosen(sentences, _terms_of(root, place, stamp_of(str(root / place)))) or decision
+
+
+@lru_cache(maxsize=4)
+def _terms_of(root: Path, place: str, stamp: str) -> Terms:
+    """`stamp` only keeps an old reading from being used."""
+    return file_terms(place, read_source(root, place).text)
+
+
+def _chosen(sentences: list[str], in_file: Terms) -> str:
+    shared = [{term for term, _ in prose_terms(each) if term in in_file} for each in sentences]
+    having = Counter(term for terms in shared for term in terms)
+
+    def bearing(at: int) -> float:
+        worth = (
+            min(in_file[t], 9) ** 0.5 * (1 + is_pair(t)) / having[t] ** 0.5 for t in shared[at]
+        )
+        return float(sum(worth) / (len(sentences[at]) + 100) ** 0.5)
+
+    # The first sentence mostly says what was decided.
+    ranked = sorted(range(len(sentences)), key=lambda at: (at > 0, -bearing(at), at))
+    kept, room = {}, _MOST_CHARS
+    for at in ranked:
+        sentence = shorten(sentences[at], _MOST_CHARS // 2 - 4)
+        if len(sentence) + 3 > room:
+            break
+        kept[at] = sentence
+        room -= len(sentence) + 3
+    return " ".join(
+        kept[at] if at - 1 in kept or not at else f"… {kept[at]}" for at in sorted(kept)
+    )

@@ -1,0 +1,184 @@
+"""Weighing the evidence that records with no scope govern a file. The file is read as it is now."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from heapq import nlargest
+from math import sqrt
+from typing import TYPE_CHECKING, Final
+
+from lifecycle.codebase.files import is_prose
+from lifecycle.codebase.terms import Terms, common_terms, file_terms, is_pair
+from lifecycle.records.catalog import Catalog
+from lifecycle.scope.closeness import lengths, worth
+from lifecycle.scope.evidence import (
+    LEAST_CONFIDENCE,
+    WEIGHTS,
+    Basis,
+    Evidence,
+    Governing,
+    confidence,
+)
+from lifecycle.scope.path_index import Claim
+from lifecycle.scope.profiles import Profile, Profiles, Weight
+from lifecycle.scope.project_wide import configures_project
+from lifecycle.scope.technology import Uses
+
+if TYPE_CHECKING:
+    from lifecycle.codebase.citations import Citations
+
+#: Added to a record's best closeness, or one that is about no code would still find some.
+_DOUBT: Final = 0.1
+#: A mention of a path that this many files match is as good as a mention of one file.
+_NARROW: Final = 3
+
+
+class Candidate:
+    """What is known so far of one record and one file."""
+
+    def __init__(self) -> None:
+        self.status = ""
+        self.values: dict[str, float] = {}
+        self.phrases: dict[str, str] = {}
+        #: The terms in common, each with its part in the closeness.
+        self.shared: list[tuple[float, int, str]] = []
+
+    def note(self, kind: str, value: float, phrase: str = "") -> None:
+        if value > self.values.get(kind, 0):
+            self.values[kind], self.phrases[kind] = value, phrase
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(**self.values)
+
+    @property
+    def is_likely(self) -> bool:
+        return confidence(self.evidence) >= LEAST_CONFIDENCE
+
+    def link(self, record: str) -> Governing:
+        basis: Basis = "inferred"
+        if "cited" in self.values:
+            basis = "cited"
+        elif "mentioned" in self.values:
+            basis = "mentioned"
+        return Governing(record, self.status, basis, confidence(self.evidence), self._reason())
+
+    def _reason(self) -> str:
+        """The two things that say most. What a person can check at a glance comes first."""
+        kinds = sorted(self.values, key=lambda kind: -self.values[kind] * getattr(WEIGHTS, kind))
+        phrases = [self.phrases[kind] for kind in kinds if self.phrases[kind]]
+        names = [words for _, term, words in nlargest(8, self.shared) if is_pair(term)][:2]
+        said = " ".join(names).split()
+        words = [
+            w for _, term, w in nlargest(8, self.shared) if not is_pair(term) and w not in said
+        ]
+        if shared := ", ".join(f'"{each}"' for each in [*names, *words][:3]):
+            phrases.append(f"shares {shared}")
+        return "; ".join(phrases[: 1 if "cited" in self.values else 2])
+
+
+class Inference:
+    def __init__(self, catalog: Catalog, profiles: Profiles) -> None:
+        self._catalog = catalog
+        self._store = profiles
+        self._weights: dict[int, list[Weight]] | None = None
+
+    @cached_property
+    def profiles(self) -> dict[str, Profile]:
+        return self._store.all()
+
+    @cached_property
+    def _nearness(self) -> dict[str, float]:
+        """What it says of a record that it is the component's own. Less, the more of them are."""
+        counts = Counter(profile.component for profile in self.profiles.values())
+        several = counts.items() if len(counts) > 1 else ()
+        return {name: min(sqrt(_NARROW / count), 1) for name, count in several if name}
+
+    def expect_many(self) -> None:
+        """Read all the weights once, instead of some for each file."""
+        self._weights = self._store.weights()
+
+    def candidates(self, path: str, text: str, mentions: Iterable[Claim]) -> dict[str, Candidate]:
+        """By record, wherever there is any evidence."""
+        found: dict[str, Candidate] = defaultdict(Candidate)
+        if self.profiles and not is_prose(path):
+            possible = {p.number: p for p in self.profiles.values() if _may_govern(p, path)}
+            # Where there is only a path to go by, its first folders would count for too much.
+            named = path if text.strip() else "/".join(path.split("/")[-2:])
+            self._note_terms(found, file_terms(named, text), possible)
+            self._note_packages(found, Uses(path, text), possible.values())
+            self._note_commits(found, path, {profile.record for profile in possible.values()})
+            for record, candidate in found.items():
+                candidate.status = self.profiles[record].status
+                candidate.note("component", self._nearness.get(self.profiles[record].component, 0))
+        for claim in mentions:
+            profile = self.profiles.get(claim.path)
+            breadth = profile.breadths.get(claim.glob, 1) if profile else 1
+            phrase = f"mentions {claim.glob.removeprefix('**/')}"
+            found[claim.path].note("mentioned", min(sqrt(_NARROW / breadth), 1), phrase)
+            found[claim.path].status = claim.status
+        self._note_citations(found, path, text)
+        return found
+
+    def _note_terms(
+        self, found: dict[str, Candidate], terms: Terms, possible: Mapping[int, Profile]
+    ) -> None:
+        weights = self._store.weights(terms) if self._weights is None else self._weights
+        length, common = lengths(terms), common_terms()
+        shared = defaultdict(list)
+        support: Counter[int] = Counter()
+        for term in terms.keys() & weights.keys():
+            value = worth(terms[term]) / length[is_pair(term)]
+            for number, weight, words, in_title in weights[term]:
+                shared[number].append((value * weight, term, words))
+                support[number] += term not in common and 1 + in_title
+        for number in shared.keys() & possible.keys():
+            # One word in common is chance, however rare it is. Four are not, nor two of the title.
+            if (trust := min((support[number] - 1) / 3, 1)) > 0:
+                candidate = found[possible[number].record]
+                candidate.shared = shared[number]
+                pairs = sum(value for value, term, _ in candidate.shared if is_pair(term))
+                total = sum(value for value, _, _ in candidate.shared)
+                words_value, names_value = closeness(total - pairs, pairs, possible[number])
+                candidate.note("words", trust * words_value)
+                candidate.note("names", trust * names_value)
+
+    def _note_packages(
+        self, found: dict[str, Candidate], uses: Uses, possible: Iterable[Profile]
+    ) -> None:
+        for profile in possible:
+            sureness, phrase = uses.best_of(each for each in profile.packages if each.sureness)
+            if sureness:
+                found[profile.record].note("package", sureness, phrase)
+
+    def _note_commits(self, found: dict[str, Candidate], path: str, possible: set[str]) -> None:
+        for record, cites, commit, share in self._store.commits(path):
+            if record in possible:
+                how = "which cites it" if cites else "with the record"
+                value = sqrt(share) if cites else share * 0.75
+                found[record].note("commit", value, f"changed in {commit}, {how}")
+
+    def _note_citations(self, found: dict[str, Candidate], path: str, text: str) -> None:
+        cited = [c for c in self._citations.find(text, path) if c.record] if text else []
+        # A change log or an index cites records that do not govern it.
+        if is_prose(path) and len({citation.record for citation in cited}) > 3:
+            return
+        for line, _, record in cited:
+            if record and not (fields := self._catalog.stored_fields(record))["scope"]:
+                found[record].note("cited", 1.0, f"cited on line {line}")
+                found[record].status = fields["status"]
+
+    @cached_property
+    def _citations(self) -> "Citations":
+        from lifecycle.codebase.citations import Citations
+
+        return Citations(self._catalog.summaries())
+
+
+def closeness(words: float, pairs: float, profile: Profile) -> tuple[float, float]:
+    """The two cosines as evidence: `words` and `names`."""
+    return min(words / (profile.best + _DOUBT), 1.0), sqrt(max(pairs, 0))
+
+
+def _may_govern(profile: Profile, path: str) -> bool:
+    return path.startswith(profile.component) and (not profile.is_wide or configures_project(path))

@@ -1,0 +1,40 @@
+"""The files that changed with a record, or in a commit that cites it."""
+
+from math import sqrt
+from typing import Final
+
+from lifecycle.codebase.citations import Citations
+from lifecycle.codebase.files import is_prose
+from lifecycle.git.related_commits import head_commit, related_commits
+from lifecycle.records.catalog import Catalog
+
+#: A larger commit is a sweep, which says nothing about any one file.
+_MOST_FILES: Final = 40
+
+#: A path, then the fields of `profiles.CommitLink`.
+Row = tuple[str, str, bool, str, float]
+
+
+def commit_rows(catalog: Catalog, since: str) -> tuple[str, list[Row]]:
+    """The commit that is checked out, and the links in the commits after `since`, or in all."""
+    workspace = catalog.workspace
+    head = head_commit(workspace.root) if workspace.git else ""
+    if not head or head == since:
+        return head, []
+    summaries = catalog.summaries()
+    records = {record["location"]: record["file"] for record in summaries}
+    folders = {path.rpartition("/")[0] or "." for path in records if not path.startswith("../")}
+    citations, rows = Citations(summaries), []
+    for commit in related_commits(workspace.root, folders, f"{since}..{head}" if since else head):
+        files = [path for path in commit.files if not is_prose(path) and path.isprintable()]
+        if not files or len(commit.files) > _MOST_FILES:
+            continue
+        changed = {records[path] for path in commit.files if path in records}
+        cited = {found.record for found in citations.find(commit.message, files[0]) if found.record}
+        for cites, linked in ((False, changed), (True, cited)):
+            rows += [
+                (path, record, cites, commit.id, 1 / sqrt(len(files) * len(linked)))
+                for record in linked
+                for path in files
+            ]
+    return head, rows

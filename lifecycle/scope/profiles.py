@@ -1,0 +1,112 @@
+"""What to look for in a file, for each record that declares no scope. A hook reads only this."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, Final, NamedTuple
+
+from lifecycle.project.cache import Cache, code_version
+from lifecycle.project.workspace import Workspace
+from lifecycle.scope.technology import Package
+
+_SCHEMA: Final = (
+    "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT)",
+    """CREATE TABLE profiles (number INTEGER PRIMARY KEY, record TEXT UNIQUE, status TEXT,
+        component TEXT, best REAL, is_wide INTEGER, packages TEXT, breadths TEXT)""",
+    # What each profile was made from.
+    "CREATE TABLE sources (record TEXT PRIMARY KEY, digest TEXT, terms BLOB)",
+    """CREATE TABLE weights (term INTEGER, number INTEGER, weight REAL, words TEXT,
+        in_title INTEGER, PRIMARY KEY (term, number)) WITHOUT ROWID""",
+    """CREATE TABLE commits (path TEXT, record TEXT, cites INTEGER, id TEXT, share REAL,
+        PRIMARY KEY (path, record, cites, id)) WITHOUT ROWID""",
+    # Files that .gitattributes marks as generated or vendored.
+    "CREATE TABLE marked (path TEXT PRIMARY KEY)",
+)
+_FILLED_BY: Final = (
+    *("scope/profil*.py", "scope/closeness.py", "scope/technology.py", "scope/project_wide.py"),
+    *("scope/mentions.py", "codebase/terms.py", "text/stems.py"),
+)
+
+
+class Profile(NamedTuple):
+    number: int
+    #: The record's `file`.
+    record: str
+    status: str
+    #: What the paths start with in the component that its folder belongs to. Empty for all.
+    component: str
+    #: How close the files are that come closest to it.
+    best: float
+    is_wide: bool
+    packages: list[Package]
+    #: For each path that it mentions and that several files match: how many do.
+    breadths: dict[str, int]
+
+
+class Weight(NamedTuple):
+    number: int
+    weight: float
+    #: As the record spells the term.
+    words: str
+    in_title: bool
+
+
+class CommitLink(NamedTuple):
+    record: str
+    #: Whether the message cites the record. Otherwise the commit changed it.
+    cites: bool
+    id: str
+    #: 1 for a commit of one file, and less for a larger one.
+    share: float
+
+
+class Profiles(Cache):
+    """`profiling.update` fills it. Reading never does, so that a hook need not wait."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.index_dir / "profiles.db", code_version(*_FILLED_BY), _SCHEMA)
+
+    def _catch_up(self, db: sqlite3.Connection) -> None:
+        """Nothing: see the class."""
+
+    def state(self) -> dict[str, Any]:
+        return {name: json.loads(value) for name, value in self.query("SELECT * FROM meta")}
+
+    def all(self) -> dict[str, Profile]:
+        return {
+            record: Profile(
+                *(number, record, status, component, best, bool(is_wide)),
+                [Package(*package) for package in json.loads(packages)],
+                json.loads(breadths),
+            )
+            for number, record, status, component, best, is_wide, packages, breadths in self.query(
+                "SELECT * FROM profiles"
+            )
+        }
+
+    def weights(self, terms: Iterable[int] | None = None) -> dict[int, list[Weight]]:
+        """For these terms, or for all."""
+        sql = "SELECT * FROM weights"
+        rows = (
+            self.query(sql)
+            if terms is None
+            else self.query(
+                f"{sql} WHERE term IN (SELECT value FROM json_each(?))", json.dumps(list(terms))
+            )
+        )
+        found = defaultdict(list)
+        for term, *weight in rows:
+            found[term].append(Weight(*weight))
+        return dict(found)
+
+    def commits(self, path: str) -> list[CommitLink]:
+        sql = "SELECT record, cites, id, share FROM commits WHERE path = ? ORDER BY share DESC, id"
+        return [CommitLink(*row) for row in self.query(sql, path)]
+
+    def committed(self) -> list[tuple[str, str]]:
+        """Each record and path that a commit links."""
+        return self.query("SELECT DISTINCT record, path FROM commits")
+
+    def is_marked(self, path: str) -> bool:
+        return bool(self.query("SELECT 1 FROM marked WHERE path = ?", path))

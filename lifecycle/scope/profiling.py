@@ -1,0 +1,225 @@
+"""Making the records' profiles: which of their terms are telling, measured against the code."""
+
+import json
+import re
+import sqlite3
+import time
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from heapq import nlargest
+from math import log, sqrt
+from typing import Any, Final, NamedTuple
+
+from lifecycle.codebase.files import is_prose, marked_in_attributes
+from lifecycle.codebase.terms import common_terms, is_pair, prose_terms
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.project.cache import writing
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import Fields
+from lifecycle.scope import globs
+from lifecycle.scope.closeness import products
+from lifecycle.scope.code_index import CodeIndex, IndexedFile, check_time
+from lifecycle.scope.mentions import mentioned_globs
+from lifecycle.scope.profile_commits import commit_rows
+from lifecycle.scope.profiles import Profiles
+from lifecycle.scope.project_wide import has_wide_title
+from lifecycle.scope.technology import Package, chosen_packages
+
+#: A proposal binds no file, but `adrl code` can say where it would.
+_PROFILED: Final = IN_FORCE | {ADRStatus.PROPOSED}
+#: Once this share of the files or records has come or gone, every profile is made again.
+_DRIFT: Final = 0.05
+#: Up to this many files, that is so quick that any change is enough.
+FEW_FILES: Final = 200
+_TITLE_BONUS: Final = 4
+_COMMON_SHARE: Final = 0.3
+#: The most words, and the most pairs, to keep of those that the code has. Others get a fifth.
+_KEPT: Final = 120
+#: A record is project-wide if this share of the files has every word of its title.
+_WIDE_SHARE: Final = 0.6
+
+
+class _Draft(NamedTuple):
+    fields: Fields
+    counts: Counter[int]
+    spellings: dict[int, str]
+    title: set[int]
+    mentions: list[str]
+
+
+class _Rarity(NamedTuple):
+    """From near 0 for a term that every text has, to 1 for a term that one has."""
+
+    texts: int
+    having: Mapping[int, int]
+
+    def of(self, term: int) -> float:
+        having = max(self.having.get(term, 0), 1)
+        # Among a handful of texts, nothing is known to be common.
+        return log((self.texts + 5) / having) / log(self.texts + 5)
+
+
+def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | None = None) -> None:
+    """Catch up with the records and the code. `key` is stored, to tell later if either changed."""
+    state = profiles.state()
+    scoped = {path for path, _, _ in catalog.scopes()}
+    digests = catalog.digests(r["file"] for r in catalog.summaries(_PROFILED))
+    digests = {path: digest for path, digest in digests.items() if path not in scoped}
+    known = dict(profiles.query("SELECT record, digest FROM sources"))
+    changed = {path for path, _ in digests.items() ^ known.items()}
+    with CodeIndex(catalog.workspace, deadline) as code:
+        stamps = code.stamps()
+        few = stamps if len(stamps) <= FEW_FILES else {}
+        sizes = [len(stamps), len(digests)]
+        before = state.get("sizes", [0, 0])
+        is_whole = (
+            any(abs(now - then) > _DRIFT * then for now, then in zip(sizes, before, strict=True))
+            or few != state.get("stamps")
+            or bool(changed and few)
+        )
+        if is_whole:
+            changed = {*digests, *known}
+        drafts = {p: _draft(catalog, p, deadline) for p in sorted(changed) if p in digests}
+        others = profiles.query("SELECT record, terms FROM sources")
+        unchanged = [array("I", terms) for path, terms in others if path not in changed]
+        made = list(_profiles(catalog, code, drafts, unchanged)) if drafts else []
+    head, commits = commit_rows(catalog, "" if is_whole and few else state.get("head", ""))
+    state |= {"key": key, "at": time.time(), "head": head, "stamps": few}
+    state |= {"sizes": sizes if is_whole else before, "is_small": len(stamps) <= FEW_FILES}
+    marked = [(path,) for path in marked_in_attributes(catalog.workspace) if path.isprintable()]
+
+    def store(db: sqlite3.Connection) -> None:
+        with writing(db):
+            _remove(db, changed)
+            for row, weights in made:
+                _add(db, row, weights, digests[row[0]], drafts[row[0]])
+            db.executemany("REPLACE INTO commits VALUES (?, ?, ?, ?, ?)", commits)
+            db.execute("DELETE FROM marked")
+            db.executemany("INSERT INTO marked VALUES (?)", marked)
+            values = [(name, json.dumps(value)) for name, value in state.items()]
+            db.executemany("REPLACE INTO meta VALUES (?, ?)", values)
+
+    profiles.use(store)
+
+
+def _remove(db: sqlite3.Connection, records: Iterable[str]) -> None:
+    among = "WHERE record IN (SELECT value FROM json_each(?))"
+    names = (json.dumps(list(records)),)
+    db.execute(f"DELETE FROM weights WHERE number IN (SELECT number FROM profiles {among})", names)
+    db.execute(f"DELETE FROM profiles {among}", names)
+    db.execute(f"DELETE FROM sources {among}", names)
+
+
+def _add(
+    db: sqlite3.Connection,
+    row: tuple[Any, ...],
+    weights: dict[int, float],
+    digest: str,
+    draft: _Draft,
+) -> None:
+    number = db.execute("INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    terms = array("I", draft.counts).tobytes()
+    db.execute("INSERT INTO sources VALUES (?, ?, ?)", (row[0], digest, terms))
+    db.executemany(
+        "INSERT INTO weights VALUES (?, ?, ?, ?, ?)",
+        [
+            (term, number, weight, draft.spellings[term], term in draft.title)
+            for term, weight in weights.items()
+        ],
+    )
+
+
+def _draft(catalog: Catalog, path: str, deadline: float | None) -> _Draft:
+    check_time(deadline)
+    fields, text = catalog.stored_fields(path), catalog.text(path)
+    title = list(prose_terms(fields["title"]))
+    terms = [*title, *prose_terms(re.sub(r"https?://\S+", " ", text))]
+    counts = Counter(term for term, _ in terms)
+    return _Draft(fields, counts, dict(reversed(terms)), set(dict(title)), mentioned_globs(text))
+
+
+def _profiles(
+    catalog: Catalog, code: CodeIndex, drafts: dict[str, _Draft], others: list["array[int]"]
+) -> Iterator[tuple[tuple[Any, ...], dict[int, float]]]:
+    """Each record's row and weights."""
+    having: Counter[int] = Counter()
+    for terms in (*others, *(draft.counts.keys() for draft in drafts.values())):
+        having.update(terms)
+    in_records = _Rarity(len(others) + len(drafts), having)
+    in_code = code.over_code(lambda files: _rarity(files, set(having)))
+    weights = [_weights(draft, in_code, in_records) for draft in drafts.values()]
+    declared, paths = code.dependencies(), globs.PathSet(code.stamps())
+    folders = [catalog.workspace.folder_of(path).component for path in drafts]
+    # A folder that holds records and no code, such as `design`, is no component.
+    with_code = {f for f in set(folders) if f and not all(map(is_prose, paths.matching(f"/{f}")))}
+    components = [f"{folder}/" if folder in with_code else "" for folder in folders]
+    best = code.over_code(lambda files: _best(files, weights, components, in_code))
+    for at, (path, draft) in enumerate(drafts.items()):
+        packages = [_by_rarity(each, in_code) for each in chosen_packages(draft.fields, declared)]
+        breadths = {g: n for g in draft.mentions if (n := len(set(paths.matching(g)))) > 1}
+        is_wide = has_wide_title(draft.fields["title"]) or _is_everywhere(draft, in_code)
+        row = (path, draft.fields["status"], components[at], best[at], is_wide)
+        yield (*row, json.dumps(packages), json.dumps(breadths)), weights[at]
+
+
+def _rarity(files: Iterator[IndexedFile], wanted: set[int]) -> _Rarity:
+    having: Counter[int] = Counter()
+    count = 0
+    for file in files:
+        having.update(wanted.intersection(file.terms))
+        count += 1
+    return _Rarity(count, having)
+
+
+def _weights(draft: _Draft, in_code: _Rarity, in_records: _Rarity) -> dict[int, float]:
+    """Two vectors of length 1 or less: the record's most telling words, and pairs."""
+    groups: dict[tuple[bool, bool], dict[int, float]] = defaultdict(dict)
+    for term, count in draft.counts.items():
+        weight = (count**0.75 + _TITLE_BONUS * (term in draft.title)) * in_code.of(term)
+        weight *= _COMMON_SHARE if term in common_terms() else 1
+        groups[is_pair(term), term in in_code.having][term] = weight * sqrt(in_records.of(term))
+    kept: dict[int, float] = {}
+    for kind in (False, True):
+        present, absent = groups[kind, True], groups[kind, False]
+        # Words that no file has make the record less about this code. They stay, for new code.
+        length = sqrt(
+            sum(w * w for w in present.values()) + 0.1 * sum(w * w for w in absent.values())
+        )
+        for group, most in ((present, _KEPT), (absent, _KEPT // 5)):
+            kept |= {t: group[t] / length for t in nlargest(most, group, key=group.__getitem__)}
+    return kept
+
+
+def _best(
+    files: Iterator[IndexedFile],
+    weights: list[dict[int, float]],
+    components: list[str],
+    in_code: _Rarity,
+) -> list[float]:
+    """For each record, the mean closeness of its closest files. A larger project has more."""
+    postings = defaultdict(list)
+    for at, terms in enumerate(weights):
+        for term, weight in terms.items():
+            if not is_pair(term):
+                postings[term].append((at, weight))
+    scores = [array("f") for _ in weights]
+    for file in files:
+        words, _ = products(zip(file.terms, file.counts, strict=True), postings)
+        for at, product in words.items():
+            if file.path.startswith(components[at]):
+                scores[at].append(product / file.lengths[0])
+    few = max(round(sqrt(in_code.texts) / 4), 1)
+    return [sum(nlargest(few, each)) / few for each in scores]
+
+
+def _by_rarity(package: Package, in_code: _Rarity) -> Package:
+    """That a file imports what most files import says little."""
+    having = min((in_code.having.get(term, 0) for term, _ in prose_terms(package.clue)), default=0)
+    share = having / (in_code.texts + 20)
+    return package._replace(sureness=round(package.sureness * max(1 - 3 * share, 0), 2))
+
+
+def _is_everywhere(draft: _Draft, in_code: _Rarity) -> bool:
+    counts = [in_code.having.get(term, 0) for term in draft.title if not is_pair(term)]
+    return bool(counts) and min(counts) > _WIDE_SHARE * (in_code.texts + 20)

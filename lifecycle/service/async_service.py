@@ -63,6 +63,7 @@ class ADRService:
     list_adrs = in_thread(SyncADRService.list_adrs)
     search_adrs = in_thread(SyncADRService.search_adrs)
     context = in_thread(SyncADRService.context)
+    code = in_thread(SyncADRService.code)
     history = in_thread(SyncADRService.history)
     check = in_thread(SyncADRService.check)
     fix = in_thread(SyncADRService.fix)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from lifecycle.scope.freshness import update_profiles
 from lifecycle.scope.path_index import PathIndex
 from lifecycle.search import semantic
 from lifecycle.search.word_index import WordIndex
@@ -18,6 +19,7 @@ def update_indexes(
             if rebuild:
                 cache.discard()
             cache.refresh()
+    update_profiles(catalog, rebuild=rebuild)
     if rebuild:
         semantic.forget_vectors(workspace)
     if by_meaning is False:

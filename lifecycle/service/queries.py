@@ -122,12 +122,24 @@ class Queries:
         budget: int = DEFAULT_BUDGET,
         exclude: Iterable[str] = (),
         lexical: bool = False,
+        infer: bool = True,
+        wait: bool = True,
     ) -> Context:
-        """The decisions that bind some files or a task. `exclude` holds ids already shown."""
+        """The decisions that bind some files or a task.
+
+        `exclude` holds ids already shown. Without `wait`, inference uses what is indexed so far.
+        """
         from lifecycle.service.context import context_for
 
         return context_for(
-            self.catalog, paths, topic=topic, budget=budget, exclude=exclude, lexical=lexical
+            self.catalog,
+            paths,
+            topic=topic,
+            budget=budget,
+            exclude=exclude,
+            lexical=lexical,
+            infer=infer,
+            wait=wait,
         )
 
     def dead_ends(self, title: str, text: str = "") -> list[DeadEnd]:

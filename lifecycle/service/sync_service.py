@@ -25,6 +25,7 @@ from lifecycle.service.writing import Outcome, WriteOptions, derived_key, writin
 if TYPE_CHECKING:
     from detectors import DecisionDetector
     from lifecycle.service.check import Finding
+    from lifecycle.service.code import Code
     from lifecycle.service.context import Context
     from lifecycle.service.init import Initialised
     from lifecycle.service.renumbering import Renumbered
@@ -84,10 +85,23 @@ class SyncADRService:
         topic: str = "",
         budget: int = DEFAULT_BUDGET,
         lexical: bool = False,
+        infer: bool = True,
     ) -> "Context":
         """The decisions that bind some files or a task. Paths are from the project's root."""
         with self.queries() as queries:
-            return queries.context(paths, topic=topic, budget=budget, lexical=lexical)
+            return queries.context(paths, topic=topic, budget=budget, lexical=lexical, infer=infer)
+
+    def code(
+        self, adr_id: RecordId, *, save: bool = False, **options: Unpack[WriteOptions]
+    ) -> "Code":
+        """The files that a record governs. `save` makes the suggested globs its scope."""
+        from lifecycle.service.code import code_of, save_scope
+
+        with self.queries() as queries:
+            found = code_of(queries, adr_id)
+        if save:
+            save_scope(self, found, **options)
+        return found
 
     def sync(self, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any] | None:
         """Bring the graph up to date, and say what that took. None if there is no graph."""

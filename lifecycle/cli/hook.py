@@ -3,16 +3,17 @@
 import click
 
 from lifecycle.cli.hook_entry import run_hook
+from lifecycle.integrations.claude.other_hosts import HOSTS
 
 
 @click.command("hook")
-@click.argument("host", type=click.Choice(["claude"]))
+@click.argument("host", type=click.Choice(HOSTS))
 @click.option("--dir", "folder", metavar="FOLDER", help="The ADR folder, if not the one found.")
 def hook(host: str, folder: str | None) -> int:
-    """Answer one of Claude Code's hook events.
+    """Answer a hook event of Claude Code or another agent host.
 
-    Reads the event's JSON on standard input, and always exits 0. `adrl install claude`
-    registers it, and `adrl check` points to the log of any failures.
+    Reads the event's JSON on standard input, and always exits 0. `adrl install HOST`
+    registers it, and `adrl doctor` shows any failures.
 
     \b
     Example:

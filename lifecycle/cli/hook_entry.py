@@ -1,44 +1,51 @@
-"""`adrl hook claude`, without click: it runs on every action of the agent, and always exits 0."""
+"""`adrl hook HOST`, without click: it runs on every action of the agent, and always exits 0."""
 
 import json
 import os
 import sys
 
-from lifecycle.integrations.claude.events import job_for
+from lifecycle.integrations.claude.events import jobs_for
+from lifecycle.integrations.claude.other_hosts import HOSTS, translate_event, translate_reply
 
 # The limit on any input. `lifecycle.core.limits` would bring `typing` with it.
 _MAX_BYTES = 5 * 1024 * 1024
 _MOST_DRAINED = 20
+_NOT_AN_EVENT = "The input is not a JSON object with a `hook_event_name`."
 
 
 def run_hook(args: list[str]) -> int:
     payload: dict[str, object] = {}
     folder = None
     try:
-        folder = _folder_in(args)
-        payload = _read_payload()
-        if job := job_for(payload):
+        host, folder = _parse(args)
+        event = _read_event()
+        payload = translate_event(host, event)
+        if not isinstance(payload.get("hook_event_name"), str):
+            raise _bad_input(_NOT_AN_EVENT)
+        if jobs := jobs_for(payload):
             from lifecycle.integrations.claude.respond import respond
 
-            if reply := respond(job, payload, folder):
-                print(json.dumps(reply), flush=True)
+            if reply := respond(jobs, payload, folder):
+                print(json.dumps(translate_reply(host, event, reply)), flush=True)
     except (Exception, KeyboardInterrupt) as error:
         _log(error, payload, folder)
     return 0
 
 
-def _folder_in(args: list[str]) -> str | None:
+def _parse(args: list[str]) -> tuple[str, str | None]:
+    """The host, and the ADR folder if one is named."""
     match [arg for arg in args if arg != "--json"]:
-        case ["claude"]:
-            return None
-        case ["claude", "--dir", folder]:
-            return folder
-        case ["claude", option] if option.startswith("--dir="):
-            return option.removeprefix("--dir=")
-    raise _bad_input(f"Expected `adrl hook claude`, not `adrl hook {' '.join(args)}`.")
+        case [host] if host in HOSTS:
+            return host, None
+        case [host, "--dir", folder] if host in HOSTS:
+            return host, folder
+        case [host, option] if host in HOSTS and option.startswith("--dir="):
+            return host, option.removeprefix("--dir=")
+    others = ", ".join(HOSTS[1:])
+    raise _bad_input(f"Expected `adrl hook claude` (or {others}), not `{' '.join(args)}`.")
 
 
-def _read_payload() -> dict[str, object]:
+def _read_event() -> dict[str, object]:
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         # The host is still writing, and would report a closed pipe as our failure.
@@ -51,8 +58,8 @@ def _read_payload() -> dict[str, object]:
         payload = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise _bad_input(f"The input is not valid JSON: {error}.") from None
-    if not isinstance(payload, dict) or not isinstance(payload.get("hook_event_name"), str):
-        raise _bad_input("The input is not a JSON object with a `hook_event_name`.")
+    if not isinstance(payload, dict):
+        raise _bad_input(_NOT_AN_EVENT)
     return payload
 
 

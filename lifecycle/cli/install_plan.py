@@ -1,6 +1,7 @@
 """What every `adrl install` command shares: two options, and carrying out and telling its plan."""
 
 import os
+from collections.abc import Callable
 from difflib import unified_diff
 
 import click
@@ -10,8 +11,11 @@ from lifecycle.cli.app import App
 from lifecycle.integrations.install.edits import Edit, Plan, apply
 from lifecycle.text.encoding import decode
 
-dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes; write nothing.")
-remove_option = click.option("--remove", is_flag=True, help="Take out what this command put in.")
+
+def plan_options(function: Callable[..., None]) -> Callable[..., None]:
+    dry_run = click.option("--dry-run", is_flag=True, help="Show the changes; write nothing.")
+    remove = click.option("--remove", is_flag=True, help="Take out what this command put in.")
+    return remove(dry_run(function))
 
 
 def carry_out(app: App, plan: Plan) -> None:

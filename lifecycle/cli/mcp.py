@@ -20,6 +20,9 @@ from lifecycle.core.errors import missing_extra
 )
 @click.option("--read-only", is_flag=True, help="Offer no tool that writes.")
 @click.option(
+    "--propose-only", is_flag=True, help="Offer no tool that accepts or retires a record by itself."
+)
+@click.option(
     "--root",
     type=click.Path(exists=True, file_okay=False),
     envvar=["ADRL_ROOT", "CLAUDE_PROJECT_DIR"],
@@ -27,7 +30,9 @@ from lifecycle.core.errors import missing_extra
     metavar="FOLDER",
     help="A folder in the project. Default: ADRL_ROOT, CLAUDE_PROJECT_DIR, or the current one.",
 )
-def serve(app: App, actors: tuple[str, ...], read_only: bool, root: str) -> None:
+def serve(
+    app: App, actors: tuple[str, ...], read_only: bool, propose_only: bool, root: str
+) -> None:
     """Serve the records and epics to an MCP client.
 
     \b
@@ -40,5 +45,5 @@ def serve(app: App, actors: tuple[str, ...], read_only: bool, root: str) -> None
     from lifecycle.integrations.mcp.project import Project
     from lifecycle.integrations.mcp.server import Server
 
-    project = Project(root, app.folder, actors=actors, warn=output.warn)
+    project = Project(root, app.folder, actors=actors, warn=output.warn, propose_only=propose_only)
     Server(project, read_only=read_only).run()

@@ -46,7 +46,13 @@ SECTIONS: Final = {
         "clock-in": "state",
         "stale": "state",
     },
-    "Connect": {"install": "install", "hook": "hook", "mcp": "mcp", "completion": "start"},
+    "Connect": {
+        "install": "install",
+        "hook": "hook",
+        "mcp": "mcp",
+        "doctor": "doctor",
+        "completion": "start",
+    },
 }
 _MODULES: Final = {name: module for names in SECTIONS.values() for name, module in names.items()}
 

@@ -1,6 +1,12 @@
+import os
+
 import pytest
 
 from tests.hosts.harness import ClaudeCode, Codex
+from tests.hosts.shop import fill
+
+# These two take a minute more, so they are run on request.
+collect_ignore = [] if os.environ.get("ADRL_TEST_GEMINI") else ["test_more_hosts.py"]
 
 
 @pytest.fixture
@@ -11,3 +17,8 @@ def claude_code(project, tmp_path):
 @pytest.fixture
 def codex(project, tmp_path):
     return Codex(project, tmp_path / "codex")
+
+
+@pytest.fixture
+def shop(project):
+    return fill(project)

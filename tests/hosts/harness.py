@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -10,6 +11,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,6 +70,8 @@ class Host:
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
         }
+        # Codex runs commands in a login shell, which resets the PATH.
+        self.write_home(".profile", f"PATH={shlex.quote(self.environment['PATH'])}\n")
         self.configure()
 
     def configure(self):
@@ -165,6 +169,38 @@ class ClaudeCode(Host):
             return "".join(lines)
 
         return self.execute(command, steps, cwd=cwd, talk=talk)
+
+    def run_in_terminal(self, prompt, steps, keys, *flags):
+        """The interactive host. `keys` are pairs: what to wait for on screen, and what to type."""
+        state = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [self.environment["ANTHROPIC_API_KEY"]]},
+            "projects": {str(self.project.root): {"hasTrustDialogAccepted": True}},
+        }
+        self.write_home(".claude.json", json.dumps(state))
+        self.environment["TERM"] = "xterm-256color"
+        terminal = [sys.executable, "-c", "import pty, sys; pty.spawn(sys.argv[1:])"]
+
+        def talk(process):
+            screen = b""
+            for awaited, typed in keys:
+                start = len(screen)
+                while "".join(awaited.split()) not in _letters(screen[start:]):
+                    drawn = os.read(process.stdout.fileno(), 65536)
+                    assert drawn, f"No {awaited!r} in: {_letters(screen)}"
+                    screen += drawn
+                # A dialog ignores keys for a moment after it opens.
+                time.sleep(1)
+                print(typed, end="", file=process.stdin, flush=True)
+            process.kill()
+            return _letters(screen)
+
+        return self.execute([*terminal, "claude", *flags, prompt], steps, talk=talk)
+
+
+def _letters(screen):
+    """Without escape sequences, and without spaces, which are often drawn as cursor moves."""
+    return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|\s", "", screen.decode(errors="replace"))
 
 
 def allow(tool_input):

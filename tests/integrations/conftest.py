@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -43,7 +45,9 @@ class Claude:
         return run.json if run.out else {}
 
     def told(self, event, **fields):
-        reply = self.send(event, **fields)
+        """The context for the agent, with capture switched off."""
+        with patch.dict(os.environ, ADRL_HOOKS="briefing,file,dead_ends,enforce"):
+            reply = self.send(event, **fields)
         if not reply:
             return ""
         assert set(reply) == {"hookSpecificOutput"}

@@ -1,11 +1,12 @@
 import json
 import tomllib
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.integrations.install.json_settings import edited
+from lifecycle.integrations.install.json_settings import edited, parsed
 
 SETTINGS = ".claude/settings.json"
 THEIRS = {
@@ -16,8 +17,15 @@ THEIRS = {
     ".cursor/mcp.json": '{\n    "theme": "é"\n}\n',
     ".codex/config.toml": '# Mine\nmodel = "o3"  # why\n\n[mcp_servers.db]\ncommand = "db"\n',
     ".claude/rules/adrl.md": "# Our notes\n",
+    ".claude/settings.local.json": '{"permissions": {"allow": []}}\n',
+    ".codex/hooks.json": '{"hooks": {"Stop": [{"hooks": [{"command": "say"}]}]}}',
+    ".gemini/settings.json": '// Ours\n{\n  "ui": {"theme": "a//b"} /* dark */\n}\n',
+    ".vscode/mcp.json": '{\n\t"servers": {\n\t\t// Local\n\t\t"db": {}, // why\n\t},\n}',
+    "opencode.jsonc": "{\n  // Nothing yet\n}\n",
+    "AGENTS.md": "# Agents\r\n\r\nBe brief.\r\n",
 }
-COMMANDS = [["claude"], ["mcp", "--client", "claude", "cursor", "codex"], ["guardkit"]]
+TARGETS = ["claude", "codex", "cursor", "gemini", "opencode", "vscode", "agents", "guardkit"]
+COMMANDS = [*([target] for target in TARGETS), ["mcp", "--client", *TARGETS[:6]]]
 
 
 def read(project, name):
@@ -48,18 +56,18 @@ def test_hooks_join_the_ones_that_are_there_and_grant_nothing(project):
     project.json("install", "claude")
     settings = read(project, SETTINGS)
     stop = [group["hooks"][0]["command"] for group in settings["hooks"]["Stop"]]
-    assert (stop, settings["permissions"]) == (["say done", "adrl hook claude"], permissions)
-    assert len(settings["hooks"]) == 5
+    assert stop == ["say done", "adrl hook claude; exit 0"]
+    assert (len(settings["hooks"]), settings["permissions"]) == (6, permissions)
 
 
 def test_an_edited_hook_is_kept_and_a_shared_group_loses_only_ours(project):
     name, theirs = ".claude/settings.local.json", {"type": "command", "command": "say done"}
-    ours = {"type": "command", "command": "uv run adrl hook claude", "timeout": 5}
+    ours = {"type": "command", "command": "uv run adrl hook claude || true", "timeout": 5}
     project.write(name, json.dumps({"hooks": {"Stop": [{"hooks": [theirs, ours]}]}}))
     project.json("install", "claude", "--local")
     assert read(project, name)["hooks"]["Stop"] == [{"hooks": [theirs, ours]}]
     project.json("install", "claude", "--local", "--command", "python -m lifecycle")
-    assert (project.root / name).read_text().count("python -m lifecycle hook claude") == 5
+    assert (project.root / name).read_text().count("python -m lifecycle hook claude") == 6
     project.json("install", "claude", "--local", "--remove")
     assert read(project, name) == {"hooks": {"Stop": [{"hooks": [theirs]}]}}
 
@@ -68,9 +76,9 @@ def test_mcp_goes_to_the_clients_in_use(project):
     (project.root / ".codex").mkdir()
     files = [file["path"] for file in project.json("install", "mcp")["files"]]
     assert files == [".mcp.json", ".codex/config.toml"]
-    entry = {"command": "adrl", "args": ["mcp"]}
+    entry = {"command": "adrl", "args": ["mcp", "--propose-only"]}
     assert read(project, ".mcp.json") == {"mcpServers": {"adrl": {"type": "stdio", **entry}}}
-    assert read(project, ".codex/config.toml") == {"mcp_servers": {"adrl": entry}}
+    assert read(project, ".codex/config.toml")["mcp_servers"]["adrl"].items() > entry.items()
 
 
 @pytest.mark.parametrize(
@@ -88,7 +96,8 @@ def test_new_flags_change_only_how_the_server_starts(project, toml):
     project.json("install", "mcp", "--command", "uv run adrl", "--actor", "lisa", "--read-only")
     arguments = ["run", "adrl", "mcp", "--actor", "lisa", "--read-only"]
     expected["mcp_servers"].setdefault("adrl", {}).update(command="uv", args=arguments)
-    assert read(project, name) == expected
+    expected["mcp_servers"]["adrl"].update(startup_timeout_sec=30, env_vars=ANY)
+    assert read(project, name) == expected | {"mcp_optional_startup_grace_ms": 30_000}
     project.json("install", "mcp", "--remove")
     assert "adrl" not in (project.root / name).read_text()
 
@@ -103,6 +112,8 @@ def test_new_flags_change_only_how_the_server_starts(project, toml):
         ("claude", SETTINGS, '{"hooks": []}'),
         ("claude", SETTINGS, '{"hooks": {"Stop": ["x"]}}'),
         ("mcp", ".codex/config.toml", "[oops"),
+        ("opencode", ".opencode/plugins/adrl.js", "// Mine\n"),
+        ("vscode", ".vscode/mcp.json", "{ /* unclosed }"),
         ("guardkit", ".claude/rules/adrl.md", "<!-- adrl:guardkit begin -->\nMine\n"),
     ],
 )
@@ -156,6 +167,21 @@ def test_any_edit_of_any_layout_gives_the_wanted_settings(old, new, indent):
     assert json.loads(text) == old | new
 
 
+@given(OBJECTS, VALUES)
+def test_a_new_key_keeps_every_comment(old, value):
+    before = json.dumps(old, indent=2).replace("\n", ' // "note", }\n')
+    text = edited(before, "file", lambda settings: settings.update(new=value), comments=True)
+    assert parsed(text, "file", comments=True) == old | {"new": value}
+    assert text.count("note") == before.count("note")
+
+
+def test_a_removal_that_would_lose_a_comment_is_refused(project):
+    text = '{"servers": {\n  // Ask Ann first\n  "adrl": {"command": "adrl"}\n}}'
+    project.write(".vscode/mcp.json", text)
+    assert "a comment" in project.run("install", "vscode", "--remove").err
+    assert project.snapshot() == {".vscode/mcp.json": text.encode()}
+
+
 def test_removing_through_a_symbolic_link_leaves_the_link_whole(project):
     shared = project.write("dotfiles/claude.json", "{}\n")
     (project.root / ".claude").mkdir()
@@ -173,7 +199,7 @@ def test_a_folder_in_place_of_the_settings_is_refused(project):
     assert "Cannot read .mcp.json" in run.err
 
 
-@pytest.mark.parametrize("target", ["claude", "mcp", "guardkit", "github", "pre-commit"])
+@pytest.mark.parametrize("target", [*TARGETS, "mcp", "github", "pre-commit"])
 def test_every_installer_shows_a_diff_first_and_leaves_nothing_behind(project, target):
     before = sorted(project.root.iterdir())
     assert "\n+++ " in project.run("install", target, "--dry-run").out

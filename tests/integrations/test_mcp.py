@@ -47,7 +47,7 @@ def serving(project, *actors, read_only=False):
 
 
 def test_over_stdio_an_answer_reaches_a_later_conversation(project, tmp_path):
-    project.json("install", "mcp", "--actor", "ralph", "bart")
+    project.json("install", "mcp", "--actor", "ralph", "bart", "--full-access")
     entry = json.loads((project.root / ".mcp.json").read_text())["mcpServers"]["adrl"]
     server = StdioServerParameters(
         command=os.path.join(os.path.dirname(sys.executable), entry["command"]),
@@ -215,6 +215,6 @@ def test_no_argument_is_dropped_in_silence(project):
         refusal = await call.refused("transition", id=1, event="reject", reason="No", by=[2])
         assert "takes no `by`" in refusal["message"]
         accepted = await call("transition", id=1, event="accept", reason="Agreed")
-        assert "not kept" in accepted["warnings"][-1]
+        assert accepted["history"][-1]["reason"] == "Agreed"
 
     converse(talk, serving(project))

@@ -1,1 +1,1 @@
-"""Claude Code's hooks. Kept empty: it is imported on every action of the agent."""
+"""Hooks, in the shape of Claude Code's. Kept empty: it is imported on every action of the agent."""

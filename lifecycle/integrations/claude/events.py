@@ -1,37 +1,57 @@
 """Which events call for work. Most do not, so nothing else is imported until that is known."""
 
-import re
+import os
 
-FILE_TOOLS = ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit")
-DECIDING_TOOLS = {"AskUserQuestion": "answers", "ExitPlanMode": "plan"}
+from lifecycle.integrations.claude.cleared_plan import mentions_plan
+from lifecycle.integrations.claude.touched_files import EDIT_TOOLS, files_in
 
-#: How an agent says that it has made a choice. The detector then judges whether it matters.
-ANNOUNCEMENT = r"""(?imx) \b(?:
-      (?:i|we)(?:['’]ve|\ have)?\ (?:\w+ly\ |also\ )?
-        (?:decided|chosen?|picked|opted|selected|adopted|switched|standardi[sz]ed|settled)
-    | (?:i|we)(?:['’]ll|\ will|['’]m\ going\ to|\ am\ going\ to)
-        \ (?:use|adopt|store|switch|standardi[sz]e)
-    | (?:i|we)(?:['’]ve|\ have|['’]m|\ am|['’]re|\ are)?\ \w+\ [^\n]{1,100}
-        \ (?:instead\ of|rather\ than)
-    | (?:went|gone|going|go)\ with | decided\ (?:to|on|against) | opted\ (?:for|to) | settled\ on
-    | decisions?(?:\ made)?\**(?::|$)
-)"""
+MCP_TOOLS = "mcp__adrl__"
 
 
-def job_for(payload: dict[str, object]) -> str:
-    """The name of what there is to do, or an empty string."""
+def jobs_for(payload: dict[str, object]) -> list[str]:
+    """What there is to do, in order. Most jobs are named as their switch under `[claude]`."""
+    if (wanted := os.environ.get("ADRL_HOOKS")) == "off":
+        return []
+    jobs = _reminders(payload)
+    # An agent of `adrl loop` records its decisions through its epic.
+    if not (os.environ.get("ADRL_ROLE") and os.environ.get("ADRL_EPIC")):
+        jobs += _captures(payload)
+    if not wanted:
+        return jobs
+    switches = wanted.replace(",", " ").split()
+    return [job for job in jobs if job == "worktree" or switch_for(job) in switches]
+
+
+def switch_for(job: str) -> str:
+    return "plan" if job == "cleared_plan" else job
+
+
+def _reminders(payload: dict[str, object]) -> list[str]:
     event, tool = payload.get("hook_event_name"), str(payload.get("tool_name"))
-    if event == "SessionStart":
-        return "briefing"
+    if event in ("SessionStart", "SubagentStart"):
+        return ["briefing"]
+    if event == "PreToolUse" and tool.startswith(MCP_TOOLS):
+        return ["worktree"] if payload.get("cwd") != os.environ.get("CLAUDE_PROJECT_DIR") else []
+    jobs = []
     if event == "UserPromptSubmit":
         # Notifications and timers arrive as prompts too.
         is_typed = payload.get("source", "user") in ("user", "sdk")
-        return "dead_ends" if is_typed and len(str(payload.get("prompt")).split()) > 1 else ""
-    if event in ("PreToolUse", "PostToolUse") and tool in FILE_TOOLS:
-        return "file"
-    if event == "PostToolUse":
-        return DECIDING_TOOLS.get(tool, "")
-    if event == "Stop" and not payload.get("stop_hook_active"):
-        message = str(payload.get("last_assistant_message") or "")
-        return "remarks" if message and re.search(ANNOUNCEMENT, message) else ""
-    return ""
+        jobs += ["dead_ends"] if is_typed and len(str(payload.get("prompt")).split()) > 1 else []
+    # Gemini CLI takes no context before a tool runs, so its files are looked up afterwards.
+    is_early = event == "PreToolUse" and payload.get("host") == "gemini"
+    return jobs + (["file"] if not is_early and files_in(payload) else [])
+
+
+def _captures(payload: dict[str, object]) -> list[str]:
+    event, tool = payload.get("hook_event_name"), payload.get("tool_name")
+    jobs = ["cleared_plan"] if mentions_plan(payload) else []
+    if event == "PreToolUse" and tool not in EDIT_TOOLS:
+        return jobs
+    from lifecycle.integrations.claude.listening import job_for
+
+    if event != "PreToolUse":
+        return [*jobs, job] if (job := job_for(payload)) else jobs
+    # A patch may change several files, and each may become the scope of a decision.
+    for file in files_in(payload):
+        job_for(payload | {"tool_name": "Write", "tool_input": {"file_path": file}})
+    return jobs

@@ -1,4 +1,4 @@
-"""A hook may not fail aloud, so its causes go to a log that `adrl check` points to."""
+"""A hook may not fail aloud, so its causes go to a log that `adrl doctor` shows."""
 
 import datetime as dt
 import sys
@@ -14,7 +14,9 @@ _LINE_CHARS: Final = 500
 
 
 def log_failure(error: BaseException, event: str, place: PathLike) -> None:
-    cause = str(error) if isinstance(error, AdrlError) else f"{type(error).__name__}: {error}"
+    cause = f"{type(error).__name__}: {error}"
+    if isinstance(error, AdrlError):
+        cause = f"{error.message} {error.hint}"
     words = " ".join(f"{event[:40]}: {cause[:_LINE_CHARS]}".split())
     line = "".join(character if character.isprintable() else "?" for character in words)
     log = hook_log(place)

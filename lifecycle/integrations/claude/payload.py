@@ -49,7 +49,9 @@ def workspace_for(payload: Payload, folder: str | None = None, file: str = "") -
 
 def place_for(payload: Payload) -> str:
     """The agent's `cwd` follows it into a worktree, but also out of the project."""
-    project, cwd = os.environ.get("CLAUDE_PROJECT_DIR"), payload.get("cwd")
+    # Another host may have been started by Claude Code, and so have inherited the variable.
+    project = None if "host" in payload else os.environ.get("CLAUDE_PROJECT_DIR")
+    cwd = payload.get("cwd")
     place = cwd if isinstance(cwd, str) and os.path.isdir(cwd) else project or os.getcwd()
     return project if project and not _is_other_worktree(place, project) else place
 

@@ -1,43 +1,96 @@
-"""Does an event's job and words the reply. No reply can block, permit or continue anything."""
+"""Does an event's jobs and words the reply. Only a broken rule makes a reply block anything."""
 
-from lifecycle.integrations.claude.payload import Payload, file_in, workspace_for
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+from lifecycle.integrations.claude.events import switch_for
+from lifecycle.integrations.claude.payload import Payload, place_for, text_at, workspace_for
+from lifecycle.integrations.claude.quoting import size
+from lifecycle.integrations.claude.touched_files import files_in
 from lifecycle.project.workspace import Workspace
 
+#: Claude Code swaps a longer context for a preview.
+_MAX_CONTEXT: Final = 10_000
 
-def respond(job: str, payload: Payload, folder: str | None = None) -> Payload:
-    workspace = workspace_for(payload, folder, file_in(payload) if job == "file" else "")
+
+class _Told(NamedTuple):
+    for_agent: str = ""
+    for_user: str = ""
+    denial: str = ""
+
+
+def respond(jobs: Sequence[str], payload: Payload, folder: str | None = None) -> Payload:
+    files = files_in(payload)
+    workspace = workspace_for(payload, folder, files[0] if files else "")
     # Unreadable records are for `adrl check` to report, not for every tool call.
     workspace.warn = lambda message: None
-    if not workspace.config.section("claude").flag(job, True):
-        return {}
-    for_user = ""
-    if job in ("briefing", "file", "dead_ends"):
-        for_agent = _reminder(job, payload, workspace)
-    else:
-        from lifecycle.integrations.claude.capturing import capture
-
-        for_agent, for_user = capture(job, payload, workspace)
+    switches, event = workspace.config.section("claude"), payload["hook_event_name"]
+    results = []
+    for job in jobs:
+        try:
+            if switches.flag(switch_for(job), True):
+                results.append(_do(job, payload, workspace, files))
+        except Exception as error:
+            _log(error, event, workspace)
+        if results and results[-1].denial:
+            decision = {
+                "permissionDecision": "deny",
+                "permissionDecisionReason": results[-1].denial,
+            }
+            return {"hookSpecificOutput": {"hookEventName": event, **decision}}
+    for_user = " ".join(told.for_user for told in results if told.for_user)
+    for_agent = _fitted("\n".join(told.for_agent for told in results if told.for_agent))
     reply: Payload = {"systemMessage": for_user} if for_user else {}
-    event = payload["hook_event_name"]
     # On Stop, any context would make the agent go on working.
     if for_agent and event != "Stop":
         reply["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": for_agent}
     return reply
 
 
-def _reminder(job: str, payload: Payload, workspace: Workspace) -> str:
+def _do(job: str, payload: Payload, workspace: Workspace, files: list[str]) -> _Told:
+    """Each job imports only what it needs."""
     if job == "briefing":
         from lifecycle.integrations.claude.briefing import on_start
 
-        _refresh_state(workspace)
-        return on_start(payload, workspace)
+        if payload["hook_event_name"] == "SessionStart":
+            _refresh_state(workspace)
+        return _Told(on_start(payload, workspace))
     if job == "file":
         from lifecycle.integrations.claude.file_context import on_file
 
-        return on_file(payload, workspace)
-    from lifecycle.integrations.claude.dead_ends import on_prompt
+        texts = (on_file(payload | {"tool_input": {"file_path": f}}, workspace) for f in files)
+        return _Told("\n".join(filter(None, texts)))
+    if job == "dead_ends":
+        from lifecycle.integrations.claude.dead_ends import on_prompt
 
-    return on_prompt(payload, workspace)
+        return _Told(on_prompt(payload, workspace))
+    if job == "worktree":
+        from lifecycle.integrations.claude.notes import leave_note
+
+        # The MCP server stays where it was started, so it learns here where the call comes from.
+        if (place := place_for(payload)) != place_for({}):
+            leave_note(f"call {text_at(payload, 'tool_use_id')}", place)
+        return _Told()
+    return _capture(job, payload, workspace)
+
+
+def _capture(job: str, payload: Payload, workspace: Workspace) -> _Told:
+    if job == "cleared_plan":
+        from lifecycle.integrations.claude.cleared_plan import as_approval
+
+        approval = as_approval(payload)
+        return _capture("plan", approval, workspace) if approval else _Told()
+    from lifecycle.integrations.claude.capturing import capture
+
+    notice = capture(job, payload, workspace)
+    return _Told(notice.for_agent, notice.for_user)
+
+
+def _fitted(text: str) -> str:
+    """Whole lines only, since each quotes a record."""
+    while size(text) > _MAX_CONTEXT:
+        text = text.rpartition("\n")[0]
+    return text
 
 
 def _refresh_state(workspace: Workspace) -> None:
@@ -47,6 +100,10 @@ def _refresh_state(workspace: Workspace) -> None:
 
         refresh_if_kept(workspace)
     except Exception as error:
-        from lifecycle.integrations.claude.failures import log_failure
+        _log(error, "SessionStart", workspace)
 
-        log_failure(error, "SessionStart", workspace.root)
+
+def _log(error: Exception, event: str, workspace: Workspace) -> None:
+    from lifecycle.integrations.claude.failures import log_failure
+
+    log_failure(error, event, workspace.root)

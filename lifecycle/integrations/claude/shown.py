@@ -67,7 +67,8 @@ def first_showings(
     lines, left_out = [], 0
     for record in records:
         parts = ("why",) if record["status"] == "rejected" else ("decision", "caveats", "scope")
-        fitting = (line for line in (quoted(record, *parts), quoted(record)) if size(line) <= room)
+        forms = (quoted(record, *parts, "inferred"), quoted(record, "inferred"))
+        fitting = (line for line in forms if size(line) <= room)
         if (line := next(fitting, None)) is None:
             left_out += 1
         elif conversation.claim(record["id"]):

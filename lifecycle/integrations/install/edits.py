@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import resources
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -44,6 +45,23 @@ class Plan(NamedTuple):
     notes: Sequence[str] = ()
 
 
+def unparsable(name: str, problem: object) -> BadInput:
+    return BadInput(
+        "bad_settings",
+        f"{name} cannot be merged into: {problem}.",
+        "Nothing was changed. Correct the file and retry.",
+    )
+
+
+def template(name: str) -> str:
+    return (resources.files(__package__) / "templates" / name).read_text("utf-8")
+
+
+def saved_text(root: Path, name: str) -> str:
+    """Empty if there is no such file."""
+    return decode(_bytes_in(within(root / name, root), name) or b"", name).text
+
+
 def text_edit(root: Path, name: str, edit: Callable[[str], str]) -> Edit:
     """`edit` is given the file's text, empty if there is none. An empty result removes the file.
 
@@ -59,7 +77,9 @@ def text_edit(root: Path, name: str, edit: Callable[[str], str]) -> Edit:
         return Edit(path, before, saved.encode(text))
     if path != root / name:
         # Deleting what a symbolic link leads to would break the link.
-        return Edit(path, before, saved.encode("{}\n" if name.endswith(".json") else ""))
+        return Edit(
+            path, before, saved.encode("{}\n" if name.endswith((".json", ".jsonc")) else "")
+        )
     return Edit(path, before, None, folders=path.parents[: name.count("/")])
 
 

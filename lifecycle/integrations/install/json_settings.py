@@ -5,17 +5,20 @@ import re
 from collections.abc import Callable
 from typing import Any, Final, NamedTuple
 
-from lifecycle.integrations.install.refusal import unparsable
+from lifecycle.integrations.install.edits import unparsable
 
 Settings = dict[str, Any]
 
 _DECODER: Final = json.JSONDecoder()
 _SPACE: Final = re.compile(r"\s*")
+_STRING: Final = r'"(?:[^"\\\n]|\\.)*"?'
+_COMMENT: Final = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
+_TRAILING_COMMA: Final = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 _KEY_END: Final = re.compile(r"\s*:\s*")
 
 
 class _Member(NamedTuple):
-    #: The white space before it.
+    #: The white space and comments before it.
     lead: str
     key: str | None
     #: The key and its colon as written; empty in an array.
@@ -24,18 +27,23 @@ class _Member(NamedTuple):
     value: Any
 
 
-def edited(text: str, name: str, edit: Callable[[Settings], None]) -> str:
+def edited(
+    text: str, name: str, edit: Callable[[Settings], None], *, comments: bool = False
+) -> str:
     """The text after `edit` has changed the settings in place. Empty if it left nothing."""
-    old, new = _parsed(text, name), _parsed(text, name)
+    old, new = (parsed(text, name, comments=comments) for _ in range(2))
     edit(new)
     if new == old:
         return text
-    if not new:
+    if not new and _plain(text) == text:
         return ""
     indent = re.search(r"\n([ \t]+)\S", text)
-    body = text.strip()
-    rewritten = _rewritten(body, old, new, "", indent[1] if indent else "  ")
-    return text.replace(body, rewritten, 1) if body else f"{rewritten}\n"
+    start, end = _plain(text).find("{"), _plain(text).rfind("}") + 1
+    body = _rewritten(text[max(start, 0) : end], old, new, "", indent[1] if indent else "  ")
+    result = text[:start] + body + text[end:] if end else f"{text.lstrip()}{body}\n"
+    if _comments(result) != _comments(text) or parsed(result, name, comments=comments) != new:
+        raise unparsable(name, "a comment stands in or right above what would change")
+    return result
 
 
 def table_at(settings: Settings, key: str, name: str) -> Settings:
@@ -53,12 +61,13 @@ def put(settings: Settings, key: str, value: object, *, was_filled: bool) -> Non
         del settings[key]
 
 
-def _parsed(text: str, name: str) -> Settings:
+def parsed(text: str, name: str, *, comments: bool = False) -> Settings:
     def unique(pairs: list[tuple[str, Any]]) -> Settings:
         if len(table := dict(pairs)) < len(pairs):
             raise ValueError("an object has the same key twice")
         return table
 
+    text = _plain(text) if comments else text
     try:
         settings = json.loads(text if text.strip() else "{}", object_pairs_hook=unique)
     except json.JSONDecodeError as error:
@@ -70,13 +79,30 @@ def _parsed(text: str, name: str) -> Settings:
     return settings
 
 
+def _plain(text: str) -> str:
+    """With spaces in place of comments and trailing commas, so that all else keeps its position."""
+
+    def blank(found: re.Match[str]) -> str:
+        return found[0] if found[0][0] == '"' else re.sub(r".", " ", found[0])
+
+    return _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, text))
+
+
+def _comments(text: str) -> list[str]:
+    return [found for found in _COMMENT.findall(text) if found[0] != '"']
+
+
 def _rewritten(text: str, old: Any, new: Any, margin: str, indent: str) -> str:
     if old == new:
         return text
-    if not (old and new and type(old) is type(new) and isinstance(new, dict | list)):
+    if not (type(old) is type(new) and isinstance(new, dict | list) and text):
         return _dumped(new, margin, indent)
-    members = _members(text)
-    lead = members[-1].lead if len(members) > 1 else members[0].lead or " "
+    members = _members(text) if old else []
+    # What follows the last member: white space, comments, a trailing comma.
+    closing = text[len(_plain(text)[:-1].rstrip()) :]
+    if not (old and new) and not _comments(closing):
+        return _dumped(new, margin, indent)
+    lead = _lead(members) if members else f"\n{margin}{indent}"
     inner = lead.rpartition("\n")[2]
     parts = []
     for key, value in new.items() if isinstance(new, dict) else ((None, item) for item in new):
@@ -90,8 +116,14 @@ def _rewritten(text: str, old: Any, new: Any, margin: str, indent: str) -> str:
         else:
             label = "" if key is None else f"{json.dumps(key)}: "
             parts.append(lead + label + _dumped(value, inner, indent if "\n" in lead else None))
-    closing = text[len(text[:-1].rstrip()) :]
-    return text[0] + ",".join(parts) + closing
+    return text[0] + ",".join(parts) + (closing if parts else closing.removeprefix(","))
+
+
+def _lead(members: list[_Member]) -> str:
+    """The white space to put before a new member."""
+    lead = members[-1].lead if len(members) > 1 else members[0].lead or " "
+    _, line_end, margin = _plain(lead).rpartition("\n")
+    return line_end + margin
 
 
 def _dumped(value: object, margin: str, indent: str | None) -> str:
@@ -100,18 +132,18 @@ def _dumped(value: object, margin: str, indent: str | None) -> str:
 
 def _members(text: str) -> list[_Member]:
     """Of an object or array that is valid and not empty."""
-    members = []
+    members, plain = [], _plain(text)
     position = 0
     while position < len(text) - 1:
-        start = value_start = _past(_SPACE, text, position + 1)
+        start = value_start = _past(_SPACE, plain, position + 1)
         key = None
         if text[0] == "{":
-            key, key_end = _DECODER.raw_decode(text, start)
-            value_start = _past(_KEY_END, text, key_end)
-        value, end = _DECODER.raw_decode(text, value_start)
+            key, key_end = _DECODER.raw_decode(plain, start)
+            value_start = _past(_KEY_END, plain, key_end)
+        value, end = _DECODER.raw_decode(plain, value_start)
         lead, label = text[position + 1 : start], text[start:value_start]
         members.append(_Member(lead, key, label, text[value_start:end], value))
-        position = _past(_SPACE, text, end)
+        position = _past(_SPACE, plain, end)
     return members
 
 

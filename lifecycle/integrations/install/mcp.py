@@ -1,69 +1,127 @@
-"""The server's entry in the project settings of Claude Code, Cursor and Codex."""
+"""The MCP server's entry in each host's project settings."""
 
+import re
 import tomllib
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
-from lifecycle.integrations.install.edits import Edit, text_edit
-from lifecycle.integrations.install.json_settings import Settings, edited, put, table_at
-from lifecycle.integrations.install.refusal import unparsable
-from lifecycle.project.workspace import Workspace
+from lifecycle.integrations.install.edits import unparsable
+from lifecycle.integrations.install.hosts import Host
+from lifecycle.integrations.install.json_settings import Settings, edited, parsed, put, table_at
+from lifecycle.integrations.install.launcher import as_arguments
 
-CLIENTS: Final = {
-    "claude": ".mcp.json",
-    "cursor": ".cursor/mcp.json",
-    "codex": ".codex/config.toml",
-}
+PROPOSE_ONLY: Final = "--propose-only"
 
 _SERVER: Final = "adrl"
-_DEFAULT_COMMAND: Final = ("adrl", "mcp")
+#: Codex passes a server only the variables that its entry names.
+_VARIABLES: Final = [
+    *("ADRL_ACTOR", "ADRL_DIR", "ADRL_ROOT", "ADRL_CACHE_DIR", "ADRL_CONFIG_DIR", "ADRL_DEBUG"),
+    *("ADRL_MODEL", "ADRL_GRAPH_URL", "ADRL_EMBEDDING_MODEL", "ADRL_EMBEDDING_DIMENSIONS"),
+    *("ADRL_LLM_MODEL", "ADRL_LLM_TIMEOUT", "ADRL_LLM_DEADLINE"),
+    *("OPENAI_BASE_URL", "OPENAI_API_KEY", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"),
+]
+# Neither host promises to start a server in the project.
+_IN_WORKSPACE: Final = {"env": {"ADRL_ROOT": "${workspaceFolder}"}}
 _FIRST_KEYS: Final[dict[str, Settings]] = {
     "claude": {"type": "stdio"},
-    # Cursor does not promise to start a server in the project.
-    "cursor": {"env": {"ADRL_ROOT": "${workspaceFolder}"}},
-    "codex": {},
+    "cursor": _IN_WORKSPACE,
+    "opencode": {"type": "local"},
+    "vscode": {"type": "stdio", **_IN_WORKSPACE},
 }
+_GRACE_KEY: Final = "mcp_optional_startup_grace_ms"
+# `required = true` also makes Codex wait, but then it does not start at all without adrl.
+_GRACE: Final = f"{_GRACE_KEY} = 30000  # adrl: wait for the server's tools\n"
+_GRACE_LINE: Final = re.compile(rf"(?m)^{_GRACE_KEY} *=.*# adrl\b.*\n")
 
 
-def clients_in_use(workspace: Workspace) -> list[str]:
-    """Claude Code, and each other client that has a folder in the project."""
-    return [name for name, file in CLIENTS.items() if (workspace.root / file).parent.is_dir()]
+class ServerOptions(NamedTuple):
+    launcher: Sequence[str] = ()
+    actors: Sequence[str] = ()
+    read_only: bool = False
+    #: None keeps an entry's access as it is, and makes a new one propose only.
+    propose_only: bool | None = None
 
 
-def server_change(
-    workspace: Workspace, client: str, *, command: Sequence[str] = (), remove: bool = False
-) -> Edit:
-    """An entry that is there already keeps the user's edits; `command` replaces how it starts."""
-    name = CLIENTS[client]
-    key = "mcp_servers" if client == "codex" else "mcpServers"
-    program, *arguments = command or _DEFAULT_COMMAND
+def with_server(text: str, host: Host, name: str, options: ServerOptions | None) -> str:
+    """Our entry keeps the user's edits. With no `options`, it is removed."""
 
     def edit(settings: Settings) -> None:
-        servers = table_at(settings, key, name)
+        servers = table_at(settings, host.server_key, name)
         had_servers = bool(servers)
-        if remove:
+        if options is None:
             servers.pop(_SERVER, None)
-        elif command or _SERVER not in servers:
-            entry = table_at(servers, _SERVER, name) or _FIRST_KEYS[client]
-            servers[_SERVER] = entry | {"command": program, "args": arguments}
-        put(settings, key, servers, was_filled=had_servers)
+        else:
+            servers[_SERVER] = _entry(table_at(servers, _SERVER, name), host, options)
+        put(settings, host.server_key, servers, was_filled=had_servers)
 
-    def edit_toml(text: str) -> str:
-        try:
-            settings = tomllib.loads(text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise unparsable(name, f"it is not valid TOML ({error})") from None
-        before = table_at(settings, key, name).get(_SERVER)
-        edit(settings)
-        after = settings.get(key, {}).get(_SERVER)
-        return text if before == after else _with_entry(text, key, after)
-
-    return text_edit(
-        workspace.root, name, edit_toml if client == "codex" else lambda t: edited(t, name, edit)
-    )
+    if host.name != "codex":
+        return edited(text, name, edit, comments=host.takes_comments)
+    settings = _toml(text, name)
+    before = table_at(settings, host.server_key, name).get(_SERVER)
+    edit(settings)
+    after = settings.get(host.server_key, {}).get(_SERVER)
+    text = text if before == after else _with_toml_entry(text, host.server_key, after)
+    if after is None:
+        return _GRACE_LINE.sub("", text)
+    return text if _GRACE_KEY in settings else _with_grace(text)
 
 
-def _with_entry(text: str, key: str, entry: Settings | None) -> str:
+def server_command(text: str, host: Host, name: str) -> list[str]:
+    """How our entry starts the server. Empty if there is none."""
+    is_toml = host.name == "codex"
+    settings = _toml(text, name) if is_toml else parsed(text, name, comments=host.takes_comments)
+    return _command_in(table_at(table_at(settings, host.server_key, name), _SERVER, name))
+
+
+def _command_in(entry: Settings) -> list[str]:
+    command, arguments = entry.get("command") or [], entry.get("args")
+    words = command if isinstance(command, list) else [command]
+    return [str(word) for word in (*words, *(arguments if isinstance(arguments, list) else ()))]
+
+
+def _entry(old: Settings, host: Host, options: ServerOptions) -> Settings:
+    entry = old or _FIRST_KEYS.get(host.name, {})
+    if not old or options != ServerOptions():
+        words = _command(_command_in(old), options)
+        start = {"command": words[0], "args": words[1:]}
+        entry = entry | ({"command": words} if host.name == "opencode" else start)
+    if host.name == "codex":
+        wanted = {"startup_timeout_sec": 30, "env_vars": _VARIABLES}
+        entry = entry | {key: value for key, value in wanted.items() if key not in entry}
+    return entry
+
+
+def _command(old: list[str], options: ServerOptions) -> list[str]:
+    at = old.index("mcp") if "mcp" in old else 0
+    launcher, flags = old[:at] or ["adrl"], old[at + 1 :] if at else []
+    if options.launcher:
+        launcher = as_arguments(options.launcher)
+    was_limited = not old or PROPOSE_ONLY in flags or "--read-only" in flags
+    if options.actors or options.read_only:
+        flags = [word for actor in options.actors for word in ("--actor", actor)]
+        flags += ["--read-only"] if options.read_only else []
+    elif options.propose_only is not None:
+        flags = [flag for flag in flags if flag != "--read-only"]
+    flags = [flag for flag in flags if flag != PROPOSE_ONLY]
+    is_limited = was_limited if options.propose_only is None else options.propose_only
+    flags += [PROPOSE_ONLY] if is_limited and "--read-only" not in flags else []
+    return [*launcher, "mcp", *flags]
+
+
+def _toml(text: str, name: str) -> Settings:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise unparsable(name, f"it is not valid TOML ({error})") from None
+
+
+def _with_grace(text: str) -> str:
+    """A top-level key must stand above every table, but below a `#:schema` line."""
+    at = text.find("\n") + 1 if text.startswith("#:") else 0
+    return text[:at] + _GRACE + text[at:]
+
+
+def _with_toml_entry(text: str, key: str, entry: Settings | None) -> str:
     import tomlkit
     from tomlkit.items import InlineTable
 
@@ -73,7 +131,8 @@ def _with_entry(text: str, key: str, entry: Settings | None) -> str:
         del servers[_SERVER]
         return _without_last_gap(tomlkit.dumps(document), text)
     if _SERVER in servers:
-        servers[_SERVER].update(command=entry["command"], args=entry["args"])
+        old = servers[_SERVER]
+        old.update({name: value for name, value in entry.items() if old.get(name) != value})
     elif isinstance(servers, InlineTable):
         servers[_SERVER] = entry
     else:

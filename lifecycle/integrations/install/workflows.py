@@ -71,7 +71,7 @@ def installed_source() -> str:
 
 
 def _template(name: str) -> str:
-    folder = resources.files(__package__) / "workflow_templates"
+    folder = resources.files(__package__) / "templates"
     steps = (folder / "install-steps.yml").read_text("utf-8")
     return (folder / name).read_text("utf-8").replace("%INSTALL%\n", steps)
 

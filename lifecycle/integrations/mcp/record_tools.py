@@ -47,6 +47,7 @@ class RecordTools:
         paths: Annotated[Sequence[str], Field(description="Relative to the project's root.")] = (),
         topic: Annotated[str, Field(description="The task, in a sentence.")] = "",
         budget: Annotated[int, Field(ge=0, description="In characters.")] = DEFAULT_BUDGET,
+        infer: Annotated[bool, Field(description="Also records that only seem to apply.")] = True,
     ) -> Bindings:
         """List the decisions that bind some files or a task, and the rejected ones to avoid.
 
@@ -55,10 +56,10 @@ class RecordTools:
         if not paths and not topic.strip():
             raise BadInput("bad_input", "Nothing was asked about.", "Give `paths` or a `topic`.")
         with self._project.queries() as queries:
-            found = queries.context(paths, topic=topic, budget=budget)
+            found = queries.context(paths, topic=topic, budget=budget, infer=infer)
         # Whole decisions would overrun the budget that the shortened text was fitted to.
         share = max(budget // (len(found.records) or 1), 1)
-        records = [r | {"decision": shorten(r["decision"], share)} for r in found.records]
+        records = [r | {"decision": shorten(r["excerpt"], share)} for r in found.records]
         return Bindings.model_validate({"records": records, "omitted": found.omitted})
 
     def detect(
@@ -81,7 +82,10 @@ class RecordTools:
         consequences: Sequence[str] = (),
         scope: Annotated[
             Sequence[str],
-            Field(description="Globs of the files that it binds. `**` is every file."),
+            Field(
+                description="Globs of the files that it binds; `**` is every file, `!glob` an"
+                " exception. With none, adrl infers them."
+            ),
         ] = (),
         supersedes: Annotated[
             Sequence[RecordId], Field(description="Records that it retires once it is accepted.")
@@ -148,16 +152,13 @@ class RecordTools:
             raise BadInput("bad_input", message, "To name successors, send `supersede`.")
         options, service = self._project.writing_as(actor, key), self._project.records()
         if event == "accept":
-            outcome = await service.accept_adr(id, **options)
+            outcome = await service.accept_adr(id, reason, **options)
         elif event == "supersede":
-            outcome = await service.supersede_by(id, by, **options)
+            outcome = await service.supersede_by(id, by, reason, **options)
         else:
             moves = {"reject": service.reject_adr, "deprecate": service.deprecate_adr}
             outcome = await moves.get(event, service.undo)(id, reason, **options)
-        written = Written.model_validate(outcome.as_json())
-        if reason and event in ("accept", "supersede"):
-            written.warnings.append(f"`{event}` takes no `reason`, so it was not kept.")
-        return written
+        return Written.model_validate(outcome.as_json())
 
     async def verdict(
         self,

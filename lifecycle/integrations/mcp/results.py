@@ -1,6 +1,6 @@
 """The tools' results. Their keys are those of the commands' `--json`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -64,6 +64,10 @@ class Binding(Summary):
     caveats: list[str]
     why: str = Field(description="Why it was rejected, if it was.")
     matched: str = Field(description="Why it applies.")
+    basis: Literal["scope", "cited", "mentioned", "inferred"] = Field(
+        description="Only `scope` was declared by a person."
+    )
+    confidence: float
 
 
 class Bindings(BaseModel):

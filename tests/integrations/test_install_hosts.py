@@ -1,0 +1,152 @@
+"""What the installed entries do: launchers, upgrades, access, and the copy for sub-folders."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SHARED, LOCAL = ".claude/settings.json", ".claude/settings.local.json"
+HOOK_FILES = {
+    "claude": SHARED,
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+    "vscode": ".github/hooks/adrl.json",
+}
+
+
+def read(project, name):
+    return json.loads((project.root / name).read_text())
+
+
+def commands(project, name):
+    groups = [group for groups in read(project, name)["hooks"].values() for group in groups]
+    return [hook["command"] for group in groups for hook in group.get("hooks", [group])]
+
+
+def program(project, path, script):
+    file = project.write(path, f"#!/bin/sh\n{script}\n")
+    file.chmod(0o755)
+    return file
+
+
+def shell(command, project):
+    environment = {"PATH": "/usr/bin:/bin", "CLAUDE_PROJECT_DIR": str(project.root / "my tools")}
+    options = {"env": environment, "cwd": project.root, "capture_output": True, "text": True}
+    return subprocess.run(command, shell=True, **options)
+
+
+def older_hooks(command):
+    hook = {"type": "command", "command": command, "timeout": 7}
+    matcher = "Read|Edit|Write|MultiEdit|NotebookEdit"
+    return {"PreToolUse": [{"matcher": matcher, "hooks": [hook]}], "Stop": [{"hooks": [hook]}]}
+
+
+@pytest.mark.parametrize("host", HOOK_FILES)
+def test_no_hook_exits_two_when_its_launcher_does(project, host):
+    launcher = program(project, "../uv", "exit 2")
+    project.json("install", host, "--command", f"{launcher} run adrl")
+    assert {shell(line, project).returncode for line in commands(project, HOOK_FILES[host])} <= {
+        0,
+        1,
+    }
+
+
+@pytest.mark.parametrize(
+    "launcher",
+    [
+        "{tools}/adrl",
+        "'{tools}/adrl'",
+        "$CLAUDE_PROJECT_DIR/adrl",
+        '"$CLAUDE_PROJECT_DIR"/adrl',
+        "cd 'my tools' && ./adrl",
+        '"$(pwd)/my tools/adrl"',
+    ],
+)
+def test_a_path_with_spaces_is_quoted(project, launcher):
+    tools = program(project, "my tools/adrl", 'echo "$@"').parent
+    project.json("install", "claude", "--command", launcher.format(tools=tools))
+    assert {shell(line, project).stdout for line in commands(project, SHARED)} == {"hook claude\n"}
+    assert not project.json("install", "claude")["changed"]
+
+
+def test_a_launcher_that_needs_a_shell_gets_one_for_the_server(project):
+    program(project, "tools/adrl", 'echo "$@"')
+    project.json("install", "mcp", "--command", "cd tools && ./adrl")
+    entry = read(project, ".mcp.json")["mcpServers"]["adrl"]
+    assert subprocess.check_output([entry["command"], *entry["args"]]) == b"mcp --propose-only\n"
+
+
+def test_older_hooks_are_upgraded_and_keep_their_launcher_and_edits(project):
+    project.write(SHARED, json.dumps({"hooks": older_hooks("uv run adrl hook claude --dir d")}))
+    project.json("install", "claude")
+    start = "uv run adrl hook claude --dir d"
+    assert set(commands(project, SHARED)) == {f"{start}; exit 0", f"{start} || exit 1"}
+    (group,) = read(project, SHARED)["hooks"]["PreToolUse"]
+    assert ("Bash" in group["matcher"].split("|"), group["hooks"][0]["timeout"]) == (True, 7)
+    assert read(project, LOCAL) == read(project, SHARED)
+
+
+def test_the_copy_for_sub_folders_follows_the_shared_hooks_and_is_never_committed(project):
+    project.json("install", "claude")
+    project.json("install", "claude", "--command", "uv run adrl")
+    assert read(project, LOCAL) == read(project, SHARED)
+    assert project.git("status", "--short", "-uall") == f"?? {SHARED}"
+    project.json("install", "claude", "--remove")
+    assert "adrl" not in (project.root / ".git/info/exclude").read_text()
+
+
+@pytest.mark.parametrize("kind", ["own launcher", "committed", "broken"])
+def test_local_settings_that_are_not_our_copy_are_left_alone(project, kind):
+    project.write(LOCAL, "{" if kind == "broken" else "{}")
+    if kind == "own launcher":
+        project.json("install", "claude", "--local", "--command", "poetry run adrl")
+    if kind == "committed":
+        project.commit()
+    before = project.snapshot()
+    project.json("install", "claude")
+    assert project.snapshot()[LOCAL] == before[LOCAL]
+    project.json("install", "claude", "--remove")
+    assert project.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("old", "flags", "new"),
+    [
+        (None, "", "mcp --propose-only"),
+        (None, "--full-access", "mcp"),
+        ("mcp", "", "mcp"),
+        ("mcp", "--actor lisa", "mcp --actor lisa"),
+        ("mcp --actor lisa", "--propose-only", "mcp --actor lisa --propose-only"),
+        ("mcp --propose-only", "--actor lisa", "mcp --actor lisa --propose-only"),
+        ("mcp --propose-only", "--full-access", "mcp"),
+        ("mcp --read-only", "--command adrl", "mcp --read-only"),
+        ("mcp --read-only", "--actor lisa", "mcp --actor lisa --propose-only"),
+    ],
+)
+def test_a_new_server_only_proposes_and_an_old_one_keeps_its_access(project, old, flags, new):
+    if old:
+        entry = {"command": "adrl", "args": old.split()}
+        project.write(".mcp.json", json.dumps({"mcpServers": {"adrl": entry}}))
+    project.json("install", "mcp", *flags.split())
+    assert read(project, ".mcp.json")["mcpServers"]["adrl"]["args"] == new.split()
+
+
+def test_codex_is_given_every_variable_that_the_server_may_read(project):
+    project.json("install", "codex")
+    config = (project.root / ".codex/config.toml").read_text()
+    source = Path(__file__).resolve().parents[2]
+    files = [*source.glob("lifecycle/**/*.py"), *source.glob("detectors/**/*.py")]
+    reading = r'(?:environ\.get\(|user_setting\(.*|_user_folder\()"(ADRL_\w+)"'
+    read_anywhere = {name for file in files for name in re.findall(reading, file.read_text())}
+    for_hooks = {"ADRL_HOOKS", "ADRL_ROLE", "ADRL_EPIC"}
+    assert "ADRL_GRAPH_URL" in read_anywhere
+    assert [name for name in read_anywhere - for_hooks if f'"{name}"' not in config] == []
+
+
+def test_an_untrusted_project_is_told_that_codex_ignores_it(project, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(project.root.parent))
+    assert "does not trust" in project.run("install", "mcp", "--client", "codex").err
+    project.write("../config.toml", f'[projects."{project.root}"]\ntrust_level = "trusted"\n')
+    assert "does not trust" not in project.run("install", "codex").err

@@ -24,6 +24,8 @@ OPTIONS = {
     },
 }
 
+WEAKNESSES = {"sqlite": "Its tests need a schema.", "counter": "The two tables can drift apart."}
+
 JSON_STORE = """\
 import json, os
 
@@ -80,12 +82,18 @@ def planner(epic: str, context: Json) -> list[Json]:
             for name, (title, approach) in OPTIONS[epic].items()
         ]
         return [action("options", options=options)]
-    choice = next(option["id"] for option in context["options"] if not option["failure"])
-    scores = dict.fromkeys(("constraints", "farley", "adzic", "debt", "learnings"), 0.8)
-    passes = [action("evaluate", option=choice, viable=True, scores=scores)] * 3
+    stable = [option for option in context["options"] if option["standing"] == "stable"]
+    choice = max(stable, key=lambda option: sum(option["means"].values()))["id"]
     signal = "lisa_redecide" if context["hypothesis"] else "lisa_ready"
     why = "It is the simplest option that meets every known constraint."
-    return [*passes, action(signal, option=choice, rationale=why, scope=[f"{epic}.py"])]
+    return [action(signal, option=choice, rationale=why, scope=[f"{epic}.py"])]
+
+
+def one_pass(option: str) -> list[Json]:
+    weakness = WEAKNESSES.get(option, "")
+    names = ("constraints", "farley", "adzic", "debt", "learnings")
+    scores = dict.fromkeys(names, 0.8) | ({"farley": 0.6} if weakness else {})
+    return [action("evaluate", option=option, viable=True, scores=scores, notes=weakness)]
 
 
 def implementer(epic: str, context: Json) -> list[Json]:
@@ -149,4 +157,6 @@ def releaser(epic: str, context: Json) -> list[Json]:
 if __name__ == "__main__":
     brief = json.load(sys.stdin)
     agents = {agent.__name__: agent for agent in (planner, implementer, reviewer, releaser)}
-    print(json.dumps({"actions": agents[brief["role"]](brief["id"], brief["context"])}))
+    agent, option = agents[brief["role"]], brief["evaluate"]
+    actions = one_pass(option) if option else agent(brief["id"], brief["context"])
+    print(json.dumps({"actions": actions}))

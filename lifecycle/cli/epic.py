@@ -1,5 +1,7 @@
 """The `epic` commands."""
 
+from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,8 +11,8 @@ from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
 from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.core.errors import BadInput
+from lifecycle.planning.results import EpicResult, Json
 from lifecycle.planning.service import SyncEpicService
-from lifecycle.planning.views import Document
 
 _id = click.argument("id")
 _llm = click.option("--llm", is_flag=True, help="Ask the LLM, within the epic's budget.")
@@ -31,13 +33,13 @@ def _epics(app: App) -> SyncEpicService:
     return SyncEpicService(workspace=app.workspace)
 
 
-def _input(app: App, **flags: Any) -> Document:
+def _input(app: App, **flags: Any) -> Json:
     """What --input held. Flags win over it."""
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     return {**(app.payload or {}), **given}
 
 
-def _report(app: App, result: Document, text: str) -> None:
+def _report(app: App, result: EpicResult, text: str) -> None:
     for warning in result["warnings"]:
         output.warn(warning)
     lines = [text if result["changed"] else f"Nothing to do: {result['id']} is {result['state']}."]
@@ -172,7 +174,10 @@ def triage(app: App, id: str, item: str | None, as_: str | None, future: str | N
     "signal", shell_complete=lambda ctx, param, typed: [s for s in SENDERS if s.startswith(typed)]
 )
 @click.option("--reason", help="For rework, block, defer and cancel.")
-def send(app: App, id: str, signal: str, reason: str | None) -> None:
+@click.option("--evidence", help="For ralph_blocked, bart_fail_viability and bart_fail_adr.")
+@click.option("--constraint", help="For the same three: the limit that was found.")
+@click.option("--answer", help="For resume: the answer to an escalation.")
+def send(app: App, id: str, signal: str, **flags: str | None) -> None:
     """Move an epic. `adrl epic next` says which signals it can take.
 
     \b
@@ -180,7 +185,7 @@ def send(app: App, id: str, signal: str, reason: str | None) -> None:
       adrl epic signal E1 lisa_ready --actor lisa --input decision.yaml
       adrl epic signal E1 ralph_done --actor ralph --key E1-try-1
     """
-    result = _epics(app).signal(id, signal, _input(app, reason=reason), **app.options)
+    result = _epics(app).signal(id, signal, _input(app, **flags), **app.options)
     _report(app, result, epic_text.moved(result))
 
 
@@ -220,9 +225,9 @@ def list_epics(app: App, page: str | None) -> None:
     if app.json:
         output.print_json(rows)
     elif rows:
-        columns = ("id", "state", "fidelity", "lane", "adr", "title")
+        cells = itemgetter("id", "state", "fidelity", "lane", "adr", "title")
         headers = ("Epic", "State", "Fidelity", "Lane", "ADR", "Title")
-        output.print_table(headers, ([row[name] for name in columns] for row in rows))
+        output.print_table(headers, map(cells, rows))
     else:
         output.tell("There are no epics yet. Start one with `adrl epic add`.")
 
@@ -253,3 +258,31 @@ def handoff(app: App, id: str) -> None:
     if result["changed"] and not app.dry_run:
         output.tell(f"Restored {result['path']}.")
     app.emit(result, result["text"].rstrip("\n"))
+
+
+@command("merge", group=epic)
+@click.option("--install", is_flag=True, help="Have git do this by itself, in this clone.")
+@click.option("--driver", nargs=4, hidden=True)
+def merge_files(app: App, install: bool, driver: tuple[str, str, str, str] | None) -> int:
+    """Resolve git's conflicts in epics, handoffs and the debt register. Exits 1 if any is left.
+
+    \b
+    Examples:
+      git merge feature || adrl epic merge
+      adrl epic merge --install
+    """
+    from lifecycle.planning import merge
+
+    if driver:
+        merge.run_as_driver(Path(driver[0]), Path(driver[1]), Path(driver[2]), driver[3])
+        return 0
+    if install:
+        changed = merge.install_driver(app.workspace)
+        advice = " Commit .gitattributes, and run this once in each clone." if changed else ""
+        app.emit({"changed": changed}, f"git now merges epics with adrl.{advice}")
+        return 0
+    result = merge.resolve_conflicts(app.workspace)
+    lines = [f"Merged and staged {name}." for name in result["merged"]]
+    lines += [f"{c['file']}: {c['message']} {c['hint']}" for c in result["conflicts"]]
+    app.emit(result, "\n".join(map(output.inert_line, lines)) or "git has no epic in conflict.")
+    return int(bool(result["conflicts"]))

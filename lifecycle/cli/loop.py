@@ -1,14 +1,16 @@
-"""The `loop` command."""
+"""The `loop` commands."""
 
 import shlex
+import shutil
 
 import click
 
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
-from lifecycle.planning.loop.runner import Loop
-from lifecycle.planning.views import Document
+from lifecycle.planning.loop.presets import COMMANDS, init_team
+from lifecycle.planning.loop.runner import Loop, Preview
+from lifecycle.planning.results import EpicSummary
 
 
 @click.group("loop")
@@ -16,9 +18,32 @@ def loop() -> None:
     """Drive the epics with a team of agents.
 
     \b
-    Example:
+    Examples:
+      adrl loop init --agent claude
       adrl loop run --commit
     """
+
+
+@command("init", group=loop)
+@click.option("--agent", required=True, type=click.Choice(list(COMMANDS)))
+@click.option("--dry-run", "preview", is_flag=True, help="Show the config, and write nothing.")
+def init(app: App, agent: str, preview: bool) -> None:
+    """Give every role that has no command one that runs this coding agent.
+
+    \b
+    Example:
+      adrl loop init --agent codex
+    """
+    result = init_team(app.workspace, agent, dry_run=preview)
+    if not result["changed"]:
+        text = "Nothing to do: every role has a command. Remove a role's table to replace it."
+    elif preview:
+        text = f"{result['config']}\nThis was a dry run: nothing was written."
+    else:
+        text = f"Wrote {' and '.join(result['files'])}. Read and commit, then run `adrl loop run`."
+    if shutil.which(agent) is None:
+        output.warn(f"`{agent}` is not on the PATH.")
+    app.emit(result, text)
 
 
 @command("run", group=loop)
@@ -46,16 +71,19 @@ def run(app: App, id: str | None, commit: bool, max_steps: int | None, preview: 
     lines = [_standing(epic) for epic in result["epics"]] or ["There are no epics."]
     if result["outcome"] == "step_cap":
         lines.append(f"Stopped after {len(result['steps'])} step(s). Run it again to go on.")
+    if tokens := sum(step["tokens"] for step in result["steps"]):
+        cost = sum(step["cost"] for step in result["steps"])
+        output.tell(f"The agents used {tokens:,} tokens{f', for ${cost:.2f}' if cost else ''}.")
     app.emit(result, "\n".join(lines))
     return int(result["outcome"] in ("blocked", "step_cap"))
 
 
-def _standing(epic: Document) -> str:
-    waits = f", waiting for the {epic['role']}" if epic["role"] else ""
+def _standing(epic: EpicSummary) -> str:
+    waits = f", waiting for {epic['waits_for']}" if epic["waits_for"] else ""
     return output.inert_line(f"{epic['id']} is {epic['state']}{waits}. {epic['reason']}")
 
 
-def _preview(coming: Document) -> str:
+def _preview(coming: Preview) -> str:
     if not coming["command"]:
         return (
             f"The {coming['role']} is next, and has no command."

@@ -1,134 +1,161 @@
 """`epic next`: all that an agent needs in order to take its turn."""
 
-import datetime as dt
-from collections.abc import Iterator
-from dataclasses import replace
+from typing import Final, cast
 
-from lifecycle.core.adr.case import Call
 from lifecycle.core.epic import inputs as epic_inputs
-from lifecycle.core.epic import machine as epic_machine
-from lifecycle.core.epic.case import EpicCase
 from lifecycle.core.epic.model import Epic
-from lifecycle.core.epic.payloads import PAYLOADS, Approval, Choice, Nothing, Payload
-from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus
+from lifecycle.core.epic.payloads import PAYLOADS
+from lifecycle.core.epic.plan import Plan
+from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, Role
 from lifecycle.core.errors import AdrlError, Refusal
+from lifecycle.planning.brief_types import (
+    Brief,
+    Context,
+    HandoffView,
+    HypothesisView,
+    InputSchema,
+    NothingDue,
+    PlanningContext,
+)
 from lifecycle.planning.constraints import constraints_on
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.handoff_text import PAUSE
-from lifecycle.planning.operations import case_for
+from lifecycle.planning.prospects import prospect_of
+from lifecycle.planning.results import EscalationView, NoteView, OptionView
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.turns import INPUTS_OF, turn_of
-from lifecycle.planning.views import Document, option_document, summary_of
+from lifecycle.planning.views import option_view, summary_of, without_scores
+
+_RULES: Final = ("max_iterations", "min_passes", "max_spread", "min_score")
+_ESCALATED: Final = (
+    "The planner has your escalation. Go on with the work that does not depend on the approach, "
+    "such as tests of the acceptance criteria."
+)
 
 
-def nothing_due() -> Document:
+def nothing_due() -> NothingDue:
     return {
-        **dict.fromkeys(("id", "state", "adr", "role", "actor")),
+        "id": None,
+        "state": None,
+        "adr": None,
+        "role": None,
+        "actor": None,
         "due": False,
         "task": "Nothing: no epic is open.",
         "meanwhile": {},
-        **{name: [] for name in ("allowed", "blocked", "inputs")},
+        "allowed": [],
+        "blocked": [],
+        "inputs": [],
         "context": {},
     }
 
 
-def brief_for(desk: EpicSession, epic: Epic) -> Document:
-    turn = turn_of(desk.plan, epic)
-    signals = [_prospect(desk, epic, signal) for signal in SENDERS]
-    is_paused = epic.state is EpicState.BLOCKED and epic.failure is not None
-    return summary_of(desk.plan, epic) | {
-        "actor": turn.role and desk.plan.rules.actors[turn.role][0],
+def brief_for(session: EpicSession, epic: Epic) -> Brief:
+    plan = session.plan
+    if plan.loop_call and plan.loop_call.option and plan.loop_call.epic == epic.id:
+        return _brief_for_a_pass(session, without_scores(epic), plan.loop_call.option)
+    turn = turn_of(plan, epic)
+    signals = [prospect_of(session, epic, signal) for signal in SENDERS]
+    ops = INPUTS_OF[turn.role] if turn.role else ()
+    return {
+        **summary_of(plan, epic),
+        "actor": plan.rules.actors[turn.role][0] if turn.role else turn.signer,
         "due": turn.is_due,
         "task": turn.task,
-        "meanwhile": {"implementer": PAUSE} if is_paused else {},
-        "allowed": [signal for signal in signals if "code" not in signal],
-        "blocked": [signal for signal in signals if "code" in signal],
-        "inputs": [
-            {"op": op, "schema": PAYLOADS[op].model_json_schema()}
-            for op in (INPUTS_OF[turn.role] if turn.role else ())
-            if _is_taken(epic, op)
-        ],
-        "context": planning_context(desk, epic) | _working_context(desk, epic),
+        "meanwhile": _meanwhile(epic),
+        "allowed": [signal for signal in signals if "to" in signal],
+        "blocked": [signal for signal in signals if "to" not in signal],
+        "inputs": [_schema_of(op) for op in ops if _is_taken(epic, op)],
+        "context": _context(session, epic),
     }
 
 
-def planning_context(desk: EpicSession, epic: Epic) -> Document:
-    """What an option is evaluated against."""
-    fields = {"title", "intent", "acceptance_criteria", "definition_of_done"}
+def planning_context(session: EpicSession, epic: Epic) -> PlanningContext:
     return {
-        **epic.model_dump(include=fields),
-        **constraints_on(desk, epic),
-        "quality": desk.settings.quality,
-        "options": [option_document(desk.plan, epic, option) for option in epic.options],
+        "title": epic.title,
+        "intent": epic.intent,
+        "acceptance_criteria": epic.acceptance_criteria,
+        "definition_of_done": epic.definition_of_done,
+        **constraints_on(session, epic),
+        "quality": session.settings.quality,
+        "options": _options(session.plan, epic),
+        "escalations": [cast(EscalationView, each.model_dump()) for each in epic.escalations],
     }
 
 
-def _working_context(desk: EpicSession, epic: Epic) -> Document:
-    rules, hypothesis = desk.plan.rules, desk.hypothesis(epic)
+def _brief_for_a_pass(session: EpicSession, epic: Epic, option_id: str) -> Brief:
+    """It leaves out whatever could give away a score, a rival or the planner's leaning."""
+    context = _context(session, epic)
+    context["options"] = [o for o in context["options"] if o["id"] == option_id or o["failure"]]
+    context["handoff"], context["notes"], context["feedback"] = None, [], []
+    if context["hypothesis"]:
+        context["hypothesis"]["rationale"] = ""
+    return {
+        **summary_of(session.plan, epic),
+        "actor": session.plan.rules.actors[Role.PLANNER][0],
+        "due": True,
+        "task": f"Make one pass on option {option_id}, with `evaluate`.",
+        "meanwhile": {},
+        "allowed": [],
+        "blocked": [],
+        "inputs": [_schema_of("evaluate")],
+        "context": context,
+    }
+
+
+def _options(plan: Plan, epic: Epic) -> list[OptionView]:
+    """A live option has only the passes that count, so that their number says what it lacks."""
+    views = [option_view(plan, epic, option) for option in epic.options]
+    for view in views:
+        view["passes"] = [made for made in view["passes"] if made["counts"] or view["failure"]]
+    return views
+
+
+def _meanwhile(epic: Epic) -> dict[str, str]:
+    if epic.state is not EpicState.BLOCKED:
+        return {}
+    if epic.failure:
+        return {"implementer": PAUSE}
+    return {"implementer": _ESCALATED} if epic.escalation and epic.escalation.constraint else {}
+
+
+def _context(session: EpicSession, epic: Epic) -> Context:
+    record = session.hypothesis(epic)
+    stated = record and record.model_dump(mode="json", include=set(HypothesisView.__annotations__))
     feedback = epic.items(FeedbackStatus.UNTRIAGED, FeedbackStatus.FIX_NOW)
-    stated = {"id", "title", "status", "decision", "rationale", "caveats"}
     return {
-        "hypothesis": hypothesis and hypothesis.model_dump(mode="json", include=stated),
-        "handoff": _handoff(desk, epic) if epic.layers else None,
-        "feedback": [i.model_dump(mode="json", include={"id", "text", "status"}) for i in feedback],
-        "notes": [note.model_dump() for note in epic.notes],
+        **planning_context(session, epic),
+        "hypothesis": cast(HypothesisView | None, stated),
+        "handoff": _handoff(session, epic),
+        "feedback": [{"id": i.id, "text": i.text, "status": i.status.value} for i in feedback],
+        "notes": [cast(NoteView, note.model_dump()) for note in epic.notes],
         "iterations": epic.iterations,
-        "rules": {
-            name: getattr(rules, name) for name in ("max_iterations", "min_passes", "max_spread")
-        },
+        "rules": {name: getattr(session.plan.rules, name) for name in _RULES},
         "future_epics": [
             {"id": other.id, "title": other.title}
-            for other in desk.plan.in_order()
-            if other.state is EpicState.PLANNED and other is not epic
+            for other in session.plan.in_order()
+            if other.state is EpicState.PLANNED and other.id != epic.id
         ],
+        "findings": [],
     }
 
 
-def _handoff(desk: EpicSession, epic: Epic) -> Document:
+def _handoff(session: EpicSession, epic: Epic) -> HandoffView | None:
     """The layers as they were fixed, whatever has been done to the file."""
-    handoff = Handoff(desk, epic)
+    if epic.layers is None:
+        return None
+    handoff = Handoff(session, epic)
     try:
         working = handoff.working
     except AdrlError as error:
-        desk.workspace.warn(error.message)
+        session.workspace.warn(error.message)
         working = ""
-    layers = epic.layers.model_dump() if epic.layers else {}
-    return {"path": str(handoff.file), "intact": handoff.is_intact, **layers, "working": working}
+    state = {"path": str(handoff.file), "intact": handoff.is_intact}
+    return cast(HandoffView, state | epic.layers.model_dump() | {"working": working})
 
 
-def _prospect(desk: EpicSession, epic: Epic, signal: str) -> Document:
-    """What the real guards say to the best payload that could be sent."""
-    role = SENDERS[signal]
-    named: Document = {"signal": signal, "role": role and role.value}
-    case = case_for(desk, epic, signal, Call("", dt.datetime.now(dt.UTC)))
-    if signal not in epic_machine.allowed_signals(epic):
-        return named | _why_not(epic_machine.no_such_move(case))
-    named["schema"] = PAYLOADS[signal].model_json_schema()
-    refusals = []
-    for payload in _stand_ins(case):
-        try:
-            return named | {"to": epic_machine.destination(replace(case, payload=payload)).value}
-        except Refusal as refusal:
-            refusals.append(refusal)
-    return named | _why_not(refusals[0])
-
-
-def _stand_ins(case: EpicCase) -> Iterator[Payload]:
-    model = PAYLOADS[case.signal]
-    if model is Choice:
-        for option_id in [option.id for option in case.epic.live_options] or [""]:
-            yield Choice.model_construct(option=option_id, rationale="")
-    elif model is Approval:
-        retrospective = {"next_epic": "", "decomposability": ""}
-        yield Approval.model_validate(
-            {"verdict": "confirmed", "evidence": "any", "retrospective": retrospective}
-        )
-    else:
-        yield Nothing()
-
-
-def _why_not(refusal: Refusal) -> Document:
-    return {"code": refusal.code, "message": refusal.message, "hint": refusal.hint}
+def _schema_of(op: str) -> InputSchema:
+    return {"op": op, "schema": PAYLOADS[op].model_json_schema()}
 
 
 def _is_taken(epic: Epic, op: str) -> bool:

@@ -1,14 +1,15 @@
-"""What bears on an epic from outside it: decisions, debt and learnings."""
+"""The ADRs, debt and learnings that constrain an epic."""
 
 from collections.abc import Iterator
-from typing import Any, Final
+from typing import Final, NamedTuple
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.core.epic.model import Epic
+from lifecycle.planning.brief_types import Constraints, LearningView, RecordInForce
 from lifecycle.planning.session import EpicSession
 from lifecycle.records.catalog import Catalog
-from lifecycle.scope import globs
-from lifecycle.service.context import context_for
+from lifecycle.scope.globs import Scope
+from lifecycle.service.context import ContextRecord, context_for
 from lifecycle.text.lines import shorten
 from lifecycle.text.passages import plain
 
@@ -17,67 +18,88 @@ _MOST_FROM_THE_LANE: Final = 20
 _TOPIC_CHARS: Final = 4000
 _DECISION_CHARS: Final = 600
 _CONTEXT_BUDGET: Final = 40_000
+#: What a person declared comes first, and what adrl worked out comes last.
+_BASES: Final = ("scope", "cited", "lane", "mentioned", "inferred", "topic")
 
 
-def constraints_on(desk: EpicSession, epic: Epic) -> dict[str, list[dict[str, Any]]]:
-    catalog = desk.session.catalog
+class _Match(NamedTuple):
+    path: str
+    basis: str
+    reason: str
+
+
+def constraints_on(session: EpicSession, epic: Epic) -> Constraints:
+    catalog = session.records.catalog
     decision = None if epic.failure else epic.decision
-    scope = [glob for glob in decision.scope if glob[0] != "!"] if decision else []
+    # A new decision starts from the last one's scope.
+    scope = epic.decision.scope if epic.decision else []
     options = [decision.option] if decision else epic.live_options
     words = [epic.title, epic.intent, *(f"{o.title} {o.approach}" for o in options)]
     topic = " ".join([*words, *epic.acceptance_criteria])[:_TOPIC_CHARS]
     found = context_for(catalog, scope, topic=topic, budget=_CONTEXT_BUDGET).records
-    paths = [
-        *_overlapping(catalog, scope),
-        *_from_the_lane(desk, epic),
-        *(record["file"] for record in found if record["status"] in IN_FORCE),
+    matches = [
+        *_overlapping(catalog, Scope.of(scope)),
+        *_from_the_lane(session, epic),
+        *(_match(record) for record in found if record["status"] in IN_FORCE),
     ]
+    best: dict[str, _Match] = {}
+    for match in sorted(matches, key=lambda match: _BASES.index(match.basis)):
+        best.setdefault(match.path, match)
     # What the epic is testing, or means to replace, does not constrain it.
     own = {made.adr for made in epic.decisions} | set(decision.supersedes if decision else ())
-    records = (_summary(desk, path) for path in dict.fromkeys(paths))
+    records = (_record(session, match) for match in best.values())
     return {
         "adrs": [record for record in records if record["id"] not in own],
         "dead_ends": [
-            {name: record[name] for name in ("id", "title", "why")}
+            {"id": record["id"], "title": record["title"], "why": record["why"]}
             for record in found
             if record["status"] == ADRStatus.REJECTED and record["id"] not in own
         ],
-        "debt": [item.model_dump(include={"id", "text", "epic"}) for item in desk.plan.open_debt()],
-        "learnings": _learnings(desk, epic),
+        "debt": [{"id": d.id, "text": d.text, "epic": d.epic} for d in session.plan.open_debt()],
+        "learnings": _learnings(session, epic),
     }
 
 
-def _overlapping(catalog: Catalog, scope: list[str]) -> Iterator[str]:
+def _match(record: ContextRecord) -> _Match:
+    if record["matched"] == "topic":
+        return _Match(record["file"], "topic", "shares the epic's words")
+    return _Match(record["file"], record["basis"], record["matched"])
+
+
+def _overlapping(catalog: Catalog, scope: Scope) -> Iterator[_Match]:
     """Compared as globs, since the files that an epic will write do not exist yet."""
-    for path, status, theirs in catalog.scopes() if scope else ():
-        pairs = ((a, b) for a in theirs if a[:1] != "!" for b in scope)
-        if status in IN_FORCE and any(globs.matches(a, b) or globs.matches(b, a) for a, b in pairs):
-            yield path
+    for path, status, theirs in catalog.scopes() if scope.globs else ():
+        if status in IN_FORCE and Scope.of(theirs).overlaps(scope):
+            yield _Match(path, "scope", f"scope {', '.join(theirs)}")
 
 
-def _from_the_lane(desk: EpicSession, epic: Epic) -> list[str]:
+def _from_the_lane(session: EpicSession, epic: Epic) -> list[_Match]:
     """An epic builds on those before it, whether or not they share any words."""
-    lane = {other.id for other in desk.plan.lane_of(epic)}
-    records = desk.session.catalog.of_epics()
-    accepted = [r.path for r in records if r.status == ADRStatus.ACCEPTED and r.epic in lane]
-    return accepted[-_MOST_FROM_THE_LANE:]
+    lane = {other.id for other in session.plan.lane_of(epic)}
+    return [
+        _Match(record.path, "lane", f"decided by {record.epic}, in this lane")
+        for record in session.records.catalog.of_epics()
+        if record.status == ADRStatus.ACCEPTED and record.epic in lane
+    ][-_MOST_FROM_THE_LANE:]
 
 
-def _summary(desk: EpicSession, path: str) -> dict[str, Any]:
-    catalog = desk.session.catalog
-    summary, fields = catalog.summary(path), catalog.stored_fields(path)
+def _record(session: EpicSession, match: _Match) -> RecordInForce:
+    catalog = session.records.catalog
+    summary, fields = catalog.summary(match.path), catalog.stored_fields(match.path)
     return {
         "id": summary["id"],
         "title": summary["title"],
         "status": summary["status"],
-        "path": desk.name(catalog.file(path)),
+        "path": session.name(catalog.file(match.path)),
         "decision": shorten(plain(fields["decision"]), _DECISION_CHARS),
         "caveats": fields["caveats"],
+        "basis": match.basis,
+        "matched": match.reason,
     }
 
 
-def _learnings(desk: EpicSession, epic: Epic) -> list[dict[str, Any]]:
-    learnings = desk.plan.learnings()
+def _learnings(session: EpicSession, epic: Epic) -> list[LearningView]:
+    learnings = session.plan.learnings()
     first_recent = len(learnings) - _MOST_LEARNINGS
     return [
         {"epic": learning.epic, "text": learning.text}

@@ -9,8 +9,9 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from detectors.llm import LLMClient, LLMError
 from detectors.prompt_texts import load_prompt
+from lifecycle.planning.brief_types import PlanningContext
+from lifecycle.planning.results import Json
 from lifecycle.planning.settings import TreeShape
-from lifecycle.planning.views import Document
 
 _MOST_KEPT: Final = 3
 _FULL_MARKS: Final = 10
@@ -49,7 +50,7 @@ class Judgement(BaseModel):
     viable: bool
     scores: Marks
 
-    def as_pass(self) -> Document:
+    def as_pass(self) -> Json:
         scores = {name: mark / _FULL_MARKS for name, mark in self.scores}
         return self.model_dump() | {"scores": scores}
 
@@ -64,20 +65,20 @@ class _Branch(NamedTuple):
 
 
 class Deliberation:
-    def __init__(self, client: LLMClient, context: Document) -> None:
+    def __init__(self, client: LLMClient, context: PlanningContext) -> None:
         self._client = client
         options = context["options"]
         self._failed = [option for option in options if option["failure"]]
         # No pass sees another, or the passes would not be independent.
         self._situation = {name: value for name, value in context.items() if name != "options"}
         self._situation["failed_options"] = [
-            {name: option[name] for name in ("title", "approach", "failure")}
+            {"title": option["title"], "approach": option["approach"], "failure": option["failure"]}
             for option in self._failed
         ]
         #: Why the search was cut short, if it was.
         self.warnings: list[str] = []
 
-    def options(self, shape: TreeShape, least: int) -> list[Document]:
+    def options(self, shape: TreeShape, least: int) -> list[Json]:
         """Propose, score, prune, refine. Once `least` are viable, a failure only ends it early."""
         branches: list[_Branch] = []
         try:
@@ -93,7 +94,7 @@ class Deliberation:
             self.warnings.append(f"The search stopped early: {error.message}.")
         return self._named([branch.idea for branch in _best(branches)])
 
-    def judge(self, option: Document, temperature: float = _SAMPLING_TEMPERATURE) -> Judgement:
+    def judge(self, option: Json, temperature: float = _SAMPLING_TEMPERATURE) -> Judgement:
         shown = {name: option[name] for name in Idea.model_fields}
         return self._client.ask(
             load_prompt("planning/evaluate.v1"),
@@ -134,7 +135,7 @@ class Deliberation:
     def _has_failed(self, idea: Idea) -> bool:
         return any(option["title"].casefold() == idea.title.casefold() for option in self._failed)
 
-    def _named(self, ideas: list[Idea]) -> list[Document]:
+    def _named(self, ideas: list[Idea]) -> list[Json]:
         taken = {option["id"] for option in self._failed}
         named = []
         for idea in ideas:

@@ -4,8 +4,8 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from lifecycle.core.epic.model import Epic
-from lifecycle.planning import yaml_files
+from lifecycle.core.epic.model import FORMAT_VERSION, Epic
+from lifecycle.service import epic_files
 from lifecycle.version import __version__
 
 
@@ -15,7 +15,7 @@ def parsed_epic(data: bytes, source: str, cache_file: Path) -> Epic:
         seal, _, kept = cache_file.read_bytes().partition(b"\n")
         if seal == _seal(data, kept):
             return Epic.model_validate_json(kept)
-    epic = yaml_files.parse(Epic, data, source)
+    epic = epic_files.parse(Epic, data, source)
     with suppress(OSError, ValueError):
         kept = epic.model_dump_json().encode()
         cache_file.parent.mkdir(parents=True, exist_ok=True)
@@ -24,5 +24,6 @@ def parsed_epic(data: bytes, source: str, cache_file: Path) -> Epic:
 
 
 def _seal(data: bytes, kept: bytes) -> bytes:
-    """Covers the copy too, so that a torn write needs no lock."""
-    return hashlib.blake2b(b"\0".join((__version__.encode(), data, kept))).hexdigest().encode()
+    """A hash of the file and of the copy, so that a torn write is only a miss."""
+    version = f"{__version__} {FORMAT_VERSION}".encode()
+    return hashlib.blake2b(b"\0".join((version, data, kept))).hexdigest().encode()

@@ -14,14 +14,14 @@ from lifecycle.text.markdown_escapes import line
 
 _MARK: Final = "<!-- adrl handoff v1: write only under the last heading; the rest is checked. -->"
 _WORKING: Final = "## Working (the implementer's own)"
-_WORKING_HEADING: Final = re.compile(r"^## Working\b.*\n?", re.MULTILINE)
+WORKING_HEADING: Final = re.compile(r"^## Working\b.*\n?", re.MULTILINE)
 
 
 class Handoff:
-    def __init__(self, desk: EpicSession, epic: Epic) -> None:
-        self._desk = desk
+    def __init__(self, session: EpicSession, epic: Epic) -> None:
+        self._session = session
         self._epic = epic
-        self.file = desk.handoff_file(epic.id)
+        self.file = session.handoff_file(epic.id)
         # As the file should stand now, whatever a signal goes on to make of the epic.
         self._expected = _fixed_part(epic, epic.layers) if epic.layers else ""
 
@@ -31,7 +31,7 @@ class Handoff:
             saved = self._saved()
         except AdrlError:
             return False
-        parts = _WORKING_HEADING.split(saved.text if saved else "", maxsplit=1)
+        parts = WORKING_HEADING.split(saved.text if saved else "", maxsplit=1)
         return _lines(parts[0]) == _lines(self._expected)
 
     @property
@@ -39,7 +39,7 @@ class Handoff:
         saved = self._saved()
         if saved is None:
             return "\n".join(map(_bullet, self._epic.notes))
-        parts = _WORKING_HEADING.split(saved.text, maxsplit=1)
+        parts = WORKING_HEADING.split(saved.text, maxsplit=1)
         if len(parts) == 2 and self._expected:
             return parts[1].strip("\n")
         # With no heading to go by, whatever adrl did not write is somebody's work.
@@ -64,18 +64,18 @@ class Handoff:
         """The fixed layers are left as they stand, so that a note cannot hide a change to them."""
         if saved := self._saved():
             text = saved.text.rstrip("\n")
-            heading = "" if _WORKING_HEADING.search(text) else f"\n\n{_WORKING}"
+            heading = "" if WORKING_HEADING.search(text) else f"\n\n{_WORKING}"
             gap = "\n" if not heading and text.rpartition("\n")[2].startswith("- ") else "\n\n"
             self._stage(f"{text}{heading}{gap}{_bullet(note)}\n")
 
     def _saved(self) -> Decoded | None:
-        data = self._desk.session.files.read(self.file)
-        return None if data is None else decode(data, self._desk.name(self.file))
+        data = self._session.records.files.read(self.file)
+        return None if data is None else decode(data, self._session.name(self.file))
 
     def _stage(self, text: str) -> None:
         saved = self._saved()
         data = saved.encode(text) if saved and saved.can_hold(text) else text.encode()
-        self._desk.session.files.write(self.file, data)
+        self._session.records.files.write(self.file, data)
 
 
 def _fixed_part(epic: Epic, layers: Layers) -> str:
@@ -88,7 +88,7 @@ def _fixed_part(epic: Epic, layers: Layers) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    """What an editor does on saving is no change."""
+    """Without the blank space that editors change on saving."""
     return [text_line.rstrip() for text_line in text.split("\n") if text_line.strip()]
 
 

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 from urllib.parse import quote
 
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Epic, Layers
+from lifecycle.planning.brief_types import RecordInForce
 from lifecycle.planning.constraints import constraints_on
 from lifecycle.planning.session import EpicSession
 from lifecycle.text.markdown_escapes import bullets, line, prose
@@ -18,9 +19,9 @@ PAUSE: Final = (
 )
 
 
-def fix_layers(desk: EpicSession, epic: Epic) -> Layers:
+def fix_layers(session: EpicSession, epic: Epic) -> Layers:
     return Layers(
-        intent=_intent(epic), approach=approach(epic), constraints=_constraints(desk, epic)
+        intent=_intent(epic), approach=approach(epic), constraints=_constraints(session, epic)
     )
 
 
@@ -33,10 +34,12 @@ def approach(epic: Epic) -> str:
         for option in epic.options
         if option.failure
     ]
-    others = [f"{o.title} ({o.id}): {o.approach}" for o in epic.live_options if o.id != chosen.id]
+    others = {o.id: f"{o.title} ({o.id}): {o.approach}" for o in epic.live_options}
+    others.pop(chosen.id, None)
     learned = _list("Learned from failed options", failures)
     if epic.failure:
-        return _blocks(PAUSE, learned, _list("Kept candidates", others))
+        return _blocks(PAUSE, learned, _list("Kept candidates", others.values()))
+    why = dict.fromkeys(others, "It was not evaluated.") | decision.rivals
     replaces = (
         f" It will supersede {', '.join(decision.supersedes)}." if decision.supersedes else ""
     )
@@ -47,7 +50,7 @@ def approach(epic: Epic) -> str:
         f"### Why\n\n{prose(decision.rationale)}",
         _list("Assumptions to test", chosen.assumptions),
         _list("Scope", decision.scope),
-        _list("Turned down", others),
+        _list("Turned down", (f"{text} ({why[name]})" for name, text in others.items())),
         learned,
     )
 
@@ -60,28 +63,34 @@ def _intent(epic: Epic) -> str:
     )
 
 
-def _constraints(desk: EpicSession, epic: Epic) -> str:
-    bearing = constraints_on(desk, epic)
-    records = "\n".join(_record(desk, epic, record) for record in bearing["adrs"])
-    dead_ends = [f"{d['id']} {d['title']}: {d['why']}" for d in bearing["dead_ends"]]
-    debt = [(item["epic"] == epic.id, f"{item['id']}: {item['text']}") for item in bearing["debt"]]
+def _constraints(session: EpicSession, epic: Epic) -> str:
+    found = constraints_on(session, epic)
+    records = "\n".join(_record(session, epic, record) for record in found["adrs"])
+    dead_ends = [f"{d['id']} {d['title']}: {d['why']}" for d in found["dead_ends"]]
+    debt = [(item["epic"] == epic.id, f"{item['id']}: {item['text']}") for item in found["debt"]]
     return _blocks(
         f"### Decisions in force\n\n{records or 'None bears on this epic.'}",
         _list("Already rejected", dead_ends),
-        _list("Quality thresholds", desk.settings.quality),
-        _list("Commit rules", desk.settings.commit_rules),
+        _list("Quality thresholds", session.settings.quality),
+        _list("Commit rules", session.settings.commit_rules),
         _list("Debt that this epic pays off", (text for is_own, text in debt if is_own)),
         _list("Debt not to worsen", (text for is_own, text in debt if not is_own)),
-        _list("Learnings", (f"From {n['epic']}: {n['text']}" for n in bearing["learnings"])),
+        _list("Learnings", (f"From {n['epic']}: {n['text']}" for n in found["learnings"])),
     )
 
 
-def _record(desk: EpicSession, epic: Epic, record: dict[str, Any]) -> str:
-    link = os.path.relpath(desk.workspace.root / record["path"], desk.handoff_file(epic.id).parent)
+def _record(session: EpicSession, epic: Epic, record: RecordInForce) -> str:
+    link = os.path.relpath(
+        session.workspace.root / record["path"], session.handoff_file(epic.id).parent
+    )
     label = " (no stated status)" if record["status"] == ADRStatus.UNKNOWN else ""
     summary = line(f"{record['title']}{label}: {record['decision']}".removesuffix(": "))
     head = f"- [{line(record['id'])}]({quote(Path(link).as_posix())}) {summary}"
-    return "\n".join([head, *(f"  - Caveat: {line(caveat)}" for caveat in record["caveats"])])
+    details = [f"Caveat: {caveat}" for caveat in record["caveats"]]
+    if record["basis"] not in ("scope", "lane"):
+        how = "Inferred" if record["basis"] in ("inferred", "topic") else "Applies"
+        details.append(f"{how}: {record['matched']}")
+    return "\n".join([head, *(f"  - {line(detail)}" for detail in details)])
 
 
 def _list(heading: str, texts: Iterable[str]) -> str:

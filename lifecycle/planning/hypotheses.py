@@ -5,6 +5,7 @@ from typing import Final
 
 from lifecycle.core.adr import machine as adr_machine
 from lifecycle.core.adr.case import Call, Event, noted
+from lifecycle.core.adr.guards import may_send
 from lifecycle.core.adr.model import ADREntity, Link
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind, Verdict
 from lifecycle.core.epic.case import EpicCase
@@ -18,45 +19,93 @@ from lifecycle.service.warnings import advice_on
 from lifecycle.text.lines import one_line
 
 _UNSETTLED: Final = (ADRStatus.PROPOSED, ADRStatus.UNKNOWN)
+_CONFIRMING: Final = (Verdict.CONFIRMED.value, Verdict.PARTIALLY_CONFIRMED.value)
 
 
-def follow(desk: EpicSession, case: EpicCase) -> list[str]:
+def follow(session: EpicSession, case: EpicCase) -> list[str]:
     """Bring the ADRs into line with a signal that has been taken. Gives any warnings."""
-    # The key is the epic's to remember: on a record it would answer an unrelated ADR command.
-    call = replace(case.call, epic=case.epic.id, key="")
-    session, record, payload = desk.session, case.hypothesis, case.payload
-    if isinstance(payload, Choice):
-        return _propose(desk, case.epic, call)
-    if record and isinstance(payload, Approval):
-        _confirm(session, record, payload, call)
-    elif record and isinstance(payload, Invalidation):
-        _invalidate(session, record, payload, call)
-    elif record and case.signal == "cancel":
-        reason = f"Epic {case.epic.id} was cancelled: {case.carrying(Reason).reason}"
-        _withdraw(session, record, case.epic.option(_chosen(case.epic, record)), reason, call)
+    if isinstance(case.payload, Choice):
+        return _propose(session, case.epic, _by_the_epic(case))
+    _settle(session.records, case)
+    if case.sign_off:
+        signers = " or ".join(case.sign_off)
+        return [
+            f"{case.epic.adr} stays proposed until {signers} runs `adrl accept {case.epic.adr}`."
+        ]
     return []
 
 
-def _propose(desk: EpicSession, epic: Epic, call: Call) -> list[str]:
-    session, decision = desk.session, epic.decisions[-1]
-    earlier = desk.records_of(epic)
-    named = [_retirable(session, name).id for name in decision.supersedes]
+def rehearse(session: EpicSession, case: EpicCase) -> None:
+    """Raise what the ADR machine would raise for this signal, and stage nothing."""
+    scratch = Session(session.records.catalog)
+    if isinstance(case.payload, Choice):
+        for record in session.records_of(case.epic):
+            _withdraw(scratch, record, None, "rehearsal", _by_the_epic(case))
+    else:
+        _settle(scratch, case)
+
+
+def signers(record: ADREntity, call: Call) -> tuple[str, ...]:
+    """Who [permissions] lets accept the record, if it does not let this reviewer."""
+    # Whoever reserves verdicts has said who may accept by one.
+    if record.status not in _UNSETTLED or call.reserved.keys() & {"verdict", *_CONFIRMING}:
+        return ()
+    needed = ["accept", *(["supersede"] if record.targets(LinkKind.SUPERSEDES) else [])]
+    return next((tuple(call.reserved[name]) for name in needed if not may_send(call, name)), ())
+
+
+def _by_the_epic(case: EpicCase) -> Call:
+    # The key is the epic's to remember: on a record it would answer an unrelated ADR command.
+    return replace(case.call, epic=case.epic.id, key="")
+
+
+def _settle(records: Session, case: EpicCase) -> None:
+    record, payload, call = case.hypothesis, case.payload, _by_the_epic(case)
+    if record is None:
+        return
+    if isinstance(payload, Approval) and case.sign_off:
+        # The verdict's own guards hold all the same.
+        _confirm(Session(records.catalog), record, payload, replace(call, reserved={}))
+        _note_review(records, record, payload, call, "review", payload.verdict)
+    elif isinstance(payload, Approval):
+        _confirm(records, record, payload, call)
+    elif isinstance(payload, Invalidation):
+        _invalidate(records, record, payload, call)
+    elif case.signal == "rework" and record.awaits_sign_off:
+        records.put(noted(record, call, "reopen", reason=case.carrying(Reason).reason))
+    elif case.signal == "cancel":
+        reason = f"Epic {case.epic.id} was cancelled: {case.carrying(Reason).reason}"
+        _withdraw(records, record, case.epic.option(_chosen(case.epic, record)), reason, call)
+
+
+def _propose(session: EpicSession, epic: Epic, call: Call) -> list[str]:
+    records, decision = session.records, epic.decisions[-1]
+    earlier = session.records_of(epic)
+    named = [_retirable(records, name).id for name in decision.supersedes]
     standing = [record.id for record in earlier if record.status is ADRStatus.ACCEPTED]
     decision.supersedes = list(dict.fromkeys([*named, *standing]))
     related = [record.id for record in earlier if record.id not in decision.supersedes]
     links = [Link(kind=LinkKind.SUPERSEDES, target=target) for target in decision.supersedes]
     links += [Link(kind=LinkKind.RELATES, target=target) for target in related]
-    created = create.create(session, _draft(epic, decision).with_links(links), call)
+    created = create.create(records, _draft(epic, decision).with_links(links), call)
     decision.adr = created.id
     for record in earlier:
         reason = f"Epic {epic.id} was decided again, in {created.id}."
-        _withdraw(session, record, epic.option(_chosen(epic, record)), reason, call)
-    return list(advice_on(session, created))
+        _withdraw(records, record, epic.option(_chosen(epic, record)), reason, call)
+    before = epic.decisions[-2].supersedes if epic.decisions[1:] else []
+    dropped = [
+        f"The last decision was to supersede {name}, and {created.id} does not."
+        for name in before
+        if name not in decision.supersedes
+        and (old := records.find(name))
+        and old.status in IN_FORCE
+    ]
+    return [*advice_on(records, created), *dropped]
 
 
-def _retirable(session: Session, name: str) -> ADREntity:
+def _retirable(records: Session, name: str) -> ADREntity:
     """Checked now, or the reviewer's verdict would be refused for the planner's mistake."""
-    record = session.get(name)
+    record = records.get(name)
     if record.status not in (*IN_FORCE, ADRStatus.DEPRECATED):
         raise Refusal(
             "cannot_supersede",
@@ -79,15 +128,18 @@ def _draft(epic: Epic, decision: Decision) -> ADREntity:
         context=f"Epic {epic.id}, {epic.title}: {epic.intent}",
         decision=chosen.approach,
         rationale=decision.rationale,
-        alternatives_considered=[_alternative(option) for option in others],
+        alternatives_considered=[_alternative(option, decision) for option in others],
         consequences=[f"Assumes: {one_line(text)}" for text in chosen.assumptions],
         scope=[one_line(glob) for glob in decision.scope],
     )
 
 
-def _alternative(option: Option) -> str:
-    failed = f" (Tried, and failed: {option.failure.constraint})" if option.failure else ""
-    return one_line(f"{option.title}: {option.approach}{failed}")
+def _alternative(option: Option, decision: Decision) -> str:
+    if option.failure:
+        why = f" (Tried, and failed: {option.failure.constraint})"
+    else:
+        why = f" (Not chosen: {decision.rivals[option.id]})" if option.id in decision.rivals else ""
+    return one_line(f"{option.title}: {option.approach}{why}")
 
 
 def _chosen(epic: Epic, record: ADREntity) -> str:
@@ -95,34 +147,42 @@ def _chosen(epic: Epic, record: ADREntity) -> str:
 
 
 def _withdraw(
-    session: Session, record: ADREntity, option: Option | None, reason: str, call: Call
+    records: Session, record: ADREntity, option: Option | None, reason: str, call: Call
 ) -> None:
     if record.status in _UNSETTLED:
         failure = option.failure if option else None
         learned = failure.model_dump(include={"evidence", "constraint"}) if failure else {}
-        adr_machine.fire(session, session.get(record.id), Event("reject", reason, **learned), call)
+        adr_machine.fire(records, records.get(record.id), Event("reject", reason, **learned), call)
 
 
-def _confirm(session: Session, record: ADREntity, approval: Approval, call: Call) -> None:
+def _confirm(records: Session, record: ADREntity, approval: Approval, call: Call) -> None:
     caveats = tuple(dict.fromkeys(approval.caveats))
     if record.status in _UNSETTLED:
         event = Event(approval.verdict, evidence=approval.evidence, caveats=caveats)
         try:
-            adr_machine.fire(session, record, event, call)
+            adr_machine.fire(records, record, event, call)
         except Refusal as refusal:
             if refusal.code in ("already_superseded", "predecessor_rejected", "open_hypothesis"):
                 refusal.hint = "Have the planner send `block`, then `lisa_redecide` without it."
             raise
-    elif fresh := tuple(caveat for caveat in caveats if caveat not in record.caveats):
+    elif set(caveats) - set(record.caveats):
         # A review after rework finds the record accepted, and may still have something to add.
-        amended = record.model_copy(update={"caveats": [*record.caveats, *fresh]})
-        details = {"reason": "caveats", "evidence": approval.evidence, "caveats": fresh}
-        session.put(noted(amended, call, "edit", **details))
+        _note_review(records, record, approval, call, "edit", "caveats")
 
 
-def _invalidate(session: Session, record: ADREntity, found: Invalidation, call: Call) -> None:
+def _note_review(
+    records: Session, record: ADREntity, approval: Approval, call: Call, event: str, reason: str
+) -> None:
+    fresh = tuple(text for text in dict.fromkeys(approval.caveats) if text not in record.caveats)
+    amended = record.model_copy(update={"caveats": [*record.caveats, *fresh]})
+    records.put(
+        noted(amended, call, event, reason=reason, evidence=approval.evidence, caveats=fresh)
+    )
+
+
+def _invalidate(records: Session, record: ADREntity, found: Invalidation, call: Call) -> None:
     learned = found.model_dump(include={"evidence", "constraint"})
     if record.status in _UNSETTLED:
-        adr_machine.fire(session, record, Event(Verdict.INVALIDATED.value, **learned), call)
+        adr_machine.fire(records, record, Event(Verdict.INVALIDATED.value, **learned), call)
     elif record.status is ADRStatus.ACCEPTED:
-        adr_machine.fire(session, record, Event("deprecate", found.evidence, **learned), call)
+        adr_machine.fire(records, record, Event("deprecate", found.evidence, **learned), call)

@@ -13,9 +13,10 @@ from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.planning.brief import planning_context
 from lifecycle.planning.deliberation import Deliberation
 from lifecycle.planning.operations import Effect, perform, repeat_of
+from lifecycle.planning.results import EpicResult, Json
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
-from lifecycle.planning.views import Document, result_of
+from lifecycle.planning.views import result_of
 from lifecycle.service.detection import input_errors
 from lifecycle.service.writing import WriteOptions
 
@@ -24,39 +25,39 @@ _HINTS: Final = {
 }
 
 
-def generate_options(store: Store, epic_id: str, options: WriteOptions) -> Document:
-    with store.reading() as desk:
-        epic = desk.epic(epic_id)
-        if repeat := repeat_of(desk, epic.id, options.get("key") or ""):
-            return result_of(desk, epic, repeat)
-        client = _client_for(desk, epic, "options", options)
-        deliberation = Deliberation(client, planning_context(desk, epic))
+def generate_options(store: Store, epic_id: str, options: WriteOptions) -> EpicResult:
+    with store.reading() as session:
+        epic = session.epic(epic_id)
+        if repeat := repeat_of(session, epic.id, options.get("key") or ""):
+            return result_of(session, epic, repeat)
+        client = _client_for(session, epic, "options", options)
+        deliberation = Deliberation(client, planning_context(session, epic))
     least = 1 if epic.decision else 2
     with _charged(store, epic, client.budget, options):
-        proposals = deliberation.options(desk.settings.tree, least)
+        proposals = deliberation.options(session.settings.tree, least)
     if len(proposals) < least:
         raise AdrlError(
             "no_viable_options",
             f"The model found {len(proposals)} viable option(s), and {epic.id} needs {least}.",
             "Try again, loosen the epic with `adrl epic edit`, or give options with --input.",
         )
-    with store.writing(**options) as (desk, call):
-        effect = perform(desk, epic.id, "options", {"options": proposals}, call)
+    with store.writing(**options) as (session, call):
+        effect = perform(session, epic.id, "options", {"options": proposals}, call)
         warnings = (*effect.warnings, *deliberation.warnings)
-        return result_of(desk, desk.epic(epic.id), Effect(effect.changed, warnings))
+        return result_of(session, session.epic(epic.id), Effect(effect.changed, warnings))
 
 
 def sample_passes(
     store: Store, epic_id: str, option_id: str | None, passes: int | None, options: WriteOptions
-) -> Document:
-    with store.reading() as desk:
-        epic = desk.epic(epic_id)
-        if repeat := repeat_of(desk, epic.id, options.get("key") or ""):
-            return result_of(desk, epic, repeat)
-        client = _client_for(desk, epic, "evaluate", options)
-        wanted = _wanted_passes(desk, epic, option_id, passes)
-        deliberation = Deliberation(client, planning_context(desk, epic))
-    made: list[tuple[Proposal, Document]] = []
+) -> EpicResult:
+    with store.reading() as session:
+        epic = session.epic(epic_id)
+        if repeat := repeat_of(session, epic.id, options.get("key") or ""):
+            return result_of(session, epic, repeat)
+        client = _client_for(session, epic, "evaluate", options)
+        wanted = _wanted_passes(session, epic, option_id, passes)
+        deliberation = Deliberation(client, planning_context(session, epic))
+    made: list[tuple[Proposal, Json]] = []
     try:
         with _charged(store, epic, client.budget, options):
             for option in wanted:
@@ -73,7 +74,7 @@ def sample_passes(
 
 
 def _wanted_passes(
-    desk: EpicSession, epic: Epic, option_id: str | None, passes: int | None
+    session: EpicSession, epic: Epic, option_id: str | None, passes: int | None
 ) -> list[Option]:
     """Each option, once for every pass that is to be made on it."""
     if passes is not None and not 1 <= passes <= 100:
@@ -82,41 +83,43 @@ def _wanted_passes(
     if not chosen:
         message = f"{epic.id} has no live `options` to evaluate."
         raise BadInput("unknown_option", message, f"Set some with `adrl epic options {epic.id}`.")
-    least = desk.plan.rules.min_passes
+    least = session.plan.rules.min_passes
     return [
         option
         for option in chosen
-        for _ in range(passes or least - len(desk.plan.current_passes(epic, option)))
+        for _ in range(passes or least - len(session.plan.current_passes(epic, option)))
     ]
 
 
 def _keep(
-    store: Store, epic_id: str, made: list[tuple[Proposal, Document]], options: WriteOptions
-) -> Document:
-    with store.writing(**options) as (desk, call):
-        epic = desk.epic(epic_id)
-        if repeat := repeat_of(desk, epic_id, call.key):
-            return result_of(desk, epic, repeat)
+    store: Store, epic_id: str, made: list[tuple[Proposal, Json]], options: WriteOptions
+) -> EpicResult:
+    with store.writing(**options) as (session, call):
+        epic = session.epic(epic_id)
+        if repeat := repeat_of(session, epic_id, call.key):
+            return result_of(session, epic, repeat)
         live = [option.proposal() for option in epic.live_options]
         current = [{"option": judged.id, **found} for judged, found in made if judged in live]
         for position, values in enumerate(current):
-            perform(desk, epic_id, "evaluate", values, replace(call, key="") if position else call)
+            perform(
+                session, epic_id, "evaluate", values, replace(call, key="") if position else call
+            )
         stale = len(made) - len(current)
         warnings = (f"Dropped {stale} pass(es) on options revised meanwhile.",) if stale else ()
-        return result_of(desk, epic, Effect(bool(current), warnings))
+        return result_of(session, epic, Effect(bool(current), warnings))
 
 
-def _client_for(desk: EpicSession, epic: Epic, op: str, options: WriteOptions) -> LLMClient:
+def _client_for(session: EpicSession, epic: Epic, op: str, options: WriteOptions) -> LLMClient:
     epic_inputs.check_taken(epic, op)
     if options.get("dry_run"):
         message = "A dry run cannot ask the LLM, since what it spends must be recorded."
         raise BadInput("bad_usage", message, "Leave out --dry-run.")
     with input_errors("bad_config"):
-        settings = LLMSettings.from_environment(desk.workspace.user_config.values)
+        settings = LLMSettings.from_environment(session.workspace.user_config.values)
     if settings is None:
         hint = "Set ADRL_LLM_MODEL, or give the input yourself with --input."
         raise BadInput("llm_not_configured", "No LLM is configured.", hint)
-    limit, spent = desk.settings.budget, epic.spent
+    limit, spent = session.settings.budget, epic.spent
     budget = Budget(limit.calls, limit.tokens, calls=spent.calls, tokens=spent.tokens)
     return LLMClient(settings, budget=budget)
 
@@ -130,8 +133,8 @@ def _charged(store: Store, epic: Epic, budget: Budget, options: WriteOptions) ->
         raise AdrlError(error.code, f"The LLM did not finish: {error.message}.", hint) from None
     finally:
         if budget.calls > epic.spent.calls:
-            with store.writing(actor=options.get("actor")) as (desk, call):
-                latest = desk.epic(epic.id)
+            with store.writing(actor=options.get("actor")) as (session, call):
+                latest = session.epic(epic.id)
                 latest.spent.calls += budget.calls - epic.spent.calls
                 latest.spent.tokens += budget.tokens - epic.spent.tokens
-                desk.plan.record(latest, "spend", Nothing(), call)
+                session.plan.record(latest, "spend", Nothing(), call)

@@ -1,17 +1,15 @@
 """One signal or input, carried through the epic, its ADRs and its handoff."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from lifecycle.core.adr.case import Call
 from lifecycle.core.epic import inputs as epic_inputs
 from lifecycle.core.epic import machine as epic_machine
 from lifecycle.core.epic.case import EpicCase
-from lifecycle.core.epic.model import Epic
-from lifecycle.core.epic.payloads import Choice, DeadEnd
+from lifecycle.core.epic.model import Epic, Note
+from lifecycle.core.epic.payloads import Choice, DeadEnd, Obstacle
+from lifecycle.core.epic.scoring import doubts_about
 from lifecycle.core.epic.vocabulary import checked_id
-from lifecycle.core.errors import BadInput, Refusal
 from lifecycle.planning import handoff_text, hypotheses
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.session import EpicSession
@@ -22,62 +20,62 @@ class Effect(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def case_for(desk: EpicSession, epic: Epic, signal: str, call: Call) -> EpicCase:
-    is_intact = signal != "ralph_done" or Handoff(desk, epic).is_intact
-    return EpicCase(desk.plan, epic, signal, call, desk.hypothesis(epic), is_intact)
+def case_for(session: EpicSession, epic: Epic, signal: str, call: Call) -> EpicCase:
+    is_intact = signal != "ralph_done" or Handoff(session, epic).is_intact
+    record = session.hypothesis(epic)
+    sign_off = hypotheses.signers(record, call) if record and signal == "bart_ok" else ()
+    return EpicCase(session.plan, epic, signal, call, record, is_intact, sign_off=sign_off)
 
 
-def perform(desk: EpicSession, epic_id: str, op: str, values: object, call: Call) -> Effect:
+def perform(session: EpicSession, epic_id: str, op: str, values: object, call: Call) -> Effect:
     """Any signal or input, once for each key."""
     epic_id = checked_id(epic_id)
-    if repeat := repeat_of(desk, epic_id, call.key):
+    if repeat := repeat_of(session, epic_id, call.key):
         return repeat
     if op == "add":
-        return Effect(epic_inputs.add(desk.plan, epic_id, values, call))
+        return Effect(epic_inputs.add(session.plan, epic_id, values, call))
     act = _give if op in epic_inputs.TAKEN_IN else _send
-    return act(desk, desk.epic(epic_id), op, values, call)
+    return act(session, session.epic(epic_id), op, values, call)
 
 
-def repeat_of(desk: EpicSession, epic_id: str, key: str) -> Effect | None:
-    epic = desk.plan.epics.get(epic_id)
+def repeat_of(session: EpicSession, epic_id: str, key: str) -> Effect | None:
+    epic = session.plan.epics.get(epic_id)
     if epic and (first := epic.step_with_key(key)):
         return Effect(False, (f"The key was first used for `{first.event}`, at {first.at}.",))
     return None
 
 
-def _send(desk: EpicSession, epic: Epic, signal: str, values: object, call: Call) -> Effect:
-    handoff = Handoff(desk, epic)
-    with _naming_allowed(epic):
-        case = epic_machine.fire(case_for(desk, epic, signal, call), values)
-        if case is None:
-            return Effect(changed=False)
-        warnings = hypotheses.follow(desk, case)
+def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: Call) -> Effect:
+    handoff, notes, raised = Handoff(session, epic), len(epic.notes), epic.escalation
+    case = epic_machine.fire(case_for(session, epic, signal, call), values)
+    if case is None:
+        return Effect(changed=False)
+    warnings = hypotheses.follow(session, case)
+    added = epic.notes[notes:]
     if isinstance(case.payload, Choice):
-        epic.layers = handoff_text.fix_layers(desk, epic)
+        warnings += doubts_about(session.plan, epic, case.payload)
+        epic.layers = handoff_text.fix_layers(session, epic)
         handoff.write()
     elif isinstance(case.payload, DeadEnd) and epic.layers:
         epic.layers.approach = handoff_text.approach(epic)
         handoff.write()
+    elif isinstance(case.payload, Obstacle):
+        text = f"Escalated: {case.payload.evidence} Constraint: {case.payload.constraint}"
+        added.append(Note(actor=call.actor, text=text))
+    elif raised and raised.answer:
+        added.append(Note(actor=call.actor, text=f"Answer to {raised.actor}: {raised.answer}"))
+    elif raised and raised.constraint and signal == "resume":
+        warnings.append(f"{raised.actor}'s escalation got no `answer`, so it may well come back.")
     elif signal == "cancel":
-        owed = (item.id for item in desk.plan.open_debt() if item.epic == epic.id)
+        owed = (item.id for item in session.plan.open_debt() if item.epic == epic.id)
         warnings += [f"Debt {debt} was waiting for {epic.id}, and stays open." for debt in owed]
+    for note in added if epic.layers else ():
+        handoff.append(note)
     return Effect(True, tuple(warnings))
 
 
-def _give(desk: EpicSession, epic: Epic, op: str, values: object, call: Call) -> Effect:
-    with _naming_allowed(epic):
-        changed = epic_inputs.take(desk.plan, epic, op, values, call)
+def _give(session: EpicSession, epic: Epic, op: str, values: object, call: Call) -> Effect:
+    changed = epic_inputs.take(session.plan, epic, op, values, call)
     if changed and op == "note" and epic.layers:
-        Handoff(desk, epic).append(epic.notes[-1])
+        Handoff(session, epic).append(epic.notes[-1])
     return Effect(changed)
-
-
-@contextmanager
-def _naming_allowed(epic: Epic) -> Iterator[None]:
-    # Taken first: the ADR machine may refuse when the epic has already moved in memory.
-    allowed = epic_machine.allowed_signals(epic)
-    try:
-        yield
-    except (Refusal, BadInput) as error:
-        error.allowed = allowed
-        raise

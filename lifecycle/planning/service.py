@@ -6,15 +6,22 @@ from typing import Any, Unpack
 from lifecycle.core.epic.machine import signal_named
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.vocabulary import OPEN_STATES
-from lifecycle.core.errors import BadInput
 from lifecycle.planning.brief import brief_for, nothing_due
+from lifecycle.planning.brief_types import Brief, NothingDue
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.operations import perform
 from lifecycle.planning.plan_page import with_plan
+from lifecycle.planning.results import (
+    EpicResult,
+    EpicSummary,
+    EpicView,
+    WrittenHandoff,
+    WrittenPage,
+)
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic
-from lifecycle.planning.views import Document, document_of, result_of, summary_of
+from lifecycle.planning.views import result_of, summary_of, view_of
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.service.async_service import in_thread
 from lifecycle.service.writing import WriteOptions
@@ -32,75 +39,77 @@ class SyncEpicService:
         #: Each is called after a commit with the ADRs that changed. None may raise or block.
         self.observers = self._store.records.observers
 
-    def add(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+    def add(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> EpicResult:
         return self._perform(epic_id, "add", input, options)
 
-    def edit(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+    def edit(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> EpicResult:
         """Change the fields that are given, until the epic is decided."""
         return self._perform(epic_id, "edit", input, options)
 
-    def options(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+    def options(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> EpicResult:
         """Replace the live options. One that is given unchanged keeps its passes."""
         return self._perform(epic_id, "options", input, options)
 
-    def evaluate(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+    def evaluate(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> EpicResult:
         """Add one pass. Equal passes count separately, so a retry needs a key."""
         return self._perform(epic_id, "evaluate", input, options)
 
-    def note(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+    def note(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> EpicResult:
         return self._perform(epic_id, "note", input, options)
 
-    def triage(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> Document:
+    def triage(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> EpicResult:
         return self._perform(epic_id, "triage", input, options)
 
     def signal(
         self, epic_id: str, signal: str, input: Input = None, **options: Unpack[WriteOptions]
-    ) -> Document:
+    ) -> EpicResult:
         """Move the epic, together with its ADR, its handoff and the debt register."""
-        try:
+        with self._store.naming_allowed(epic_id, signal, options.get("actor")):
             name = signal_named(signal)
-        except BadInput as error:
-            error.allowed = self.show(epic_id)["allowed"]
-            raise
         return self._perform(epic_id, name, input, options)
 
-    def show(self, epic_id: str) -> Document:
-        with self._store.reading() as desk:
-            return document_of(desk, desk.epic(epic_id))
+    def show(self, epic_id: str) -> EpicView:
+        with self._store.reading() as session:
+            return view_of(session, session.epic(epic_id))
 
-    def list_epics(self) -> list[Document]:
-        with self._store.reading() as desk:
-            _warn_of_unreadable(desk)
-            return [summary_of(desk.plan, desk.epic(epic.id)) for epic in desk.plan.in_order()]
+    def list_epics(self) -> list[EpicSummary]:
+        with self._store.reading() as session:
+            _warn_of_unreadable(session)
+            return [
+                summary_of(session.plan, session.epic(epic.id)) for epic in session.plan.in_order()
+            ]
 
-    def next(self, epic_id: str | None = None) -> Document:
+    def next(self, epic_id: str | None = None) -> Brief | NothingDue:
         """The brief for an epic; with no id, for the one that is due, else the first open one."""
-        with self._store.reading() as desk:
+        with self._store.reading() as session:
             if epic_id is not None:
-                return brief_for(desk, desk.epic(epic_id))
-            _warn_of_unreadable(desk)
-            epic = due_epic(desk.plan, desk.plan.in_order()) or _first_waiting(desk)
-            return brief_for(desk, desk.epic(epic.id)) if epic else nothing_due()
+                return brief_for(session, session.epic(epic_id))
+            _warn_of_unreadable(session)
+            epic = due_epic(session.plan, session.plan.in_order()) or _first_waiting(session)
+            return brief_for(session, session.epic(epic.id)) if epic else nothing_due()
 
-    def handoff(self, epic_id: str, **options: Unpack[WriteOptions]) -> Document:
+    def handoff(self, epic_id: str, **options: Unpack[WriteOptions]) -> WrittenHandoff:
         """Restore the three fixed layers, and keep the working one."""
-        with self._store.writing(**options) as (desk, _):
-            epic = desk.epic(epic_id)
-            handoff = Handoff(desk, epic)
+        with self._store.writing(**options) as (session, _):
+            epic = session.epic(epic_id)
+            handoff = Handoff(session, epic)
             text = handoff.write()
-            changed = bool(desk.session.files.changes)
+            changed = bool(session.records.files.changes)
             return {"id": epic.id, "path": str(handoff.file), "text": text, "changed": changed}
 
-    def write_plan(self, path: str = "PLAN.md", **options: Unpack[WriteOptions]) -> Document:
+    def write_plan(self, path: str = "PLAN.md", **options: Unpack[WriteOptions]) -> WrittenPage:
         """Write the plan into a Markdown file, leaving whatever else it holds."""
-        with self._store.writing(**options) as (desk, _):
-            file, files = self.workspace.path(path), desk.session.files
+        with self._store.writing(**options) as (session, _):
+            file, files = (
+                self.workspace.path(path),
+                session.records.files,
+            )
             saved = decode(files.read(file) or b"", path)
-            text = with_plan(saved.text, desk.plan)
+            text = with_plan(saved.text, session.plan)
             files.write(file, saved.encode(text) if saved.can_hold(text) else text.encode())
             return {"path": str(file), "changed": bool(files.changes)}
 
-    def generate_options(self, epic_id: str, **options: Unpack[WriteOptions]) -> Document:
+    def generate_options(self, epic_id: str, **options: Unpack[WriteOptions]) -> EpicResult:
         """Have the LLM propose, score, prune and refine options, within the epic's budget."""
         from lifecycle.planning import llm
 
@@ -112,16 +121,19 @@ class SyncEpicService:
         option: str | None = None,
         passes: int | None = None,
         **options: Unpack[WriteOptions],
-    ) -> Document:
+    ) -> EpicResult:
         """Have the LLM make independent passes: by default, those that each live option lacks."""
         from lifecycle.planning import llm
 
-        return llm.sample_passes(self._store, epic_id, option, passes, options)
+        return llm.sample_passes(self._store.for_call(None), epic_id, option, passes, options)
 
-    def _perform(self, epic_id: str, op: str, input: Input, options: WriteOptions) -> Document:
-        with self._store.writing(**options) as (desk, call):
-            effect = perform(desk, epic_id, op, input, call)
-            return result_of(desk, desk.epic(epic_id), effect)
+    def _perform(self, epic_id: str, op: str, input: Input, options: WriteOptions) -> EpicResult:
+        with (
+            self._store.naming_allowed(epic_id, op, options.get("actor")),
+            self._store.writing(**options) as (session, call),
+        ):
+            effect = perform(session, epic_id, op, input, call)
+            return result_of(session, session.epic(epic_id), effect)
 
 
 class EpicService:
@@ -148,11 +160,11 @@ class EpicService:
     sample_passes = in_thread(SyncEpicService.sample_passes)
 
 
-def _warn_of_unreadable(desk: EpicSession) -> None:
-    for problem in desk.plan.unreadable.values():
-        desk.workspace.warn(f"Skipped: {problem.message}")
+def _warn_of_unreadable(session: EpicSession) -> None:
+    for problem in session.plan.unreadable.values():
+        session.workspace.warn(f"Skipped: {problem.message}")
 
 
-def _first_waiting(desk: EpicSession) -> Epic | None:
-    waiting = [epic for epic in desk.plan.in_order() if epic.state in OPEN_STATES]
+def _first_waiting(session: EpicSession) -> Epic | None:
+    waiting = [epic for epic in session.plan.in_order() if epic.state in OPEN_STATES]
     return min(waiting, key=lambda epic: epic.decision is None, default=None)

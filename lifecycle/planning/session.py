@@ -1,39 +1,39 @@
 """The epics, the debt register and the ADRs, open together within one session."""
 
 import os
+from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
-from typing import Final
 
 from lifecycle.core.adr.model import ADREntity
-from lifecycle.core.epic.model import DebtRegister, Decision, Epic
-from lifecycle.core.epic.plan import Plan
+from lifecycle.core.adr.vocabulary import ADRStatus
+from lifecycle.core.epic.model import Debt, DebtRegister, Decision, Epic
+from lifecycle.core.epic.plan import LoopCall, Plan
 from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.planning import yaml_files
 from lifecycle.planning.epic_cache import parsed_epic
 from lifecycle.planning.settings import epic_settings
 from lifecycle.project.files import within
 from lifecycle.records.session import Session
-
-_SUFFIX: Final = ".yaml"
-# No epic's id starts with an underscore.
-_DEBT_REGISTER: Final = "_debt.yaml"
+from lifecycle.service import epic_files
 
 
 class EpicSession:
-    """Changes to `plan` join the session's transaction when `save` is called."""
+    """Changes to `plan` join the records' transaction when `save` is called."""
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self.workspace = session.workspace
+    def __init__(self, records: Session, loop_call: LoopCall | None = None) -> None:
+        self.records = records
+        self.workspace = records.workspace
         self.settings = epic_settings(self.workspace)
         self.folder = self.workspace.path(self.settings.folder)
-        self.debt_file = self.folder / _DEBT_REGISTER
-        self.plan = Plan(self.settings.rules)
-        for epic_id in self._ids():
+        self.debt_file = self.folder / epic_files.DEBT_REGISTER
+        self.plan = Plan(
+            self.settings.rules, loop_call=loop_call, record_status=self._record_status
+        )
+        for epic_id in epic_files.epic_ids(self.folder):
             self._load(epic_id)
-        if data := session.files.read(self.debt_file):
-            self.plan.debt = yaml_files.parse(DebtRegister, data, self.name(self.debt_file)).items
+        if data := records.files.read(self.debt_file):
+            self.plan.debt = epic_files.parse(DebtRegister, data, self.name(self.debt_file)).items
         # Every change to an epic adds a step to its history.
         self._loaded_steps = {epic.id: len(epic.history) for epic in self.plan.epics.values()}
         self._loaded_debt = [item.model_copy() for item in self.plan.debt]
@@ -42,18 +42,22 @@ class EpicSession:
         epic = self.plan.get(checked_id(epic_id))
         for decision in epic.decisions:
             decision.adr = self._present_id(epic, decision)
+        for item in (item for item in epic.feedback if item.debt):
+            # Where two branches each took the same id for a debt, the merge renumbered one.
+            ids = [d.id for d in self._debt_by_source[epic.id] if d.text == item.text]
+            item.debt = item.debt if item.debt in ids or not ids else ids[0]
         return epic
 
     def records_of(self, epic: Epic) -> list[ADREntity]:
         """The ADRs of its decisions, oldest first."""
-        found = (self.session.find(decision.adr) for decision in epic.decisions if decision.adr)
+        found = (self.records.find(decision.adr) for decision in epic.decisions if decision.adr)
         return [record for record in found if record and record.source_epic_id == epic.id]
 
     def hypothesis(self, epic: Epic) -> ADREntity | None:
         return next((record for record in self.records_of(epic) if record.id == epic.adr), None)
 
     def epic_file(self, epic_id: str) -> Path:
-        return self.folder / f"{epic_id}{_SUFFIX}"
+        return self.folder / f"{epic_id}{epic_files.SUFFIX}"
 
     def handoff_file(self, epic_id: str) -> Path:
         return self.workspace.path(self.settings.handoff.replace("{epic}", epic_id))
@@ -69,19 +73,8 @@ class EpicSession:
             self._write(self.debt_file, DebtRegister(items=self.plan.debt))
 
     def _write(self, file: Path, stored: Epic | DebtRegister) -> None:
-        files = self.session.files
-        files.write(file, yaml_files.render(stored, files.read(file), self.name(file)))
-
-    def _ids(self) -> list[str]:
-        try:
-            names = sorted(os.listdir(self.folder))
-        except FileNotFoundError:
-            return []
-        except OSError as error:
-            message = f"Cannot list {self.folder}: {error.strerror}."
-            hint = "Check it, or set `folder` under [epics] in .adrl.toml."
-            raise AdrlError("unreadable_file", message, hint) from None
-        return [n.removesuffix(_SUFFIX) for n in names if n.endswith(_SUFFIX) and n[0] not in "._"]
+        files = self.records.files
+        files.write(file, epic_files.render(stored, files.read(file), self.name(file)))
 
     def _load(self, epic_id: str) -> None:
         file = self.epic_file(epic_id)
@@ -89,21 +82,36 @@ class EpicSession:
             if not within(file, self.workspace.root).is_file():
                 raise BadInput("bad_epic_file", f"{self.name(file)} is not a file.", "Remove it.")
             cache_file = self.workspace.cache_dir / "epics" / epic_id
-            epic = parsed_epic(self.session.files.read(file) or b"", self.name(file), cache_file)
-            if checked_id(epic.id) != epic_id:
-                message = f"{self.name(file)} holds the epic {epic.id}."
-                raise BadInput("bad_epic_file", message, f"Name it {epic.id}.yaml, or remove it.")
+            epic = parsed_epic(self.records.files.read(file) or b"", self.name(file), cache_file)
+            epic_files.check_named(epic, epic_id, self.name(file))
         except AdrlError as error:
             self.plan.unreadable[epic_id] = error
         else:
             self.plan.epics[epic_id] = epic
 
+    def _record_status(self, epic: Epic) -> ADRStatus | None:
+        record = self.hypothesis(self.epic(epic.id))
+        return record.status if record else None
+
+    @cached_property
+    def _record_ids(self) -> dict[str | None, list[str]]:
+        ids = defaultdict(list)
+        for record in self.records.catalog.of_epics():
+            ids[record.epic].append(record.id)
+        return ids
+
+    @cached_property
+    def _debt_by_source(self) -> dict[str, list[Debt]]:
+        debt = defaultdict(list)
+        for item in self.plan.debt:
+            debt[item.source].append(item)
+        return debt
+
     def _present_id(self, epic: Epic, decision: Decision) -> str:
         """A merge can make the record's number ambiguous, and `renumber` can change it."""
-        catalog = self.session.catalog
-        ids = [record.id for record in catalog.of_epics(epic.id)]
-        if decision.adr in self.session.staged or decision.adr in ids:
+        ids = self._record_ids[epic.id]
+        if decision.adr in self.records.staged or decision.adr in ids:
             return decision.adr
         claimed = {other.adr for other in epic.decisions}
-        unclaimed = (self.session.find(found) for found in ids if found not in claimed)
+        unclaimed = (self.records.find(found) for found in ids if found not in claimed)
         return next((r.id for r in unclaimed if r and r.created_at == decision.at), decision.adr)

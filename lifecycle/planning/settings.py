@@ -8,6 +8,7 @@ from lifecycle.core.epic.payloads import Texts
 from lifecycle.core.epic.plan import DEFAULT_ACTORS, Rules
 from lifecycle.core.epic.vocabulary import Role
 from lifecycle.project.workspace import Workspace
+from lifecycle.service.epic_files import DEFAULT_FOLDER, DEFAULT_HANDOFF
 
 _DEFINITION_OF_DONE: Final = [
     "Every acceptance criterion has a test that passes.",
@@ -34,12 +35,13 @@ class TreeShape(Settings):
 
 
 class EpicSettings(Settings):
-    folder: str = Field(default="docs/epics", min_length=1)
-    handoff: str = Field(default="TODO-{epic}.md", pattern=r"\{epic\}")
+    folder: str = Field(default=DEFAULT_FOLDER, min_length=1)
+    handoff: str = Field(default=DEFAULT_HANDOFF, pattern=r"\{epic\}")
     roles: dict[Role, Annotated[Texts, Field(min_length=1)]] = {}
     max_iterations: int = Field(default=5, ge=0)
     min_passes: int = Field(default=3, ge=1)
     max_spread: float = Field(default=0.2, ge=0, le=1)
+    min_score: float = Field(default=0.3, ge=0, le=1)
     definition_of_done: Texts = _DEFINITION_OF_DONE
     quality: Texts = ["All tests pass, and new behaviour has tests."]
     commit_rules: Texts = ["Make each commit one change, with its test."]
@@ -53,6 +55,7 @@ class EpicSettings(Settings):
             max_iterations=self.max_iterations,
             min_passes=self.min_passes,
             max_spread=self.max_spread,
+            min_score=self.min_score,
             definition_of_done=tuple(self.definition_of_done),
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.plan import Plan
 from lifecycle.core.epic.vocabulary import EpicState, FeedbackStatus, Role
@@ -21,6 +22,10 @@ class Turn(NamedTuple):
     task: str
     #: False where a person paused the epic, it has ended, or it waits for its lane.
     is_due: bool = True
+    #: What it waits for, where that is not the role.
+    waits_for: str = ""
+    #: Who is to sign the record off.
+    signer: str | None = None
 
 
 _IN_STATE: Final = {
@@ -40,15 +45,18 @@ _IN_STATE: Final = {
 
 
 def turn_of(plan: Plan, epic: Epic) -> Turn:
-    is_on_hold = epic.state is EpicState.BLOCKED and not _awaits_redecision(epic)
+    is_on_hold = epic.state is EpicState.BLOCKED and not _awaits_the_planner(epic)
     if epic.items(FeedbackStatus.UNTRIAGED) and not is_on_hold:
         return Turn(Role.PLANNER, "Triage each feedback item: fix_now, defer or learning.")
     if epic.state is EpicState.VERIFIED and epic.items(FeedbackStatus.FIX_NOW):
         return Turn(Role.PLANNER, "Send `rework`, for the fix-now feedback.")
-    if epic.state is not EpicState.PLANNED and not _awaits_redecision(epic):
+    if epic.state is EpicState.VERIFIED and plan.lacks_sign_off(epic):
+        return _sign_off(plan, epic)
+    if epic.state is not EpicState.PLANNED and not _awaits_the_planner(epic):
         return _IN_STATE[epic.state]
     if others := plan.holding_up(epic):
-        return Turn(Role.PLANNER, f"Wait for {others[0].id}, which holds the lane.", False)
+        holder = f"{others[0].id}, which holds the lane"
+        return Turn(Role.PLANNER, f"Wait for {holder}.", False, holder)
     return Turn(Role.PLANNER, _planning_task(epic))
 
 
@@ -58,13 +66,31 @@ def due_epic(plan: Plan, among: Iterable[Epic]) -> Epic | None:
     return min(due, key=lambda epic: epic.decision is None, default=None)
 
 
-def _awaits_redecision(epic: Epic) -> bool:
-    """An explicit `block` holds even an epic whose option has failed, until `resume`."""
-    was_held = epic.last_signal is not None and epic.last_signal.event == "block"
-    return epic.state is EpicState.BLOCKED and epic.failure is not None and not was_held
+def _awaits_the_planner(epic: Epic) -> bool:
+    """A later `block` holds even an epic that has failed or been escalated, until `resume`."""
+    last, raised = epic.last_signal, epic.escalation
+    if epic.state is not EpicState.BLOCKED or last is None:
+        return False
+    return raised.step == last.number if raised else bool(epic.failure) and last.event != "block"
+
+
+def _sign_off(plan: Plan, epic: Epic) -> Turn:
+    if plan.record_status(epic) is not ADRStatus.PROPOSED:
+        task = f"{epic.adr} was not signed off. Send `block`, then `lisa_redecide`; or `cancel`."
+        return Turn(Role.PLANNER, task, False)
+    signer, signers = epic.sign_off[0], " or ".join(epic.sign_off)
+    task = f"Sign off the verdict with `adrl accept {epic.adr} --actor {signer}`, or reject it."
+    return Turn(None, task, False, f"{signers} to accept {epic.adr}", signer)
 
 
 def _planning_task(epic: Epic) -> str:
+    if epic.escalation and not epic.escalation.constraint:
+        return "The merge failed. Send `rework` with what must be done, or `resume` to try again."
+    if epic.escalation:
+        return (
+            "Rule on the escalation. If the approach can go on, send `resume` with an `answer`. "
+            "If not, have the options evaluated under its constraint and send `lisa_redecide`."
+        )
     if epic.failure:
         return (
             "Evaluate the kept candidates again under the new constraint, then send "

@@ -1,20 +1,26 @@
 """Epics as `epic list` and `epic show` print them."""
 
-from typing import Any
+from typing import cast
 
 from lifecycle.core.epic import machine as epic_machine
-from lifecycle.core.epic.model import Epic, Option
-from lifecycle.core.epic.plan import Plan, spreads
+from lifecycle.core.epic.model import Epic, Option, Review
+from lifecycle.core.epic.plan import Plan, learnings_of
+from lifecycle.core.epic.scoring import Tally
 from lifecycle.core.epic.vocabulary import EpicState
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.operations import Effect
+from lifecycle.planning.results import (
+    EpicResult,
+    EpicSummary,
+    EpicView,
+    OptionView,
+    ReviewView,
+)
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.turns import turn_of
 
-Document = dict[str, Any]
 
-
-def summary_of(plan: Plan, epic: Epic) -> Document:
+def summary_of(plan: Plan, epic: Epic) -> EpicSummary:
     turn = turn_of(plan, epic)
     return {
         "id": epic.id,
@@ -24,50 +30,86 @@ def summary_of(plan: Plan, epic: Epic) -> Document:
         "lane": epic.lane,
         "order": epic.order,
         "adr": epic.adr,
-        "role": turn.role and turn.role.value,
+        "role": turn.role.value if turn.role else None,
+        "waits_for": turn.waits_for or (f"the {turn.role}" if turn.role else ""),
         "reason": epic.reason,
     }
 
 
-def document_of(desk: EpicSession, epic: Epic) -> Document:
-    hypothesis, handoff = desk.hypothesis(epic), Handoff(desk, epic)
-    stored = epic.model_dump(mode="json", exclude={"layers", "withdrawn", "resumes_at"})
-    debt = (item for item in desk.plan.debt if epic.id in (item.source, item.epic))
-    return {
-        **summary_of(desk.plan, epic),
-        **stored,
-        "options": [option_document(desk.plan, epic, option) for option in epic.options],
+def view_of(session: EpicSession, epic: Epic) -> EpicView:
+    plan, hypothesis, handoff = session.plan, session.hypothesis(epic), Handoff(session, epic)
+    epic = without_scores(epic) if plan.loop_call and plan.loop_call.option else epic
+    debt = (item for item in plan.debt if epic.id in (item.source, item.epic))
+    view = {
+        **summary_of(plan, epic),
+        **epic.model_dump(mode="json", exclude={"layers", "resumes_at"}),
+        "options": [option_view(plan, epic, option) for option in epic.options],
+        "withdrawn": [option_view(plan, epic, option) for option in epic.withdrawn],
+        "reviews": [_review_view(epic, review) for review in epic.reviews],
+        "learnings": [learning.text for learning in sorted(learnings_of(epic))],
         "adr_status": hypothesis and hypothesis.status.value,
         "debt": [item.model_dump(mode="json") for item in debt],
         "allowed": epic_machine.allowed_signals(epic),
-        "file": desk.name(desk.epic_file(epic.id)),
-        "handoff": desk.name(handoff.file) if epic.layers else None,
+        "file": session.name(session.epic_file(epic.id)),
+        "handoff": session.name(handoff.file) if epic.layers else None,
         "handoff_intact": handoff.is_intact if epic.layers else None,
     }
+    return cast(EpicView, view)
 
 
-def result_of(desk: EpicSession, epic: Epic, effect: Effect) -> Document:
-    return document_of(desk, epic) | {
+def result_of(session: EpicSession, epic: Epic, effect: Effect) -> EpicResult:
+    return {
+        **view_of(session, epic),
         "changed": effect.changed,
-        "also_changed": list(desk.session.staged),
+        "also_changed": list(session.records.staged),
         "warnings": list(effect.warnings),
     }
 
 
-def option_document(plan: Plan, epic: Epic, option: Option) -> Document:
-    """With only the passes that still count."""
-    passes = plan.current_passes(epic, option)
-    spread = max(spreads(passes).values(), default=0.0)
-    chosen = epic.decision.option.id if epic.decision else None
-    standings = {
-        "failed": option.failure is not None,
-        "chosen": epic.state is not EpicState.BLOCKED and option.id == chosen,
-        "not_viable": not all(made.viable for made in passes),
-        "unstable": spread > plan.rules.max_spread,
-        "needs_passes": len(passes) < plan.rules.min_passes,
+def without_scores(epic: Epic) -> Epic:
+    """A copy for a call that makes a pass, which must see no earlier one."""
+    return epic.model_copy(
+        update={
+            "options": [option.model_copy(update={"passes": []}) for option in epic.options],
+            "withdrawn": [],
+            "decisions": [made.model_copy(update={"rivals": {}}) for made in epic.decisions],
+        }
+    )
+
+
+def option_view(plan: Plan, epic: Epic, option: Option) -> OptionView:
+    is_live = any(option is live for live in epic.live_options)
+    counting = Tally.of(plan, epic, option) if is_live else Tally([])
+    decision = None if epic.failure else epic.decision
+    standing: str = counting.standing(plan.rules)
+    why_not = counting.objection(plan.rules)
+    if option.failure:
+        standing, why_not = "failed", option.failure.evidence
+    elif not is_live:
+        standing = "withdrawn"
+    elif decision and option.id != decision.option.id:
+        why_not = why_not or decision.rivals.get(option.id, "")
+    elif decision and epic.state is not EpicState.BLOCKED:
+        standing, why_not = "chosen", ""
+    view = option.model_dump(mode="json") | {
+        "passes": [
+            made.model_dump() | {"counts": made in counting.passes} for made in option.passes
+        ],
+        "spread": max(counting.spreads.values(), default=0.0),
+        "standing": standing,
+        "means": counting.means or Tally(option.passes).means,
+        "why_not": why_not,
     }
-    return option.model_dump(mode="json") | {
-        "passes": [made.model_dump(mode="json") for made in passes],
-        "spread": spread,
-        "standing": next((name for name, holds in standings.items() if holds), "stable"),
-    }
+    return cast(OptionView, view)
+
+
+def _review_view(epic: Epic, review: Review) -> ReviewView:
+    at, decisions, decision = None, iter(epic.decisions), None
+    for step in epic.history:
+        if step.event in ("lisa_ready", "lisa_redecide"):
+            decision = next(decisions, decision)
+        if step.number == review.step and step.event.startswith("bart"):
+            at = step.model_dump(mode="json")["at"]
+            break
+    about = {"option": decision and decision.option.id, "adr": decision and decision.adr}
+    return cast(ReviewView, review.model_dump(mode="json") | {"at": at} | about)

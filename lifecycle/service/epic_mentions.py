@@ -10,23 +10,13 @@ from typing import Final
 from urllib.parse import quote
 
 from lifecycle.core.adr.vocabulary import numbered_id
-from lifecycle.project.workspace import Workspace
 from lifecycle.records.formats.parsed import Target
 from lifecycle.records.session import Session
+from lifecycle.service.epic_files import files_by_epic
 from lifecycle.text.encoding import decode
 
 # In a quoted YAML string, a word may follow an escaped line end.
 _WORD: Final = r"(?:(?<![\w-])|(?<=\\n))(?:{})(?![\w-])"
-
-
-def epic_files(workspace: Workspace) -> dict[str, list[Path]]:
-    """Each epic's own file and its handoff, by the epic's id."""
-    settings = workspace.config.section("epics")
-    handoff = settings.text("handoff", "TODO-{epic}.md")
-    return {
-        file.stem: [file, workspace.path(handoff.replace("{epic}", file.stem))]
-        for file in sorted(workspace.path(settings.text("folder", "docs/epics")).glob("*.yaml"))
-    }
 
 
 def mend_epics(
@@ -37,7 +27,7 @@ def mend_epics(
         return
     old_path, new_path = str(old.path), str(new.path)
     deciding = {record.epic for record in session.catalog.of_epics()}
-    for epic, files in epic_files(session.workspace).items():
+    for epic, files in files_by_epic(session.workspace).items():
         # An epic with no record here has not decided yet, or is about another folder.
         if epic not in deciding:
             continue
@@ -56,3 +46,6 @@ def _replaced(text: str, names: dict[str, str]) -> str:
     longest_first = sorted(names, key=len, reverse=True)
     pattern = _WORD.format("|".join(map(re.escape, longest_first)))
     return re.sub(pattern, lambda found: names[found[0]], text)
+
+
+epic_files = files_by_epic

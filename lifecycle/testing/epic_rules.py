@@ -3,9 +3,8 @@
 import itertools
 import json
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import partial
-from pathlib import Path
 from typing import Any, Final
 
 from hypothesis import strategies as st
@@ -13,7 +12,8 @@ from hypothesis.stateful import initialize, invariant, precondition, rule
 
 from lifecycle.planning.service import SyncEpicService
 from lifecycle.testing import strategies
-from lifecycle.testing.epic_model import Epic, EpicModel, Signal
+from lifecycle.testing.epic_model import Epic, EpicModel, Pass, Signal
+from lifecycle.testing.epic_probes import GuardProbes, signals_for
 from lifecycle.testing.harness import Harness
 from lifecycle.testing.invariants import LEGAL_SIGNALS, check_epics, check_records
 
@@ -24,17 +24,18 @@ _FINAL: Final = ("done", "cancelled")
 
 
 class EpicStateMachine(Harness):
-    """Subclass it to set `config`, whose `[epics]` table the model follows, then `run` it."""
+    """Subclass it to set `config`, then `run` it. The model follows `[epics]` and `accept`."""
 
     cost = 3
 
     def __init__(self) -> None:
         super().__init__()
         self.epics = SyncEpicService(workspace=self.service.workspace)
-        self.model = EpicModel(tomllib.loads(self.config).get("epics", {}))
+        config = tomllib.loads(self.config)
+        self.model = EpicModel(config.get("epics", {}), config.get("permissions"))
+        self._probes = GuardProbes(self, self.epics, self.model)
         self._counter = itertools.count(1)
         self._words = ""
-        self._tried: set[tuple[str, ...]] = set()
         self._sent: list[partial[Any]] = []
 
     def tour(self) -> None:
@@ -48,14 +49,22 @@ class EpicStateMachine(Harness):
             (2, "few"),
             (2, "unviable"),
             (2, "unstable"),
+            (2, "low"),
             (2, ""),
         ):
             self._weigh(first, count, flaw)
         self._send_first(first, ["block"])
+        self._drive(first, "in_progress")
+        for ruling in ("resume", "lisa_redecide"):
+            self._send_first(first, ["ralph_blocked"])
+            self._weigh(first, 2)
+            self._send_first(first, [ruling])
         self._drive(first, "implemented")
         self._send_first(first, ["bart_fail_adr"])
         self._drive(first, "verified")
         self._triage(first, "fix_now")
+        self._send_first(first, ["block"])
+        self._send_first(first, ["rework"])
         self._drive(first, "implemented")
         self._drive(second, "done")
         self._drive(first, "done")
@@ -78,7 +87,7 @@ class EpicStateMachine(Harness):
     @precondition(lambda self: self._in(_PLANNING))
     @rule(
         count=st.integers(1, 4),
-        flaw=st.sampled_from(["", "few", "unviable", "unstable"]),
+        flaw=st.sampled_from(["", "few", "unviable", "unstable", "low"]),
         data=st.data(),
     )
     def weigh_options(self, count: int, flaw: str, data: st.DataObject) -> None:
@@ -88,7 +97,9 @@ class EpicStateMachine(Harness):
     @rule(data=st.data())
     def send_an_allowed_signal(self, data: st.DataObject) -> None:
         name = data.draw(st.sampled_from(self._open()), "epic")
-        allowed = [s for s in self._signals(name, self._text()) if not self.model.objections(s)]
+        allowed = [
+            s for s in signals_for(self.model, name, self._text()) if not self.model.objections(s)
+        ]
         self._send(data.draw(st.sampled_from(allowed), "signal"))
 
     @precondition(lambda self: self._open())
@@ -101,7 +112,9 @@ class EpicStateMachine(Harness):
     @rule(data=st.data())
     def review(self, data: st.DataObject) -> None:
         name = data.draw(st.sampled_from(self._in(["implemented"])), "epic")
-        reviews = (s for s in self._signals(name, self._text()) if s.name.startswith("bart"))
+        reviews = (
+            s for s in signals_for(self.model, name, self._text()) if s.name.startswith("bart")
+        )
         self._send(data.draw(st.sampled_from([s for s in reviews if not self.model.objections(s)])))
 
     @precondition(lambda self: self._untriaged())
@@ -127,6 +140,10 @@ class EpicStateMachine(Harness):
             assert (epic["state"], signals) == (expected.state, [s.name for s in expected.signals])
             assert [statuses[decision["adr"]] for decision in epic["decisions"]] == expected.adrs
             assert [item["status"] for item in epic["feedback"]] == expected.feedback
+            for option in (option for option in epic["options"] if not option["failure"]):
+                counting = [made for made in option["passes"] if made["counts"]]
+                assert len(counting) == len(self.model.passes(expected, option["id"]))
+                assert len(option["passes"]) == len(expected.options[option["id"]])
             for learning in expected.learnings:
                 assert learning.split()[0] in json.dumps(epic), f"{name} lost a learning"
 
@@ -142,24 +159,15 @@ class EpicStateMachine(Harness):
     def _untriaged(self) -> list[str]:
         return [name for name in self._open() if "untriaged" in self.model.epics[name].feedback]
 
-    def _signals(self, name: str, text: str) -> Iterator[Signal]:
-        epic = self.model.epics[name]
-        options = [*epic.options, *sorted(epic.failed), "missing"]
-        for signal in LEGAL_SIGNALS:
-            for given in strategies.signal_inputs(signal, text, options):
-                yield Signal(name, signal, self.model.sender(signal), given)
-
-    def _call(self, signal: Signal, key: str | None = None) -> partial[Any]:
-        return partial(
+    def _send(self, signal: Signal) -> None:
+        key = f"key-{next(self._counter)}"
+        call = partial(
             self.epics.signal, signal.epic, signal.name, signal.input, actor=signal.actor, key=key
         )
-
-    def _send(self, signal: Signal) -> None:
-        call = self._call(signal, f"key-{next(self._counter)}")
         if self.expect_once(call, signal)["changed"]:
             self._sent.append(call)
         self.model.apply(signal)
-        self._try_each_guard()
+        self._probes.run()
 
     def _weigh(self, name: str, count: int, flaw: str = "") -> None:
         ids = [f"o{next(self._counter)}" for _ in range(count)]
@@ -167,15 +175,18 @@ class EpicStateMachine(Harness):
         self.expect_once(
             partial(self.epics.options, name, {"options": proposals}, actor="lisa"), name
         )
-        passes = [(True, 0.0)] * (self.model.min_passes - (flaw == "few"))
-        passes += {"unviable": [(False, 0.0)], "unstable": [(True, 1.0)]}.get(flaw, [])
+        # No score is outside the floor and 1, so that each flaw breaks one rule.
+        fair = 0.0 if flaw == "low" else self.model.min_score + (1 - self.model.min_score) / 16
+        passes = [(True, fair)] * (self.model.min_passes - (flaw == "few"))
+        passes += {"unviable": [(False, fair)], "unstable": [(True, 1.0)]}.get(flaw, [])
         for viable, score in passes:
             scores = dict.fromkeys(("constraints", "farley", "adzic", "debt", "learnings"), score)
             self.epics.evaluate(
                 name, {"option": ids[0], "viable": viable, "scores": scores}, actor="lisa"
             )
-        self.model.epics[name].options = {id: passes if id == ids[0] else [] for id in ids}
-        self._try_each_guard()
+        made = [Pass(*each, next(self.model.clock)) for each in passes]
+        self.model.epics[name].options = {id: made if id == ids[0] else [] for id in ids}
+        self._probes.run()
 
     def _triage(self, name: str, how: str) -> None:
         epic = self.model.epics[name]
@@ -186,7 +197,7 @@ class EpicStateMachine(Harness):
             self.model.epics[given["epic"]] = Epic(epic.lane, has_criteria=False)
         self.expect_once(partial(self.epics.triage, name, given, actor="lisa"), given)
         epic.feedback[position] = "deferred" if how == "defer" else how
-        self._try_each_guard()
+        self._probes.run()
 
     def _drive(self, name: str, until: str) -> None:
         for _ in range(_MOST_STEPS_TO_DONE):
@@ -203,6 +214,10 @@ class EpicStateMachine(Harness):
         blockers = model.holding_up(name) if epic.state in _PLANNING else []
         if untriaged := [n for n in (*blockers, name) if "untriaged" in model.epics[n].feedback]:
             self._triage(untriaged[0], "learning")
+        elif epic.awaits_sign_off and epic.state == "verified":
+            adr = str(self.epics.show(name)["adr"])
+            self.expect_once(partial(self.service.accept_adr, adr, actor=model.signer), adr)
+            model.sign_off(epic)
         elif blockers:
             self._send_first(blockers[0], ["defer"])
         elif must_decide and not (model.stable_options(name) and len(epic.options) in (2, 3)):
@@ -218,59 +233,7 @@ class EpicStateMachine(Harness):
             )
 
     def _send_first(self, name: str, wanted: list[str]) -> None:
-        signals = (s for s in self._signals(name, self._text()) if s.name in wanted)
+        signals = (s for s in signals_for(self.model, name, self._text()) if s.name in wanted)
         allowed = [s for s in signals if not (self.model.objections(s) or self.model.is_repeat(s))]
         assert allowed, f"{name} is stuck: none of {wanted} is allowed"
         self._send(min(allowed, key=lambda signal: wanted.index(signal.name)))
-
-    def _is_untried(self, *trial: str) -> bool:
-        is_new = trial not in self._tried
-        self._tried.add(trial)
-        return is_new
-
-    def _try_each_guard(self) -> None:
-        """Chance seldom breaks exactly one rule, so each such move is tried once it is possible."""
-        for name, epic in self.model.epics.items():
-            for signal in self._signals(name, "probe"):
-                for variant in (signal, signal._replace(actor="a stranger")):
-                    codes = self.model.objections(variant)
-                    # Once the ADR is accepted, its own guards no longer stand behind the review's.
-                    stage = epic.adrs[-1:] if signal.name == "bart_ok" else []
-                    if len(codes) == 1 and self._is_untried(variant.name, *codes, *stage):
-                        self.expect_refusal(self._call(variant), codes, variant)
-                if not self.model.objections(signal) and not self.model.is_repeat(signal):
-                    self._try_with_a_damaged_file(signal)
-            self._try_past_the_epic(name)
-
-    def _try_with_a_damaged_file(self, signal: Signal) -> None:
-        codes = {
-            "ralph_done": "handoff_changed",
-            "bart_ok": "hypothesis_undecided",
-        }
-        if signal.name not in codes or not self._is_untried(signal.name):
-            return
-        epic = self.epics.show(signal.epic)
-        record = self.service.get_adr(epic["adr"])
-        assert record
-        is_handoff = signal.name == "ralph_done"
-        file: Path = (
-            self.root / epic["handoff"]
-            if is_handoff
-            else self.service.workspace.folder / str(record.path)
-        )
-        saved = file.read_bytes()
-        if is_handoff:
-            file.write_bytes(saved.replace(b"## Approach", b"Do less.\n\n## Approach", 1))
-        else:
-            file.unlink()
-        self.expect_refusal(self._call(signal), {codes[signal.name]}, signal)
-        file.write_bytes(saved)
-
-    def _try_past_the_epic(self, name: str) -> None:
-        for status in self.model.epics[name].adrs[-1:]:
-            if self._is_untried("undo", status):
-                adr = self.epics.show(name)["adr"]
-                code = "open_hypothesis" if status == "proposed" else "done_by_epic"
-                self.expect_refusal(
-                    partial(self.service.undo, adr, "why", actor="ann"), {code}, adr
-                )

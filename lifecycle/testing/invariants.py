@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, Final
+from typing import Final
 
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import LinkKind
+from lifecycle.planning.results import EpicView
 from lifecycle.planning.service import SyncEpicService
 from lifecycle.service.sync_service import SyncADRService
 
@@ -25,12 +26,13 @@ LEGAL_SIGNALS: Final = {
     "lisa_ready": ({"planned"}, {"ready"}),
     "tick": ({"ready"}, {"in_progress"}),
     "ralph_done": ({"in_progress"}, {"implemented"}),
+    "ralph_blocked": ({"in_progress"}, {"blocked"}),
     "bart_ok": ({"implemented"}, {"verified"}),
     "bart_fail_implementation": ({"implemented"}, {"in_progress", "blocked"}),
     "bart_fail_viability": ({"implemented", "in_progress"}, {"blocked"}),
     "bart_fail_adr": ({"implemented"}, {"blocked"}),
     "lisa_redecide": ({"blocked"}, {"ready"}),
-    "rework": ({"verified"}, {"in_progress"}),
+    "rework": ({"verified", "blocked"}, {"in_progress"}),
     "lovejoy_merge": ({"verified"}, {"done"}),
     "resume": ({"blocked", "deferred"}, _OPEN - {"deferred"}),
     "block": (_OPEN, {"blocked"}),
@@ -39,7 +41,7 @@ LEGAL_SIGNALS: Final = {
 }
 
 
-def check_epics(service: SyncEpicService) -> list[dict[str, Any]]:
+def check_epics(service: SyncEpicService) -> list[EpicView]:
     """Assert the rules of epics' histories and hypotheses, and give the epics."""
     epics = [service.show(summary["id"]) for summary in service.list_epics()]
     records = SyncADRService(workspace=service.workspace)
@@ -51,14 +53,14 @@ def check_epics(service: SyncEpicService) -> list[dict[str, Any]]:
             assert is_legal, f"{name}: {step['event']} cannot lead from {state} to {step['to']}"
             state = step["to"]
         assert state == epic["state"], f"{name} is {epic['state']}; its history ends at {state}"
-        if state in ("verified", "done"):
-            record = records.get_adr(epic["adr"])
+        if state == "done" or (state == "verified" and not epic["reviews"][-1]["sign_off"]):
+            record = records.get_adr(str(epic["adr"]))
             assert record and _was_accepted(record), f"{name} is {state} without an accepted ADR"
         _check_choices(epic)
     return epics
 
 
-def _check_choices(epic: dict[str, Any]) -> None:
+def _check_choices(epic: EpicView) -> None:
     failed_at = {o["id"]: o["failure"]["step"] for o in epic["options"] if o["failure"]}
     steps = [s["number"] for s in epic["history"] if s["event"] in ("lisa_ready", "lisa_redecide")]
     for step, decision in zip(steps, epic["decisions"], strict=True):

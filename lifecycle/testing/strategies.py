@@ -98,7 +98,8 @@ def signal_inputs(signal: str, text: str, options: Sequence[str]) -> list[dict[s
     feedback = [{"text": text}]
     review = {"evidence": text, "retrospective": {"next_epic": text, "decomposability": text}}
     if signal in ("lisa_ready", "lisa_redecide"):
-        return [{"option": option, "rationale": text} for option in options]
+        choices = [{"option": option, "rationale": text} for option in options]
+        return [*choices, *({**each, "rivals": {"missing": text}} for each in choices[:1])]
     if signal == "bart_ok":
         return [
             {"verdict": "confirmed", "feedback": feedback, **review},
@@ -108,7 +109,12 @@ def signal_inputs(signal: str, text: str, options: Sequence[str]) -> list[dict[s
     if signal == "bart_fail_implementation":
         return [{"feedback": feedback}]
     if signal in ("bart_fail_viability", "bart_fail_adr"):
+        found = {"evidence": text, "constraint": text}
+        return [found, {**found, "feedback": feedback}]
+    if signal == "ralph_blocked":
         return [{"evidence": text, "constraint": text}]
+    if signal in ("ralph_done", "resume"):
+        return [{}, {"summary" if signal == "ralph_done" else "answer": text}]
     return [{"reason": text} if signal in ("rework", "block", "defer", "cancel") else {}]
 
 

@@ -1,3 +1,7 @@
+import pytest
+
+from lifecycle.records.catalog import Catalog
+from lifecycle.service.check.epics import epic_findings
 from tests.check.folders import errors, findings
 from tests.planning.team import Team
 
@@ -49,3 +53,65 @@ def test_renumbering_in_another_folder_leaves_epics_alone(project):
     Team(project).reach("ready")
     project.write("web/log/0001-other.md", "# Other\n")
     assert project.json("renumber", 1, "--dir", "web/log")["mended"] == []
+
+
+def problems(project, base=None):
+    with Catalog(project.service.workspace) as catalog:
+        return [(f.severity, f.line, f.message) for f in epic_findings(catalog, base)]
+
+
+@pytest.mark.parametrize(
+    ("name", "addition", "words"),
+    [
+        ("docs/epics/E1.yaml", "<<<<<<< HEAD\n", "merge conflict"),
+        ("docs/epics/E1.yaml", "state: done\n", "repeats the key `state`"),
+        ("docs/epics/_debt.yaml", "items: []\n", "repeats the key `items`"),
+        ("TODO-E1.md", ">>>>>>> other\n", "merge conflict"),
+    ],
+)
+def test_a_damaged_file_is_named_with_its_line(project, name, addition, words):
+    team = Team(project)
+    team.reach("implemented")
+    team.send("bart_ok", feedback=[{"text": "Slow"}])
+    team.epics.triage("E1", {"item": "F1", "as": "defer"})
+    project.write("docs/epics/roadmap.yaml", "goal: [not, ours]\n")
+    assert problems(project) == []
+    text = (project.root / name).read_text() + addition
+    project.write(name, text)
+    [(severity, line, message)] = problems(project)
+    assert (severity, line) == ("error", text.count("\n")) and words in message
+
+
+@pytest.mark.parametrize(
+    ("signal", "restored", "words"),
+    [
+        ("bart_ok", "docs/decisions", "is proposed, but E1 confirmed it"),
+        ("bart_ok", "docs/epics", "is accepted, but E1 has had no verdict"),
+        ("bart_fail_adr", "docs/decisions", "is proposed, but E1 invalidated it"),
+        ("cancel", "docs/decisions", "is proposed, but E1 was cancelled"),
+    ],
+)
+def test_an_epic_must_agree_with_its_record(project, signal, restored, words):
+    team = Team(project)
+    team.reach("implemented")
+    project.commit()
+    team.send(signal)
+    assert problems(project) == []
+    project.git("checkout", "--", restored)
+    [(severity, _, message)] = problems(project, "HEAD")
+    assert severity == "error" and words in message
+    project.commit()
+    assert problems(project, "HEAD")[0][0] == "warning"
+
+
+def test_a_missing_record_a_missing_epic_and_an_edited_state_are_found(project):
+    Team(project).reach("ready")
+    project.commit()
+    epic = project.root / "docs/epics/E1.yaml"
+    epic.write_text(epic.read_text().replace("state: ready", "state: verified"))
+    next(project.folder.iterdir()).unlink()
+    edited, missing = (message for _, _, message in problems(project))
+    assert "its history ends at ready" in edited and "ADR-0001, which is missing" in missing
+    project.git("checkout", "--", ".")
+    epic.unlink()
+    assert "only E1 can settle" in problems(project)[0][2]

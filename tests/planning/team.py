@@ -21,6 +21,7 @@ PAYLOADS = {
     "lisa_redecide": {"option": "b", "rationale": "Has transactions"},
     "bart_ok": {"verdict": "confirmed", "evidence": "It held", "retrospective": RETROSPECTIVE},
     "bart_fail_implementation": {"feedback": [{"text": "Off by one"}]},
+    "ralph_blocked": DEAD_END,
     "bart_fail_viability": DEAD_END,
     "bart_fail_adr": DEAD_END,
     **{signal: {"reason": "Because"} for signal in ("rework", "block", "defer", "cancel")},

@@ -45,14 +45,24 @@ def test_an_epic_goes_to_done_from_the_command_line(project):
 
 def test_failures_have_their_exit_status_and_say_what_is_allowed(team, project):
     team.reach("in_progress")
-    for arguments, status, code in [
-        (["signal", "E1", "ralph_done", "--actor", "bart"], 3, "wrong_role"),
-        (["signal", "E1", "bart_ok", "--actor", "bart"], 3, "illegal_transition"),
-        (["signal", "E1", "block", "--actor", "lisa"], 2, "bad_input"),
+    for arguments, status, code, allowed in [
+        (
+            ["signal", "E1", "ralph_done", "--actor", "bart"],
+            3,
+            "wrong_role",
+            ["bart_fail_viability"],
+        ),
+        (
+            ["signal", "E1", "bart_ok", "--actor", "bart"],
+            3,
+            "illegal_transition",
+            ["bart_fail_viability"],
+        ),
+        (["signal", "E1", "block", "--actor", "lisa"], 2, "bad_input", ["defer", "cancel"]),
     ]:
         run = project.run("epic", *arguments, "--json")
         assert (run.status, run.json["error"]["code"]) == (status, code)
-        assert "ralph_done" in run.json["error"]["allowed"]
+        assert run.json["error"]["allowed"] == allowed
     assert project.run("epic", "evaluate", "E1", "--passes", "2").status == 2
     assert project.run("epic", "options", "E1", "--llm", "--input", "-", stdin="{}").status == 2
 

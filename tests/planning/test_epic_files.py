@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lifecycle.core.epic.model import Epic
-from lifecycle.planning import yaml_files
+from lifecycle.service import epic_files
 from tests.planning.team import OUTLINE
 
 WORDS = st.sampled_from(["null", "~", "no", "0010", "", "a\n b\n", "- x", "a\x85b", "x: #y"])
@@ -12,7 +12,7 @@ WORDS = st.sampled_from(["null", "~", "no", "0010", "", "a\n b\n", "- x", "a\x85
 @given(WORDS | st.text())
 def test_any_text_reads_back_as_written(text):
     epic = Epic(id="007", title=text, intent=text, acceptance_criteria=[text])
-    assert yaml_files.parse(Epic, yaml_files.render(epic, None, "file"), "file") == epic
+    assert epic_files.parse(Epic, epic_files.render(epic, None, "file"), "file") == epic
 
 
 @pytest.mark.parametrize("epic_id", ["", "../x", "a/b", "-x", "_debt", "a.", "NUL", "é", "x" * 65])
@@ -55,7 +55,7 @@ def test_a_file_saved_on_windows_reads_the_same(team, project, encoding):
 @pytest.mark.parametrize(
     ("content", "code"),
     [
-        ("version: 2\nid: bad\n", "newer_format"),
+        ("version: 3\nid: bad\n", "newer_format"),
         ("version: 1\nid: bad\ntitle: T\nintent: I\nstate: lost\n", "bad_epic_file"),
         ("version: 1\nid: other\ntitle: T\nintent: I\n", "bad_epic_file"),
         ("", "bad_epic_file"),
@@ -80,10 +80,13 @@ def test_a_damaged_epic_is_named_and_never_assumed_settled(team, project, refuse
         ('handoff = "TODO.md"', "bad_config"),
         ("roles.boss = 'x'", "bad_config"),
         ("min_passes = 0", "bad_config"),
-        ('folder = ".adrl.toml"', "unreadable_file"),
+        ('folder = ".adrl.toml"', "protected_path"),
+        ('handoff = ".git/hooks/{epic}"', "protected_path"),
+        ('folder = "a-file"', "unreadable_file"),
     ],
 )
 def test_bad_settings_are_refused(team, project, refused, setting, code):
+    project.write("a-file", "")
     project.write(".adrl.toml", f"[epics]\n{setting}\n")
     refused(code, team.epics.add, "E1", OUTLINE)
 

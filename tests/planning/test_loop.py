@@ -1,28 +1,18 @@
-import json
 import os
 import runpy
-import sys
 import time
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
-from lifecycle.core.epic.vocabulary import Role
-from lifecycle.core.errors import AdrlError
 from lifecycle.planning.loop import turn
 from lifecycle.planning.loop.checkpoint import Logbook
-from lifecycle.planning.loop.replies import Printed
-from tests.planning.team import ACTORS, OUTLINE, PAYLOADS, Team, a_pass
+from tests.planning.agents import hire, run_loop
+from tests.planning.team import ACTORS, OUTLINE, PAYLOADS, Team
 from tests.support import Project
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "planning_loop" / "run.py"
-PRELUDE = """\
-import json, os, subprocess, sys, time
-brief = json.load(sys.stdin)
-def reply(*actions, **more):
-    print(json.dumps({"actions": [dict(zip(("op", "input", "epic"), a)) for a in actions], **more}))
-"""
 # The child holds a lock for as long as it lives, which shows whether it was ended.
 HANGS_WITH_A_CHILD = """\
 child = "import fcntl, signal, time; signal.signal(15, signal.SIG_IGN); f = open('alive', 'w'); \
@@ -30,22 +20,6 @@ fcntl.flock(f, fcntl.LOCK_EX); open('started', 'w'); time.sleep(60)"
 subprocess.Popen([sys.executable, "-S", "-c", child])
 time.sleep(60)
 """
-
-
-def hire(project, loop="retries = 1", extra="", **scripts):
-    tables = "".join(
-        f"[loop.roles.{role}]\n{extra}\n"
-        f"command = {json.dumps([sys.executable, '-S', '-c', PRELUDE + script])}\n"
-        for role, script in scripts.items()
-    )
-    project.write(".adrl.toml", f"[loop]\n{loop}\n{tables}")
-
-
-def run_loop(project, *arguments):
-    run = project.run("loop", "run", *arguments, "--json")
-    assert "error" not in run.json, run
-    assert run.status == (run.json["outcome"] in ("blocked", "step_cap"))
-    return run.json
 
 
 def assert_child_ends(project):
@@ -131,7 +105,11 @@ def test_a_reply_that_was_cut_off_is_finished_and_not_repeated(
     team, project, monkeypatch, survived
 ):
     team.reach("planned")
-    actions = [["evaluate", a_pass("b")]] * 3 + [["lisa_ready", PAYLOADS["lisa_redecide"]]]
+    team.evaluate("b")
+    actions = [
+        *(["note", {"text": text}] for text in "aba"),
+        ["lisa_ready", PAYLOADS["lisa_ready"]],
+    ]
     hire(project, planner=f"open('calls', 'a').write('x'); reply(*{actions})")
     allowance, perform = iter(range(survived)), turn.perform
 
@@ -145,15 +123,17 @@ def test_a_reply_that_was_cut_off_is_finished_and_not_repeated(
         assert project.run("loop", "run").status == 130
     assert run_loop(project)["outcome"] == "waiting"
     epic = team.epics.show("E1")
-    assert (epic["state"], len(epic["options"][1]["passes"])) == ("in_progress", 3)
+    assert (epic["state"], len(epic["notes"])) == ("in_progress", 3)
     assert (project.root / "calls").read_text() == "x"
 
 
-def test_a_refusal_is_fed_back_and_its_passes_are_kept(team, project):
+def test_a_refusal_is_fed_back_and_the_actions_before_it_stay(team, project):
     team.reach("planned")
+    team.evaluate("b")
+    team.evaluate("a", times=1, score=0.1)
     script = f"""
 if not brief["refusal"]:
-    reply(["evaluate", {a_pass("a", 0.1)}], ["lisa_ready", {PAYLOADS["lisa_ready"]}])
+    reply(["note", {{"text": "Hm"}}], ["lisa_ready", {PAYLOADS["lisa_ready"]}])
 else:
     seen = "{{code}} {{applied}}".format(**brief["refusal"]) + f" {{brief['attempt']}}"
     other = ["add", {OUTLINE}, "E2"], ["defer", {{"reason": "-"}}, "E2"]
@@ -161,21 +141,14 @@ else:
 """
     hire(project, planner=script)
     assert [epic["reason"] for epic in run_loop(project)["epics"]] == ["unstable_option 1 2", "-"]
-    assert team.epics.show("E1")["options"][0]["standing"] == "unstable"
+    assert len(team.epics.show("E1")["notes"]) == 1
 
 
 def test_an_agent_may_call_adrl_itself(team, project):
     team.reach("in_progress")
     hire(project, implementer=calling("ralph_done") + "print('All done!')")
-    assert run_loop(project)["steps"] == [
-        {
-            "epic": "E1",
-            "role": "implementer",
-            "applied": ["ralph_done"],
-            "state": "implemented",
-            "error": "",
-        }
-    ]
+    [step] = run_loop(project)["steps"]
+    assert (step["applied"], step["state"], step["error"]) == (["ralph_done"], "implemented", "")
 
 
 def calling(*arguments):
@@ -238,9 +211,13 @@ def test_a_role_that_cannot_start_blocks_the_epic(team, project, extra, reason):
 def test_each_role_gets_its_prompt_and_actor(team, project, role):
     states = ("planned", "in_progress", "implemented", "verified")
     team.reach(dict(zip(ACTORS, states, strict=True))[role])
+    if role == "planner":
+        team.evaluate("b")
     script = "reply(['note', {'text': os.environ['ADRL_ACTOR'] + ': ' + brief['prompt']}])"
     hire(project, **{role: script})
     run_loop(project, "--max-steps", "1")
+    if role == "releaser":
+        team.send("resume")
     project.write("own.md", "Be brief.")
     hire(project, extra='prompt = "own.md"', **{role: script})
     run_loop(project, "--max-steps", "1")
@@ -282,23 +259,3 @@ def test_a_damaged_checkpoint_is_survived_and_a_newer_one_refused(team, project)
     project.write(file, "{")
     run = project.run("loop", "run")
     assert "damaged" in run.err and "E1 is implemented" in run.out
-
-
-DONE = '{"note": {"a": 1}, "actions": [{"op": "ralph_done"}]}'
-
-
-@pytest.mark.parametrize(
-    "output",
-    [
-        DONE.encode("utf-16"),
-        f'A draft: {{"actions": []}}\n```json\n{DONE}\n```\nBye {{'.encode(),
-        json.dumps({"type": "result", "result": f"Done.\n{DONE}", "total_cost_usd": 1}).encode(),
-    ],
-)
-def test_the_reply_is_found_in_an_agents_chatter(output):
-    assert [action.op for action in Printed(output).actions(Role.IMPLEMENTER)] == ["ralph_done"]
-
-
-def test_a_draft_does_not_stand_in_for_a_broken_last_reply():
-    with pytest.raises(AdrlError, match="no valid JSON"):
-        Printed(f'{DONE}\nNo, rather: {{"actions": [{{"op"'.encode()).actions(Role.IMPLEMENTER)

@@ -14,7 +14,12 @@ PAUSING = {"block": "blocked", "defer": "deferred", "cancel": "cancelled"}
 MOVES = {
     "planned": {"lisa_ready": "ready", **PAUSING},
     "ready": {"tick": "in_progress", **PAUSING},
-    "in_progress": {"ralph_done": "implemented", "bart_fail_viability": "blocked", **PAUSING},
+    "in_progress": {
+        "ralph_done": "implemented",
+        "ralph_blocked": "blocked",
+        "bart_fail_viability": "blocked",
+        **PAUSING,
+    },
     "implemented": {
         "bart_ok": "verified",
         "bart_fail_implementation": "in_progress",
@@ -48,7 +53,7 @@ def test_every_signal_in_every_state(team, refused, state):
         else:
             error = refused("illegal_transition", team.send, signal)
             assert isinstance(error, Refusal)
-            assert set(error.allowed) == set(MOVES[state])
+            assert set(error.allowed) == {s for s in MOVES[state] if SENDERS[s] in (role, None)}
 
 
 @pytest.mark.parametrize("state", ["planned", "ready", "in_progress", "implemented", "verified"])
@@ -74,7 +79,8 @@ def test_a_malformed_payload_names_its_field(team, refused):
         error = refused("bad_input", team.send, "bart_ok", **values)
         assert isinstance(error, BadInput)
         assert f"`{field}`" in error.message
-    assert "bart_ok" in refused("unknown_signal", team.epics.signal, "E1", "note").allowed
+    unknown = refused("unknown_signal", team.epics.signal, "E1", "note", actor="bart")
+    assert "bart_ok" in unknown.allowed
 
 
 def test_springfields_aliases_and_configured_actors_are_understood(team, project, refused):
@@ -152,7 +158,10 @@ def test_the_review_is_one_transaction(team, project, refused, monkeypatch):
 def test_the_author_of_a_hypothesis_cannot_review_it(team, project, refused):
     project.write(".adrl.toml", '[epics.roles]\nreviewer = "lisa"\n')
     team.reach("implemented")
-    assert "bart_ok" in refused("self_review", team.send, "bart_ok", actor="lisa").allowed
+    allowed = refused("self_review", team.send, "bart_ok", actor="lisa").allowed
+    assert "bart_fail_viability" in allowed and not {"bart_ok", "bart_fail_adr"} & set(allowed)
+    blocked = {each["signal"]: each["code"] for each in team.epics.next()["blocked"]}
+    assert blocked["bart_ok"] == "self_review"
 
 
 def test_an_epic_whose_record_is_gone_cannot_be_verified(team, project, refused):

@@ -78,3 +78,11 @@ def test_a_stubs_title_keeps_the_start_of_text_with_no_spaces(team):
     team.send("bart_ok", feedback=[{"text": "索引" * 100}])
     team.epics.triage("E1", {"item": "F1", "as": "defer"})
     assert team.epics.show("E1-debt-1")["title"] == f"Debt: {'索引' * 37}..."
+
+
+@pytest.mark.parametrize("actor", ["ralph", "Bart", "lovejoy"])
+def test_only_the_planner_or_a_person_with_no_role_may_triage(team, triage, refused, actor):
+    triage("F1", "fix_now")
+    given = {"item": "F1", "as": "learning"}
+    refused("wrong_role", team.epics.triage, "E1", given, actor=actor)
+    assert team.epics.triage("E1", given, actor="ann")["changed"]

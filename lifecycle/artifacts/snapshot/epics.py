@@ -1,4 +1,4 @@
-"""Each epic's state, and what really stands in its way: derived as the guards derive it."""
+"""Each epic's state and blockers, for the state snapshot."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,10 @@ def epics_of(workspace: Workspace) -> list[schema.Epic]:
     with Catalog(workspace.main()) as catalog:
         # Catching up also settles a change that was interrupted half way.
         catalog.refresh()
-        plan = EpicSession(Session(catalog)).plan
+        return _listed(EpicSession(Session(catalog)).plan)
+
+
+def _listed(plan: Plan) -> list[schema.Epic]:
     epics = [
         schema.Epic(
             id=epic.id,
@@ -40,6 +43,8 @@ def _blockers(plan: Plan, epic: Epic) -> Iterator[str]:
     if epic.state is EpicState.PLANNED or is_blocked:
         for other in plan.holding_up(epic):
             yield f"{other.id} holds the lane, and is {other.state}."
+    if epic.state is EpicState.VERIFIED and plan.lacks_sign_off(epic):
+        yield f"{epic.adr} has not been signed off by {' or '.join(epic.sign_off)}."
     for item in epic.items(FeedbackStatus.UNTRIAGED):
         yield f"Feedback {item.id} is not triaged: {item.text}"
     for item in epic.items(FeedbackStatus.FIX_NOW):

@@ -1,5 +1,6 @@
 """What the epic machine's guards and effects work on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -22,6 +23,10 @@ class EpicCase:
     hypothesis: ADREntity | None = None
     #: Whether the handoff's file still holds the layers that were fixed.
     handoff_is_intact: bool = True
+    #: Finds where the work breaks a written rule. Called only by the guard, since it reads a diff.
+    broken_rules: Callable[[], list[str]] = list
+    #: Who must accept the record, if this actor's verdict cannot.
+    sign_off: tuple[str, ...] = ()
     payload: Payload = field(default_factory=Nothing)
 
     def carrying(self, kind: type[Carried]) -> Carried:

@@ -2,23 +2,48 @@
 
 from lifecycle.core.adr.vocabulary import ADRStatus, Verdict
 from lifecycle.core.epic.case import EpicCase
-from lifecycle.core.epic.model import Pass
+from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.payloads import Approval, Choice
-from lifecycle.core.epic.plan import spreads
-from lifecycle.core.epic.vocabulary import SENDERS, FeedbackStatus
+from lifecycle.core.epic.plan import Plan
+from lifecycle.core.epic.scoring import Tally
+from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, Role
 from lifecycle.core.errors import Refusal
 
 
 def actor_has_the_role(case: EpicCase) -> None:
     role = SENDERS[case.signal]
     actors = case.plan.rules.actors[role] if role else ()
-    if role and case.call.actor.casefold() not in map(str.casefold, actors):
+    if role and role not in case.plan.rules.roles_of(case.call.actor):
         raise Refusal(
             "wrong_role",
             f"`{case.signal}` is for the {role} ({', '.join(actors)}), "
             f"and `actor` is {case.call.actor}.",
             f"Have the {role} send it, with --actor {actors[0]}; "
             f"`adrl epic next {case.epic.id}` says whose turn it is.",
+        )
+
+
+def actor_may_triage(plan: Plan, actor: str) -> None:
+    """A person with no role may triage. Whoever the feedback is for or from may not."""
+    roles, planner = plan.rules.roles_of(actor), plan.rules.actors[Role.PLANNER][0]
+    if roles and Role.PLANNER not in roles:
+        raise Refusal(
+            "wrong_role",
+            f"{actor} is the {roles[0]}, and so may not triage feedback.",
+            f"Have the planner triage it, with --actor {planner}. Object with `adrl epic note`.",
+        )
+
+
+def pass_is_independent(plan: Plan, epic: Epic, option_id: str) -> None:
+    asked = plan.loop_call
+    if asked and (
+        (asked.epic, asked.option) != (epic.id, option_id) or epic.step_with_key(asked.key)
+    ):
+        raise Refusal(
+            "pass_not_independent",
+            "In the loop each pass is a call of its own, and this call has none left to make "
+            f"on option {option_id}.",
+            "End your turn. The loop asks for each pass, and then for the decision.",
         )
 
 
@@ -47,7 +72,10 @@ def lane_is_clear(case: EpicCase) -> None:
         raise Refusal("lane_unknown", message, problem.hint)
     for other in case.plan.holding_up(case.epic):
         untriaged = other.items(FeedbackStatus.UNTRIAGED)
-        why = "has feedback that is not triaged" if untriaged else f"is {other.state}"
+        state = (
+            "waits for its sign-off" if other.state is EpicState.VERIFIED else f"is {other.state}"
+        )
+        why = "has feedback that is not triaged" if untriaged else state
         raise Refusal(
             "lane_busy",
             f"It is too early for {case.epic.id}: {other.id}, in the same lane, {why}.",
@@ -77,8 +105,16 @@ def option_is_live(case: EpicCase) -> None:
         raise Refusal("failed_option", message, hint)
 
 
+def rivals_exist(case: EpicCase) -> None:
+    for name in case.carrying(Choice).rivals:
+        if case.epic.option(name) is None:
+            known = ", ".join(option.id for option in case.epic.options)
+            message = f"`rivals`: {case.epic.id} has no option {name!r}."
+            raise Refusal("unknown_option", message, f"Its options are: {known}.")
+
+
 def has_enough_passes(case: EpicCase) -> None:
-    count, least = len(_passes(case)), case.plan.rules.min_passes
+    count, least = len(_tally(case).passes), case.plan.rules.min_passes
     if count < least:
         raise Refusal(
             "too_few_passes",
@@ -89,14 +125,14 @@ def has_enough_passes(case: EpicCase) -> None:
 
 
 def all_passes_are_viable(case: EpicCase) -> None:
-    if not all(made.viable for made in _passes(case)):
+    if not _tally(case).is_viable:
         message = f"A pass found that option {case.carrying(Choice).option} is not `viable`."
         raise Refusal("option_not_viable", message, _revise(case))
 
 
 def passes_agree(case: EpicCase) -> None:
     limit = case.plan.rules.max_spread
-    for score, spread in spreads(_passes(case)).items():
+    for score, spread in _tally(case).spreads.items():
         if spread > limit:
             raise Refusal(
                 "unstable_option",
@@ -104,6 +140,28 @@ def passes_agree(case: EpicCase) -> None:
                 f"spread by {spread:g}, and the limit is {limit:g}.",
                 _revise(case),
             )
+
+
+def score_reaches_the_floor(case: EpicCase) -> None:
+    tally, floor = _tally(case), case.plan.rules.min_score
+    if tally.passes and tally.mean < floor:
+        raise Refusal(
+            "score_too_low",
+            f"Option {case.carrying(Choice).option} has a mean score of {tally.mean:.2f}, "
+            f"and `min_score` is {floor:g}.",
+            f"Choose another option, or give better ones with `adrl epic options {case.epic.id}`.",
+        )
+
+
+def rivals_are_evaluated(case: EpicCase) -> None:
+    """Only in the loop. A person may turn an option down unscored, and is warned."""
+    lacking = case.plan.lacking_passes(case.epic) if case.plan.loop_call else []
+    if rivals := [option.id for option in lacking if option.id != case.carrying(Choice).option]:
+        raise Refusal(
+            "too_few_passes",
+            f"In the loop every live option is evaluated, and {', '.join(rivals)} lacks passes.",
+            "End your turn. The loop asks for each pass, and then for the decision.",
+        )
 
 
 def handoff_is_as_fixed(case: EpicCase) -> None:
@@ -137,6 +195,30 @@ def partial_verdict_has_a_caveat(case: EpicCase) -> None:
         )
 
 
+def no_rule_is_broken(case: EpicCase) -> None:
+    if broken := case.broken_rules():
+        more = f" (and {len(broken) - 3} more)" if broken[3:] else ""
+        raise Refusal(
+            "rule_broken",
+            f"The work on {case.epic.id} breaks a written rule: {'; '.join(broken[:3])}{more}",
+            "Send `bart_fail_implementation` with the findings as feedback.",
+        )
+
+
+def record_is_signed_off(case: EpicCase) -> None:
+    epic = case.epic
+    if not case.plan.lacks_sign_off(epic):
+        return
+    if case.plan.record_status(epic) is ADRStatus.PROPOSED:
+        raise Refusal(
+            "not_signed_off",
+            f"{epic.adr} was confirmed, and waits for {' or '.join(epic.sign_off)} to accept it.",
+            f"Have them run `adrl accept {epic.adr} --actor {epic.sign_off[0]}`.",
+        )
+    message = f"{epic.adr} was rejected at its sign-off, or is missing."
+    raise Refusal("not_signed_off", message, "Have the planner send `block`, then `lisa_redecide`.")
+
+
 def feedback_is_triaged(case: EpicCase) -> None:
     if items := case.epic.items(FeedbackStatus.UNTRIAGED):
         raise Refusal(
@@ -155,9 +237,9 @@ def nothing_waits_to_be_fixed(case: EpicCase) -> None:
         )
 
 
-def _passes(case: EpicCase) -> list[Pass]:
+def _tally(case: EpicCase) -> Tally:
     option = case.epic.option(case.carrying(Choice).option)
-    return case.plan.current_passes(case.epic, option) if option else []
+    return Tally.of(case.plan, case.epic, option) if option else Tally([])
 
 
 def _revise(case: EpicCase) -> str:

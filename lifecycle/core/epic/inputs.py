@@ -6,6 +6,7 @@ from itertools import count
 from typing import Final
 
 from lifecycle.core.adr.case import Call
+from lifecycle.core.epic import guards
 from lifecycle.core.epic import payloads as payloads
 from lifecycle.core.epic.model import Debt, Epic, Feedback, Note, Option, Pass
 from lifecycle.core.epic.plan import Plan
@@ -53,6 +54,8 @@ def check_taken(epic: Epic, op: str) -> None:
 
 def take(plan: Plan, epic: Epic, op: str, values: object, call: Call) -> bool:
     check_taken(epic, op)
+    if op == "triage":
+        guards.actor_may_triage(plan, call.actor)
     payload = payloads.payload_for(op, values)
     before = epic.model_copy(deep=True)
     match payload:
@@ -63,6 +66,7 @@ def take(plan: Plan, epic: Epic, op: str, values: object, call: Call) -> bool:
             _replace_options(epic, payload.options)
         case payloads.Evaluation():
             _add_pass(plan, epic, payload, call)
+            call = replace(call, key=plan.loop_call.key) if plan.loop_call else call
         case payloads.Observation():
             _add_note(epic, payload, call)
         case payloads.Triage():
@@ -88,8 +92,8 @@ def add(plan: Plan, epic_id: str, values: object, call: Call) -> bool:
     last = max((epic.order for epic in plan.epics.values()), default=0)
     epic = Epic(id=epic_id, **{"order": last + 1} | outline.model_dump(exclude_none=True))
     epic.definition_of_done = epic.definition_of_done or list(plan.rules.definition_of_done)
-    plan.record(epic, "add", outline, call)
     plan.epics[epic_id] = epic
+    plan.record(epic, "add", outline, call)
     return True
 
 
@@ -106,9 +110,11 @@ def _replace_options(epic: Epic, proposals: list[payloads.Proposal]) -> None:
         taken = {other.id for other in proposals} - {proposal.id}
         passes = next((option.passes for option in same if option.id not in taken), [])
         live.append(Option(**proposal.model_dump(), passes=list(passes)))
-    ids = {option.id for option in live}
+    kept = [made for option in live for made in option.passes]
     epic.options = [*failed, *live]
-    epic.withdrawn = [option for option in earlier if option.id not in ids and option.passes]
+    epic.withdrawn = [
+        option for option in earlier if option.passes and option.passes[0] not in kept
+    ]
 
 
 def _check_is_not_a_failed_one(proposal: payloads.Proposal, failed: list[Option]) -> None:
@@ -124,6 +130,7 @@ def _check_is_not_a_failed_one(proposal: payloads.Proposal, failed: list[Option]
 
 def _add_pass(plan: Plan, epic: Epic, evaluation: payloads.Evaluation, call: Call) -> None:
     option = live_option(epic, evaluation.option)
+    guards.pass_is_independent(plan, epic, option.id)
     findings = evaluation.model_dump(exclude={"option"})
     option.passes.append(Pass(step=plan.next_step(), actor=call.actor, **findings))
 

@@ -1,4 +1,4 @@
-"""The one door for an epic's state: the role, the move, the payload, guards, then effects."""
+"""Applying a signal: check the role, the move, the payload and the guards, then run the effects."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,17 +7,30 @@ from typing import Final
 from lifecycle.core.adr.vocabulary import Verdict
 from lifecycle.core.epic import table as epic_table
 from lifecycle.core.epic.case import EpicCase
-from lifecycle.core.epic.model import Decision, Epic, Failure, Feedback, Option, Review
+from lifecycle.core.epic.model import (
+    Decision,
+    Epic,
+    Escalation,
+    Failure,
+    Feedback,
+    Note,
+    Option,
+    Review,
+)
 from lifecycle.core.epic.payloads import (
+    Answer,
     Approval,
     Choice,
     Comment,
+    Completion,
     DeadEnd,
     Defects,
     Invalidation,
+    Obstacle,
     Reason,
     payload_for,
 )
+from lifecycle.core.epic.scoring import why_rivals_lost
 from lifecycle.core.epic.vocabulary import (
     ALIASES,
     SENDERS,
@@ -29,7 +42,9 @@ from lifecycle.core.errors import BadInput, Refusal
 
 
 def allowed_signals(epic: Epic) -> list[str]:
-    return epic_table.EPIC_TABLE.allowed(epic.state)
+    """Those that its state has a move for, whoever sends them and whatever the guards say."""
+    signals = epic_table.EPIC_TABLE.allowed(epic.state)
+    return [signal for signal in signals if signal != "rework" or epic_table.was_verified(epic)]
 
 
 def signal_named(name: str) -> str:
@@ -72,7 +87,8 @@ def destination(case: EpicCase) -> EpicState:
 
 
 def no_such_move(case: EpicCase) -> Refusal:
-    epic, allowed = case.epic, allowed_signals(case.epic)
+    epic = case.epic
+    allowed = [f"{name} ({SENDERS[name] or 'anyone'})" for name in allowed_signals(epic)]
     return Refusal(
         "illegal_transition",
         f"{epic.id} is {epic.state}, so it cannot take `{case.signal}`.",
@@ -93,9 +109,44 @@ def _repeats_last_signal(case: EpicCase, values: object) -> bool:
 def _decide(case: EpicCase) -> None:
     choice, epic = case.carrying(Choice), case.epic
     chosen = next(option for option in epic.options if option.id == choice.option)
-    details = choice.model_dump(exclude={"option"})
+    rivals = why_rivals_lost(case.plan, epic, choice)
+    details = choice.model_dump(exclude={"option"}) | {"rivals": rivals}
+    if epic.decision and not choice.scope:
+        # The record first, since its scope may have been edited since the decision.
+        details["scope"] = (case.hypothesis and case.hypothesis.scope) or epic.decision.scope
     epic.decisions.append(Decision(at=case.call.now, option=chosen.proposal(), **details))
     epic.iterations = 0
+
+
+def _escalate(case: EpicCase) -> None:
+    obstacle, actor = case.carrying(Obstacle), case.call.actor
+    raised = Escalation(step=case.plan.next_step(), actor=actor, **obstacle.model_dump())
+    case.epic.escalations.append(raised)
+    case.epic.reason = f"{actor} cannot go on: {obstacle.evidence}"
+
+
+def _answer_escalation(case: EpicCase) -> None:
+    if raised := case.epic.escalation:
+        given = case.payload.answer if isinstance(case.payload, Answer) else case.epic.reason
+        raised.outcome, raised.answer = "answered", given
+    elif isinstance(case.payload, Answer) and case.payload.answer:
+        case.epic.notes.append(Note(actor=case.call.actor, text=case.payload.answer))
+
+
+def _uphold_escalation(case: EpicCase) -> None:
+    """Choosing another option over an obstacle is the ruling that the old one has failed."""
+    epic, raised = case.epic, case.epic.escalation
+    if raised is None or epic.decision is None:
+        return
+    raised.outcome = "redecided"
+    if raised.constraint and epic.decision.option.id != case.carrying(Choice).option:
+        found = raised.model_dump(include=set(Failure.model_fields))
+        _mark_failed(epic, epic.decision, Failure(**found))
+
+
+def _note_summary(case: EpicCase) -> None:
+    if summary := case.carrying(Completion).summary:
+        case.epic.notes.append(Note(actor=case.call.actor, text=summary))
 
 
 def _close_fixes(case: EpicCase) -> None:
@@ -106,7 +157,8 @@ def _close_fixes(case: EpicCase) -> None:
 def _approve(case: EpicCase) -> None:
     approval = case.carrying(Approval)
     findings = approval.model_dump(exclude={"feedback"})
-    case.epic.reviews.append(Review(step=case.plan.next_step(), **findings))
+    review = Review(step=case.plan.next_step(), sign_off=list(case.sign_off), **findings)
+    case.epic.reviews.append(review)
     _add_feedback(case, approval.feedback, FeedbackStatus.UNTRIAGED)
 
 
@@ -136,9 +188,18 @@ def _fail_option(case: EpicCase) -> None:
     failure = Failure(
         step=case.plan.next_step(), evidence=dead_end.evidence, constraint=dead_end.constraint
     )
+    _mark_failed(epic, epic.decision, failure)
+    _add_feedback(case, dead_end.feedback, FeedbackStatus.UNTRIAGED)
+
+
+def _mark_failed(epic: Epic, decision: Decision, failure: Failure) -> None:
     # From the decision, since the options may have been replaced while the epic was paused.
-    failed = Option(**epic.decision.option.model_dump(), failure=failure)
-    epic.options = [failed, *(option for option in epic.options if option.id != failed.id)]
+    chosen, known = decision.option, [*epic.options, *epic.withdrawn]
+    passes = next((option.passes for option in known if option.proposal() == chosen), [])
+    revisions = [option for option in epic.options if option.id == chosen.id and option.passes]
+    epic.withdrawn = [o for o in (*epic.withdrawn, *revisions) if o.proposal() != chosen]
+    failed = Option(**chosen.model_dump(), passes=passes, failure=failure)
+    epic.options = [failed, *(option for option in epic.options if option.id != chosen.id)]
 
 
 def _explain_failure(case: EpicCase) -> None:
@@ -170,12 +231,14 @@ def _reset_iterations(case: EpicCase) -> None:
 
 _EFFECTS: Final[dict[str, tuple[Callable[[EpicCase], None], ...]]] = {
     "lisa_ready": (_decide,),
-    "lisa_redecide": (_decide,),
-    "ralph_done": (_close_fixes,),
+    "lisa_redecide": (_uphold_escalation, _decide),
+    "ralph_done": (_close_fixes, _note_summary),
+    "ralph_blocked": (_escalate,),
+    "rework": (_answer_escalation,),
     "bart_ok": (_approve,),
     "bart_fail_implementation": (_send_back,),
     "bart_fail_viability": (_fail_option, _explain_failure),
     "bart_fail_adr": (_fail_option, _explain_failure, _invalidate),
     "lovejoy_merge": (_close_debt,),
-    "resume": (_reset_iterations, _explain_failure),
+    "resume": (_reset_iterations, _answer_escalation, _explain_failure),
 }

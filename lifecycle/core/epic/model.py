@@ -1,6 +1,6 @@
-"""An epic as it is stored, and what can be told from it alone."""
+"""The stored form of an epic and of the debt register."""
 
-from typing import Final
+from typing import Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -8,7 +8,7 @@ from lifecycle.core.adr.model import Moment
 from lifecycle.core.epic.payloads import Proposal, Retrospective, Scores
 from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, Fidelity
 
-FORMAT_VERSION: Final = 1
+FORMAT_VERSION: Final = 2
 
 
 class Stored(BaseModel):
@@ -46,6 +46,8 @@ class Decision(Stored):
     #: As it stood when it was chosen.
     option: Proposal
     rationale: str
+    #: Why each other live option lost, by its id. One with no pass and no reason is left out.
+    rivals: dict[str, str] = {}
     scope: list[str] = []
     supersedes: list[str] = []
     adr: str = ""
@@ -74,12 +76,26 @@ class Feedback(Stored):
     debt: str = ""
 
 
+class Escalation(Stored):
+    """An obstacle that the implementer or the releaser has put to the planner."""
+
+    step: int
+    actor: str
+    evidence: str
+    #: Empty for a merge that failed, which says nothing about the approach.
+    constraint: str = ""
+    outcome: Literal["open", "answered", "redecided"] = "open"
+    answer: str = ""
+
+
 class Review(Stored):
     step: int
     verdict: str
     evidence: str
     caveats: list[str] = []
     retrospective: Retrospective | None = None
+    #: Who must accept the record, where [permissions] does not let the reviewer.
+    sign_off: list[str] = []
 
 
 class Spent(Stored):
@@ -99,7 +115,7 @@ class Step(Stored):
     to: EpicState
     reason: str = ""
     key: str = ""
-    #: Of the payload, to know a retry by.
+    #: A hash of the payload, which identifies a retry.
     digest: str = ""
 
 
@@ -115,11 +131,12 @@ class Epic(Stored):
     acceptance_criteria: list[str] = []
     definition_of_done: list[str] = []
     options: list[Option] = []
-    #: Kept so that dropping an unstable option and adding it back does not clear its passes.
+    #: Dropped options and earlier revisions. One that comes back has its passes again.
     withdrawn: list[Option] = []
     decisions: list[Decision] = []
     layers: Layers | None = None
     notes: list[Note] = []
+    escalations: list[Escalation] = []
     feedback: list[Feedback] = []
     reviews: list[Review] = []
     #: Failed implementations since the last decision or `resume`.
@@ -145,6 +162,24 @@ class Epic(Stored):
         """Why the chosen option failed, until another is chosen."""
         chosen = self.option(self.decision.option.id) if self.decision else None
         return chosen.failure if chosen else None
+
+    @property
+    def escalation(self) -> Escalation | None:
+        """The one that the planner has yet to deal with."""
+        return next((each for each in self.escalations if each.outcome == "open"), None)
+
+    @property
+    def sign_off(self) -> list[str]:
+        """Who must accept the record after the review that verified the epic."""
+        is_verified = self.resumes_at is EpicState.VERIFIED and self.reviews
+        return self.reviews[-1].sign_off if is_verified else []
+
+    @property
+    def format_version(self) -> int:
+        """The oldest that can hold it, so that teammates need not all upgrade at once."""
+        rivals = any(decision.rivals for decision in self.decisions)
+        signed = any(review.sign_off for review in self.reviews)
+        return FORMAT_VERSION if self.escalations or rivals or signed else 1
 
     @property
     def last_signal(self) -> Step | None:

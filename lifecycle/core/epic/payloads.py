@@ -1,10 +1,11 @@
 """What each signal and input carries. `epic next` publishes these as JSON Schemas."""
 
 import hashlib
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Any, ClassVar, Final, Literal
 
 from pydantic import (
     AfterValidator,
+    AliasChoices,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -74,6 +75,8 @@ Score = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator
 
 class Payload(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+    #: Fields that count in a digest only when given, so that stored digests still match.
+    _ADDED_LATER: ClassVar[tuple[str, ...]] = ("summary", "answer", "rivals")
 
     @model_validator(mode="before")
     @classmethod
@@ -84,7 +87,9 @@ class Payload(BaseModel):
         return {k: v for k, v in values.items() if v is not None or k not in optional}
 
     def digest(self) -> str:
-        return hashlib.blake2b(self.model_dump_json().encode(), digest_size=8).hexdigest()
+        unused = {name for name in self._ADDED_LATER if not getattr(self, name, None)}
+        text = self.model_dump_json(exclude=unused)
+        return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 class Nothing(Payload):
@@ -95,10 +100,27 @@ class Reason(Payload):
     reason: Text
 
 
+class Completion(Payload):
+    summary: Reflection = Field(default="", description="What was done. It is kept as a note.")
+
+
+class Answer(Payload):
+    answer: Remark = Field(
+        default="",
+        validation_alias=AliasChoices("answer", "reason"),
+        description="The answer to an escalation: how the work is to go on.",
+    )
+
+
 class Choice(Payload):
     option: Name = Field(description="The id of a live option whose passes agree.")
     rationale: Text = Field(description="Why this option and not the others.")
-    scope: Texts = Field(default=[], description="Path globs that the decision governs.")
+    rivals: dict[Name, Text] = Field(
+        default={}, max_length=20, description="Why each other option lost, by its id."
+    )
+    scope: Texts = Field(
+        default=[], description="Path globs that it governs. Default: those of the last decision."
+    )
     supersedes: Texts = Field(default=[], description="ADRs that it retires once accepted.")
 
 
@@ -125,9 +147,17 @@ class Defects(Payload):
     feedback: list[Comment] = Field(min_length=1, max_length=MAX_ITEMS)
 
 
+class Obstacle(Payload):
+    evidence: Text = Field(description="What showed that the approach cannot go on as decided.")
+    constraint: Text = Field(description="The limit that was found.")
+
+
 class DeadEnd(Payload):
+    _ADDED_LATER = ("feedback",)
+
     evidence: Text = Field(description="What showed that the option cannot work.")
     constraint: Text = Field(description="What any other option must now respect.")
+    feedback: list[Comment] = Field(default=[], max_length=MAX_ITEMS)
 
 
 class Invalidation(DeadEnd):
@@ -205,7 +235,8 @@ class Triage(Payload):
 PAYLOADS: Final[dict[str, type[Payload]]] = {
     "lisa_ready": Choice,
     "tick": Nothing,
-    "ralph_done": Nothing,
+    "ralph_done": Completion,
+    "ralph_blocked": Obstacle,
     "bart_ok": Approval,
     "bart_fail_implementation": Defects,
     "bart_fail_viability": DeadEnd,
@@ -215,7 +246,7 @@ PAYLOADS: Final[dict[str, type[Payload]]] = {
     "lovejoy_merge": Nothing,
     "block": Reason,
     "defer": Reason,
-    "resume": Nothing,
+    "resume": Answer,
     "cancel": Reason,
     "add": Outline,
     "edit": Amendment,

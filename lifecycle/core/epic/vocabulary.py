@@ -56,6 +56,7 @@ SENDERS: Final[dict[str, Role | None]] = {
     "lisa_ready": Role.PLANNER,
     "tick": None,
     "ralph_done": Role.IMPLEMENTER,
+    "ralph_blocked": Role.IMPLEMENTER,
     "bart_ok": Role.REVIEWER,
     "bart_fail_implementation": Role.REVIEWER,
     "bart_fail_viability": Role.REVIEWER,

@@ -64,6 +64,7 @@ class EpicTools:
     ) -> EpicWritten:
         """Move an epic, and its ADR with it. Each signal belongs to one role's actors.
 
+        An implementer who cannot go on sends ralph_blocked: {evidence, constraint}.
         A refusal changes nothing, and says what to do next.
         """
         options = self._project.writing_as(actor, key)

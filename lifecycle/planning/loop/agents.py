@@ -1,69 +1,115 @@
-"""Calling on one role: its folder, its set-up, its prompt and its command."""
+"""Running one role's command: its folder, set-up, prompt and environment."""
 
 import json
+import os
 import re
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from detectors.llm.budget import estimate_tokens
 from detectors.prompt_texts import load_prompt
+from lifecycle.core.epic.plan import LoopCall
 from lifecycle.core.epic.vocabulary import Role
-from lifecycle.planning.loop.replies import Printed, Reply, Usage
+from lifecycle.planning.brief_types import Brief
+from lifecycle.planning.loop.output import Printed, Usage
+from lifecycle.planning.loop.replies import Reply
 from lifecycle.planning.loop.settings import LoopSettings
-from lifecycle.planning.views import Document
+from lifecycle.planning.loop.worktrees import repeatable
+from lifecycle.planning.results import Json
 from lifecycle.project import processes
 from lifecycle.project.files import read_text
 from lifecycle.project.workspace import Workspace
 
-_PLACEHOLDER: Final = re.compile(r"\{(epic|role|root)\}")
+_PLACEHOLDER: Final = re.compile(r"\{(epic|role|root|git)\}")
+#: The hook jobs that only inform. The epic records its decision, and capture would copy it.
+_HOOKS: Final = "briefing,file,enforce"
+_TAIL_BYTES: Final = 65_536
+
+
+class Answered(NamedTuple):
+    printed: Printed
+    usage: Usage
+    #: What went wrong, as a sentence.
+    fault: str = ""
+    #: It ran to its end and chose to exit with an error.
+    gave_up: bool = False
 
 
 class AgentCall:
-    def __init__(self, workspace: Workspace, settings: LoopSettings, brief: Document) -> None:
+    def __init__(self, workspace: Workspace, settings: LoopSettings, brief: Brief) -> None:
         self._workspace = workspace
         self._brief = brief
-        self._agent = settings.roles[Role(brief["role"])]
+        self._role = Role(brief["role"] or "")
+        self._agent = settings.roles[self._role]
         self._timeout = self._agent.timeout or settings.timeout
-        self._values = {"epic": brief["id"], "role": brief["role"], "root": str(workspace.root)}
+        self._values = {"epic": brief["id"], "role": self._role.value, "root": str(workspace.root)}
         self.command = [self._filled(word) for word in self._agent.command]
-        self.setup = [self._filled(word) for word in self._agent.setup or ()]
+        self.setup = [self._filled(word) for word in settings.setup_of(self._role)]
         self.folder = workspace.root / self._filled(self._agent.cwd or "")
 
-    def run(self, logs: Path) -> tuple[Printed, Usage, str]:
-        """What it printed, what that cost, and what went wrong if anything did."""
+    def run(self, logs: Path, call: LoopCall, retry: Json) -> Answered:
+        """`retry` holds what the brief says of earlier attempts."""
+        root = self._workspace.root
         if self.setup and not (self._agent.cwd and self.folder.is_dir()):
-            prepared = processes.run(self._launch(self.setup, self._workspace.root, logs))
+            prepared = processes.run(self._launch(repeatable(self.setup, root), root, logs, call))
             if prepared.fault:
-                return Printed(b""), Usage(), f"The set-up command {prepared.fault}"
-        message = {
-            "prompt": self._prompt(),
-            **self._brief,
-            "reply_schema": Reply.model_json_schema(),
-        }
-        given = json.dumps(message)
-        finished = processes.run(self._launch(self.command, self.folder, logs), given.encode())
-        printed = Printed(finished.output)
+                return Answered(Printed(b""), Usage(), f"The set-up command {prepared.fault}")
+        given = json.dumps(self._message(call) | retry)
+        launch = self._launch(self.command, self.folder, logs, call)
+        finished = processes.run(launch, given.encode())
+        printed = Printed(finished.output, _tail(launch.errors))
         usage = printed.usage
         usage.tokens = usage.tokens or estimate_tokens(given + printed.text)
-        return printed, usage, f"The command {finished.fault}" if finished.fault else ""
+        if not finished.fault:
+            return Answered(printed, usage)
+        gave_up = finished.fault.startswith("exited")
+        # A host that prints JSON gives its error there, not on standard error.
+        words = f": {printed.prose[-300:]}" if gave_up and printed.prose else ""
+        return Answered(printed, usage, f"The command {finished.fault}{words}", gave_up)
 
-    def _prompt(self) -> str:
-        own = (
-            read_text(self._workspace.path(self._agent.prompt)).strip()
-            if self._agent.prompt
-            else load_prompt(f"planning/{self._brief['role']}.v1")
-        )
-        return f"{own}\n\n{load_prompt('planning/protocol.v1')}"
+    def _message(self, call: LoopCall) -> Json:
+        own = (self._role, None)
+        return {
+            "prompt": self._prompt(call),
+            **self._brief,
+            "allowed": [each for each in self._brief["allowed"] if each["role"] in own],
+            "blocked": [each for each in self._brief["blocked"] if each["role"] in own],
+            # Passes are asked for one at a time.
+            "inputs": [e for e in self._brief["inputs"] if call.option or e["op"] != "evaluate"],
+            "evaluate": call.option or None,
+            "reply_schema": Reply.model_json_schema(),
+        }
 
-    def _launch(self, command: list[str], folder: Path, logs: Path) -> processes.Launch:
+    def _prompt(self, call: LoopCall) -> str:
+        file = self._agent.prompt
+        parts = [read_text(self._workspace.path(file, reading=True)).strip()] if file else []
+        if call.option or not file:
+            parts.append(load_prompt(f"planning/{'pass' if call.option else self._role}.v1"))
+        return "\n\n".join([*parts, load_prompt("planning/protocol.v1")])
+
+    def _launch(
+        self, command: list[str], folder: Path, logs: Path, call: LoopCall
+    ) -> processes.Launch:
         handoff = self._brief["context"]["handoff"]
+        is_off = call.option or os.environ.get("ADRL_HOOKS") == "off"
         environment = {
-            "ADRL_ACTOR": self._brief["actor"],
+            "ADRL_ACTOR": self._brief["actor"] or "",
             "ADRL_HANDOFF": handoff["path"] if handoff else "",
+            "ADRL_CALL": call.key,
+            "ADRL_OPTION": call.option,
+            "ADRL_HOOKS": "off" if is_off else _HOOKS,
             **{f"ADRL_{name.upper()}": value for name, value in self._values.items()},
         }
-        output, errors = (logs / f"{self._brief['role']}.{stream}" for stream in ("out", "err"))
+        output, errors = (logs / f"{self._role}.{stream}" for stream in ("out", "err"))
         return processes.Launch(command, folder, environment, self._timeout, output, errors)
 
     def _filled(self, text: str) -> str:
-        return _PLACEHOLDER.sub(lambda found: self._values[found[1]], text)
+        git, root = self._workspace.git, self._workspace.root
+        values = self._values | {"git": str(git.common_dir if git else root)}
+        return _PLACEHOLDER.sub(lambda found: values[found[1]], text)
+
+
+def _tail(log: Path) -> str:
+    with open(log, "rb") as file:
+        file.seek(max(log.stat().st_size - _TAIL_BYTES, 0))
+        return file.read().decode(errors="replace")

@@ -5,14 +5,16 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Final
+from typing import Final
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from lifecycle.core.errors import AdrlError
+from lifecycle.git.private_state import read_state, state_folder, write_state
 from lifecycle.planning.loop.replies import Action
-from lifecycle.project.files import write_atomically
+from lifecycle.planning.loop.settings import LoopSettings
+from lifecycle.planning.results import Json
 from lifecycle.project.workspace import Workspace
 
 CHECKPOINT_VERSION: Final = 1
@@ -25,7 +27,11 @@ class Pending(BaseModel):
     key: str
     role: str
     actor: str
+    #: The option that the call was to evaluate, if it was a pass.
+    option: str = ""
     actions: list[Action]
+    #: What the agent said before its actions.
+    prose: str = ""
     #: The length of the epic's history when the turn began.
     began_at: int
 
@@ -38,8 +44,30 @@ class Checkpoint(BaseModel):
     #: The attempts that have failed since the signal with this step number.
     since: int = 0
     failures: int = 0
-    refusal: dict[str, Any] | None = None
+    refusal: Json | None = None
+    #: The valid actions of a reply that also had wrong ones, which are None.
+    kept: list[Action | None] = []
+    #: The planner has met an escalation by choosing to decide again.
+    is_redeciding: bool = False
     pending: Pending | None = None
+
+    def follow(self, signal_step: int) -> None:
+        """Forget what belongs to the time before the epic's latest signal."""
+        if self.since != signal_step:
+            self.since, self.failures, self.refusal = signal_step, 0, None
+            self.kept, self.is_redeciding = [], False
+
+    def limit_reached(self, limit: LoopSettings, role: str) -> str:
+        if self.failures > limit.retries and self.refusal:
+            times = "once" if self.failures == 1 else f"{self.failures} times in a row"
+            return f"The {role} failed {times}. {self.refusal['message']}"
+        if self.turns >= limit.max_turns:
+            return f"The loop's cap of {limit.max_turns} turns is reached."
+        if 0 < limit.max_tokens <= self.tokens:
+            return f"The loop's budget of {limit.max_tokens} tokens is spent ({self.tokens} used)."
+        if 0 < limit.max_cost <= self.cost:
+            return f"The loop's cost budget of {limit.max_cost:g} is spent ({self.cost:g} used)."
+        return ""
 
 
 class Logbook:
@@ -48,14 +76,14 @@ class Logbook:
     def __init__(self, workspace: Workspace, epic_id: str) -> None:
         # One repository may hold several projects.
         project = hashlib.blake2b(os.fsencode(workspace.root), digest_size=4).hexdigest()
-        self.folder = workspace.state_dir / "loop" / f"{epic_id}-{project}"
+        name = f"loop/{epic_id}-{project}"
+        self.folder = state_folder(workspace, name)
         self._epic_id = epic_id
-        self._file = self.folder / "checkpoint.json"
-        self._warn = workspace.warn
+        self._file = f"{name}/checkpoint.json"
+        self._workspace = workspace
 
     @contextmanager
     def held(self) -> Iterator[Checkpoint]:
-        self.folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.folder / "lock").acquire(timeout=0)
         except Timeout:
@@ -68,20 +96,20 @@ class Logbook:
             yield self._load()
 
     def save(self, checkpoint: Checkpoint) -> None:
-        write_atomically(self._file, json.dumps(checkpoint.model_dump()).encode())
+        write_state(self._workspace, self._file, json.dumps(checkpoint.model_dump()).encode())
 
     def clear(self) -> None:
-        self._file.unlink(missing_ok=True)
+        write_state(self._workspace, self._file, None)
 
     def _load(self) -> Checkpoint:
+        if (data := read_state(self._workspace, self._file)) is None:
+            return Checkpoint()
         try:
-            values = json.loads(self._file.read_bytes())
+            values = json.loads(data)
             if values["version"] > CHECKPOINT_VERSION:
                 message = f"{self._file} was left by a newer adrl (version {values['version']})."
                 raise AdrlError("newer_format", message, "Upgrade adr-lifecycle.")
             return Checkpoint.model_validate(values)
-        except FileNotFoundError:
-            return Checkpoint()
         except (ValueError, KeyError, TypeError):
-            self._warn(f"{self._file} is damaged, so the loop's counts start again.")
+            self._workspace.warn(f"{self._file} is damaged, so the loop's counts start again.")
             return Checkpoint()

@@ -1,6 +1,7 @@
 """The orchestrator: picks the epic that is due, and gives it turn after turn."""
 
 from collections.abc import Callable
+from typing import TypedDict
 
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.vocabulary import EpicState
@@ -11,11 +12,27 @@ from lifecycle.planning.loop.checkpoint import Logbook
 from lifecycle.planning.loop.commits import commit_epic_files
 from lifecycle.planning.loop.settings import LoopSettings
 from lifecycle.planning.loop.turn import Turn, TurnReport
+from lifecycle.planning.results import EpicSummary
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic, turn_of
-from lifecycle.planning.views import Document, summary_of
+from lifecycle.planning.views import summary_of
 from lifecycle.project.workspace import Workspace
+
+
+class LoopResult(TypedDict):
+    #: done, waiting, blocked or step_cap.
+    outcome: str
+    steps: list[TurnReport]
+    epics: list[EpicSummary]
+
+
+class Preview(TypedDict):
+    epic: str | None
+    role: str | None
+    command: list[str]
+    setup: list[str]
+    cwd: str | None
 
 
 class Loop:
@@ -29,23 +46,24 @@ class Loop:
         commit: bool = False,
         announce: Callable[[str], None] = lambda line: None,
     ) -> None:
-        self._store = Store(workspace)
+        self._store = Store(workspace).for_call(None)
         self._workspace = self._store.workspace
         self._settings = self._workspace.config.section("loop").model(LoopSettings)
         self._epic_id = epic_id
         self._commits = commit
         self._announce = announce
-        #: Lanes in which this run can do no more.
-        self._halted: set[str] = set()
+        #: The epics on which this run can do no more, each with its lane.
+        self._stopped: dict[str, str] = {}
         if not self._settings.roles:
-            hint = "Give each role a `command` under [loop.roles.ROLE] in .adrl.toml."
+            hint = (
+                "Run `adrl loop init --agent claude|codex`, or fill in [loop.roles] in .adrl.toml."
+            )
             raise BadInput("bad_config", "No agent is configured for the loop.", hint)
         if commit and self._workspace.git is None:
             message = f"--commit needs a git repository, and {self._workspace.root} is not in one."
             raise BadInput("bad_usage", message, "Run `git init`, or leave out --commit.")
 
-    def run(self, max_steps: int | None = None) -> Document:
-        """Gives `{outcome, steps, epics}`; the outcome is done, waiting, blocked or step_cap."""
+    def run(self, max_steps: int | None = None) -> LoopResult:
         steps: list[TurnReport] = []
         epic = self._due()
         self._commit("Record the state of the epics")
@@ -54,31 +72,31 @@ class Loop:
             if report:
                 steps.append(report)
                 self._announce(_described(report))
-                self._commit(
-                    f"Epic {epic.id}: {', '.join(dict.fromkeys(report.applied)) or 'notes'}"
-                )
-            # A new blockage ends its lane for this run, or one bad agent would block every epic.
-            if report is None or (report.state == EpicState.BLOCKED and not self._is_due(epic.id)):
-                self._halted.add(epic.lane)
+                self._commit(f"Epic {epic.id}: {_applied(report) or 'notes'}")
+            if report is None or (
+                report["state"] == EpicState.BLOCKED and not self._is_due(epic.id)
+            ):
+                self._stopped[epic.id] = epic.lane
             epic = self._due()
-        with self._store.reading() as desk:
-            epics = [summary_of(desk.plan, each) for each in self._in_scope(desk)]
+        with self._store.reading() as session:
+            epics = [self._summary(session, each) for each in self._in_scope(session)]
         return {
             "outcome": "step_cap" if epic else _outcome({each["state"] for each in epics}),
-            "steps": [step._asdict() for step in steps],
+            "steps": steps,
             "epics": epics,
         }
 
-    def preview(self) -> Document:
+    def preview(self) -> Preview:
         """The commands that the next turn would run."""
+        nothing: Preview = {"epic": None, "role": None, "command": [], "setup": [], "cwd": None}
         epic = self._due()
         if epic is None:
-            return {"epic": None, "role": None, "command": [], "setup": [], "cwd": None}
-        with self._store.reading() as desk:
-            brief = brief_for(desk, desk.epic(epic.id))
-        turn = {"epic": epic.id, "role": brief["role"]}
+            return nothing
+        with self._store.reading() as session:
+            brief = brief_for(session, session.epic(epic.id))
+        turn: Preview = {**nothing, "epic": epic.id, "role": brief["role"]}
         if brief["role"] not in self._settings.roles:
-            return turn | {"command": [], "setup": [], "cwd": None}
+            return turn
         call = AgentCall(self._workspace, self._settings, brief)
         return turn | {"command": call.command, "setup": call.setup, "cwd": str(call.folder)}
 
@@ -89,20 +107,33 @@ class Loop:
             return turn.take(self._announce)
 
     def _due(self) -> Epic | None:
-        with self._store.reading() as desk:
+        with self._store.reading() as session:
             # No decision can pass the lane guard, so every agent would be paid to fail.
-            for problem in desk.plan.unreadable.values():
+            for problem in session.plan.unreadable.values():
                 raise problem
             return due_epic(
-                desk.plan, (e for e in self._in_scope(desk) if e.lane not in self._halted)
+                session.plan, (e for e in self._in_scope(session) if not self._held_by(e))
             )
 
-    def _is_due(self, epic_id: str) -> bool:
-        with self._store.reading() as desk:
-            return turn_of(desk.plan, desk.epic(epic_id)).is_due
+    def _held_by(self, epic: Epic) -> str | None:
+        """No new epic starts behind a stopped one: it would lack that work, or fail as that did."""
+        if epic.id in self._stopped:
+            return epic.id
+        earlier = (name for name, lane in self._stopped.items() if lane == epic.lane)
+        return None if epic.decision else next(earlier, None)
 
-    def _in_scope(self, desk: EpicSession) -> list[Epic]:
-        return desk.plan.in_order() if self._epic_id is None else [desk.epic(self._epic_id)]
+    def _summary(self, session: EpicSession, epic: Epic) -> EpicSummary:
+        summary, holder = summary_of(session.plan, epic), self._held_by(epic)
+        if holder not in (None, epic.id) and turn_of(session.plan, epic).is_due:
+            summary["waits_for"] = f"{holder}, which comes first in its lane"
+        return summary
+
+    def _is_due(self, epic_id: str) -> bool:
+        with self._store.reading() as session:
+            return turn_of(session.plan, session.epic(epic_id)).is_due
+
+    def _in_scope(self, session: EpicSession) -> list[Epic]:
+        return session.plan.in_order() if self._epic_id is None else [session.epic(self._epic_id)]
 
     def _commit(self, message: str) -> None:
         if self._commits and self._workspace.git:
@@ -115,6 +146,11 @@ def _outcome(states: set[str]) -> str:
     return "done" if states <= {EpicState.DONE, EpicState.CANCELLED} else "waiting"
 
 
+def _applied(report: TurnReport) -> str:
+    return ", ".join(dict.fromkeys(report["applied"]))
+
+
 def _described(report: TurnReport) -> str:
-    did = ", ".join(dict.fromkeys(report.applied)) or "no change"
-    return f"  {report.role or 'loop'}: {did} -> {report.state}. {report.error}".rstrip()
+    did = f"{report['role'] or 'loop'}: {_applied(report) or 'no change'} -> {report['state']}."
+    lines = [f"{did} {report['error']}".rstrip(), *report["warnings"]]
+    return "\n".join(f"  {line}" for line in lines)

@@ -12,7 +12,7 @@ Seconds = Annotated[float, Field(gt=0)]
 
 
 class Agent(Settings):
-    """`{epic}`, `{role}` and `{root}` are filled in, in `command`, `cwd` and `setup`."""
+    """`{epic}`, `{role}`, `{root}` and `{git}` are filled in, in `command`, `cwd` and `setup`."""
 
     command: Command
     cwd: str | None = None
@@ -33,3 +33,9 @@ class LoopSettings(Settings):
     max_turns: int = Field(default=50, ge=1)
     max_tokens: int = Field(default=0, ge=0)
     max_cost: float = Field(default=0, ge=0)
+
+    def setup_of(self, role: Role) -> list[str]:
+        """Its own, or that of another role which works in the same folder."""
+        agent = self.roles[role]
+        sharers = (other for other in self.roles.values() if agent.cwd and other.cwd == agent.cwd)
+        return next((each.setup for each in (agent, *sharers) if each.setup), [])

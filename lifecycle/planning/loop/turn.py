@@ -2,29 +2,43 @@
 
 import uuid
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Final, TypedDict
 
 from detectors.redaction import redact
-from lifecycle.core.epic.model import Epic, Step
+from lifecycle.core.epic.model import Epic, Escalation, Step
+from lifecycle.core.epic.plan import LoopCall
 from lifecycle.core.epic.vocabulary import OPEN_STATES, SENDERS, EpicState, Role
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.planning.brief import brief_for
-from lifecycle.planning.loop.agents import AgentCall
+from lifecycle.planning.loop.agents import AgentCall, Answered
 from lifecycle.planning.loop.checkpoint import Checkpoint, Logbook, Pending
+from lifecycle.planning.loop.passes import option_to_evaluate
+from lifecycle.planning.loop.replies import Action, checked_actions, with_kept
 from lifecycle.planning.loop.settings import LoopSettings
 from lifecycle.planning.operations import perform
+from lifecycle.planning.results import Json
 from lifecycle.planning.store import Store
-from lifecycle.planning.views import Document
+
+_CORRECT: Final = (
+    "Your work stands, so do not repeat it. Only your reply was wrong: see `refusal`, and send "
+    "what it lacks. The task was: "
+)
+_UNASKED: Final = (
+    "Passes that the loop did not ask for were left out: each needs a call of its own."
+)
 
 
-class TurnReport(NamedTuple):
+class TurnReport(TypedDict):
     epic: str
     #: None for what the loop did itself.
     role: str | None
     #: The signals and inputs that took effect.
     applied: list[str]
     state: str
-    error: str = ""
+    error: str
+    warnings: list[str]
+    tokens: int
+    cost: float
 
 
 class Turn:
@@ -43,14 +57,17 @@ class Turn:
         self._epic_id = epic_id
         self._logbook = logbook
         self._checkpoint = checkpoint
-        with store.reading() as desk:
-            epic = desk.epic(epic_id)
-            self._brief = brief_for(desk, epic)
-        self._actors = desk.plan.rules.actors
+        self._warnings: list[str] = []
+        self._tokens, self._cost = 0, 0.0
+        with store.reading() as session:
+            epic = session.epic(epic_id)
+            checkpoint.follow(epic.last_signal.number if epic.last_signal else 0)
+            option = option_to_evaluate(session.plan, epic, is_redeciding=checkpoint.is_redeciding)
+            self._call = LoopCall(epic_id, option, f"loop-{uuid.uuid4().hex[:12]}")
+            session.plan.loop_call = self._call
+            self._brief = brief_for(session, epic)
+        self._actors = session.plan.rules.actors
         self._began_at = len(epic.history)
-        latest = epic.last_signal.number if epic.last_signal else 0
-        if checkpoint.since != latest:
-            checkpoint.since, checkpoint.failures, checkpoint.refusal = latest, 0, None
 
     def take(self, announce: Callable[[str], None]) -> TurnReport | None:
         """None where nothing is due, or the role is a person's."""
@@ -60,109 +77,163 @@ class Turn:
         if not brief["due"]:
             return None
         if brief["state"] == EpicState.READY and brief["role"] == Role.IMPLEMENTER:
-            return self._signal("tick", None, Role.IMPLEMENTER)
+            with self._store.writing(actor=self._actors[Role.IMPLEMENTER][0]) as (session, call):
+                perform(session, self._epic_id, "tick", None, call)
+            return self._report(None, "")
         if brief["role"] not in self._settings.roles:
             return None
-        if reason := self._limit_reached():
-            return self._block(reason)
-        attempt = checkpoint.failures + 1
-        again = f" again (attempt {attempt})" if checkpoint.failures else ""
-        announce(f"{self._epic_id} is {brief['state']}: asking the {brief['role']}{again}")
-        return self._ask({**brief, "attempt": attempt, "refusal": checkpoint.refusal})
+        if reason := checkpoint.limit_reached(self._settings, str(brief["role"])):
+            report = self._block(reason) if brief["state"] in OPEN_STATES else None
+            # The counts start again, so that `resume` gives the epic a fresh allowance.
+            self._logbook.clear()
+            return report
+        about = f" for a pass on {self._call.option}" if self._call.option else ""
+        again = f" again (attempt {checkpoint.failures + 1})" if checkpoint.failures else ""
+        announce(f"{self._epic_id} is {brief['state']}: asking the {brief['role']}{about}{again}")
+        return self._ask(Role(brief["role"]))
 
-    def _limit_reached(self) -> str:
-        used, limit = self._checkpoint, self._settings
-        if used.failures > limit.retries and used.refusal:
-            times = "once" if used.failures == 1 else f"{used.failures} times in a row"
-            return f"The {self._brief['role']} failed {times}. {used.refusal['message']}"
-        if used.turns >= limit.max_turns:
-            return f"The loop's cap of {limit.max_turns} turns is reached."
-        if 0 < limit.max_tokens <= used.tokens:
-            return f"The loop's budget of {limit.max_tokens} tokens is spent ({used.tokens} used)."
-        if 0 < limit.max_cost <= used.cost:
-            return f"The loop's cost budget of {limit.max_cost:g} is spent ({used.cost:g} used)."
-        return ""
-
-    def _ask(self, brief: Document) -> TurnReport:
-        checkpoint, role = self._checkpoint, Role(brief["role"])
-        # Counted first, so that an agent that takes the loop down with it still meets the cap.
-        checkpoint.turns += 1
-        self._logbook.save(checkpoint)
-        call = AgentCall(self._store.workspace, self._settings, brief)
-        printed, usage, fault = call.run(self._logbook.folder)
-        checkpoint.tokens += usage.tokens
-        checkpoint.cost += usage.cost
-        if fault:
-            return self._finish(role, AdrlError("agent_failed", f"{fault.rstrip('.')}."))
-        try:
-            actions = printed.actions(role)
-        except (BadInput, Refusal) as error:
-            # An agent that calls adrl itself owes no reply.
-            owes_none = not printed.has_reply and self._new_steps()
-            return self._finish(role, None if owes_none else error)
+    def _ask(self, role: Role) -> TurnReport:
+        checkpoint = self._checkpoint
+        answered = self._run_agent()
+        if answered.fault:
+            error = AdrlError("agent_failed", f"{answered.fault.rstrip('.')}.")
+            return self._finish(role, error, gave_up=answered.gave_up)
+        actions, wrong = checked_actions(answered.printed, role, self._call)
+        # An agent that calls adrl itself owes no reply.
+        if not answered.printed.reply and self._new_steps():
+            return self._finish(role, None)
+        if not self._call.option and answered.printed.reply:
+            checkpoint.kept = actions = with_kept(checkpoint.kept, actions)
+        if wrong:
+            return self._finish(role, wrong)
+        checkpoint.kept = []
         checkpoint.pending = Pending(
-            key=f"loop-{uuid.uuid4().hex[:12]}",
+            key=self._call.key,
             role=role,
-            actor=brief["actor"],
-            actions=actions,
+            actor=self._brief["actor"] or "",
+            option=self._call.option,
+            actions=[action for action in actions if action],
+            prose=answered.printed.prose[-500:],
             began_at=self._began_at,
         )
         self._logbook.save(checkpoint)
         return self._apply(checkpoint.pending)
 
+    def _run_agent(self) -> Answered:
+        checkpoint, refusal = self._checkpoint, self._checkpoint.refusal
+        # Counted first, so that an agent that takes the loop down with it still meets the cap.
+        checkpoint.turns += 1
+        self._logbook.save(checkpoint)
+        retry: Json = {"attempt": checkpoint.failures + 1, "refusal": refusal}
+        if refusal and refusal["code"] not in ("agent_failed", "no_progress"):
+            retry["task"] = _CORRECT + self._brief["task"]
+        agent = AgentCall(self._store.workspace, self._settings, self._brief)
+        answered = agent.run(self._logbook.folder, self._call, retry)
+        self._tokens, self._cost = answered.usage.tokens, answered.usage.cost
+        checkpoint.tokens += self._tokens
+        checkpoint.cost += self._cost
+        self._warnings += [f"The host did not permit: {call}" for call in answered.printed.denied]
+        return answered
+
     def _apply(self, pending: Pending) -> TurnReport:
-        """One transaction an action: a refused decision must not take its passes back with it."""
+        """One transaction an action, so that a refusal does not take back those before it."""
         self._began_at = pending.began_at
         changed = False
         for position, action in enumerate(pending.actions):
-            key = f"{pending.key}-{position}"
             try:
-                with self._store.writing(actor=pending.actor, key=key) as (desk, call):
-                    _check_not_overtaken(desk.epic(self._epic_id), pending)
-                    target = action.epic or self._epic_id
-                    changed |= perform(desk, target, action.op, action.input, call).changed
+                changed |= self._perform(pending, action, position)
             except (BadInput, Refusal) as error:
+                is_early = error.code == "too_few_passes" and not action.epic
+                if is_early and self._start_passes():
+                    return self._finish(pending.role, None)
                 return self._finish(pending.role, error, applied=position)
+        wants_passes = any(action.op in ("options", "evaluate") for action in pending.actions)
+        if wants_passes and not pending.option:
+            changed |= self._start_passes()
+        if pending.role == Role.RELEASER and self._epic().state is EpicState.VERIFIED:
+            said = [str(a.input["text"]) for a in pending.actions if a.op == "note" and a.input]
+            cause = " ".join(said) or pending.prose or "It named no cause."
+            return self._finish(pending.role, AdrlError("agent_failed", cause), gave_up=True)
         if changed or self._new_steps():
             return self._finish(pending.role, None)
         idle = AdrlError("no_progress", "The reply changed nothing.", self._brief["task"])
         return self._finish(pending.role, idle)
 
-    def _finish(self, role: str, error: AdrlError | None, applied: int = 0) -> TurnReport:
+    def _perform(self, pending: Pending, action: Action, position: int) -> bool:
+        is_pass = action.op == "evaluate"
+        if is_pass and not pending.option:
+            self._warnings.append(_UNASKED)
+            return False
+        store = self._store.for_call(LoopCall(self._epic_id, pending.option, pending.key))
+        target = action.epic or self._epic_id
+        key = pending.key if is_pass else f"{pending.key}-{position}"
+        with (
+            store.naming_allowed(target, action.op, pending.actor),
+            store.writing(actor=pending.actor, key=key) as (session, call),
+        ):
+            _check_not_overtaken(session.epic(self._epic_id), pending)
+            effect = perform(session, target, action.op, action.input, call)
+        self._warnings += effect.warnings if effect.changed else ()
+        return effect.changed
+
+    def _start_passes(self) -> bool:
+        """Whether the planner's wish to decide leaves passes for the loop to ask for."""
+        with self._store.reading() as session:
+            option = option_to_evaluate(
+                session.plan, session.epic(self._epic_id), is_redeciding=True
+            )
+        self._checkpoint.is_redeciding = bool(option)
+        return bool(option)
+
+    def _finish(
+        self, role: str, error: AdrlError | None, applied: int = 0, *, gave_up: bool = False
+    ) -> TurnReport:
         checkpoint = self._checkpoint
+        if gave_up and error and role == Role.RELEASER and self._epic().state is EpicState.VERIFIED:
+            # Asking again cannot resolve a conflict.
+            self._block(f"The releaser did not merge. {error.message}", escalated_by=Role.RELEASER)
+        if any(step.event == "evaluate" for step in self._new_steps()):
+            # Passes are bounded by the turns that give options, so they use up none.
+            checkpoint.turns = max(checkpoint.turns - 1, 0)
         checkpoint.pending = None
         checkpoint.failures = checkpoint.failures + 1 if error else 0
-        checkpoint.refusal = error.as_json() | {"applied": applied} if error else None
+        kept = [action.op for action in checkpoint.kept if action]
+        checkpoint.refusal = error.as_json() | {"applied": applied, "kept": kept} if error else None
         self._logbook.save(checkpoint)
-        report = self._report(role, _printable(error.message) if error else "")
-        if report.state not in OPEN_STATES and not error:
+        report = self._report(role, error.message if error else "")
+        if report["state"] not in OPEN_STATES and not error:
             self._logbook.clear()
         return report
 
-    def _block(self, reason: str) -> TurnReport | None:
-        """The counts start again, so that `resume` gives the epic a fresh allowance."""
-        is_open = self._brief["state"] in OPEN_STATES
-        values = {"reason": _printable(reason)}
-        report = self._signal("block", values, Role.PLANNER) if is_open else None
-        self._logbook.clear()
-        return report and report._replace(error=values["reason"])
-
-    def _signal(self, signal: str, values: object, role: Role) -> TurnReport:
-        with self._store.writing(actor=self._actors[role][0]) as (desk, call):
-            perform(desk, self._epic_id, signal, values, call)
-        return self._report(None, "")
+    def _block(self, reason: str, escalated_by: Role | None = None) -> TurnReport:
+        """With `escalated_by`, the planner is asked next. Otherwise it waits for a person."""
+        with self._store.writing(actor=self._actors[Role.PLANNER][0]) as (session, call):
+            perform(session, self._epic_id, "block", {"reason": _printable(reason)}, call)
+            epic = session.epic(self._epic_id)
+            if escalated_by:
+                step, actor = epic.history[-1].number, self._actors[escalated_by][0]
+                epic.escalations.append(Escalation(step=step, actor=actor, evidence=epic.reason))
+        return self._report(None, reason)
 
     def _report(self, role: str | None, error: str) -> TurnReport:
         epic = self._epic()
-        events = [step.event for step in epic.history[self._began_at :]]
-        return TurnReport(self._epic_id, role and str(role), events, epic.state.value, error)
+        return {
+            "epic": self._epic_id,
+            "role": role and str(role),
+            "applied": [step.event for step in epic.history[self._began_at :]],
+            "state": epic.state.value,
+            "error": _printable(error),
+            "warnings": list(map(_printable, dict.fromkeys(self._warnings))),
+            "tokens": self._tokens,
+            "cost": self._cost,
+        }
 
     def _new_steps(self) -> list[Step]:
         return self._epic().history[self._began_at :]
 
     def _epic(self) -> Epic:
-        with self._store.reading() as desk:
-            return desk.epic(self._epic_id)
+        with self._store.reading() as session:
+            return session.epic(self._epic_id)
 
 
 def _check_not_overtaken(epic: Epic, pending: Pending) -> None:

@@ -9,7 +9,7 @@ from lifecycle.version import __version__
 
 #: Each command and the module in this package that defines it, under its heading in the help.
 SECTIONS: Final = {
-    "Start": {"init": "start", "demo": "demo"},
+    "Start": {"init": "start", "discover": "discover", "demo": "demo"},
     "Write": {
         "new": "write",
         "edit": "write",

@@ -1,0 +1,150 @@
+"""Candidates from the project's own pages: its guides, and its changelog's breaking changes."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Final, NamedTuple
+
+from lifecycle.codebase.files import MAX_SOURCE_BYTES, source_of
+from lifecycle.git.stream import HistoryStream
+from lifecycle.project.workspace import Workspace
+from lifecycle.service.discover import messages
+from lifecycle.service.discover.candidate import Discovery, Evidence
+from lifecycle.service.discover.commits import Commit, Landing
+from lifecycle.service.discover.statements import as_title, subject_weight
+from lifecycle.text.lines import one_line, shorten
+
+_CHANGELOG: Final = re.compile(r"(?i)(?:change(?:log|s)|history|news|upgrading)[^/]*$")
+_CHOICE: Final = re.compile(
+    r"(?i)\bwe (?:(?:deliberately|intentionally|only|always|never|do not|don['’]t) )*"
+    r"(?:use|prefer|avoid|keep|store|rely on|follow|require)\b|\b(?:by design|deliberately)\b"
+)
+_RULE: Final = re.compile(
+    r"(?i)^(?:always|never|do not|don['’]t|avoid|prefer|use|all|only|no)\b|\b(?:must|never"
+    r"|may not)\b"
+)
+_CONTRAST: Final = re.compile(r"(?i)\b(?:instead of|rather than|in favou?r of|, not|over)\b")
+_ON_DEPENDENCE: Final = re.compile(
+    r"(?i)\b(?:depends?|dependenc\w+|import|go(?:es)? through|directly)\b"
+)
+#: How to contribute is not how the software is built.
+_PROCESS: Final = re.compile(
+    r"(?i)\b(?:pull requests?|prs?|issues?|bugs?|commits?|branch(?:es)?|fork|review\w*|cla|conduct"
+    r"|contribut\w+|discussions?|questions?|please|thanks?|you|your|install\w*|run|push"
+    r"|maintainers?"
+    r"|report\w*|feel free|forum|slack|discord|i)\b"
+)
+_MOST_PER_PAGE: Final = 8
+_LEAST_WEIGHT: Final = 2.0
+
+
+class _Said(NamedTuple):
+    weight: float
+    sentence: str
+    reason: str
+
+
+def documents(
+    workspace: Workspace, stream: HistoryStream, landings: Sequence[Landing], *, is_whole: bool
+) -> Iterator[Discovery]:
+    """`is_whole` is false for a clone that lacks history, where a page's age cannot be told."""
+    from detectors.redaction import redact
+
+    @lru_cache(maxsize=32)
+    def text_of(blob: str) -> str:
+        data = stream.blob(blob, MAX_SOURCE_BYTES) if blob else None
+        return _without_markup(source_of((data or b"")[:MAX_SOURCE_BYTES]).text)
+
+    @lru_cache(maxsize=32)
+    def line_of(blob: str) -> str:
+        return " ".join(text_of(blob).split())
+
+    versions: dict[str, list[Commit]] = defaultdict(list)
+    for landing in landings:
+        for path in landing.commit.documents:
+            versions[path].append(landing.commit)
+    for path, commits in versions.items():
+        if workspace.folder_holding(workspace.root / path):
+            continue
+        blobs = [commit.documents[path] for commit in commits]
+        is_changelog = bool(_CHANGELOG.search(path))
+        said = (_breaking_changes if is_changelog else _guidance)(text_of(blobs[-1]))
+        best = sorted((s for s in said if s.weight >= _LEAST_WEIGHT), key=lambda s: -s.weight)
+        for weight, sentence, reason in best[:_MOST_PER_PAGE]:
+            # The version that first held the sentence, found without reading them all.
+            first = bisect_left(
+                blobs, True, hi=len(blobs) - 1, key=lambda b: sentence in line_of(b)
+            )
+            commit, is_dated = commits[first], is_whole or (first > 0 and not stream.missing)
+            folder = (
+                "" if is_changelog else re.sub(r"(?:^|(?<=/))(?:docs?/|\.\w+/)?[^/]*$", "", path)
+            )
+            sentence = redact(sentence)
+            yield Discovery(
+                key=f"said {sentence}",
+                title=_title(sentence),
+                kind="stated",
+                date=commit.date or None if is_dated else None,
+                evidence=[Evidence(commit.sha, path)],
+                weight=weight,
+                rationale=redact(reason),
+                scope=[f"{folder}**"] if not is_changelog else [],
+                context=f"{'A breaking change' if is_changelog else 'Stated'} in {path}.",
+                decision=sentence,
+            )
+
+
+def _without_markup(text: str) -> str:
+    text = re.sub(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", "", text)
+    return re.sub(r"\[([^\[\]]*)\](?:\([^()\s]*\)|\[[^\[\]]*\])", r"\1", text).replace("**", "")
+
+
+def _guidance(text: str) -> Iterator[_Said]:
+    for paragraph in messages.paragraphs(text):
+        parts = messages.sentences(paragraph)
+        for sentence, following in zip(parts, [*parts[1:], ""], strict=True):
+            is_choice = messages.DECIDED.search(sentence) or _CHOICE.search(sentence)
+            if not (is_choice or _RULE.search(sentence)) or not _stands_alone(sentence):
+                continue
+            reason = next((s for s in (sentence, following) if messages.REASON.search(s)), "")
+            weight = (2.6 if is_choice else 1.6) + subject_weight(sentence) + 1.2 * bool(reason)
+            weight += 0.8 * bool(_CONTRAST.search(sentence)) + 1.5 * bool(
+                _ON_DEPENDENCE.search(sentence)
+            )
+            yield _Said(weight, sentence, shorten(reason, 450))
+
+
+def _stands_alone(sentence: str) -> bool:
+    leans = re.match(r"(?i)(?:this|that|these|it|they|so|but|if|when|for example|note)\b", sentence)
+    is_whole = 3 < len(sentence.split()) < 60 and sentence[-1] not in ":?"
+    return is_whole and not leans and not _PROCESS.search(sentence)
+
+
+def _breaking_changes(text: str) -> Iterator[_Said]:
+    for section in re.split(r"(?m)^(?=#|\w[\w ]{2,30}:$|.+\n[-=~]{3,}$)", text):
+        heading, _, body = section.partition("\n")
+        is_breaking = re.search(r"(?i)breaking|incompatib", heading)
+        if not is_breaking and "breaking" not in body.lower():
+            continue
+        for entry in messages.paragraphs(body):
+            marked = re.match(r"(?i)\W*breaking(?: changes?)?\W+", entry)
+            if is_breaking or marked:
+                first, *rest = messages.sentences(entry[marked.end() if marked else 0 :])
+                reason = next((s for s in (first, *rest) if messages.REASON.search(s)), "")
+                is_a_turn = messages.CHANGE_OF_COURSE.match(messages.headline(first))
+                weight = 1.6 + subject_weight(first) + 0.7 * bool(reason) + 0.9 * bool(is_a_turn)
+                if 2 < len(first.split()) < 60 and first[-1] != ":":
+                    yield _Said(weight, first, shorten(reason, 450))
+
+
+def _title(sentence: str) -> str:
+    text = re.sub(r"(?:\s*\([^()]*\b[0-9a-f]{7,}\)|\s*\(#\d+\))+", "", one_line(sentence))
+    text = re.split(r"(?i),? (?:because|since|so that|in order to)\b|; | [—–] ", text)[0]
+    text = re.sub(
+        r"(?i)^we(?:['’]ve| have)? (?:(?:decided|chose|chosen|agreed|opted) to )?", "", text
+    )
+    return as_title(
+        re.sub(r"(?i)^(?:chose|chosen|settled on)\b", "Use", messages.headline(text)) or sentence
+    )

@@ -1,0 +1,129 @@
+"""What came and went, from manifests and the names of files."""
+
+import pytest
+
+REPLACEMENT = "Replace Moment with Day.js for dates"
+
+
+def test_a_replacement_over_many_commits_is_told_once_with_its_quoted_reason(shop):
+    before = shop.project.snapshot()
+    found = shop.found()
+    assert set(found) == {REPLACEMENT, "Use Express as the web framework", "Abandon Kafka"}
+    swap = found[REPLACEMENT]
+    assert (swap["kind"], swap["date"], swap["replaced"]) == ("replaced", "2021-05-02", ["moment"])
+    assert (swap["chosen"][0], swap["scope"]) == ("dayjs", ["src/app.js"])
+    assert swap["rationale"] == "Moment is no longer maintained."
+    assert [each["commit"] for each in swap["evidence"]] == [shop.added, shop.removed]
+    assert found["Abandon Kafka"]["kind"] == "dead_end"
+    assert found["Use Express as the web framework"]["rationale"] == ""
+    assert (shop.project.snapshot(), shop.project.json("inbox")) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "title"),
+    [
+        ({".travis.yml": "a"}, {".github/workflows/ci.yml": "a"}, "Travis CI with GitHub Actions"),
+        (
+            {"requirements.txt": "psycopg2"},
+            {"requirements.txt": "asyncpg"},
+            "psycopg2 with asyncpg",
+        ),
+        ({"Gemfile": "gem 'resque'"}, {"Gemfile": "gem 'sidekiq'"}, "Resque with Sidekiq"),
+        ({"pom.xml": "<project/>"}, {"build.gradle": ""}, "Maven with Gradle"),
+        (
+            {"go.mod": "module m\nrequire github.com/sirupsen/logrus v1.0.0"},
+            {"go.mod": "module m\nrequire go.uber.org/zap v1.0.0"},
+            "Logrus with zap",
+        ),
+        (
+            {"compose.yml": "services:\n  db:\n    image: mysql:8"},
+            {"compose.yml": "services:\n  db:\n    image: postgres:16"},
+            "MySQL with PostgreSQL",
+        ),
+        (
+            {"a.tf": 'resource "aws_instance" "a" {}'},
+            {"b.tf": 'resource "aws_ecs_service" "a" {}'},
+            "Amazon EC2 with Amazon ECS",
+        ),
+        (
+            {"build.gradle": "implementation 'org.x:spring-boot-starter-freemarker:1.0'"},
+            {"build.gradle": "implementation 'org.x:spring-boot-starter-thymeleaf:1.0'"},
+            "FreeMarker with Thymeleaf",
+        ),
+    ],
+)
+def test_rivals_are_known_in_every_kind_of_file(story, before, after, title):
+    story.commit("2020-01-01", "Start", before)
+    story.commit("2021-01-01", "Change", dict.fromkeys(before) | after)
+    assert [each for each in story.found() if each.startswith(f"Replace {title} ")]
+
+
+def test_unknown_packages_are_a_replacement_only_if_the_message_says_so(story):
+    story.commit("2020-01-01", "Start", {"package.json": ["alpha", "gamma", "omega"]})
+    story.commit("2021-01-01", "Switch to beta", {"package.json": ["beta", "gamma", "omega"]})
+    story.commit("2022-01-01", "Reports", {"package.json": ["beta", "delta", "omega"]})
+    story.commit("2023-01-01", "Use @new/omega", {"package.json": ["beta", "delta", "@new/omega"]})
+    assert [title for title in story.found() if "Replace" in title] == ["Replace alpha with beta"]
+
+
+def test_noise_is_left_out(story):
+    files = {
+        "package.json": ["lodash", "@types/node", "shop"],
+        "vendor/lib/package.json": ["react"],
+        "examples/one/package.json": ["vue"],
+        "tools/a.py": "",
+    }
+    story.commit("2020-01-01", "Start", files)
+    message = "Bump lodash from 1.0.0 to 2.0.0\n\nDecision: switch to Redis because it is faster"
+    story.commit("2020-02-01", message, {"a": "a"}, author="dependabot[bot]")
+    assert story.found() == {}
+
+
+def test_a_moved_or_briefly_broken_manifest_changes_nothing(story):
+    first = story.commit("2020-01-01", "Start", {"package.json": ["react"]})
+    story.commit("2021-01-01", "Merge badly", {"package.json": "<<<<<<< HEAD"})
+    story.commit("2021-06-01", "Mend", {"package.json": ["react"]})
+    story.commit("2022-01-01", "Move", {"package.json": None})
+    story.commit("2022-01-02", "Move, part 2", {"web/package.json": ["react"]})
+    (react,) = story.found().values()
+    assert (react["date"], react["evidence"][0]["commit"]) == ("2020-01-01", first)
+
+
+def test_a_merged_branch_gives_its_own_commit_and_the_merge_gives_the_reason(story):
+    story.commit("2020-01-01", "Start", {"a": "a"})
+    story.project.git("checkout", "-qb", "cache")
+    added = story.commit("2020-02-01", "wip", {"requirements.txt": "redis"})
+    story.project.git("checkout", "-q", "main")
+    message = "Merge pull request #1 from a/cache\n\nAdd Redis\n\nWe need keys that expire."
+    story.git("2020-03-01", "merge", "--no-ff", "cache", "-m", message)
+    (redis,) = story.found().values()
+    assert (redis["date"], redis["evidence"][0]["commit"]) == ("2020-02-01", added)
+    assert redis["rationale"] == "We need keys that expire."
+
+
+def test_a_reason_for_something_else_in_the_commit_is_not_quoted(story):
+    body = "* Add Redis\n\n* Skip the test because it is flaky\n\n* Tidy"
+    story.commit("2020-01-01", f"Add Redis (#4)\n\n{body}", {"requirements.txt": "redis"})
+    assert [each["rationale"] for each in story.found().values()] == [""]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "declared", "suffix", "statement"),
+    [
+        ("requirements.txt", "alpha\nbeta", "py", "from beta.x import (\n  y,\n)"),
+        ("package.json", ["alpha", "beta"], "tsx", "import {\n  y,\n} from 'beta/x';"),
+        ("Cargo.toml", "[dependencies]\nalpha = '1'\nbeta = '1'", "rs", "use beta::{\n  y,\n};"),
+        ("go.mod", "module m\nrequire x.io/beta v1.0.0", "go", 'import (\n\tb "x.io/beta/y"\n)'),
+        ("build.gradle", "implementation 'org.beta:beta:1'", "kt", "import org.beta.Y"),
+        ("a.csproj", '<P><PackageReference Include="Beta"/></P>', "cs", "\ufeffusing Beta.Y;"),
+        ("composer.json", '{"require": {"beta/beta": "1"}}', "php", "<?php\nuse Beta\\Y;"),
+    ],
+)
+def test_the_code_that_rests_on_a_package_gives_its_weight_and_scope(
+    story, manifest, declared, suffix, statement
+):
+    code = {f"src/pay/{name}.{suffix}": f"{statement}\n" for name in "abcdefg"}
+    story.commit("2020-01-01", "Start", {manifest: declared} | code)
+    used = [each for title, each in story.found().items() if "beta" in title.lower()]
+    assert [each["scope"] for each in used] == [["src/pay/**"]]
+    assert "Use alpha" not in story.found()

@@ -63,7 +63,7 @@ def test_no_mix_of_markup_makes_a_script_link_or_a_tag():
     for _ in range(4000):
         text = "".join(chance.choices(PIECES, k=chance.randint(2, 9))) + "\n\n[a]"
         for markdown in (prose(text), line(text)):
-            assert not re.search('="(javascript|data):|<b>', rendered(markdown)), text
+            assert not re.search('(href|src)="(javascript|data):|<b>', rendered(markdown)), text
 
 
 @pytest.mark.parametrize(

@@ -26,16 +26,19 @@ class Budget:
         """Count one call, and return how many of `reply_tokens` it can afford."""
         if self.max_calls is not None and self.calls >= self.max_calls:
             raise LLMError("llm_budget_spent", f"the budget of {self.max_calls} calls is spent")
-        if self.max_tokens is not None:
-            reply_tokens = min(reply_tokens, self.max_tokens - self.tokens - prompt_tokens)
-            if reply_tokens <= 0:
-                raise LLMError(
-                    "llm_budget_spent",
-                    f"the budget of {self.max_tokens} tokens cannot pay for another call "
-                    f"({self.tokens} spent)",
-                )
+        if (affordable := self.affordable(prompt_tokens, reply_tokens)) <= 0:
+            raise LLMError(
+                "llm_budget_spent",
+                f"the budget of {self.max_tokens} tokens cannot pay for another call "
+                f"({self.tokens} spent)",
+            )
         self.calls += 1
-        return reply_tokens
+        return affordable
+
+    def affordable(self, prompt_tokens: int, reply_tokens: int) -> int:
+        if self.max_tokens is None:
+            return reply_tokens
+        return min(reply_tokens, self.max_tokens - self.tokens - prompt_tokens)
 
     def spend(self, tokens: int) -> None:
         self.tokens += tokens

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 
 Reply = TypeVar("Reply", bound="BaseModel")
 
+#: A reasoning model's thinking counts as output. It gets this much more once it has run out, and
+#: not before, since a small server refuses a limit that is larger than its context.
+_THINKING_TOKENS = (8_192, 32_768)
+
 
 class LLMClient:
     """Asks for replies that fit a pydantic model, within a deadline and a budget."""
@@ -31,6 +36,7 @@ class LLMClient:
         self.budget = budget or Budget()
         self._cache = ReplyCache(cache_dir)
         self._transport: Transport | None = None
+        self._thinking_tokens = 0
 
     def ask(
         self,
@@ -45,8 +51,8 @@ class LLMClient:
     ) -> Reply:
         """Send the instructions in `system` and the redacted `data`; return the validated reply.
 
-        A mapping goes as JSON. Turn `cache` off for independent samples. The call blocks, and
-        every failure is an `LLMError`.
+        A mapping goes as JSON. Turn `cache` off for independent samples. `max_tokens` is for the
+        reply, apart from any thinking. The call blocks, and every failure is an `LLMError`.
         """
         from detectors.llm.replies import read_completion, validate_reply
 
@@ -62,10 +68,17 @@ class LLMClient:
 
         transport = self._connect()
         prompt_tokens = estimate_tokens(system + user)
-        allowance = self.budget.start_call(prompt_tokens, max_tokens)
-        body = transport.complete(system, user, reply_model, temperature, seed, allowance)
-        completion = read_completion(body)
-        self.budget.spend(completion.tokens or prompt_tokens + estimate_tokens(body))
+        allowance = self.budget.start_call(prompt_tokens, max_tokens + self._thinking_tokens)
+        ends_at = time.monotonic() + self.settings.deadline
+        while True:
+            request = system, user, reply_model, temperature, seed, allowance
+            completion = read_completion(body := transport.complete(*request, ends_at))
+            self.budget.spend(completion.tokens or prompt_tokens + estimate_tokens(body))
+            room = next((n for n in _THINKING_TOKENS if n > self._thinking_tokens), 0)
+            larger = self.budget.affordable(prompt_tokens, max_tokens + room)
+            if not completion.ran_out_thinking or larger <= allowance:
+                break
+            self._thinking_tokens, allowance = room, larger
         content = completion.content()
         reply = validate_reply(content, reply_model)
         if cache:

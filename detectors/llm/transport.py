@@ -13,6 +13,7 @@ import openai
 import tenacity
 from pydantic import BaseModel
 
+from detectors.language.text import one_line
 from detectors.llm.errors import LLMError
 from detectors.llm.settings import LLMSettings
 from detectors.redaction import REDACTED, redact
@@ -38,8 +39,9 @@ class Transport:
         temperature: float,
         seed: int | None,
         max_tokens: int,
+        ends_at: float,
     ) -> str:
-        """The body of a successful response."""
+        """The body of a successful response. `ends_at` is the deadline, in monotonic time."""
         request = {
             "model": self._settings.model,
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
@@ -48,12 +50,11 @@ class Transport:
             "max_tokens": max_tokens,
             **({} if seed is None else {"seed": seed}),
         }
-        ends_at = time.monotonic() + self._settings.deadline
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(_is_transient),
             wait=_pause,
             stop=tenacity.stop_after_attempt(MAX_ATTEMPTS)
-            | tenacity.stop_before_delay(self._settings.deadline),
+            | tenacity.stop_before_delay(ends_at - time.monotonic()),
             reraise=True,
         )
         try:
@@ -104,17 +105,16 @@ class Transport:
         if isinstance(error, openai.APIStatusError):
             return LLMError(
                 "llm_unavailable" if _is_transient(error) else "llm_rejected",
-                f"the server answered {error.status_code}: {self._one_line(_complaint(error))}",
+                f"the server answered {error.status_code}: {self._safe(_complaint(error))}",
             )
-        cause = self._one_line(str(error.__cause__ or error))
+        cause = self._safe(str(error.__cause__ or error))
         return LLMError("llm_unavailable", f"the server could not be reached: {cause}")
 
-    def _one_line(self, text: str) -> str:
+    def _safe(self, text: str) -> str:
         # Servers quote the key that they did not like.
         if self._settings.api_key:
             text = text.replace(self._settings.api_key, REDACTED)
-        printable = "".join(c if c.isprintable() else " " for c in text[:2000])
-        return " ".join(redact(printable).split())[:200]
+        return redact(one_line(text[:2000]))[:200]
 
 
 def _schema_format(reply_model: type[BaseModel]) -> dict[str, Any]:
@@ -160,7 +160,10 @@ def _refused_feature(error: openai.APIStatusError, request: dict[str, Any]) -> s
 
 def _is_transient(error: BaseException) -> bool:
     if isinstance(error, openai.APIStatusError):
-        return error.status_code == 429 or error.status_code >= 500
+        # An empty account also gets a 429, and waiting does not fill it.
+        if "insufficient_quota" in (error.code, error.type):
+            return False
+        return error.status_code in (408, 429) or error.status_code >= 500
     return isinstance(error, TimeoutError | openai.APIConnectionError)
 
 

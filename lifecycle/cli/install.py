@@ -148,16 +148,24 @@ def guardkit(app: App, remove: bool) -> None:
     metavar="URL",
     help="What the workflows install adrl from. Default: the git URL that this copy came from.",
 )
+@click.option(
+    "--pull-request/--push",
+    default=None,
+    help="How the changelog reaches the branch. Default: as it is, or by a push if new.",
+)
 @click.option("--force", is_flag=True, help="Replace a workflow even if it was edited.")
 @plan_options
-def github(app: App, source: str, force: bool, remove: bool) -> None:
+def github(app: App, source: str, pull_request: bool | None, force: bool, remove: bool) -> None:
     """Write workflows for the changelog and for `adrl check`.
 
     \b
     Example:
       adrl install github --source git+https://example.com/tools/adr-lifecycle@v1
     """
-    carry_out(app, plan_workflows(app.workspace, source=source, force=force, remove=remove))
+    plan = plan_workflows(
+        app.workspace, source=source, pull_request=pull_request, force=force, remove=remove
+    )
+    carry_out(app, plan)
 
 
 @command("pre-commit", group=install)

@@ -42,6 +42,16 @@ def test_open_pull_requests_and_those_into_other_branches_are_not_merges(repo, g
     assert repo.update()[0]["pr"] is None
 
 
+def test_without_merge_commit_sha_the_target_branch_decides(repo, github):
+    sha = repo.push("Direct", "a")
+    for number, target in ((2, "release"), (3, "main")):
+        github.add(
+            number, "Merged", [sha], base={"ref": target, "repo": {"default_branch": "main"}}
+        )
+        del github.pulls[sha][-1]["merge_commit_sha"]
+    assert repo.update()[0]["pr"] == 3
+
+
 @pytest.mark.parametrize(
     "fault", [(403, {}, "{}"), (500, {}, ""), (200, {}, "<html>"), (200, {}, '{"a": 1}')]
 )

@@ -32,7 +32,7 @@ def run_step(runner, step, **variables):
     )
 
 
-@pytest.mark.parametrize("arguments", [[], ["--source", SOURCE]])
+@pytest.mark.parametrize("arguments", [[], ["--source", SOURCE, "--pull-request"]])
 def test_the_workflows_pass_actionlint(repo, arguments):
     actionlint = os.environ.get("ADRL_TEST_ACTIONLINT") or shutil.which("actionlint")
     if not actionlint:
@@ -120,7 +120,13 @@ def test_installing_is_repeatable_and_spares_an_edited_workflow(repo):
 
 
 @pytest.mark.parametrize(
-    "source", ["adr-lifecycle", "git+https://a:b@example.com/x", "./${{ github.token }}"]
+    "source",
+    [
+        "adr-lifecycle",
+        "git+https://a:b@example.com/x",
+        "git+ssh://a:b@example.com/x",
+        "./${{ github.token }}",
+    ],
 )
 def test_an_unsafe_source_is_refused(repo, source):
     assert repo.run("install", "github", "--source", source).status == 2
@@ -132,3 +138,68 @@ def test_a_project_in_a_subfolder_is_run_from_there(repo):
     Repo(repo.root / "shop").json("install", "github")
     assert steps(repo)[-1]["working-directory"] == "shop"
     assert 'branches: ["trunk"]' in (repo.root / WORKFLOW).read_text()
+
+
+@pytest.mark.parametrize("has_main", [False, True])
+def test_the_default_branch_is_the_one_that_is_watched(repo, has_main):
+    repo.git(*(["checkout", "-qb"] if has_main else ["branch", "-m"]), "develop")
+    project = repo.clone("clone") if has_main else repo
+    if has_main:
+        project.git("checkout", "-q", "main")
+    project.json("install", "github")
+    assert 'branches: ["develop"]' in (project.root / WORKFLOW).read_text()
+
+
+def program(repo, name, script):
+    """A PATH on which the script stands for a program that would need the network."""
+    repo.write(f"../bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    return f"{repo.root.parent / 'bin'}{os.pathsep}{path_with_adrl()}"
+
+
+def test_a_private_sources_token_goes_to_its_host_alone(repo):
+    repo.json("install", "github", "--source", SOURCE)
+    ask = "echo url=https://$host/a | GIT_TERMINAL_PROMPT=0 git credential fill"
+    path = program(repo, "python", f"for host in example.org example.com; do {ask}; done")
+    done = run_step(repo, steps(repo)[-2], PATH=path, ADRL_SOURCE_TOKEN="s3 $cret")
+    assert done.stdout.split("\n")[1:-1] == [
+        "host=example.com",
+        "username=x-access-token",
+        "password=s3 $cret",
+    ]
+
+
+def test_an_ssh_source_gets_its_key_for_the_installation_only(repo):
+    run = repo.run("install", "github", "--source", "git@example.com:tools/adrl.git@v1")
+    assert "ADRL_SOURCE_SSH_KEY" in run.err
+    program(repo, "ssh", 'echo "$2"; cat "$2"')
+    path = program(repo, "python", 'echo "$5"; sh -c "$GIT_SSH_COMMAND"')
+    done = run_step(repo, steps(repo)[-2], PATH=path, ADRL_SOURCE_SSH_KEY="KEY")
+    source, file, key = done.stdout.split()
+    assert (source, key) == ("git+ssh://git@example.com/tools/adrl.git@v1", "KEY")
+    assert not Path(file).exists()
+
+
+def test_for_a_protected_branch_one_pull_request_is_opened_and_its_merge_starts_no_other(repo):
+    repo.json("install", "github", "--pull-request")
+    assert not repo.json("install", "github")["changed"]
+    repo.push("First (#1)", "a")
+    remote, log = repo.clone("remote.git", "--bare"), repo.write("../created", "")
+    gh = f'if [ "$2" = list ]; then wc -l <{log}; else echo "$4 $6" >>{log}; fi'
+    variables = {"PATH": program(repo, "gh", gh), "GITHUB_RUN_ID": "1"}
+    for name in ("one", "two"):
+        assert run_step(remote.clone(name), steps(repo)[-1], **variables).returncode == 0
+    assert log.read_text() == "main adrl-changelog/main\n"
+    assert remote.git("rev-parse", "main") == repo.git("rev-parse", "HEAD")
+    merged = remote.clone("merged")
+    merged.git("merge", "--no-ff", "-m", "Merge pull request #2", "origin/adrl-changelog/main")
+    log.write_text("")
+    assert run_step(merged, steps(repo)[-1], **variables).returncode == 0
+    assert log.read_text() == ""
+
+
+def test_an_unedited_workflow_of_the_first_release_is_upgraded(repo):
+    earlier = Path(__file__).resolve().parents[2] / "fixtures/workflows/adrl-check.yml"
+    repo.write(".github/workflows/adrl-check.yml", earlier.read_text())
+    repo.json("install", "github")
+    install = steps(repo, ".github/workflows/adrl-check.yml")[2]["env"]
+    assert (install["ADRL_SOURCE"], len(install)) == (SOURCE, 3)

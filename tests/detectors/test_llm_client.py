@@ -1,8 +1,9 @@
 import json
 import sys
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from detectors import DetectorError
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
@@ -45,7 +46,7 @@ def test_secrets_are_removed_before_sending(server):
 
 
 @pytest.mark.parametrize(
-    "fault", [failure(429), failure(500), failure(503, retry_after="soon"), hang_up]
+    "fault", [failure(408), failure(429), failure(500), failure(503, retry_after="soon"), hang_up]
 )
 def test_a_passing_fault_is_retried(server, fault):
     server.plays(fault, GOOD)
@@ -78,7 +79,7 @@ def test_retries_are_bounded_and_the_library_adds_none(server):
     assert len(server.requests) == 4
 
 
-@pytest.mark.parametrize("status", [400, 401, 403, 404, 408, 409, 422])
+@pytest.mark.parametrize("status", [400, 401, 403, 404, 409, 422])
 def test_other_client_errors_are_never_retried(server, status):
     server.plays(failure(status, "no such model"), GOOD)
     error = error_from(LLMClient(server.settings()))
@@ -129,7 +130,15 @@ def test_parameters_that_a_model_refuses_are_adapted(server):
 
 @pytest.mark.parametrize(
     "content",
-    ['Sure!\n```json\n{"name": "NATS"}\n```', '<think>{"name": "no"}</think>{"name": "NATS"}'],
+    [
+        'Sure!\n```json\n{"name": "NATS"}\n```',
+        '<think>{"name": "no"}</think>{"name": "NATS"}',
+        [
+            {"type": "thinking", "text": '{"name": "no"}'},
+            {"type": "text", "text": '{"name": '},
+            '"NATS"}',
+        ],
+    ],
 )
 def test_json_is_found_inside_prose(server, content):
     server.plays(completion(content))
@@ -140,6 +149,7 @@ def test_json_is_found_inside_prose(server, content):
     ("response", "code"),
     [
         (completion(None, refusal="I can't help"), "llm_refused"),
+        (completion([{"type": "refusal", "refusal": "No"}]), "llm_refused"),
         (completion("", finish_reason="content_filter"), "llm_refused"),
         (completion('{"name": "NA', finish_reason="length"), "llm_truncated"),
         (completion("I would rather not."), "llm_invalid_reply"),
@@ -154,6 +164,52 @@ def test_an_unusable_reply_is_named_and_not_cached(server, response, code):
     client = LLMClient(server.settings())
     assert error_from(client).code == code
     assert ask(client) == "NATS"
+
+
+def test_an_empty_account_is_not_retried(server):
+    server.plays(respond(429, {"error": {"message": "Pay", "code": "insufficient_quota"}}), GOOD)
+    assert error_from(LLMClient(server.settings())).code == "llm_rejected"
+    assert len(server.requests) == 1
+
+
+def cut_off(content, usage=None, **fields):
+    choice = {"message": {"content": content, **fields}, "finish_reason": "length"}
+    return respond(200, {"choices": [choice], "usage": usage})
+
+
+@pytest.mark.parametrize(
+    "thinking",
+    [
+        cut_off(None),
+        cut_off("<think>Well,"),
+        cut_off('{"na', reasoning_content="Well,"),
+        cut_off('{"na', {"completion_tokens_details": {"reasoning_tokens": 1020}}),
+        cut_off('{"na', {"prompt_tokens": 50, "completion_tokens": 4, "total_tokens": 1074}),
+    ],
+)
+def test_a_model_that_ran_out_while_thinking_gets_more_room_and_keeps_it(server, thinking):
+    server.plays(thinking, GOOD)
+    client = LLMClient(server.settings(), budget=Budget(max_calls=2))
+    assert [ask(client), ask(client, "Another?")] == ["NATS", "NATS"]
+    assert [request["max_tokens"] for request in server.requests] == [1024, 9216, 9216]
+
+
+@pytest.mark.parametrize(("budget", "most"), [(None, 33_792), (5_000, 5_000)])
+def test_the_room_for_thinking_is_bounded(server, budget, most):
+    server.plays(cut_off(None, {"total_tokens": 1_100}))
+    client = LLMClient(server.settings(), budget=Budget(max_tokens=budget))
+    assert error_from(client).code == "llm_truncated"
+    assert 1024 < server.requests[-1]["max_tokens"] <= most
+
+
+def test_texts_and_lists_over_their_limits_are_cut_and_not_refused(server):
+    class Review(BaseModel):
+        notes: str = Field(max_length=800)
+        risks: list[Annotated[str, Field(max_length=4)]] = Field(max_length=2)
+
+    server.plays(completion({"notes": "n" * 801, "risks": ["cost", "latency", "size"]}))
+    review = LLMClient(server.settings()).ask("Review.", "It", Review)
+    assert (review.notes, review.risks) == ("n" * 799 + "…", ["cost", "lat…"])
 
 
 def test_a_reply_is_paid_for_once_across_clients(server, tmp_path):

@@ -40,6 +40,7 @@ def pulls_on_github(
     mainline: Collection[str],
     limit: int,
     warn: Callable[[str], None],
+    branch: str = "",
 ) -> dict[str, Pull]:
     """By commit, for the newest `limit` commits. Whatever goes wrong, git alone does the rest."""
     api = os.environ.get("GITHUB_API_URL", "").rstrip("/")
@@ -53,7 +54,7 @@ def pulls_on_github(
     for asked, commit in enumerate(commits):
         try:
             reply = _get(f"{api}/repos/{repository}/commits/{commit.sha}/pulls")
-            pull = _merged_pull(reply, commit.sha, mainline)
+            pull = _merged_pull(reply, commit.sha, mainline, branch)
         except AdrlError as error:
             warn(f"{error} Commits from {commit.sha[:7]} back were described from git alone.")
             break
@@ -67,19 +68,27 @@ def pulls_on_github(
     return pulls
 
 
-def _merged_pull(reply: Any, sha: str, mainline: Collection[str]) -> Pull | None:
+def _merged_pull(reply: Any, sha: str, mainline: Collection[str], branch: str) -> Pull | None:
     """GitHub also lists open pull requests, and those that took the commit to other branches."""
     try:
-        merged = [p for p in reply if p.get("merged_at") and p["merge_commit_sha"] in mainline]
+        merged = [p for p in reply if p.get("merged_at") and _is_into(p, mainline, branch)]
         if not merged:
             return None
-        pull = min(merged, key=lambda p: (p["merge_commit_sha"] != sha, p["merged_at"]))
+        pull = min(merged, key=lambda p: (p.get("merge_commit_sha") != sha, p["merged_at"]))
         login = str((pull.get("user") or {}).get("login") or "")
         return Pull(
             int(pull["number"]), str(pull["title"]), login if re.fullmatch(LOGIN, login) else ""
         )
     except (AttributeError, KeyError, TypeError, ValueError):
         raise _unavailable("its reply was not a list of pull requests") from None
+
+
+def _is_into(pull: Any, mainline: Collection[str], branch: str) -> bool:
+    """The API of 2026-03-10 has no `merge_commit_sha`, so there the target branch decides."""
+    if merge := pull.get("merge_commit_sha"):
+        return merge in mainline
+    base = pull["base"]
+    return bool(base["ref"] == (branch.removeprefix("origin/") or base["repo"]["default_branch"]))
 
 
 class _SameHostRedirects(HTTPRedirectHandler):
@@ -93,11 +102,8 @@ class _SameHostRedirects(HTTPRedirectHandler):
 def _get(url: str) -> Any:
     if not url.startswith(("https://", "http://")):
         raise _unavailable("GITHUB_API_URL is not an http or https address")
-    headers = {
-        "Accept": "application/vnd.github+json",
-        "User-Agent": f"adrl/{__version__}",
-        "X-GitHub-Api-Version": "2022-11-28",
-    }
+    # No API version is named, since GitHub refuses one that it has retired.
+    headers = {"Accept": "application/vnd.github+json", "User-Agent": f"adrl/{__version__}"}
     if token := (os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN") or "").strip():
         headers["Authorization"] = f"Bearer {token}"
     try:

@@ -1,16 +1,17 @@
 """The GitHub Actions workflows: the changelog on every push, and `check` on pull requests."""
 
+import hashlib
 import json
 import re
 from contextlib import suppress
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 from typing import Final
 
 from lifecycle.artifacts.changelog.files import ChangelogFiles
 from lifecycle.core.errors import BadInput
 from lifecycle.git.history import History
-from lifecycle.integrations.install.edits import Edit, Plan, text_edit
+from lifecycle.integrations.install.edits import Edit, Plan, template, text_edit
 from lifecycle.project.files import read_text, within
 from lifecycle.project.workspace import Workspace
 
@@ -18,19 +19,35 @@ _FOLDER: Final = ".github/workflows"
 _NAMES: Final = ("adrl-changelog.yml", "adrl-check.yml")
 _SOURCE_VARIABLE: Final = "${{ vars.ADRL_SOURCE }}"
 _SLOT: Final = re.compile(r"%([A-Z]+)%")
+_SLOT_LINE: Final = re.compile(r"(?m)^( +(?:branches|ADRL_SOURCE|working-directory|CHANGELOG):).*")
+#: The fingerprints of what earlier releases wrote.
+_EARLIER_TEMPLATES: Final = ("38ed950a27f6a8cb", "71bbc2f51f59838d")
+_ORIGIN_HEAD: Final = "refs/remotes/origin/HEAD"
 _WRITTEN_SOURCE: Final = re.compile(r'^ +ADRL_SOURCE: (".*")$', re.MULTILINE)
-_CREDENTIALS: Final = re.compile(r"(https?://)[^/\s]*@")
+_CREDENTIALS: Final = re.compile(r"(https?://|ssh://(?=[^/@]*:[^/]*@))[^/\s]*@")
+_SCP_ADDRESS: Final = re.compile(r"^(?:git\+)?([\w.-]+@[\w.-]+):(?!//)")
 _NO_SOURCE: Final = (
     "The workflows fail until they know where to install adrl from, as it is not on PyPI. "
     "Run this again with --source git+https://HOST/OWNER/REPOSITORY@COMMIT, "
     "or set the repository variable ADRL_SOURCE to that."
 )
+_NEEDS_KEY: Final = (
+    "The source is reached by ssh, so put a deploy key for it in the secret ADRL_SOURCE_SSH_KEY."
+)
 
 
 def plan_workflows(
-    workspace: Workspace, *, source: str = "", force: bool = False, remove: bool = False
+    workspace: Workspace,
+    *,
+    source: str = "",
+    pull_request: bool | None = None,
+    force: bool = False,
+    remove: bool = False,
 ) -> Plan:
-    """`source` is what pip installs adrl from. A workflow that was edited needs `force`."""
+    """`source` is what pip installs adrl from. A workflow that was edited needs `force`.
+
+    With `pull_request` the changelog is proposed and not pushed; None keeps what is installed.
+    """
     top = History(workspace).repository.top
     paths = {name: within(top / _FOLDER / name, top) for name in _NAMES}
     found = {name: read_text(path) for name, path in paths.items() if path.exists()}
@@ -43,18 +60,22 @@ def plan_workflows(
             )
     if remove:
         return Plan([_edit(top, name, "") for name in _NAMES])
-    source = _checked(source or _source_in(*found.values()) or installed_source())
-    branch = workspace.config.section("changelog").text("branch")
+    source = source or _source_in(*found.values()) or installed_source()
+    # pip does not take git's short form of an ssh address.
+    source = _checked(_SCP_ADDRESS.sub(r"git+ssh://\1/", source))
+    if pull_request is None:
+        pull_request = "gh pr create" in found.get(_NAMES[0], "")
     slots = {
         "SOURCE": _quoted(source) if source else _SOURCE_VARIABLE,
-        "BRANCHES": f"[{_quoted(branch)}]" if branch else "[main, master]",
+        "BRANCHES": _branches(workspace),
         "ROOT": _quoted(workspace.root.relative_to(top).as_posix()),
         "CHANGELOG": _quoted(ChangelogFiles(workspace).name),
     }
     edits = [
-        _edit(top, name, _SLOT.sub(lambda slot: slots[slot[1]], _template(name))) for name in _NAMES
+        _edit(top, name, _SLOT.sub(lambda slot: slots[slot[1]], _template(name, pull_request)))
+        for name in _NAMES
     ]
-    return Plan(edits, [] if source else [_NO_SOURCE])
+    return Plan(edits, [_NO_SOURCE] if not source else [_NEEDS_KEY] if "ssh://" in source else [])
 
 
 def installed_source() -> str:
@@ -70,16 +91,38 @@ def installed_source() -> str:
     return ""
 
 
-def _template(name: str) -> str:
-    folder = resources.files(__package__) / "templates"
-    steps = (folder / "install-steps.yml").read_text("utf-8")
-    return (folder / name).read_text("utf-8").replace("%INSTALL%\n", steps)
+def _branches(workspace: Workspace) -> str:
+    """The configured branch, or else the repository's default one."""
+    history = History(workspace)
+    name = workspace.config.section("changelog").text("branch")
+    name = name or history.git("for-each-ref", "--format=%(symref:lstrip=3)", _ORIGIN_HEAD)
+    if not name:
+        try:
+            branch = history.main_branch()
+        except BadInput:
+            branch = None
+        name = branch.name if branch else history.current_branch() or ""
+        # With no remote to ask, it may still be renamed from one to the other.
+        if name in ("", "main", "master"):
+            return "[main, master]"
+    return f"[{_quoted(name)}]"
+
+
+def _template(name: str, pull_request: bool) -> str:
+    script = "pull-request-script.yml" if pull_request else "push-script.yml"
+    text = template(name).replace("%INSTALL%\n", template("install-steps.yml"))
+    text = text.replace("%PUBLISH%\n", template(script))
+    return text.replace("%PULLS%", "write" if pull_request else "read")
 
 
 def _is_unedited(text: str, name: str) -> bool:
-    """Whether it is the template, with any values in the slots."""
-    fixed_parts = _SLOT.split(_template(name))[::2]
-    return re.fullmatch(".*".join(map(re.escape, fixed_parts)), text) is not None
+    """Whether it is a template of this release or an earlier one, with any values in the slots."""
+    current = [_fingerprint(_template(name, pull_request)) for pull_request in (False, True)]
+    return _fingerprint(text) in (*current, *_EARLIER_TEMPLATES)
+
+
+def _fingerprint(text: str) -> str:
+    return hashlib.sha256(_SLOT_LINE.sub(r"\1", text).encode()).hexdigest()[:16]
 
 
 def _source_in(*workflows: str) -> str:

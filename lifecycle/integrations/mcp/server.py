@@ -22,6 +22,7 @@ from mcp.types import (
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.limits import MAX_BYTES
 from lifecycle.integrations.mcp.code_tools import CodeTools
+from lifecycle.integrations.mcp.discover_tools import DiscoverTools
 from lifecycle.integrations.mcp.epic_tools import EpicTools
 from lifecycle.integrations.mcp.inbox_tools import InboxTools
 from lifecycle.integrations.mcp.project import Project
@@ -61,7 +62,8 @@ class Server(MCPServer[None]):
         records, epics = RecordTools(project), EpicTools(project)
         self._offer(_READS, records.search, records.get, records.context, records.detect)
         self._offer(_READS, epics.epic_list, epics.epic_show, epics.epic_next)
-        inbox = InboxTools(project)
+        inbox, history = InboxTools(project), DiscoverTools(project)
+        self._offer(_READS, history.discover, history.left_behind)
         self._offer(_READS, CodeTools(project).code, inbox.inbox_list)
         if not read_only:
             self._offer(_WRITES, inbox.inbox_write_up, inbox.inbox_dismiss)

@@ -4,9 +4,26 @@
       - name: Install adrl
         env:
           ADRL_SOURCE: %SOURCE%
+          # A private source needs one of these two secrets.
+          ADRL_SOURCE_TOKEN: ${{ secrets.ADRL_SOURCE_TOKEN }}
+          ADRL_SOURCE_SSH_KEY: ${{ secrets.ADRL_SOURCE_SSH_KEY }}
         run: |
           if [ -z "$ADRL_SOURCE" ]; then
             echo "::error::Set the repository variable ADRL_SOURCE to the git URL of adrl (git+https://...)."
             exit 1
           fi
-          python -m pip install --quiet "$ADRL_SOURCE"
+          if [ -n "$ADRL_SOURCE_TOKEN" ]; then
+            host="${ADRL_SOURCE#*://}"
+            export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="credential.https://${host%%/*}.helper"
+            export GIT_CONFIG_VALUE_0="!echo username=x-access-token; echo \"password=\$ADRL_SOURCE_TOKEN\"; :"
+          fi
+          if [ -n "$ADRL_SOURCE_SSH_KEY" ]; then
+            key=$(mktemp)
+            trap 'rm -f "$key"' EXIT
+            printf '%s\n' "$ADRL_SOURCE_SSH_KEY" >"$key"
+            export GIT_SSH_COMMAND="ssh -i '$key' -o IdentitiesOnly=yes -o StrictHostKeyChecking=accept-new"
+          fi
+          if ! python -m pip install --quiet "$ADRL_SOURCE"; then
+            echo "::error::Cannot install adrl. A private source needs the secret ADRL_SOURCE_TOKEN or ADRL_SOURCE_SSH_KEY."
+            exit 1
+          fi

@@ -15,7 +15,7 @@ PLAN_PROMPT = r"(?i)\s*(?:please )?(?:implement|execute|follow) (?:the following
 CHATTER = (
     r"(?:(?:ok|okay|yes|yeah|yep|no|nope|nah|hmm+|ah|oh|so|well|actually|alright|right|great|good"
     r"|cool|sure|then|and|but|also|now|please|just|(?:can|could) you"
-    r"|i think|i guess|i feel like)\b[\s,.!:-]*)*"
+    r"|i think|i guess|i feel like)\b[\s,.!:-]*){0,6}"
 )
 ASSENT = (
     r"(?:ok(?:ay)?\b[\s,.!]*)?(?:yes|yeah|yep|yup|sure|agreed|sounds good|go ahead|go for it"

@@ -12,6 +12,8 @@ from detectors.language.text import trimmed
 from detectors.odds import probability
 
 _START = -0.4
+#: Further down, "Design" or "Summary" heads a detail of one step.
+_OPENING_SECTIONS = 7
 _MANY_SECTIONS = 12
 _SHOWN = 2_000
 _LABEL = (
@@ -55,14 +57,15 @@ def hear_plan(plan: str, scales: Scales) -> Heard | None:
         return None
     heading, lead = parts[0].heading, parts[0].prose()
     background = _under(_CONTEXT, parts)
-    approach = _under(_APPROACH, parts)
+    approach = _under(_APPROACH, parts[:_OPENING_SECTIONS])
     intent = approach or [s for s in lead + background if re.search(_INTENT, s)] or lead
     name = trimmed(re.sub(_LABEL, "", heading))
     is_named = telling_words(name) and not re.fullmatch(f"{_CONTEXT}|{_APPROACH}", lowered(name))
     if not (is_named or intent):
         return None
     name = name if is_named else re.sub(r"(?i)^decision: ", "", intent[0])
-    decision = opening(intent) or f"{name}."
+    # Outside a section on the approach, no sentence is sure to name the choice.
+    decision = opening(intent if approach or name in intent else [name, *intent])
     context = opening([s for s in background or lead if s not in intent])
     odds = _odds(name, f"{decision} {context}", parts, scales)
     if odds < _START - 0.5:
@@ -87,7 +90,7 @@ def is_repair(plan: str) -> bool:
 
 def _under(heading: str, parts: list[Section]) -> list[str]:
     """The prose of the first section with such a heading, or of its first subsection."""
-    for part, following in zip(parts, [*parts[1:], parts[-1]], strict=True):
+    for part, following in zip(parts, [*parts[1:], Section("", [])], strict=True):
         if re.match(heading, lowered(part.heading)):
             return part.prose() or ([] if part.lines else following.prose())
     return []

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from detectors.conversation import cues
 from detectors.conversation.heard import Heard
-from detectors.conversation.markdown import lines_of
-from detectors.conversation.replies import exchange, hear_reply, stated_reason
+from detectors.conversation.markdown import lines_of, prose_of
+from detectors.conversation.replies import asked_in, exchange, hear_reply, stated_reason
 from detectors.conversation.titles import subject_of, telling_words, titled, without_chatter
 from detectors.conversation.weight import Scales, is_errand
 from detectors.language.text import (
@@ -40,6 +40,7 @@ _PASTED = r"\s*(?:[>+|$#{\[]|//|===|---|at |\d{2,4}[-/:]\d\d)|\s{4}"
 #: Where a statement gives way to a question, or a question to a statement.
 _TURN = r"(?i)(?:,| -+) (?=(?:can|could|would) (?:you|we)\b|(?:what|how|is|does) |i(?:['’]d| want))"
 _ASKS = r"(?:why|what|how|where|which|can|could|would|should|shall|is|are|does|do (?:we|you))\b"
+_UNWANTED = r"(?i)n['’]?t (?:think we )?(?:need|want) ([\w -]{3,40}?)(?:,| but)"
 _POLITE_ORDER = rf"(?:\w+, )?(?:can|could) you (?:please |just )?{cues.IMPERATIVE}"
 #: A review tool's finding, which people paste in to have it fixed.
 _FINDING = r"(?im)\b(?:low|medium|high|critical) severity\b|(?:^|\. )consider (?:\w+ing|whether)\b"
@@ -78,6 +79,7 @@ def hear_directive(text: str, previous: str, scales: Scales, lead: float = 0.0) 
         probability(odds),
         "prompt",
         exchange(previous, text),
+        context=asked_in(prose_of(previous)[-3:]),
         rationale=stated_reason(best) or stated_reason(text),
         alternatives=alternatives,
         is_project_wide=bool(re.search(cues.STANDING_RULE, cues.lowered(best))),
@@ -123,12 +125,16 @@ def _claim(sentence: str) -> tuple[str, tuple[str, ...]]:
     # A statement often leads up to its choice, or first says what it does not want.
     wanted = [c for c in found[found.index(directing[-1]) :] if c.claim] if directing else []
     instead = [clause for clause in wanted if clause.claim.startswith("instead ")]
-    claim = max(instead or directing, key=lambda clause: len(clause.claim), default=None)
+    rules = [c for c in directing if re.search(cues.STANDING_RULE, cues.lowered(c.text))]
+    claim = max(instead or rules or directing, key=lambda clause: len(clause.claim), default=None)
     text = claim.claim if claim else sentence
     speaker = (
         r"(?i)instead (?:we )?|(?:from now on|going forward),? |"
-        r".{0,120}?\b(?:(?=let['’]?s |we (?:should|must|will|need to) )"
+        r".{0,120}?\b(?:(?=let['’]?s (?!me )|we (?:should|must|will|need to) )"
         r"|i(?:['’]d| would)? (?:prefer|rather|want|like)(?: that| to| us to)? )"
     )
     opening = re.match(speaker, text)
-    return text[opening.end() :] if opening else text, turned_down_in(found)
+    text = text[opening.end() :] if opening else text
+    unwanted = re.findall(_UNWANTED, sentence) if instead else []
+    text = re.sub(r"(?i)^(?:let['’]?s )?make sure (?:that )?", "", text)
+    return text, turned_down_in(found) or tuple(unwanted)

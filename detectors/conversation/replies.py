@@ -31,7 +31,7 @@ def hear_reply(reply: str, previous: str, scales: Scales) -> Heard | None:
     first = next(iter(sentences(cues.lowered(reply))), "")
     if re.search(_WITHHOLDS, first):
         return None
-    for choice in choices_in(previous) or options_named_in(previous):
+    for choice in (*choices_in(previous), *options_named_in(previous)):
         if picked := _picked(reply, choice):
             return _pick(picked, choice, reply, previous, scales)
     if re.match(cues.ASSENT, first) and not re.search(r"\bbut\b", first):
@@ -79,11 +79,11 @@ def _pick(
     subject = next(filter(None, map(subject_asked, choice.questions[:1])), "")
     return Heard(
         titled(picked.name, subject or subject_of(previous)),
-        f"{capitalised(picked.name)}. {picked.details.partition('Pros:')[0]}".strip(),
+        opening([picked.name, *filter(None, [picked.details.partition("Pros:")[0].strip(": ")])]),
         confidence,
         "reply",
         exchange(previous, reply),
-        context=next(iter(choice.questions), choice.lead.rstrip(":")),
+        context=asked_in(choice.questions) or opening(prose_of(previous)[:1]),
         rationale=stated_reason(reply) or reason_for(picked, previous),
         alternatives=tuple(option.name for option in choice.options if option != picked),
     )
@@ -105,6 +105,12 @@ def _assent(reply: str, previous: str, scales: Scales) -> Heard | None:
         context=opening(prose_of(previous), 300),
         rationale=stated_reason(reply) or stated_reason(proposal),
     )
+
+
+def asked_in(prose: list[str]) -> str:
+    """The first question that has a subject, unlike "Which do you prefer?"."""
+    questions = (text.rpartition("uestion: ")[2] for text in prose if is_question(text))
+    return next((text for text in questions if len(telling_words(text)) > 2), "")
 
 
 def stated_reason(text: str) -> str:

@@ -13,10 +13,10 @@ _COMMON = """
     being best better both but can change changes code cons could current currently does doesn't
     don't each even every existing file files first for from get gives good has have here how
     include instead into issue it's its just keep later let like line lines make might more most
-    much need needs new not now one only option options other our out pros question rather really
-    right same should simple since some still than that that's the their them then there these
-    they thing think this those through too two use used user uses using want was way well were
-    what when where which while will with without work works would yes you your
+    much need needs new not now one only option options other our out problem pros question rather
+    really right same should simple since solution some still than that that's the their them then
+    there these they thing think this those through too two use used user uses using want was
+    way well were what when where which while will with without work works would yes you your
 """
 _COMMON_WORDS = frozenset(_COMMON.split())
 _POINTS_BACK = (

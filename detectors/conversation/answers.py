@@ -7,18 +7,23 @@ from typing import NamedTuple
 from detectors.conversation.heard import Heard
 from detectors.conversation.offers import without_recommendation
 from detectors.conversation.prompts import hear_directive
-from detectors.conversation.titles import stands_alone, subject_asked, titled
+from detectors.conversation.titles import points_back, stands_alone, subject_asked, titled
 from detectors.conversation.weight import Scales, is_errand
 from detectors.odds import probability
 from detectors.results import Detection, Exchange
 
 _PICK_ODDS = -0.7
-_SURE_CONFIDENCE = 0.8
+_SURE_CONFIDENCE = 0.75
 _LONGEST_CLEAR_ANSWER = 200
 #: About how the work goes on, and not about the product.
 _PROCESS = (
     r"(?i)\b(?:ready to|proceed|next step|what next|anything else|look (?:good|right)"
     r"|(?:the|this|a|formal) plan\b|PRs?\b|pull request|commit (?:this|these|now))"
+)
+#: Asks for a fact, a name or the order of the work, whatever weighty things it mentions.
+_NO_CHOICE_OF_DESIGN = (
+    r"(?i)\b(?:are you (?:using|running|on|seeing)|do you (?:have|use|run|mean)|be (?:call|nam)ed"
+    r"|start with|(?:work on|tackle|do|fix) (?:first|next)|are you referring)\b"
 )
 _INFORMS = r"(?i)^(?:we|i|it|there|that)(?: already| currently| is| was|'s| have| has)\b"
 _HEDGE = (
@@ -38,6 +43,8 @@ class Answer(NamedTuple):
 def hear_answer(
     given: Answer, scales: Scales, detect: Callable[[Exchange], Detection]
 ) -> Heard | None:
+    if re.search(_NO_CHOICE_OF_DESIGN, given.question):
+        return None
     options = {without_recommendation(label): text for label, text in given.options.items()}
     given = given._replace(answer=without_recommendation(given.answer), options=options)
     picked = [label for label in options if re.search(_as_item(label), given.answer)]
@@ -69,7 +76,7 @@ def hear_answer(
         is_sure=found.confidence >= _SURE_CONFIDENCE
         and weight.odds >= 1
         and stands_alone(title)
-        and stands_alone(f"Use {given.answer}")
+        and not points_back(given.answer)
         and not re.search(_PROCESS, given.question),
     )
 
@@ -85,7 +92,7 @@ def _title(given: Answer, found: Detection) -> str:
     # "Include it" means what the question proposed.
     proposed = proposal(re.split(r",? or ", given.question)[0])
     is_first = given.answer == next(iter(given.options), "")
-    if is_first and not stands_alone(f"Use {given.answer}") and stands_alone(proposed):
+    if is_first and points_back(given.answer) and stands_alone(proposed):
         return titled(proposed)
     return titled(given.answer, subject)
 

@@ -23,7 +23,9 @@ _POINTS_BACK = (
     r"^(?:\w+ ){0,2}(?:it|this|that|them|these|those|both|either)\b(?!')|\bas[- ]is\b"
     r"|^(?:store|keep|treat|track|handle|include|put|save) (?:as|in|on|at|separate\w*|current)\b"
 )
-_UNSETTLED = r"^(?:maybe|perhaps|i\b|what|how|why|should|could|can)\b|\.\.\.|: (?:yes|no)$"
+_UNSETTLED = (
+    r"^(?:maybe|perhaps|i\b|what|how|why|where|which|should|could|can)\b|\.\.\.|: (?:yes|no)$"
+)
 
 
 def telling_words(text: str) -> list[str]:
@@ -32,13 +34,18 @@ def telling_words(text: str) -> list[str]:
 
 def stands_alone(title: str) -> bool:
     """Whether it is a statement with a subject of its own, unlike "Include it"."""
-    said = lowered(title)
     return bool(
         " " in title
         and telling_words(title)
         and not is_question(title)
-        and not re.search(f"{_POINTS_BACK}|{_UNSETTLED}", said)
+        and not points_back(title)
+        and not re.search(_UNSETTLED, lowered(title))
     )
+
+
+def points_back(text: str) -> bool:
+    """Whether it leans on something said earlier, as "keep it" does."""
+    return bool(re.search(_POINTS_BACK, lowered(text)))
 
 
 def titled(statement: str, subject: str = "", least_words: int = 4) -> str:

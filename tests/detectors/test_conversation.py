@@ -192,6 +192,8 @@ def test_a_persons_own_design_in_place_of_a_pick_is_not_sure(detector):
     [
         ("Ready to migrate the database schema?", "Yes", "Yes", "Not yet"),
         ("How should I split this into PRs?", "Two", "One", "Two"),
+        ("Which package should I start with?", "The API client", "The API client", "The database"),
+        ("Which database are you running locally?", "Postgres", "Postgres", "MySQL"),
         ("Which colour for the banner?", "Blue", "Blue", "Red"),
         ("Which database?", "we already have a doc on Postgres", "Postgres", "MySQL"),
     ],

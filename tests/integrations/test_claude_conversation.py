@@ -1,4 +1,4 @@
-"""Whole conversations through the hook: replies, plans, restatements, scope and the agent's note."""
+"""Whole conversations through the hook: replies, restatements, scope and the agent's note."""
 
 import json
 import os
@@ -125,7 +125,7 @@ def test_the_agent_hears_of_its_own_remark_with_the_next_prompt(claude, inbox):
     assert set(reply) == {"systemMessage"}
     (item,) = inbox.items()
     assert item.scope == ("src/session.py",)
-    assert item.id in claude.told("UserPromptSubmit", prompt="thanks")
+    assert item.id in types(claude, "thanks")["hookSpecificOutput"]["additionalContext"]
     assert types(claude, "thanks") == {}
 
 

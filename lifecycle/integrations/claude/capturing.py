@@ -18,7 +18,8 @@ def capture(job: str, payload: Payload, workspace: Workspace) -> Notice:
     """Do a job that `listening.job_for` named."""
     turns, listener = Turns(payload), Listener(payload, workspace)
     edited: list[str] = []
-    if turns.has_edits():
+    # No code is edited while planning, so an edit that is noted by now already follows the plan.
+    if job != "plan" and turns.has_edits():
         from lifecycle.integrations.claude.edited_scope import settle_scopes
 
         edited = settle_scopes(turns, workspace)

@@ -23,7 +23,7 @@ MOST_PER_EVENT: Final = 4
 _MOST_MESSAGE_CHARS: Final = 1_000
 _WRITE_UP: Final = (
     "adrl queued these possible decisions for the user's review. They bind nobody, and their"
-    " wording is a guess from a few sentences. The user has set adrl up so that the agent, who has"
+    " wording is a guess from a few sentences. In this project's setup the agent, who has"
     " the whole conversation, tidies them when convenient, without asking and without delaying the"
     " task. A lasting design decision is written up with the `inbox_write_up` tool or `adrl inbox"
     " edit ID --title T --context C --decision D --rationale R --alternative A --scope GLOB`: a"

@@ -9,7 +9,6 @@ from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
 from lifecycle.cli.search import empty_notice, lexical_option
-from lifecycle.service.context import context_for
 from lifecycle.service.queries import DEFAULT_BUDGET
 
 _NONE_FOUND: Final = "No decision was found. One may still apply: try `adrl search WORDS`."
@@ -53,8 +52,7 @@ def context(
         if app.workspace.relative(place) is None:
             output.warn(f"{path} is outside the project, {root}.")
     # One character is kept for the line break at the end.
-    found = context_for(
-        app.queries.catalog,
+    found = app.queries.context(
         places,
         topic=topic,
         budget=max(budget - 1, 0),

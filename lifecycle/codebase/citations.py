@@ -15,6 +15,7 @@ _NUMBERED: Final = (
 # Starts at a digit, which few places in code do, and so is quick.
 _NAMED: Final = r"\d[\d.]*[-_][a-z][\w-]*"
 _SERIES: Final = r"[a-z]{2,8}[-_]\d{2,9}(?!\d)"
+_SIGNS: Final = ("ADR", "adr", "Adr", "ecision", ".md", ".rst", ".adoc")
 _MOST: Final = 500
 
 
@@ -25,6 +26,13 @@ class Citation(NamedTuple):
     written: str
     #: The cited record's `file`. None if the project has no such record.
     record: str | None
+
+
+def may_cite(text: str) -> bool:
+    """A quick look, for a caller with many texts. It passes over a record's name with no path."""
+    return any(sign in text for sign in _SIGNS) or bool(
+        re.search(r"-\d\d\d(?<=[A-Z]{2}-...)", text)
+    )
 
 
 class Citations:

@@ -5,7 +5,7 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
@@ -139,8 +139,7 @@ def read_source(root: Path, path: str) -> Source:
     file = os.path.join(root, path)
     try:
         status = os.lstat(file)
-        is_inside = os.path.realpath(file).startswith(os.path.join(root, ""))
-        if not stat.S_ISREG(status.st_mode) or not is_inside:
+        if not stat.S_ISREG(status.st_mode) or _leaves(str(root), path):
             return Source("", "unreadable")
         if status.st_size > MAX_SOURCE_BYTES:
             return Source("", "huge")
@@ -167,10 +166,19 @@ def source_of(data: bytes) -> Source:
     return Source(text)
 
 
+def _leaves(root: str, path: str) -> bool:
+    """Whether a link takes the file's folder out of the project. Resolving every path is slow."""
+    folders = accumulate(path.split("/")[:-1], lambda above, name: f"{above}/{name}")
+    is_plain = not os.path.isabs(path) and ".." not in path
+    if is_plain and not any(os.path.islink(f"{root}/{folder}") for folder in folders):
+        return False
+    return not os.path.realpath(os.path.join(root, path)).startswith(os.path.join(root, ""))
+
+
 def _decoded(data: bytes) -> str | None:
     if b"\0" not in data:
         with suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+            return data.decode().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     from lifecycle.text.encoding import decode
 
     try:

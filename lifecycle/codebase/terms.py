@@ -4,6 +4,7 @@
 as a checksum, which is odd for a pair, so an index of terms holds none of a file's text.
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from lifecycle.text.words import STOP_WORDS, split
 Terms = dict[int, int]
 
 #: A file shows what it is about long before this.
-_MOST_CHARS: Final = 60_000
+_MOST_CHARS: Final = 40_000
 #: A word of the path counts as this many in the text.
 _PATH_COUNT: Final = 24
 _LONGEST_NAME: Final = 80
@@ -44,7 +45,7 @@ class _TermsByName(dict[bytes, tuple[int, ...]]):
     def __missing__(self, name: bytes) -> tuple[int, ...]:
         if len(self) > _MOST_REMEMBERED:
             self.clear()
-        terms = self[name] = tuple(term for term, _ in _with_pairs(_words(name)))
+        terms = self[name] = tuple([term for term, _ in _with_pairs(_words(name))])
         return terms
 
 
@@ -62,10 +63,15 @@ def common_terms() -> frozenset[int]:
 
 def file_terms(path: str, text: str) -> Terms:
     """Pairs come from within one name, since neighbours in code are otherwise unrelated."""
-    counts = Counter(chain.from_iterable(map(_TERMS_BY_NAME.__getitem__, _names(text))))
-    for term in {term for term, _ in prose_terms(re.sub(r"(?<=\w)\.\w+$", "", path))}:
+    counts = Counter(name_terms(text))
+    for term in {term for term, _ in prose_terms(os.path.splitext(path)[0])}:
         counts[term] += 2 if is_pair(term) else _PATH_COUNT
     return counts
+
+
+def name_terms(text: str) -> Iterator[int]:
+    """Each term as it occurs. Quicker than `prose_terms`, but with no pairs across a space."""
+    return chain.from_iterable(map(_TERMS_BY_NAME.__getitem__, _names(text)))
 
 
 def prose_terms(text: str) -> Iterator[tuple[int, str]]:
@@ -79,7 +85,9 @@ def _names(text: str) -> list[bytes]:
 
 def _words(name: bytes) -> list[str]:
     text = name.decode(errors="replace")
-    if not text.isascii():
+    if name.isalpha() and name[1:].islower():
+        words = [text.lower()]
+    elif not text.isascii():
         words = split(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
     else:
         words = [part.lower() for part in _PART.findall(text)] if len(text) < _LONGEST_NAME else []

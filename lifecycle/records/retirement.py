@@ -6,7 +6,6 @@ from typing import Final
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.views import Fields, Summary
-from lifecycle.text.passages import passages
 
 _REASON_CHARS: Final = 600
 _REASON_HEADING: Final = r"(?i)\brejection\b|\b(?:why|reasons?)\b.*\breject|^why not\W*$|^lessons\b"
@@ -34,6 +33,8 @@ def why_dropped(catalog: Catalog, fields: Fields) -> str:
 
 
 def _reason_written_by_hand(fields: Fields, text: str) -> str:
+    from lifecycle.text.passages import passages
+
     for heading, passage in passages(text[:20_000], _REASON_CHARS):
         if re.search(_REASON_HEADING, heading):
             return passage

@@ -3,8 +3,8 @@
 Rarity is all on the record's side, so a file is scored without knowing any other file.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from math import sqrt
 from typing import Final
 
@@ -19,16 +19,17 @@ _WORTH: Final = tuple(count**0.5 for count in range(256))
 _PADDING: Final = (60, 20)
 
 
-def worth(count: int) -> float:
-    return float(_WORTH[min(count, 255)])
-
-
 def lengths(terms: Terms) -> tuple[float, float]:
-    """Of a file's vector of words, and of its vector of pairs."""
-    squares: list[float] = list(_PADDING)
-    for (kind, count), times in Counter(zip(map((1).__and__, terms), terms.values())).items():  # noqa: B905
-        squares[kind] += worth(count) ** 2 * times
-    return sqrt(squares[0]), sqrt(squares[1])
+    """Of a file's vector of words, and of its vector of pairs. A count is its worth, squared."""
+    pairs = sum(compress(terms.values(), map((1).__and__, terms)))
+    return sqrt(_PADDING[0] + sum(terms.values()) - pairs), sqrt(_PADDING[1] + pairs)
+
+
+def vector_of(terms: Terms) -> str:
+    """Each term's worth over its vector's length, as a JSON object for a query to join."""
+    length = lengths(terms)
+    entries = (f'"{t}":{_WORTH[min(n, 255)] / length[t & 1]:.4f}' for t, n in terms.items())
+    return f"{{{','.join(entries)}}}"
 
 
 def products(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import time
 from array import array
@@ -9,8 +10,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Final, NamedTuple
 
+from lifecycle.codebase.citations import may_cite
 from lifecycle.codebase.files import is_prose, read_source, source_files, stamp_of
-from lifecycle.codebase.manifests import dependencies_in, is_manifest
+from lifecycle.codebase.manifests import MANIFEST_GLOBS, dependencies_in, is_manifest
 from lifecycle.codebase.terms import file_terms
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.cache import Cache, Result, code_version, writing
@@ -24,9 +26,13 @@ _SCHEMA: Final = (
 )
 _FILLED_BY: Final = (
     *("scope/code_index.py", "scope/closeness.py", "codebase/terms.py", "codebase/files.py"),
-    *("text/stems.py", "text/words.py", "codebase/manifests/*.py"),
+    *("text/stems.py", "text/words.py", "codebase/manifests/*.py", "codebase/citations.py"),
 )
-_BATCH: Final = 200
+_BATCH: Final = 500
+# Far quicker than trying each glob on each file.
+_MAY_BE_MANIFEST: Final = re.compile(
+    "|".join(re.escape(max(glob.split("*"), key=len)) for glob in MANIFEST_GLOBS)
+)
 
 
 class OutOfTime(Exception):
@@ -80,29 +86,29 @@ class CodeIndex(Cache):
         now = {path: stamp_of(root + path) for path in paths}
         known = dict(db.execute("SELECT path, stamp FROM files"))
         stale = sorted({path for path, _ in now.items() ^ known.items()})
-        for start in range(0, len(stale), _BATCH):
+        size = _BATCH if self._deadline is None else _BATCH // 25
+        for start in range(0, len(stale), size):
+            check_time(self._deadline)
             with writing(db):
-                for path in stale[start : start + _BATCH]:
-                    check_time(self._deadline)
+                for path in stale[start : start + size]:
                     db.execute("DELETE FROM files WHERE path = ?", (path,))
                     db.execute("DELETE FROM terms WHERE path = ?", (path,))
                     if path in now:
                         self._add(db, path, now[path])
-            if len(stale) > 10 * _BATCH:
-                done = min(start + _BATCH, len(stale))
+            if len(stale) > 4 * _BATCH:
+                done = min(start + size, len(stale))
                 self._workspace.progress("Reading the code", done, len(stale))
 
     def _add(self, db: sqlite3.Connection, path: str, stamp: str) -> None:
         text = read_source(self._workspace.root, path).text
         declared = []
-        if is_manifest(path):
+        if _MAY_BE_MANIFEST.search(path) and is_manifest(path):
             with suppress(AdrlError):
                 found = dependencies_in(path, text)
                 declared = [
                     (each.name, each.ecosystem) for each in found if each.kind != "indirect"
                 ]
-        may_cite = any(word in text for word in ("ADR", "adr", "decisions/"))
-        row = (path, stamp, json.dumps(declared), may_cite)
+        row = (path, stamp, json.dumps(declared) if declared else "[]", may_cite(text))
         db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", row)
         if text and not is_prose(path):
             terms = file_terms(path, text)

@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
 
 #: `python -m benchmarks.governs --fit` gives these.
 WEIGHTS: Final = Evidence(
-    words=6.5, names=5.3, package=2.3, cited=6.5, mentioned=5.2, commit=3.5, component=3.2
+    words=6.4, names=5.2, package=2.3, cited=6.8, mentioned=5.2, commit=3.5, component=3.1
 )
 BIAS: Final = -3.2
 #: The fit only decides what is shown. Taken as it is, it is surer than the labels bear out.

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Final
 
 from lifecycle.codebase.files import read_source, stamp_of
-from lifecycle.codebase.terms import Terms, file_terms, is_pair, prose_terms
+from lifecycle.codebase.terms import Terms, file_terms, is_pair, name_terms
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.views import Fields
 from lifecycle.text.lines import shorten
-from lifecycle.text.passages import passages, plain
 
 _MOST_CHARS: Final = 400
-_READ_CHARS: Final = 8_000
+_READ_CHARS: Final = 6_000
 #: A decision that says no more than this, such as "Option 1", needs the rest of its record.
 _EMPTY: Final = (
     r"(?i)\W*(?:(?:chosen |see )?(?:option|alternative|approach|proposal)\W*\w{0,2}\W*)*"
@@ -29,6 +28,8 @@ def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
     decision = fields["decision"][:_READ_CHARS]
     if len(decision) <= _MOST_CHARS and not re.fullmatch(_EMPTY, decision[:60]):
         return decision
+    from lifecycle.text.passages import passages, plain
+
     prose = plain(
         re.sub(_FENCED, "", decision) if "```" in decision or "~~~" in decision else decision
     )
@@ -50,7 +51,7 @@ def _terms_of(root: Path, place: str, stamp: str) -> Terms:
 
 
 def _chosen(sentences: list[str], in_file: Terms) -> str:
-    shared = [{term for term, _ in prose_terms(each) if term in in_file} for each in sentences]
+    shared = [in_file.keys() & name_terms(each) for each in sentences]
     having = Counter(term for terms in shared for term in terms)
 
     def bearing(at: int) -> float:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
-from lifecycle.codebase.files import has_more_than, stamp_of
+from lifecycle.codebase.files import has_more_than, is_prose, stamp_of
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.scope.profiles import Profiles
@@ -28,7 +28,7 @@ def is_stale(catalog: Catalog, profiles: Profiles, asked: str = "") -> bool:
         return True
     file = os.path.join(catalog.workspace.root, asked)
     is_known = state["stamps"].get(asked, "") == stamp_of(file)
-    return bool(state["is_small"] and not is_known and os.path.isfile(file))
+    return bool(state["is_small"] and not is_known and os.path.isfile(file) and not is_prose(asked))
 
 
 def catch_up(catalog: Catalog, profiles: Profiles, *, wait: bool = True) -> None:

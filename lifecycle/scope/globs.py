@@ -55,7 +55,7 @@ class PathSet:
                 self._by_name.setdefault(name, []).append(path)
 
     def matching(self, glob: str) -> Iterator[str]:
-        for pattern in _patterns(glob):
+        for pattern in patterns_of(glob):
             lists = [self._by_name.get(name, []) for name in ("", *pattern) if not is_wild(name)]
             for path in min(lists, key=len):
                 if len(pattern) in _reached(pattern, segments(path)):
@@ -65,7 +65,7 @@ class PathSet:
 def matches(glob: str, path: str) -> bool:
     """Whether the glob names this path, or a folder above it. Both are relative to the root."""
     parts = segments(path)
-    return any(len(pattern) in _reached(pattern, parts) for pattern in _patterns(glob))
+    return any(len(pattern) in _reached(pattern, parts) for pattern in patterns_of(glob))
 
 
 def reaches_into(glob: str, folder: str) -> bool:
@@ -73,7 +73,7 @@ def reaches_into(glob: str, folder: str) -> bool:
     parts = segments(folder)
     return any(
         _reached(pattern, parts) and (not parts or pattern[0] != _ANY_DEPTH)
-        for pattern in _patterns(glob)
+        for pattern in patterns_of(glob)
     )
 
 
@@ -81,7 +81,7 @@ def anchors(glob: str) -> set[str]:
     """Names of which every matching path holds one. An empty name stands for any path."""
     return {
         next((part for part in reversed(pattern) if not is_wild(part)), "")
-        for pattern in _patterns(glob)
+        for pattern in patterns_of(glob)
     }
 
 
@@ -113,12 +113,12 @@ def _shared(one: str, other: str) -> list[str]:
 
 
 def _floating_into(glob: str, folder: str) -> list[str]:
-    names = [p[-1] for p in _patterns(glob) if len(p) == 2 and p[0] == _ANY_DEPTH]
+    names = [p[-1] for p in patterns_of(glob) if len(p) == 2 and p[0] == _ANY_DEPTH]
     return [f"{folder}/{name}" for name in names if is_wild(name) and folder.endswith(("**", "/"))]
 
 
 @lru_cache(maxsize=4096)
-def _patterns(glob: str) -> tuple[Segments, ...]:
+def patterns_of(glob: str) -> tuple[Segments, ...]:
     patterns = []
     for spelling in _spellings(glob.strip().replace("\\", "/")):
         parts = segments(spelling)

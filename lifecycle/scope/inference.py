@@ -1,16 +1,16 @@
 """Weighing the evidence that records with no scope govern a file. The file is read as it is now."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from functools import cached_property
-from heapq import nlargest
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
 from math import sqrt
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
+from lifecycle.codebase.citations import Citations, may_cite
 from lifecycle.codebase.files import is_prose
-from lifecycle.codebase.terms import Terms, common_terms, file_terms, is_pair
+from lifecycle.codebase.terms import Terms, file_terms
 from lifecycle.records.catalog import Catalog
-from lifecycle.scope.closeness import lengths, worth
+from lifecycle.scope.closeness import vector_of
 from lifecycle.scope.evidence import (
     LEAST_CONFIDENCE,
     WEIGHTS,
@@ -20,12 +20,9 @@ from lifecycle.scope.evidence import (
     confidence,
 )
 from lifecycle.scope.path_index import Claim
-from lifecycle.scope.profiles import Profile, Profiles, Weight
+from lifecycle.scope.profiles import Profile, Profiles
 from lifecycle.scope.project_wide import configures_project
 from lifecycle.scope.technology import Uses
-
-if TYPE_CHECKING:
-    from lifecycle.codebase.citations import Citations
 
 #: Added to a record's best closeness, or one that is about no code would still find some.
 _DOUBT: Final = 0.1
@@ -40,8 +37,8 @@ class Candidate:
         self.status = ""
         self.values: dict[str, float] = {}
         self.phrases: dict[str, str] = {}
-        #: The terms in common, each with its part in the closeness.
-        self.shared: list[tuple[float, int, str]] = []
+        #: Gives the terms in common. Few candidates are ever asked for them.
+        self.shared: Callable[[], list[str]] = list
 
     def note(self, kind: str, value: float, phrase: str = "") -> None:
         if value > self.values.get(kind, 0):
@@ -67,11 +64,9 @@ class Candidate:
         """The two things that say most. What a person can check at a glance comes first."""
         kinds = sorted(self.values, key=lambda kind: -self.values[kind] * getattr(WEIGHTS, kind))
         phrases = [self.phrases[kind] for kind in kinds if self.phrases[kind]]
-        names = [words for _, term, words in nlargest(8, self.shared) if is_pair(term)][:2]
-        said = " ".join(names).split()
-        words = [
-            w for _, term, w in nlargest(8, self.shared) if not is_pair(term) and w not in said
-        ]
+        terms = self.shared()
+        names = [term for term in terms if " " in term][:2]
+        words = [term for term in terms if " " not in term and term not in " ".join(names).split()]
         if shared := ", ".join(f'"{each}"' for each in [*names, *words][:3]):
             phrases.append(f"shares {shared}")
         return "; ".join(phrases[: 1 if "cited" in self.values else 2])
@@ -81,7 +76,6 @@ class Inference:
     def __init__(self, catalog: Catalog, profiles: Profiles) -> None:
         self._catalog = catalog
         self._store = profiles
-        self._weights: dict[int, list[Weight]] | None = None
 
     @cached_property
     def profiles(self) -> dict[str, Profile]:
@@ -93,10 +87,6 @@ class Inference:
         counts = Counter(profile.component for profile in self.profiles.values())
         several = counts.items() if len(counts) > 1 else ()
         return {name: min(sqrt(_NARROW / count), 1) for name, count in several if name}
-
-    def expect_many(self) -> None:
-        """Read all the weights once, instead of some for each file."""
-        self._weights = self._store.weights()
 
     def candidates(self, path: str, text: str, mentions: Iterable[Claim]) -> dict[str, Candidate]:
         """By record, wherever there is any evidence."""
@@ -123,25 +113,16 @@ class Inference:
     def _note_terms(
         self, found: dict[str, Candidate], terms: Terms, possible: Mapping[int, Profile]
     ) -> None:
-        weights = self._store.weights(terms) if self._weights is None else self._weights
-        length, common = lengths(terms), common_terms()
-        shared = defaultdict(list)
-        support: Counter[int] = Counter()
-        for term in terms.keys() & weights.keys():
-            value = worth(terms[term]) / length[is_pair(term)]
-            for number, weight, words, in_title in weights[term]:
-                shared[number].append((value * weight, term, words))
-                support[number] += term not in common and 1 + in_title
-        for number in shared.keys() & possible.keys():
+        vector = vector_of(terms)
+        for number, words, pairs, support in self._store.overlaps(vector):
             # One word in common is chance, however rare it is. Four are not, nor two of the title.
-            if (trust := min((support[number] - 1) / 3, 1)) > 0:
-                candidate = found[possible[number].record]
-                candidate.shared = shared[number]
-                pairs = sum(value for value, term, _ in candidate.shared if is_pair(term))
-                total = sum(value for value, _, _ in candidate.shared)
-                words_value, names_value = closeness(total - pairs, pairs, possible[number])
-                candidate.note("words", trust * words_value)
-                candidate.note("names", trust * names_value)
+            trust = min((support - 1) / 3, 1)
+            if trust > 0 and (profile := possible.get(number)):
+                candidate = found[profile.record]
+                candidate.shared = partial(self._store.shared, vector, number)
+                words, names = closeness(words, pairs, profile)
+                candidate.note("words", trust * words)
+                candidate.note("names", trust * names)
 
     def _note_packages(
         self, found: dict[str, Candidate], uses: Uses, possible: Iterable[Profile]
@@ -159,7 +140,9 @@ class Inference:
                 found[record].note("commit", value, f"changed in {commit}, {how}")
 
     def _note_citations(self, found: dict[str, Candidate], path: str, text: str) -> None:
-        cited = [c for c in self._citations.find(text, path) if c.record] if text else []
+        if not may_cite(text):
+            return
+        cited = [c for c in self._citations.find(text, path) if c.record]
         # A change log or an index cites records that do not govern it.
         if is_prose(path) and len({citation.record for citation in cited}) > 3:
             return
@@ -169,9 +152,7 @@ class Inference:
                 found[record].status = fields["status"]
 
     @cached_property
-    def _citations(self) -> "Citations":
-        from lifecycle.codebase.citations import Citations
-
+    def _citations(self) -> Citations:
         return Citations(self._catalog.summaries())
 
 

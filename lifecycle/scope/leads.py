@@ -19,11 +19,7 @@ def leads(
     code: CodeIndex, store: Profiles, wanted: Mapping[int, Profile]
 ) -> dict[str, dict[str, float]]:
     """By record: files, each with a first guess at its confidence. `wanted` is by number."""
-    postings = {
-        term: ours
-        for term, weights in store.weights().items()
-        if (ours := [(number, weight) for number, weight, _, _ in weights if number in wanted])
-    }
+    postings = store.postings(wanted)
     clues = defaultdict(set)
     for profile in wanted.values():
         for package in profile.packages:

@@ -3,11 +3,12 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container
 from typing import Any, Final, NamedTuple
 
 from lifecycle.project.cache import Cache, code_version
 from lifecycle.project.workspace import Workspace
+from lifecycle.scope.closeness import Postings
 from lifecycle.scope.technology import Package
 
 _SCHEMA: Final = (
@@ -16,8 +17,9 @@ _SCHEMA: Final = (
         component TEXT, best REAL, is_wide INTEGER, packages TEXT, breadths TEXT)""",
     # What each profile was made from.
     "CREATE TABLE sources (record TEXT PRIMARY KEY, digest TEXT, terms BLOB)",
+    # `support` is 0 for a word that is common everywhere, 2 for a term of the title, else 1.
     """CREATE TABLE weights (term INTEGER, number INTEGER, weight REAL, words TEXT,
-        in_title INTEGER, PRIMARY KEY (term, number)) WITHOUT ROWID""",
+        support INTEGER, PRIMARY KEY (term, number)) WITHOUT ROWID""",
     """CREATE TABLE commits (path TEXT, record TEXT, cites INTEGER, id TEXT, share REAL,
         PRIMARY KEY (path, record, cites, id)) WITHOUT ROWID""",
     # Files that .gitattributes marks as generated or vendored.
@@ -27,6 +29,7 @@ _FILLED_BY: Final = (
     *("scope/profil*.py", "scope/closeness.py", "scope/technology.py", "scope/project_wide.py"),
     *("scope/mentions.py", "codebase/terms.py", "text/stems.py"),
 )
+_SHARED: Final = "FROM json_each(?) CROSS JOIN weights ON term = CAST(key AS INTEGER)"
 
 
 class Profile(NamedTuple):
@@ -44,12 +47,14 @@ class Profile(NamedTuple):
     breadths: dict[str, int]
 
 
-class Weight(NamedTuple):
+class Overlap(NamedTuple):
+    """What a file has in common with one record."""
+
     number: int
-    weight: float
-    #: As the record spells the term.
-    words: str
-    in_title: bool
+    #: The cosines.
+    words: float
+    pairs: float
+    support: int
 
 
 class CommitLink(NamedTuple):
@@ -85,20 +90,26 @@ class Profiles(Cache):
             )
         }
 
-    def weights(self, terms: Iterable[int] | None = None) -> dict[int, list[Weight]]:
-        """For these terms, or for all."""
-        sql = "SELECT * FROM weights"
-        rows = (
-            self.query(sql)
-            if terms is None
-            else self.query(
-                f"{sql} WHERE term IN (SELECT value FROM json_each(?))", json.dumps(list(terms))
-            )
+    def overlaps(self, vector: str) -> list[Overlap]:
+        """`vector` is a file's, from `closeness.vector_of`."""
+        sums = "total(value * weight * (1 - term % 2)), total(value * weight * (term % 2))"
+        rows = self.query(f"SELECT number, {sums}, sum(support) {_SHARED} GROUP BY number", vector)
+        return [Overlap(*row) for row in rows]
+
+    def shared(self, vector: str, number: int) -> list[str]:
+        """The words and pairs that count most, as the record spells them."""
+        order = "ORDER BY value * weight DESC, term LIMIT 8"
+        rows = self.query(
+            f"SELECT words {_SHARED} AND number = ? AND support {order}", vector, number
         )
+        return [words for (words,) in rows]
+
+    def postings(self, numbers: Container[int]) -> Postings:
         found = defaultdict(list)
-        for term, *weight in rows:
-            found[term].append(Weight(*weight))
-        return dict(found)
+        for term, number, weight in self.query("SELECT term, number, weight FROM weights"):
+            if number in numbers:
+                found[term].append((number, weight))
+        return found
 
     def commits(self, path: str) -> list[CommitLink]:
         sql = "SELECT record, cites, id, share FROM commits WHERE path = ? ORDER BY share DESC, id"

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from heapq import nlargest
 from math import log, sqrt
 from typing import Any, Final, NamedTuple
+from zlib import crc32
 
 from lifecycle.codebase.files import is_prose, marked_in_attributes
 from lifecycle.codebase.terms import common_terms, is_pair, prose_terms
@@ -31,11 +32,14 @@ _PROFILED: Final = IN_FORCE | {ADRStatus.PROPOSED}
 #: Once this share of the files or records has come or gone, every profile is made again.
 _DRIFT: Final = 0.05
 #: Up to this many files, that is so quick that any change is enough.
-FEW_FILES: Final = 200
+_FEW_FILES: Final = 200
 _TITLE_BONUS: Final = 4
 _COMMON_SHARE: Final = 0.3
 #: The most words, and the most pairs, to keep of those that the code has. Others get a fifth.
 _KEPT: Final = 120
+_LEAST_WEIGHT: Final = 0.02
+#: About this many files are enough to tell how close the closest ones are.
+_SAMPLE: Final = 4000
 #: A record is project-wide if this share of the files has every word of its title.
 _WIDE_SHARE: Final = 0.6
 
@@ -46,6 +50,9 @@ class _Draft(NamedTuple):
     spellings: dict[int, str]
     title: set[int]
     mentions: list[str]
+
+    def support(self, term: int) -> int:
+        return 0 if term in common_terms() else 1 + (term in self.title)
 
 
 class _Rarity(NamedTuple):
@@ -69,8 +76,8 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
     known = dict(profiles.query("SELECT record, digest FROM sources"))
     changed = {path for path, _ in digests.items() ^ known.items()}
     with CodeIndex(catalog.workspace, deadline) as code:
-        stamps = code.stamps()
-        few = stamps if len(stamps) <= FEW_FILES else {}
+        stamps = {p: s for p, s in code.stamps().items() if not is_prose(p)} if digests else {}
+        few = stamps if len(stamps) <= _FEW_FILES else {}
         sizes = [len(stamps), len(digests)]
         before = state.get("sizes", [0, 0])
         is_whole = (
@@ -80,13 +87,18 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
         )
         if is_whole:
             changed = {*digests, *known}
-        drafts = {p: _draft(catalog, p, deadline) for p in sorted(changed) if p in digests}
+        # With no code, there is nothing to measure a record against.
+        wanted = sorted(changed & digests.keys()) if stamps else []
+        drafts = {path: _draft(catalog, path, deadline) for path in wanted}
         others = profiles.query("SELECT record, terms FROM sources")
         unchanged = [array("I", terms) for path, terms in others if path not in changed]
         made = list(_profiles(catalog, code, drafts, unchanged)) if drafts else []
-    head, commits = commit_rows(catalog, "" if is_whole and few else state.get("head", ""))
+    head, commits = commit_rows(catalog, "" if is_whole else state["head"]) if stamps else ("", [])
     state |= {"key": key, "at": time.time(), "head": head, "stamps": few}
-    state |= {"sizes": sizes if is_whole else before, "is_small": len(stamps) <= FEW_FILES}
+    state |= {
+        "sizes": sizes if is_whole else before,
+        "is_small": bool(digests) and len(stamps) <= _FEW_FILES,
+    }
     marked = [(path,) for path in marked_in_attributes(catalog.workspace) if path.isprintable()]
 
     def store(db: sqlite3.Connection) -> None:
@@ -94,6 +106,8 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
             _remove(db, changed)
             for row, weights in made:
                 _add(db, row, weights, digests[row[0]], drafts[row[0]])
+            if is_whole:
+                db.execute("DELETE FROM commits")
             db.executemany("REPLACE INTO commits VALUES (?, ?, ?, ?, ?)", commits)
             db.execute("DELETE FROM marked")
             db.executemany("INSERT INTO marked VALUES (?)", marked)
@@ -124,7 +138,7 @@ def _add(
     db.executemany(
         "INSERT INTO weights VALUES (?, ?, ?, ?, ?)",
         [
-            (term, number, weight, draft.spellings[term], term in draft.title)
+            (term, number, weight, draft.spellings[term], draft.support(term))
             for term, weight in weights.items()
         ],
     )
@@ -188,7 +202,7 @@ def _weights(draft: _Draft, in_code: _Rarity, in_records: _Rarity) -> dict[int, 
         )
         for group, most in ((present, _KEPT), (absent, _KEPT // 5)):
             kept |= {t: group[t] / length for t in nlargest(most, group, key=group.__getitem__)}
-    return kept
+    return {term: weight for term, weight in kept.items() if weight > _LEAST_WEIGHT}
 
 
 def _best(
@@ -204,12 +218,13 @@ def _best(
             if not is_pair(term):
                 postings[term].append((at, weight))
     scores = [array("f") for _ in weights]
-    for file in files:
+    step = max(in_code.texts // _SAMPLE, 1)
+    for file in (file for file in files if crc32(file.path.encode()) % step == 0):
         words, _ = products(zip(file.terms, file.counts, strict=True), postings)
         for at, product in words.items():
             if file.path.startswith(components[at]):
                 scores[at].append(product / file.lengths[0])
-    few = max(round(sqrt(in_code.texts) / 4), 1)
+    few = max(round(sqrt(in_code.texts) / 4 / step), 1)
     return [sum(nlargest(few, each)) / few for each in scores]
 
 

@@ -120,7 +120,6 @@ class _Finder:
 
         self._catalog = queries.catalog
         inference = links.inference(rescan=True)
-        inference.expect_many()
         self._links_of = cache(links.inferred)
         found = (inference.profiles.get(record["file"]) for record in records)
         with CodeIndex(queries.workspace) as code:

@@ -13,7 +13,6 @@ from lifecycle.records.views import Summary
 from lifecycle.scope.excerpts import excerpt
 from lifecycle.service.governing import Basis, Governing, governing, standing_for
 from lifecycle.text.lines import shorten
-from lifecycle.text.passages import plain
 
 _IN_FORCE: Final = "Decisions in force:"
 _REJECTED: Final = "Already rejected:"
@@ -147,6 +146,8 @@ def _render(records: list[ContextRecord], detail: int, omitted: int) -> str:
 
 
 def _entry(record: ContextRecord, detail: int) -> str:
+    from lifecycle.text.passages import plain
+
     label = " (no stated status)" if record["status"] == ADRStatus.UNKNOWN else ""
     lines = [f"- {shorten(record['id'], 200)} {shorten(record['title'], 120)}{label}"]
     if record["basis"] != "scope" and record["matched"] != "topic":

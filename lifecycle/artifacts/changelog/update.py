@@ -66,7 +66,7 @@ def update_changelog(
             raise _too_long(changelog)
         # An entry that was typed by hand, or whose commits were rewritten, still stands for its PR.
         told = {e.pr for each in pages for e in each.entries if positions.of_entry(e) is None}
-        described = _entries_for(workspace, history, lacking, mainline, offline)
+        described = _entries_for(workspace, history, lacking, mainline, main.name, offline)
         added = [entry for entry in described if entry.pr is None or entry.pr not in told]
         if added or start != page.start:
             page.begin(start)
@@ -122,6 +122,7 @@ def _entries_for(
     history: History,
     commits: Sequence[Commit],
     mainline: Sequence[Commit],
+    branch: str,
     offline: bool,
 ) -> list[Entry]:
     changelog, top = ChangelogFiles(workspace), history.repository.top
@@ -138,7 +139,12 @@ def _entries_for(
     limit = workspace.config.section("changelog").number("github_limit", _GITHUB_LIMIT)
     landed = {commit.sha for commit in mainline}
     pulls = pulls_on_github(
-        repository, commits, landed, 0 if offline else int(limit), workspace.warn
+        repository,
+        commits,
+        landed,
+        0 if offline else int(limit),
+        workspace.warn,
+        branch.removeprefix("origin/"),
     )
     merges, owner = merges_of(commits, pulls), repository.partition("/")[0]
     folders = workspace.from_root().own().folders

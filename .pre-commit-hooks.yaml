@@ -15,3 +15,13 @@
   language: python
   pass_filenames: false
   always_run: true
+
+- id: adrl-enforce
+  name: adrl enforce
+  description: Stop a commit that breaks a decision's rule, and warn of dead ends that it brings back.
+  entry: adrl enforce --staged
+  language: python
+  pass_filenames: false
+  always_run: true
+  # Else warnings would be hidden.
+  verbose: true

@@ -37,7 +37,13 @@ SECTIONS: Final = {
         "index": "search",
         "graph": "graph",
     },
-    "Keep in order": {"check": "check", "renumber": "check", "recover": "recover"},
+    "Keep in order": {
+        "check": "check",
+        "enforce": "enforce",
+        "rule": "rule",
+        "renumber": "check",
+        "recover": "recover",
+    },
     "Plan": {"epic": "epic", "loop": "loop"},
     "Publish": {
         "site": "site",

@@ -90,6 +90,15 @@ def import_names(package: str, ecosystem: str) -> tuple[str, ...]:
     return (package.replace("-", "_") if ecosystem == "cargo" else package,)
 
 
+def packages_providing(module: str, ecosystem: str) -> list[str]:
+    """The known packages that provide a module whose name does not say so."""
+    return [
+        package
+        for package, names in _exceptions(ecosystem).items()
+        if module.startswith(names) and any(is_within(module, name, ecosystem) for name in names)
+    ]
+
+
 def provides(package: str, ecosystem: str, module: str) -> bool:
     """Whether importing the module uses the package."""
     if module.startswith("."):

@@ -1,12 +1,16 @@
 """What the author of a new record should know before relying on it."""
 
+import re
 from collections.abc import Iterator
 
 from lifecycle.core.adr.guards import linked_records
 from lifecycle.core.adr.model import ADREntity
-from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
 from lifecycle.records.session import Session
 from lifecycle.search.resemblance import dead_ends
+from lifecycle.service.enforce.proposals import objections_to
+from lifecycle.text.lines import shorten
+from lifecycle.text.passages import plain
 
 
 def advice_on(session: Session, record: ADREntity) -> Iterator[str]:
@@ -16,6 +20,21 @@ def advice_on(session: Session, record: ADREntity) -> Iterator[str]:
         for old in linked_records(record, LinkKind.SUPERSEDES, session):
             if old.status in (ADRStatus.SUPERSEDED, ADRStatus.REJECTED):
                 yield f"{old.id} is {old.status}, so {record.id} cannot be accepted in its place."
-    for dead_end in dead_ends(session.catalog, record.title, record.decision):
+    resembling = dead_ends(session.catalog, record.title, record.decision)
+    for dead_end in resembling:
         why = f": {dead_end['why']}" if dead_end["why"] else "."
         yield f'This resembles {dead_end["id"]} "{dead_end["title"]}", which was rejected{why}'
+    told = {*(each["id"] for each in resembling), *record.targets(LinkKind.SUPERSEDES), record.id}
+    if record.status in (ADRStatus.PROPOSED, ADRStatus.ACCEPTED):
+        yield from _objections(session, record, told)
+
+
+def _objections(session: Session, record: ADREntity, told: set[str]) -> Iterator[str]:
+    opening = re.split(r"[.!?]\s|\n", record.decision[:600])[0]
+    for old, clause, quote in objections_to(session.catalog, [record.title, opening]):
+        if old["id"] not in told:
+            remedy = f" If that no longer holds: adrl supersede {old['id']} --by {record.id}"
+            yield (
+                f'{old["id"]} "{old["title"]}" {clause}: “{shorten(plain(quote), 200)}”'
+                f"{remedy if old['status'] in IN_FORCE else ''}"
+            )

@@ -9,6 +9,13 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _COMPONENTS: Final = (".vue", ".svelte", ".astro")
+_COMMENTS: Final = {
+    "java": "line_comment block_comment",
+    "rust": "line_comment block_comment",
+    "kotlin": "line_comment multiline_comment",
+    "scala": "comment block_comment",
+    "swift": "comment multiline_comment",
+}
 
 
 class Import(NamedTuple):
@@ -33,7 +40,7 @@ class Syntax:
         grammar = language
         if path.endswith(_COMPONENTS):
             text, grammar = _scripts_of(text), "typescript"
-        self.path, self.language = path, language
+        self.path, self.language, self.grammar = path, language, grammar
         self.text = text.encode(errors="replace").decode()
         self.root = SgRoot(self.text, grammar).root()
 
@@ -43,9 +50,17 @@ class Syntax:
             return self.root.find_all(any=[{"kind": kind} for kind in kinds], regex=holding)
         return self.root.find_all(any=[{"kind": kind} for kind in kinds])
 
-    def broken_lines(self) -> list[range]:
-        """Where the parser could not follow the code."""
+    def comments(self) -> list[SgNode]:
+        return self.nodes(*_COMMENTS.get(self.grammar, "comment").split())
+
+    def errors(self) -> list[range]:
+        """The lines on which the parser could not follow the code."""
         return [lines_of(node) for node in self.nodes("ERROR")]
+
+    def broken_lines(self) -> list[range]:
+        """`errors`, and the lines where the parser had to supply something that is missing."""
+        supplied = (node for node in self.root.find_all(regex="^$") if not node.is_named())
+        return self.errors() + [lines_of(node) for node in supplied if node.kind().strip()]
 
 
 def line_of(node: SgNode) -> int:

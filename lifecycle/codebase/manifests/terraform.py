@@ -15,8 +15,7 @@ from lifecycle.codebase.manifests.base import (
 
 def configuration(text: str, path: str) -> Iterator[Dependency]:
     """A resource needs its provider, declared or not: it is listed once, at its first use."""
-    text = without(text, r"<<-?(\w+)\n.*?\n[ \t]*\1\b")
-    text = without_comments(text, f"{HASH}|{SLASHES}")
+    text = _code(text)
     providers = {"terraform"}
     for block in re.finditer(r"required_providers\s*\{((?:[^{}]|\{[^{}]*\})*)\}", text):
         for entry in re.finditer(r'([\w-]+)\s*=\s*(?:\{([^{}]*)\}|"([^"]*)")', block[1]):
@@ -35,3 +34,15 @@ def configuration(text: str, path: str) -> Iterator[Dependency]:
         source = re.sub(r"^(?:git::)?(?:\w+://)?(?:git@)?|(?:\.git)?(?://.*|\?.*)?$", "", found[1])
         if not source.startswith((".", "/")):
             yield Dependency(source.replace(":", "/"), "terraform", line_at(text, found.start(1)))
+
+
+def resources(text: str) -> list[tuple[str, int]]:
+    """The type and line of each resource, which is what Terraform has in place of imports."""
+    text = _code(text)
+    blocks = re.finditer(r'(?m)^[ \t]*resource\s+"?(\w+)', text)
+    return [(found[1], line_at(text, found.start(1))) for found in blocks]
+
+
+def _code(text: str) -> str:
+    text = without(text, r"<<-?(\w+)\n.*?\n[ \t]*\1\b")
+    return without_comments(text, f"{HASH}|{SLASHES}")

@@ -4,9 +4,10 @@ import re
 from typing import Final
 
 from lifecycle.integrations.claude.payload import Payload, text_at
-from lifecycle.integrations.claude.quoting import QUOTED, budget_for
+from lifecycle.integrations.claude.quoting import QUOTED, budget_for, quoted, size
 from lifecycle.integrations.claude.shown import Conversation, first_showings
 from lifecycle.project.workspace import Workspace
+from lifecycle.service.enforce.proposals import objections_to
 from lifecycle.service.queries import Queries
 
 _PROMPT_SENTENCES: Final = 12
@@ -25,7 +26,19 @@ def on_prompt(payload: Payload, workspace: Workspace) -> str:
             for sentence in sentences
             for record in queries.dead_ends(sentence, sentence)
         }
-    conversation = Conversation(workspace, payload)
-    lines, _ = first_showings(found.values(), conversation, budget_for(workspace))
+        objections = objections_to(queries.catalog, sentences)
+    conversation, room = Conversation(workspace, payload), budget_for(workspace)
+    lines, _ = first_showings(found.values(), conversation, room)
     opening = f"This request resembles a proposal that the project rejected. {QUOTED}"
-    return "\n".join([opening, *lines]) if lines else ""
+    parts = [opening, *lines] if lines else []
+    room -= sum(map(size, lines))
+    lines = []
+    for record, clause, quote in objections:
+        line = quoted({**record, "it": clause, "says": quote}, "it", "says")
+        # The briefing may have shown the record, but not this in it.
+        is_due = record["id"] not in found and size(line) <= room
+        if is_due and conversation.claim(f"{record['id']} {clause}"[:100]):
+            lines.append(line)
+            room -= size(line)
+    opening = f"This request names something that the project decided against. {QUOTED}"
+    return "\n".join([*parts, opening, *lines] if lines else parts)

@@ -1,0 +1,1 @@
+"""What records forbid: rules that people wrote, and rules derived from the records' words."""

@@ -1,0 +1,133 @@
+"""One version of a file, and the dependencies and imports that it uses."""
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from lifecycle.codebase.imports import Import, Syntax, imports_in, imports_of
+from lifecycle.codebase.languages import ECOSYSTEMS, language_of
+from lifecycle.codebase.manifests import Dependency, dependencies_in, is_manifest
+from lifecycle.codebase.modules import resolved
+from lifecycle.codebase.packages import canonical
+from lifecycle.core.errors import BadInput
+
+
+class Use(NamedTuple):
+    kind: Literal["dependency", "import", "pattern"]
+    #: A package, a module as written, or the code that matched.
+    name: str
+    line: int
+    ecosystem: str = ""
+    member: str = ""
+    #: The name that the file knows an import by.
+    alias: str = ""
+    #: For a relative import: its target, as a path from the project's root.
+    place: str = ""
+    is_dev: bool = False
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """The same for the same use in another place, or at another version."""
+        name = canonical(self.name, self.ecosystem) if self.kind == "dependency" else self.name
+        return self.kind, self.place or name, self.member
+
+
+class CodeFile:
+    def __init__(self, root: Path, path: str, text: str) -> None:
+        self.root, self.path, self.text = root, path, text
+        self.language = language_of(path)
+        self.is_manifest = is_manifest(path)
+        #: Why a manifest could not be read. Known once `uses` has been.
+        self.problem = ""
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def syntax(self) -> Syntax | None:
+        return Syntax(self.path, self.text, self.language) if self.language and self.text else None
+
+    @cached_property
+    def broken_lines(self) -> set[int]:
+        return {n for lines in self.syntax.broken_lines() for n in lines} if self.syntax else set()
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        if self.language not in ECOSYSTEMS or not self.syntax:
+            return []
+        found = imports_of(self.syntax)
+        # Broken code can swallow an import that is sound by itself.
+        swallowed = {n for node in self.syntax.errors() for n in node} - {i.line for i in found}
+        for number in sorted(swallowed):
+            line = "".join(self.lines[number - 1 : number]).strip()
+            if re.match(r"(?:import|from|use|using|require)\b|.*= require\(", line):
+                opening = "<?php " if self.language == "php" else ""
+                alone = imports_in(self.path, f"{opening}{line}\n")
+                found += [each._replace(line=number) for each in alone]
+        return found
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        """Without indirect dependencies, which nobody chose."""
+        ecosystem = ECOSYSTEMS.get(self.language or "", "")
+        found = [
+            Use("dependency", each.name, each.line, each.ecosystem, is_dev=each.kind == "dev")
+            for each in self._dependencies()
+            if each.kind != "indirect"
+        ]
+        for module, line, member, alias, _ in self.imports:
+            place = resolved(self.path, module, ecosystem)
+            found.append(Use("import", module, line, ecosystem, member, alias, place))
+        if self.language == "hcl" and self.is_manifest:
+            from lifecycle.codebase.manifests.terraform import resources
+
+            found += [Use("import", name, line, "terraform") for name, line in resources(self.text)]
+        return found
+
+    def _dependencies(self) -> list[Dependency]:
+        try:
+            return dependencies_in(self.path, self.text) if self.is_manifest else []
+        except BadInput as error:
+            self.problem = error.message
+            return []
+
+    def is_own(self, use: Use) -> bool:
+        """Whether an import is of the project's own code, as far as this file's place shows."""
+        if use.kind != "import" or use.place:
+            return bool(use.place)
+        if use.ecosystem in ("maven", "nuget", "composer"):
+            own = re.search(r"(?m)^\s*(?:package|namespace)\s+(\w+(?:[.\\]\w+)?)", self.text)
+            root = (
+                (own[1] if use.ecosystem == "maven" else re.split(r"\W", own[1])[0]) if own else ""
+            )
+            return bool(root) and bool(re.match(rf"{re.escape(root)}\b", use.name))
+        if use.ecosystem == "go":
+            return any(f"{use.name}/".startswith(f"{each}/") for each in self._go_modules)
+        if use.ecosystem == "pypi":
+            first = use.name.partition(".")[0]
+            # Inside a package, a sibling of the same name hides nothing.
+            return any(
+                os.path.isfile(folder / inner / name)
+                for folder in self._folders
+                if not os.path.exists(folder / "__init__.py")
+                for inner in ("", "src")
+                for name in (f"{first}.py", f"{first}/__init__.py")
+            )
+        names = {"native": use.name, "gem": f"{use.name}.rb"}
+        name = names.get(use.ecosystem) or f"{use.name.replace('.', '/')}.hs"
+        inners = ("", "src", "include") if use.ecosystem != "gem" else ("lib",)
+        return any(os.path.isfile(f / inner / name) for f in self._folders for inner in inners)
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        return [self.root / folder for folder in Path(self.path).parents]
+
+    @cached_property
+    def _go_modules(self) -> list[str]:
+        from lifecycle.codebase.files import read_source
+
+        texts = (read_source(self.root, f"{f}/go.mod").text for f in Path(self.path).parents)
+        return [name for text in texts for name in re.findall(r"(?m)^module\s+(\S+)", text)]

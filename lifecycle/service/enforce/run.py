@@ -1,0 +1,154 @@
+"""Gathering a change from git or from an agent's edit, and putting it through every check."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Final
+
+from lifecycle.codebase.files import Source, list_files, read_source, skipped_by_name, source_of
+from lifecycle.codebase.languages import language_of
+from lifecycle.codebase.manifests import is_manifest
+from lifecycle.core.errors import BadInput
+from lifecycle.project.workspace import PathLike, Workspace
+from lifecycle.rules.changes import FileChange
+from lifecycle.rules.index import RuleIndex
+from lifecycle.service.enforce.checks import Checks
+from lifecycle.service.enforce.results import Decision, Enforcement, Skipped
+from lifecycle.service.queries import Queries
+
+if TYPE_CHECKING:
+    from lifecycle.git.diff import ChangedFile, Diff
+
+#: Files that are parsed and held at once, where no move between them can matter.
+_BATCH: Final = 200
+#: Past this many changed files, only declared scopes and mentions give their decisions.
+_MOST_INFERRED: Final = 200
+
+
+def enforce(
+    queries: Queries,
+    *,
+    base: str | None = None,
+    staged: bool = False,
+    everything: bool = False,
+    strict: bool = False,
+    llm: bool = False,
+    decisions: bool = True,
+    holding: str = "",
+    tree: Workspace | None = None,
+) -> Enforcement:
+    """Check what the work tree adds to `HEAD`, untracked files included.
+
+    `staged` checks the index instead, `base` all since the branch left that ref, and `everything`
+    each file (that has the text `holding`) as if it were new. `decisions=False` spares finding
+    the records that govern the files. `tree` is another work tree, whose code is checked against
+    these records.
+    """
+    if sum((base is not None, staged, everything)) > 1 or (llm and everything):
+        message = "--staged, --base and --all exclude each other, and --llm needs a change."
+        raise BadInput("bad_usage", message, "Give one of them.")
+    workspace = tree or queries.workspace
+    with RuleIndex(queries.catalog) as index:
+        if everything:
+            checks = Checks(index, lambda: head_of(workspace))
+            files = (each for each in _all_files(workspace, checks) if holding in each.after.text)
+            while batch := list(islice(files, _BATCH)):
+                checks.run(batch)
+            return checks.result(strict, [])
+        from lifecycle.git.diff import Diff
+
+        diff = Diff(workspace, base=base, staged=staged)
+        changed = [each for each in diff.files() if not skipped_by_name(each.path)]
+        checks = Checks(index, lambda: diff.commit)
+        changes = list(_changes(workspace, diff, changed, checks, any_text=llm))
+        checks.run(changes)
+        paths = [each.path for each in changed if not _is_a_record(workspace, each.path)]
+        governing = _decisions(queries, paths) if decisions or llm else []
+        if llm:
+            from lifecycle.service.enforce.judge import judge
+
+            judge(queries, changes, governing, checks)
+        return checks.result(strict, governing)._replace(files=len(changed))
+
+
+def enforce_edit(queries: Queries, path: PathLike, before: str, after: str) -> Enforcement:
+    """Check an edit that has not been made yet. `before` is empty for a new file."""
+    workspace = queries.workspace
+    place = workspace.relative(path)
+    if place is None or skipped_by_name(place) or not _is_code(place):
+        return Enforcement(True, [], [], [], [], 0, 0)
+    with RuleIndex(queries.catalog) as index:
+        checks = Checks(index, lambda: head_of(workspace))
+        old, new = (source_of(text.encode(errors="replace")) for text in (before, after))
+        checks.run(list(_readable(workspace, place, old, new, checks)))
+        return checks.result(False, [])
+
+
+def head_of(workspace: Workspace) -> str | None:
+    from lifecycle.git.history import History
+
+    return History(workspace).resolve("HEAD") if workspace.git else None
+
+
+def _all_files(workspace: Workspace, checks: Checks) -> Iterator[FileChange]:
+    paths = [path for path in list_files(workspace) if _is_code(path) and not skipped_by_name(path)]
+    for done, path in enumerate(paths, 1):
+        yield from _readable(workspace, path, Source(""), read_source(workspace.root, path), checks)
+        if len(paths) > _BATCH and (done % _BATCH == 0 or done == len(paths)):
+            workspace.progress("Checking", done, len(paths))
+
+
+def _changes(
+    workspace: Workspace,
+    diff: "Diff",
+    changed: Sequence["ChangedFile"],
+    checks: Checks,
+    any_text: bool,
+) -> Iterator[FileChange]:
+    wanted = [each for each in changed if any_text or _is_code(each.path)]
+    blobs = diff.blobs([blob for each in wanted for blob in (each.before, each.after) if blob])
+    for path, before, after in wanted:
+        new = (
+            read_source(workspace.root, path) if after is None else source_of(blobs.get(after, b""))
+        )
+        if not _is_a_record(workspace, path):
+            old = source_of(blobs.get(before, b""))
+            yield from _readable(workspace, path, old, new, checks)
+
+
+def _readable(
+    workspace: Workspace, path: str, old: Source, new: Source, checks: Checks
+) -> Iterator[FileChange]:
+    if new.skipped not in ("", "missing"):
+        checks.skipped.append(Skipped(file=path, reason=new.skipped))
+    elif old.text != new.text:
+        yield FileChange(workspace.root, path, old.text, new.text)
+
+
+def _is_code(path: str) -> bool:
+    return bool(language_of(path)) or is_manifest(path)
+
+
+def _is_a_record(workspace: Workspace, path: str) -> bool:
+    return not _is_code(path) and workspace.folder_holding(workspace.root / path) is not None
+
+
+def _decisions(queries: Queries, paths: list[str]) -> list[Decision]:
+    from lifecycle.service.governing import governing
+
+    found: dict[str, Decision] = {}
+    governed = governing(queries.catalog, paths, infer=len(paths) <= _MOST_INFERRED)
+    links = [(link, path) for path, each in governed.items() for link in each]
+    for link, path in sorted(links, key=lambda pair: -pair[0].confidence):
+        if link.record not in found:
+            record = queries.catalog.summary(link.record)
+            found[link.record] = Decision(
+                id=record["id"],
+                file=record["file"],
+                location=record["location"],
+                title=record["title"],
+                status=record["status"],
+                basis=link.basis,
+                files=[],
+            )
+        found[link.record]["files"].append(path)
+    return list(found.values())

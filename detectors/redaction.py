@@ -58,23 +58,22 @@ _NAMED_VALUE = re.compile(
           |(?P<bare>[^\s"'`,;]+))""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PLACEHOLDER = re.compile(
+# The rest are compiled when a named value is met, since a hook redacts every message.
+_PLACEHOLDER = (
     r"\$[{(]|\$[A-Z_]+$|<.*>$|\{\{|\[REDACTED|\*+$"
     r"|os\.environ|process\.env|(?:true|false|null)$"
 )
-_PLAIN_TERM = re.compile(
-    r"(?:argon2\w*|[bs]crypt|pbkdf2|sha-?\d+|md5|aes-?\d+|rsa-?\d+|[hrep]s\d{3}|ed25519|oauth2"
+_PLAIN_TERM = (
+    r"(?i)(?:argon2\w*|[bs]crypt|pbkdf2|sha-?\d+|md5|aes-?\d+|rsa-?\d+|[hrep]s\d{3}|ed25519|oauth2"
     r"|base64|utf-?8|fido2|x\.?509|uuid\w*|auth0|1password|rfc-?\d+|\d{1,3}"
-    r"|hashed|required|optional|none|never)(?:-[\w-]+)?$|https?://",
-    re.IGNORECASE,
+    r"|hashed|required|optional|none|never)(?:-[\w-]+)?$|https?://"
 )
-_CLAUSE_END = re.compile(r"[,;\r\n]|\Z| (?:and|but|so|because|if)\b")
-_SAID_OF_A_PASSWORD = re.compile(
-    r".*(?:ed|ing|al|ble|ory|ary|ive|less|ly|ent|en|-.*|:)$|(?:in)?(?:correct|valid|secure)$"
+_CLAUSE_END = r"[,;\r\n]|\Z| (?:and|but|so|because|if)\b"
+_SAID_OF_A_PASSWORD = (
+    r"(?i).*(?:ed|ing|al|ble|ory|ary|ive|less|ly|ent|en|-.*|:)$|(?:in)?(?:correct|valid|secure)$"
     r"|(?:wrong|right|weak|strong|short|long|empty|blank|missing|secret|private|public|unique"
     r"|random|enough|fine|good|safe|gone|reset|unset|kept|sent|lost|unknown|stale|there|here"
-    r"|plaintext|cleartext|yours|theirs|ours|mine|default)$",
-    re.IGNORECASE,
+    r"|plaintext|cleartext|yours|theirs|ours|mine|default)$"
 )
 
 
@@ -118,7 +117,7 @@ def _without_named_values(text: str) -> str:
 
 
 def _is_secret(value: str, match: re.Match[str]) -> bool:
-    if not value or _PLACEHOLDER.match(value):
+    if not value or re.match(_PLACEHOLDER, value):
         return False
     if match["vague"]:
         return bool(re.match(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}", value, re.IGNORECASE))
@@ -126,7 +125,7 @@ def _is_secret(value: str, match: re.Match[str]) -> bool:
     is_password = match["name"].lower().startswith(("pass", "pw"))
     if "=" in link:
         return is_password or not value.isdigit()
-    if _PLAIN_TERM.match(value):
+    if re.match(_PLAIN_TERM, value):
         return False
     if match["quote"] and (":" in link or is_password):
         return True
@@ -134,9 +133,9 @@ def _is_secret(value: str, match: re.Match[str]) -> bool:
     ends_line = match.string[match.end() : match.end() + 1] in {"", "\n", "\r"}
     if is_password and ":" in link and ends_line and value == match["bare"]:
         return True
-    ends_clause = value != match["bare"] or _CLAUSE_END.match(match.string, match.end())
+    ends_clause = value != match["bare"] or re.compile(_CLAUSE_END).match(match.string, match.end())
     is_told = ":" in link or link.endswith(" is ")
-    if is_password and is_told and ends_clause and not _SAID_OF_A_PASSWORD.match(value):
+    if is_password and is_told and ends_clause and not re.match(_SAID_OF_A_PASSWORD, value):
         return len(value) > 3
     is_only_adjacent = not link.strip(" ") and not is_password
     return len(value) >= (16 if is_only_adjacent else 6) and _looks_generated(value)

@@ -14,10 +14,8 @@ _WRAPPED_LINE = re.compile(r"(?<=[\w,])\n(?=[a-z]+[ ,.])")
 _FENCE = re.compile(r"(`{3,}|(?<!\S)~{3,})")
 # Colour codes and zero-width characters would hide a word or a key from every pattern. The joiners
 # stay, as Persian and Indic spelling needs them. Lone surrogates could not be written as UTF-8.
-_INVISIBLE = re.compile(
-    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff]"
-)
-_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_INVISIBLE = "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff]"
+_LINE_BREAK = "\r\n?|[\x0b\x0c\x85\u2028\u2029]"
 _STEM_LENGTH = 6
 _FILLER = "a an the in on of to it we our and or with for use be is as at by per do one each keep"
 _FILLER_WORDS = frozenset(_FILLER.split())
@@ -25,7 +23,9 @@ _FILLER_WORDS = frozenset(_FILLER.split())
 
 def normalised(text: str) -> str:
     """One Unicode form and one kind of line end, with nothing invisible."""
-    visible = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", text)).replace("\u00a0", " ")
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text.strip()
+    visible = re.sub(_INVISIBLE, "", re.sub(_LINE_BREAK, "\n", text)).replace("\u00a0", " ")
     return unicodedata.normalize("NFC", visible).strip()
 
 

@@ -120,7 +120,11 @@ class Listener:
         prompt, turns = text_at(self._payload, "prompt"), Turns(self._payload)
         previous = normalised(turns.previous_message())
         turns.forget_message()
-        heard = hear_prompt(_readable(cues.ends_of(prompt)), previous, self._scales)
+        prompt = normalised(cues.ends_of(prompt))
+        # Most prompts decide nothing, and need not wait for redaction to load.
+        heard = hear_prompt(prompt, previous, self._scales) and hear_prompt(
+            _readable(prompt), previous, self._scales
+        )
         return [heard] if heard else []
 
     def _remarks(self) -> list[Heard]:

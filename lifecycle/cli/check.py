@@ -12,6 +12,7 @@ import click
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command, record_argument
+from lifecycle.service.passed_over import passed_over
 from lifecycle.text.lines import counted
 
 if TYPE_CHECKING:
@@ -27,7 +28,10 @@ _COLOURS: Final = {"error": "red", "warning": "yellow", "fixed": "green"}
     metavar="REF",
     help="Fail only on errors that REF lacks, and on hand edits since then that no event explains.",
 )
-def check_folder(app: App, fix: bool, base: str | None) -> int:
+@click.option(
+    "--passed-over", "names_pages", is_flag=True, help="Name each page that is not read as a record."
+)
+def check_folder(app: App, fix: bool, base: str | None, names_pages: bool) -> int:
     """Find contradictions and broken links. Exits 1 on errors.
 
     \b
@@ -46,6 +50,7 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
     if fixed and not app.dry_run:
         findings = check(app.workspace, base=base)
     errors = sum(finding.is_error for finding in findings)
+    pages = passed_over(app.own_queries)
     if app.json:
         output.print_json(
             {
@@ -55,9 +60,13 @@ def check_folder(app: App, fix: bool, base: str | None) -> int:
                 "warnings": len(findings) - errors,
                 "findings": [_as_json(app, finding) for finding in findings],
                 "fixed": [_as_json(app, finding) for finding in fixed],
+                "passed_over": [{"file": page.file, "reason": page.reason} for page in pages],
             }
         )
     else:
+        for page in pages if names_pages else ():
+            place = os.path.relpath(app.workspace.file_path(page.file))
+            output.say(_plain(f"{place}: not a record: {page.reason}."))
         _print_findings(app, findings, fixed)
         output.say(_summary(count, findings, len(fixed), app.dry_run))
     if os.environ.get("GITHUB_ACTIONS", "") not in ("", "false"):

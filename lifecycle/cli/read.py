@@ -10,6 +10,8 @@ from lifecycle.cli.app import App
 from lifecycle.cli.commands import command, record_argument
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.records.views import HistoryView, RecordView, Summary
+from lifecycle.service.passed_over import passed_over
+from lifecycle.text.lines import counted
 
 status_option = click.option(
     "--status",
@@ -66,6 +68,16 @@ def list_records(app: App, statuses: tuple[str, ...], markdown: bool) -> None:
         output.tell(f"No record is {' or '.join(statuses)}.")
     else:
         output.tell(f"No records in {app.workspace.describe_folders()}. Try `adrl new`, or --dir.")
+    if not (app.json or markdown):
+        _tell_of_passed_over(app)
+
+
+def _tell_of_passed_over(app: App) -> None:
+    pages = passed_over(app.queries)
+    # Most folders have a README and a template, and nobody wonders where those went.
+    if any(not page.is_expected for page in pages):
+        count = counted(len(pages), "page")
+        output.tell(f"Passed over {count}. `adrl check --passed-over` names each, with the reason.")
 
 
 def _marked_title(row: Summary) -> str:

@@ -4,30 +4,33 @@ A warm read ends here, so this module imports no model and no parser.
 """
 
 import json
-import os
 import re
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Final, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, cast
 
 from lifecycle.core.adr.vocabulary import LinkKind
-from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.errors import AdrlError
 from lifecycle.git.private_state import find_state
 from lifecycle.project.cache import Cache, Result
 from lifecycle.project.folders import Folder
-from lifecycle.project.record_names import is_candidate, number_of
+from lifecycle.project.record_names import RECORD_SUFFIXES
 from lifecycle.project.workspace import Workspace
-from lifecycle.records import indexing
+from lifecycle.records import indexing, lookup
 from lifecycle.records.listing import Listing
 from lifecycle.records.recovery import recover_for_reading
+from lifecycle.records.relinking import references_in, resolver_of
 from lifecycle.records.views import Fields, LinkView, RecordView, Summary
+
+if TYPE_CHECKING:
+    from lifecycle.records.formats.parsed import Reference
+    from lifecycle.records.links import LinkResolver
 
 #: Touched in the state folder once an epic has written a record.
 EPIC_MARK: Final = "has-hypotheses"
 
-_NUMBER: Final = re.compile(r"(?:adr[-_ ]?|#)?0*(\d{1,12})", re.IGNORECASE)
-_SERIES_ID: Final = re.compile(r"\D+(\d{1,12})")
 _SUMMARY: Final = "SELECT id, number, title, status, date, path FROM records"
 
 
@@ -43,7 +46,10 @@ class Catalog(Cache):
     def __init__(self, workspace: Workspace, *, locked: bool = False) -> None:
         """`locked` says that the caller holds the writers' lock and has recovered."""
         file = workspace.index_dir / "catalog.db"
-        super().__init__(file, indexing.reader_version(), indexing.SCHEMA)
+        # Which pages are records depends on these settings too.
+        settings = repr(workspace.config.section("records").values).encode(errors="replace")
+        super().__init__(file, zlib.crc32(settings, indexing.reader_version()), indexing.SCHEMA)
+        self._resolver: LinkResolver | None = None
         self.workspace = workspace
         self._locked = locked
         self._listing = Listing(workspace)
@@ -56,8 +62,8 @@ class Catalog(Cache):
 
     @property
     def other_paths(self) -> list[str]:
-        """The files that are not records: templates, images, and any that cannot be read."""
-        unparsed = self.query("SELECT path FROM files EXCEPT SELECT path FROM records")
+        """Templates, images and the like, and the files that cannot be read."""
+        unparsed = self.query("SELECT path FROM problems")
         stamps = self._listing.stamps
         return [*(path for path in self.all_paths if path not in stamps), *(p for (p,) in unparsed)]
 
@@ -80,7 +86,7 @@ class Catalog(Cache):
     def summary(self, path: str) -> Summary:
         rows = self.query(f"{_SUMMARY} WHERE path = ?", path)
         if not rows:
-            raise self._not_found(path)
+            raise lookup.not_found(self, path)
         return self._summaries(rows, self._links(path))[0]
 
     def record(self, path: str) -> RecordView:
@@ -165,9 +171,13 @@ class Catalog(Cache):
         """Every statement of a status: the record's path, the status and its line."""
         return self.query("SELECT path, status, line FROM statuses ORDER BY rowid")
 
-    def references(self) -> list[tuple[str, str, str | None, int | None, int, str | None]]:
-        """Every link as written: its record's path, then the fields of a `Reference`."""
-        return self.query("SELECT * FROM refs ORDER BY rowid")
+    def references(self) -> "dict[str, list[Reference]]":
+        """Every link as written, by its record's path."""
+        return self.use(references_in)
+
+    def own_statements(self) -> list[tuple[str, str, str, int | None, int | None]]:
+        """Path, status and own id as each file has them, and any second number with its line."""
+        return self.query("SELECT path, own_status, own_id, other_number, other_line FROM records")
 
     def text(self, path: str) -> str:
         """The file's text without adrl's bookkeeping."""
@@ -177,7 +187,10 @@ class Catalog(Cache):
 
     def digests(self, among: Iterable[str] | None = None) -> dict[str, str]:
         """Each record's path with a hash of its file, for projections that catch up."""
-        sql = "SELECT path, digest FROM records JOIN files USING (path)"
+        sql = (
+            "SELECT path, digest || iif(status = own_status, '', status)"
+            " FROM records JOIN files USING (path)"
+        )
         if among is None:
             return dict(self.query(sql))
         return dict(row for path in among for row in self.query(f"{sql} WHERE path = ?", path))
@@ -207,7 +220,9 @@ class Catalog(Cache):
 
     def is_candidate(self, path: str) -> bool:
         """Whether a file of this name may be a record."""
-        return is_candidate(self.workspace.folder_of(path).inner(path))
+        return self._listing.selection.may_be_record(
+            path, self.workspace.folder_of(path).inner(path)
+        )
 
     def inside(self, folder: Folder, paths: Iterable[str]) -> list[str]:
         """Those of the paths that are in the folder, relative to it."""
@@ -222,18 +237,37 @@ class Catalog(Cache):
     def latest(self, folder: Folder, count: int) -> list[str]:
         """The folder's unnumbered records, and `count` of those with the highest numbers."""
         rows = self.query(
-            "SELECT path FROM records WHERE folder = ?"
+            "SELECT path FROM records WHERE folder = ? AND path NOT IN (SELECT path FROM entries)"
             " ORDER BY number IS NULL DESC, instr(plain_id, '/') > 0, number DESC"
             " LIMIT ? + (SELECT count(*) FROM records WHERE number IS NULL AND folder = ?)",
             *(folder.qualifier, count, folder.qualifier),
         )
         return [path for (path,) in rows]
 
-    def identify(self, path: str | None, number: int | None, folder: str | None) -> str:
-        """The id that a link stands for. The arguments are those of a `Reference`."""
-        link = "SELECT ? AS to_path, ? AS to_number, ? AS folder"
-        sql = f"SELECT {indexing.TARGET_OF_REF} FROM ({link}) AS refs"
-        return str(self.query(sql, path, number, folder)[0][0])
+    def link_resolver(self) -> "LinkResolver":
+        if self._resolver is None:
+            self._resolver = self.use(lambda db: resolver_of(db, references_in(db)))
+        return self._resolver
+
+    def passed_over(self) -> dict[str, str]:
+        """The pages that are not records, each with the reason."""
+        sql = "SELECT path, reason FROM files WHERE reason IS NOT NULL AND stamp IS NOT NULL"
+        reasons, listing = dict(self.query(sql)), self._listing
+        for path in set(listing.paths).difference(listing.stamps):
+            if path.lower().endswith(RECORD_SUFFIXES) and not self.is_candidate(path):
+                reasons[path] = listing.selection.why_not(path)
+        return dict(sorted(reasons.items()))
+
+    def has_log(self) -> bool:
+        return bool(self.query("SELECT 1 FROM entries LIMIT 1"))
+
+    def log_entries(self) -> list[str]:
+        """The records that are entries of a one-file log, oldest first."""
+        sql = "SELECT path FROM entries JOIN records USING (path)"
+        return [path for (path,) in self.query(f"{sql} ORDER BY number, date, entries.rowid")]
+
+    def is_log_entry(self, path: str) -> bool:
+        return self._listing.log_of(path) is not None
 
     def file(self, path: str) -> Path:
         return self._listing.file(path)
@@ -241,7 +275,11 @@ class Catalog(Cache):
     def path_of(self, record_id: str) -> str | None:
         """For an exact id, as links hold them."""
         rows = self.query("SELECT path FROM records WHERE id = ? OR path = ?", record_id, record_id)
-        return rows[0][0] if rows else None
+        # Histories and epics may call a record ADR-0007 whose id is the team's own, ARCH-007.
+        if not rows and (plain := re.fullmatch(r"(.*:|)ADR-(\d{4,9})", record_id)):
+            sql = "SELECT path FROM records WHERE folder = ? AND number = ?"
+            rows = self.query(sql, plain[1], int(plain[2]))
+        return rows[0][0] if len(rows) == 1 else None
 
     def path_with_key(self, key: str) -> str | None:
         rows = self.query("SELECT path FROM keys WHERE key = ? ORDER BY path", key)
@@ -249,72 +287,10 @@ class Catalog(Cache):
 
     def resolve(self, reference: str | int) -> str:
         """The path of the one record meant by `7`, `0007`, `ADR-0007`, a file name or a path."""
-        name = str(reference).strip().encode(errors="replace").decode()
-        paths = self._in_likeliest_folder(name)
-        if len({self.workspace.folder_of(path) for path in paths}) > 1:
-            ids = " or ".join(self.summary(path)["id"] for path in paths[:5])
-            raise BadInput("ambiguous_id", f"{name} could mean {ids}.", "Give the whole id.")
-        if len(paths) > 1:
-            raise BadInput(
-                "ambiguous_id",
-                f"{name} could mean {' or '.join(paths[:5])}.",
-                "Name the file, or give one of them a new number with `adrl renumber FILE`.",
-            )
-        if not paths:
-            raise self._not_found(name)
-        return paths[0]
-
-    def _in_likeliest_folder(self, name: str) -> list[str]:
-        """A bare id is the home folder's, if that has such a record."""
-        workspace = self.workspace
-        if named := workspace.folder_named(name):
-            folder, rest = named
-            paths = self._matches(folder.prefix + rest) or self._matches(rest)
-            return [path for path in paths if workspace.folder_of(path) == folder]
-        paths = self._matches(name)
-        return [path for path in paths if not workspace.folder_of(path).prefix] or paths
-
-    def _matches(self, name: str) -> list[str]:
-        def where(condition: str, value: object) -> list[str]:
-            rows = self.query(f"SELECT path FROM records WHERE {condition} ORDER BY path", value)
-            return [path for (path,) in rows]
-
-        if (number := _NUMBER.fullmatch(name)) and (paths := where("number = ?", int(number[1]))):
-            return paths
-        if not name or "\0" in name:
-            return []
-        name = name.replace("\\", "/")
-        places = (Path(os.path.realpath(base / name)) for base in (Path(), self.workspace.root))
-        spellings = filter(None, map(self.workspace.file_of, places))
-        for spelling in (name, *spellings):
-            if paths := where("path = ?", spelling):
-                return paths
-        if "/" in name.rstrip("/"):
-            return []
-        folded = indexing.names_of(name.rstrip("/"))[0]
-        if paths := where("? IN (name, stem)", folded):
-            return paths
-        # A team's own id, such as SEC-001: the start of a name, up to the end of its number.
-        series = _SERIES_ID.fullmatch(folded)
-        same_number = where("number = ?", int(series[1])) if series else []
-        own_id = re.compile(rf"{re.escape(folded)}(?![^\W_])")
-        return [path for path in same_number if own_id.match(indexing.names_of(path)[1])]
-
-    def _not_found(self, name: str) -> AdrlError:
-        number = _NUMBER.fullmatch(name)
-        for path, problem in self.problems().items():
-            if name in (path, path.rpartition("/")[2]) or (
-                number and number_of(path) == int(number[1])
-            ):
-                return problem
-        return BadInput(
-            "not_found",
-            f"There is no record {name[:200]!r} in {self.workspace.describe_folders()}.",
-            "`adrl list` shows the ids.",
-        )
+        return lookup.find_path(self, reference)
 
     def _summaries(self, rows: list[Any], links: list[Any]) -> list[Summary]:
-        location = self.workspace.location
+        location, log_of = self.workspace.location, self._listing.log_of
         by_path: dict[str, Summary] = {
             path: {
                 "id": record_id,
@@ -323,7 +299,7 @@ class Catalog(Cache):
                 "status": status,
                 "date": date,
                 "file": path,
-                "location": location(path),
+                "location": location(log_of(path) or path),
                 "supersedes": [],
                 "superseded_by": [],
             }
@@ -346,14 +322,16 @@ class Catalog(Cache):
         trees = (self.workspace, self.workspace.main())
         paths = {tree.file_of(file) for file in files for tree in trees}
         written = {path: self.file(path) for path in paths if path and self.is_candidate(path)}
+        self._resolver = None
         self.use(lambda db: indexing.update(db, written, self.workspace))
 
     def _catch_up(self, db: sqlite3.Connection) -> None:
         # A reader that saw changes may have seen half of a writer's, so it looks again.
+        self._resolver = None
         for _ in range(3):
             if not self._locked:
                 recover_for_reading(self.workspace)
-            known = dict(db.execute("SELECT path, stamp FROM files"))
+            known = dict(db.execute("SELECT path, stamp FROM files WHERE stamp IS NOT NULL"))
             self._listing = Listing(self.workspace)
             self._listing.take(known)
             self._borrow_hypotheses()

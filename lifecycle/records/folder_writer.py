@@ -1,6 +1,7 @@
 """Writing records in one folder: its house style, its next number, and its view of links."""
 
 import datetime as dt
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -8,8 +9,12 @@ from itertools import count, islice
 from typing import Final
 
 from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError, Refusal
+from lifecycle.project.files import read_bytes
 from lifecycle.project.folders import Folder, relative_path
+from lifecycle.project.guard import guarded
+from lifecycle.project.record_names import own_id, record_name
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.formats.parsed import Reference, Target
 from lifecycle.records.formats.read.page import Page
@@ -36,6 +41,9 @@ class FolderWriter:
         self._files = files
         self._staged = staged
         self._folder = folder
+        #: The record that is being written, from which its links are resolved.
+        self._source = ""
+        self._given: set[str] = set()
 
     @cached_property
     def numbering(self) -> Numbering:
@@ -51,18 +59,35 @@ class FolderWriter:
         paths = [*self._catalog.latest(self._folder, _MOST_NAMES), *self._catalog.other_paths]
         return detect_style(sorted(self._catalog.inside(self._folder, paths)), self._bytes_at)
 
-    def new_name(self, title: str, date: dt.date) -> tuple[int | None, str]:
-        """The number and the path for the next record."""
-        number = self.numbering.take() if self.style.numbered else None
+    def new_name(
+        self, title: str, date: dt.date, number: int | None = None
+    ) -> tuple[int | None, str]:
+        """The number and the path for the next record, which may bring its number along."""
+        if number is None and self.style.numbered:
+            number = self.numbering.take()
         stored = self._catalog.inside(self._folder, self._catalog.all_paths)
-        taken = {path.casefold() for path in (*stored, *self._staged_paths())}
+        taken = {path.casefold() for path in (*stored, *self._staged_paths(), *self._given)}
         # The counter comes first in a long title, where the end is cut from the name.
         titles = (f"{title[:30]} {n}" if n > 1 else title for n in count(1))
         paths = (self.style.path_for(each, number or 0, date, taken) for each in titles)
-        return number, next(path for path in paths if path.casefold() not in taken)
+        path = next(path for path in paths if path.casefold() not in taken)
+        self._given.add(path)
+        return number, path
+
+    def new_id(self, number: int | None, path: str) -> str:
+        """With the team's own prefix, where the name or the folder's headings have one."""
+        if number is None:
+            return path
+        if own := own_id(record_name(path)):
+            return own
+        stated = [page.own_id for page in self.style.samples if page.own_id]
+        if 2 * len(stated) <= len(self.style.samples):
+            return numbered_id(number)
+        return re.sub(r"\d+$", lambda digits: f"{number:0{len(digits[0])}d}", stated[0])
 
     def written(self, old: bytes | None, before: ADREntity | None, record: ADREntity) -> bytes:
         """The file for `record`: a new one, or `old`, which reads as `before`, edited."""
+        self._source = str(record.path)
         after = as_in_its_folder(self._workspace, record)
         if before is None or old is None:
             return render_record(after, self.style, self)
@@ -89,23 +114,28 @@ class FolderWriter:
 
     def identify(self, reference: Reference) -> str:
         link = placed(self._workspace, self._folder, reference)
-        return local_id(self._workspace, self._folder, identify(self._catalog, self._staged, link))
+        found = identify(self._catalog, self._staged, self._source, link)
+        return local_id(self._workspace, self._folder, found)
 
     def _staged_paths(self) -> list[str]:
         return self._catalog.inside(self._folder, (str(r.path) for r in self._staged.values()))
 
     def _bytes_at(self, inner: str) -> bytes:
         file = self._catalog.file(self._folder.prefix + inner)
-        with suppress(AdrlError):
+        with suppress(AdrlError, OSError):
+            if file.is_symlink():
+                return read_bytes(guarded(file, self._workspace.root, reading=True))
             if file.is_file():
                 return self._files.read(file) or b""
         return b""
 
 
-def identify(catalog: Catalog, staged: Mapping[str, ADREntity], link: Reference) -> str:
+def identify(
+    catalog: Catalog, staged: Mapping[str, ADREntity], source: str, link: Reference
+) -> str:
     """The id that a link stands for, among the stored records and the staged ones."""
     same = (record.id for record in staged.values() if record.path == link.path)
-    return next(same, None) or catalog.identify(link.path, link.number, link.folder)
+    return next(same, None) or catalog.link_resolver().identify(source, link)
 
 
 def number_in(record_id: str) -> int | None:

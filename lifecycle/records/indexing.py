@@ -5,7 +5,9 @@ import json
 import sqlite3
 import stat
 import time
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
@@ -15,21 +17,29 @@ from lifecycle.project.files import read_bytes
 from lifecycle.project.folders import Folder
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.listing import stamp_of
+from lifecycle.records.logs import anchor_of, find_logs, import_key
+from lifecycle.records.relinking import relink
+from lifecycle.records.selection import Shape, naming_of, strays
 
 if TYPE_CHECKING:
     from lifecycle.records.formats.parsed import ParsedRecord
 
 SCHEMA: Final = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value)",
-    "CREATE TABLE files (path TEXT PRIMARY KEY, stamp INTEGER, digest TEXT) WITHOUT ROWID",
+    # `shape` is null for a page that is no record even alone. `reason` says why one is none.
+    """CREATE TABLE files (path TEXT PRIMARY KEY, stamp INTEGER, digest TEXT, folder TEXT,
+        shape INTEGER, naming TEXT, reason TEXT) WITHOUT ROWID""",
+    # The parts of one-file logs. Each has a row in `files` too, with no stamp.
+    "CREATE TABLE entries (path TEXT PRIMARY KEY, log TEXT, title TEXT, key TEXT)",
     "CREATE TABLE problems (path TEXT PRIMARY KEY, code TEXT, message TEXT, hint TEXT)",
     """CREATE TABLE records (path TEXT PRIMARY KEY, id TEXT, number INTEGER, title TEXT,
         status TEXT, date TEXT, epic TEXT, by_epic INTEGER, name TEXT, stem TEXT,
-        folder TEXT, plain_id TEXT) WITHOUT ROWID""",
+        folder TEXT, plain_id TEXT, own_id TEXT, own_status TEXT, has_history INTEGER,
+        other_number INTEGER, other_line INTEGER) WITHOUT ROWID""",
     "CREATE TABLE contents (path TEXT PRIMARY KEY, fields TEXT, text TEXT)",
     """CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER,
-        folder TEXT)""",
-    "CREATE TABLE links (path TEXT, kind TEXT, target TEXT)",
+        folder TEXT, text TEXT, in_front_matter INTEGER, is_hedged INTEGER)""",
+    "CREATE TABLE links (path TEXT, kind TEXT, target TEXT, to_path TEXT, is_hedged INTEGER)",
     "CREATE TABLE keys (path TEXT, key TEXT)",
     "CREATE TABLE statuses (path TEXT, status TEXT, line INTEGER)",
     "CREATE INDEX statuses_path ON statuses (path)",
@@ -51,37 +61,16 @@ _SETTLE_NS: Final = 2_000_000_000
 # Committed in batches, so that a first indexing that is cut short keeps what it did.
 _BATCH: Final = 200
 
-#: The id that a row of `refs` stands for: by path, else by a number that only one record has.
-#: A URL or another folder may hold another project's records, so there the name must agree too.
-TARGET_OF_REF: Final = """coalesce(
-    (SELECT id FROM records WHERE records.path = refs.to_path),
-    CASE WHEN refs.folder IS NULL THEN coalesce(
-        (SELECT id FROM records WHERE records.number = refs.to_number
-            AND instr(replace(lower(refs.to_path), '.', '/') || '/',
-                '/' || replace(stem, '.', '/') || '/')),
-        refs.to_path) END,
-    CASE WHEN refs.to_number IS NOT NULL THEN printf('%sADR-%04d', refs.folder, refs.to_number) END,
-    refs.to_path)"""
-
-_RELINK: Final = (
-    """UPDATE records SET id = plain_id WHERE id != plain_id AND (number, folder) IN
-        (SELECT number, folder FROM records GROUP BY number, folder HAVING count(*) > 1)""",
-    """UPDATE records SET id = printf('%sADR-%04d', folder, number)
-        WHERE id = plain_id AND number IS NOT NULL
-        AND (SELECT count(*) FROM records AS same
-            WHERE same.number = records.number AND same.folder = records.folder) = 1""",
-    "DELETE FROM links",
-    f"INSERT INTO links SELECT path, kind, {TARGET_OF_REF} FROM refs ORDER BY rowid",
-    # "Superseded" with no name beside it: the successor may still say whom it replaced.
-    """INSERT INTO links SELECT old.path, 'superseded_by', new.id
-        FROM links JOIN records AS new USING (path) JOIN records AS old ON old.id = links.target
-        WHERE kind = 'supersedes' AND old.status = 'superseded' AND old.path != new.path
-        AND new.status NOT IN ('proposed', 'rejected') AND NOT EXISTS
-        (SELECT 1 FROM refs WHERE refs.path = old.path AND refs.kind = 'superseded_by')""",
+_RELINKED: Final = (
     "DELETE FROM meta WHERE name = 'unlinked'",
     "INSERT INTO generations SELECT hex(randomblob(8)), max(serial) FROM changes",
     "DELETE FROM generations WHERE rowid < (SELECT max(rowid) - 100 FROM generations)",
 )
+#: The entries of a log that are records of their own too.
+_DOUBLES: Final = """SELECT path FROM entries WHERE key IN (SELECT key FROM keys)
+    OR lower(title) IN (SELECT lower(title) FROM records
+        WHERE NOT has_history AND path NOT IN (SELECT path FROM entries))"""
+_DOUBLE: Final = "it has a record of its own"
 
 
 def reader_version() -> int:
@@ -90,6 +79,11 @@ def reader_version() -> int:
         "records/formats/read/*.py",
         "records/formats/markups/*.py",
         "records/indexing.py",
+        "records/ids.py",
+        "records/links.py",
+        "records/relinking.py",
+        "records/selection.py",
+        "records/series.py",
         "records/placement.py",
         "core/adr/model.py",
         "project/record_names.py",
@@ -100,45 +94,119 @@ def reader_version() -> int:
 def update(db: sqlite3.Connection, files: Mapping[str, Path | None], workspace: Workspace) -> bool:
     """Update these paths' rows; None is a file that is gone. True if any content had changed."""
     paths = sorted(files)
+    logs = find_logs(workspace) if paths else []
     changed = False
     for start in range(0, len(paths), _BATCH):
         # Each file is read inside the transaction, so a slower process cannot store older content.
         with writing(db):
-            for path in paths[start : start + _BATCH]:
-                if _update_file(db, workspace, path, files[path]):
-                    changed = True
-                    db.execute("REPLACE INTO changes (path) VALUES (?)", (path,))
-                    db.execute("REPLACE INTO meta VALUES ('unlinked', 1)")
+            batch = paths[start : start + _BATCH]
+            if sum(_update_file(db, workspace, p, files[p], is_log=p in logs) for p in batch):
+                changed = True
+                db.execute("REPLACE INTO meta VALUES ('unlinked', 1)")
         if len(paths) > _BATCH:
             workspace.progress("Indexing", min(start + _BATCH, len(paths)), len(paths))
     if db.execute("SELECT 1 FROM meta WHERE name = 'unlinked'").fetchone():
         with writing(db):
-            for statement in _RELINK:
+            _pass_over_strays(db, workspace)
+            relink(db)
+            for statement in _RELINKED:
                 db.execute(statement)
     return changed
 
 
 def _update_file(
-    db: sqlite3.Connection, workspace: Workspace, path: str, file: Path | None
+    db: sqlite3.Connection, workspace: Workspace, path: str, file: Path | None, *, is_log: bool
 ) -> bool:
     known = db.execute("SELECT digest FROM files WHERE path = ?", (path,)).fetchone()
     stamp, content = _read(file) if file else (UNSETTLED, None)
-    if content is None:
-        _forget(db, path, ["files"])
-        return known is not None
-    data = content if isinstance(content, bytes) else content.message.encode(errors="replace")
-    digest = hashlib.blake2b(data, digest_size=16).hexdigest()
-    db.execute("REPLACE INTO files VALUES (?, ?, ?)", (path, stamp, digest))
-    if known and known[0] == digest:
+    data = content.message.encode(errors="replace") if isinstance(content, AdrlError) else content
+    if known and data is not None and known[0] == _digest(data):
+        db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
         return False
-    _forget(db, path, [])
-    outcome = parse_file(workspace, content, path) if isinstance(content, bytes) else content
+    if known:
+        entries = db.execute("SELECT path FROM entries WHERE log = ?", (path,)).fetchall()
+        for gone in (path, *(entry for (entry,) in entries)):
+            _forget(db, gone, ["files", "entries"])
+    if content is None or data is None:
+        return known is not None
+    outcome: ParsedRecord | AdrlError | str
+    if isinstance(content, AdrlError):
+        outcome = content
+    elif is_log and (_store_entries(db, workspace, path, data) or path.startswith("../")):
+        outcome = ""
+    else:
+        outcome = parse_file(workspace, data, path)
+    _store(db, workspace.folder_of(path), path, (stamp, _digest(data)), outcome)
+    return True
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=16).hexdigest()
+
+
+def _store(
+    db: sqlite3.Connection,
+    folder: Folder,
+    path: str,
+    version: tuple[int | None, str],
+    outcome: "ParsedRecord | AdrlError | str",
+) -> None:
+    """`version` is the stamp and the digest. An `outcome` in words says why it is no record."""
+    verdict: tuple[int | None, str | None, str | None] = (None, None, None)
     if isinstance(outcome, AdrlError):
         row = (path, outcome.code, outcome.message, outcome.hint)
         db.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", row)
-    elif outcome:
-        _insert(db, workspace.folder_of(path), path, outcome)
-    return True
+    elif isinstance(outcome, str):
+        verdict = (None, None, outcome or None)
+    else:
+        verdict = (outcome.shape, naming_of(folder.inner(path)), None)
+        _insert(db, folder, path, outcome)
+    values = (path, *version, folder.qualifier, *verdict)
+    db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+    db.execute("REPLACE INTO changes (path) VALUES (?)", (path,))
+
+
+def _store_entries(db: sqlite3.Connection, workspace: Workspace, log: str, data: bytes) -> bool:
+    """False if the file holds no log after all."""
+    from lifecycle.records.formats.read.log import split_log
+    from lifecycle.records.placement import read_entry
+    from lifecycle.text.encoding import decode
+
+    try:
+        entries = split_log(decode(data, log).text)
+    except AdrlError as error:
+        _store(db, workspace.folders[0], f"{log}#", (None, ""), error)
+        db.execute("INSERT INTO entries VALUES (?, ?, '', '')", (f"{log}#", log))
+        return True
+    uses: Counter[str] = Counter()
+    for title, text in entries:
+        anchor = anchor_of(title)
+        uses[anchor] += 1
+        path = f"{log}#{anchor}" + (f"~{uses[anchor]}" if uses[anchor] > 1 else "")
+        outcome = _guarded(partial(read_entry, workspace, text, log, path), path)
+        db.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", (path, log, title, import_key(path)))
+        _store(db, workspace.folders[0], path, (None, _digest(text.encode())), outcome)
+    return bool(entries)
+
+
+def _pass_over_strays(db: sqlite3.Connection, workspace: Workspace) -> None:
+    """A page that was passed over for its folder's sake comes back when the folder changes."""
+    reasons = {path: _DOUBLE for (path,) in db.execute(_DOUBLES)}
+    doubting = db.execute("SELECT DISTINCT folder FROM files WHERE shape < ?", (Shape.FULL,))
+    for (folder,) in doubting.fetchall():
+        sql = "SELECT path, shape, naming FROM files WHERE folder = ? AND shape + stamp IS NOT NULL"
+        reasons |= strays(db.execute(sql, (folder,)).fetchall())
+    passed = db.execute(
+        "SELECT path, log FROM files LEFT JOIN entries USING (path)"
+        " WHERE shape IS NOT NULL AND reason IS NOT NULL"
+    )
+    for path, log in {(log or path, log) for path, log in passed if path not in reasons}:
+        db.execute("UPDATE files SET digest = '' WHERE path = ?", (path,))
+        _update_file(db, workspace, path, workspace.file_path(path), is_log=bool(log))
+    for path, reason in reasons.items():
+        sql = "UPDATE files SET reason = ? WHERE path = ? AND reason IS NOT ?"
+        if db.execute(sql, (reason, path, reason)).rowcount:
+            _forget(db, path, [])
 
 
 def _read(file: Path) -> tuple[int, bytes | AdrlError | None]:
@@ -157,11 +225,18 @@ def _read(file: Path) -> tuple[int, bytes | AdrlError | None]:
         return UNSETTLED, AdrlError("unreadable_file", message, "Check its permissions.")
 
 
-def parse_file(workspace: Workspace, data: bytes, path: str) -> "ParsedRecord | AdrlError | None":
-    from lifecycle.records.placement import read_placed
+def parse_file(workspace: Workspace, data: bytes, path: str) -> "ParsedRecord | AdrlError | str":
+    """The record, what is wrong with the file, or the reason why it is no record."""
+    from lifecycle.records.placement import read_placed_page
 
+    return _guarded(partial(read_placed_page, workspace, data, path), path)
+
+
+def _guarded(
+    parse: "Callable[[], ParsedRecord | str]", path: str
+) -> "ParsedRecord | AdrlError | str":
     try:
-        return read_placed(workspace, data, path)
+        return parse()
     except AdrlError as error:
         return error
     except Exception as error:  # A fault in the reader must cost one file, not the folder.
@@ -172,18 +247,21 @@ def parse_file(workspace: Workspace, data: bytes, path: str) -> "ParsedRecord | 
 def _forget(db: sqlite3.Connection, path: str, also: Iterable[str]) -> None:
     for table in ("problems", "records", "contents", "refs", "keys", "statuses", *also):
         db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+    db.execute("REPLACE INTO changes (path) VALUES (?)", (path,))
 
 
 def _insert(db: sqlite3.Connection, folder: Folder, path: str, parsed: "ParsedRecord") -> None:
     record = parsed.record
     fields = record.model_dump(mode="json")
     by_epic = bool(record.source_epic_id) or any(entry.epic for entry in record.history)
-    plain_id = folder.qualifier + folder.inner(path)
+    plain_id = folder.qualifier + folder.inner(path).rpartition("../")[2]
     db.execute(
-        "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT INTO records VALUES (?{', ?' * 16})",
         (
             *(path, plain_id, record.number, record.title, fields["status"], fields["date"]),
             *(record.source_epic_id, by_epic, *names_of(path), folder.qualifier, plain_id),
+            *(parsed.own_id, fields["status"], bool(record.history)),
+            *(parsed.other_number or (None, None)),
         ),
     )
     db.execute(
@@ -191,11 +269,8 @@ def _insert(db: sqlite3.Connection, folder: Folder, path: str, parsed: "ParsedRe
         (path, json.dumps(fields, ensure_ascii=False), parsed.text),
     )
     db.executemany(
-        "INSERT INTO refs VALUES (?, ?, ?, ?, ?, ?)",
-        [
-            (path, ref.kind.value, ref.path, ref.number, ref.line, ref.folder)
-            for ref in parsed.references
-        ],
+        "INSERT INTO refs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(path, *reference) for reference in parsed.references],
     )
     db.executemany(
         "INSERT INTO statuses VALUES (?, ?, ?)",
@@ -210,5 +285,7 @@ def names_of(path: str) -> tuple[str, str]:
     import unicodedata
 
     parts = unicodedata.normalize("NFC", path).casefold().split("/")
+    if ".md#" in parts[-1]:
+        return parts[-1], parts[-1].partition("#")[2]
     stem = parts[-1].rpartition(".")[0] or parts[-1]
     return parts[-1], parts[-2] if stem in ("index", "readme") and len(parts) > 1 else stem

@@ -8,9 +8,10 @@ from pathlib import Path
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.files import is_valid_text
 from lifecycle.project.folders import Folder
-from lifecycle.project.record_names import is_candidate
 from lifecycle.project.walk import walk
 from lifecycle.project.workspace import Workspace
+from lifecycle.records.logs import find_logs
+from lifecycle.records.selection import Selection
 
 
 def stamp_of(status: os.stat_result) -> int:
@@ -26,6 +27,8 @@ class Listing:
         self.stamps: dict[str, int] = {}
         #: What was passed over, and why.
         self.skipped: list[AdrlError] = []
+        self.logs: list[str] = []
+        self.selection = Selection(workspace)
         self._borrowed: dict[str, Path] = {}
 
     def take(self, candidates: Container[str]) -> None:
@@ -35,13 +38,17 @@ class Listing:
                 message = f"The shared folder {folder.path} does not exist."
                 self.skipped.append(AdrlError("unreadable_file", message))
             self._take(folder, candidates)
+        self.logs = find_logs(self._workspace)
+        for log in self.logs:
+            with suppress(OSError):
+                self.stamps[log] = stamp_of(self.file(log).lstat())
 
     def _take(self, folder: Folder, candidates: Container[str]) -> None:
         prefix = folder.prefix
         for inner, entry in walk(folder.path, self._skip_folder):
             path = prefix + inner
             self.paths.append(path)
-            if path not in candidates and not is_candidate(inner):
+            if path not in candidates and not self.selection.may_be_record(path, inner):
                 continue
             if not entry.is_file(follow_symlinks=False) or not (
                 path.isascii() or is_valid_text(path)
@@ -61,7 +68,12 @@ class Listing:
             self._borrowed[path] = file
 
     def file(self, path: str) -> Path:
-        return self._borrowed.get(path) or self._workspace.file_path(path)
+        return self._borrowed.get(path) or self._workspace.file_path(self.log_of(path) or path)
+
+    def log_of(self, path: str) -> str | None:
+        """The one-file log that has the entry at this path."""
+        log = path.rpartition("#")[0]
+        return log if log and log in (self.logs or find_logs(self._workspace)) else None
 
     def _skip_folder(self, error: OSError) -> None:
         message = f"Cannot list {error.filename}: {error.strerror}."

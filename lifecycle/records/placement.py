@@ -10,27 +10,44 @@ from collections.abc import Callable
 from lifecycle.core.adr.model import ADREntity, Link
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.folders import Folder, relative_path
+from lifecycle.project.record_names import number_of, own_id
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.formats.parsed import ParsedRecord, Reference
-from lifecycle.records.formats.read.record import read_record
+from lifecycle.records.formats.read.record import read_page
+from lifecycle.records.selection import Selection
 
 
 def read_placed(workspace: Workspace, data: bytes, file: str) -> ParsedRecord | None:
     """The record in `data`, with its paths and ids as the project has them."""
+    found = read_placed_page(workspace, data, file)
+    return None if isinstance(found, str) else found
+
+
+def read_placed_page(workspace: Workspace, data: bytes, file: str) -> ParsedRecord | str:
+    """As `read_placed`, but with the reason why a page is no record."""
     folder = workspace.folder_of(file)
     inner = folder.inner(file)
     try:
-        parsed = read_record(data, inner)
+        parsed = read_page(data, inner, is_record=Selection(workspace).includes(file))
     except AdrlError as error:
         if folder.prefix and error.message.startswith(inner):
             raise type(error)(error.code, folder.prefix + error.message, error.hint) from None
         raise
-    if parsed is None:
-        return None
+    if isinstance(parsed, str):
+        return parsed
     record = parsed.record
     if folder.prefix:
         record = _with_ids(record, lambda each: project_id(workspace, folder, each), file)
     references = [placed(workspace, folder, each) for each in parsed.references]
+    return parsed._replace(record=record, references=references)
+
+
+def read_entry(workspace: Workspace, text: str, log: str, file: str) -> ParsedRecord | str:
+    """An entry of a one-file log. Its links start from the log, and its number is its heading's."""
+    parsed = read_page(text.encode(), log, is_record=True)
+    assert not isinstance(parsed, str)
+    references = [placed(workspace, workspace.folders[0], each) for each in parsed.references]
+    record = parsed.record.model_copy(update={"path": file})
     return parsed._replace(record=record, references=references)
 
 
@@ -47,13 +64,23 @@ def placed(workspace: Workspace, folder: Folder, reference: Reference) -> Refere
     """A link that was read in `folder`, with its path relative to the home folder."""
     path = reference.path
     if path is None:
-        return reference._replace(folder=folder.qualifier)
+        qualified = re.match(r"[a-z][\w./-]*:[A-Z]\D{0,30}\d+", reference.text)
+        if not qualified:
+            return reference._replace(folder=folder.qualifier)
+        if named := workspace.folder_named(qualified[0]):
+            return reference._replace(folder=named[0].qualifier)
+        return reference._replace(path=qualified[0], number=None, folder=None)
+    if path.startswith("/"):
+        file = workspace.file_of(workspace.root / path.lstrip("/"))
+        holder = workspace.folder_of(file) if file else folder
+        return reference._replace(path=file or path, folder=holder.qualifier)
     if "://" in path:
         return reference._replace(folder=None)
     if named := workspace.folder_named(path):
         other, rest = named
-        if number := re.fullmatch(r"ADR-(\d{1,12})", rest):
-            return reference._replace(path=None, number=int(number[1]), folder=other.qualifier)
+        if re.fullmatch(r"ADR-\d{1,9}", rest) or own_id(rest) == rest:
+            number = number_of(rest)
+            return reference._replace(path=None, number=number, folder=other.qualifier, text=rest)
         return reference._replace(path=other.prefix + rest, folder=other.qualifier)
     if not path.startswith("../"):
         return reference._replace(path=folder.prefix + path, folder=folder.qualifier)

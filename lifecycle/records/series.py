@@ -8,7 +8,10 @@ from typing import Final, NamedTuple
 from lifecycle.project.record_names import DATE_IN_NAME, number_of, number_span, record_name
 
 _NOT_A_SERIES: Final = re.compile(r"(?<![a-z])(?:m?adrs?|decision|record)(?![a-z])|[\W_]")
-_ADDENDUM: Final = re.compile(r"[a-z](?![a-z])|\.\d+")
+_ADDENDUM: Final = re.compile(
+    r"[a-z](?![a-z])|\.\d+|[-_ .]+(?:[a-z]+[-_ ])*?"
+    r"(?:addend(?:um|a)|annex|appendix|amendment|supplement|errat(?:um|a))(?![a-z]).*"
+)
 _LANGUAGE: Final = re.compile(r"\.[a-z]{2}(?:[-_][a-z]{2,4})?$")
 
 
@@ -46,6 +49,13 @@ def split_name(path: str) -> NumberedName | None:
     )
 
 
+def is_annex(path: str) -> bool:
+    """An addendum or a translation, which has the number of the record that it belongs to."""
+    name = split_name(path)
+    slug = name.slug.casefold() if name else ""
+    return bool(_ADDENDUM.match(slug) or _LANGUAGE.search(slug))
+
+
 def series_of(paths: Iterable[str]) -> dict[str, Series]:
     """For each path that has a number."""
     places: dict[str, Series] = {}
@@ -53,7 +63,9 @@ def series_of(paths: Iterable[str]) -> dict[str, Series]:
     for path in paths:
         if name := split_name(path):
             prefix = _NOT_A_SERIES.sub("", DATE_IN_NAME.sub("", name.prefix).casefold())
-            places[path] = place = Series(name.folder, prefix)
+            # A counter after a date may start again each day.
+            day = name.prefix if DATE_IN_NAME.fullmatch(name.prefix.rstrip("-_. ")) else ""
+            places[path] = place = Series(name.folder + day, prefix)
             numbers[place].add(int(name.digits))
     uses = Counter((place.prefix, number) for place, own in numbers.items() for number in own)
     starts = Counter(place.prefix for place, own in numbers.items() if min(own) <= 1)
@@ -71,7 +83,7 @@ def series_of(paths: Iterable[str]) -> dict[str, Series]:
 
 
 def clashes(paths: Iterable[str]) -> list[list[str]]:
-    """The groups of records that share a number. Translations and `0005a` share it rightly."""
+    """The groups of records that share a number. Translations and addenda share it rightly."""
     groups: dict[tuple[Series, int, str], dict[str, str]] = defaultdict(dict)
     for path, series in series_of(sorted(paths)).items():
         if name := split_name(path):

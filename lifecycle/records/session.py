@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from lifecycle.core.adr.model import ADREntity, Link
-from lifecycle.core.adr.vocabulary import LinkKind, numbered_id
+from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.git.private_state import write_state
 from lifecycle.project.files import read_bytes
@@ -15,7 +15,9 @@ from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import EPIC_MARK, Catalog
 from lifecycle.records.destination import destination
 from lifecycle.records.folder_writer import FolderWriter, identify
-from lifecycle.records.formats.parsed import ParsedRecord, Reference
+from lifecycle.records.formats.parsed import ParsedRecord
+from lifecycle.records.formats.write.status_tags import retagged, usual_tags
+from lifecycle.records.logs import read_only
 from lifecycle.records.placement import read_placed
 from lifecycle.records.recovery import recover
 from lifecycle.records.transaction import Transaction, edited_meanwhile
@@ -79,6 +81,10 @@ class Session:
         return self._load(path) if path else None
 
     def put(self, record: ADREntity) -> None:
+        before = self.staged.get(record.id) or self._stored.get(record.id)
+        if before and before.status is not record.status and record.tags:
+            tags = retagged(record.tags, before.status, record.status)
+            record = record.model_copy(update={"tags": tags})
         self.staged[record.id] = record
 
     def place(self, record: ADREntity, today: dt.date) -> ADREntity:
@@ -86,14 +92,19 @@ class Session:
         date = record.date or today
         replaced = filter(None, map(self.find, record.targets(LinkKind.SUPERSEDES)))
         folder = destination(self.workspace, record.scope, [str(old.path) for old in replaced])
-        number, inner = self.writer_of(folder).new_name(record.title, date)
+        writer = self.writer_of(folder)
+        number, inner = writer.new_name(record.title, date)
         path = folder.prefix + inner
-        record_id = folder.qualifier + (inner if number is None else numbered_id(number))
-        place = {"path": path, "location": self.workspace.location(path)}
+        record_id = folder.qualifier + writer.new_id(number, inner)
+        tags = [
+            tag for tag in usual_tags(writer.style.samples, record.status) if tag not in record.tags
+        ]
+        place = {
+            "path": path,
+            "location": self.workspace.location(path),
+            "tags": record.tags + tags,
+        }
         return record.model_copy(update={"id": record_id, "number": number, "date": date, **place})
-
-    def identify(self, reference: Reference) -> str:
-        return identify(self.catalog, self.staged, reference)
 
     def flush(self) -> None:
         """Turn the staged records into staged files."""
@@ -116,12 +127,18 @@ class Session:
         self.catalog.note_written(written)
 
     def resolved(self, parsed: ParsedRecord, record_id: str) -> ADREntity:
-        links = [Link(kind=ref.kind, target=self.identify(ref)) for ref in parsed.references]
-        place = {"id": record_id, "location": self.workspace.location(str(parsed.record.path))}
+        path = str(parsed.record.path)
+        links = [
+            Link(kind=each.kind, target=identify(self.catalog, self.staged, path, each))
+            for each in parsed.references
+        ]
+        place = {"id": record_id, "location": self.workspace.location(path)}
         return parsed.record.model_copy(update=place).with_links(links)
 
     def _load(self, path: str) -> ADREntity:
         record_id = self.catalog.summary(path)["id"]
+        if record_id not in self._stored and self.catalog.is_log_entry(path):
+            self._stored[record_id] = entity_of(self.catalog.record(path))
         if record_id not in self._stored:
             file = self.catalog.file(path)
             is_shared = self.workspace.folder_of(path).is_shared
@@ -134,6 +151,8 @@ class Session:
 
     def _write(self, before: ADREntity | None, record: ADREntity) -> None:
         path = str(record.path)
+        if self.catalog.is_log_entry(path):
+            raise read_only(str(record.location))
         writer = self.writer_of(self.workspace.folder_of(path))
         file = self.catalog.file(path)
         old = self.files.read(file)

@@ -14,6 +14,7 @@ from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.project.files import read_bytes
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.folder_writer import refuse_if_shared
+from lifecycle.records.logs import read_only
 from lifecycle.records.placement import read_placed
 from lifecycle.records.transaction import edited_meanwhile
 from lifecycle.service.queries import RecordId
@@ -52,6 +53,8 @@ def rewrite(
     with Catalog(service.workspace) as catalog:
         path = catalog.resolve(adr_id)
         file = catalog.file(path)
+        if catalog.is_log_entry(path):
+            raise read_only(catalog.summary(path)["location"])
     refuse_if_shared(service.workspace.folder_of(path))
     original = read_bytes(file)
     copy = Path(tempfile.mkdtemp(prefix="adrl-")) / f"record{file.suffix}"

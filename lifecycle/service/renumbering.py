@@ -11,13 +11,14 @@ from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.project.folders import Folder
-from lifecycle.project.record_names import is_candidate, number_of
+from lifecycle.project.record_names import is_candidate, number_of, own_id, record_name
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.folder_writer import refuse_if_shared
 from lifecycle.records.formats.parsed import Target
 from lifecycle.records.formats.read.record import read_record
 from lifecycle.records.formats.write.update import renumber_record
+from lifecycle.records.ids import prefix_of
 from lifecycle.records.series import NumberedName, clashes, split_name
 from lifecycle.records.session import Session
 from lifecycle.service.retargeting import Retargeting
@@ -122,8 +123,10 @@ class _Move:
             reason = _reason(record.number, self._number)
             session.put(noted(record, call, "renumber", reason=reason))
             session.flush()
-        is_shared = session.catalog.with_number(self._number)
-        new_id = self._path if is_shared else numbered_id(self._number)
+        own = own_id(record_name(self._path))
+        taken = map(record_name, session.catalog.with_number(self._number))
+        is_shared = any(prefix_of(own_id(name)) == prefix_of(own) for name in taken)
+        new_id = self._path if is_shared else own or numbered_id(self._number)
         old = Target(record.id, record.number, record.title, old_path)
         links = Retargeting(session, old, Target(new_id, self._number, record.title, self._path))
         mended = links.mend(epics_too=is_home)

@@ -56,11 +56,12 @@ date: adr date, revdate, date s
 created: created, created on, created at, date created, creation date, creation, written, published
 created: date proposed, proposed on, proposed date, date accepted, accepted on, accepted date
 created: date approved, approved on, approval date, start date, effective date, date published
+created: date started, started, started on, date opened, date raised, date written
 updated: updated, last updated, updated on, updated at, last modified, modified, last update
 updated: date updated, lastmod, last revised, revised
 deciders: Deciders, decider, decision makers, decision maker, decided by, approvers, approved by
 deciders: decider s, decision maker s
-tags: Tags, tag, keywords, labels, categories
+tags: Tags, tag, keywords, labels, categories, topics
 scope: Scope, applies to, appliesto, paths, files, globs, affected paths, affected files
 title: Title, name, short title, decision title, adr title
 meta: metadata, meta, header, document control, document information, details, properties, info

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from lifecycle.core.adr.model import ADREntity
-from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, numbered_id
+from lifecycle.project.record_names import own_id, record_name
+from lifecycle.records.selection import Shape
 
 if TYPE_CHECKING:
     from lifecycle.records.formats.read.page import Page
@@ -24,6 +26,8 @@ class Reference(NamedTuple):
     #: The link's label, or the id as written with the words that follow it.
     text: str = ""
     in_front_matter: bool = False
+    #: On a line that limits it, as in "Supersedes ADR-3 for hosting only".
+    is_hedged: bool = False
 
 
 class StatedStatus(NamedTuple):
@@ -38,6 +42,11 @@ class ParsedRecord(NamedTuple):
     statuses: list[StatedStatus]
     #: The decoded file without adrl's bookkeeping, for search.
     text: str
+    shape: Shape
+    #: With the team's own prefix, as in `ARCH-001`; else empty.
+    own_id: str
+    #: A number that the page gives itself and its file's name does not, with the line.
+    other_number: tuple[int, int] | None
 
 
 class Target(NamedTuple):
@@ -48,6 +57,12 @@ class Target(NamedTuple):
     title: str
     #: None where no such record exists.
     path: str | None
+
+    @property
+    def label(self) -> str:
+        """What a link calls a numbered record: its id, unless others share that."""
+        name = self.id if self.id != self.path else record_name(self.id)
+        return own_id(name) or numbered_id(self.number or 0)
 
 
 class Directory(Protocol):

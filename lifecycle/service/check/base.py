@@ -141,9 +141,9 @@ class Base:
                 parsed = parse_file(self._workspace, output[begin:end], path)
                 if isinstance(parsed, AdrlError):
                     yield path, parsed
-                elif parsed:
+                elif not isinstance(parsed, str):
                     fields = parsed.record.model_dump(mode="json")
-                    yield path, entry_of(fields, parsed.text, parsed.statuses, parsed.references)
+                    yield path, entry_of(fields, parsed.statuses, parsed.references, parsed.own_id)
             self._workspace.progress(f"Reading {self.ref}", start + len(batch), len(paths))
 
 

@@ -36,6 +36,20 @@ def duplicate_numbers(folder: Snapshot) -> Iterator[Finding]:
             )
 
 
+def mismatched_numbers(folder: Snapshot) -> Iterator[Finding]:
+    for entry in folder.entries.values():
+        if entry.other_number:
+            number, line = entry.other_number
+            yield Finding(
+                entry.path,
+                line,
+                "number_mismatch",
+                "warning",
+                f"The file name says {entry.number}, but the record says {number}.",
+                f"adrl goes by the file name. Correct this line, or rename the file to {number}.",
+            )
+
+
 def conflicting_statuses(folder: Snapshot) -> Iterator[Finding]:
     for entry in folder.entries.values():
         if entry.has_conflicting_statuses:

@@ -48,6 +48,7 @@ def check(workspace: Workspace, *, base: str | None = None) -> list[Finding]:
             edited = [each for each in edited if each.file not in told]
         findings += [
             *edited,
+            *records.mismatched_numbers(folder),
             *records.stale_proposals(folder, dt.date.today(), days),
             *Links(catalog, folder).findings(),
             *empty_scopes(catalog, folder),

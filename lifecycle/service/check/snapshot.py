@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, Final, NamedTuple
-from urllib.parse import unquote
+from typing import Any, NamedTuple
 
-from lifecycle.core.adr.vocabulary import INVERSE, ADRStatus, LinkKind, numbered_id
+from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
 from lifecycle.core.errors import AdrlError
-from lifecycle.project.record_names import number_of, record_name
+from lifecycle.project.record_names import number_of, own_id
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.formats.parsed import Reference, StatedStatus
-from lifecycle.records.formats.read.links import LINK, blank
-from lifecycle.records.formats.read.vocabulary import PARTLY, fold
-from lifecycle.records.series import clashes, series_of
-
-_URL: Final = re.compile(r"https?://[^\s<>()\[\]\"'#?]+")
-_HEDGES: Final = frozenset({"only", "except", "part", "parts", "section", "sections"})
+from lifecycle.records.ids import Named
+from lifecycle.records.links import LinkResolver
+from lifecycle.records.series import clashes
+from lifecycle.records.views import Fields
 
 
 class Step(NamedTuple):
@@ -46,11 +42,13 @@ class Entry(NamedTuple):
     epic: str | None
     #: A checksum of the context and the decision, to know the record by under another name.
     gist: int
-    #: The lines on which it says that it supersedes only a part of another.
-    hedged: tuple[int, ...]
+    #: With the team's own prefix, as in `ARCH-001`; else empty.
+    own_id: str
     decision: str
     #: How often its history says that `adrl edit` changed the decision.
     decision_edits: int
+    #: A number that the page gives itself and its file's name does not, with the line.
+    other_number: tuple[int, int] | None = None
 
     @property
     def status_line(self) -> int:
@@ -62,7 +60,7 @@ class Entry(NamedTuple):
 
 
 def entry_of(
-    fields: Mapping[str, Any], text: str, stated: list[StatedStatus], references: list[Reference]
+    fields: Mapping[str, Any], stated: list[StatedStatus], references: list[Reference], own_id: str
 ) -> Entry:
     """`fields` is the JSON of an `ADREntity`."""
     history = [
@@ -81,37 +79,15 @@ def entry_of(
         ADRStatus(fields["status"]),
         fields["date"] or (fields["created_at"] or "")[:10] or None,
         stated,
-        _with_urls(references, text),
+        references,
         history,
         fields["scope"],
         fields["source_epic_id"],
         zlib.crc32((fields["context"] + fields["decision"]).encode(errors="replace")),
-        _hedged_lines(references, text),
+        own_id,
         fields["decision"],
         sum(e["event"] == "edit" and "decision" in e["reason"] for e in fields["history"]),
     )
-
-
-def _hedged_lines(references: list[Reference], text: str) -> tuple[int, ...]:
-    def is_hedged(number: int) -> bool:
-        words = fold(blank(LINK, "".join(text.split("\n", number)[number - 1 : number]))).split()
-        return any(word in _HEDGES or PARTLY.meaning(word) for word in words)
-
-    claims = {each.line for each in references if each.kind is LinkKind.SUPERSEDES}
-    return tuple(filter(is_hedged, claims))
-
-
-def _with_urls(references: list[Reference], text: str) -> list[Reference]:
-    """Keep the URL that a number came from, since it may be another project's record."""
-    if "://" not in text or all(each.path for each in references):
-        return references
-    lines = text.split("\n")
-
-    def url_of(reference: Reference) -> str | None:
-        urls = map(unquote, _URL.findall("".join(lines[reference.line - 1 : reference.line])))
-        return next((url for url in urls if number_of(url) == reference.number), None)
-
-    return [each if each.path else each._replace(path=url_of(each)) for each in references]
 
 
 class Snapshot:
@@ -129,11 +105,9 @@ class Snapshot:
         self.problems = problems
         #: Records or not.
         self.files = {*files, *self.entries}
-        self.series = {
-            path: series
-            for paths in self._by_folder(self.entries)
-            for path, series in series_of(paths).items()
-        }
+        references = {path: entry.references for path, entry in self.entries.items()}
+        named = map(self._named, self.entries.values())
+        self._resolver = LinkResolver(named, references, self.files - self.entries.keys())
         #: By the folder's qualifier and the number.
         self.by_number: dict[tuple[str, int], list[Entry]] = defaultdict(list)
         for entry in self.entries.values():
@@ -143,21 +117,30 @@ class Snapshot:
 
     @classmethod
     def of(cls, catalog: Catalog) -> Snapshot:
-        stated, references = defaultdict(list), defaultdict(list)
+        stated, references = defaultdict(list), catalog.references()
         for path, status, line in catalog.stated_statuses():
             stated[path].append(StatedStatus(ADRStatus(status), line))
-        for path, kind, to_path, to_number, line, folder in catalog.references():
-            references[path].append(Reference(LinkKind(kind), to_path, to_number, line, folder))
-        entries = catalog.map_contents(
-            lambda each, text: entry_of(each, text, stated[each["path"]], references[each["path"]])
-        )
+        owns = {row[0]: row for row in catalog.own_statements()}
+
+        def entry(fields: Fields, text: str) -> Entry:
+            path = fields["path"]
+            _, status, own, number, line = owns[path]
+            # The catalog's status may be one that another record gives it.
+            found = entry_of({**fields, "status": status}, stated[path], references[path], own)
+            return found._replace(other_number=(number or 0, line) if line else None)
+
+        entries = catalog.map_contents(entry)
         return cls(catalog.workspace, entries, catalog.problems(), catalog.all_paths)
 
     def id_of(self, entry: Entry) -> str:
+        return self._resolver.ids[entry.path]
+
+    def _named(self, entry: Entry) -> Named:
         folder = self.folder_of(entry.path)
-        if entry.number is not None and len(self.by_number[folder.qualifier, entry.number]) == 1:
-            return folder.qualifier + numbered_id(entry.number)
-        return folder.qualifier + folder.inner(entry.path)
+        plain_id = folder.qualifier + folder.inner(entry.path).rpartition("../")[2]
+        return Named(
+            entry.path, folder.qualifier, plain_id, entry.number, entry.own_id, entry.title
+        )
 
     def clashes(self, paths: Iterable[str]) -> list[list[str]]:
         """The groups of records that share a number within a folder."""
@@ -175,25 +158,7 @@ class Snapshot:
 
     def targets(self, source: Entry, reference: Reference) -> list[Entry]:
         """The records that a link may mean: one, unless it dangles or is ambiguous."""
-        if reference.path in self.entries:
-            return [self.entries[reference.path]]
-        folder = (
-            self.folder_of(source.path).qualifier if reference.folder is None else reference.folder
-        )
-        found = (
-            [] if reference.number is None else self.by_number.get((folder, reference.number), [])
-        )
-        if reference.path and "://" in reference.path:
-            name = record_name(reference.path)
-            return [each for each in found if record_name(each.path) == name]
-        if self._names_another_file(reference):
-            return []
-        if len(found) > 1:
-            found = [each for each in found if each is not source]
-            series = self.series.get(source.path)
-            found = [each for each in found if self.series[each.path] == series] or found
-            found = [each for each in found if _answers(each, source, reference.kind)] or found
-        return found
+        return [self.entries[path] for path in self._resolver.targets(source.path, reference)]
 
     def is_dangling(self, source: Entry, reference: Reference) -> bool:
         """Links to other folders, other documents and unreadable records cannot be judged."""
@@ -208,16 +173,9 @@ class Snapshot:
     def _names_another_file(self, reference: Reference) -> bool:
         path = reference.path or ""
         is_outside = path.startswith("../") and not self.folder_of(path).prefix
-        return path in self.files or is_outside or "://" in path
+        return is_outside or self._resolver.leads_elsewhere(reference)
 
 
 def name_in(reference: Reference) -> str:
-    return reference.path or (reference.folder or "") + numbered_id(reference.number or 0)
-
-
-def _answers(other: Entry, source: Entry, kind: LinkKind) -> bool:
-    return any(
-        each.kind is INVERSE[kind]
-        and (each.path == source.path if each.path else each.number == source.number)
-        for each in other.references
-    )
+    name = own_id(reference.text) or numbered_id(reference.number or 0)
+    return reference.path or (reference.folder or "") + name

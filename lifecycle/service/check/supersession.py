@@ -185,7 +185,8 @@ def _can_retire(old: Entry, new: Entry) -> bool:
 
 def _binds(new: Entry, line: int, old: Entry) -> bool:
     """Superseding a part, as in "Supersedes ADR-3 (hosting only)", leaves the rest in force."""
-    is_partial = line in new.hedged and old.status is not ADRStatus.SUPERSEDED
+    is_hedged = any(each.line == line and each.is_hedged for each in new.references)
+    is_partial = is_hedged and old.status is not ADRStatus.SUPERSEDED
     return not (is_partial or _only_intends(new))
 
 

@@ -63,6 +63,7 @@ _PART_AFTER: Final = (
     rf"(?i)[\s*_,(—–-]*(?:['’]s\b|§|sections? \d|(?:only|partially|partly|in part)\b"
     rf"|(?:for |in )?the [\w -]{{0,40}}\b{_PART}\b|[\w -]{{1,40}} only\))"
 )
+_RECORD_ROUTE: Final = r"(?i)(?<![a-z])(?:[ml]?adrs?|decisions?|records?|architecture)(?![a-z])"
 _LONGEST_LINE: Final = 5000
 _JOINERS: Final = frozenset({"", "and", "und", "et", "y", "e", "en", "och", "og", "i", "и", "adrs"})
 _IN_PART: Final = {
@@ -198,13 +199,16 @@ def _is_other_document(target: str) -> bool:
     return parents[:1] == [".."] and not is_record
 
 
-def _route(address: str, label: str) -> tuple[str, int | None]:
+def _route(address: str, label: str) -> tuple[str | None, int | None]:
     """An address from the root of the site or repository, such as `/adr/7`."""
     route = re.split(r"""\s+["']|\?""", address, maxsplit=1)[0].rstrip("/").removesuffix(".html")
-    number = number_of(route)
-    if number is None and (named := _NAMED_NUMBER.search(label)):
+    number, named = number_of(route), _NAMED_NUMBER.search(label)
+    if number is None and named:
         number = int(named[1])
-    return route, number
+    # `/issues/7` and `/blog/7` are no records.
+    is_ours = named or re.search(_RECORD_ROUTE, route) or route.count("/") == 1
+    is_file = route.lower().endswith(RECORD_SUFFIXES)
+    return (route, number) if is_ours else (route if is_file else None, None)
 
 
 def _record_url(address: str) -> str | None:

@@ -16,7 +16,7 @@ from lifecycle.project.record_names import (
 )
 from lifecycle.records.formats.read.document import markup_of
 from lifecycle.records.formats.read.page import Page
-from lifecycle.records.formats.read.record import is_record
+from lifecycle.records.formats.read.shape import why_no_record
 from lifecycle.records.formats.write.file_names import Naming, naming_of
 from lifecycle.text.encoding import decode
 
@@ -51,7 +51,7 @@ def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseSty
     samples: list[tuple[Page, str]] = []
     others = set()
     for page, newline in pages:
-        if page.document.trailers or is_record(page):
+        if page.document.trailers or not why_no_record(page):
             samples.append((page, newline))
         else:
             others.add(page.document.path)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Final
 from urllib.parse import quote
 
-from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, numbered_id
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.markups.rst import Rst
 from lifecycle.records.formats.parsed import Target
 from lifecycle.records.formats.read.document import Field, Span
@@ -52,7 +52,7 @@ def link_text(draft: Draft, target: Target) -> str:
     label = title or "record"
     if target.number is not None:
         as_adr_tools = re.fullmatch(r"\d+\. ", draft.page.titles[0].prefix)
-        label = f"{target.number}. {label}" if as_adr_tools else numbered_id(target.number)
+        label = f"{target.number}. {label}" if as_adr_tools else target.label
     address = _address(draft, target.path)
     is_sphinx = isinstance(document.markup, Rst) and any(
         any(map(_SPHINX.search, page.document.lines)) for page in (draft.page, *draft.neighbours())
@@ -130,7 +130,7 @@ def _into_field(page: Page, field: Field, link: str, target: Target) -> Iterator
     document = page.document
     filled = [span for span in field.spans if not is_placeholder(document.text(span))]
     if field.form == "front":
-        is_numbered = target.number is not None and target.id == numbered_id(target.number)
+        is_numbered = target.number is not None and target.id == target.label
         name = target.id if is_numbered else _relative_path(target.path or target.id, document.path)
         names = [value for value in field.values or () if not is_placeholder(value)]
         is_list = bool(names) or document.text(field.spans[0]).startswith("[")
@@ -153,7 +153,7 @@ def _after_status(draft: Draft, statement: Statement, link: str, target: Target)
     if field.form == "badge" or _is_attribute(page, field) or _RAW.match(document.lines[span.line]):
         return
     if field.form == "front" and target.path and target.number is not None:
-        link = document.markup.link(numbered_id(target.number), _address(draft, target.path))
+        link = document.markup.link(target.label, _address(draft, target.path))
     named = [
         each.span
         for each in page.mentions

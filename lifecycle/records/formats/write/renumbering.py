@@ -5,7 +5,6 @@ from collections.abc import Collection
 from typing import Final
 from urllib.parse import quote, unquote
 
-from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.project.record_names import number_of, record_name
 from lifecycle.records.formats.parsed import Target
 from lifecycle.records.formats.read.document import Document, Span
@@ -75,12 +74,14 @@ def retarget_links(
     trailer = read_trailer(document)
     stated = {mention.span[:2] for mention in page.mentions}
     links_in_trailer = {line for name, _, line in trailer.facts if name in LINK_ROLES}
-    has_own_number = old.number is not None and old.id == numbered_id(old.number)
+    has_own_number = old.number is not None and old.id == old.label
     for index, line in enumerate(document.lines):
         is_raw = index < document.body_start or index in links_in_trailer
         if document.title and index == document.title.line:
             continue
-        for pointer in reversed(pointers(line if is_raw else document.prose[index], path, {})):
+        for pointer in reversed(
+            pointers(line if is_raw else document.prose[index], path, {}, page.own_id)
+        ):
             is_named = not pointer.is_bare_number or (index, pointer.start) in stated
             by_number = (
                 has_own_number

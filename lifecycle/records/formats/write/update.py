@@ -7,6 +7,7 @@ from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.records.formats.parsed import Directory, Reference
 from lifecycle.records.formats.read.links import Mention, pointers
 from lifecycle.records.formats.read.page import NAME_LISTS, Page
+from lifecycle.records.formats.read.record import reference_of
 from lifecycle.records.formats.read.record_fields import keep_the_rest
 from lifecycle.records.formats.read.trailer import TrailerWriter, Wording, read_trailer
 from lifecycle.records.formats.write import links, undo
@@ -163,14 +164,17 @@ class _Linker:
 
     def _as_text(self, kind: LinkKind, record_id: str) -> str:
         text = links.link_text(self._draft, self._directory.target(record_id))
-        found = pointers(text, self._draft.document.path, {})
-        ids = [self._directory.identify(Reference(kind, *each[2:4], 0)) for each in found]
+        found = pointers(text, self._draft.document.path, {}, self._draft.page.own_id)
+        ids = [
+            self._directory.identify(Reference(kind, *each[2:4], 0, text=each.text or text))
+            for each in found
+        ]
         if ids == [record_id] and text == self._draft.one_line(text):
             return text
         return TrailerWriter(self._draft.document, self._draft.can_hold).value(record_id, True)
 
     def _identify(self, mention: Mention) -> str:
-        return self._directory.identify(Reference(*mention[:3], mention.span.line + 1))
+        return self._directory.identify(reference_of(self._draft.document, mention))
 
     def _ids(self, page: Page, kind: LinkKind) -> list[str]:
         return list(

@@ -1,0 +1,159 @@
+"""A one-file log such as DECISIONS.md, cut into the Markdown that each entry would be alone."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from lifecycle.records.formats.read.dates import find_dates
+from lifecycle.records.formats.read.document import Document
+from lifecycle.records.formats.read.page import Page
+from lifecycle.records.formats.read.titles import is_placeholder_title
+from lifecycle.records.formats.read.vocabulary import CONTENT_ROLES, fold, label_role
+from lifecycle.text.lines import shorten
+from lifecycle.text.markdown import Heading
+from lifecycle.text.passages import plain
+
+_LABEL: Final = re.compile(r"[\s>*_+-]*([^\W\d_][\w ]{1,30}?)[*_]*:")
+_ID: Final = re.compile(r"[\[*]*(?:[A-Za-z]{1,8}[-_ ]?#?)?0*(\d{1,5})[\]*]*(?:[.:)]|\s[-–—|])\s+")
+_ABOUT_THE_LOG: Final = re.compile(
+    r"(?:how to|about|why this|what is this|format|conventions|purpose|index|usage"
+    r"|open questions)\b(?: (?:this|the|use|add|write|read)\b.*)?|.*\btemplate"
+)
+_LINK_TO_A_PAGE: Final = re.compile(r"\]\([^():]*\d[^():]*\.(?:md|rst|adoc)\)")
+_MARKS: Final = (*CONTENT_ROLES, "status")
+_TITLE_CHARS: Final = 100
+
+
+class LogEntry(NamedTuple):
+    title: str
+    text: str
+
+
+def split_log(text: str) -> list[LogEntry]:
+    """Its entries are headings, else the rows of a table, else dated list items."""
+    document = Document(text.split("\n"), "log.md")
+    top = [each for each in document.sections if not each.within]
+    if {"context", "decision"} <= {label_role(each.heading.text) for each in top}:
+        return []  # One record.
+    found = _by_headings(document, marked=True) or list(_rows(document)) or list(_items(document))
+    return found or _by_headings(document, marked=False)
+
+
+def _by_headings(document: Document, *, marked: bool) -> list[LogEntry]:
+    """At the level where most have a decision or a status below them, if `marked`."""
+    headings = document.outline.headings
+    names = [at for at, heading in enumerate(headings) if not label_role(heading.text)]
+    stops = [*(headings[at].start for at in names[1:]), len(document.lines)]
+    levels: Counter[int] = Counter()
+    for at, stop in zip(names, stops, strict=False):
+        own = range(headings[at].end, stop)
+        has_text = any(document.prose[line].strip() for line in own) and headings[at].level > 1
+        is_entry = _is_marked(document, own) if marked else has_text
+        levels[headings[at].level] += is_entry and not _is_aside(headings[at].text)
+    if not +levels:
+        return []
+    level = levels.most_common(1)[0][0] if marked else min(+levels)
+    entries, day = [], ""
+    outer = [heading for heading in headings if heading.level <= level]
+    parts = [each for each in outer if each.level < level or label_role(each.text) not in _MARKS]
+    ends = [*(each.start for each in parts[1:]), len(document.lines)]
+    for heading, end in zip(parts, ends, strict=False):
+        lines = document.filled(heading.end, end)
+        if heading.level < level:
+            day = _dated(heading.text)[0]
+        elif lines and not (label_role(heading.text) or _is_aside(heading.text)):
+            body = "\n".join(_promoted(document, lines, heading)).removesuffix("---").rstrip()
+            # A line or two with a link to the record is an index's entry.
+            if not _LINK_TO_A_PAGE.search(heading.text + body * (body.count("\n") < 3)):
+                entries.append(_entry(heading.text, day, body))
+    return entries
+
+
+def _is_marked(document: Document, lines: range) -> bool:
+    for line in (document.prose[at] for at in lines):
+        label = _LABEL.match(line)
+        if label_role(label[1] if label else line.lstrip("# ")) in _MARKS:
+            return True
+    return False
+
+
+def _is_aside(heading: str) -> bool:
+    bare = _ID.sub("", heading[:200], count=1)
+    is_sample = re.search(r"YYYY|\b(?:NNN+|XXX+)\b", heading) or is_placeholder_title(bare)
+    return bool(is_sample or _ABOUT_THE_LOG.fullmatch(fold(bare)))
+
+
+def _promoted(document: Document, lines: range, title: Heading) -> Iterator[str]:
+    """The lines, with their headings one level below a title."""
+    inner = {each.line: each for each in document.outline.headings if each.line in lines}
+    for at in lines:
+        if (heading := inner.get(at)) and heading.end == at + 1:
+            yield f"{'#' * max(2, heading.level - title.level + 1)} {heading.text}"
+        else:
+            yield document.lines[at]
+
+
+def _rows(document: Document) -> Iterator[LogEntry]:
+    labels: list[str] = []
+    for line in document.prose:
+        cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
+        if not line.lstrip().startswith("|"):
+            labels = []
+        elif not labels:
+            labels = [cell.strip("*_") for cell in cells]
+        elif any(map(str.isalnum, line)) and not _LINK_TO_A_PAGE.search(line):
+            row = [(label, cell) for label, cell in zip(labels, cells, strict=False) if cell]
+            roles = {label_role(label): cell for label, cell in row}
+            if "decision" in roles:
+                key = f"{cells[0]}: " if _ID.fullmatch(f"{cells[0]}: ") else ""
+                body = "\n".join(f"- **{label}:** {cell}" for label, cell in row[bool(key) :])
+                yield _entry(key + _as_title(roles.get("title") or roles["decision"]), "", body)
+
+
+def _items(document: Document) -> Iterator[LogEntry]:
+    """List items that open with a date, or stand under a heading that is one."""
+    headings = {heading.line: heading.text for heading in document.outline.headings}
+    starts = [at for at, line in enumerate(document.prose) if line[:2] in ("- ", "* ")]
+    edges = sorted({*starts, *headings})
+    under = ""
+    for at, stop in zip(edges, [*edges[1:], len(document.lines)], strict=False):
+        if at in headings:
+            day, rest = _dated(headings[at])
+            under = "" if rest else day
+            continue
+        day, first = _dated(document.lines[at][2:])
+        if (day or under) and first:
+            more = [line.removeprefix("  ") for line in document.lines[at + 1 : stop]]
+            yield _entry(_as_title(first), day or under, "\n".join([first, *more]).strip())
+
+
+def _entry(heading: str, day: str, body: str) -> LogEntry:
+    own_day, title = _dated(heading)
+    if key := _ID.match(title):
+        title = f"ADR-{int(key[1]):04d}: {title[key.end() :]}" if _is_id(key[0]) else title
+    page = Page(["# Untitled", "", *body.split("\n")], "entry.md")
+    if not page.values["decision"] and not (page.fields and any(f.role for f in page.fields)):
+        body = body if page.content.has_list("decision") else f"## Decision\n\n{body}"
+    title = title or _as_title(page.values["decision"] or body.removeprefix("## Decision"))
+    dated = f"Date: {own_day or day}\n\n" if (own_day or day) and not page.values["date"] else ""
+    return LogEntry(_ID.sub("", title, count=1), f"# {title}\n\n{dated}{body}\n")
+
+
+def _is_id(prefix: str) -> bool:
+    """`D7:` and `Decision 7.` number an entry. In `Python 3:` the number is part of the title."""
+    word = re.sub(r"[\W\d_]", "", prefix)
+    return not word or word.lower() in ("adr", "decision", "d", "dr", "dec", "ad")
+
+
+def _dated(text: str) -> tuple[str, str]:
+    """The date that a text opens or ends with, and the rest of it."""
+    for date, start, end in find_dates(text[:300]):
+        before, after = text[:start].strip("*_[( "), text[end:].lstrip("*_]) ")
+        if date and not (before and after):
+            return date.isoformat(), (before.rstrip(" :–—|,-") or after.lstrip(" :–—|,-"))
+    return "", text
+
+
+def _as_title(text: str) -> str:
+    return shorten(re.split(r"\.(?:\s|$)", plain(text[:1000]))[0], _TITLE_CHARS) or "Untitled"

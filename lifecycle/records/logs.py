@@ -1,0 +1,50 @@
+"""Finding a project's one-file decision log. Its entries are read-only records."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import Final
+
+from lifecycle.core.errors import Refusal
+from lifecycle.project.folders import relative_path
+from lifecycle.project.workspace import Workspace
+
+_NAMES: Final = ("DECISIONS.md", "decisions.md", "DECISION_LOG.md", "decision-log.md", "ADR.md")
+_PLACES: Final = ("", "docs/", "doc/")
+_LONGEST_ANCHOR: Final = 80
+
+
+def find_logs(workspace: Workspace) -> list[str]:
+    """Relative to the home folder. Every read asks, so only a few names are tried."""
+    root, home = workspace.root, workspace.folder
+    configured = workspace.config.section("records")
+    if "log" in configured.values:
+        files = [workspace.path(name, reading=True) for name in configured.texts("log") if name]
+    else:
+        places = [f"{root}/{place}" for place in _PLACES if not workspace.is_one_folder]
+        names = (place + name for place in (*places, f"{home}/") for name in _NAMES)
+        found: dict[object, Path] = {}
+        for name in filter(os.path.isfile, names):
+            # By inode, since a file system may take two spellings for one name.
+            found.setdefault(os.lstat(name).st_ino or name, Path(name))
+        files = list(found.values())
+    return [relative_path(file, home) for file in files if not file.is_symlink()]
+
+
+def anchor_of(title: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", title.casefold()))[:_LONGEST_ANCHOR] or "entry"
+
+
+def import_key(entry: str) -> str:
+    """The key in the history of the record that was made from the entry at this path."""
+    name = entry.rpartition("/")[2].encode(errors="replace")
+    return f"import-{hashlib.blake2b(name, digest_size=8).hexdigest()}"
+
+
+def read_only(location: str) -> Refusal:
+    return Refusal(
+        "read_only_log",
+        f"This would change an entry of {location}, which adrl only reads.",
+        "Run `adrl import` to make each entry a record, or edit the log by hand.",
+    )

@@ -29,7 +29,10 @@ _COLOURS: Final = {"error": "red", "warning": "yellow", "fixed": "green"}
     help="Fail only on errors that REF lacks, and on hand edits since then that no event explains.",
 )
 @click.option(
-    "--passed-over", "names_pages", is_flag=True, help="Name each page that is not read as a record."
+    "--passed-over",
+    "names_pages",
+    is_flag=True,
+    help="Name each page that is not read as a record.",
 )
 def check_folder(app: App, fix: bool, base: str | None, names_pages: bool) -> int:
     """Find contradictions and broken links. Exits 1 on errors.

@@ -112,23 +112,28 @@ def new(app: App, title: str, status: str, opens_editor: bool, **content: Any) -
 @click.option(
     "--rename", is_flag=True, help="Name the file after the title. It must be uncommitted."
 )
+@click.option("--add", is_flag=True, help="Add to the lists that are given, and keep their items.")
 @content_options
-def edit(app: App, id: str, rename: bool, **content: Any) -> None:
+def edit(app: App, id: str, rename: bool, add: bool, **content: Any) -> None:
     """Change a record's content. With no flags, open it in $EDITOR.
 
-    A list flag replaces the whole list, and an empty value clears it.
+    A list flag replaces the whole list and says what went, unless you pass --add. An empty
+    value clears it.
 
     \b
     Examples:
       adrl edit 7 --rationale "We need ACID transactions" --tag storage orders
+      adrl edit 7 --add --scope "src/billing/**"
       adrl edit 7
     """
     if rename:
         from lifecycle.service.renaming import rename_adr
 
+        if add:
+            raise BadInput("bad_usage", "--add does not go with --rename.", "Make two edits.")
         outcome = rename_adr(app.service, id, given(content), **app.options)
     elif (changes := given(content)) or app.payload is not None:
-        outcome = app.service.edit_adr(id, changes, **app.options)
+        outcome = app.service.edit_adr(id, changes, add=add, **app.options)
     else:
         from lifecycle.service.editor import rewrite
 

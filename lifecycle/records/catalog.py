@@ -77,6 +77,9 @@ class Catalog(Cache):
         wanted = set(statuses)
         # Sorted here, which is quicker than in SQLite, from the order of paths that the table has.
         rows = self.query(f"{_SUMMARY} ORDER BY path")
+        if self._listing.logs:
+            order = {path: at for at, path in enumerate(self.log_entries(), 1)}
+            rows.sort(key=lambda row: order.get(row[5], 0))
         rows.sort(key=lambda row: float("inf") if row[1] is None else row[1])
         if len(folders := self.workspace.folders) > 1:
             rows.sort(key=lambda row: folders.index(self.workspace.folder_of(row[5])))

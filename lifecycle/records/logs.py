@@ -32,6 +32,15 @@ def find_logs(workspace: Workspace) -> list[str]:
     return [relative_path(file, home) for file in files if not file.is_symlink()]
 
 
+def workspace_of_log(file: str) -> Workspace:
+    """The project around a log that the caller named, whatever it is called."""
+    path = Path(file).absolute()
+    workspace = Workspace.around(path.parent)
+    settings = workspace.config.section("records").values
+    workspace.config.values["records"] = settings | {"log": relative_path(path, workspace.root)}
+    return workspace
+
+
 def anchor_of(title: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", title.casefold()))[:_LONGEST_ANCHOR] or "entry"
 

@@ -17,7 +17,8 @@ from lifecycle.records.formats.parsed import Target
 from lifecycle.records.formats.write.update import retarget_links
 from lifecycle.records.session import Session
 from lifecycle.service.check.snapshot import Entry, Snapshot
-from lifecycle.service.epic_mentions import epic_files, mend_epics
+from lifecycle.service.epic_mentions import mend_epics
+from lifecycle.service.epic_files import files_by_epic
 from lifecycle.text.encoding import decode
 
 
@@ -36,7 +37,7 @@ class Retargeting:
         ]
         self._old_name, self._new_name = record_name(self._path), record_name(str(new.path))
         self._mention = re.compile(rf"(?i:adr)[-_ #]{{0,2}}0*{old.number}(?!\d)")
-        self._of_epics = {file for each in epic_files(self._workspace).values() for file in each}
+        self._of_epics = {file for each in files_by_epic(self._workspace).values() for file in each}
         #: What may still point at the old number, and was left alone.
         self.warnings: list[str] = []
 

@@ -113,3 +113,7 @@ def test_an_added_alternative_shows_on_the_page_and_takes_nothing_away(body):
 def test_paths_in_front_matter_are_the_scope(front):
     found = read(f"---\n{front}\n---\n# 1. Mail\n").record
     assert found.scope == ["src/**/*.{ts,js}", "package.json"]
+
+
+def test_a_heading_may_explain_itself_in_brackets():
+    assert record("## Why (our need)\n\nA.\n\n## What (our decision)\n\nB.").decision == "B."

@@ -320,3 +320,16 @@ def test_the_day_of_creation_or_of_a_banner_dates_a_record(header):
 def test_an_index_of_one_record_is_not_a_record():
     table = "| ADR | Title | Status |\n|-|-|-|\n| [1](0001-a.md) | A | Accepted |\n"
     assert read(f"# Decisions\n\n{table}", "decisions.md") is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\x1b[1m# 1. Colour output\x1b[0m\n",
+        "# \x1b[1;31m1. Colour\x1b[m output\n",
+        "---\ntitle: Colour output\n---\n# Read this first\n\nGone.\n\n# Colour output\n",
+        "# Notice of withdrawal\n\nGone.\n\n# 1. Colour output\n",
+    ],
+)
+def test_neither_colour_codes_nor_a_notice_cost_the_title(text):
+    assert read(text).record.title == "Colour output"

@@ -345,3 +345,21 @@ def test_a_superseded_section_is_an_amendment():
 def test_hedge_after_the_successor_makes_the_supersession_partial(stated, status, kind):
     parsed = read(f"# Title\n\n## Status\n\n{stated}{BODY}", "0001-example.md")
     assert (parsed.record.status, [each.kind for each in parsed.references]) == (status, [kind])
+
+
+@pytest.mark.parametrize(
+    ("banner", "below", "status"),
+    [
+        ("", "Deprecated: the v1 endpoint", "accepted"),
+        ("", "Deprecated: the service was shut down", "deprecated"),
+        ("> Superseded by [ADR-5](0005-x.md)", "", "superseded"),
+        ("> **Superseded by:** ADR-5", "", "superseded"),
+        ("> **Note:** This ADR has been superseded by ADR-5.", "", "superseded"),
+        ("!!! warning\n    Superseded by ADR-5", "", "superseded"),
+        ("> Partly superseded by ADR-5", "", "accepted"),
+        ("> Deprecated: the v1 endpoint", "", "accepted"),
+    ],
+)
+def test_what_stands_around_accepted(banner, below, status):
+    text = f"# 1. X\n\n{banner}\n\n## Status\n\nAccepted\n\n{below}\n"
+    assert read(text).record.status == status

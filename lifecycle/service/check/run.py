@@ -14,6 +14,7 @@ from lifecycle.records.catalog import Catalog
 from lifecycle.service.check import history, records
 from lifecycle.service.check.base import Base
 from lifecycle.service.check.changes import Changes
+from lifecycle.service.check.epics import epic_findings
 from lifecycle.service.check.finding import OPTIONAL_WARNINGS, Finding
 from lifecycle.service.check.interruptions import interruptions
 from lifecycle.service.check.links import Links
@@ -56,6 +57,7 @@ def check(workspace: Workspace, *, base: str | None = None) -> list[Finding]:
             *_hook_errors(workspace),
             *_unused_folders(workspace),
             *interruptions(workspace),
+            *epic_findings(catalog, base),
             *artifact_findings(workspace),
             *unknown_settings(workspace),
         ]

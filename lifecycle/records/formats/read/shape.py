@@ -101,7 +101,11 @@ def _is_about_the_folder(page: Page) -> bool:
         return True
     document = page.document
     text = (line for line in document.prose if line.strip() and line[0] not in "#=")
-    links = [bool(re.match(_LISTED_PAGE, line)) for line in text] if is_folder_page(document.path) else []
+    links = (
+        [bool(re.match(_LISTED_PAGE, line)) for line in text]
+        if is_folder_page(document.path)
+        else []
+    )
     return 2 * sum(links) > len(links)
 
 

@@ -58,7 +58,8 @@ def table_fields(document: Document, index: int, end: int) -> list[Field]:
     texts = [document.text(cell) for cell in cells]
     roles = [label_role(text) for text in texts]
     is_row = document.prose[index].lstrip("> hsa").startswith("|")
-    if not (is_row or roles[0]):
+    # In "Supersedes: - | ADR-2" the bar is part of a value.
+    if not (is_row or (roles[0] and not re.search(r":[*_]*\s+\S", texts[0]))):
         return []
     labels_in_a_row = any(
         role and not STATUSES.meaning(text) and position % 2

@@ -69,6 +69,16 @@ class Boilerplate:
             return bool(next(find_dates(text), None))
         return is_fact(text) or bool(re.search(_PROMPT, text))
 
+    def numbered(self, label: str) -> tuple[str, int] | None:
+        """How a record fills in the template's field for its number, and that number."""
+        for page in self._samples if self._is_template else ():
+            for field in page.fields:
+                if page.number and field.spans and page.document.text(field.label) == label:
+                    text = page.document.text(field.spans[0])
+                    if re.fullmatch(rf"\D*0*{page.number}", text):
+                        return text, page.number
+        return None
+
     def none(self, field: Field) -> str:
         """What most records put in a field of this kind when it is empty, such as `-`."""
         values = [

@@ -134,7 +134,8 @@ class _Skeleton:
         if fold(label) in NUMBER_LABELS or is_number_label(
             label, self._model.titles[0]._replace(prefix=self._prefix)
         ):
-            numbered = with_number(text, self._old_number, record.number)
+            text, old = self._usual.numbered(label) or (text, self._old_number)
+            numbered = with_number(text, old, record.number)
             if numbered == text and (self._is_template or record.number is None):
                 numbered = with_own_number(text, record) or text
             return numbered if numbered != text and len(text) < 20 else None

@@ -17,6 +17,7 @@ from lifecycle.records.catalog import Catalog
 from lifecycle.records.folder_writer import refuse_if_shared
 from lifecycle.records.formats.parsed import Target
 from lifecycle.records.formats.read.record import read_record
+from lifecycle.records.formats.write.renumbering import with_number
 from lifecycle.records.formats.write.update import renumber_record
 from lifecycle.records.ids import prefix_of
 from lifecycle.records.series import NumberedName, clashes, split_name
@@ -123,7 +124,8 @@ class _Move:
             reason = _reason(record.number, self._number)
             session.put(noted(record, call, "renumber", reason=reason))
             session.flush()
-        own = own_id(record_name(self._path))
+        stated = with_number(own_id(record.id), record.number, self._number)
+        own = own_id(record_name(self._path)) or (stated if record.id != record.path else "")
         taken = map(record_name, session.catalog.with_number(self._number))
         is_shared = any(prefix_of(own_id(name)) == prefix_of(own) for name in taken)
         new_id = self._path if is_shared else own or numbered_id(self._number)

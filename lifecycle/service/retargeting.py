@@ -17,8 +17,8 @@ from lifecycle.records.formats.parsed import Target
 from lifecycle.records.formats.write.update import retarget_links
 from lifecycle.records.session import Session
 from lifecycle.service.check.snapshot import Entry, Snapshot
-from lifecycle.service.epic_mentions import mend_epics
 from lifecycle.service.epic_files import files_by_epic
+from lifecycle.service.epic_mentions import mend_epics
 from lifecycle.text.encoding import decode
 
 

@@ -178,7 +178,9 @@ def test_a_record_that_another_replaces_is_not_in_force(project, claim, is_retir
     assert project.json("search", "retry mail", "--status", "accepted", "--lexical")
     fill(project, {"0002-b.md": page("Queue", claim)})
     assert project.json("show", 1)["superseded_by"] == ["ADR-0002"] * is_retired
-    assert ("Retry mail" in project.run("context", "src/a.py").out.partition("Queue")[0]) != is_retired
+    assert (
+        "Retry mail" in project.run("context", "src/a.py").out.partition("Queue")[0]
+    ) != is_retired
     found = project.json("search", "retry mail", "--status", "superseded", "--lexical")
     assert bool(found) == is_retired
     (project.folder / "0002-b.md").unlink()
@@ -205,7 +207,9 @@ def test_a_new_record_has_none_of_the_templates_filler(project):
     (project.folder / "template.md").symlink_to("../../shared/template.md")
     text = (project.root / new(project, "--supersedes", 1)["location"]).read_text()
     link = "[ADR-0001](0001-a.md)"
-    assert text.startswith(head.format("XP 2: Keep all logs", 2, "", "proposed", link, "-").replace(": \n", ":\n"))
+    assert text.startswith(
+        head.format("XP 2: Keep all logs", 2, "", "proposed", link, "-").replace(": \n", ":\n")
+    )
     assert "## Rollback" in text
 
 

@@ -37,9 +37,10 @@ Orders live in PostgreSQL.
 @pytest.mark.parametrize(
     "text",
     [
-        "## 2024-03-01\n\n### Use NATS\n**Decision:** Use NATS.\n\n### Use S3\n**Decision:** Use S3.",
+        "## 2024-03-01\n\n### Use NATS\n**Decision:** Use NATS.\n### Use S3\nDecision: Use S3.",
         "## 2024-03-01: Use NATS\n\nUse NATS.\n\n---\n\n## Use S3 (2024-03-01)\n\nUse S3.",
-        "## D1. Use NATS\nDate: 2024-03-01\n\nUse NATS.\n\n## D2. Use S3\nDate: 2024-03-01\n\nUse S3.",
+        "## D1. Use NATS\nDate: 2024-03-01\n\nUse NATS.\n\n"
+        "## D2. Use S3\nDate: 2024-03-01\n\nUse S3.",
         "| Date | Decision |\n|--|--|\n| 2024-03-01 | Use NATS. |\n| 2024-03-01 | Use S3. |",
         "- 2024-03-01: Use NATS.\n- **2024-03-01** — Use S3.",
         "## 2024-03-01\n\n- Use NATS.\n- Use S3.",

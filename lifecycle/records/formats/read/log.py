@@ -132,10 +132,16 @@ def _entry(heading: str, day: str, body: str) -> LogEntry:
     own_day, title = _dated(heading)
     if key := _ID.match(title):
         title = f"ADR-{int(key[1]):04d}: {title[key.end() :]}" if _is_id(key[0]) else title
-    page = Page(["# Untitled", "", *body.split("\n")], "entry.md")
-    if not page.values["decision"] and not (page.fields and any(f.role for f in page.fields)):
-        body = body if page.content.has_list("decision") else f"## Decision\n\n{body}"
-    title = title or _as_title(page.values["decision"] or body.removeprefix("## Decision"))
+    lines = body.split("\n")
+    page = Page(["# Untitled", *lines], "entry.md")
+    if not (page.values["decision"] or page.content.has_list("decision")):
+        # What follows the labelled lines is the decision.
+        labelled = [field for field in page.fields if field.role and field.form == "line"]
+        at = max((field.spans[-1].line for field in labelled), default=0)
+        if "".join(lines[at:]).strip()[:1] not in "#":
+            head, rest = "\n".join(lines[:at]), "\n".join(lines[at:]).strip("\n")
+            body = f"{head}\n\n## Decision\n\n{rest}".lstrip("\n")
+    title = title or _as_title(page.values["decision"] or body.rpartition("## Decision")[2])
     dated = f"Date: {own_day or day}\n\n" if (own_day or day) and not page.values["date"] else ""
     return LogEntry(_ID.sub("", title, count=1), f"# {title}\n\n{dated}{body}\n")
 

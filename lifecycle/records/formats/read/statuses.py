@@ -33,6 +33,7 @@ from lifecycle.records.formats.read.vocabulary import (
 _BANNER_WORDS: Final = frozenset({*ADRStatus, "superceded", "approved", "draft", "obsolete"})
 # Below a status, these report on the work that follows from the decision.
 _NEXT_STEPS: Final = frozenset({"review", "pending", "open", "discussion"})
+_NOTE_LABELS: Final = frozenset({"note", "notice", "warning", "important", "caution", "update"})
 _STATUS_LABEL: Final = re.compile(r"[\W_]{0,8}status\W", re.IGNORECASE)
 # A verb or a word of cause, which makes the text after "Deprecated:" a reason.
 _REASON: Final = (
@@ -256,7 +257,8 @@ def _banner(document: Document, field: Field) -> Statement | None:
         return Statement(ADRStatus.SUPERSEDED, field, span) if named and span else None
     if field.role or not field.spans or field.label.line >= document.header_end:
         return None
-    span = field.spans[0]._replace(start=field.label.start)
+    is_note = fold(document.text(field.label)) in _NOTE_LABELS
+    span = field.spans[0] if is_note else field.spans[0]._replace(start=field.label.start)
     if document.prose[span.line].startswith("  ") and document.prose[span.line].lstrip()[0] in "-*":
         return None
     text = document.text(span)[:_LONGEST_STATEMENT]

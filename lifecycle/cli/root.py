@@ -16,6 +16,7 @@ SECTIONS: Final = {
         "link": "write",
         "capture": "capture",
         "detect": "detect",
+        "import": "log_import",
         "inbox": "inbox",
     },
     "Move": {

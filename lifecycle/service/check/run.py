@@ -18,6 +18,7 @@ from lifecycle.service.check.epics import epic_findings
 from lifecycle.service.check.finding import OPTIONAL_WARNINGS, Finding
 from lifecycle.service.check.interruptions import interruptions
 from lifecycle.service.check.links import Links
+from lifecycle.service.check.rules import bad_rules
 from lifecycle.service.check.scopes import empty_scopes
 from lifecycle.service.check.settings import unknown_settings
 from lifecycle.service.check.snapshot import Snapshot
@@ -57,6 +58,7 @@ def check(workspace: Workspace, *, base: str | None = None) -> list[Finding]:
             *_hook_errors(workspace),
             *_unused_folders(workspace),
             *interruptions(workspace),
+            *bad_rules(catalog),
             *epic_findings(catalog, base),
             *artifact_findings(workspace),
             *unknown_settings(workspace),

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Final
 
 from lifecycle.core.errors import AdrlError
+from lifecycle.git.private_state import read_state, write_state
 from lifecycle.git.run import run_git
 from lifecycle.project.config import user_cache_folder
-from lifecycle.project.files import write_atomically
 from lifecycle.project.repository import Repository
 from lifecycle.project.workspace import Workspace
 
 EMBEDDED: Final = "embedded"
 
+_KEY_FILE: Final = "graph-project"
 _GROUP: Final = "adrs"
 _GROUP_PREFIX: Final = re.compile(r"[A-Za-z0-9_-]{0,60}")
 _PROJECT_KEY: Final = re.compile(r"[\w./@-]{0,200}")
@@ -67,14 +68,12 @@ def project_key(workspace: Workspace) -> str:
 
 def _repository_key(workspace: Workspace, git: Repository) -> str:
     # Remembered, so that moving the repository or changing its remote orphans nothing.
-    memory = workspace.state_dir / "graph-project"
     with suppress(OSError, ValueError):
-        if key := memory.read_text("utf-8").strip():
+        if key := (read_state(workspace, _KEY_FILE) or b"").decode().strip():
             return key
     key = _origin_key(git) or _place_key(git.main_top)
     with suppress(OSError, AdrlError):
-        memory.parent.mkdir(exist_ok=True)
-        write_atomically(memory, key.encode(errors="replace"))
+        write_state(workspace, _KEY_FILE, key.encode(errors="replace"))
     return key
 
 

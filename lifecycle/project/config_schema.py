@@ -16,6 +16,7 @@ PROJECT: Final[Schema] = {
     "check": "ignore proposal_days",
     "claude": "answers briefing budget dead_ends edits enforce file plan prompts remarks write_up",
     "detector": "call_budget cues llm_extraction options stages token_budget topics unsure_margin",
+    "enforce": "deny_edits",
     "epics": """budget commit_rules definition_of_done folder handoff max_iterations max_spread
         min_passes min_score quality roles tree""",
     "graph": "group_prefix project",
@@ -23,7 +24,7 @@ PROJECT: Final[Schema] = {
     "permissions": """accept confirmed deprecate discard invalidated partially_confirmed reject
         supersede undo verdict""",
     "records": "exclude include log",
-    "site": "feature_url remote_images source_url task_url title",
+    "site": "code feature_url remote_images source_url task_url title",
     "state": f"context_files format max_age_hours path {_COUNTING}",
 }
 

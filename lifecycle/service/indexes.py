@@ -1,7 +1,9 @@
 """Bringing every index up to date at once, which searches otherwise do as they need to."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypedDict
 
+from lifecycle.rules.index import RuleIndex
 from lifecycle.scope.freshness import update_profiles
 from lifecycle.scope.path_index import PathIndex
 from lifecycle.search import semantic
@@ -9,12 +11,21 @@ from lifecycle.search.word_index import WordIndex
 from lifecycle.service.queries import Queries
 
 
+class Indexed(TypedDict):
+    """What `index --json` prints."""
+
+    records: int
+    semantic: bool
+    model: str | None
+    embedded: int
+
+
 def update_indexes(
     queries: Queries, *, by_meaning: bool | None = None, model: str = "", rebuild: bool = False
-) -> dict[str, Any]:
+) -> Indexed:
     """`by_meaning` turns embeddings on or off. None leaves them as they are."""
     workspace, catalog = queries.workspace, queries.catalog
-    for cache in (catalog, WordIndex(catalog), PathIndex(catalog)):
+    for cache in (catalog, WordIndex(catalog), PathIndex(catalog), RuleIndex(catalog)):
         with cache:
             if rebuild:
                 cache.discard()
@@ -25,5 +36,12 @@ def update_indexes(
     if by_meaning is False:
         semantic.turn_off(workspace)
     is_on = bool(by_meaning or model or semantic.is_on(workspace))
-    vectors = semantic.turn_on(catalog, model) if is_on else {"model": None, "embedded": 0}
-    return {"records": catalog.count(), "semantic": is_on, **vectors}
+    vectors: Mapping[str, Any] = (
+        semantic.turn_on(catalog, model) if is_on else {"model": None, "embedded": 0}
+    )
+    return Indexed(
+        records=catalog.count(),
+        semantic=is_on,
+        model=vectors["model"],
+        embedded=vectors["embedded"],
+    )

@@ -1,37 +1,38 @@
 """The use cases, for callers without an event loop. `ADRService` runs these in a thread."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Unpack
 
 from lifecycle.core.adr import editing as adr_editing
 from lifecycle.core.adr import machine as adr_machine
 from lifecycle.core.adr.case import Call, Event
-from lifecycle.core.adr.model import ADREntity, HistoryEntry, Link
-from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict, member
-from lifecycle.core.errors import BadInput
+from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.vocabulary import ADRTrigger, LinkKind, Verdict, member
 from lifecycle.core.validation import validated
 from lifecycle.project.workspace import PathLike, Workspace
-from lifecycle.records.session import Session, entity_of
+from lifecycle.records.session import Session
 from lifecycle.service import capture, detection, events, renaming
 from lifecycle.service import create as creating
-from lifecycle.service.graph_link import GraphLink
 from lifecycle.service.inbox import review
+from lifecycle.service.library_reads import LibraryReads
 from lifecycle.service.list_edits import replaced_items, with_old_items
-from lifecycle.service.queries import DEFAULT_BUDGET, Queries, RecordId, SearchOptions
+from lifecycle.service.queries import RecordId
 from lifecycle.service.warnings import advice_on
 from lifecycle.service.writing import Outcome, WriteOptions, derived_key, writing
 
 if TYPE_CHECKING:
     from detectors import DecisionDetector
+    from lifecycle.rules.written import Rule
     from lifecycle.service.check import Finding
     from lifecycle.service.code import Code
-    from lifecycle.service.context import Context
+    from lifecycle.service.discover.candidate import Discovery
     from lifecycle.service.init import Initialised
     from lifecycle.service.renumbering import Renumbered
+    from lifecycle.service.rules import RuleView
 
 
-class SyncADRService:
+class SyncADRService(LibraryReads):
     """Holds no open file or connection, so threads may share one."""
 
     def __init__(
@@ -42,54 +43,10 @@ class SyncADRService:
         folder: PathLike | None = None,
         workspace: Workspace | None = None,
     ) -> None:
-        self.workspace = workspace or Workspace.open(root, folder)
+        super().__init__(workspace or Workspace.open(root, folder))
         self.significance_threshold = detection.threshold(self.workspace, significance_threshold)
-        self.graph = GraphLink(self.workspace)
         #: Each is called after a commit with the records that changed. None may raise or block.
         self.observers: list[Callable[[Sequence[ADREntity]], None]] = []
-
-    def queries(self) -> Queries:
-        """Light, typed reads that share one look at the files. Use it in a `with`."""
-        return Queries(self.workspace, self.graph)
-
-    def get_adr(self, adr_id: RecordId) -> ADREntity | None:
-        with self.queries() as queries:
-            try:
-                return entity_of(queries.record(adr_id))
-            except BadInput as error:
-                if error.code == "not_found":
-                    return None
-                raise
-
-    def list_adrs(self, status: ADRStatus | str | None = None) -> list[ADREntity]:
-        with self.queries() as queries:
-            queries.warn_of_problems()
-            return list(map(entity_of, queries.records([status or ""])))
-
-    def search_adrs(
-        self,
-        query: str,
-        status: ADRStatus | str | None = None,
-        num_results: int = 10,
-        **options: Unpack[SearchOptions],
-    ) -> list[ADREntity]:
-        """Ranked, and filtered before the limit. The graph, if there is one, adds its ranking."""
-        with self.queries() as queries:
-            hits = queries.search(query, [status or ""], num_results, **options)
-            return [entity_of(queries.record_at(hit["file"])) for hit in hits]
-
-    def context(
-        self,
-        paths: Iterable[PathLike] = (),
-        *,
-        topic: str = "",
-        budget: int = DEFAULT_BUDGET,
-        lexical: bool = False,
-        infer: bool = True,
-    ) -> "Context":
-        """The decisions that bind some files or a task. Paths are from the project's root."""
-        with self.queries() as queries:
-            return queries.context(paths, topic=topic, budget=budget, lexical=lexical, infer=infer)
 
     def code(
         self, adr_id: RecordId, *, save: bool = False, **options: Unpack[WriteOptions]
@@ -103,19 +60,18 @@ class SyncADRService:
             save_scope(self, found, **options)
         return found
 
+    def discover(
+        self, *, since: str | None = None, limit: int = 30, save: bool = False, reword: bool = False
+    ) -> "list[Discovery]":
+        """The decisions that the history shows, weightiest first. `save` fills the inbox."""
+        from lifecycle.service.discover import discover
+
+        with self.queries() as queries:
+            return discover(queries, since=since, limit=limit, save=save, reword=reword)
+
     def sync(self, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any] | None:
         """Bring the graph up to date, and say what that took. None if there is no graph."""
         return self.graph.sync_blocking(prune=prune, rebuild=rebuild)
-
-    def history(self, adr_id: RecordId) -> list[HistoryEntry]:
-        with self.queries() as queries:
-            return entity_of(queries.record(adr_id)).history
-
-    def check(self, base: str | None = None) -> "list[Finding]":
-        """What `adrl check` finds. With a git ref as `base`, only new errors count as errors."""
-        from lifecycle.service.check import check
-
-        return check(self.workspace, base=base)
 
     def fix(self, **options: Unpack[WriteOptions]) -> "list[Finding]":
         """Mend what has one right answer, as `adrl check --fix` does. Gives what was mended."""
@@ -302,6 +258,28 @@ class SyncADRService:
             return record.id
 
         return self._write(link, options)
+
+    def add_rules(
+        self, adr_id: RecordId, rules: "Sequence[Rule]", **options: Unpack[WriteOptions]
+    ) -> Outcome:
+        """Write rules into a record. One that it already has is left as it is."""
+        from lifecycle.service.rules import add_rules
+
+        return add_rules(self, adr_id, rules, **options)
+
+    def remove_rules(
+        self, adr_id: RecordId, rules: "Sequence[Rule]", **options: Unpack[WriteOptions]
+    ) -> Outcome:
+        """A rule without paths stands for that rule with any paths."""
+        from lifecycle.service.rules import remove_rules
+
+        return remove_rules(self, adr_id, rules, **options)
+
+    def save_rules(self, suggested: "Sequence[RuleView]", **options: Unpack[WriteOptions]) -> None:
+        """Write what `suggest_rules` gave into the records, all or none."""
+        from lifecycle.service.rules import save_rules
+
+        save_rules(self, suggested, **options)
 
     accept_adrs = events.accept_adrs
     reject_adrs = events.reject_adrs

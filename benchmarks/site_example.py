@@ -73,6 +73,7 @@ _RECORDS: Final = (
         "Supersedes ADR-0002\n* Relates to ADR-0006",
     ),
 )
+_SCOPES: Final = {4: "scope: [services/orders/**]\n", 8: "scope: [services/tracking/**]\n"}
 
 
 def write_records(root: Path) -> None:
@@ -82,7 +83,8 @@ def write_records(root: Path) -> None:
     for number, (title, status, tags, context, decision, links) in enumerate(_RECORDS, 1):
         date = dt.date(2024, 11, 4) + dt.timedelta(days=53 * number)
         (folder / f"{number:04d}-{title.lower().replace(' ', '-')}.md").write_text(
-            f"---\nstatus: {status}\ndate: {date}\ntags: [{tags}]\n---\n\n# {title}\n\n"
+            f"---\nstatus: {status}\ndate: {date}\ntags: [{tags}]\n{_SCOPES.get(number, '')}"
+            f"---\n\n# {title}\n\n"
             f"## Context\n\n{context}\n\n## Decision\n\n{decision}\n"
             + (f"\n## Links\n\n* {links}\n" if links else "")
         )

@@ -10,11 +10,11 @@ _JOINED: Final = {
     "[\u0621-\u064a]": "وال بال فال كال لل ال و ب ل".split(),  # noqa: SIM905
     "[\u05d0-\u05ea]": "וה שה מה ה ו ב ל מ ש".split(),  # noqa: SIM905
 }
-_LAST_LATIN: Final = "\u024f"
+LAST_LATIN: Final = "\u024f"
 
 
 def is_inflectable(word: str) -> bool:
-    return len(word) >= _SHORTEST_STEM and word[0] > _LAST_LATIN
+    return len(word) >= _SHORTEST_STEM and word[0] > LAST_LATIN
 
 
 def beginnings(word: str) -> list[str]:

@@ -16,8 +16,8 @@ from lifecycle.text.words import TOKENIZER, with_name_parts
 #: How many records of the quick pass are scored field by field.
 _SCORED: Final = 60
 # A word counts 1 at most in the body, however often it is there.
-_IN_TITLE: Final = 0.5
-_IN_GIST: Final = 0.3
+IN_TITLE: Final = 0.5
+IN_GIST: Final = 0.3
 _PASSAGE_CHARS: Final = 320
 _MOST_CHARS_READ: Final = 100_000
 #: What FTS5's BM25 tends to as a word is repeated: k1 + 1.
@@ -38,7 +38,7 @@ def rank(
         # is most of what matters. Its weight is divided out, and the term's own is used.
         rarity = max(math.log((size - term.holders + 0.5) / (term.holders + 0.5)), 1e-6)
         for doc, title, gist, body in index.bm25(term.expression, docs):
-            found = body / rarity / _SATURATED + _IN_TITLE * bool(title) + _IN_GIST * bool(gist)
+            found = body / rarity / _SATURATED + IN_TITLE * bool(title) + IN_GIST * bool(gist)
             scores[doc] += term.weight * found
     return {path: scores[doc] for doc, path in index.paths(docs).items()}
 

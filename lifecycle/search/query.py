@@ -23,7 +23,7 @@ _NAMED_RECORD: Final = re.compile(r"(?:\badr[-_ #]{0,2}|^\s*#?(?=\d+\s*$))(\d{1,
 #: What the first of another ranking gains, where the best score is 1.
 _SUGGESTION: Final = 0.15
 #: Of two records that match about as well, the one that still stands comes first.
-_STATUS_PRIOR: Final[dict[str, float]] = {
+STATUS_PRIOR: Final[dict[str, float]] = {
     ADRStatus.SUPERSEDED: 0.9,
     ADRStatus.DEPRECATED: 0.95,
     ADRStatus.REJECTED: 0.95,
@@ -144,7 +144,7 @@ def _ranked(
     catalog: Catalog, scores: dict[str, float], named: list[str], *, is_now: bool
 ) -> list[tuple[str, float]]:
     rows = catalog.newest_first(scores)
-    prior = _STATUS_PRIOR if is_now else {}
+    prior = STATUS_PRIOR if is_now else {}
     final = _scaled({path: scores[path] * prior.get(status, 1.0) for path, status in rows})
     by_score = sorted(final.items(), key=lambda item: -item[1])
     return [(path, 1.0) for path in named] + [item for item in by_score if item[0] not in named]

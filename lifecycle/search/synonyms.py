@@ -16,15 +16,18 @@ _GROUPS: Final = """
     store storage persist; deploy release ship; format style convention; image container;
     alert alarm notification; outbound egress; inbound ingress; diagram chart picture
 """
-_BRITISH: Final = (("isation", "ization"), ("ise", "ize"), ("ising", "izing"), ("our", "or"))
+BRITISH: Final = (("isation", "ization"), ("ise", "ize"), ("ising", "izing"), ("our", "or"))
+
+
+def groups() -> list[list[str]]:
+    return [group.split() for group in _GROUPS.split(";")]
 
 
 def others_for(word: str) -> list[str]:
     spellings = {word}
     if len(word) > 5:
-        for british, american in _BRITISH:
+        for british, american in BRITISH:
             spellings |= {word.replace(british, american), word.replace(american, british)}
     forms = spellings | {spelling.removesuffix("s") for spelling in spellings if len(spelling) > 2}
-    groups = [group.split() for group in _GROUPS.split(";")]
-    alike = {other for group in groups if forms.intersection(group) for other in group}
+    alike = {other for group in groups() if forms.intersection(group) for other in group}
     return sorted((alike | spellings) - {word, word.removesuffix("s")})

@@ -16,11 +16,11 @@ _MOST_WORDS: Final = 200
 #: Past this many words, a text says enough without guesses at other spellings, which are slow.
 _SHORT: Final = 16
 _PREFIX_LETTERS: Final = 4
-_GUESS_WEIGHT: Final = 0.5
-_PAIR_WEIGHT: Final = 0.4
-_SYNONYM_WEIGHT: Final = 0.5
-_ASKING_WEIGHT: Final = 0.4
-_QUOTE_WEIGHT: Final = 2.0
+GUESS_WEIGHT: Final = 0.5
+PAIR_WEIGHT: Final = 0.4
+SYNONYM_WEIGHT: Final = 0.5
+ASKING_WEIGHT: Final = 0.4
+QUOTE_WEIGHT: Final = 2.0
 #: One wrong letter in six.
 _ALIKE: Final = 0.83
 _QUOTED: Final = re.compile(r'["“]([^"“”]+)["”]')
@@ -56,13 +56,13 @@ def terms_of(query: str, index: WordIndex) -> Terms:
     phrases = []
     pairs = [pair for pair in dict.fromkeys(pairwise(said)) if set(pair) <= set(telling)]
     for first, second in pairs[:_MOST_TERMS]:
-        phrases += weigher.phrase(f'"{first} {second}"', _PAIR_WEIGHT)
+        phrases += weigher.phrase(f'"{first} {second}"', PAIR_WEIGHT)
         # "data base" and "front-end" are also written as one word.
-        words += weigher.phrase(f'"{first}{second}"', _GUESS_WEIGHT)
+        words += weigher.phrase(f'"{first}{second}"', GUESS_WEIGHT)
     for quoted in _QUOTED.findall(query)[:_MOST_TERMS]:
-        phrases += weigher.phrase(f'"{" ".join(split(quoted))}"', _QUOTE_WEIGHT)
+        phrases += weigher.phrase(f'"{" ".join(split(quoted))}"', QUOTE_WEIGHT)
     for word in sorted(ASKING_WORDS.intersection(said).difference(telling)):
-        phrases += weigher.phrase(f'"{word}"', _ASKING_WEIGHT)
+        phrases += weigher.phrase(f'"{word}"', ASKING_WEIGHT)
     words.sort(key=lambda term: -term.weight)
     return Terms(words[:_MOST_TERMS], phrases, len(telling))
 
@@ -85,12 +85,12 @@ class _Weigher:
             return self.phrase(f'"{word}"')
         found = self._in_any_form(word) if is_inflectable(word) else self._as_written(word)
         # A rare synonym of a common word says no more than the word does.
-        most = sum(term.weight for term in found) * _SYNONYM_WEIGHT or math.inf
+        most = sum(term.weight for term in found) * SYNONYM_WEIGHT or math.inf
         for other in others_for(word):
-            terms = self.phrase(f'"{other}"', _SYNONYM_WEIGHT)
+            terms = self.phrase(f'"{other}"', SYNONYM_WEIGHT)
             found += [term._replace(weight=min(term.weight, most)) for term in terms]
         if not found and _is_long(word) and (guess := _nearest(word, self._index)):
-            return self.phrase(f'"{guess}"*', _GUESS_WEIGHT)
+            return self.phrase(f'"{guess}"*', GUESS_WEIGHT)
         return found
 
     def _as_written(self, word: str) -> list[Term]:
@@ -99,15 +99,15 @@ class _Weigher:
     def _in_any_form(self, word: str) -> list[Term]:
         # The longest beginning that finds as many records as any does.
         stem = max(beginnings(word), key=lambda start: self._index.count(f'"{start}"*'))
-        joined = [t for form in rejoined(word) for t in self.phrase(f'"{form}"', _GUESS_WEIGHT)]
+        joined = [t for form in rejoined(word) for t in self.phrase(f'"{form}"', GUESS_WEIGHT)]
         return self._with_longer(word, stem) + joined
 
     def _with_longer(self, word: str, start: str) -> list[Term]:
         """The word, and the words that have this start, sharing its weight."""
         exact = self.phrase(f'"{word}"')
-        longer = self.phrase(f'"{start}"*', _GUESS_WEIGHT) if start else []
+        longer = self.phrase(f'"{start}"*', GUESS_WEIGHT) if start else []
         if exact and longer and longer[0].holders > exact[0].holders:
-            return [exact[0]._replace(weight=exact[0].weight * (1 - _GUESS_WEIGHT)), *longer]
+            return [exact[0]._replace(weight=exact[0].weight * (1 - GUESS_WEIGHT)), *longer]
         return exact or longer
 
 

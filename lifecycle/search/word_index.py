@@ -23,7 +23,7 @@ _SCHEMA: Final = (
     "CREATE INDEX facts_value ON facts (name, value)",
     "CREATE INDEX periods_doc ON periods (doc)",
 )
-_GIST_CHARS: Final = 600
+GIST_CHARS: Final = 600
 # The plus keeps SQLite from running the whole match again for each listed row.
 _AMONG: Final = "+rowid IN (SELECT value FROM json_each(?))"
 
@@ -117,7 +117,7 @@ class WordIndex(DerivedIndex):
             "epic": fields["source_epic_id"],
         }
         labels = [*fields["tags"], *filter(None, sources.values())]
-        gist = " ".join([fields["decision"][:_GIST_CHARS], *labels])
+        gist = " ".join([fields["decision"][:GIST_CHARS], *labels])
         # These may be kept only in the bookkeeping section, which `text` leaves out.
         aside = [why_dropped(self.catalog, fields), *fields["caveats"], *fields["learnings"]]
         aside += fields["scope"]

@@ -42,6 +42,11 @@ def page_names(folder: str, keys: Iterable[str]) -> dict[str, str]:
     }
 
 
+def svg_address(data: bytes) -> str:
+    """Embedded, since as a file it would run its scripts when opened by itself."""
+    return f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}"
+
+
 def _slug(name: str) -> str:
     stem = name.rpartition(".")[0] if name.lower().endswith(RECORD_SUFFIXES) else name
     words = re.sub(r"\W+", "-", stem.lower()).encode()[:150].decode(errors="ignore")
@@ -58,13 +63,15 @@ class Addresses:
     def __init__(self, queries: Queries, paths: Iterable[str], settings: Settings) -> None:
         workspace = queries.workspace
         self._settings = settings
-        self._folder = workspace.folder
+        self._workspace = workspace
         self._top = workspace.git.top if workspace.git else workspace.root
-        if not self._folder.is_relative_to(self._top):
-            self._top = self._folder
-        #: The page of each record, by its path in the ADR folder.
-        self.pages = page_names("records", paths)
-        self._page_of_file = {self._folder / path: page for path, page in self.pages.items()}
+        if not workspace.folder.is_relative_to(self._top):
+            self._top = workspace.folder
+        names = {path: (f := workspace.folder_of(path)).qualifier + f.inner(path) for path in paths}
+        pages = page_names("records", names.values())
+        #: The page of each record, by its `file`.
+        self.pages = {path: pages[name] for path, name in names.items()}
+        self._page_of_file = {workspace.file_path(path): page for path, page in self.pages.items()}
         #: Images and PDFs to copy, by their names in the site.
         self.copies: dict[str, bytes] = {}
         #: Other linked files, each to be shown on a page of its own.
@@ -80,7 +87,7 @@ class Addresses:
             return f"https:{address}" if address.startswith("//") else address
         fragment = "".join(address.partition("#")[1:])
         file = self._locate(origin, address, _PAGE_ENDINGS)
-        if file == self._folder:
+        if any(file == folder.path for folder in self._workspace.folders):
             return "../index.html"
         if file in self._page_of_file:
             self.followed.append((origin, file))
@@ -101,8 +108,7 @@ class Addresses:
         if file not in self._images:
             data = _read(file)
             if _SVG.match(data):
-                # As a file, it would run its scripts on the site's origin when opened by itself.
-                self._images[file] = f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}"
+                self._images[file] = svg_address(data)
             elif _kind_of(data) in (None, ".pdf"):
                 raise Unavailable("is not an image")
             else:
@@ -147,9 +153,8 @@ class Addresses:
         if not file.is_file():
             return None
         data = _read(file)
-        is_ours = file.is_relative_to(self._folder) and not any(
-            part.startswith(".") for part in file.relative_to(self._folder).parts
-        )
+        folder = self._workspace.folder_holding(file)
+        is_ours = folder and "/." not in f"/{file.relative_to(folder.path).as_posix()}"
         kind = _kind_of(data)
         if kind and (is_ours or kind != ".pdf"):
             return self._copy(file, data)

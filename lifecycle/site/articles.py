@@ -10,10 +10,11 @@ from urllib.parse import quote
 from lifecycle.project.record_names import ASCIIDOC_SUFFIXES, RST_SUFFIXES
 from lifecycle.records.formats.read.document import Document
 from lifecycle.records.formats.read.vocabulary import CONTENT_ROLES, label_role
-from lifecycle.site.addresses import Addresses
+from lifecycle.site.addresses import Addresses, svg_address
 from lifecycle.site.markup.asciidoc import render_asciidoc
 from lifecycle.site.markup.finishing import Body, Resolver, finished
 from lifecycle.site.markup.markdown import render_markdown, render_mdx
+from lifecycle.site.markup.mermaid import Mermaid
 from lifecycle.site.markup.restructured import labels_in, render_rst
 from lifecycle.site.markup.sanitising import sanitised
 from lifecycle.site.time_limit import TooSlow, time_limit
@@ -44,6 +45,7 @@ class Article(NamedTuple):
 
 class _From(NamedTuple):
     addresses: Addresses
+    mermaid: Mermaid
     origin: Path
 
     def link(self, address: str) -> str:
@@ -51,6 +53,9 @@ class _From(NamedTuple):
 
     def image(self, address: str) -> str | None:
         return self.addresses.image(self.origin, address)
+
+    def diagram(self, source: str) -> str:
+        return svg_address(self.mermaid.svg(source).encode(errors="replace"))
 
 
 class _Nowhere:
@@ -60,9 +65,13 @@ class _Nowhere:
     def image(self, address: str) -> str:
         return "#"
 
+    def diagram(self, source: str) -> str:
+        return "#"
+
 
 class Articles:
-    def __init__(self, addresses: Addresses) -> None:
+    def __init__(self, addresses: Addresses, mermaid: Mermaid) -> None:
+        self._mermaid = mermaid
         self._addresses = addresses
         self._labels: dict[str, tuple[Path, str]] = {}
 
@@ -74,7 +83,7 @@ class Articles:
     def article(self, file: Path, text: str) -> Article:
         document = Document(text.split("\n"), file.name)
         title = document.title
-        body = self._body(file, _own_text(document), _From(self._addresses, file))
+        body = self._body(file, _own_text(document), _From(self._addresses, self._mermaid, file))
         return Article(title.text if title else "", _other_facts(document), body)
 
     def opening_words(self, file: Path, text: str) -> str:

@@ -48,7 +48,6 @@ def _for_showing(view: EpicView) -> Json:
     options = [
         {
             **option,
-            "pass_count": sum(made["counts"] for made in option["passes"]) or len(option["passes"]),
             "outcome": "failed" if option["failure"] else "chosen" * (option["id"] == chosen),
         }
         for option in view["options"]

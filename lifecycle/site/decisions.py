@@ -1,10 +1,11 @@
 """The records as a graph: who links to whom, and what is in force in a retired record's place."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, Final, NamedTuple
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, INVERSE, ADRStatus, LinkKind, numbered_id
+from lifecycle.project.record_names import RECORD_SUFFIXES
 
 #: A record as `show --json` gives it.
 Record = dict[str, Any]
@@ -82,7 +83,8 @@ class Decisions:
             elif self.by_id[current]["status"] in IN_FORCE:
                 heirs.append(current)
             else:
-                successors = {r["id"] for r in self.linked(current, LinkKind.SUPERSEDED_BY)}
+                # Only what the record's own row in `adrl list` says.
+                successors = self.by_id.keys() & self.by_id[current]["superseded_by"]
                 waiting += successors - seen
                 seen |= successors
         return sorted(set(heirs), key=self.position.__getitem__)
@@ -92,6 +94,19 @@ class Decisions:
         joined = {frozenset((edge.source, edge.target)) for edge in edges}
         pairs = (pair for pair in mentions if pair[0] != pair[1] and frozenset(pair) not in joined)
         return edges + [Edge(source, MENTIONS, target) for source, target in dict.fromkeys(pairs)]
+
+    def _is_backwards(self, edge: Edge, edges: Container[Edge]) -> bool:
+        """Of a supersession that is stated both ways, the way that the statuses do not bear out."""
+        reverse = Edge(edge.target, edge.kind, edge.source)
+        if edge.kind is not LinkKind.SUPERSEDES or reverse not in edges:
+            return False
+
+        def support(each: Edge) -> tuple[bool, bool, int]:
+            old = self.by_id[each.target]
+            is_retired = old["status"] == ADRStatus.SUPERSEDED
+            return is_retired, each.source in old["superseded_by"], self.position[each.source]
+
+        return support(edge) < support(reverse)
 
     def _find_edges(self) -> list[Edge]:
         edges: dict[Edge, None] = {}
@@ -105,6 +120,7 @@ class Decisions:
                 )
                 edge = Edge(record_id, kind, other)
                 edges[Edge(other, INVERSE[kind], record_id) if is_backward else edge] = None
+        edges = {edge: None for edge in edges if not self._is_backwards(edge, edges)}
         strong = {frozenset((e.source, e.target)) for e in edges if e.kind is not LinkKind.RELATES}
         kept = [
             edge
@@ -114,6 +130,12 @@ class Decisions:
         return sorted(kept, key=lambda edge: EDGE_KINDS.index(edge.kind))
 
 
-def label_of(record: Record) -> str:
+def label_of(record: Mapping[str, Any]) -> str:
     """A short name: the id may be a whole path, and a record with no number has none."""
-    return "" if record["number"] is None else numbered_id(record["number"])
+    return "" if record["number"] is None else _short_id(record["id"], record["number"])
+
+
+def _short_id(record_id: str, number: int) -> str:
+    if not record_id.lower().endswith(RECORD_SUFFIXES):
+        return record_id
+    return "".join(record_id.rpartition(":")[:2]) + numbered_id(number)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Final
 from urllib.parse import quote
 
-from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.records.views import Summary
+from lifecycle.site.decisions import label_of
 
 _HEAD: Final = "# Architecture decisions\n\n<!-- Written by `adrl list --markdown`. -->\n\n"
 # A plain code span is kept; any other mark is escaped, so that a title stays text.
@@ -20,8 +20,8 @@ def index_page(rows: Iterable[Summary]) -> str:
         return f"{_HEAD}No decisions are recorded yet.\n"
     lines = ["| Record | Title | Status | Date |", "| --- | --- | --- | --- |"]
     for row in by_id.values():
-        number = "" if row["number"] is None else numbered_id(row["number"])
-        cells = (number, _link(row["title"], row["file"]), _status(row, by_id), row["date"] or "")
+        link = _link(row["title"], row["file"])
+        cells = (_text(label_of(row)), link, _status(row, by_id), row["date"] or "")
         lines.append(f"| {' | '.join(cells)} |")
     return _HEAD + "\n".join(lines) + "\n"
 

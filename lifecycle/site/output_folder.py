@@ -15,7 +15,7 @@ from lifecycle.project.files import SITE_MANIFEST, write_atomically
 MANIFEST_VERSION: Final = 1
 # The manifest may come from a cloned repository, so it is believed only about names like ours.
 _OUR_NAME: Final = re.compile(
-    r"(?:index|timeline|graph(?:-\d+)?|epics)\.html|(?:records|epics|files|assets)/\w[\w.-]*"
+    r"(?:index|timeline|graph(?:-\d+)?|code|epics)\.html|(?:records|epics|files|assets)/\w[\w.-]*"
 )
 
 

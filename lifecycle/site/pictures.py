@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from lifecycle.site.decisions import Decisions, Edge, Record
 from lifecycle.site.grouping import MOST_NODES, groups_of
-from lifecycle.site.layout import lay_out
+from lifecycle.site.layout import PHONE_WIDTH, Picture, lay_out, stack
 
 #: The widths, in pixels, of the graph page and of a record's column.
 _WIDE: Final = 1060
@@ -35,6 +35,8 @@ class Drawing(NamedTuple):
     height: int
     boxes: list[Box]
     arrows: list[Arrow]
+    #: The same for a phone, where this one is too wide.
+    narrow: "Drawing | None" = None
 
 
 def overview(decisions: Decisions) -> list[Drawing]:
@@ -50,7 +52,12 @@ def neighbourhood(decisions: Decisions, record_id: str) -> Drawing | None:
 
 
 def _draw(decisions: Decisions, edges: Sequence[Edge], room: int) -> Drawing:
-    picture = lay_out(edges, room)
+    wide = _drawing_of(decisions, lay_out(edges, room))
+    fits = wide.width <= PHONE_WIDTH
+    return wide if fits else wide._replace(narrow=_drawing_of(decisions, stack(edges)))
+
+
+def _drawing_of(decisions: Decisions, picture: Picture) -> Drawing:
     records = decisions.by_id
     boxes = [
         Box(records[record_id], round(x), round(y), wrapped(records[record_id]["title"]))

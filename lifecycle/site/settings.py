@@ -17,6 +17,8 @@ class Settings(NamedTuple):
     feature_url: str
     source_url: str
     remote_images: bool
+    #: Whether to publish the names of the files that records govern.
+    code: bool
 
     @classmethod
     def of(cls, workspace: Workspace, title: str | None = None) -> Self:
@@ -28,6 +30,7 @@ class Settings(NamedTuple):
             feature_url=_pattern(table, "feature_url", "id", "number") or task_url,
             source_url=_pattern(table, "source_url", "path"),
             remote_images=table.flag("remote_images"),
+            code=table.flag("code", True),
         )
 
     def source_link(self, path: str) -> str:

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
+from lifecycle.core.epic.payloads import Scores
 from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.site.decisions import label_of
 from lifecycle.site.layout import BOX_HEIGHT, BOX_WIDTH
@@ -40,6 +41,7 @@ def environment(settings: Settings) -> Environment:
         in_force=IN_FORCE,
         kinds=LinkKind,
         signals=SENDERS,
+        criteria={name: field.description for name, field in Scores.model_fields.items()},
         box_width=BOX_WIDTH,
         box_height=BOX_HEIGHT,
     )

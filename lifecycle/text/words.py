@@ -8,15 +8,13 @@ from typing import Final
 TOKENIZER: Final = "tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'\""
 
 # Patterns that only other scripts need stay uncompiled until one is met.
-_ACCENTS: Final = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0640\u00ad\u200c\u200d\ufe00-\ufe0f]"
+ACCENTS: Final = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0640\u00ad\u200c\u200d\ufe00-\ufe0f]"
 # Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose particles are joined to its words.
-_UNSPACED: Final = (
+UNSPACED: Final = (
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
     "\uac00-\ud7af\U00020000-\U0003134f]+"
 )
-_PLAIN_LETTERS: Final = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-)
+PLAIN_LETTERS: Final = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _SIGNED_NAME: Final = re.compile(r"(?<=[a-z])(?:\+\+|(?<=\b[a-z])#(?![a-z]))")
 _HUMP: Final = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ASCII_WORD: Final = re.compile(r"[A-Za-z0-9]+")
@@ -49,9 +47,9 @@ def searchable(text: str) -> str:
     if text.isascii():
         text = text.lower()
     else:
-        bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
-        text = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
-        text = re.sub(_UNSPACED, _pairs, text.encode(errors="replace").decode())
+        bare = re.sub(ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
+        text = unicodedata.normalize("NFC", bare).translate(PLAIN_LETTERS)
+        text = re.sub(UNSPACED, _pairs, text.encode(errors="replace").decode())
     if "+" in text or "#" in text:
         text = _SIGNED_NAME.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
     return text.replace("\0", " ")
@@ -73,7 +71,7 @@ def split(text: str) -> list[str]:
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and bool(re.match(_UNSPACED, word))
+    return not word.isascii() and bool(re.match(UNSPACED, word))
 
 
 def _pairs(run: re.Match[str]) -> str:

@@ -1,15 +1,12 @@
 """The built site in real Chromium."""
 
-import os
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from benchmarks import site_example
-from tests.site.sites import PNG, Site, record, write_hostile
+from tests.site.sites import Site, write_hostile
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -17,42 +14,12 @@ expect = playwright.expect
 SHOWN = ".records > li:visible h2"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("ADRL_TEST_CHROMIUM") or shutil.which("chromium")
-    if not program:
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def site(project):
-    site_example.write_records(project.root)
-    project.write("docs/decisions/dot.png", PNG)
-    wide = f"![Dot](dot.png) Café 配送追跡 {'x' * 200}\n\n```\n{'y' * 200}\n```\n\n"
-    record(project, "0020-wide", f"{wide}{'| column ' * 30}|\n{'| - ' * 30}|")
-    return Site(project)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails a test in which a script breaks or the content security policy blocks something."""
-    context = browser.new_context()
-    page, errors = context.new_page(), []
-    page.on("pageerror", errors.append)
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    yield page
-    context.close()
-    assert errors == []
-
-
 @pytest.fixture(params=["file", "sub-path"])
-def address(request, site):
+def address(request, example_site):
     if request.param == "file":
-        yield site.folder.as_uri()
+        yield example_site.folder.as_uri()
         return
-    handler = partial(SimpleHTTPRequestHandler, directory=site.folder.parents[1])
+    handler = partial(SimpleHTTPRequestHandler, directory=example_site.folder.parents[1])
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield f"http://127.0.0.1:{server.server_port}/project/public"
@@ -86,8 +53,8 @@ def test_a_reader_searches_filters_and_follows_a_supersession(page, address):
     assert all(url.startswith(address) for url in requested)
 
 
-def test_the_keyboard_alone_finds_and_opens_the_best_match(page, site):
-    page.goto(f"{site.folder.as_uri()}/index.html")
+def test_the_keyboard_alone_finds_and_opens_the_best_match(page, example_site):
+    page.goto(f"{example_site.folder.as_uri()}/index.html")
     page.keyboard.press("/")
     page.keyboard.type("poll")
     expect(page.locator(SHOWN)).to_have_count(2)
@@ -96,35 +63,35 @@ def test_the_keyboard_alone_finds_and_opens_the_best_match(page, site):
     expect(page.locator("h1")).to_have_text("Poll the carriers for tracking updates")
 
 
-def test_the_timeline_is_filtered_too(page, site):
-    page.goto(f"{site.folder.as_uri()}/timeline.html?tag=billing")
+def test_the_timeline_is_filtered_too(page, example_site):
+    page.goto(f"{example_site.folder.as_uri()}/timeline.html?tag=billing")
     expect(page.locator(".month:visible h2")).to_have_text(["April 2025"])
     page.get_by_role("searchbox").fill("(nothing[")
     expect(page.get_by_role("status")).to_have_text("No record matches")
 
 
-def test_the_theme_follows_the_system_until_it_is_switched(page, site):
+def test_the_theme_follows_the_system_until_it_is_switched(page, example_site):
     page.emulate_media(color_scheme="dark")
-    page.goto(f"{site.folder.as_uri()}/index.html")
+    page.goto(f"{example_site.folder.as_uri()}/index.html")
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 19, 24)")
     page.get_by_role("button", name="light and dark").click()
     page.get_by_role("link", name="Graph").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(251, 250, 248)")
 
 
-def test_no_page_is_wider_than_a_phone(page, site):
+def test_no_page_is_wider_than_a_phone(page, example_site):
     page.set_viewport_size({"width": 340, "height": 700})
     for name in ("index", "timeline", "graph", "records/0020-wide"):
-        page.goto(f"{site.folder.as_uri()}/{name}.html")
+        page.goto(f"{example_site.folder.as_uri()}/{name}.html")
         assert page.evaluate("document.documentElement.scrollWidth") == 340, name
 
 
 def test_hostile_records_are_inert_even_without_the_security_policy(browser, project):
     write_hostile(project)
-    site = Site(project)
+    example_site = Site(project)
     with browser.new_context(bypass_csp=True) as context:
         page = context.new_page()
-        for file in site.folder.rglob("*.html"):
+        for file in example_site.folder.rglob("*.html"):
             page.goto(file.as_uri())
             page.evaluate(
                 "document.querySelectorAll('.prose :not([href])').forEach(e => e.click?.())"
@@ -136,15 +103,15 @@ def test_hostile_records_are_inert_even_without_the_security_policy(browser, pro
             assert page.url == file.as_uri()
             assert page.title().endswith(" · project")
             expect(page.locator("h1")).to_be_visible()
-        page.goto(site.page("records/0101*").file.as_uri())
+        page.goto(example_site.page("records/0101*").file.as_uri())
         expect(page.get_by_alt_text("drawn")).to_have_js_property("naturalWidth", 9)
-        page.goto(f"{site.folder.as_uri()}/index.html?q=hostile+<img")
+        page.goto(f"{example_site.folder.as_uri()}/index.html?q=hostile+<img")
         expect(page.locator(".records img")).to_have_count(0)
         assert page.title().endswith(" · project")
 
 
-def test_the_security_policy_stops_a_script_that_got_into_a_page(browser, site):
-    file = site.folder / "graph.html"
+def test_the_security_policy_stops_a_script_that_got_into_a_page(browser, example_site):
+    file = example_site.folder / "graph.html"
     file.write_text(file.read_text().replace("</main>", "<script>document.title='ran'</script>"))
     with browser.new_context() as context:
         page = context.new_page()

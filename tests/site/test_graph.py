@@ -21,6 +21,8 @@ def decisions_with(links, count=25):
     records = [{"id": str(n), "status": "superseded", "links": []} for n in range(count)]
     for source, kind, target in links:
         records[source]["links"].append({"kind": kind, "target": str(target)})
+    for each in records:
+        each["superseded_by"] = [x["target"] for x in each["links"] if x["kind"] == "superseded_by"]
     return Decisions(records)
 
 

@@ -11,7 +11,7 @@ from tests.site.sites import Site
 
 
 class AsWritten:
-    link = image = staticmethod(str)
+    link = image = diagram = staticmethod(str)
 
 
 def shown(html):
@@ -60,7 +60,7 @@ def test_mdx_loses_its_imports_but_not_those_in_code():
         (":ref:`elsewhere` :doc:`guide`", 'elsewhere <a href="guide">guide</a>'),
         (".. |db| replace:: *SQL*\n\nUse |db|", "Use <em>SQL</em>"),
         (":py:class:`Order`", '<span class="literal">Order</span>'),
-        (".. mermaid::\n\n   a --> b", ".. mermaid::\n\n   a --&gt; b"),
+        (".. mermaid::\n\n   a --> b", '<figure class="diagram">'),
         (".. include:: other.rst", ".. include:: other.rst"),
         ("An *open mark and missing_", "<p>An *open mark and missing_</p>"),
         ("== ==\na  b\n== ==", "<td><p>a</p></td>"),

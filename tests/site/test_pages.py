@@ -28,7 +28,7 @@ def test_a_cycle_or_a_missing_successor_leads_nowhere_and_says_so(project):
     record(project, "0003-c", status="superseded by ADR-0099")
     site = Site(project)
     assert "no record that is in force" in site.page("records/0001*").text
-    assert "ADR-0099 (not in this folder)" in site.page("records/0003*").text
+    assert "Superseded by ADR-0099, which is not on this site" in site.page("records/0003*").text
 
 
 def test_a_rejected_replacement_leads_to_the_record_that_still_stands(project):

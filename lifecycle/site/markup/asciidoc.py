@@ -210,5 +210,6 @@ def _columns(style: str) -> int:
 
 def _code(lines: list[str], style: str) -> str:
     language = escape(style.partition(",")[2].partition(",")[0].strip())
+    language = "mermaid" if style.startswith("mermaid") else language
     text = escape("\n".join(lines))
     return f'<pre><code class="language-{language}">{text}</code></pre>'

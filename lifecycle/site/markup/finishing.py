@@ -31,6 +31,10 @@ class Resolver(Protocol):
         """None for an image that may only be linked to."""
         ...
 
+    def diagram(self, source: str) -> str:
+        """The address of a picture of Mermaid source."""
+        ...
+
 
 class Body(NamedTuple):
     html: str
@@ -59,11 +63,18 @@ class _Finisher:
         self._language = ""
         self._in_link = False
         self._embedded = 0
+        self._skip_to = 0
 
     def body(self) -> Body:
-        html, words = [], []
+        html: list[str] = []
+        words: list[str] = []
         for index, piece in enumerate(self._pieces):
             closing, tag = piece[1], piece[2]
+            if index < self._skip_to:
+                continue
+            if tag == "pre" and not closing and (figure := self._diagram(index, words)):
+                html.append(figure)
+                continue
             if not tag:
                 words.append(unescape(piece[0]))
                 html.append(highlighted(words[-1], self._language) if self._language else piece[0])
@@ -74,6 +85,30 @@ class _Finisher:
             html.append(self._close(tag) if closing else self._open(tag, attributes, index))
         text = " ".join("".join(words).split())
         return Body("".join(html), text, self._sections, list(self._problems))
+
+    def _diagram(self, index: int, words: list[str]) -> str:
+        """For a block of Mermaid that starts here: its picture, with the source folded away."""
+        block = [piece[0] for piece in self._pieces[index : index + 5]]
+        if block[1:2] != ['<code class="language-mermaid">'] or block[3:] != ["</code>", "</pre>"]:
+            return ""
+        source = unescape(block[2])
+        try:
+            picture = self._embed(self._resolver.diagram(source))
+        except Unavailable as why:
+            self._note("diagram", "in Mermaid", why)
+            return ""
+        words.append(f" {source} ")
+        self._skip_to = index + len(block)
+        image = _tag("img", {"src": picture, "alt": "A diagram. Its source follows."})
+        listing = f'<pre tabindex="0"><code>{block[2]}</code></pre>'
+        folded = f"<details><summary>Source</summary>{listing}</details>"
+        return f'<figure class="diagram">{image}{folded}</figure>'
+
+    def _embed(self, source: str) -> str:
+        self._embedded += len(source)
+        if self._embedded > _MOST_EMBEDDED:
+            raise Unavailable("would make the page too large")
+        return source
 
     def _open(self, tag: str, attributes: dict[str, str], index: int) -> str:
         if tag == "img":
@@ -124,9 +159,7 @@ class _Finisher:
             if not address:
                 raise Unavailable("with no safe address is left out")
             source = address if address.startswith("data:") else self._resolver.image(address)
-            self._embedded += len(source or "")
-            if self._embedded > _MOST_EMBEDDED:
-                raise Unavailable("would make the page too large")
+            self._embed(source or "")
         except Unavailable as why:
             title = escape(self._note("image", address, why))
             return f'<span class="absent-image" title="{title}">{label or "Image"}</span>'

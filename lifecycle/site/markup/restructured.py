@@ -34,6 +34,8 @@ _SUBSTITUTION: Final = re.compile(
     r"(\.\. +\|[^|]{1,200}\|\s+replace::)(.*(?:\n[ \t]+(?!\.\. )\S.*)*)"
 )
 _LONGEST_SUBSTITUTION: Final = 1000
+_MERMAID: Final = re.compile(r"^([ \t]*\.\. )mermaid::[ \t]*$", re.MULTILINE)
+_AS_CODE: Final = r"\1code-block:: mermaid"
 _SPHINX_NOTE: Final = re.compile(r"^([ \t]*\.\. )(?:seealso|todo)::", re.MULTILINE)
 
 
@@ -42,7 +44,7 @@ def labels_in(text: str) -> list[str]:
 
 
 def render_rst(text: str, find_label: FindLabel) -> str:
-    plain = _SPHINX_NOTE.sub(r"\1note::", _CODE_OPTIONS.sub(r"\1", text))
+    plain = _SPHINX_NOTE.sub(r"\1note::", _CODE_OPTIONS.sub(r"\1", _MERMAID.sub(_AS_CODE, text)))
     tree = core.publish_doctree(_SUBSTITUTION.sub(_flattened, plain), settings_overrides=_SETTINGS)
     for problem in list(tree.findall(nodes.problematic)):
         problem.parent.replace(problem, _sphinx_role(problem.astext(), find_label))

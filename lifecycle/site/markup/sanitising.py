@@ -50,6 +50,7 @@ _CHECKBOX: Final = re.compile(r'<input class="task-list-item-checkbox"([^<>]{0,8
 _ALIGNMENT: Final = re.compile(r'(?<=<t[dh] )style="text-align:(\w+)"')
 _RST_CODE: Final = re.compile(r'<pre class="code ([\w+#-]+) literal-block"><code>')
 _RST_ASIDE: Final = re.compile(r"<(/?)aside\b")
+_MERMAID: Final = re.compile(r'<(div|pre) class="mermaid">([^<]*)</\1>')
 _LANGUAGE: Final = re.compile(r"language-[\w+#-]{1,30}")
 _EMBEDDED_IMAGE: Final = re.compile(r"data:image/(?:png|jpeg|gif|webp)[;,]")
 
@@ -59,6 +60,8 @@ def sanitised(html: str) -> str:
     html = _CHECKBOX.sub(lambda box: "☑" if "checked" in box[1] else "☐", html)
     html = _ALIGNMENT.sub(r'align="\1"', html)
     html = _RST_CODE.sub(r'<pre><code class="language-\1">', html)
+    html = _MERMAID.sub(r'<pre><code class="language-mermaid">\2</code></pre>', html)
+    html = html.replace('class="language-{mermaid}"', 'class="language-mermaid"')
     html = _RST_ASIDE.sub(r"<\1div", html)
     lowered = html.lower()
     markup = _TAGS | _UNWRAPPED | {tag for tag in _SWALLOWING if f"</{tag}" in lowered}

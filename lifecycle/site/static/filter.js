@@ -1,4 +1,4 @@
-// Search and filters for the list and the timeline. Their state lives in the address.
+// The search box and filters of the list and the timeline. Their state lives in the address.
 (() => {
   "use strict";
   const form = document.querySelector(".filters");
@@ -6,142 +6,155 @@
   const tally = document.querySelector(".tally [role=status]");
   const clear = document.querySelector(".clear");
   const ranked = document.querySelector("[data-ranked]");
-  const FILLER = new Set(
-    "a an and are did do does for how in is it of on or our the to was we what when which why".split(" "),
-  );
+  const RESULTS = "[data-record]:not([hidden]) :is(h2, h3) a";
+  const FACETS = ["status", "component", "tag"];
   const EXCERPTS = 60;
+  const EXCERPT_CHARS = 240;
 
-  const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").normalize().toLowerCase();
-  const quoted = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const items = [...document.querySelectorAll("[data-record]")].map((element) => {
-    const tags = JSON.parse(element.dataset.tags);
-    const names = [...element.querySelectorAll("h2, h3, .line .id")].map((e) => e.textContent);
     const summary = element.querySelector(".summary");
     return {
       element,
-      tags,
       summary,
       original: summary ? [...summary.childNodes] : [],
       url: element.dataset.record,
-      status: element.dataset.status,
-      head: fold([...names, ...tags].join(" ")),
-      text: "",
-      body: "",
+      facets: JSON.parse(element.dataset.facets),
+      // Epics are listed only as answers to a question.
+      isEpic: "epic" in element.dataset,
     };
   });
-  const total = new Set(items.map((item) => item.url)).size;
+  const countOf = (some) => new Set(some.map((item) => item.url)).size;
+  const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  const total = countOf(items.filter((item) => !item.isEpic));
+  let data, ask;
   let wasRanked = false;
 
-  // A word matches where a word starts, except in scripts that put no space between words.
-  function termsOf(query) {
-    const parts = fold(query).match(/"[^"]+"|[^\s"]+/g) ?? [];
-    const words = parts.map((part) => part.replace(/^["(']+|[")'?!,.:;]+$/g, "")).filter(Boolean);
-    const telling = words.filter((word) => !FILLER.has(word));
-    return (telling.length ? telling : words).map((word) => {
-      if (/^\d+$/.test(word)) return new RegExp(`\\b0*${word}`, "g");
-      return new RegExp((/^\w/.test(word) ? "(?<![a-z0-9])" : "") + quoted(word), "g");
-    });
-  }
-
-  function score(item, terms) {
-    const points = terms.map((term) => {
-      const mentions = item.body.match(term)?.length ?? 0;
-      return (item.head.search(term) < 0 ? 0 : 8) + Math.log2(1 + mentions);
-    });
-    return { item, found: points.filter(Boolean).length, points: points.reduce((a, b) => a + b, 0) };
-  }
-
-  function excerpt(item, terms) {
-    const places = terms.map((term) => item.body.search(term)).filter((at) => at >= 0);
-    if (!places.length) return item.original;
-    // Folding seldom changes the length; where it does, positions hold only in the folded text.
-    const text = item.text.length === item.body.length ? item.text : item.body;
-    const start = places[0] > 60 ? Math.min(text.indexOf(" ", places[0] - 60) + 1, places[0]) : 0;
-    const from = Math.max(start, places[0] - 60);
-    const pattern = new RegExp(terms.map((term) => term.source).join("|"), "g");
+  // The stretch of the page that holds most of the question, with its words marked.
+  function excerpt(item, weightOf) {
+    const text = data.pages[item.url].text;
+    const marks = [...text.slice(0, 20000).matchAll(/[\p{L}\p{N}\p{M}]+/gu)]
+      .map((word) => ({ at: word.index, word: word[0], weight: weightOf(word[0]) }))
+      .filter((mark) => mark.weight)
+      .slice(0, 100);
+    if (!marks.length) return item.original;
+    const within = (start) => marks.filter(({ at }) => at >= start && at < start + EXCERPT_CHARS - 80);
+    const worth = ({ at }) => [...new Set(within(at).map((mark) => mark.weight))].reduce((a, b) => a + b);
+    const best = marks.reduce((so, mark) => (worth(mark) > worth(so) ? mark : so)).at;
+    const from = best > 60 ? Math.min(text.indexOf(" ", best - 60) + 1 || best, best) : 0;
     const nodes = [from ? "… " : ""];
-    let at = from;
-    for (const match of item.body.slice(from, from + 240).matchAll(pattern)) {
+    let place = from;
+    for (const { at, word } of marks.filter((mark) => mark.at >= from && mark.at < from + EXCERPT_CHARS)) {
       const mark = document.createElement("mark");
-      nodes.push(text.slice(at, from + match.index), mark);
-      at = from + match.index + match[0].length;
-      mark.textContent = text.slice(from + match.index, at);
+      mark.textContent = word;
+      nodes.push(text.slice(place, at), mark);
+      place = at + word.length;
     }
-    return [...nodes, text.slice(at, from + 240), from + 240 < text.length ? " …" : ""];
+    return [...nodes, text.slice(place, from + EXCERPT_CHARS), from + EXCERPT_CHARS < text.length ? " …" : ""];
+  }
+
+  function answers(question) {
+    if (!question) return { found: items.filter((item) => !item.isEpic) };
+    ask ??= adrlIndex(data);
+    const { urls, weightOf } = ask(question);
+    const place = new Map(urls.map((url, at) => [url, at]));
+    const found = items.filter((item) => place.has(item.url));
+    return { found: found.sort((a, b) => place.get(a.url) - place.get(b.url)), weightOf };
   }
 
   function apply() {
+    const question = search.value.trim();
+    if (question && !data) return;
     const chosen = new FormData(form);
-    const [statuses, tags] = [chosen.getAll("status"), chosen.getAll("tag")];
-    const terms = termsOf(search.value);
-    const scored = items
-      .filter((item) => !statuses.length || statuses.includes(item.status))
-      .filter((item) => tags.every((tag) => item.tags.includes(tag)))
-      .map((item) => score(item, terms));
-    const complete = scored.filter((hit) => hit.found === terms.length);
-    const hits = complete.length ? complete : scored.filter((hit) => hit.found);
-    hits.sort((a, b) => b.found - a.found || b.points - a.points);
-    show(hits.map((hit) => hit.item), terms);
+    // Any of the values ticked within a group, and every group that has some ticked.
+    const passes = (item, facet) => !chosen.has(facet) || chosen.getAll(facet).some((value) => item.facets[facet].includes(value));
+    const { found, weightOf } = answers(question);
+    const shown = found.filter((item) => FACETS.every((facet) => passes(item, facet)));
+    for (const facet of FACETS) {
+      recount(facet, found.filter((item) => FACETS.every((other) => other === facet || passes(item, other))));
+    }
+    show(shown, weightOf);
 
-    const count = new Set(hits.map((hit) => hit.item.url)).size;
-    const isFiltered = terms.length + statuses.length + tags.length > 0;
-    const all = `${total.toLocaleString("en")} record${total === 1 ? "" : "s"}`;
-    const partly = complete.length ? "" : ", with some of the words";
-    const some = count ? `${count.toLocaleString("en")} of ${all}${partly}` : "No record matches";
-    tally.textContent = isFiltered ? some : all;
+    const epics = shown.filter((item) => item.isEpic).length;
+    const count = countOf(shown) - epics;
+    const isFiltered = question || FACETS.some((facet) => chosen.has(facet));
+    const some = `${count.toLocaleString("en")} of ${counted(total, "record")}${epics ? `, and ${counted(epics, "epic")}` : ""}`;
+    tally.textContent = !isFiltered ? counted(total, "record") : shown.length ? some : "No record matches";
     clear.hidden = !isFiltered;
   }
 
-  function show(shown, terms) {
+  function recount(facet, candidates) {
+    const counts = new Map();
+    for (const item of new Map(candidates.map((each) => [each.url, each])).values()) {
+      for (const value of item.facets[facet]) counts.set(value, (counts.get(value) ?? 0) + 1);
+    }
+    for (const box of form.querySelectorAll(`[name=${facet}]`)) {
+      box.parentElement.querySelector("small").textContent = counts.get(box.value) ?? 0;
+    }
+  }
+
+  function show(shown, weightOf) {
     const visible = new Set(shown);
     for (const item of items) item.element.hidden = !visible.has(item);
     for (const month of document.querySelectorAll(".month")) {
       month.hidden = !month.querySelector("li:not([hidden])");
+      document.querySelector(`.months [href="#${month.id}"]`).hidden = month.hidden;
     }
-    if (!ranked || !(terms.length || wasRanked)) return;
-    wasRanked = terms.length > 0;
+    if (!ranked || !(weightOf || wasRanked)) return;
+    wasRanked = Boolean(weightOf);
+    const focused = document.activeElement;
     (wasRanked ? shown : items).forEach((item, place) => {
-      item.summary.replaceChildren(...(place < EXCERPTS ? excerpt(item, terms) : item.original));
+      item.summary.replaceChildren(...(wasRanked && place < EXCERPTS ? excerpt(item, weightOf) : item.original));
       ranked.append(item.element);
     });
+    focused?.focus({ preventScroll: true });
   }
 
   function update() {
     apply();
-    const state = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
     const address = new URL(location.href);
-    address.search = state;
+    address.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
     history.replaceState(null, "", address);
   }
 
   function moveFocus(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step) return;
-    const stops = [search, ...document.querySelectorAll("[data-record]:not([hidden]) :is(h2, h3) a")];
-    const at = stops.indexOf(event.target);
+    if (!step || event.altKey || event.ctrlKey || event.metaKey) return;
+    const stops = [search, ...document.querySelectorAll(RESULTS)];
+    // With nothing focused, as after Back or a search from another page, start from the box.
+    const isAdrift = step > 0 && (event.target === document.body || form.contains(event.target));
+    const at = isAdrift ? 0 : stops.indexOf(event.target);
     if (at < 0) return;
     event.preventDefault();
     stops[at + step]?.focus();
   }
 
-  // Called by words.js: a page opened from disk may load a script, but may not fetch data.
-  window.adrlSearch = (texts) => {
-    for (const item of items) {
-      item.text = texts[item.url] ?? "";
-      item.body = fold(item.text);
-    }
+  // A value in the address that no record has gets a box too, so that it shows and can be unticked.
+  function boxFor(facet, value) {
+    const boxes = [...form.querySelectorAll(`[name=${facet}]`)];
+    const known = boxes.find((box) => box.value.toLowerCase() === value.toLowerCase());
+    if (known) return known;
+    const label = document.querySelector("#adrl-box").content.firstElementChild.cloneNode(true);
+    const group = form.querySelector(`[data-facet=${facet}]`);
+    label.querySelector("span").textContent = value;
+    group.append(label);
+    group.hidden = false;
+    return Object.assign(label.firstElementChild, { name: facet, value });
+  }
+
+  window.adrlSearch = (loaded) => {
+    data = loaded;
     apply();
   };
 
   const asked = new URLSearchParams(location.search);
   search.value = asked.get("q") ?? "";
-  for (const box of form.querySelectorAll("[type=checkbox]")) {
-    box.checked = asked.getAll(box.name).includes(box.value);
+  for (const facet of FACETS) {
+    for (const value of asked.getAll(facet).filter(Boolean)) boxFor(facet, value).checked = true;
   }
   form.addEventListener("input", update);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    document.querySelector("[data-record]:not([hidden]) :is(h2, h3) a")?.focus();
+    document.querySelector(RESULTS)?.focus();
   });
   clear.addEventListener("click", () => {
     form.reset();

@@ -1,4 +1,4 @@
-// On every page: the theme, the "/" shortcut, and tracing a record's links in a drawing.
+// On every page: the theme, the "/" shortcut, pictures at full size, and tracing a record's links in a drawing.
 // It runs before the first paint, so that a chosen theme never flashes.
 (() => {
   "use strict";
@@ -20,7 +20,7 @@
   }
 
   function trace(event) {
-    const drawing = event.target.closest?.(".drawing");
+    const drawing = event.target.closest?.(".drawing svg");
     if (!drawing) return;
     const box = event.type.endsWith("out") ? null : event.target.closest(".box")?.dataset.box;
     const near = new Set([box]);
@@ -34,9 +34,28 @@
     }
   }
 
+  function offerFullSize(image) {
+    const isShrunk = image.naturalWidth > image.clientWidth + 1;
+    if (!isShrunk || !image.matches(".prose img, .attached") || image.closest("a, button")) return;
+    const button = Object.assign(document.createElement("button"), { className: "enlarge", title: "Show at full size" });
+    image.replaceWith(button);
+    button.append(image);
+    button.addEventListener("click", () => {
+      const dialog = Object.assign(document.createElement("dialog"), { className: "enlarged", ariaLabel: "The picture at full size" });
+      const close = Object.assign(document.createElement("button"), { textContent: "Close" });
+      dialog.append(close, Object.assign(new Image(), { src: image.src, alt: image.alt }));
+      dialog.addEventListener("click", () => dialog.close());
+      dialog.addEventListener("close", () => dialog.remove());
+      document.body.append(dialog);
+      dialog.showModal();
+    });
+  }
+
   const theme = stored((storage) => storage.getItem("adrl-theme"));
   if (theme) root.dataset.theme = theme;
 
+  document.addEventListener("load", (event) => event.target.matches?.("img") && offerFullSize(event.target), true);
+  addEventListener("resize", () => [...document.images].forEach(offerFullSize));
   addEventListener("click", (event) => event.target.closest(".theme") && switchTheme());
   for (const type of ["mouseover", "mouseout", "focusin", "focusout"]) addEventListener(type, trace);
   addEventListener("keydown", (event) => {

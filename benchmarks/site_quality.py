@@ -1,0 +1,123 @@
+"""Builds a site for each folder of real records, then questions and crawls it in Chromium.
+
+python -m benchmarks.site_quality FOLDERS QUESTIONS [--axe PATH/TO/axe.min.js]
+"""
+
+import argparse
+import json
+import os
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Final
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+from playwright.sync_api import Page, sync_playwright
+
+from lifecycle.core.adr.vocabulary import IN_FORCE
+from lifecycle.project.workspace import Workspace
+from lifecycle.service.queries import Queries
+from lifecycle.site.addresses import page_names
+from lifecycle.site.build import build_site
+
+PHONE: Final = 390
+
+_FACTS: Final = """() => ({
+    links: [...document.querySelectorAll("a[href]")].map((a) => new URL(a.getAttribute("href"), location).href),
+    ids: [...document.querySelectorAll("[id], a[name]")].flatMap((e) => [e.id, e.name]),
+    width: document.documentElement.scrollWidth,
+    banner: document.querySelector(".banner")?.className ?? "",
+    named: [...document.querySelectorAll(".banner a")].map((a) => a.href),
+    heirs: [...document.querySelectorAll(".banner .heir")].map((a) => a.href),
+})"""  # noqa: E501
+_AXE: Final = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter((found) => ["serious", "critical"].includes(found.impact))
+    .map((found) => `${found.id} at ${found.nodes[0].target}`)"""
+
+
+def first_answer(page: Page, question: str) -> str:
+    """The page of the first result, on the list that is open."""
+    page.get_by_role("searchbox").fill(question)
+    results = page.locator(".records > li:not([hidden])")
+    return unquote(results.first.get_attribute("data-record") or "") if results.count() else ""
+
+
+def faults(page: Page, site: Path, queries: Queries, axe: str = "") -> Iterator[tuple[str, str]]:
+    """Each dead link, wrong banner, sideways scroll and serious axe-core finding, with its kind."""
+    page.set_viewport_size({"width": PHONE, "height": 800})
+    facts = {}
+    for file in sorted(site.rglob("*.html")):
+        page.goto(file.as_uri())
+        facts[file] = page.evaluate(_FACTS)
+        if facts[file]["width"] > PHONE:
+            yield "sideways scroll", file.name
+        if axe:
+            page.evaluate(axe)
+            yield from (("axe-core", f"{file.name}: {each}") for each in page.evaluate(_AXE))
+    for file, fact in facts.items():
+        for url in (urlsplit(link) for link in fact["links"] if link.startswith("file:")):
+            target, fragment = _file(url.geturl()), unquote(url.fragment)
+            ids = facts[target]["ids"] if target in facts else [fragment]
+            if not target.is_file() or (fragment and fragment not in ids):
+                yield "dead link", f"{file.name}: {url.path}#{url.fragment}"
+    rows = queries.summaries()
+    pages = page_names("records", (row["file"] for row in rows))
+    by_page = {site / pages[row["file"]]: row for row in rows}
+    for file, row in by_page.items():
+        fact = facts[file]
+        is_retired = row["status"] in ("superseded", "rejected", "deprecated")
+        named = {by_page[_file(link)]["id"] for link in fact["named"]}
+        successors = {each["id"] for each in rows} & {*row["superseded_by"]}
+        if (
+            is_retired
+            != any(f"is-{each}" in fact["banner"] for each in {row["status"]} - {"proposed"})
+            or (is_retired and not successors <= named)
+            or any(by_page[_file(link)]["status"] not in IN_FORCE for link in fact["heirs"])
+        ):
+            yield "wrong banner", file.name
+
+
+def _file(url: str) -> Path:
+    return Path(url2pathname(urlsplit(url).path))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path)
+    parser.add_argument("questions", type=Path)
+    parser.add_argument("--axe", type=Path, help="axe-core's script, to audit each page with")
+    parser.add_argument("--no-crawl", action="store_true")
+    options = parser.parse_args()
+    asked = [json.loads(line) for line in options.questions.read_text("utf-8").splitlines()]
+    axe = options.axe.read_text("utf-8") if options.axe else ""
+    counts: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as driver:
+        os.environ["ADRL_CACHE_DIR"] = f"{scratch}/cache"
+        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for folder in sorted(path for path in options.folders.iterdir() if path.is_dir()):
+            site = Path(scratch, folder.name)
+            with Queries(Workspace.open(folder=folder)) as queries:
+                counts["pages"] += build_site(queries, site).records
+                pages = page_names("records", (row["file"] for row in queries.summaries()))
+                page.goto((site / "index.html").as_uri())
+                for question in (each for each in asked if each["set"] == folder.name):
+                    hits = queries.search(question["query"], limit=1, lexical=True)
+                    right = [pages.get(file) for file in question["relevant"]]
+                    counts["questions"] += 1
+                    counts["right first in adrl search"] += bool(hits) and (
+                        hits[0]["file"] in question["relevant"]
+                    )
+                    counts["right first on the site"] += (
+                        first_answer(page, question["query"]) in right
+                    )
+                for kind, where in () if options.no_crawl else faults(page, site, queries, axe):
+                    counts[kind] += 1
+                    print(f"{folder.name}: {kind}: {where}", flush=True)
+    print(*(f"{name}: {count}" for name, count in counts.items()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

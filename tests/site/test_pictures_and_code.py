@@ -1,0 +1,121 @@
+"""Diagrams, the code that records govern, and a crawl, in real Chromium."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from lifecycle.scope.globs import Scope
+from tests.planning.team import Team
+from tests.site.sites import Site, record
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+CHAIN = " --> ".join(f"step{n}" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("md", "# A\n\nStatus: accepted\n\n```mermaid\ngraph LR\n a --> b\n```\n"),
+        ("md", "# A\n\nStatus: accepted\n\n```{mermaid}\nsequenceDiagram\n a->>b: hi\n```\n"),
+        ("rst", "A\n=\n\nStatus: accepted\n\n.. mermaid::\n\n   graph LR\n   a --> b\n"),
+        ("adoc", "= A\n\nStatus: accepted\n\n[mermaid]\n....\ngraph LR\na --> b\n....\n"),
+    ],
+)
+def test_mermaid_is_drawn_in_every_markup(project, name, text):
+    project.write(f"docs/decisions/0001-a.{name}", text)
+    [source] = Site(project).page("records/0001*").values("img", "src")
+    assert source.startswith("data:image/svg+xml;base64,")
+
+
+def test_a_diagram_that_cannot_be_drawn_stays_as_source(project, monkeypatch):
+    record(project, "0001-a", "```mermaid\nnonsense\n```")
+    site = Site(project)
+    assert "cannot be drawn" in site.warnings and "nonsense" in site.page("records/0001*").text
+    record(project, "0001-a", "```mermaid\ngraph LR\na --> b\n```")
+    monkeypatch.setattr("lifecycle.site.markup.mermaid._SECONDS", 0)
+    assert "took too long" in Site(project).warnings
+
+
+def test_a_large_diagram_opens_at_full_size_and_runs_nothing(page, project):
+    hostile = "click step0 \"javascript:document.title='ran'\""
+    record(project, "0001-a", f"```mermaid\ngraph LR\n{CHAIN}\n{hostile}\n```")
+    page.goto(Site(project).page("records/0001*").file.as_uri())
+    small = page.locator(".diagram img").bounding_box()["width"]
+    page.locator(".diagram button").click()
+    assert page.locator("dialog img").bounding_box()["width"] > small > 100
+    page.keyboard.press("Escape")
+    expect(page.locator("dialog")).to_have_count(0)
+    assert page.title() != "ran"
+
+
+def test_a_fragment_reaches_its_heading_however_it_is_spelled(project):
+    record(project, "0001-a", "[a](#Appendix) [b](0002-b.md#Open_Points) [c](#gone)\n\n## Appendix")
+    record(project, "0002-b", "## 3. Open points")
+    links = Site(project).page("records/0001*").values("a", "href")
+    assert {"#appendix", "../records/0002-b.html#3-open-points"} <= set(links)
+    assert "#gone" not in links
+
+
+def test_a_record_lists_its_code_and_a_path_gives_its_records(page, project):
+    project.write("src/orders/store.py", "")
+    project.write("src/mail/send.py", "# As ADR-0002 has it.\n")
+    scope = ["src/{orders,cart}/**", "*.sq[kl]", "!src/orders/legacy"]
+    project.add("Use PostgreSQL", "accepted", scope=scope)
+    project.add("Queue outgoing messages", "accepted")
+    site = Site(project)
+    assert "src/orders/store.py" in site.page("records/0001*").text
+    assert "src/mail/send.py cited on line 1" in site.page("records/0002*").text
+    page.goto(f"{site.folder.as_uri()}/code.html?path=src/mail/send.py")
+    expect(page.locator(".records h2")).to_have_text(["Queue outgoing messages"])
+    for path in ("src/cart/new.py", "src/orders/legacy/a.py", "db/a.sql", "db/a.sqlx", "src/a.py"):
+        page.get_by_label("A path").fill(path)
+        expect(page.get_by_text("Declared", exact=True)).to_have_count(
+            int(Scope.of(scope).covers(path))
+        )
+    project.write(".adrl.toml", "[site]\ncode = false\n")
+    assert not Site(project).holds("send.py")
+
+
+def test_a_record_shows_its_rules_waivers_and_drift(project):
+    project.write("requirements.txt", "redis\n")
+    project.write("app.py", "import requests  # adrl: allow ADR-0001 the vendor's sample\n")
+    project.add("Use Redis for sessions", "accepted", date="2020-01-01")
+    project.json("rule", "add", 1, "--forbid-import", "requests")
+    project.commit()
+    project.write("requirements.txt", "flask\n")
+    project.commit("Drop the session store")
+    text = Site(project).page("records/0001*").text
+    assert re.search(r"Rules.*requests.*Waivers.*app.py, line 1: .*sample.*Drift.*Redis", text)
+
+
+def test_an_epic_shows_why_each_option_fell_and_blends_no_old_pass(project):
+    team = Team(project)
+    team.reach("implemented")
+    team.send("bart_fail_adr")
+    team.epics.evaluate(
+        "E1",
+        {"option": "b", "viable": False, "notes": "No driver"}
+        | {"scores": dict.fromkeys(("constraints", "farley", "adzic", "debt", "learnings"), 0.9)},
+    )
+    page = Site(project).page("epics/*")
+    assert "0.80" in page.text and "No longer counts" in page.text
+    assert "Found not viable in 1 of 1 passes. No driver" in page.text
+    assert page.values("progress", "value") == []
+    assert "Predicted quality of the tests" in page.text
+
+
+def test_a_crawl_finds_no_dead_link_wrong_banner_or_barrier(browser, example_site, project):
+    from benchmarks.site_quality import faults
+
+    if not (axe := os.environ.get("ADRL_TEST_AXE")):
+        pytest.skip("axe-core is not installed")
+    with browser.new_context() as context, project.service.queries() as queries:
+        page = context.new_page()
+        assert list(faults(page, example_site.folder, queries, Path(axe).read_text())) == []
+        page.goto(example_site.page("records/*postgresql*").file.as_uri())
+        assert page.evaluate(
+            "(d => d.scrollWidth <= d.clientWidth)(document.querySelector('.drawing'))"
+        )

@@ -218,3 +218,46 @@ def test_no_argument_is_dropped_in_silence(project):
         assert accepted["history"][-1]["reason"] == "Agreed"
 
     converse(talk, serving(project))
+
+
+def test_a_server_that_only_proposes_neither_accepts_nor_retires(project):
+    theirs = project.add(status="accepted")
+
+    async def talk(call):
+        made = await call("record_decision", **NATS, supersedes=[theirs])
+        names = {tool.name for tool in (await call.client.list_tools()).tools}
+        assert names.isdisjoint({"transition", "verdict"}) and "epic_signal" in names
+        for refusal in (
+            await call.refused("transition", id=made["id"], event="accept"),
+            await call.refused("transition", id=theirs, event="deprecate", reason="in my way"),
+            await call.refused("verdict", id=made["id"], verdict="confirmed", evidence="Trust me"),
+        ):
+            assert refusal["code"] == "propose_only"
+
+    converse(talk, Server(Project(project.root, propose_only=True)))
+    assert [record["status"] for record in project.json("list")] == ["accepted", "proposed"]
+
+
+def test_an_oversized_call_is_refused_before_the_project_is_opened(project, monkeypatch):
+    async def talk(call):
+        monkeypatch.setattr(Project, "workspace", lambda self: 1 / 0)
+        refusal = await call.refused("record_decision", title="Big", decision="word " * 1_200_000)
+        assert refusal["code"] == "too_large"
+
+    converse(talk, serving(project))
+
+
+def test_a_call_is_served_in_the_work_tree_that_the_hook_saw(claude, project, monkeypatch):
+    project.commit()
+    side = project.worktree("side")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.root))
+    event = {"tool_name": "mcp__adrl__record_decision", "tool_use_id": "call-1"}
+    assert claude.send("PreToolUse", cwd=str(side.root), **event) == {}
+
+    async def talk(call):
+        meta = {"claudecode/toolUseId": "call-1"}
+        await call.client.call_tool("record_decision", NATS, meta=meta)
+        assert (await call("search", query="NATS"))["results"] == []
+
+    converse(talk, serving(project))
+    assert [record["title"] for record in side.json("list")] == [NATS["title"]]

@@ -156,7 +156,7 @@ def guardkit(app: App, remove: bool) -> None:
 @click.option("--force", is_flag=True, help="Replace a workflow even if it was edited.")
 @plan_options
 def github(app: App, source: str, pull_request: bool | None, force: bool, remove: bool) -> None:
-    """Write workflows for the changelog and for `adrl check`.
+    """Write workflows for the changelog and for pull requests.
 
     \b
     Example:
@@ -169,15 +169,16 @@ def github(app: App, source: str, pull_request: bool | None, force: bool, remove
 
 
 @command("pre-commit", group=install)
+@click.option("--enforce", is_flag=True, help="Also refuse a commit that breaks a record's rule.")
 @plan_options
-def pre_commit(app: App, remove: bool) -> None:
+def pre_commit(app: App, enforce: bool, remove: bool) -> None:
     """Run `adrl stale` before each commit, beside any other hook.
 
     \b
     Example:
       adrl install pre-commit
     """
-    carry_out(app, plan_commit_hook(app.workspace, remove=remove))
+    carry_out(app, plan_commit_hook(app.workspace, enforce=enforce, remove=remove))
 
 
 def _finish(app: App, plan: Plan, *, uses_path: bool, serves: bool = False) -> None:

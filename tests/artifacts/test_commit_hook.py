@@ -1,3 +1,5 @@
+import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -126,3 +128,23 @@ def test_hooks_that_other_repositories_share_are_not_touched(repo, tmp_path):
     repo.git("config", "core.hooksPath", str(tmp_path / "shared"))
     assert "shared_hooks" in repo.run("install", "pre-commit").err
     assert not (tmp_path / "shared").exists()
+
+
+@pytest.mark.parametrize("config", [None, "repos: []\n"], ids=["git", "pre-commit"])
+def test_with_enforce_a_commit_that_breaks_a_rule_is_refused(repo, config):
+    def run_hook():
+        if config:
+            (ours,) = yaml.safe_load((repo.root / ".pre-commit-config.yaml").read_text())["repos"]
+        command = shlex.split(ours["hooks"][0]["entry"]) if config else [".git/hooks/pre-commit"]
+        environment = os.environ | {"PATH": path_with_adrl()}
+        return subprocess.run(command, cwd=repo.root, env=environment).returncode
+
+    if config:
+        repo.write(".pre-commit-config.yaml", config)
+    repo.json("rule", "add", repo.add("Use httpx", "accepted"), "--forbid-import", "requests")
+    repo.json("install", "pre-commit")
+    repo.json("install", "pre-commit", "--enforce")
+    assert run_hook() == 0
+    repo.write("app.py", "import requests\n")
+    repo.git("add", "-A")
+    assert run_hook() == 1

@@ -76,13 +76,27 @@ def test_the_run_that_loses_a_race_retries_and_nothing_is_doubled(repo, tmp_path
 
 def test_the_check_workflow_fails_a_pull_request_that_breaks_a_record(repo):
     repo.json("install", "github")
-    check = steps(repo, ".github/workflows/adrl-check.yml")[-1]
+    check = steps(repo, ".github/workflows/adrl-check.yml")[3]
     repo.add()
     repo.commit()
     runner = repo.clone("runner")
     assert run_step(runner, check).returncode == 0
     runner.write("docs/decisions/0001-twin.md", "# Twin\n\nStatus: accepted\n")
     assert run_step(runner, check).returncode == 1
+
+
+def test_the_check_workflow_reports_and_fails_a_pull_request_that_breaks_a_rule(repo, tmp_path):
+    repo.json("install", "github")
+    report, _, enforce = steps(repo, ".github/workflows/adrl-check.yml")[-3:]
+    repo.json("rule", "add", repo.add("Use httpx", "accepted"), "--forbid-import", "requests")
+    repo.commit()
+    runner = repo.clone("runner")
+    runner.write("app.py", "import requests\n")
+    runner.commit()
+    files = {"GITHUB_STEP_SUMMARY": str(tmp_path / "summary"), "RUNNER_TEMP": str(tmp_path)}
+    assert [run_step(runner, step, **files).returncode for step in (report, enforce)] == [0, 1]
+    assert "app.py" in (tmp_path / "summary").read_text()
+    assert json.loads((tmp_path / "adrl.sarif").read_text())["runs"][0]["results"]
 
 
 def test_with_no_known_source_nothing_is_installed_by_name(repo, monkeypatch):

@@ -7,6 +7,7 @@ DEAD_END = "Two outages came from lost writes"
 FILE_CONTEXT = "that apply to"
 REQUEST = "Store the orders in MongoDB."
 REMARK = "I chose Redis for the session store instead of Memcached, because we need persistence."
+DENIED = "This edit was denied"
 EVENTS = "src/orders/events.py"
 PROPOSAL = {"title": "Use gRPC between services", "decision": "Services call each other by gRPC."}
 
@@ -17,6 +18,11 @@ def fill(project):
     project.add(FOR_FILE, "accepted", scope=["src/orders/**"])
     project.service.reject_adr(project.add("Store the orders in MongoDB"), DEAD_END)
     return project
+
+
+def forbid_requests(project):
+    project.json("rule", "add", project.add("Use httpx", "accepted"), "--forbid-import", "requests")
+    project.write(".adrl.toml", "enforce.deny_edits = true\n")
 
 
 def noticed(project):

@@ -10,11 +10,13 @@ from tests.hosts.scripted_model import Call
 from tests.hosts.shop import (
     BRIEFED,
     DEAD_END,
+    DENIED,
     EVENTS,
     FILE_CONTEXT,
     PROPOSAL,
     REMARK,
     REQUEST,
+    forbid_requests,
     noticed,
     titles,
 )
@@ -55,6 +57,17 @@ def test_a_subagent_is_briefed_and_a_file_read_by_bash_brings_its_records(claude
     assert "Ask a helper." not in outcome.requests[1].text
     assert BRIEFED in outcome.requests[1].text
     assert outcome.first_seen(FILE_CONTEXT) == 2
+
+
+def test_an_edit_that_breaks_a_rule_is_denied_and_a_clean_one_is_made(claude_code, shop):
+    forbid_requests(shop)
+    file = {"file_path": str(shop.root / EVENTS)}
+    edits = [file | {"old_string": "json", "new_string": name} for name in ("requests", "httpx")]
+    outcome = claude_code.run(
+        "Go.", [Call("Read", file), *(Call("Edit", e) for e in edits)], *ASKING
+    )
+    assert outcome.first_seen(DENIED) == 2
+    assert (shop.root / EVENTS).read_text() == "import httpx\n"
 
 
 def test_an_answer_is_captured(claude_code, shop):

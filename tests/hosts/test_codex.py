@@ -8,11 +8,13 @@ from tests.hosts.scripted_model import Call
 from tests.hosts.shop import (
     BRIEFED,
     DEAD_END,
+    DENIED,
     EVENTS,
     FILE_CONTEXT,
     PROPOSAL,
     REMARK,
     REQUEST,
+    forbid_requests,
     noticed,
     titles,
 )
@@ -32,6 +34,14 @@ def test_reminders_reach_the_model_and_a_remark_is_captured(codex, shop):
     outcome = codex.run(REQUEST, steps, HOOKS_TRUSTED)
     assert [outcome.first_seen(text) for text in (BRIEFED, DEAD_END, FILE_CONTEXT)] == [0, 0, 1]
     assert "Redis" in noticed(shop)
+
+
+def test_a_patch_that_breaks_a_rule_is_denied_and_a_clean_one_is_made(codex, shop):
+    forbid_requests(shop)
+    patch = "*** Begin Patch\n*** Update File: {}\n@@\n-import json\n+import {}\n*** End Patch\n"
+    steps = [Call("apply_patch", patch.format(EVENTS, name)) for name in ("requests", "httpx")]
+    assert codex.run("Go.", steps, HOOKS_TRUSTED).first_seen(DENIED) == 1
+    assert (shop.root / EVENTS).read_text() == "import httpx\n"
 
 
 def test_mcp_is_waited_for_gets_our_variables_and_only_proposes(codex, shop):

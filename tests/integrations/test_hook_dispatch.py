@@ -7,7 +7,6 @@ import pytest
 from lifecycle.integrations.claude.proposed_edits import proposed_edits
 from lifecycle.integrations.claude.touched_files import files_in
 
-ANSWER = {"answers": {"Which message queue should carry the jobs?": "NATS"}}
 PLAN = "Decision: Use RabbitMQ for background jobs\nRationale: We need retries.\n"
 
 
@@ -128,7 +127,8 @@ def test_vs_codes_documented_spelling_is_understood(project):
 def test_what_gemini_adds_to_a_prompt_is_not_taken_for_the_persons_words(project):
     project.service.reject_adr(project.add("Store the orders in MongoDB"), "No")
     said = "Store the orders in MongoDB."
-    prompt = f"<hook_context>\n{said}\n</hook_context>\nSay hi\n--- Content from referenced files ---\n{said}"
+    files = f"--- Content from referenced files ---\n{said}"
+    prompt = f"<hook_context>\n{said}\n</hook_context>\nSay hi\n{files}"
     assert send(project, "gemini", hook_event_name="BeforeAgent", prompt=prompt) == {}
     assert "ADR-0001" in json.dumps(
         send(project, "gemini", hook_event_name="BeforeAgent", prompt=said)
@@ -151,7 +151,7 @@ def test_the_environment_can_switch_jobs_off(
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert bool(claude.send("SessionStart")) == briefs
-    claude.send("PostToolUse", tool_name="AskUserQuestion", tool_response=ANSWER)
+    claude.send("PostToolUse", tool_name="ExitPlanMode", tool_response={"plan": PLAN})
     assert len(project.json("list")) == 1 + records
 
 
@@ -174,3 +174,43 @@ def test_a_plan_from_before_a_clearing_is_captured_once(claude, project, was_app
     for file in project.root.glob("docs/decisions/0*"):
         file.unlink()
     assert claude.send("Stop", last_assistant_message="Done.") == {}
+
+
+@pytest.fixture
+def ruled(code):
+    code.json("rule", "add", code.add("Use httpx", "accepted"), "--forbid-import", "requests")
+    return code
+
+
+@pytest.mark.parametrize(
+    ("host", "event", "tool", "given"),
+    [
+        ("claude", "PreToolUse", "Edit", edit("two", "import requests")),
+        (
+            "codex",
+            "PreToolUse",
+            *patch("*** Add File: ok.py\n+1\n*** Add File: c.py\n+import requests"),
+        ),
+        ("gemini", "BeforeTool", "replace", edit("two", "import requests")),
+        ("opencode", "PreToolUse", "write", {"filePath": "c.py", "content": "import requests"}),
+        ("vscode", "PreToolUse", "create_file", {"filePath": "c.py", "content": "import requests"}),
+    ],
+)
+def test_an_edit_that_breaks_a_rule_is_denied_only_if_the_project_asks(
+    ruled, host, event, tool, given
+):
+    fields = {"hook_event_name": event, "tool_name": tool, "tool_input": given}
+    assert '"deny"' not in json.dumps(send(ruled, host, **fields))
+    ruled.write(".adrl.toml", "enforce.deny_edits = true")
+    reply = json.dumps(send(ruled, host, **fields))
+    assert '"deny"' in reply and "ADR-0001" in reply
+
+
+def test_gemini_is_warned_once_the_edit_is_made(ruled):
+    file = str(ruled.write("c.py", "import requests\n"))
+    shown = {"filePath": file, "originalContent": None, "newContent": "import requests\n"}
+    call = {"tool_name": "write_file", "tool_input": {"file_path": file}}
+    reply = send(
+        ruled, "gemini", hook_event_name="AfterTool", tool_response={"returnDisplay": shown}, **call
+    )
+    assert "breaks a rule" in reply["hookSpecificOutput"]["additionalContext"]

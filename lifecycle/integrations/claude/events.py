@@ -37,6 +37,8 @@ def _reminders(payload: dict[str, object]) -> list[str]:
         # Notifications and timers arrive as prompts too.
         is_typed = payload.get("source", "user") in ("user", "sdk")
         jobs += ["dead_ends"] if is_typed and len(str(payload.get("prompt")).split()) > 1 else []
+    elif tool in EDIT_TOOLS:
+        jobs += ["enforce"]
     # Gemini CLI takes no context before a tool runs, so its files are looked up afterwards.
     is_early = event == "PreToolUse" and payload.get("host") == "gemini"
     return jobs + (["file"] if not is_early and files_in(payload) else [])

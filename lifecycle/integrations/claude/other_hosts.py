@@ -78,6 +78,9 @@ def translate_reply(
         return reply
     if reason := specific.get("permissionDecisionReason"):
         return {"decision": "deny", "reason": reason}
+    if event["hook_event_name"] == "BeforeTool":
+        # It would drop the context, so the edit is checked again once it is made.
+        return {}
     return reply | {"hookSpecificOutput": specific | {"hookEventName": event["hook_event_name"]}}
 
 

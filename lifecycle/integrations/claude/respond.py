@@ -56,10 +56,11 @@ def _do(job: str, payload: Payload, workspace: Workspace, files: list[str]) -> _
             _refresh_state(workspace)
         return _Told(on_start(payload, workspace))
     if job == "file":
-        from lifecycle.integrations.claude.file_context import on_file
+        from lifecycle.integrations.claude.file_context import on_files
 
-        texts = (on_file(payload | {"tool_input": {"file_path": f}}, workspace) for f in files)
-        return _Told("\n".join(filter(None, texts)))
+        return _Told(on_files(files, payload, workspace))
+    if job == "enforce":
+        return _enforce(payload, workspace)
     if job == "dead_ends":
         from lifecycle.integrations.claude.dead_ends import on_prompt
 
@@ -72,6 +73,18 @@ def _do(job: str, payload: Payload, workspace: Workspace, files: list[str]) -> _
             leave_note(f"call {text_at(payload, 'tool_use_id')}", place)
         return _Told()
     return _capture(job, payload, workspace)
+
+
+def _enforce(payload: Payload, workspace: Workspace) -> _Told:
+    from lifecycle.integrations.claude.edit_check import check_edit
+    from lifecycle.integrations.claude.proposed_edits import proposed_edits
+
+    answers = [check_edit(workspace, *edit) for edit in proposed_edits(payload)]
+    warning = "\n".join(answer.warning for answer in answers if answer.warning)
+    denial = "\n".join(answer.denial for answer in answers if answer.denial)
+    # After the edit there is nothing left to deny.
+    is_ahead = payload["hook_event_name"] == "PreToolUse"
+    return _Told(warning, denial=_fitted(denial) if is_ahead else "")
 
 
 def _capture(job: str, payload: Payload, workspace: Workspace) -> _Told:

@@ -13,6 +13,9 @@ from lifecycle.integrations.install.edits import BEGIN, BLOCK, END, Edit, Plan
 from lifecycle.integrations.install.pre_commit_config import CONFIG, edit_config
 from lifecycle.project.workspace import Workspace
 
+_STALE: Final = "adrl stale --quiet || true"
+# Only status 1 refuses the commit, so that a teammate without adrl can still make one.
+_ENFORCE: Final = "adrl enforce --staged || [ $? -ne 1 ]"
 _SHEBANG: Final = "#!/bin/sh\n"
 _SHELL: Final = re.compile(r"#![^\r\n]*\b(?:ba|da|k|z)?sh\b[^\r\n]*\n")
 #: Where a hook that cannot take lines of shell is moved, to be run from ours.
@@ -24,12 +27,15 @@ _RUN_KEPT: Final = (
 _LARGEST_SCRIPT: Final = 1_000_000
 
 
-def plan_commit_hook(workspace: Workspace, *, remove: bool = False) -> Plan:
-    """Through the pre-commit tool where the project uses it, and else as git's own hook."""
+def plan_commit_hook(workspace: Workspace, *, enforce: bool = False, remove: bool = False) -> Plan:
+    """Through the pre-commit tool where the project uses it, and else as git's own hook.
+
+    With `enforce`, a commit that breaks a rule is refused too.
+    """
     history = History(workspace)
     top = history.repository.top
     folder = workspace.root.relative_to(top).as_posix()
-    command = "adrl stale --quiet || true"
+    command = f"{{ {_STALE}; {_ENFORCE}; }}" if enforce else _STALE
     command = command if folder == "." else f"cd {shlex.quote(f'./{folder}')} && {command}"
     hook = _hooks_folder(history) / "pre-commit"
     edits = [edit_config(top, command, remove=remove)] if (top / CONFIG).is_file() else []
@@ -46,7 +52,9 @@ def plan_commit_hook(workspace: Workspace, *, remove: bool = False) -> Plan:
             f"core.hooksPath is {hook.parent}, which other repositories may use too.",
             f"To warn in all of them, add `{command}` to the pre-commit hook there.",
         )
-    return Plan(_with_block(hook, f"{BEGIN}\n({command})\n{END}\n"))
+    return Plan(
+        _with_block(hook, f"{BEGIN}\n({command}){' || exit 1' if enforce else ''}\n{END}\n")
+    )
 
 
 def _hooks_folder(history: History) -> Path:

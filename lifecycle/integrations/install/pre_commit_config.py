@@ -25,9 +25,14 @@ def edit_config(top: Path, command: str, *, remove: bool) -> Edit:
 
     def edit(text: str) -> str:
         repos = _repos(text, path)
-        if not remove:
-            return text if any(map(_has_our_hook, repos)) else _with_hook(text, command, path)
         rest = BLOCK.sub("", text)
+        if not remove and not any(map(_has_our_hook, repos)):
+            return _with_hook(text, command, path)
+        if not remove:
+            # Our hook keeps the user's edits, unless enforcement is switched on or off.
+            block = BLOCK.search(text)
+            is_switched = block and ("adrl enforce" in block[0]) != ("adrl enforce" in command)
+            return _with_hook(rest, command, path) if is_switched else text
         return rest if rest == text or _repos(rest, path) else _NO_REPOS.sub("repos: []", rest)
 
     return text_edit(top, CONFIG, edit)

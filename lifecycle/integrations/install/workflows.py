@@ -1,4 +1,4 @@
-"""The GitHub Actions workflows: the changelog on every push, and `check` on pull requests."""
+"""The GitHub Actions workflows: the changelog on every push, and the checks on pull requests."""
 
 import hashlib
 import json

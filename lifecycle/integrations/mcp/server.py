@@ -27,6 +27,7 @@ from lifecycle.integrations.mcp.epic_tools import EpicTools
 from lifecycle.integrations.mcp.inbox_tools import InboxTools
 from lifecycle.integrations.mcp.project import Project
 from lifecycle.integrations.mcp.record_tools import RecordTools
+from lifecycle.integrations.mcp.rule_tools import RuleTools
 from lifecycle.project.files import read_text, too_large
 from lifecycle.version import __version__
 
@@ -44,7 +45,7 @@ _INSTRUCTIONS: Final = (
 )
 _PROPOSE_ONLY: Final = " You may propose a record; only the user accepts or retires one."
 #: The tools that `--propose-only` withholds.
-_DECIDING: Final = ("transition", "verdict")
+_DECIDING: Final = ("transition", "verdict", "change_rule")
 
 
 class Server(MCPServer[None]):
@@ -59,15 +60,15 @@ class Server(MCPServer[None]):
         )
         self._project = project
         self._parameters: dict[str, list[str]] = {}
-        records, epics = RecordTools(project), EpicTools(project)
-        self._offer(_READS, records.search, records.get, records.context, records.detect)
-        self._offer(_READS, epics.epic_list, epics.epic_show, epics.epic_next)
+        records, epics, rules = RecordTools(project), EpicTools(project), RuleTools(project)
         inbox, history = InboxTools(project), DiscoverTools(project)
-        self._offer(_READS, history.discover, history.left_behind)
-        self._offer(_READS, CodeTools(project).code, inbox.inbox_list)
+        self._offer(_READS, records.search, records.get, records.context, records.detect)
+        self._offer(_READS, CodeTools(project).code, rules.enforce, rules.rules)
+        self._offer(_READS, inbox.inbox_list, history.discover, history.left_behind)
+        self._offer(_READS, epics.epic_list, epics.epic_show, epics.epic_next)
         if not read_only:
-            self._offer(_WRITES, inbox.inbox_write_up, inbox.inbox_dismiss)
             self._offer(_WRITES, records.record_decision, records.transition, records.verdict)
+            self._offer(_WRITES, rules.change_rule, inbox.inbox_write_up, inbox.inbox_dismiss)
             self._offer(_WRITES, epics.epic_input, epics.epic_signal, epics.epic_handoff)
         self.resource(_URI, name="record", mime_type="text/markdown")(self._record_text)
 

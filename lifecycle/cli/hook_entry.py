@@ -22,7 +22,12 @@ def run_hook(args: list[str]) -> int:
         payload = translate_event(host, event)
         if not isinstance(payload.get("hook_event_name"), str):
             raise _bad_input(_NOT_AN_EVENT)
-        if jobs := jobs_for(payload):
+        jobs = jobs_for(payload)
+        if "dead_ends" in jobs and folder is None:
+            from lifecycle.integrations.claude.prompt_gate import is_quiet
+
+            jobs = [job for job in jobs if job != "dead_ends" or not is_quiet(payload)]
+        if jobs:
             from lifecycle.integrations.claude.respond import respond
 
             if reply := respond(jobs, payload, folder):

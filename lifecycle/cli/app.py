@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -29,15 +30,25 @@ class App:
         #: What `--input` held, or None.
         self.payload = payload
 
+    @property
+    def _is_log(self) -> bool:
+        """Whether --dir names a one-file decision log."""
+        return (self.folder or "").lower().endswith(".md") and os.path.isfile(self.folder or "")
+
     @cached_property
     def workspace(self) -> Workspace:
-        workspace = Workspace.open(folder=self.folder)
+        if self._is_log:
+            from lifecycle.records.logs import workspace_of_log
+
+            workspace = workspace_of_log(str(self.folder))
+        else:
+            workspace = Workspace.open(folder=self.folder)
         workspace.warn, workspace.progress = output.warn, output.show_progress
         return workspace
 
     @cached_property
     def queries(self) -> Queries:
-        if self.folder and not self.workspace.folder.is_dir():
+        if self.folder and not self._is_log and not self.workspace.folder.is_dir():
             raise BadInput("bad_folder", f"{self.folder} does not exist.", "Check --dir.")
         return Queries(self.workspace)
 

@@ -70,7 +70,7 @@ def command(
             click.Option(["--json", "as_json"], is_flag=True, help="Print JSON and nothing else."),
             click.Option(
                 ["--dir", "folder"],
-                type=click.Path(file_okay=False),
+                type=click.Path(),
                 metavar="FOLDER",
                 help="The ADR folder, if not the one that is found.",
             ),

@@ -77,6 +77,7 @@ class ADRService:
     fix = in_thread(SyncADRService.fix)
     renumber = in_thread(SyncADRService.renumber)
     init = in_thread(SyncADRService.init)
+    import_log = in_thread(SyncADRService.import_log)
     new = in_thread(SyncADRService.new)
     create_adr = in_thread(SyncADRService.create_adr)
     supersede_adr = in_thread(SyncADRService.supersede_adr)

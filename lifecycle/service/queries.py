@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, Self, TypedDict, Unpack
 
-from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, member
+from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind, member
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.views import RecordView, Summary
@@ -82,6 +82,19 @@ class Queries:
 
     def path_at(self, file: str) -> Path:
         return self.catalog.file(file)
+
+    def linked_from(self, file: str, address: str) -> str | None:
+        """The `file` of the one record that an address in a page means, such as `/adr/7`."""
+        from lifecycle.records.formats.parsed import Reference
+        from lifecycle.records.formats.read.links import pointers
+        from lifecycle.records.placement import placed
+
+        folder = self.workspace.folder_of(file)
+        for found in pointers(f"[]({address})", folder.inner(file), {})[:1]:
+            link = Reference(LinkKind.RELATES, found.path, found.number, 0)
+            files = self.catalog.link_resolver().targets(file, placed(self.workspace, folder, link))
+            return files[0] if len(files) == 1 else None
+        return None
 
     def by_priority(self) -> list[tuple[str, str]]:
         """Each record's `file` and status, in the order that a briefing gives them."""

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from lifecycle.service.code import Code
     from lifecycle.service.discover.candidate import Discovery
     from lifecycle.service.init import Initialised
+    from lifecycle.service.log_import import Imported
     from lifecycle.service.renumbering import Renumbered
     from lifecycle.service.rules import RuleView
 
@@ -98,6 +99,12 @@ class SyncADRService(LibraryReads):
         from lifecycle.service.init import initialise
 
         return initialise(self.workspace, dry_run=dry_run)
+
+    def import_log(self, **options: Unpack[WriteOptions]) -> "list[Imported]":
+        """Split a one-file decision log into records, and leave the log as it is."""
+        from lifecycle.service.log_import import import_log
+
+        return import_log(self.workspace, **options)
 
     def new(self, adr: ADREntity, **options: Unpack[WriteOptions]) -> Outcome:
         """As `create_adr`, but gives the whole outcome, with its warnings."""

@@ -63,6 +63,7 @@ class Addresses:
     def __init__(self, queries: Queries, paths: Iterable[str], settings: Settings) -> None:
         workspace = queries.workspace
         self._settings = settings
+        self._queries = queries
         self._workspace = workspace
         self._top = workspace.git.top if workspace.git else workspace.root
         if not workspace.folder.is_relative_to(self._top):
@@ -86,7 +87,14 @@ class Addresses:
         if address.startswith("#") or _SCHEME.match(address):
             return f"https:{address}" if address.startswith("//") else address
         fragment = "".join(address.partition("#")[1:])
-        file = self._locate(origin, address, _PAGE_ENDINGS)
+        try:
+            file = self._locate(origin, address, _PAGE_ENDINGS)
+        except Unavailable:
+            # A route of the team's own site, or a file that has since been renamed.
+            meant = self._queries.linked_from(self._workspace.file_of(origin) or "", address)
+            if meant not in self.pages:
+                raise
+            file = self._workspace.file_path(meant or "")
         if any(file == folder.path for folder in self._workspace.folders):
             return "../index.html"
         if file in self._page_of_file:

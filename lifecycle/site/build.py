@@ -97,7 +97,7 @@ class _Site:
                 code=self._code and self._code.of(record),
                 article=self._written[record["id"]],
                 drawing=pictures.neighbourhood(self._decisions, record["id"]),
-                source=self.addresses.source_link(self._file_of(record)),
+                source=self.addresses.source_link(self._queries.path_at(record["file"])),
                 before=self.records[at - 1] if at else None,
                 after=self.records[at + 1] if at + 1 < len(self.records) else None,
             )
@@ -179,7 +179,7 @@ class _Site:
 
     def _article(self, file: Path, text: str) -> Article:
         article = self._articles.article(file, text)
-        name = self._queries.workspace.file_of(file)
+        name = self._queries.workspace.file_of(file) or file.name
         self.warnings += [f"{name}: {problem}" for problem in article.body.problems]
         return article
 

@@ -22,7 +22,7 @@ PAGES = ("index", "timeline", "graph")
 )
 def test_a_link_to_a_record_leads_to_its_page(project, address):
     record(project, "0001-a", f"As [that one]({address}) explains.")
-    record(project, "sub/0002-b c", "## Why")
+    record(project, "sub/0002-b c", "## Why\n\nIt is quick.")
     site = Site(project)
     assert "../records/sub-0002-b-c.html#why" in site.page("records/0001*").values("a", "href")
     assert "Mentioned byADR-0001" in site.page("records/sub*").text

@@ -59,6 +59,22 @@ def test_a_fragment_reaches_its_heading_however_it_is_spelled(project):
     assert "#gone" not in links
 
 
+@pytest.mark.parametrize("address", ["/adr/2", "/decisions/0002-b/", "0002-b-renamed.md"])
+def test_a_site_route_or_an_old_name_leads_to_its_record(project, address):
+    record(project, "0001-a", f"See [it]({address}) and [a ticket](/issues/2).")
+    record(project, "0002-b")
+    site = Site(project)
+    assert site.warnings == "0001-a.md: The link /issues/2 was not found."
+    assert "Mentioned byADR-0001" in site.page("records/0002*").text
+
+
+def test_a_one_file_log_is_published_entry_by_entry(project):
+    entry = "## 2024-01-0{0}: Use tool {0}\n\nStatus: accepted\n\nWe use tool {0}.\n\n"
+    project.write("DECISIONS.md", f"# Decisions\n\n{entry.format(1)}{entry.format(2)}")
+    assert "We use tool 2" in Site(project).page("records/*tool-2*").text
+    assert len(project.json("list", "--dir", "DECISIONS.md")) == 2
+
+
 def test_a_record_lists_its_code_and_a_path_gives_its_records(page, project):
     project.write("src/orders/store.py", "")
     project.write("src/mail/send.py", "# As ADR-0002 has it.\n")

@@ -13,9 +13,10 @@ _READ_AT_EACH_END = 1_500
 PLAN_PROMPT = r"(?i)\s*(?:please )?(?:implement|execute|follow) (?:the following|this) plan\b:?"
 #: What people say before they come to the point.
 CHATTER = (
-    r"(?:(?:ok|okay|yes|yeah|yep|no|nope|nah|hmm+|ah|oh|so|well|actually|alright|right|great|good"
-    r"|cool|sure|then|and|but|also|now|please|just|(?:can|could) you"
-    r"|i think|i guess|i feel like)\b[\s,.!:-]*){0,6}"
+    r"(?:(?:ok|okay|yes|yeah|yep|nope|nah|hmm+|ah|oh|so|well|actually|alright|right|great|good|cool"
+    r"|sure|then|and|but|also|now|please|just|(?:can|could) you|i think|i guess|i feel like"
+    # The "no" of "no mocks" is the point.
+    r"|no(?=[,.!:]| (?:-|(?:i|we|let|lets|it|just|use|keep|remove)\b)))\b(?!-\w)[\s,.!:-]*){0,6}"
 )
 ASSENT = (
     r"(?:ok(?:ay)?\b[\s,.!]*)?(?:yes|yeah|yep|yup|sure|agreed|sounds good|go ahead|go for it"
@@ -38,15 +39,15 @@ NAMED_POINTER = (
 )
 #: The speaker says how things are to be.
 WILL = (
-    r"\b(?:let'?s(?! me| you)|we(?: should| must| will|'ll| need to| have to"
-    r"|(?:'re| are) (?:going|changing|moving|switching|dropping|standardi[sz]ing)"
+    r"\b(?:let'?s(?! me| you)|we(?: should| must| will|'ll| need to| have to| won'?t| chose| went with"
+    r"|(?:'re| are)(?: not)? (?:going|changing|moving|switching|dropping|standardi[sz]ing)"
     r"|(?:'ve| have)? decided| don'?t (?:need|want))"
     r"|i(?:'d| would)? (?:prefer|rather|want|like to|go with|decided)|i don'?t think we"
     r"|should(?:n'?t)?|must|needs? to be|has to)\b"
 )
 IMPERATIVE = (
     r"(?:use|store|keep|switch|replace|migrate|move|drop|remove|adopt|prefer|stick|go with|put"
-    r"|make|treat|do not|don'?t|never|always|stop|avoid|only)\b"
+    r"|make|treat|do not|don'?t|never|always|stop \w+ing|avoid|only)\b"
 )
 STANDING_RULE = (
     r"\b(?:from (?:now|here) on|going forward|as a rule|the rule is|(?:our|the) (?:convention"

@@ -28,7 +28,7 @@ _REPAIR = (
 )
 _UPKEEP = (
     r"\b(?:tests?|coverage|docs?|documentation|readme|changelog|typos?|lint|comments|wording"
-    r"|(?:error|warning|log) messages?|clean ?up|feedback|bump|rebase|merge conflicts?)\b|\.md\b"
+    r"|(?:error|warning|log) messages?|clean ?up|feedback|bump|rename|rebase|merge conflicts?)\b|\.md\b"
 )
 _RESHAPES = (
     r"\b(?:replac|migrat|switch|adopt|introduc|redesign|restructur|unif|consolidat|extract|split"
@@ -100,7 +100,7 @@ def _odds(name: str, summary: str, parts: list[Section], scales: Scales) -> floa
     said = lowered(name)
     headings = lowered("\n".join(part.heading for part in parts[1:]))
     signals = (
-        (re.search(_REPAIR, said), -2.0),
+        (re.search(_REPAIR, said), -1.8),
         (re.search(_UPKEEP, said), -2.0),
         (re.search(_DIAGNOSIS, headings), -1.0),
         (re.search(_RESHAPES, said), 0.5),

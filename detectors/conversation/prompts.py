@@ -27,7 +27,10 @@ _SIGNALS = (
     (r"\b(?:always|never)\b(?! mind)|\bby default\b|\bdefaults? to\b", 0.8),
     (r"\b(?:instead|rather|in favou?r of|no longer|prefer|switch\w* (?:\w+ )?(?:to|from))\b", 0.9),
     (r"\b(?:let'?s|we(?:'ll| will| should| must)) (?:use|store|go|adopt|keep|drop|move)\b", 0.5),
-    (r"^(?:use|store|adopt|replace|migrate|do not|don'?t)\b|\bdecided\b|\bgoing with\b", 0.5),
+    (r"^(?:use|store|adopt|replace|migrate|do not|don'?t)\b|\bgoing with\b", 0.5),
+    (r"\b(?:decided|we chose|we went with|we won'?t|not going to|^use \S+ for)\b", 1.0),
+    (r"\b(?:all|every|each|no) (?:\w+ ){1,2}(?:must|should|to have)\b|\bwe don'?t need\b", 0.7),
+    (r"\bmust\b", 0.3),
     (r"^(?:always|never)\b(?! mind)|, not (?!sure|yet|now)", 0.6),
     (r"\b(?:because|since|so that)\b", 0.3),
     (r"\b(?:maybe|perhaps|might|wonder\w*|what if|whether|not sure|guess|at some point)\b", -3.0),
@@ -36,11 +39,13 @@ _SIGNALS = (
     (r"\bshould (?:have \w+ed|be (?:fine|ok|enough|working|there)|work|pass|now|see|mean)\b", -2.0),
     (r"\?$", -0.5),
 )
+_OPENS_A_RULE = r"\bfrom (?:now|here) on\b|\bgoing forward\b"
 _PASTED = r"\s*(?:[>+|$#{\[]|//|===|---|at |\d{2,4}[-/:]\d\d)|\s{4}"
 #: Where a statement gives way to a question, or a question to a statement.
 _TURN = r"(?i)(?:,| -+) (?=(?:can|could|would) (?:you|we)\b|(?:what|how|is|does) |i(?:['’]d| want))"
 _ASKS = r"(?:why|what|how|where|which|can|could|would|should|shall|is|are|does|do (?:we|you))\b"
 _UNWANTED = r"(?i)n['’]?t (?:think we )?(?:need|want) ([\w -]{3,40}?)(?:,| but)"
+_NAMES_BOTH = r"(?i) (?:with|from) |\bnot\b|n['’]t\b|\bnever\b"
 _POLITE_ORDER = rf"(?:\w+, )?(?:can|could) you (?:please |just )?{cues.IMPERATIVE}"
 #: A review tool's finding, which people paste in to have it fixed.
 _FINDING = r"(?im)\b(?:low|medium|high|critical) severity\b|(?:^|\. )consider (?:\w+ing|whether)\b"
@@ -71,7 +76,7 @@ def hear_directive(text: str, previous: str, scales: Scales, lead: float = 0.0) 
     if odds < _START + 1:
         return None
     claim, alternatives = _claim(best)
-    if alternatives and len(telling_words(claim)) < 3 and not re.search(" (?:with|from) ", claim):
+    if alternatives and len(telling_words(claim)) < 3 and not re.search(_NAMES_BOTH, claim):
         claim = f"{claim} instead of {alternatives[0]}"
     return Heard(
         titled(claim, subject_of(previous), least_words=2),
@@ -105,14 +110,19 @@ def _directs(sentence: str) -> bool:
     elif re.match(cues.CHATTER + cues.IMPERATIVE, said):
         action = re.sub(r"^(?:do not|don'?t) ", "", without_chatter(said))
     else:
-        return bool(re.search(cues.STANDING_RULE, said)) and not is_errand(said)
+        is_rule = re.search(cues.STANDING_RULE, said) and not is_errand(said)
+        return bool(is_rule or re.search(_OPENS_A_RULE, said))
     return bool(re.search(cues.STANDING_RULE, said)) or not is_errand(action)
 
 
 def _odds(sentence: str, scales: Scales) -> float:
     said = without_chatter(cues.lowered(sentence))
     signals = sum(odds for pattern, odds in _SIGNALS if re.search(pattern, said))
-    return _START + signals + scales.weigh(sentence).odds
+    # The lists cannot know every product, but its capital letter gives it away.
+    signals += 0.6 * bool(re.search(r"\b(?i:use|go with|adopt|switch to) [A-Z][a-z]+\b", sentence))
+    subject = scales.weigh(sentence).odds
+    # "From now on" makes a rule even of how tests are written.
+    return _START + signals + (max(subject, 0) if re.search(_OPENS_A_RULE, said) else subject)
 
 
 def _claim(sentence: str) -> tuple[str, tuple[str, ...]]:
@@ -137,4 +147,6 @@ def _claim(sentence: str) -> tuple[str, tuple[str, ...]]:
     text = text[opening.end() :] if opening else text
     unwanted = re.findall(_UNWANTED, sentence) if instead else []
     text = re.sub(r"(?i)^(?:let['’]?s )?make sure (?:that )?", "", text)
+    if opening and "want" in opening[0] and not opening[0].endswith("to "):
+        text = re.sub(r" to (?=(?:be|have|use|live|go|run)\b)", " should ", text, count=1)
     return text, turned_down_in(found) or tuple(unwanted)

@@ -37,7 +37,7 @@ _IMPERATIVES = {
     "replace": "replaced|replacing",
     "stay": "staying",
     "switch": "switched|switching",
-    "do not": "we won't|not(?! \\w+ing\\b)",
+    "do not": "we won't|not going to|not(?! \\w+ing\\b)",
     "use": "go(?:ing)? (?:with|for)|went (?:with|for)|gone with|chose|chosen|choosing|picked"
     "|opted for|settled on|decided on|(?:ended up |be )?using",
 }

@@ -39,9 +39,9 @@ NAMED_POINTER = (
 )
 #: The speaker says how things are to be.
 WILL = (
-    r"\b(?:let'?s(?! me| you)|we(?: should| must| will|'ll| need to| have to| won'?t| chose| went with"
-    r"|(?:'re| are)(?: not)? (?:going|changing|moving|switching|dropping|standardi[sz]ing)"
-    r"|(?:'ve| have)? decided| don'?t (?:need|want))"
+    r"\b(?:let'?s(?! me| you)|we(?: should| must| will|'ll| need to| have to| won'?t| chose"
+    r"| went with|(?:'ve| have)? decided| don'?t (?:need|want)"
+    r"|(?:'re| are)(?: not)? (?:going|changing|moving|switching|dropping|standardi[sz]ing))"
     r"|i(?:'d| would)? (?:prefer|rather|want|like to|go with|decided)|i don'?t think we"
     r"|should(?:n'?t)?|must|needs? to be|has to)\b"
 )

@@ -28,7 +28,8 @@ _REPAIR = (
 )
 _UPKEEP = (
     r"\b(?:tests?|coverage|docs?|documentation|readme|changelog|typos?|lint|comments|wording"
-    r"|(?:error|warning|log) messages?|clean ?up|feedback|bump|rename|rebase|merge conflicts?)\b|\.md\b"
+    r"|(?:error|warning|log) messages?|clean ?up|feedback|bump|rename"
+    r"|rebase|merge conflicts?)\b|\.md\b"
 )
 _RESHAPES = (
     r"\b(?:replac|migrat|switch|adopt|introduc|redesign|restructur|unif|consolidat|extract|split"

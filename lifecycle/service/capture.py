@@ -1,5 +1,6 @@
 """From an answer, comment or remark to a record, if it holds a decision."""
 
+import datetime as dt
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -44,6 +45,8 @@ class Candidate:
     stated: ADREntity | None = None
     #: A reason that was given apart from the answer, such as a note on a chosen option.
     rationale: str = ""
+    #: When its source says that it was decided, if that was not just now.
+    decided_at: dt.datetime | None = None
 
 
 class Captured(NamedTuple):
@@ -131,6 +134,7 @@ def _draft(candidate: Candidate, content: dict[str, Any]) -> ADREntity:
         content[name] = [_redacted(text) for text in content.get(name, ())]
     source = {
         "created_at": None,
+        "decided_at": candidate.decided_at or content.get("decided_at"),
         "trigger": candidate.trigger,
         "source_command": candidate.command,
         "source_task_id": candidate.task_id,

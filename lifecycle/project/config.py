@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Final
 from lifecycle.core.errors import BadInput
 from lifecycle.project.config_schema import PROJECT, Schema, Unknown, unknown_settings
 from lifecycle.project.files import read_text
+from lifecycle.project.user_folders import cache_folder, config_folder
 
 if TYPE_CHECKING:
     from lifecycle.core.validation import Model
@@ -101,19 +101,9 @@ class Config:
         return value
 
 
-# platformdirs gives the same answers, but importing it would be paid for on every hook call.
-def _user_folder(own: str, xdg: str, windows: str, fallback: str) -> Path:
-    if chosen := os.environ.get(own):
-        return Path(chosen).absolute()
-    base = os.environ.get(xdg) or (os.environ.get(windows) if os.name == "nt" else None)
-    return Path(base or os.path.expanduser(fallback), "adrl").absolute()
-
-
 def user_cache_folder() -> Path:
-    return _user_folder("ADRL_CACHE_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA", "~/.cache")
+    return Path(cache_folder())
 
 
 def user_config_file() -> Path:
-    return (
-        _user_folder("ADRL_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA", "~/.config") / "config.toml"
-    )
+    return Path(config_folder(), "config.toml")

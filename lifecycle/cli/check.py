@@ -11,6 +11,7 @@ import click
 
 from lifecycle.cli import output
 from lifecycle.cli.app import App
+from lifecycle.cli.ci_logs import annotation, is_on_github, log_line, log_place
 from lifecycle.cli.commands import command, record_argument
 from lifecycle.service.passed_over import passed_over
 from lifecycle.text.lines import counted
@@ -68,11 +69,11 @@ def check_folder(app: App, fix: bool, base: str | None, names_pages: bool) -> in
         )
     else:
         for page in pages if names_pages else ():
-            place = os.path.relpath(app.workspace.file_path(page.file))
-            output.say(_plain(f"{place}: not a record: {page.reason}."))
+            place = log_place(os.path.relpath(app.workspace.file_path(page.file)))
+            output.say(f"{place}: not a record: {page.reason}.")
         _print_findings(app, findings, fixed)
         output.say(_summary(count, findings, len(fixed), app.dry_run))
-    if os.environ.get("GITHUB_ACTIONS", "") not in ("", "false"):
+    if is_on_github():
         _annotate(app, findings)
     return 1 if errors else 0
 
@@ -84,12 +85,9 @@ def _as_json(app: App, finding: Finding) -> dict[str, object]:
 def _print_findings(app: App, findings: list[Finding], fixed: list[Finding]) -> None:
     def heading(finding: Finding, label: str, colour: str) -> str:
         place = os.path.relpath(app.workspace.file_path(finding.file))
-        # A line that starts with `::` is a command to GitHub's runner.
-        place = f"./{place}" if place.lstrip().startswith("::") else place
         label = output.styled(label, fg=_COLOURS[colour], bold=True)
-        return (
-            f"{_plain(place)}:{finding.line}: {label}: {_plain(finding.message)} [{finding.code}]"
-        )
+        text = f"{log_line(finding.message)} [{finding.code}]"
+        return f"{log_place(place)}:{finding.line}: {label}: {text}"
 
     for finding in fixed:
         print(heading(finding, "would fix" if app.dry_run else "fixed", "fixed"))
@@ -97,7 +95,7 @@ def _print_findings(app: App, findings: list[Finding], fixed: list[Finding]) -> 
     for finding in sorted(set(findings) - set(fixed), key=lambda each: (each.is_error, each)):
         label = "old error" if finding.inherited else finding.severity
         print(heading(finding, label, finding.severity))
-        print(f"    {_plain(finding.remedy)}")
+        print(f"    {log_line(finding.remedy)}")
 
 
 def _summary(records: int, findings: list[Finding], fixed: int, is_dry_run: bool) -> str:
@@ -117,21 +115,11 @@ def _annotate(app: App, findings: list[Finding]) -> None:
     # GitHub shows only the first few of each kind, so old errors must not crowd out new warnings.
     for finding in sorted(findings, key=lambda each: each.inherited):
         file = Path(os.path.relpath(workspace.file_path(finding.file), top)).as_posix()
-        file = _escaped(file).replace(":", "%3A").replace(",", "%2C")
+        message = f"{finding.message} {finding.remedy}"
         print(
-            f"::{finding.severity} file={file},line={finding.line},title={finding.code}"
-            f"::{_escaped(f'{finding.message} {finding.remedy}')}",
+            annotation(finding.severity, file, finding.line, finding.code, message),
             file=sys.stderr if app.json else sys.stdout,
         )
-
-
-def _escaped(text: str) -> str:
-    return output.inert(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
-
-
-def _plain(text: str) -> str:
-    """On one line, and without the older form of command that CI runners obey in mid-line."""
-    return output.inert_line(text).replace("##[", "## [").replace("##vso[", "## vso[")
 
 
 @command("renumber", writes=True)

@@ -127,3 +127,10 @@ def test_both_sides_of_a_supersession_link_in_the_same_way(project):
     assert ":doc:`ADR-0002 <0002-b>`" in old.read_text(encoding="utf-8")
     assert ":doc:`ADR-0001 <0001-a>`" in new.read_text(encoding="utf-8")
     assert "(accepted); record: ADR-0001" in new.read_text(encoding="utf-8")
+
+
+def test_a_folder_that_decides_under_another_heading_gets_no_second_one():
+    shelf = twins("# T\n\nStatus: Accepted\n\n## Why\n\nA need.\n\n## What\n\nDo it.\n")
+    text = shelf.text(shelf.create(title="Use SQS", decision="We use SQS.").path)
+    assert "## What\n\nWe use SQS." in text
+    assert "Decision" not in text

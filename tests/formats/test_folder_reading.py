@@ -236,3 +236,10 @@ def test_an_edit_says_what_it_replaced_or_adds(project):
     assert (added["scope"], added["consequences"]) == (["a/**", "b/**"], ["Slow", "Dear"])
     assert added["warnings"] == []
     assert 'Removed from `scope`: "a/**". To add' in project.run("edit", 1, "--scope", "b/**").err
+
+
+def test_editing_a_page_that_is_passed_over_is_no_change_to_a_record(project):
+    fill(project, NUMBERED | {"terms.md": "# Terms\n\nStatus: Accepted\n"})
+    base = project.commit()
+    fill(project, {"terms.md": "# Terms\n\nStatus: Accepted\n\nMore.\n"})
+    assert project.json("check", "--base", base)["findings"] == []

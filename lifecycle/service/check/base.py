@@ -57,7 +57,11 @@ class Base:
             path: now.problems[path] for path in blobs.keys() & now.problems.keys() - changed
         }
         unread = {path: blobs[path] for path in changed & blobs.keys() if self._is_candidate(path)}
+        # A page that is passed over now was no record then, unless adrl had written to it.
+        strays = now.files - now.entries.keys() - now.problems.keys()
         for path, outcome in self._read(unread):
+            if path in strays and isinstance(outcome, Entry) and not outcome.history:
+                continue
             if isinstance(outcome, AdrlError):
                 problems[path] = outcome
             else:

@@ -23,6 +23,7 @@ from lifecycle.project.record_names import (
     record_name,
 )
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.formats.parsed import Reference
 from lifecycle.records.formats.read.document import Document
 from lifecycle.service.check.finding import Finding
 from lifecycle.service.check.snapshot import Snapshot, name_in
@@ -136,17 +137,16 @@ class Links:
         name, number, holder = _name(target), number_of(target), self._folder.folder_of(target)
         if number is None and (target.startswith("../") or name in ("readme", "index")):
             return None
-        numbered = (
-            [] if number is None else self._folder.by_number.get((holder.qualifier, number), [])
-        )
+        link = Reference(LinkKind.RELATES, target, number, 0, holder.qualifier)
         named = self._by_name.get(name, [])
         found = (
             [path for path in named if self._folder.folder_of(path) == holder]
             or named
+            # A number alone is too little to rewrite a link by.
             or [
-                entry.path
-                for entry in numbered
-                if SequenceMatcher(None, name, _name(entry.path)).ratio() >= _LIKENESS_OF_A_RENAME
+                path
+                for path in self._folder.resolver.targets(page, link)
+                if SequenceMatcher(None, name, _name(path)).ratio() >= _LIKENESS_OF_A_RENAME
             ]
         )
         return found[0] if len(found) == 1 and found[0] != page else None

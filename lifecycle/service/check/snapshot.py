@@ -107,7 +107,7 @@ class Snapshot:
         self.files = {*files, *self.entries}
         references = {path: entry.references for path, entry in self.entries.items()}
         named = map(self._named, self.entries.values())
-        self._resolver = LinkResolver(named, references, self.files - self.entries.keys())
+        self.resolver = LinkResolver(named, references, self.files - self.entries.keys())
         #: By the folder's qualifier and the number.
         self.by_number: dict[tuple[str, int], list[Entry]] = defaultdict(list)
         for entry in self.entries.values():
@@ -133,7 +133,7 @@ class Snapshot:
         return cls(catalog.workspace, entries, catalog.problems(), catalog.all_paths)
 
     def id_of(self, entry: Entry) -> str:
-        return self._resolver.ids[entry.path]
+        return self.resolver.ids[entry.path]
 
     def _named(self, entry: Entry) -> Named:
         folder = self.folder_of(entry.path)
@@ -158,7 +158,7 @@ class Snapshot:
 
     def targets(self, source: Entry, reference: Reference) -> list[Entry]:
         """The records that a link may mean: one, unless it dangles or is ambiguous."""
-        return [self.entries[path] for path in self._resolver.targets(source.path, reference)]
+        return [self.entries[path] for path in self.resolver.targets(source.path, reference)]
 
     def is_dangling(self, source: Entry, reference: Reference) -> bool:
         """Links to other folders, other documents and unreadable records cannot be judged."""
@@ -173,7 +173,7 @@ class Snapshot:
     def _names_another_file(self, reference: Reference) -> bool:
         path = reference.path or ""
         is_outside = path.startswith("../") and not self.folder_of(path).prefix
-        return is_outside or self._resolver.leads_elsewhere(reference)
+        return is_outside or self.resolver.leads_elsewhere(reference)
 
 
 def name_in(reference: Reference) -> str:

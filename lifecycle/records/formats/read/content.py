@@ -66,6 +66,7 @@ class Content:
         self._strays = {span.line for field in strays for span in (field.label, *field.spans)}
         self._document = document
         self._fields = fields
+        self._stated: dict[str, str] = {}
         self._sections = {role: self._find(role) for role in CONTENT_ROLES}
 
     def sections(self, role: str) -> list[Section]:
@@ -91,7 +92,7 @@ class Content:
         end = cut.heading.start if cut else section.end
         return self.trimmed(section.heading.end, end)
 
-    @property
+    @cached_property
     def choice(self) -> Choice | None:
         found = _CHOSEN.fullmatch(self.stated("decision"))
         if not found or (found[2] and self.stated("rationale")):
@@ -226,10 +227,12 @@ class Content:
         return sections[start:end]
 
     def stated(self, role: str) -> str:
-        if sections := self.sections(role):
-            return self._shown(self.body(sections[0]))
-        field = self.field(role)
-        return self._field_text(field) if field else ""
+        if role not in self._stated:
+            if sections := self.sections(role):
+                self._stated[role] = self._shown(self.body(sections[0]))
+            else:
+                self._stated[role] = self._field_text(field) if (field := self.field(role)) else ""
+        return self._stated[role]
 
     def _field_text(self, field: Field) -> str:
         return "\n".join(field.values or map(self._document.text, field.spans)).strip()
@@ -246,6 +249,11 @@ class Content:
         ]
         return "\n".join(kept).strip("\n").rstrip()
 
+    def stand_ins(self) -> list[Section]:
+        """The sections, such as "Proposal", that may hold the decision. The likeliest is first."""
+        found = [each for each in self._document.sections if each.role == "gist"][:20]
+        return sorted(found, key=lambda each: (len(each.within), rank("gist", each.heading.text)))
+
     def _implied_decision(self) -> str:
         """What a reader would take for the decision where no section states it."""
         document = self._document
@@ -256,9 +264,7 @@ class Content:
             return self._shown(self.body(inner[0])) if inner else in_heading
         if self.field("decision"):
             return ""
-        stand_ins = [each for each in document.sections if each.role == "gist"][:20]
-        stand_ins.sort(key=lambda each: (len(each.within), rank("gist", each.heading.text)))
-        for section in stand_ins:
+        for section in self.stand_ins():
             text = self._shown(self.body(section))
             # A table of dates and names under "Proposal" is the header, not what is proposed.
             if not all(line[:1] in "|" for line in text.split("\n")):

@@ -64,6 +64,7 @@ _PART_AFTER: Final = (
     rf"|(?:for |in )?the [\w -]{{0,40}}\b{_PART}\b|[\w -]{{1,40}} only\))"
 )
 _RECORD_ROUTE: Final = r"(?i)(?<![a-z])(?:[ml]?adrs?|decisions?|records?|architecture)(?![a-z])"
+_MAY_POINT: Final = re.compile(r"[\d\[<`]|[.:][\w/]")
 _LONGEST_LINE: Final = 5000
 _JOINERS: Final = frozenset({"", "and", "und", "et", "y", "e", "en", "och", "og", "i", "и", "adrs"})
 _IN_PART: Final = {
@@ -122,6 +123,8 @@ def pointers(text: str, path: str, definitions: dict[str, str], own_id: str = ""
 
     Ids with the same prefix as `own_id`, that of the file's own record, count too.
     """
+    if not _MAY_POINT.search(text):
+        return []
     named_number = _named_number(own_id.rstrip("0123456789"))
     found: list[Pointer] = []
     rest = list(text)

@@ -10,6 +10,8 @@ from lifecycle.records.formats.read.vocabulary import fold
 
 ID_LABELS: Final = frozenset({"id", "adr", "number", "no", "nr", "adr id", "adr number", "adr no"})
 _ONE_NUMBER: Final = re.compile(r"\D*(?!(?:19|20)\d\d(?!\d))(\d{1,6})\D*")
+#: As in "ADR - PROJ-979: Title", where the number is another system's.
+_TICKET: Final = re.compile(r"ADR[\s:–—-]*\s[A-Z]{3,}-\d")
 _ID: Final = re.compile(r"(?:[A-Za-z]+[-_ ]){0,3}[A-Za-z]*#?\d+")
 
 
@@ -35,7 +37,7 @@ def find_numbers(
     return [
         StatedNumber(int(found[1]), own_id(text) if text.isupper() else "", line)
         for text, line in texts
-        if (found := _ONE_NUMBER.fullmatch(text))
+        if (found := _ONE_NUMBER.fullmatch(text)) and not _TICKET.search(text)
     ]
 
 

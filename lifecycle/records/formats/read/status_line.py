@@ -1,6 +1,7 @@
 """Which status one line states, where it has several status words."""
 
 import re
+from functools import lru_cache
 from itertools import islice
 from typing import Final
 
@@ -50,6 +51,7 @@ _WHEN: Final = r"[\s*:(]*(?:(?:on|in|since|as of) )?(?:[A-Z][a-z]{2,8} |v)?\d"
 _ANOTHER_RECORD: Final = r"§|(?i:adr)\W*\d"
 
 
+@lru_cache(maxsize=256)
 def masked_line(text: str) -> str:
     """`text` with all that cannot be the status blanked, keeping every column."""
 
@@ -67,6 +69,7 @@ def masked_line(text: str) -> str:
     return masked.replace("%20", "   ").replace("_", " ")
 
 
+@lru_cache(maxsize=256)
 def stated_in(text: str, masked: str) -> Phrase | None:
     """The word that gives the status. `masked` is `text` with all else that may mislead blanked."""
     masked = _without_partial_supersession(masked)

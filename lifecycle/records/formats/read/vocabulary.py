@@ -33,9 +33,17 @@ class Phrase(NamedTuple):
 
 def fold(text: str) -> str:
     """Only the words of `text`, in lower case and without accents."""
+    # The same few labels and statuses come in every record.
+    return _fold_label(text) if len(text) <= _LONGEST_LABEL else _fold(text)
+
+
+def _fold(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     return " ".join(WORD.findall(text.casefold()))
+
+
+_fold_label: Final = lru_cache(maxsize=4096)(_fold)
 
 
 def _parse(table: str) -> dict[str, list[str]]:

@@ -114,6 +114,6 @@ class Boilerplate:
             return []
         blank = _CHECK_ITEM if section.within else rf"{_CHECK_ITEM}|[-*+] \*\*[^*]+(?::\*\*|\*\*:)"
         own = range(heading.end, section.own_end)
-        return [
-            without_sample_links(prose[at].rstrip()) for at in own if re.match(blank, prose[at])
-        ]
+        found = filter(None, (re.match(blank, prose[at].rstrip()) for at in own))
+        # After a label comes only the template's example or prompt.
+        return [each[0] if "**" in each[0] else without_sample_links(each.string) for each in found]

@@ -9,7 +9,7 @@ from lifecycle.records.formats.read.corrections import shared_start
 from lifecycle.records.formats.read.definitions import find_definitions
 from lifecycle.records.formats.read.document import BOLD_LEVEL, CONFLICT_MARK, Document
 from lifecycle.records.formats.read.page import Page
-from lifecycle.records.formats.read.vocabulary import CONTENT_ROLES, fold, heading_role, spell
+from lifecycle.records.formats.read.vocabulary import CONTENT_ROLES, fold, heading_role, rank, spell
 from lifecycle.records.formats.write.draft import Draft, Lines
 from lifecycle.records.formats.write.splicing import insert_block, remove_lines, replace
 
@@ -62,11 +62,25 @@ def _write_decision(draft: Draft, before: ADREntity, after: ADREntity) -> None:
             if not is_clause:
                 _write_text(draft, "rationale", rationale, ["rationale"])
             return
-    if was_sentence or before.decision != decision:
+    if was_sentence or (before.decision != decision and not _fill_stand_in(draft, decision)):
         changing = _DECISION_PARTS if was_sentence else ["decision", _ALTERNATIVES]
         _write_text(draft, "decision", decision, changing)
     if was_sentence or before.rationale != rationale:
         _write_text(draft, "rationale", rationale, _DECISION_PARTS)
+
+
+def _fill_stand_in(draft: Draft, decision: str) -> bool:
+    """A folder that decides under "Proposal" or "What" needs no heading "Decision" beside it."""
+    content = draft.page.content
+    if content.has_list("decision") or draft.page.values["decision"] or not decision.strip():
+        return False
+    lines = draft.showable(decision).strip("\n").rstrip().split("\n")
+    places = (
+        insert_block(draft.document.lines, section.heading.end, lines)
+        for section in content.stand_ins()[:1]
+        if not content.body(section) and rank("gist", section.heading.text) <= rank("gist", "what")
+    )
+    return draft.attempt(places, ["decision"], lambda page: page.values["decision"] == decision)
 
 
 def _write_text(

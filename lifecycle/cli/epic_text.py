@@ -64,12 +64,14 @@ def turn(brief: Brief | NothingDue) -> str:
     if brief["due"]:
         whose = f" The {brief['role']} ({brief['actor']}) is next."
     allowed = (f"{s['signal']} ({s['role'] or 'anyone'}) -> {s['to']}" for s in brief["allowed"])
+    findings = brief["context"]["findings"]
     guarded = (signal for signal in brief["blocked"] if signal["code"] != "illegal_transition")
     return "\n".join(
         [
             inert_line(f"{brief['id']} is {brief['state']}.{whose} {brief['reason']}"),
             brief["task"],
             *(f"Meanwhile, for the {role}: {text}" for role, text in brief["meanwhile"].items()),
+            *_section("Findings", (f"{f['file']}:{f['line']}: {f['message']}" for f in findings)),
             *_section("Allowed", allowed),
             *_section("Blocked", (f"{s['signal']}: {s['message']} {s['hint']}" for s in guarded)),
         ]
@@ -89,8 +91,7 @@ def _standing(option: OptionView) -> str:
     if option["standing"] == "chosen":
         return "chosen"
     standing = option["standing"].replace("_", " ")
-    count = sum(made["counts"] for made in option["passes"])
-    tally = f"{standing}; passes: {count}, spread: {option['spread']:g}"
+    tally = f"{standing}; passes: {len(option['passes'])}, spread: {option['spread']:g}"
     return f"{tally}. {option['why_not']}" if option["why_not"] else tally
 
 

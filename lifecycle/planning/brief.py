@@ -5,7 +5,6 @@ from typing import Final, cast
 from lifecycle.core.epic import inputs as epic_inputs
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.payloads import PAYLOADS
-from lifecycle.core.epic.plan import Plan
 from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, Role
 from lifecycle.core.errors import AdrlError, Refusal
 from lifecycle.planning.brief_types import (
@@ -21,10 +20,12 @@ from lifecycle.planning.constraints import constraints_on
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.handoff_text import PAUSE
 from lifecycle.planning.prospects import prospect_of
-from lifecycle.planning.results import EscalationView, NoteView, OptionView
+from lifecycle.planning.results import EscalationView, NoteView
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.turns import INPUTS_OF, turn_of
 from lifecycle.planning.views import option_view, summary_of, without_scores
+from lifecycle.planning.work import findings_in
+from lifecycle.service.enforce.results import Violation
 
 _RULES: Final = ("max_iterations", "min_passes", "max_spread", "min_score")
 _ESCALATED: Final = (
@@ -78,7 +79,7 @@ def planning_context(session: EpicSession, epic: Epic) -> PlanningContext:
         "definition_of_done": epic.definition_of_done,
         **constraints_on(session, epic),
         "quality": session.settings.quality,
-        "options": _options(session.plan, epic),
+        "options": [option_view(session.plan, epic, option) for option in epic.options],
         "escalations": [cast(EscalationView, each.model_dump()) for each in epic.escalations],
     }
 
@@ -101,14 +102,6 @@ def _brief_for_a_pass(session: EpicSession, epic: Epic, option_id: str) -> Brief
         "inputs": [_schema_of("evaluate")],
         "context": context,
     }
-
-
-def _options(plan: Plan, epic: Epic) -> list[OptionView]:
-    """A live option has only the passes that count, so that their number says what it lacks."""
-    views = [option_view(plan, epic, option) for option in epic.options]
-    for view in views:
-        view["passes"] = [made for made in view["passes"] if made["counts"] or view["failure"]]
-    return views
 
 
 def _meanwhile(epic: Epic) -> dict[str, str]:
@@ -136,8 +129,16 @@ def _context(session: EpicSession, epic: Epic) -> Context:
             for other in session.plan.in_order()
             if other.state is EpicState.PLANNED and other.id != epic.id
         ],
-        "findings": [],
+        "findings": _findings(session, epic),
     }
+
+
+def _findings(session: EpicSession, epic: Epic) -> list[Violation]:
+    try:
+        return findings_in(session, epic) if epic.state is EpicState.IMPLEMENTED else []
+    except AdrlError as error:
+        session.workspace.warn(f"The work was not checked against the rules: {error.message}")
+        return []
 
 
 def _handoff(session: EpicSession, epic: Epic) -> HandoffView | None:

@@ -10,6 +10,7 @@ from lifecycle.planning.results import (
     OpenFeedback,
     OptionView,
 )
+from lifecycle.service.enforce.results import Violation
 
 
 class RecordInForce(TypedDict):
@@ -82,7 +83,7 @@ class Context(PlanningContext):
     rules: dict[str, float]
     future_epics: list[dict[str, str]]
     #: What `adrl enforce` finds in the work, while it waits for review.
-    findings: list[Json]
+    findings: list[Violation]
 
 
 class Prospect(TypedDict):

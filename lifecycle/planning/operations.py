@@ -1,5 +1,6 @@
 """One signal or input, carried through the epic, its ADRs and its handoff."""
 
+from functools import partial
 from typing import NamedTuple
 
 from lifecycle.core.adr.case import Call
@@ -10,7 +11,7 @@ from lifecycle.core.epic.model import Epic, Note
 from lifecycle.core.epic.payloads import Choice, DeadEnd, Obstacle
 from lifecycle.core.epic.scoring import doubts_about
 from lifecycle.core.epic.vocabulary import checked_id
-from lifecycle.planning import handoff_text, hypotheses
+from lifecycle.planning import handoff_text, hypotheses, work
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.session import EpicSession
 
@@ -24,7 +25,8 @@ def case_for(session: EpicSession, epic: Epic, signal: str, call: Call) -> EpicC
     is_intact = signal != "ralph_done" or Handoff(session, epic).is_intact
     record = session.hypothesis(epic)
     sign_off = hypotheses.signers(record, call) if record and signal == "bart_ok" else ()
-    return EpicCase(session.plan, epic, signal, call, record, is_intact, sign_off=sign_off)
+    broken = partial(work.broken_rules, session, epic)
+    return EpicCase(session.plan, epic, signal, call, record, is_intact, broken, sign_off)
 
 
 def perform(session: EpicSession, epic_id: str, op: str, values: object, call: Call) -> Effect:
@@ -53,6 +55,7 @@ def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: C
     warnings = hypotheses.follow(session, case)
     added = epic.notes[notes:]
     if isinstance(case.payload, Choice):
+        work.note_start(session, epic)
         warnings += doubts_about(session.plan, epic, case.payload)
         epic.layers = handoff_text.fix_layers(session, epic)
         handoff.write()
@@ -66,6 +69,8 @@ def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: C
         added.append(Note(actor=call.actor, text=f"Answer to {raised.actor}: {raised.answer}"))
     elif raised and raised.constraint and signal == "resume":
         warnings.append(f"{raised.actor}'s escalation got no `answer`, so it may well come back.")
+    elif signal == "ralph_done":
+        work.note_branch(session, epic)
     elif signal == "cancel":
         owed = (item.id for item in session.plan.open_debt() if item.epic == epic.id)
         warnings += [f"Debt {debt} was waiting for {epic.id}, and stays open." for debt in owed]

@@ -45,7 +45,10 @@ class ProposalView(TypedDict):
 
 
 class OptionView(ProposalView):
+    #: Those that count or, for a failed option, those that it was chosen on.
     passes: list[PassView]
+    #: All the others.
+    earlier_passes: list[PassView]
     failure: FailureView | None
     spread: float
     standing: str

@@ -10,28 +10,35 @@ from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Debt, DebtRegister, Decision, Epic
 from lifecycle.core.epic.plan import LoopCall, Plan
 from lifecycle.core.epic.vocabulary import checked_id
-from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.errors import AdrlError
 from lifecycle.planning.epic_cache import parsed_epic
 from lifecycle.planning.settings import epic_settings
-from lifecycle.project.files import within
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session
+from lifecycle.records.transaction import edited_meanwhile
 from lifecycle.service import epic_files
 
 
 class EpicSession:
     """Changes to `plan` join the records' transaction when `save` is called."""
 
-    def __init__(self, records: Session, loop_call: LoopCall | None = None) -> None:
+    def __init__(
+        self, records: Session, loop_call: LoopCall | None = None, caller: Workspace | None = None
+    ) -> None:
         self.records = records
         self.workspace = records.workspace
+        #: Where the caller stands, which may be a linked worktree.
+        self.caller = caller or self.workspace
         self.settings = epic_settings(self.workspace)
         self.folder = self.workspace.path(self.settings.folder)
         self.debt_file = self.folder / epic_files.DEBT_REGISTER
         self.plan = Plan(
             self.settings.rules, loop_call=loop_call, record_status=self._record_status
         )
+        self._loaded_bytes: dict[str, bytes] = {}
+        folder_name = f"{self.name(self.folder)}/".removeprefix("./")
         for epic_id in epic_files.epic_ids(self.folder):
-            self._load(epic_id)
+            self._load(epic_id, folder_name)
         if data := records.files.read(self.debt_file):
             self.plan.debt = epic_files.parse(DebtRegister, data, self.name(self.debt_file)).items
         # Every change to an epic adds a step to its history.
@@ -68,7 +75,10 @@ class EpicSession:
     def save(self) -> None:
         for epic in self.plan.epics.values():
             if len(epic.history) != self._loaded_steps.get(epic.id):
-                self._write(self.epic_file(epic.id), epic)
+                file = self.epic_file(epic.id)
+                if self.records.files.read(file) != self._loaded_bytes.get(epic.id):
+                    raise edited_meanwhile(file)
+                self._write(file, epic)
         if self.plan.debt != self._loaded_debt:
             self._write(self.debt_file, DebtRegister(items=self.plan.debt))
 
@@ -76,14 +86,13 @@ class EpicSession:
         files = self.records.files
         files.write(file, epic_files.render(stored, files.read(file), self.name(file)))
 
-    def _load(self, epic_id: str) -> None:
-        file = self.epic_file(epic_id)
+    def _load(self, epic_id: str, folder_name: str) -> None:
+        source = f"{folder_name}{epic_id}{epic_files.SUFFIX}"
         try:
-            if not within(file, self.workspace.root).is_file():
-                raise BadInput("bad_epic_file", f"{self.name(file)} is not a file.", "Remove it.")
-            cache_file = self.workspace.cache_dir / "epics" / epic_id
-            epic = parsed_epic(self.records.files.read(file) or b"", self.name(file), cache_file)
-            epic_files.check_named(epic, epic_id, self.name(file))
+            data = epic_files.read(self.epic_file(epic_id), self.workspace.root, source)
+            epic = parsed_epic(data, source, self.workspace.cache_dir / "epics" / epic_id)
+            epic_files.check_named(epic, epic_id, source)
+            self._loaded_bytes[epic_id] = data
         except AdrlError as error:
             self.plan.unreadable[epic_id] = error
         else:

@@ -21,6 +21,7 @@ from lifecycle.service.writing import WriteOptions, default_actor
 class Store:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace.main()
+        self._caller = workspace
         self.records = SyncADRService(workspace=self.workspace)
         self.loop_call = _loop_call(self.workspace)
 
@@ -33,7 +34,7 @@ class Store:
     def writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[EpicSession, Call]]:
         """Epics, debt, handoffs and ADRs commit together when the block ends without an error."""
         with self.records.writing(**options) as (records, call):
-            session = EpicSession(records, self.loop_call)
+            session = EpicSession(records, self.loop_call, self._caller)
             yield session, call
             session.save()
 
@@ -42,7 +43,7 @@ class Store:
         with Catalog(self.workspace) as catalog:
             # Catching up also settles a change that was interrupted half way.
             catalog.ensure_fresh()
-            yield EpicSession(Session(catalog), self.loop_call)
+            yield EpicSession(Session(catalog), self.loop_call, self._caller)
 
     @contextmanager
     def naming_allowed(self, epic_id: str, op: str, actor: str | None) -> Iterator[None]:

@@ -42,7 +42,7 @@ def view_of(session: EpicSession, epic: Epic) -> EpicView:
     debt = (item for item in plan.debt if epic.id in (item.source, item.epic))
     view = {
         **summary_of(plan, epic),
-        **epic.model_dump(mode="json", exclude={"layers", "resumes_at"}),
+        **epic.model_dump(mode="json", exclude={"layers", "resumes_at", "base", "branch"}),
         "options": [option_view(plan, epic, option) for option in epic.options],
         "withdrawn": [option_view(plan, epic, option) for option in epic.withdrawn],
         "reviews": [_review_view(epic, review) for review in epic.reviews],
@@ -91,10 +91,10 @@ def option_view(plan: Plan, epic: Epic, option: Option) -> OptionView:
         why_not = why_not or decision.rivals.get(option.id, "")
     elif decision and epic.state is not EpicState.BLOCKED:
         standing, why_not = "chosen", ""
+    passes = [made.model_dump() | {"counts": made in counting.passes} for made in option.passes]
     view = option.model_dump(mode="json") | {
-        "passes": [
-            made.model_dump() | {"counts": made in counting.passes} for made in option.passes
-        ],
+        "passes": [made for made in passes if made["counts"] or option.failure],
+        "earlier_passes": [made for made in passes if not (made["counts"] or option.failure)],
         "spread": max(counting.spreads.values(), default=0.0),
         "standing": standing,
         "means": counting.means or Tally(option.passes).means,

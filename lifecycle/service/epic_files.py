@@ -11,6 +11,8 @@ from lifecycle.core.epic.model import FORMAT_VERSION, DebtRegister, Epic
 from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.validation import Model, validated
+from lifecycle.project.files import read_bytes
+from lifecycle.project.guard import guarded
 from lifecycle.project.workspace import Workspace
 from lifecycle.text.encoding import decode
 from lifecycle.text.safe_yaml import load_yaml
@@ -71,6 +73,18 @@ def epic_ids(folder: Path) -> list[str]:
         hint = "Check it, or set `folder` under [epics] in .adrl.toml."
         raise AdrlError("unreadable_file", message, hint) from None
     return [n.removesuffix(SUFFIX) for n in names if n.endswith(SUFFIX) and n[0] not in "._"]
+
+
+def read(file: Path, root: Path, source: str) -> bytes:
+    """A file whose folder has passed the path guard, so only a link needs to be checked again."""
+    real = guarded(file, root, reading=True) if file.is_symlink() else file
+    if not real.is_file():
+        raise BadInput("bad_epic_file", f"{source} is not a file.", "Remove it.")
+    try:
+        return read_bytes(real)
+    except OSError as error:
+        message = f"Cannot read {source}: {error.strerror}."
+        raise AdrlError("unreadable_file", message, "Check its permissions.") from None
 
 
 def check_named(epic: Epic, epic_id: str, source: str) -> None:

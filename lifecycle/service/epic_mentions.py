@@ -46,6 +46,3 @@ def _replaced(text: str, names: dict[str, str]) -> str:
     longest_first = sorted(names, key=len, reverse=True)
     pattern = _WORD.format("|".join(map(re.escape, longest_first)))
     return re.sub(pattern, lambda found: names[found[0]], text)
-
-
-epic_files = files_by_epic

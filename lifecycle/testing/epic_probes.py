@@ -1,12 +1,21 @@
 """Calls that break exactly one rule. Chance seldom finds them, so each is tried once it can be."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any, Final
 from unittest.mock import patch
 
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import ADRStatus
+from lifecycle.git.run import run_git
 from lifecycle.planning.service import SyncEpicService
+from lifecycle.project.workspace import Workspace
+from lifecycle.rules.written import Rule
+from lifecycle.service.rules import add_rules
+from lifecycle.service.sync_service import SyncADRService
 from lifecycle.testing import strategies
 from lifecycle.testing.epic_model import Epic, EpicModel, Signal
 from lifecycle.testing.harness import Harness
@@ -38,11 +47,12 @@ class GuardProbes:
                     codes = self._model.objections(variant)
                     # Once the ADR is accepted, its own guards no longer stand behind the review's.
                     stage = epic.adrs[-1:] if signal.name == "bart_ok" else []
-                    shape = sorted(variant.input)
-                    if len(codes) == 1 and self._is_untried(variant.name, *codes, *stage, *shape):
+                    stage += ["rivals"] * ("rivals" in variant.input)
+                    if len(codes) == 1 and self._is_untried(variant.name, *codes, *stage):
                         self._expect(variant, min(codes))
                 if not self._model.objections(signal) and not self._model.is_repeat(signal):
                     self._with_a_damaged_file(signal)
+                    self._with_a_broken_rule(signal)
                     self._as_an_agent_of_the_loop(signal, epic)
             self._past_the_epic(name, epic)
             self._triage_by_other_roles(name, epic)
@@ -70,6 +80,22 @@ class GuardProbes:
             file.unlink()
         self._expect(signal, "handoff_changed" if is_handoff else "hypothesis_undecided")
         file.write_bytes(saved)
+
+    def _with_a_broken_rule(self, signal: Signal) -> None:
+        """In a copy, since it needs git and a record that the model does not know."""
+        if signal.name != "bart_ok" or not shutil.which("git") or not self._is_untried("rule"):
+            return
+        copy = Path(shutil.copytree(self._harness.root, self._harness.root.with_name("with-git")))
+        run_git(copy, "init", "-q")
+        (copy / "work.py").write_text("import pickle\n")
+        workspace = Workspace.open(copy)
+        workspace.cache_dir = copy.with_name("with-git-cache")
+        records, actor = SyncADRService(workspace=workspace), self._model.signer or "ann"
+        draft = ADREntity(title="No pickle", decision="Use JSON.", status=ADRStatus.ACCEPTED)
+        add_rules(
+            records, records.create_adr(draft, actor=actor), [Rule("import", "pickle")], actor=actor
+        )
+        self._expect(signal, "rule_broken", SyncEpicService(workspace=workspace))
 
     def _as_an_agent_of_the_loop(self, signal: Signal, epic: Epic) -> None:
         least = self._model.min_passes

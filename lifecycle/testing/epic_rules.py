@@ -141,9 +141,9 @@ class EpicStateMachine(Harness):
             assert [statuses[decision["adr"]] for decision in epic["decisions"]] == expected.adrs
             assert [item["status"] for item in epic["feedback"]] == expected.feedback
             for option in (option for option in epic["options"] if not option["failure"]):
-                counting = [made for made in option["passes"] if made["counts"]]
+                counting, earlier = option["passes"], option["earlier_passes"]
                 assert len(counting) == len(self.model.passes(expected, option["id"]))
-                assert len(option["passes"]) == len(expected.options[option["id"]])
+                assert len(counting + earlier) == len(expected.options[option["id"]])
             for learning in expected.learnings:
                 assert learning.split()[0] in json.dumps(epic), f"{name} lost a learning"
 

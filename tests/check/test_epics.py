@@ -1,7 +1,5 @@
 import pytest
 
-from lifecycle.records.catalog import Catalog
-from lifecycle.service.check.epics import epic_findings
 from tests.check.folders import errors, findings
 from tests.planning.team import Team
 
@@ -56,8 +54,8 @@ def test_renumbering_in_another_folder_leaves_epics_alone(project):
 
 
 def problems(project, base=None):
-    with Catalog(project.service.workspace) as catalog:
-        return [(f.severity, f.line, f.message) for f in epic_findings(catalog, base)]
+    found = project.service.check(base)
+    return [(each.severity, each.line, each.message) for each in found if "epic" in each.code]
 
 
 @pytest.mark.parametrize(

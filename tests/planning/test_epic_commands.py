@@ -1,5 +1,7 @@
 import json
 
+from markdown_it import MarkdownIt
+
 from tests.planning.team import PAYLOADS
 
 OPTIONS = (
@@ -83,3 +85,20 @@ def test_the_plan_view_keeps_the_rest_of_its_page(team, project):
     assert "- Failed: Flat files. Needs transactions" in text
     assert team.epics.write_plan()["changed"] is False
     assert project.run("epic", "list", "--write", "../PLAN.md").status == 2
+
+
+def test_the_plan_holds_no_escape_bytes_or_script_links_and_follows_no_link_into_git(team, project):
+    words = "\x1b[31mRed [x](javascript:alert(1)) <javascript:alert(2)>"
+    team.reach("ready", title=words, intent=words)
+    team.send("block", reason=words)
+    project.json("epic", "list", "--write")
+    for page in (project.root / "PLAN.md", team.handoff()):
+        renderer = MarkdownIt()
+        renderer.validateLink = lambda url: True
+        assert "\x1b" not in page.read_text()
+        assert 'href="javascript' not in renderer.render(page.read_text())
+    (project.root / "PLAN.md").unlink()
+    (project.root / "PLAN.md").symlink_to(".git/config")
+    assert (
+        project.run("epic", "list", "--write", "--json").json["error"]["code"] == "protected_path"
+    )

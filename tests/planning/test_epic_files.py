@@ -1,8 +1,15 @@
+import cProfile
+import pstats
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lifecycle import AdrlError
 from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.payloads import payload_for
+from lifecycle.planning.operations import perform
+from lifecycle.planning.store import Store
 from lifecycle.service import epic_files
 from tests.planning.team import OUTLINE
 
@@ -99,3 +106,48 @@ def test_the_cache_never_outvotes_the_file(team, project):
     assert team.epics.show("E1")["title"] == "Store orders"
     file.write_text(file.read_text().replace("Store orders", "Edited"))
     assert team.epics.show("E1")["title"] == "Edited"
+
+
+def test_listing_does_work_in_proportion_to_the_epics(team, project):
+    text = (project.root / team.epics.add("E0", OUTLINE)["file"]).read_text()
+
+    def calls_to_list(count):
+        for number in range(count):
+            project.write(f"docs/epics/E{number}.yaml", text.replace("E0", f"E{number}"))
+        team.epics.list_epics()
+        with cProfile.Profile() as profile:
+            team.epics.list_epics()
+        return pstats.Stats(profile).total_calls
+
+    small, middle, large = map(calls_to_list, (20, 120, 220))
+    assert large - middle < 1.2 * (middle - small)
+
+
+def test_a_hand_edit_during_a_write_is_not_overwritten(team, project):
+    file = project.root / team.epics.add("E1", OUTLINE)["file"]
+    with pytest.raises(AdrlError), Store(team.epics.workspace).writing() as (session, call):
+        perform(session, "E1", "note", {"text": "Late"}, call)
+        file.write_text(file.read_text().replace("Store orders", "Edited"))
+    assert team.epics.show("E1")["title"] == "Edited"
+
+
+@pytest.mark.parametrize(
+    ("op", "values", "digest"),
+    [
+        ("ralph_done", None, "01e7b720ff566d53"),
+        ("resume", None, "01e7b720ff566d53"),
+        ("lisa_ready", {"option": "a", "rationale": "r"}, "f7feee6b310dbaf0"),
+        ("bart_fail_adr", {"evidence": "e", "constraint": "c"}, "b2e05dafc48ac3f2"),
+        (
+            "bart_ok",
+            {
+                "verdict": "confirmed",
+                "evidence": "e",
+                "retrospective": {"next_epic": "", "decomposability": ""},
+            },
+            "73e1bfa8e92052b2",
+        ),
+    ],
+)
+def test_a_retry_matches_the_digest_that_an_earlier_version_stored(op, values, digest):
+    assert payload_for(op, values).digest() == digest

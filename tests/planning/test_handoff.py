@@ -139,3 +139,20 @@ def test_no_text_opens_a_heading_or_swallows_the_next(text):
         assert html.count("<h1>") + html.count("<h2>") == 1
         assert html.endswith("<h2>Next</h2>\n")
         assert "<!--" not in html
+
+
+def test_exceptions_hold_and_inferred_records_follow_declared_ones_with_their_reason(team, project):
+    project.add("Send through a broker", "accepted", decision="Publish events with `pika`.")
+    project.add("Log in UTC", "accepted", scope=["src/shop/tax.py"])
+    project.add("Freeze the old code", "accepted", scope=["src/legacy/**"])
+    project.write("src/shop/events.py", "import pika\n\n\ndef publish():\n    pika.connect()\n")
+    for name in ("cart", "price", "tax", "user"):
+        project.write(f"src/shop/{name}.py", f"def {name}():\n    return 1\n")
+    project.write("src/legacy/old.py", "x = 1\n")
+    project.commit()
+    team.reach("planned")
+    team.send("lisa_ready", scope=["src/**", "!src/legacy"])
+    text = team.handoff().read_text()
+    assert "Freeze" not in text
+    assert text.index("Log in UTC") < text.index("Send through a broker") < text.index("Inferred: ")
+    assert "pika" in text[text.index("Inferred: ") :].splitlines()[0]

@@ -49,12 +49,17 @@ def test_every_pass_is_kept_and_marked(team):
     failed, kept = team.epics.show("E1")["options"]
     assert [made["counts"] for made in failed["passes"]] == [False] * 3
     assert (failed["means"]["debt"], failed["why_not"]) == (0.8, "Lost writes")
-    assert [made["counts"] for made in kept["passes"]] == [False, False, False, True]
+    assert [made["counts"] for made in kept["earlier_passes"] + kept["passes"]] == [
+        False,
+        False,
+        False,
+        True,
+    ]
     assert len(team.epics.next()["context"]["options"][1]["passes"]) == 1
     epic = team.epics.options("E1", {"options": [B | {"approach": "Two tables."}]})
     [earlier] = epic["withdrawn"]
-    assert (earlier["standing"], len(earlier["passes"])) == ("withdrawn", 4)
-    assert not any(made["counts"] for made in earlier["passes"])
+    assert (earlier["standing"], len(earlier["earlier_passes"])) == ("withdrawn", 4)
+    assert not any(made["counts"] for made in earlier["earlier_passes"])
 
 
 def test_revising_an_option_and_changing_it_back_clears_no_dissent(team, refused):

@@ -135,6 +135,9 @@ class Epic(Stored):
     withdrawn: list[Option] = []
     decisions: list[Decision] = []
     layers: Layers | None = None
+    #: The commit at its first decision, and the linked worktree's branch that holds its work.
+    base: str = ""
+    branch: str = ""
     notes: list[Note] = []
     escalations: list[Escalation] = []
     feedback: list[Feedback] = []
@@ -179,7 +182,11 @@ class Epic(Stored):
         """The oldest that can hold it, so that teammates need not all upgrade at once."""
         rivals = any(decision.rivals for decision in self.decisions)
         signed = any(review.sign_off for review in self.reviews)
-        return FORMAT_VERSION if self.escalations or rivals or signed else 1
+        return (
+            FORMAT_VERSION
+            if self.escalations or self.base or self.branch or rivals or signed
+            else 1
+        )
 
     @property
     def last_signal(self) -> Step | None:

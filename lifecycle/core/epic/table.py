@@ -27,6 +27,7 @@ _DECIDING: Final = (
 _VERIFYING: Final = (
     guard.hypothesis_can_be_confirmed,
     guard.partial_verdict_has_a_caveat,
+    guard.no_rule_is_broken,
 )
 _MERGING: Final = (
     guard.feedback_is_triaged,

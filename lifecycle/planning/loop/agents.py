@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sysconfig
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -18,11 +19,10 @@ from lifecycle.planning.loop.worktrees import repeatable
 from lifecycle.planning.results import Json
 from lifecycle.project import processes
 from lifecycle.project.files import read_text
+from lifecycle.project.repository import find_repository
 from lifecycle.project.workspace import Workspace
 
-_PLACEHOLDER: Final = re.compile(r"\{(epic|role|root|git)\}")
-#: The hook jobs that only inform. The epic records its decision, and capture would copy it.
-_HOOKS: Final = "briefing,file,enforce"
+_PLACEHOLDER: Final = re.compile(r"\{(epic|role|root|git|cwd_git)\}")
 _TAIL_BYTES: Final = 65_536
 
 
@@ -43,9 +43,13 @@ class AgentCall:
         self._agent = settings.roles[self._role]
         self._timeout = self._agent.timeout or settings.timeout
         self._values = {"epic": brief["id"], "role": self._role.value, "root": str(workspace.root)}
-        self.command = [self._filled(word) for word in self._agent.command]
         self.setup = [self._filled(word) for word in settings.setup_of(self._role)]
         self.folder = workspace.root / self._filled(self._agent.cwd or "")
+
+    @property
+    def command(self) -> list[str]:
+        """Not fixed until the set-up has run, which may make the folder a worktree."""
+        return [self._filled(word, self.folder) for word in self._agent.command]
 
     def run(self, logs: Path, call: LoopCall, retry: Json) -> Answered:
         """`retry` holds what the brief says of earlier attempts."""
@@ -91,21 +95,25 @@ class AgentCall:
         self, command: list[str], folder: Path, logs: Path, call: LoopCall
     ) -> processes.Launch:
         handoff = self._brief["context"]["handoff"]
-        is_off = call.option or os.environ.get("ADRL_HOOKS") == "off"
         environment = {
             "ADRL_ACTOR": self._brief["actor"] or "",
             "ADRL_HANDOFF": handoff["path"] if handoff else "",
+            # The prompts invite `adrl`, which may be in a virtual environment that is not active.
+            "PATH": os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")]),
             "ADRL_CALL": call.key,
             "ADRL_OPTION": call.option,
-            "ADRL_HOOKS": "off" if is_off else _HOOKS,
+            # Hooks capture nothing while ADRL_ROLE is set. A pass does without their briefing too.
+            **({"ADRL_HOOKS": "off"} if call.option else {}),
             **{f"ADRL_{name.upper()}": value for name, value in self._values.items()},
         }
         output, errors = (logs / f"{self._role}.{stream}" for stream in ("out", "err"))
         return processes.Launch(command, folder, environment, self._timeout, output, errors)
 
-    def _filled(self, text: str) -> str:
-        git, root = self._workspace.git, self._workspace.root
-        values = self._values | {"git": str(git.common_dir if git else root)}
+    def _filled(self, text: str, folder: Path | None = None) -> str:
+        root = self._workspace.root
+        git = find_repository(folder or root)
+        shared, own = (git.common_dir, git.git_dir) if git else (root, root)
+        values = self._values | {"git": str(shared), "cwd_git": str(own)}
         return _PLACEHOLDER.sub(lambda found: values[found[1]], text)
 
 

@@ -13,9 +13,19 @@ from lifecycle.text.encoding import decode
 
 _FOLLOW: Final = "Follow the prompt in the JSON brief on standard input."
 _CLAUDE: Final = ["claude", "-p", _FOLLOW, "--output-format", "json"]
-_CODEX: Final = ["codex", "exec", _FOLLOW, "--json", "--sandbox", "workspace-write"]
+# A login shell may reset the PATH, and so lose `adrl`.
+_CODEX: Final = [
+    "codex",
+    "exec",
+    _FOLLOW,
+    "--json",
+    "--sandbox",
+    "workspace-write",
+    "-c",
+    "allow_login_shell=false",
+]
 _ADRL: Final = [f"Bash(adrl {name}:*)" for name in ("epic", "list", "show", "search", "context")]
-# Epics and handoffs are in the main work tree. Codex keeps `.git` read-only unless it is named.
+# Epics and handoffs are in the main work tree. Codex keeps a git folder read-only unless named.
 _ROOT: Final = ["--add-dir", "{root}"]
 _GIT: Final = ["--add-dir", "{git}"]
 
@@ -35,7 +45,7 @@ COMMANDS: Final = {
     },
     "codex": {
         Role.PLANNER: _CODEX,
-        Role.IMPLEMENTER: [*_CODEX, *_ROOT, *_GIT],
+        Role.IMPLEMENTER: [*_CODEX, *_ROOT, *_GIT, "--add-dir", "{cwd_git}"],
         Role.REVIEWER: [*_CODEX, *_ROOT],
         Role.RELEASER: [*_CODEX, *_GIT],
     },

@@ -46,7 +46,7 @@ class Loop:
         commit: bool = False,
         announce: Callable[[str], None] = lambda line: None,
     ) -> None:
-        self._store = Store(workspace).for_call(None)
+        self._store = Store(workspace.main()).for_call(None)
         self._workspace = self._store.workspace
         self._settings = self._workspace.config.section("loop").model(LoopSettings)
         self._epic_id = epic_id

@@ -12,7 +12,7 @@ Seconds = Annotated[float, Field(gt=0)]
 
 
 class Agent(Settings):
-    """`{epic}`, `{role}`, `{root}` and `{git}` are filled in, in `command`, `cwd` and `setup`."""
+    """Placeholders such as `{epic}` are filled in, in `command`, `cwd` and `setup`."""
 
     command: Command
     cwd: str | None = None

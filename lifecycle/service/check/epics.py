@@ -1,6 +1,5 @@
 """Epics' files: each can be read, holds no merge conflict, and agrees with its records."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,7 +12,6 @@ from lifecycle.core.epic.model import DebtRegister, Epic
 from lifecycle.core.epic.vocabulary import OPEN_STATES, EpicState
 from lifecycle.core.errors import AdrlError
 from lifecycle.git.run import run_git
-from lifecycle.project.files import read_bytes, within
 from lifecycle.project.folders import relative_path
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, EpicRecord
@@ -62,14 +60,10 @@ def epic_findings(catalog: Catalog, base: str | None = None) -> list[Finding]:
 
 
 def _read(workspace: Workspace, file: Path) -> Epic | None:
-    source = Path(os.path.relpath(file, workspace.root)).as_posix()
+    source = relative_path(file, workspace.root)
     if not file.is_file() or (file.name == "PLAN.md" and file.is_symlink()):
         return None
-    try:
-        data = read_bytes(within(file, workspace.root))
-    except OSError as error:
-        message = f"Cannot read {source}: {error.strerror}."
-        raise AdrlError("unreadable_file", message, "Check its permissions.") from None
+    data = epic_files.read(file, workspace.root, source)
     if not _OURS.search(data.replace(b"\0", b"").decode(errors="replace")) and data.strip():
         return None
     if file.suffix != epic_files.SUFFIX:
@@ -103,7 +97,7 @@ def _disagreements(
         record = by_id.get(name) or (unclaimed.pop(0) if unclaimed else None)
         if record and (why := _why_not(epic, record.status, is_latest=name == epic.adr)):
             yield finding(f"{record.id} is {record.status}, but {epic.id} {why}.")
-        elif not record and name == epic.adr and _sees_every_folder(workspace):
+        elif not record and name == epic.adr and not workspace.is_one_folder:
             severity: Literal["error", "warning"] = (
                 "error" if epic.state in OPEN_STATES else "warning"
             )
@@ -138,12 +132,6 @@ def _orphans(
         for record in (each for each in records[epic] if each.status == ADRStatus.PROPOSED):
             message = f"{record.id} is a hypothesis that only {epic} can settle, which is missing."
             yield Finding(record.path, 1, "epic_disagrees", "warning", message, _RESTORE)
-
-
-def _sees_every_folder(workspace: Workspace) -> bool:
-    """False under `--dir`, where the record may be in another."""
-    seen = {folder.path for folder in workspace.folders}
-    return all(folder.path in seen for folder in Workspace.open(workspace.root).own().folders)
 
 
 def _unchanged_since(workspace: Workspace, base: str, paths: list[Path]) -> bool:

@@ -48,6 +48,7 @@ def _for_showing(view: EpicView) -> Json:
     options = [
         {
             **option,
+            "passes": option["earlier_passes"] + option["passes"],
             "outcome": "failed" if option["failure"] else "chosen" * (option["id"] == chosen),
         }
         for option in view["options"]

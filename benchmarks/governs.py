@@ -27,7 +27,7 @@ from lifecycle.service.queries import Queries
 
 #: The labels hold few citations, mentions, imports and commits, so the fit starts from what each
 #: should be worth by its nature, and the labels move it from there. The last is the bias.
-PRIOR: Final = np.array([*Evidence(4, 4, 4, 7, 6, 4, 1), -4.0])
+PRIOR: Final = np.array([*Evidence(4, 4, 6, 3, 7, 6, 6, 4, 1), -4.0])
 PULL: Final = 1.0
 #: For a record that is unwanted, allowed, or required: its target and its weight in the fit.
 TARGETS: Final = np.array([0, 0.6, 1])
@@ -142,6 +142,10 @@ def main() -> None:
         for kind in Evidence._fields:
             report(f"  and without {kind}", left_out(weighed, [kind]))
         report("  and with words alone", left_out(weighed, Evidence._fields[1:]))
+        # As where the records are in another language than the code.
+        blind = ["words", "names"]
+        report("with no words or names", left_out(weighed, blind))
+        report("  and without commits", left_out(weighed, [*blind, "commit_cites", "changed_with"]))
         *weights, bias = fit(weighed).round(1).tolist()
         print(Evidence(*weights), f"bias={bias}")
 

@@ -3,9 +3,9 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
@@ -81,16 +81,25 @@ def list_files(workspace: Workspace, *, submodules: bool = False) -> list[str]:
 
 def source_files(workspace: Workspace) -> list[str]:
     """`list_files`, less what its name or .gitattributes shows to be no one's to edit."""
-    marked = marked_in_attributes(workspace)
-    return [p for p in list_files(workspace) if p not in marked and not skipped_by_name(p)]
+    paths = list_files(workspace)
+    marked = marked_in_attributes(workspace, paths)
+    return [path for path in paths if path not in marked and not skipped_by_name(path)]
 
 
-def marked_in_attributes(workspace: Workspace) -> set[str]:
+def marked_in_attributes(workspace: Workspace, paths: Sequence[str] | None = None) -> set[str]:
     """The files that .gitattributes calls `linguist-generated` or `linguist-vendored`."""
-    marks = [f":(attr:linguist-{k}{v})" for k in ("generated", "vendored") for v in ("", "=true")]
-    if workspace.git:
+    paths = list_files(workspace) if paths is None else paths
+    settings = (path for path in paths if path.endswith(".gitattributes"))
+    if workspace.git and any("linguist-" in read_source(workspace.root, s).text for s in settings):
+        asking = ("check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored")
         with suppress(AdrlError):
-            return _listed(workspace.root, "--cached", "--others", "--exclude-standard", *marks)
+            answer = run_git(workspace.root, *asking, stdin=os.fsencode("\0".join(paths)))
+            cells = os.fsdecode(answer).split("\0")
+            return {
+                p
+                for p, value in zip(cells[::3], cells[2::3], strict=False)
+                if value in ("set", "true")
+            }
     return set()
 
 
@@ -132,18 +141,24 @@ def has_more_than(workspace: Workspace, count: int) -> bool:
     return False
 
 
-def read_source(root: Path, path: str) -> Source:
-    """Never raises, and follows no symbolic link out of the project."""
+def read_source(root: Path, path: str, inside: set[str] | None = None) -> Source:
+    """Never raises, and follows no symbolic link out of the project.
+
+    For many files, pass the same `inside` each time: it remembers which folders were checked.
+    """
     if skipped := skipped_by_name(path):
         return Source("", skipped)
-    file = os.path.join(root, path)
+    file, inside = os.path.join(root, path), set() if inside is None else inside
     try:
         status = os.lstat(file)
-        if not stat.S_ISREG(status.st_mode) or _leaves(str(root), path):
+        folder = os.path.dirname(file)
+        if folder not in inside and Path(os.path.realpath(folder)).is_relative_to(root):
+            inside.add(folder)
+        if not stat.S_ISREG(status.st_mode) or folder not in inside:
             return Source("", "unreadable")
         if status.st_size > MAX_SOURCE_BYTES:
             return Source("", "huge")
-        with open(file, "rb") as opened:
+        with open(file, "rb", buffering=0) as opened:
             return source_of(opened.read(status.st_size + 1))
     except (FileNotFoundError, NotADirectoryError):
         return Source("", "missing")
@@ -166,19 +181,11 @@ def source_of(data: bytes) -> Source:
     return Source(text)
 
 
-def _leaves(root: str, path: str) -> bool:
-    """Whether a link takes the file's folder out of the project. Resolving every path is slow."""
-    folders = accumulate(path.split("/")[:-1], lambda above, name: f"{above}/{name}")
-    is_plain = not os.path.isabs(path) and ".." not in path
-    if is_plain and not any(os.path.islink(f"{root}/{folder}") for folder in folders):
-        return False
-    return not os.path.realpath(os.path.join(root, path)).startswith(os.path.join(root, ""))
-
-
 def _decoded(data: bytes) -> str | None:
     if b"\0" not in data:
         with suppress(UnicodeDecodeError):
-            return data.decode().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+            text = data.decode().removeprefix("\ufeff")
+            return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     from lifecycle.text.encoding import decode
 
     try:

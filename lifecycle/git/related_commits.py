@@ -1,7 +1,7 @@
 """The commits that may have carried out a decision: those that touch or mention a record."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -33,10 +33,11 @@ def head_commit(root: Path) -> str:
     return ""
 
 
-def related_commits(root: Path, folders: Iterable[str], revisions: str) -> Iterator[Commit]:
+def related_commits(root: Path, folders: Collection[str], revisions: str) -> Iterator[Commit]:
     """Those that change one of the ADR folders or speak of an ADR. One may come twice."""
     touching = ("--full-diff", "--", *(f":(literal){folder}" for folder in folders))
-    for options in (touching, ("-i", "-E", "--grep=adr|decisions?/", "--")):
+    speaking = ("-i", "-E", "--grep=adr|decisions?/", "--")
+    for options in (touching, speaking) if folders else (speaking,):
         with suppress(AdrlError):
             log = os.fsdecode(run_git(root, *_LOG, revisions, *options, timeout=_SECONDS))
             for entry in log.split("\x01"):

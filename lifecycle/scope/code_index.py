@@ -57,6 +57,7 @@ class CodeIndex(Cache):
         super().__init__(workspace.cache_dir / "code.db", code_version(*_FILLED_BY), _SCHEMA)
         self._workspace = workspace
         self._deadline = deadline
+        self._inside: set[str] = set()
 
     def stamps(self) -> dict[str, str]:
         """Every source file, with a text that changes when the file does."""
@@ -100,7 +101,7 @@ class CodeIndex(Cache):
                 self._workspace.progress("Reading the code", done, len(stale))
 
     def _add(self, db: sqlite3.Connection, path: str, stamp: str) -> None:
-        text = read_source(self._workspace.root, path).text
+        text = read_source(self._workspace.root, path, self._inside).text
         declared = []
         if _MAY_BE_MANIFEST.search(path) and is_manifest(path):
             with suppress(AdrlError):

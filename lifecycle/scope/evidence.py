@@ -13,23 +13,35 @@ class Evidence(NamedTuple):
     words: float = 0.0
     #: Names and phrases in common, such as `ProblemMatcher` and "problem matcher".
     names: float = 0.0
-    #: The file imports or declares a package that the record chose.
+    #: The file is one of few that import or declare a package that the record chose.
+    chosen: float = 0.0
+    #: The same for a package that the record only names, or that many files import.
     package: float = 0.0
     #: The file cites the record.
     cited: float = 0.0
     #: The record names the file or a folder above it. Less, the more files that path matches.
     mentioned: float = 0.0
-    #: A commit that changed the file cites the record, or changed it too.
-    commit: float = 0.0
+    #: A commit that changed the file cites the record. Less, the larger the commit.
+    commit_cites: float = 0.0
+    #: A commit changed both the file and the record. Likewise.
+    changed_with: float = 0.0
     #: The record is in the ADR folder of the file's own component.
     component: float = 0.0
 
 
 #: `python -m benchmarks.governs --fit` gives these.
 WEIGHTS: Final = Evidence(
-    words=6.4, names=5.2, package=2.3, cited=6.8, mentioned=5.2, commit=3.5, component=3.1
+    words=6.4,
+    names=5.1,
+    chosen=6.0,
+    package=1.8,
+    cited=6.8,
+    mentioned=5.2,
+    commit_cites=4.9,
+    changed_with=3.7,
+    component=3.1,
 )
-BIAS: Final = -3.2
+BIAS: Final = -3.1
 #: The fit only decides what is shown. Taken as it is, it is surer than the labels bear out.
 _CAUTION: Final = 1.7
 #: A link is shown from this confidence on.

@@ -13,13 +13,14 @@ from lifecycle.records.views import Fields
 from lifecycle.text.lines import shorten
 
 _MOST_CHARS: Final = 400
+_FRAGMENT_CHARS: Final = 25
 _READ_CHARS: Final = 6_000
 #: A decision that says no more than this, such as "Option 1", needs the rest of its record.
 _EMPTY: Final = (
     r"(?i)\W*(?:(?:chosen |see )?(?:option|alternative|approach|proposal)\W*\w{0,2}\W*)*"
 )
 _NO_PART: Final = r"(?i)status|date|change ?log|authors?|deciders|references|links|alternatives?\b"
-_SENTENCE_END: Final = r"(?<=[.!?:])\s+(?=[-*\w])|(?<=[。！？])|\s[-*]\s"
+_SENTENCE_END: Final = r"(?<=\w\w[.!?])\s+(?![a-z])(?:[-*]\s)?|(?<=[。！？])|(?:^|\s)[-*]\s"
 _FENCED: Final = r"(?ms)^\s*(```|~~~).*?^\s*\1"
 
 
@@ -63,10 +64,10 @@ def _chosen(sentences: list[str], in_file: Terms) -> str:
     # The first sentence mostly says what was decided.
     ranked = sorted(range(len(sentences)), key=lambda at: (at > 0, -bearing(at), at))
     kept, room = {}, _MOST_CHARS
-    for at in ranked:
+    for at in ranked[:4]:
         sentence = shorten(sentences[at], _MOST_CHARS // 2 - 4)
-        if len(sentence) + 3 > room:
-            break
+        if len(sentence) + 3 > room or (kept and len(sentence) < _FRAGMENT_CHARS):
+            continue
         kept[at] = sentence
         room -= len(sentence) + 3
     return " ".join(

@@ -28,6 +28,9 @@ from lifecycle.scope.technology import Uses
 _DOUBT: Final = 0.1
 #: A mention of a path that this many files match is as good as a mention of one file.
 _NARROW: Final = 3
+_SURE: Final = 0.85
+#: The least confidence in a citation, which someone wrote on purpose.
+_CITED: Final = 0.98
 
 
 class Candidate:
@@ -58,7 +61,8 @@ class Candidate:
             basis = "cited"
         elif "mentioned" in self.values:
             basis = "mentioned"
-        return Governing(record, self.status, basis, confidence(self.evidence), self._reason())
+        sureness = max(confidence(self.evidence), _CITED * (basis == "cited"))
+        return Governing(record, self.status, basis, sureness, self._reason())
 
     def _reason(self) -> str:
         """The two things that say most. What a person can check at a glance comes first."""
@@ -130,14 +134,16 @@ class Inference:
         for profile in possible:
             sureness, phrase = uses.best_of(each for each in profile.packages if each.sureness)
             if sureness:
-                found[profile.record].note("package", sureness, phrase)
+                found[profile.record].note(
+                    "chosen" if sureness > _SURE else "package", sureness, phrase
+                )
 
     def _note_commits(self, found: dict[str, Candidate], path: str, possible: set[str]) -> None:
         for record, cites, commit, share in self._store.commits(path):
-            if record in possible:
-                how = "which cites it" if cites else "with the record"
-                value = sqrt(share) if cites else share * 0.75
-                found[record].note("commit", value, f"changed in {commit}, {how}")
+            if record in possible and cites:
+                found[record].note("commit_cites", sqrt(share), f"commit {commit} cites it")
+            elif record in possible:
+                found[record].note("changed_with", share, f"changed with it in {commit}")
 
     def _note_citations(self, found: dict[str, Candidate], path: str, text: str) -> None:
         if not may_cite(text):

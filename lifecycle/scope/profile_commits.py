@@ -22,7 +22,8 @@ def commit_rows(catalog: Catalog, since: str) -> tuple[str, list[Row]]:
     if not head or head == since:
         return head, []
     summaries = catalog.summaries()
-    records = {record["location"]: record["file"] for record in summaries}
+    # A change to a log of many records does not say which one it is about.
+    records = {r["location"]: r["file"] for r in summaries if not catalog.is_log_entry(r["file"])}
     folders = {path.rpartition("/")[0] or "." for path in records if not path.startswith("../")}
     citations, rows = Citations(summaries), []
     for commit in related_commits(workspace.root, folders, f"{since}..{head}" if since else head):

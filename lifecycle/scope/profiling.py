@@ -99,7 +99,7 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
         "sizes": sizes if is_whole else before,
         "is_small": bool(digests) and len(stamps) <= _FEW_FILES,
     }
-    marked = [(path,) for path in marked_in_attributes(catalog.workspace) if path.isprintable()]
+    marked = marked_in_attributes(catalog.workspace) if digests else set()
 
     def store(db: sqlite3.Connection) -> None:
         with writing(db):
@@ -110,7 +110,7 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
                 db.execute("DELETE FROM commits")
             db.executemany("REPLACE INTO commits VALUES (?, ?, ?, ?, ?)", commits)
             db.execute("DELETE FROM marked")
-            db.executemany("INSERT INTO marked VALUES (?)", marked)
+            db.executemany("INSERT INTO marked VALUES (?)", zip(filter(str.isprintable, marked)))
             values = [(name, json.dumps(value)) for name, value in state.items()]
             db.executemany("REPLACE INTO meta VALUES (?, ?)", values)
 
@@ -231,7 +231,7 @@ def _best(
 def _by_rarity(package: Package, in_code: _Rarity) -> Package:
     """That a file imports what most files import says little."""
     having = min((in_code.having.get(term, 0) for term, _ in prose_terms(package.clue)), default=0)
-    share = having / (in_code.texts + 20)
+    share = max(having - 3, 0) / (in_code.texts + 20)
     return package._replace(sureness=round(package.sureness * max(1 - 3 * share, 0), 2))
 
 

@@ -131,7 +131,7 @@ class Links:
 
     def _likely(self, candidates: dict[str, Candidate]) -> list[Governing]:
         links = [c.link(record) for record, c in candidates.items() if c.is_likely]
-        links.sort(key=lambda link: (-link.confidence, link.record))
+        links.sort(key=lambda link: (link.basis != "cited", -link.confidence, link.record))
         return [link._replace(confidence=round(link.confidence, 2)) for link in links]
 
     def _common(self, files: Sequence[str], where: str, least_share: float) -> list[Governing]:

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lifecycle.integrations.claude.payload import Payload, file_in
+from lifecycle.integrations.claude.payload import Payload
 from lifecycle.integrations.claude.quoting import QUOTED, budget_for
 from lifecycle.integrations.claude.shown import Conversation, first_showings
 from lifecycle.project.workspace import Workspace
@@ -14,10 +14,6 @@ _INFERRED: Final = "Where `inferred` gives a reason, the link is adrl's guess: j
 
 class _Shown(ContextRecord):
     inferred: str
-
-
-def on_file(payload: Payload, workspace: Workspace) -> str:
-    return on_files([file_in(payload)], payload, workspace)
 
 
 def on_files(paths: list[str], payload: Payload, workspace: Workspace) -> str:

@@ -1,0 +1,77 @@
+import json
+import time
+
+import pytest
+
+from lifecycle.scope import code_index, freshness, profiling
+
+INVOICE = "shop/billing/invoice.py"
+
+
+def hook(project, event="PreToolUse", path=INVOICE):
+    tool = {"tool_name": "Read", "tool_input": {"file_path": path}}
+    payload = {"hook_event_name": event, "cwd": str(project.root), **tool}
+    run = project.run("hook", "claude", stdin=json.dumps(payload))
+    return run.json["hookSpecificOutput"]["additionalContext"] if run.out else ""
+
+
+def test_the_hook_marks_what_it_inferred(shop):
+    opening, line = hook(shop).split("\n")
+    assert "guess" in opening
+    assert json.loads(line)["inferred"].startswith("shares ")
+
+
+def test_the_briefing_starts_with_project_wide_records_and_counts_the_inbox(shop):
+    from lifecycle.service.inbox import Inbox, Item
+
+    shop.add("Host in Frankfurt", "accepted")
+    Inbox(shop.service.workspace).add(Item("Cache prices in Redis"))
+    briefing = hook(shop, "SessionStart")
+    records = [json.loads(line) for line in briefing.split("\n") if line.startswith("{")]
+    assert [record.get("applies") for record in records] == ["project-wide", None, None, None]
+    assert "1 possible decision waits" in briefing
+    assert "Redis" not in briefing
+
+
+@pytest.mark.parametrize(("limit", "value"), [("_HOOK_FILES", 2), ("_HOOK_SECONDS", -1)])
+def test_a_hook_answers_with_what_it_has_and_leaves_the_index_to_another_process(
+    shop, monkeypatch, limit, value
+):
+    monkeypatch.setattr(freshness, limit, value)
+    shop.write("shop/web/menu.py", "# ADR-0001\n")
+    first = hook(shop, path="shop/web/menu.py")
+    assert "cited on line 1" in first
+    mark = shop.service.workspace.index_dir / "profiling"
+    assert mark.exists()
+    for _ in range(1200):
+        if mark.exists():
+            time.sleep(0.05)
+    assert "ADR-0002" in hook(shop)
+
+
+def test_only_what_changed_is_read_again(shop, given, monkeypatch):
+    monkeypatch.setattr(profiling, "_FEW_FILES", 0)
+    given(INVOICE)
+    read, drafted = [], []
+    read_source, draft = code_index.read_source, profiling._draft
+    monkeypatch.setattr(code_index, "read_source", lambda *a: read.append(a[1]) or read_source(*a))
+    monkeypatch.setattr(profiling, "_draft", lambda *a: drafted.append(a[1][:4]) or draft(*a))
+    shop.write("shop/web/menu.py", "x = 1\n")
+    shop.commit("For ADR-0001")
+    assert list(given("shop/web/menu.py")) == [1]
+    assert (read, drafted) == (["shop/web/menu.py"], [])
+    shop.service.edit_adr(1, {"title": "Paint the banner in one colour"})
+    assert (list(given("shop/web/banner.py")), drafted) == ([1], ["0001"])
+
+
+def test_the_index_holds_no_code_and_may_be_damaged_or_rebuilt(shop, given):
+    shop.write("shop/web/menu.py", "password = 'swordfish'\n")
+    answer = given(INVOICE)
+    files = list(shop.service.workspace.cache_dir.rglob("*.db"))
+    assert {"code.db", "profiles.db"} <= {file.name for file in files}
+    for file in files:
+        assert b"swordfish" not in file.read_bytes()
+        file.write_bytes(file.read_bytes()[:5000])
+    assert given(INVOICE) == answer
+    shop.json("index", "--rebuild")
+    assert given(INVOICE) == answer

@@ -1,8 +1,9 @@
 """Tell decisions from noise and extract them, with or without an LLM."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+# Not from `typing`, which every hook would then have to import.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from detectors.chain import DecisionDetector
     from detectors.errors import DetectorError

@@ -105,6 +105,12 @@ def _offers_options(message: str) -> bool:
     return "?" in message[-400:] and any(cue in message for cue in ("option", "prefer", "which"))
 
 
+def invites_reply(message: str) -> bool:
+    """Whether the agent's message asks or offers something that a short reply could settle."""
+    said = message[:MAX_CHARACTERS].lower()
+    return any(cue in said for cue in ("?", "option", "approach", "recommend", "suggest"))
+
+
 def may_announce(message: str) -> bool:
     """Whether the agent's last words are worth reading closely."""
     said = lowered(message[:MAX_CHARACTERS])

@@ -54,6 +54,9 @@ def test_a_reply_is_read_only_against_the_last_message_of_its_own_conversation(c
     assert types(claude, "B.", session_id="other") == {}
     types(claude, "what does the billing module do? " * 3)
     assert types(claude, "B.") == {}
+    stops(claude, OFFER)
+    stops(claude)
+    assert types(claude, "B.") == {}
     assert inbox.items() == []
 
 
@@ -154,5 +157,5 @@ def test_notes_of_old_conversations_are_deleted(claude):
     stops(claude, OFFER)
     (old,) = (user_cache_folder() / "turns").iterdir()
     os.utime(old, (0, 0))
-    claude.send("Stop", session_id="next", last_assistant_message="Hello")
+    claude.send("Stop", session_id="next", last_assistant_message="Hello?")
     assert not old.exists()

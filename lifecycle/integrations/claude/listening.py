@@ -38,7 +38,10 @@ def _on_prompt(payload: dict[str, object], turns: Turns) -> str:
 
 
 def _on_stop(message: str, turns: Turns) -> str:
-    turns.note_message(message)
+    if cues.invites_reply(message):
+        turns.note_message(message)
+    else:
+        turns.forget_message()
     if cues.may_announce(message):
         return "remarks"
     if turns.has_edits() and turns.unscoped():

@@ -8,7 +8,7 @@ import time
 import zlib
 from contextlib import suppress
 
-from lifecycle.project.config import user_cache_folder
+from lifecycle.project.user_folders import cache_folder
 
 #: Options and questions come at the end of a message.
 _KEPT_CHARS = 8_000
@@ -23,7 +23,7 @@ class Turns:
         project = os.environ.get("CLAUDE_PROJECT_DIR") or str(payload.get("cwd"))
         name = "".join(filter(str.isalnum, session))[:40]
         check = zlib.crc32(f"{project}\n{session}".encode(errors="replace"))
-        self._folder = os.path.join(user_cache_folder(), "turns")
+        self._folder = os.path.join(cache_folder(), "turns")
         self._start = os.path.join(self._folder, f"{name}-{check:08x}") if session else ""
 
     def previous_message(self) -> str:

@@ -22,6 +22,7 @@ _ADOPTION = re.compile(
     r"|we(?:'ve| have)? decided to) (?:use|adopt|go with) (?:[\w+#]+ ){1,3}(?:for|as)"
     r" (?!now\b|this\b|that\b|it\b)"
 )
+_ONE_NAME_OVER_ANOTHER = r"\b[A-Z][\w.-]{1,30},? (?:instead of|rather than|over|not) [A-Z]\w"
 _REFERRAL = re.compile(r"(?:[Pp]lease )?[Aa]sk (?:[A-Z@]|our |someone )")
 _CHOOSING = ("decid", "decision", "chose", "choose", "pick", "settle", "commit", "final", "select")
 
@@ -60,6 +61,18 @@ class Reading(NamedTuple):
             _ADOPTION.search(" ".join(said[max(0, m.position - 6) : m.position + 5]))
             for m in mentions
             if m.kind == "technology"
+        )
+
+    @property
+    def prefers_a_product(self) -> bool:
+        """Whether one name is taken over another, for a reason, when asked which library to use.
+
+        The lists cannot know every product, but its capital letter gives it away.
+        """
+        return (
+            any(mention.kind in ("dependency", "technology") for mention in self.question_mentions)
+            and any(mention.kind == "reason" for mention in self.answer_mentions)
+            and bool(re.search(_ONE_NAME_OVER_ANOTHER, self.answer))
         )
 
     @property

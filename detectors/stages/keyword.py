@@ -117,6 +117,8 @@ def _stance(reading: Reading) -> Iterator[Signal]:
         yield Signal("answers yes" if reading.agrees else "answers no", 0.7)
     if reading.adopts_technology:
         yield Signal("gives a technology a role", 1.0)
+    if reading.prefers_a_product:
+        yield Signal("takes one product over another", 2.0)
     if reading.excludes_feature:
         yield Signal("rules a feature out of scope", 1.5)
     overcome = reading.last_stance == "settles"

@@ -23,6 +23,7 @@ from lifecycle.service.capture import Candidate, Captured
 @click.option("--feature", metavar="ID", help="The feature that it came from.")
 @click.option("--scope", multiple=True, metavar="GLOB...", help="The paths that it binds.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG...", help="Labels to filter by.")
+@click.option("--supersedes", multiple=True, metavar="ID...", help="The records that it replaces.")
 @click.option("--proposed", is_flag=True, help="Start as proposed: nobody has approved it.")
 def capture(
     app: App,
@@ -34,6 +35,7 @@ def capture(
     feature: str | None,
     scope: tuple[str, ...],
     tags: tuple[str, ...],
+    supersedes: tuple[str, ...],
     proposed: bool,
 ) -> None:
     """Record an answer if it is a decision. Running it again adds nothing.
@@ -45,6 +47,8 @@ def capture(
     """
     if (answer is None) == (not files):
         raise click.UsageError("Give either --answer or --from.")
+    if supersedes and files:
+        raise click.UsageError("--supersedes goes with --answer: a file may hold many decisions.")
     if answer is None:
         from lifecycle.integrations.sources.files import candidates_in
 
@@ -61,6 +65,7 @@ def capture(
             feature_id=feature or candidate.feature_id,
             scope=(*candidate.scope, *scope),
             tags=(*candidate.tags, *tags),
+            supersedes=(*candidate.supersedes, *supersedes),
             proposed=proposed or candidate.proposed,
         )
         for candidate in found

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from lifecycle.core.adr.case import Call
 from lifecycle.core.adr.model import ADREntity
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind
 from lifecycle.core.errors import BadInput
 from lifecycle.core.validation import validated
 from lifecycle.records.session import Session
@@ -47,6 +47,8 @@ class Candidate:
     rationale: str = ""
     #: When its source says that it was decided, if that was not just now.
     decided_at: dt.datetime | None = None
+    #: The ids of the records that it replaces.
+    supersedes: Sequence[str] = ()
 
 
 class Captured(NamedTuple):
@@ -135,6 +137,10 @@ def _draft(candidate: Candidate, content: dict[str, Any]) -> ADREntity:
     source = {
         "created_at": None,
         "decided_at": candidate.decided_at or content.get("decided_at"),
+        "links": [
+            *content.get("links", ()),
+            *({"kind": LinkKind.SUPERSEDES, "target": old} for old in candidate.supersedes),
+        ],
         "trigger": candidate.trigger,
         "source_command": candidate.command,
         "source_task_id": candidate.task_id,
@@ -168,26 +174,29 @@ def _keep(session: Session, judgement: Judgement, draft: ADREntity, call: Call) 
     if earlier := session.with_key(call.key):
         return judgement.found_in(earlier)
     neighbours = compare_with_records(session, draft)
-    if twin := neighbours.duplicate:
+    if (twin := neighbours.duplicate) and not judgement.candidate.supersedes:
         return judgement.found_in(twin)._replace(duplicate_of=twin.id)
     is_proposed = judgement.candidate.proposed
     status = ADRStatus.PROPOSED if is_proposed else create.first_status(session, call)
     record = create.create(session, draft.model_copy(update={"status": status}), call)
+    replaced = record.targets(LinkKind.SUPERSEDES)
+    reversed_ = [old for old in neighbours.reversed if old.id not in replaced]
+    similar = [old for old in neighbours.similar if old.id not in replaced]
     when = "" if record.status is ADRStatus.ACCEPTED else ", once it is accepted"
     reversals = [
         f'{record.id} may reverse {old.id} "{old.title}". '
         f"If so{when}: adrl supersede {old.id} --by {record.id}"
-        for old in neighbours.reversed
+        for old in reversed_
     ]
     repeats = [
         f'{record.id} may repeat {old.id} "{old.title}". '
         f"If so: adrl supersede {record.id} --by {old.id}"
-        for old in neighbours.similar
+        for old in similar
     ]
     return judgement.kept_as(record)._replace(
         changed=True,
-        may_reverse=tuple(old.id for old in neighbours.reversed),
-        may_duplicate=tuple(old.id for old in neighbours.similar),
+        may_reverse=tuple(old.id for old in reversed_),
+        may_duplicate=tuple(old.id for old in similar),
         warnings=(*judgement.notes, *reversals, *repeats, *advice_on(session, record)),
     )
 

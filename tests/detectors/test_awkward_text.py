@@ -83,3 +83,9 @@ def test_a_secret_in_a_tag_is_redacted(project):
     project.json("capture", "--answer", SENTENCE, "--tag", secret)
     (file,) = project.folder.glob("0001*")
     assert secret.lower() not in file.read_text().lower()
+
+
+def test_one_product_over_another_counts_though_the_lists_know_neither(detector):
+    question = "Which search library should the web UI use?"
+    answer = "We will use MiniSearch instead of Lunr because it needs no prebuilt index"
+    assert detector.detect(question, answer).significant

@@ -94,3 +94,12 @@ def test_secrets_never_reach_the_file(project):
 def test_batch_with_a_repeat_makes_one_record(project):
     results = project.service.capture([Candidate(ANSWER, QUESTION), Candidate("Thanks!")] * 2)
     assert [result.id for result in results] == ["ADR-0001", None] * 2
+
+
+def test_a_captured_decision_can_supersede_a_record(project):
+    project.add("Use MySQL for orders", "accepted")
+    said = "We will use PostgreSQL for orders instead of MySQL, because we need JSONB"
+    (result,) = project.json("capture", "--answer", said, "--supersedes", "1")
+    assert (result["may_reverse"], result["warnings"]) == ([], [])
+    assert project.json("show", "1")["superseded_by"] == [result["id"]]
+    assert project.run("capture", "--from", "spec.md", "--supersedes", "1").status == 2

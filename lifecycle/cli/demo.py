@@ -1,6 +1,7 @@
-"""`adrl demo`: the life of a decision, told by running the real commands in a temporary folder."""
+"""`adrl demo`: the whole story, told by running the real commands in a temporary repository."""
 
 import contextlib
+import datetime as dt
 import io
 import os
 import shlex
@@ -8,81 +9,34 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Final, NamedTuple
+
+import click
 
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.boundary import run
 from lifecycle.cli.commands import command
-from lifecycle.core.errors import AdrlError
-
-
-class Step(NamedTuple):
-    story: str
-    command: str
-    exit_status: int = 0
-
-
-STEPS: Final = (
-    Step(
-        "A planning question is answered. That is a decision, so it becomes a record.",
-        "capture --question 'Should we use SQL or NoSQL for orders?'"
-        " --answer 'We will use PostgreSQL because we need ACID transactions'"
-        " --scope 'src/orders/**'",
-    ),
-    Step(
-        "Most answers are not.",
-        "capture --question 'What color should the button be?' --answer Blue",
-    ),
-    Step(
-        "Later the planner proposes a replacement. A proposal is a hypothesis and retires nothing.",
-        "new 'Store orders in DynamoDB' --decision 'Orders move to DynamoDB' --supersedes 1"
-        " --scope 'src/orders/**' --actor planner",
-    ),
-    Step(
-        "Its author cannot confirm it.",
-        "verdict 2 confirmed --evidence 'Looks right' --actor planner",
-        exit_status=3,
-    ),
-    Step(
-        "The reviewer's evidence goes against it, and what was learned is kept.",
-        "verdict 2 invalidated --evidence 'A refund updated one of two tables'"
-        " --constraint 'Refunds need transactions across tables' --actor reviewer",
-    ),
-    Step(
-        "The planner tries again.",
-        "new 'Store orders in CockroachDB' --decision 'Orders move to CockroachDB'"
-        " --rationale 'It keeps transactions and survives the loss of a region' --supersedes 1"
-        " --scope 'src/orders/**' --actor planner",
-    ),
-    Step(
-        "This one holds, with a caveat. Accepting it retires the first record in the same step.",
-        "verdict 3 partially_confirmed --evidence 'No order was lost in the failover drill'"
-        " --caveat 'Writes take 20 ms longer' --actor reviewer",
-    ),
-    Step("Nothing is deleted.", "list"),
-    Step(
-        "Months later, someone asks why.",
-        "search 'why did we move orders to CockroachDB?' --limit 1",
-    ),
-    Step(
-        "An agent about to touch the code is told what binds it.", "context src/orders/refunds.py"
-    ),
-    Step(
-        "And whoever heads for the same dead end is warned.",
-        "new 'Store orders in DynamoDB' --decision 'Move orders to DynamoDB' --dry-run",
-    ),
-)
+from lifecycle.cli.demo_story import HISTORY, STEPS, Step
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.git.run import run_git
 
 
 @command("demo")
-def demo(app: App) -> None:
+@click.option(
+    "--sample", metavar="FOLDER", help="Only make the demo's repository, to try yourself."
+)
+def demo(app: App, sample: str | None) -> None:
     """Tell the whole story in a temporary folder, with no key and no network.
 
     \b
-    Example:
+    Examples:
       adrl demo
+      adrl demo --sample shop
     """
+    if sample is not None:
+        _make_sample(Path(sample))
+        app.emit({"sample": sample}, f"Made {sample}. In it, run: adrl discover")
+        return
     with _scratch_project() as root:
         if app.json:
             output.print_json([_run_quietly(step) for step in STEPS])
@@ -92,13 +46,15 @@ def demo(app: App) -> None:
             print(output.styled(f"$ adrl {step.command}", bold=True))
             _run(step)
             print()
-        file = max((root / "docs/decisions").glob("*.md"))
+        file = min((root / "docs/decisions").glob("*.md"))
         print(output.styled("# It is all plain Markdown, to be committed with the code.", dim=True))
         print(output.styled(f"$ cat {file.relative_to(root).as_posix()}", bold=True))
         output.say(file.read_text("utf-8"))
 
 
 def _run(step: Step) -> None:
+    for path, text in step.writes:
+        Path(path).write_text(text, "utf-8")
     # One stream, so that refusals and warnings stay in their place in the story.
     with contextlib.redirect_stderr(sys.stdout):
         status = run(shlex.split(step.command))
@@ -110,23 +66,57 @@ def _run(step: Step) -> None:
 def _run_quietly(step: Step) -> dict[str, object]:
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         _run(step)
-    return step._asdict() | {"command": f"adrl {step.command}", "output": printed.getvalue()}
+    told = {"story": step.story, "command": f"adrl {step.command}"}
+    return told | {"exit_status": step.exit_status, "output": printed.getvalue()}
+
+
+def _make_sample(root: Path) -> None:
+    try:
+        root.mkdir(parents=True)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise BadInput(
+            "bad_folder", f"Cannot make {root}: {cause}.", "Name a new folder."
+        ) from None
+    with _isolated({}):
+        _write_history(root)
+
+
+def _write_history(root: Path) -> None:
+    """With fixed authors and dates, so that the commits' ids are the same everywhere."""
+    script = []
+    for day, message, files in HISTORY:
+        seconds = int(dt.datetime.fromisoformat(f"{day}T12:00:00Z").timestamp())
+        script += ["commit refs/heads/main", f"committer Shop <shop@example.com> {seconds} +0000"]
+        script += ["data <<END", message, "END"]
+        for path, text in files.items():
+            script += [f"M 100644 inline {path}", "data <<END", text, "END"]
+    run_git(root, "init", "--quiet", "--template=")
+    run_git(root, "symbolic-ref", "HEAD", "refs/heads/main")
+    run_git(root, "fast-import", "--quiet", stdin="\n".join([*script, ""]).encode())
+    run_git(root, "reset", "--quiet", "--hard")
 
 
 @contextlib.contextmanager
 def _scratch_project() -> Iterator[Path]:
-    """Cut off from the user's folder, caches, LLM and graph."""
-    saved = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="adrl-demo-") as scratch:
         root = Path(scratch, "shop")
         root.mkdir()
-        (root / ".adrl.toml").touch()
-        for name in filter(lambda name: name.startswith("ADRL_"), saved):
-            del os.environ[name]
-        os.environ.update(ADRL_CACHE_DIR=scratch, ADRL_CONFIG_DIR=scratch, ADRL_ACTOR="you")
-        try:
-            with contextlib.chdir(root):
-                yield root
-        finally:
-            os.environ.clear()
-            os.environ.update(saved)
+        own = {"ADRL_CACHE_DIR": scratch, "ADRL_CONFIG_DIR": scratch, "ADRL_ACTOR": "you"}
+        with _isolated(own), contextlib.chdir(root):
+            _write_history(root)
+            yield root
+
+
+@contextlib.contextmanager
+def _isolated(variables: dict[str, str]) -> Iterator[None]:
+    """Cut off from the user's repository, git settings, caches, LLM and graph."""
+    saved = dict(os.environ)
+    for name in filter(lambda name: name.startswith(("ADRL_", "GIT_", "GITHUB_")), saved):
+        del os.environ[name]
+    os.environ.update(variables, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(saved)

@@ -9,7 +9,7 @@ from lifecycle.cli.commands import command
 
 @command("init", writes=True)
 def init(app: App) -> None:
-    """Write .adrl.toml, naming the ADR folder that was found or made.
+    """Write .adrl.toml, and say what the project holds and what to do next.
 
     Every other command works without it.
 
@@ -26,8 +26,11 @@ def init(app: App) -> None:
         f"{wrote} {done['config']}." if done["changed"] else f"{done['config']} is already there.",
         f"Records live in {', '.join(done['folders'])} ({done['records']} so far).",
         *(f"{each} holds records too, but is not used." for each in done["unused_folders"]),
-        'Next: adrl new "Use PostgreSQL" --decision "Orders live in PostgreSQL"',
     ]
+    if done["in_force"]:
+        lines.append(f"In force: {done['in_force']}. Of those, tied to code: {done['reach_code']}.")
+    width = max(len(step["command"]) for step in done["next"])
+    lines += ["Next:", *(f"  {s['command']:<{width}}  # {s['why']}" for s in done["next"])]
     app.emit(done, "\n".join(lines))
 
 

@@ -1,15 +1,22 @@
-"""Marking a project's root and pinning its ADR folder."""
+"""Marking a project's root, pinning its ADR folder, and saying what it holds."""
 
 import json
+import shlex
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TypedDict
 
+from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.core.errors import BadInput
+from lifecycle.git.history import History
 from lifecycle.project.config import CONFIG_NAME, CONFIG_VERSION
 from lifecycle.project.files import write_atomically
 from lifecycle.project.folders import relative_path
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import Summary
+from lifecycle.service.code import without_code
+from lifecycle.service.queries import Queries
 
 _CONFIG = """\
 version = {version}
@@ -26,6 +33,11 @@ version = {version}
 """
 
 
+class NextStep(TypedDict):
+    command: str
+    why: str
+
+
 class Initialised(TypedDict):
     """What `init --json` prints."""
 
@@ -35,6 +47,11 @@ class Initialised(TypedDict):
     folders: list[str]
     unused_folders: list[str]
     records: int
+    #: Of the records, those in force; and of those, the ones that govern some file or all.
+    in_force: int
+    reach_code: int
+    #: The one or two commands to run next, each with what it is for.
+    next: list[NextStep]
     changed: bool
 
 
@@ -66,13 +83,31 @@ def initialise(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
             text = _CONFIG.format(version=CONFIG_VERSION, folder=f"dir = {name}\n" * is_alone)
             write_atomically(config, text.encode())
     used = workspace.folders if workspace.has_home or is_alone else workspace.folders[1:]
-    with Catalog(workspace) as catalog:
-        count = catalog.count()
+    with Queries(workspace) as queries:
+        count, in_force = queries.count(), len(queries.summaries(IN_FORCE))
+        unreached = without_code(queries)
     return {
         "config": str(config),
         "folder": str(workspace.folder),
         "folders": [relative_path(each.path, workspace.root) for each in used],
         "unused_folders": Workspace.open(workspace.root).unused_folders(),
         "records": count,
+        "in_force": in_force,
+        "reach_code": in_force - len(unreached),
+        "next": list(islice(_next_steps(workspace, count, unreached), 2)),
         "changed": is_new,
     }
+
+
+def _next_steps(workspace: Workspace, count: int, unreached: list[Summary]) -> Iterator[NextStep]:
+    """The most useful first."""
+    if workspace.git and History(workspace).resolve("HEAD"):
+        what = "that no record covers" if count else "already made"
+        yield {"command": "adrl discover", "why": f"find the decisions {what}, in the git history"}
+    elif not count:
+        command = 'adrl new "Use PostgreSQL" --decision "Orders live in PostgreSQL"'
+        yield {"command": command, "why": "write the first record"}
+    if unreached:
+        command = f"adrl edit {shlex.quote(unreached[0]['id'])} --scope GLOB"
+        yield {"command": command, "why": "say which code a record governs"}
+    yield {"command": "adrl install --help", "why": "connect your coding agent and CI"}

@@ -93,3 +93,23 @@ def test_an_agent_gets_the_same_answers(shop):
     tools = DiscoverTools(Project(shop.project.root))
     assert [each.title for each in tools.discover().candidates] == list(shop.found())
     assert [each.commit for each in tools.left_behind().records] == [shop.removed]
+
+
+def test_a_name_that_only_qualifies_another_thing_is_neither_chosen_nor_refused(shop):
+    record(shop.project, "Name Express routes after resources", decision="Routes are nouns.")
+    record(shop.project, "Remove the Day.js wrapper", "2020-06-01", decision="It goes.")
+    record(shop.project, "Moment objects stay inside the core", decision="They do.")
+    assert {each["recorded_in"] for each in shop.found().values()} == {None}
+    assert shop.project.json("discover", "--drift") == []
+
+
+def test_init_says_what_it_found_and_what_to_run_next(story):
+    project = story.project
+    assert project.json("init", "--dry-run")["next"][0]["command"].startswith("adrl new")
+    story.commit("2020-01-01", "Start", {"src/orders.py": "total = 1\n"})
+    record(project, "Keep totals in cents", scope=["src/**"])
+    record(project, "Hold a weekly zither recital")
+    done = project.json("init")
+    assert (done["records"], done["in_force"], done["reach_code"]) == (2, 2, 1)
+    commands = [step["command"] for step in done["next"]]
+    assert commands == ["adrl discover", "adrl edit ADR-0002 --scope GLOB"]

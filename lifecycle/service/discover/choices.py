@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from math import log2
 from typing import Final
 
 from lifecycle.service.discover.candidate import Discovery, Evidence, in_words
@@ -12,10 +11,9 @@ from lifecycle.service.discover.reach import Reach, globs_for
 from lifecycle.service.discover.replacements import Stay, is_renaming, successors
 from lifecycle.service.discover.timeline import Moment, Usage, days_between
 from lifecycle.service.discover.tools import ACTION, FILE, LANGUAGE, RESOURCE
+from lifecycle.service.discover.weights import TRIAL_DAYS, deliberation, tool_weight
 from lifecycle.text.lines import counted
 
-#: What was taken out sooner than this was tried, not used.
-_TRIAL_DAYS: Final = 120
 #: What is left of the weight of a decision that was itself overturned.
 _OVERTURNED: Final = 0.55
 _MOST_PACKAGES: Final = 8
@@ -66,10 +64,10 @@ def _is_a_stray_script(usage: Usage) -> bool:
 
 
 def _adoption(usages: list[Usage], reach: Reach) -> Discovery:
-    usages.sort(key=lambda usage: (-_weight(usage, reach), usage.tool.name))
+    usages.sort(key=lambda usage: (-tool_weight(usage, reach), usage.tool.name))
     first, start = usages[0], usages[0].start
     reason = _reason(usages, [start])
-    weight = _weight(first, reach) + _deliberation(usages, [start], reason)
+    weight = tool_weight(first, reach) + deliberation(usages, [start], reason)
     title = f"Use {_names(usages)} {first.tool.role}".strip()
     return Discovery(
         key=f"use {min(usage.tool.name for usage in usages)}",
@@ -88,22 +86,30 @@ def _adoption(usages: list[Usage], reach: Reach) -> Discovery:
 
 
 def _replacement(olds: list[Stay], new: Stay, reach: Reach) -> Discovery:
-    olds.sort(key=lambda old: (-_weight(old.usage, reach), old.usage.tool.name))
+    olds.sort(key=lambda old: (-tool_weight(old.usage, reach), old.usage.tool.name))
     gone = list(dict.fromkeys(old.usage for old in olds))
     ends = [old.span.end for old in olds if old.span.end]
     start, last = new.span.start, max(ends, key=lambda end: end.position)
     moments = [start, *ends]
     reason = _reason([new.usage, *gone], moments)
     is_known = bool(new.usage.tool.role and gone[0].tool.role)
-    weight = max(_weight(new.usage, reach), _weight(gone[0], reach)) + (2 if is_known else 1.2)
-    weight += _deliberation([new.usage, *gone], moments, reason)
+    weight = max(tool_weight(new.usage, reach), tool_weight(gone[0], reach)) + (
+        2 if is_known else 1.2
+    )
+    weight += deliberation([new.usage, *gone], moments, reason)
     lasted = max(days_between(old.span.start.landing.date, last.landing.date) for old in olds)
     weight -= 1.5 * (lasted < 14)
     role = new.usage.tool.role if new.usage.tool.role == gone[0].tool.role else ""
     title = f"Replace {_names(gone)} with {new.usage.tool.name} {role}".strip()
-    story = [_told([new.usage], "added", start), _told(gone, "removed", last)]
-    if start.commit is last.commit:
-        story = [_told(gone, f"replaced with {new.usage.tool.name}", last)]
+    story = (
+        []
+        if any(end.commit is start.commit for end in ends)
+        else [_told([new.usage], "added", start)]
+    )
+    for end in sorted({end.commit.sha: end for end in ends}.values(), key=lambda end: end.position):
+        left = [old.usage for old in olds if old.span.end and old.span.end.commit is end.commit]
+        verb = f"replaced with {new.usage.tool.name}" if end.commit is start.commit else "removed"
+        story.append(_told(left, verb, end))
     ended = new.span.end
     story.append(_told([new.usage], "removed", ended) if ended else _use_today([new.usage], reach))
     still_gone = [usage for usage in gone if usage.end]
@@ -111,15 +117,17 @@ def _replacement(olds: list[Stay], new: Stay, reach: Reach) -> Discovery:
         key=f"replace {min(usage.tool.name for usage in gone)} with {new.usage.tool.name}",
         title=title,
         kind="replaced",
-        date=_date(max(start, last, key=lambda moment: moment.position)),
+        date=_date(max(start, ends[0], key=lambda moment: moment.position)),
         evidence=_evidence(moments),
-        weight=weight * (_OVERTURNED if ended or not still_gone else 1),
+        weight=weight * (_OVERTURNED if ended else 1) * (1 if still_gone else _OVERTURNED),
         chosen=_packages([new.usage]),
         replaced=_packages(gone),
         rationale=reason,
         scope=reach.scope([new.usage]) or _manifests(moments, reach),
         context=" ".join(story).strip(),
-        decision=f"{title}.",
+        decision=" ".join(
+            filter(None, ("Use", new.usage.tool.name, role, "instead of", f"{_names(gone)}."))
+        ),
         alternatives=[usage.tool.name for usage in gone],
         forbids=_forbidden(still_gone),
         usages=[new.usage, *gone],
@@ -127,20 +135,23 @@ def _replacement(olds: list[Stay], new: Stay, reach: Reach) -> Discovery:
 
 
 def _removal(olds: list[Stay], reach: Reach) -> Discovery:
-    olds.sort(key=lambda old: (-_weight(old.usage, reach), old.usage.tool.name))
+    olds.sort(key=lambda old: (-tool_weight(old.usage, reach), old.usage.tool.name))
     gone = [old.usage for old in olds]
     start, end = olds[0].span.start, olds[0].span.end
     assert end
     reason = _reason(gone, [end])
     lasted = days_between(start.landing.date, end.landing.date)
-    is_trial = start.is_dated and lasted < _TRIAL_DAYS
+    is_trial = start.is_dated and lasted < TRIAL_DAYS
     is_said = any(usage.is_named_in(end.commit.subject) for usage in gone)
-    weight = _weight(gone[0], reach) * (0.8 if is_said else 0.5) + _deliberation(
+    weight = tool_weight(gone[0], reach) * (0.8 if is_said else 0.5) + deliberation(
         gone, [end], reason
     )
     # Clearing away what nothing used decides nothing.
     is_tidying = re.search(r"(?i)\bunused|\bunneeded|\bunnecessary|\bclean", end.commit.subject)
     weight -= 1.5 * bool(is_tidying) + 1.0 * (is_trial and not reason)
+    # Work on it went on, so it is still there in some form that no manifest shows.
+    later = sum(commit.date > end.landing.date for commit in reach.mentions(gone[0]))
+    weight *= 0.5 if later > 3 else 1
     title = f"{'Abandon' if is_trial else 'Stop using'} {_names(gone)}"
     return Discovery(
         key=f"drop {min(usage.tool.name for usage in gone)}",
@@ -159,35 +170,6 @@ def _removal(olds: list[Stay], reach: Reach) -> Discovery:
     )
 
 
-def _weight(usage: Usage, reach: Reach) -> float:
-    """What kind of tool it is, how much code rests on it, and how much work it has drawn."""
-    talk = min(1.5, 0.35 * log2(1 + len(reach.mentions(usage))))
-    if usage.tool.role == LANGUAGE:
-        # A project's first language is rarely worth a record; a second one is.
-        is_original = usage.spans[0].start.position < 20 and not usage.packages
-        return 2.0 if is_original else 1.5 + min(3.0, 0.4 * log2(usage.most_places)) + talk / 2
-    resources = {path for path, trace in usage.places if trace.ecosystem == RESOURCE}
-    files = len(reach.importers(usage)) * reach.scale + len(resources)
-    code = min(2.5, 0.5 * log2(1 + files))
-    if usage.end and days_between(usage.start.landing.date, usage.end.landing.date) > _TRIAL_DAYS:
-        # Its importers are gone. The smaller of the changes that brought and took it stands in.
-        changed = min(usage.start.commit.file_count, usage.end.commit.file_count)
-        code = min(1.5, 0.35 * log2(max(changed, 1)))
-    if usage.tool.weight is None:
-        return 0.4 * (code + talk) if usage.is_dev else 0.8 + code + talk
-    # A library of the product that only tests or tools use, such as a server to test a client on.
-    is_aside = usage.is_dev and usage.tool.weight > 3.5
-    is_aside |= "framework" in usage.tool.role and 0 < files < len(reach.files) / 250
-    return (usage.tool.weight + 0.7 * code + talk) * (0.5 if is_aside else 1)
-
-
-def _deliberation(usages: Sequence[Usage], moments: Sequence[Moment], reason: str) -> float:
-    """Whether a commit was about this very choice, and said why."""
-    subjects = {commit.subject for m in moments for commit in (m.commit, m.landing)}
-    is_said = any(usage.is_named_in(subject) for usage in usages for subject in subjects)
-    return 0.7 * is_said + 0.9 * bool(reason)
-
-
 def _reason(usages: Sequence[Usage], moments: Sequence[Moment]) -> str:
     def is_about(text: str) -> bool:
         return any(usage.is_named_in(text) for usage in usages)
@@ -197,7 +179,9 @@ def _reason(usages: Sequence[Usage], moments: Sequence[Moment]) -> str:
 
 
 def _names(usages: Sequence[Usage]) -> str:
-    return in_words(usage.tool.name for usage in usages)
+    """Less those that only extend another's name, as `a-plugin` does `a`."""
+    names = [usage.tool.name for usage in usages]
+    return in_words(name for name in names if not any(name.startswith(f"{n}-") for n in names))
 
 
 def _packages(usages: Sequence[Usage]) -> list[str]:
@@ -236,6 +220,7 @@ def _told(usages: Sequence[Usage], verb: str, moment: Moment) -> str:
 
 
 def _use_today(usages: Sequence[Usage], reach: Reach) -> str:
-    files = len({path for usage in usages for path in reach.importers(usage)})
+    if not (files := round(len(reach.importers(usages[0])) * reach.scale)):
+        return ""
     about = "about " if reach.scale > 1 else ""
-    return f"Imported by {about}{counted(round(files * reach.scale), 'file')}." if files else ""
+    return f"{usages[0].tool.name} is imported by {about}{counted(files, 'file')}."

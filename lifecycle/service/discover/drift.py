@@ -1,6 +1,5 @@
 """Records that the code has left behind."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
@@ -16,7 +15,6 @@ from lifecycle.service.discover.records import Stance
 from lifecycle.service.discover.replacements import is_renaming, successors
 from lifecycle.service.discover.survey import Survey
 from lifecycle.service.discover.timeline import Moment, Usage
-from lifecycle.service.discover.tools import LANGUAGE
 from lifecycle.service.queries import Queries
 
 
@@ -57,10 +55,9 @@ def _of_tools(
     stance: Stance, usages: Sequence[Usage], heirs: dict[Usage, Usage], stances: Sequence[Stance]
 ) -> Iterator[Drift]:
     record = stance.record
-    # A title says what the record is about. Failing that, the decision's first sentence does.
-    opening = re.split(r"(?<=[.!?])\s", stance.chosen.strip())[0]
-    chosen = [u for u in usages if u.is_named_in(stance.title)]
-    chosen = chosen or [u for u in usages if u.is_named_in(f" {opening}")]
+    chosen = [u for u in usages if stance.is_titled_for(u)] or [
+        u for u in usages if stance.chose(u)
+    ]
     alive = {name for usage in usages if not usage.end for name in usage.names}
     for usage in chosen:
         heir = heirs.get(usage)
@@ -79,9 +76,12 @@ def _of_tools(
             )
             break
     for usage in usages:
-        is_new = not usage.end and _is_after(usage.start, stance) and usage.tool.role != LANGUAGE
         has_left = len(usage.spans) > 1
-        if is_new and (has_left or record["date"]) and stance.refused(usage):
+        # With no date on the record, only a tool that left and returned is known to be new.
+        is_new = usage.start.landing.date > record["date"] if record["date"] else has_left
+        # A date cannot order a change on the record's own day; a tool's return on it is news.
+        is_new = is_new or (has_left and usage.start.landing.date == record["date"])
+        if is_new and usage.start.is_dated and not usage.end and stance.refused(usage):
             name = usage.tool.name
             message = f"It turned {name} down, which was {'put back' if has_left else 'added'}"
             fix = _successor_command(stance, f"Use {name} {usage.tool.role}".strip())
@@ -103,7 +103,7 @@ def _fix(stance: Stance, gone: Usage, heir: Usage | None, stances: Sequence[Stan
         if (
             other is not stance
             and other.record["status"] == ADRStatus.ACCEPTED
-            and heir.is_named_in(other.title)
+            and other.is_titled_for(heir)
         ):
             return shlex.join(["adrl", "supersede", record["id"], "--by", other.record["id"]])
     return _successor_command(stance, f"Replace {gone.tool.name} with {heir.tool.name}")

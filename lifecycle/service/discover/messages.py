@@ -42,7 +42,7 @@ _TRAILER: Final = re.compile(
 )
 _BECAUSE: Final = re.compile(
     r"(?i)\b(?:because|since (?!v?\d|then|the (?:last|release))|so that|due to|in order to"
-    r"|the (?:main |primary )?(?:reason|motivation|problem|goal|point)"
+    r"|reasons[^.]*:$|the (?:main |primary )?(?:reason|motivation|problem|goal|point)"
     r"|to (?:avoid|prevent|reduce|allow|enable|simplify|speed|improve))"
 )
 REASON: Final = re.compile(
@@ -56,7 +56,8 @@ REASON: Final = re.compile(
     r"|turn(?:s|ed) out|we (?:need|want))"
 )
 _ASIDE: Final = re.compile(
-    r"(?i)(?:note|also|except|unfortunately|however|todo|finally|while|when|if)\b"
+    r"(?i)\(|(?:note|also|except|unfortunately|however|todo|finally|while|when|if|in order to do"
+    r"|(?:we|i) (?:don['’]t|do not|didn['’]t|stop short|haven['’]t) (?!need|want|use))\b"
 )
 _NOT_PROSE: Final = re.compile(
     r"(?i)^(?:[\w-]+-(?:by|id|to|on|url):|(?:fix(?:es)?|close[sd]?|resolves?|refs?|see(?: also)?)"
@@ -64,7 +65,7 @@ _NOT_PROSE: Final = re.compile(
     r"|-{3,}|conflicts:|git-svn-id|(?:rejected|constraint|considered|alternatives?|decision):)"
 )
 _TELLS_WHAT: Final = re.compile(
-    r"(?i)^(?:this|we are|also|and|now|note|add|remov|updat|fix|us(?:e|ing)"
+    r"(?i)^(?:this|the change|we (?:are|just|now)|also|and|now|note|add|remov|updat|fix|us(?:e|ing)"
     r"|mov|replac|switch|renam|drop|initial|part|step|see|wip|bump|upgrad|chang|revert|implement)"
 )
 _CHOOSING: Final = re.compile(rf"{CHANGE_OF_COURSE.pattern}|use |remove |drop |back out ")
@@ -127,19 +128,15 @@ def reason_in(subject: str, body: str, is_about: Callable[[str], bool] | None = 
     prose = list(paragraphs(body))
     # A squashed branch lists all its commits, most of which are about something else.
     is_a_list = is_about is not None and len(re.findall(r"(?m)^\* ", body)) > 1
-    quotes: list[tuple[int, str]] = []
-    for position, paragraph in enumerate(prose):
-        parts = sentences(paragraph)
+    quotes: list[tuple[float, str]] = []
+    for position, quote, cue in _reasons(prose):
         is_opening = is_on_topic and not is_a_list and position < 2
-        for at, sentence in enumerate(parts):
-            if not REASON.search(sentence) or _ASIDE.match(sentence):
-                continue
-            leans_back = at and re.match(r"(?i)(?:this|that|it|they|so|but|since)\b", sentence)
-            end = at + 2 if REASON.search("".join(parts[at + 1 : at + 2])) else at + 1
-            quote = " ".join(parts[at - 1 if leans_back else at : end])
-            is_named = bool(is_about and is_about(quote))
-            if (is_opening or is_named) and quote.count(" ") > 2:
-                quotes.append((is_opening + is_named + bool(_BECAUSE.search(quote)), quote))
+        # In "Drop X, since Y lacks it", the reason is for X.
+        is_named = bool(is_about and is_about(quote[: cue.start()] if is_a_list else quote))
+        if is_opening or is_named:
+            quotes.append(
+                (is_opening + is_named + bool(_BECAUSE.match(cue[0])) - position / 4, quote)
+            )
     if quotes:
         return shorten(max(quotes, key=lambda scored: scored[0])[1], _MOST_REASON_CHARS)
     if is_on_topic and _BECAUSE.search(subject):
@@ -147,5 +144,21 @@ def reason_in(subject: str, body: str, is_about: Callable[[str], bool] | None = 
     # Under a subject that tells of a choice, a body that opens with a plain fact is its reason.
     is_a_choice = is_on_topic and _CHOOSING.match(headline(subject))
     opening = prose[0] if prose and is_a_choice and body.lstrip()[:1].isalpha() else ""
-    is_a_fact = len(opening.split()) > 4 and opening[-1] == "." and not _TELLS_WHAT.match(opening)
+    is_a_fact = opening.count(" ") > 3 and not _TELLS_WHAT.match(opening)
     return shorten(opening, _MOST_REASON_CHARS) if is_a_fact else ""
+
+
+def _reasons(prose: list[str]) -> Iterator[tuple[int, str, re.Match[str]]]:
+    """Each passage that reads as a reason, with its paragraph's position and its cue."""
+    for position, paragraph in enumerate(prose):
+        parts = sentences(paragraph)
+        for at, sentence in enumerate(parts):
+            if not (cue := REASON.search(sentence)) or _ASIDE.match(sentence):
+                continue
+            leans_back = at and re.match(r"(?i)(?:this|that|it|they|so|but|since)\b", sentence)
+            end = at + 2 if REASON.search("".join(parts[at + 1 : at + 2])) else at + 1
+            quote = " ".join(parts[at - 1 if leans_back else at : end])
+            if quote.endswith(":"):
+                quote = "".join(prose[position + 1 : position + 2])
+            if quote.count(" ") > 2:
+                yield position, quote, _BECAUSE.search(quote) or REASON.search(quote) or cue

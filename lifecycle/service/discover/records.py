@@ -2,46 +2,51 @@
 
 import re
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from lifecycle.records.views import RecordView
+from lifecycle.rules.claims import Claim
+from lifecycle.rules.derived import claims_of
 from lifecycle.service.discover.candidate import Discovery
 from lifecycle.service.discover.timeline import Usage
 from lifecycle.service.inbox.items import wording
 
-_OPENING_CHARS: Final = 700
-_TURNED_AWAY: Final = re.compile(
-    r"(?i)\b(?:instead of|rather than|over|away from|from(?=[^.;]* to )|replac\w+|not|never"
-    r"|no longer"
-    r"|no|without|stop|drop\w*|remov\w+|abandon\w*|avoid|retir\w+|deprecat\w+|\w+n['’]t)\b"
-    r".*?(?=\s(?:with|by|in favou?r|because|but|and use)\b|(?<!not)\sto\s(?!use)|[;:\n]|\.(?:\s"
-    r"|$)|$)"
-)
-
 
 class Stance(NamedTuple):
+    """The keys of the things that a record names, read as `enforce` reads them."""
+
     record: RecordView
-    #: The title, and the opening of the decision, without what they turn away.
-    title: str
-    chosen: str
-    turned_away: str
+    #: What its title says to use, and then also what its decision does.
+    picked: set[str]
+    chosen: set[str]
+    turned_away: set[str]
 
     @classmethod
     def of(cls, record: RecordView) -> "Stance":
-        title, decision = record["title"], record["decision"][:_OPENING_CHARS]
-        away = _TURNED_AWAY.findall(f"{title}\n{decision}")
-        # An alternative is named first; what follows says why not, and may name the winner.
-        others = (re.split(r"[:(,;.] | - ", text)[0] for text in record["alternatives_considered"])
-        chosen = _TURNED_AWAY.sub(" ", decision)
+        title = record["title"]
+        claims = claims_of(title, record["decision"], record["alternatives_considered"])
+        picked = {claim.key for claim in claims if claim.role == "picked"}
+        kept = {claim.key for claim in claims if claim.role == "kept" and claim.quote != title}
         return cls(
-            record, f" {_TURNED_AWAY.sub(' ', title)}", chosen, "\n ".join(["", *away, *others])
+            record, picked, picked | kept, {c.key for c in claims if _is_a_refusal(c, title)}
         )
 
+    def is_titled_for(self, usage: Usage) -> bool:
+        return not self.picked.isdisjoint(usage.keys)
+
     def chose(self, usage: Usage) -> bool:
-        return usage.is_named_in(self.title) or usage.is_named_in(self.chosen)
+        return not self.chosen.isdisjoint(usage.keys)
 
     def refused(self, usage: Usage) -> bool:
-        return usage.is_named_in(self.turned_away) and not self.chose(usage)
+        return not self.turned_away.isdisjoint(usage.keys) and not self.chose(usage)
+
+
+def _is_a_refusal(claim: Claim, title: str) -> bool:
+    # "X alone" is an option that lost to "X with Y", and X is still used.
+    if claim.role == "passed_over" and claim.name.lower() in title.lower():
+        return False
+    # A ban in one place says nothing of the rest of the project.
+    return claim.role not in ("picked", "kept") and not claim.is_doubtful and not claim.places
 
 
 def covering_record(found: Discovery, stances: Sequence[Stance]) -> str | None:
@@ -50,12 +55,17 @@ def covering_record(found: Discovery, stances: Sequence[Stance]) -> str | None:
     covering = [stance for stance in stances if wording(stance.record["title"]) == words]
     for usage in found.usages[:1]:
         if found.chosen:
-            covering += [stance for stance in stances if usage.is_named_in(stance.title)]
-            covering += [stance for stance in stances if usage.is_named_in(stance.chosen[:250])]
+            covering += [stance for stance in stances if stance.is_titled_for(usage)]
+            covering += [stance for stance in stances if stance.chose(usage)]
         else:
             covering += [s for s in stances if s.refused(usage) or _fell_with(s, usage)]
     return covering[0].record["id"] if covering else None
 
 
 def _fell_with(stance: Stance, usage: Usage) -> bool:
-    return stance.record["status"] in ("rejected", "deprecated") and usage.is_named_in(stance.title)
+    title = stance.record["title"]
+    if stance.record["status"] in ("rejected", "deprecated"):
+        return stance.is_titled_for(usage)
+    return bool(
+        re.match(r"(?i)(?:do not|don['’]t|never|no|abandon)\b", title)
+    ) and usage.is_named_in(title)

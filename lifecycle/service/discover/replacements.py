@@ -16,6 +16,8 @@ _REPLACING: Final = re.compile(
     r"(?i)\b(?:replac|switch|swap|migrat|mov(?:e|ing) (?:\S+ )?(?:to|from)|instead|in favou?r"
     r"|rather than|port(?:ed)? |convert|use |using )|->|→"
 )
+#: What is copied into the tree leaves the manifest, and is still used.
+_VENDORING: Final = re.compile(r"(?i)\b(?:vendor|inlin)(?:e|ed|ing)?\b")
 
 
 class Stay(NamedTuple):
@@ -35,7 +37,7 @@ def successors(usages: Sequence[Usage]) -> list[tuple[Stay, Stay | None]]:
         by_position[stay.span.start.position].append(stay)
     pairs = []
     for old in stays:
-        if end := old.span.end:
+        if (end := old.span.end) and not _VENDORING.search(end.commit.subject):
             rivals = by_role[old.usage.tool.role] if old.usage.tool.role else []
             near = (s for at in range(end.position - 20, end.position + 1) for s in by_position[at])
             scored = [(_fit(old, end, new), new) for new in (*rivals, *near)]

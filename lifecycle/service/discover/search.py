@@ -15,11 +15,13 @@ from lifecycle.service.discover.reach import Reach
 from lifecycle.service.discover.records import Stance, covering_record
 from lifecycle.service.discover.statements import statements
 from lifecycle.service.discover.survey import Survey
+from lifecycle.service.discover.timeline import days_between
 from lifecycle.service.inbox import Added, Inbox, Item
 from lifecycle.service.inbox.items import wording
 from lifecycle.service.queries import Queries
 
 _LEAST_WEIGHT: Final = 1.0
+_SAME_WORK_DAYS: Final = 45
 #: Each further candidate from the same source counts for a little less, so that none floods.
 _FADING: Final = 0.93
 
@@ -88,11 +90,7 @@ def _told_once(of_tools: list[Discovery], stated: Iterable[Discovery]) -> Iterat
         told = [
             at for at in by_commit[sha] if any(u.is_named_in(title) for u in of_tools[at].usages)
         ]
-        replacing = (
-            at
-            for at, other in enumerate(of_tools)
-            if other.kind == "replaced" and sum(u.is_named_in(title) for u in other.usages) > 1
-        )
+        replacing = (at for at, other in enumerate(of_tools) if _retells(each, other))
         for at in (told := told or list(replacing)):
             same = of_tools[at]
             known = {name.lower() for name in (*same.alternatives, *same.replaced)}
@@ -104,6 +102,17 @@ def _told_once(of_tools: list[Discovery], stated: Iterable[Discovery]) -> Iterat
             )
         if not told:
             yield each
+
+
+def _retells(stated: Discovery, of_tools: Discovery) -> bool:
+    """Whether another commit's message is about the same replacement or removal."""
+    if not of_tools.replaced:
+        return False
+    is_near = abs(days_between(stated.date or "", of_tools.date or "")) < _SAME_WORK_DAYS
+    if not is_near and of_tools.kind != "replaced":
+        return False
+    named = sum(usage.is_named_in(f" {stated.title}") for usage in of_tools.usages)
+    return named >= (2 if of_tools.kind == "replaced" else 1)
 
 
 def _commits_since(survey: Survey, workspace: Workspace, since: str) -> set[str]:

@@ -3,11 +3,12 @@
 import datetime as dt
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final, NamedTuple
 
+from lifecycle.rules.technologies import BROAD, key_of
 from lifecycle.service.discover.commits import Commit, Landing
 from lifecycle.service.discover.tools import (
     COMMON_WORDS,
@@ -51,6 +52,8 @@ class Usage:
     #: What shows it now, by file.
     places: set[tuple[str, Trace]] = field(default_factory=set)
     most_places: int = 0
+    #: Only tests, tools and the build have ever used it.
+    is_dev: bool = True
 
     @property
     def start(self) -> Moment:
@@ -59,10 +62,6 @@ class Usage:
     @property
     def end(self) -> Moment | None:
         return self.spans[-1].end
-
-    @property
-    def is_dev(self) -> bool:
-        return all(trace.is_dev for trace in self.traces)
 
     @property
     def packages(self) -> list[Trace]:
@@ -86,6 +85,12 @@ class Usage:
             elif ecosystem != FILE:
                 found |= {package.lower(), short, short.replace("-", "_")}
         return {each for each in found if len(each) > 1 and each not in COMMON_WORDS}
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """Its names as the claims of records have them."""
+        # `Json.NET` is not what a record means by JSON.
+        return {key_of(name) for name in (self.tool.name, *self.names)} - {"", *BROAD}
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -114,20 +119,27 @@ def usages(landings: Sequence[Landing], *, undated: int, is_partial: bool) -> li
     """
     found: dict[Tool, Usage] = {}
     held: dict[str, set[Trace]] = defaultdict(set)
-    own: set[str] = set()
+    # The repository's own packages, each with the last position at which it was defined.
+    own: dict[str, int] = {}
+    changed = (change.path for landing in landings for change in landing.commit.changes)
+    is_a_gem = any(path.endswith(".gemspec") and "/" not in path for path in changed)
     for position, landing in enumerate(landings):
         touched: dict[Usage, tuple[str, bool]] = {}
-        for path, added, removed, is_whole in landing.commit.changes:
+        # Removals first, so that a manifest that moves still defines its package.
+        changes = sorted(landing.commit.changes, key=lambda change: bool(change.added))
+        for path, added, removed, is_whole in changes:
             before = held[path]
             held[path] = after = set(added) if is_whole else before.difference(removed).union(added)
-            for trace in sorted(before ^ after):
+            for trace in (*sorted(before - after), *sorted(after - before)):
                 if trace.ecosystem == OWN:
-                    own.add(trace.name.lower())
+                    own[trace.name.lower()] = len(landings) if trace in after else position
                     continue
                 is_dated = not (is_whole and is_partial) and position >= undated
                 for tool in tools_of(trace.ecosystem, trace.name):
                     usage = found.get(tool) or found.setdefault(tool, Usage(tool))
                     _count(usage, path, trace, trace in after)
+                    # Beside a gemspec, a Gemfile holds only what developing the gem needs.
+                    usage.is_dev &= trace.is_dev or (path == "Gemfile" and is_a_gem)
                     if usage not in touched or path.count("/") < touched[usage][0].count("/"):
                         touched[usage] = path, is_dated
         for usage, (path, is_dated) in touched.items():
@@ -172,6 +184,11 @@ def _turn(usage: Usage, moment: Moment) -> None:
         usage.spans.append(Span(moment))
 
 
-def _is_own(usage: Usage, own: Iterable[str]) -> bool:
-    names = {n for t in usage.traces for n in (t.name.lower(), short_name(t.ecosystem, t.name))}
-    return not usage.tool.role and not names.isdisjoint(own)
+def _is_own(usage: Usage, own: dict[str, int]) -> bool:
+    """A package that was split off before it became a dependency is no longer the project's own."""
+
+    def is_own(trace: Trace) -> bool:
+        names = trace.name.lower(), short_name(trace.ecosystem, trace.name)
+        return any(own.get(name, -1) > usage.start.position for name in names)
+
+    return all(trace.ecosystem != FILE and is_own(trace) for trace in usage.traces)

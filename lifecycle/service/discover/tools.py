@@ -151,4 +151,8 @@ def _family(ecosystem: str, name: str) -> str:
     if ecosystem == RESOURCE:
         provider, service, *_ = (*name.split("_"), "")
         return f"{_PROVIDERS.get(provider, provider)} {service}".strip()
-    return short_name(ecosystem, name) if ecosystem == "maven" else canonical(name, ecosystem)
+    if ecosystem == "maven":
+        # An artifact such as `core` means nothing without its group.
+        artifact = short_name(ecosystem, name)
+        return name if artifact in COMMON_WORDS else artifact
+    return canonical(name, ecosystem)

@@ -113,6 +113,8 @@ def _read(path: str, data: bytes) -> frozenset[Trace] | None:
         for each in declared
         if each.kind != "indirect" and each.ecosystem != "system"
     }
-    if own := _OWN_NAME.search(text):
+    if path.endswith((".cabal", ".gemspec", "proj")):
+        traces.add(Trace(OWN, path.rpartition("/")[2].rpartition(".")[0]))
+    elif own := _OWN_NAME.search(text):
         traces.add(Trace(OWN, own[1] or own[2]))
     return frozenset(traces)

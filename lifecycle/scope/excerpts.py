@@ -14,35 +14,34 @@ from lifecycle.text.lines import shorten
 
 _MOST_CHARS: Final = 400
 _FRAGMENT_CHARS: Final = 25
+_EMPTY_CHARS: Final = 60
 _READ_CHARS: Final = 6_000
 #: A decision that says no more than this, such as "Option 1", needs the rest of its record.
 _EMPTY: Final = (
-    r"(?i)\W*(?:(?:chosen |see )?(?:option|alternative|approach|proposal)\W*\w{0,2}\W*)*"
+    r"(?i)\W*(?:(?:chosen |see )?(?:option|alternative|approach|proposal)\W*\w{0,2}\W*){0,2}"
 )
 _NO_PART: Final = r"(?i)status|date|change ?log|authors?|deciders|references|links|alternatives?\b"
 _SENTENCE_END: Final = r"(?<=\w\w[.!?])\s+(?![a-z])(?:[-*]\s)?|(?<=[。！？])|(?:^|\s)[-*]\s"
-_FENCED: Final = r"(?ms)^\s*(```|~~~).*?^\s*\1"
+_FENCED: Final = r"(?s)(```|~~~).*?\1"
 
 
 def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
     """A short decision whole. Of a long one, its start and what the file has most of."""
-    decision = fields["decision"][:_READ_CHARS]
-    if len(decision) <= _MOST_CHARS and not re.fullmatch(_EMPTY, decision[:60]):
+    decision = fields["decision"][: _READ_CHARS if place else 4 * _MOST_CHARS]
+    if len(decision) <= _MOST_CHARS and not re.fullmatch(_EMPTY, decision[:_EMPTY_CHARS]):
         return decision
     from lifecycle.text.passages import passages, plain
 
-    prose = plain(
-        re.sub(_FENCED, "", decision) if "```" in decision or "~~~" in decision else decision
-    )
-    if not place and len(prose) > 60:
-        return shorten(prose, _MOST_CHARS)
-    if len(prose) < 60:
+    prose = plain(re.sub(_FENCED, "", decision))
+    if len(prose) < _EMPTY_CHARS:
         text = re.sub(_FENCED, "", catalog.text(fields["path"])[:_READ_CHARS])
         found = passages(text, _READ_CHARS)
         prose = " ".join(p.text for p in found if not re.match(_NO_PART, p.heading)) or prose
-    sentences = [each for each in re.split(_SENTENCE_END, prose) if each.strip()]
     root = catalog.workspace.root
-    return _chosen(sentences, _terms_of(root, place, stamp_of(str(root / place)))) or decision
+    in_file = _terms_of(root, place, stamp_of(str(root / place))) if place else {}
+    if in_file.keys().isdisjoint(name_terms(prose) if place else ()):
+        return shorten(prose, _MOST_CHARS) or decision
+    return _chosen([each for each in re.split(_SENTENCE_END, prose) if each.strip()], in_file)
 
 
 @lru_cache(maxsize=4)
@@ -63,7 +62,8 @@ def _chosen(sentences: list[str], in_file: Terms) -> str:
 
     # The first sentence mostly says what was decided.
     ranked = sorted(range(len(sentences)), key=lambda at: (at > 0, -bearing(at), at))
-    kept, room = {}, _MOST_CHARS
+    kept: dict[int, str] = {}
+    room = _MOST_CHARS
     for at in ranked[:4]:
         sentence = shorten(sentences[at], _MOST_CHARS // 2 - 4)
         if len(sentence) + 3 > room or (kept and len(sentence) < _FRAGMENT_CHARS):

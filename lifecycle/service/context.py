@@ -18,6 +18,8 @@ _IN_FORCE: Final = "Decisions in force:"
 _REJECTED: Final = "Already rejected:"
 #: Entries get shorter before any is left out.
 _DETAIL_CHARS: Final = (600, 300, 140)
+#: Past this many, a decision is cut at its start, with no look at the file.
+_MOST_TAILORED: Final = 8
 _TOPIC_HITS: Final = 8
 #: A hit that scores below this share of the best one only has a word in common with the topic.
 _TOPIC_SHARE: Final = 0.35
@@ -101,7 +103,10 @@ def _by_topic(catalog: Catalog, topic: str, lexical: bool) -> Iterator[Governing
 
 def _fitted(catalog: Catalog, leads: list[_Lead], budget: int) -> Context:
     # No entry is shorter than this, so no more records than these need to be read.
-    records = [_record(catalog, lead) for lead in leads[: budget // len("- ADR-0001 x")]]
+    records = [
+        _record(catalog, lead if at < _MOST_TAILORED else lead._replace(place=""))
+        for at, lead in enumerate(leads[: budget // len("- ADR-0001 x")])
+    ]
     for detail in _DETAIL_CHARS:
         text = _render(records, detail, len(leads) - len(records))
         if len(text) <= budget:

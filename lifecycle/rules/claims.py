@@ -16,7 +16,8 @@ from lifecycle.rules.technologies import (
 )
 from lifecycle.rules.uses import Use
 
-Role = Literal["picked", "kept", "replaced", "banned", "passed_over"]
+#: `former` is what was in use when the record chose something else.
+Role = Literal["picked", "kept", "replaced", "banned", "passed_over", "former"]
 
 #: Words that fit a library into a framework or a build: `django-redis`, `eslint-config-google`.
 _FITTINGS: Final = """

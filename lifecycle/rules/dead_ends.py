@@ -15,7 +15,7 @@ from lifecycle.rules.uses import Use
 from lifecycle.text.stems import stem
 from lifecycle.text.words import STOP_WORDS
 
-How = Literal["replaced", "banned", "passed_over", "rejected", "rival"]
+How = Literal["replaced", "banned", "passed_over", "former", "rejected", "rival"]
 
 #: A thing that this many files use is not a dead end, whatever a record says.
 _WIDELY: Final[dict[How, int]] = {
@@ -23,12 +23,14 @@ _WIDELY: Final[dict[How, int]] = {
     "banned": 5,
     "passed_over": 3,
     "rejected": 3,
+    "former": 1,
     "rival": 1,
 }
 _MOST_RECORDS: Final = 3
 _VERBS: Final = {
     "replaced": "replaced or dropped",
     "banned": "ruled out",
+    "former": "moved on from",
     "passed_over": "considered and did not choose",
 }
 
@@ -70,7 +72,10 @@ class DeadEnds:
         found = [
             end
             for end in self._standing(said)
-            if self._holds_in(end.claim, path) and not self._is_used(end, use)
+            # A word that is probably no name counts only as a package's, in code.
+            if (path or not end.claim.is_doubtful)
+            and self._holds_in(end.claim, path)
+            and not self._is_used(end, use)
         ]
         if not said and path:
             found = list(self._rivals(thing, path))
@@ -113,7 +118,7 @@ class DeadEnds:
 
     def _overrules(self, chooser: StoredClaim, end: DeadEnd) -> bool:
         """A choice stands, unless a later record drops the thing for the same purpose."""
-        if end.how not in ("replaced", "banned") or chooser.record == end.record:
+        if end.how not in ("replaced", "banned", "former") or chooser.record == end.record:
             return True
         first, second = (self._catalog.summary(path) for path in (chooser.record, end.record))
         dates = first["date"] or "", second["date"] or ""

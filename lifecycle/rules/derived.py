@@ -1,24 +1,21 @@
 """What a record's own words say about named things: which it chose, and which it turned down."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
-from lifecycle.records.formats.read.options import is_named_an_option, name_of
-from lifecycle.rules.claims import Claim, Role
+from lifecycle.rules.claims import Claim
 from lifecycle.rules.names import (
     Name,
-    is_abstract,
-    is_distinctive,
-    is_well_known,
+    claim_about,
     listed_names,
-    names_within,
-    phrase_name,
+    looks_like_a_product,
     tokens_of,
 )
-from lifecycle.rules.sentences import Sentence, sentences_of, split_sentences, unmarked
+from lifecycle.rules.options import AFTER_LABEL, listed_options, weighed_in_prose
+from lifecycle.rules.sentences import Sentence, sentences_of, unmarked
 from lifecycle.rules.statements import Statement, chooses, read_statement
-from lifecycle.rules.technologies import VENDORS, key_of, known_keys, words_in
+from lifecycle.rules.technologies import BROAD, key_of, known_keys
 
 #: Only sentences with one of these are read closely.
 _TELLING: Final = re.compile(
@@ -26,16 +23,6 @@ _TELLING: Final = re.compile(
     r"|avoid|ban|forbid|prohibit|disallow|reject|rul|consider|evaluat|over|prefer|favo|keep|stop"
     r"|phas|deprecat|abandon|swap|against|disc|dis[mt]|tried|look|select|pick|go|went|standardi"
     r"|get rid|sunset|eliminat|decommission|oppos|place|neglect|alternativ|option|why)|n't"
-)
-_AFTER_LABEL: Final = re.compile(r"\s[-–—]+\s|:\s|[.;]\s|\?|\s(?:because|since|but|which|was|is)\s")
-_OPTION_VERB: Final = re.compile(
-    r"(?i)^(?:(?:keep|continue|stay|stick|remain|switch|migrate|move|go|use|using|adopt|add|introduce"
-    r"|with|on|to|just|only|why not)\s+)+"
-)
-_ANY_OPTION: Final = re.compile(r"(?i)\b(?:alternatives|options|candidates|considered|evaluated)\b")
-_ABOUT_OPTIONS: Final = re.compile(
-    r"(?i)\b(?:option|alternativ|pros|cons|good|bad|reject|consider|summary|compar|advantage"
-    r"|disadvantage|benefit|drawback|example|description|overview|risk|decision|chosen|selected)"
 )
 _COMMITS: Final = re.compile(r"(?i)\b(?:we|i)(?:'ll| will| have decided| decided| must| chose)\b")
 _MOST_CLAIMS: Final = 300
@@ -47,42 +34,68 @@ def claims_of(
     """A name that the record both chooses and turns down counts as chosen."""
     sentences = list(sentences_of(text, path)) if text else []
     stated = [each for each in sentences_of(decision[:3000], path) if not each.is_heading]
-    chosen = list(_chosen(title, stated[:1], sentences or stated))
+    prose = sentences or stated
+    chosen = list(_chosen(title, stated[:1]))
+    picks, mentions = _also_used(prose)
+    winners = {claim.key for claim in (*chosen, *picks)} - BROAD
+    options = list(listed_options(alternatives, sentences, [] if winners else stated))
+    # An option that lost often comes up again in the reasons, which does not make it chosen.
+    lost = {claim.key for claim in options} if winners else set()
+    chosen += [*picks, *(claim for claim in mentions if claim.key not in lost)]
     kept = {claim.key for claim in chosen}
     refused = [
-        *_refused([Sentence(title, "decision"), *stated[:1]], sentences or stated, kept),
-        *_passed_over(alternatives, sentences, stated if not kept else []),
+        *_refused([Sentence(title, "decision"), *stated[:1]], prose, kept),
+        *options,
+        *weighed_in_prose(prose, winners, f"{title} {decision[:400]}"),
     ]
     # A ban in one place stands, whatever is used elsewhere.
     refused = [claim for claim in refused if claim.key not in kept or claim.places]
     unique: dict[tuple[str, bool, str], Claim] = {}
-    for claim in (*chosen, *sorted(refused, key=lambda each: each.role == "passed_over")):
+    for claim in (*chosen, *sorted(refused, key=lambda each: each.is_doubtful)):
         is_refusal = claim.role not in ("picked", "kept")
-        unique.setdefault((claim.key, is_refusal, claim.words if is_refusal else ""), claim)
+        # A broad name means something only with the rest of its label, so each label counts.
+        unique.setdefault((claim.key, is_refusal, claim.words * (claim.key in BROAD)), claim)
     return list(unique.values())[:_MOST_CLAIMS]
 
 
-def _claim(name: Name, role: Role, quote: str, *, is_sure: bool = True) -> Claim:
-    is_weak = (name.is_weak or not is_sure) and not is_well_known(name.text)
-    return Claim(name.key, role, name.text, quote, is_weak, not is_sure)
-
-
-def _chosen(title: str, opening: list[Sentence], sentences: list[Sentence]) -> Iterator[Claim]:
+def _chosen(title: str, opening: list[Sentence]) -> Iterator[Claim]:
     """`picked` is what the title says to use. `kept` is all else that the decision rests on."""
     plain = unmarked(title)
     statement = read_statement(plain)
     leading = listed_names(tokens_of(plain))[0] if not statement.refused else []
     picked = statement.picked or [n for n in leading if n.key in known_keys() or " for " in plain]
-    yield from (_claim(name, "picked", title) for name in picked)
-    for sentence in (*opening, *sentences):
-        said = _said(sentence)
-        is_opening = sentence in opening
-        if sentence.part == "decision" and (is_opening or chooses(said)):
-            read = read_statement(re.sub(r"(?i)\boption \w{1,2}\b[:.]?", "", said))
-            bare = listed_names(tokens_of(said))[0] if is_opening and not read.refused else []
-            names = (*read.picked, *read.named, *bare)
-            yield from (_claim(name, "kept", sentence.quote) for name in names)
-    yield from (_claim(name, "kept", title) for name in statement.named)
+    # In "Keep orders in a file" or "Add retries", the object is no product.
+    takes_up = bool(re.search(r"(?i)\b(?:us[ei]|adopt|cho[os]|replac|switch)", plain))
+    for name in picked:
+        is_sure = takes_up or not name.is_weak or name.key in known_keys()
+        yield claim_about(name, "picked", title, is_sure=is_sure)
+    for sentence in opening:
+        said = re.sub(r"(?i)\boption \w{1,2}\b[:.]?", "", _said(sentence))
+        read = read_statement(said)
+        bare = [] if read.refused else listed_names(tokens_of(said))[0]
+        yield from _kept((*read.picked, *read.named, *bare), sentence.quote)
+    yield from _kept(statement.named, title)
+
+
+def _also_used(sentences: list[Sentence]) -> tuple[list[Claim], list[Claim]]:
+    """In the rest of the decision: what is said to be used, and what else those sentences name."""
+    picks: list[Claim] = []
+    mentions: list[Claim] = []
+    for sentence in sentences:
+        if sentence.part == "decision" and chooses(said := _said(sentence)):
+            read = read_statement(said)
+            picks += _kept(read.picked, sentence.quote)
+            mentions += _kept(read.named, sentence.quote)
+    return picks, mentions
+
+
+def _kept(names: Iterable[Name], quote: str) -> Iterator[Claim]:
+    for name in names:
+        yield claim_about(name, "kept", quote)
+        # To choose "Prettier-ESLint" is to choose both.
+        parts = name.text.split("-")
+        for part in parts if len(parts) > 1 and all(p[:1].isupper() for p in parts) else ():
+            yield claim_about(Name(part, key_of(part)), "kept", quote)
 
 
 def _refused(opening: list[Sentence], rest: list[Sentence], kept: set[str]) -> Iterator[Claim]:
@@ -93,16 +106,16 @@ def _refused(opening: list[Sentence], rest: list[Sentence], kept: set[str]) -> I
         statement = read_statement(said)
         for name, how, places in statement.refused:
             if _is_decided(sentence, said, statement, how, kept):
-                is_main = sentence in opening or bool(statement.picked)
-                is_sure = not name.is_weak or is_main or name.key in known_keys()
-                claim = _claim(name, how, sentence.quote, is_sure=is_sure)
+                has_winner = any(each.key in kept for each in statement.picked)
+                is_sure = sentence in opening or has_winner or looks_like_a_product(name)
+                claim = claim_about(name, how, sentence.quote, is_sure=is_sure)
                 yield claim._replace(places=" ".join(places))
 
 
 def _said(sentence: Sentence) -> str:
     """Without markup, and for a list item after the words that lead in: "Do not use: - X"."""
     item, lead_in = unmarked(sentence.quote), unmarked(sentence.lead_in)
-    if not lead_in or re.search(r"\b(?:is|are|will|has)\b", _AFTER_LABEL.split(item)[0]):
+    if not lead_in or re.search(r"\b(?:is|are|will|has)\b", AFTER_LABEL.split(item)[0]):
         return item
     banned = (
         r"(?i)\b(?:banned|forbidden|prohibited|not (?:allowed|permitted|be used))(?: \w+s)?\W*$"
@@ -125,63 +138,3 @@ def _is_decided(sentence: Sentence, said: str, read: Statement, how: str, kept: 
     if sentence.part == "context" and (names_the_winner or _COMMITS.search(said)):
         return True
     return how == "passed_over" and bool(is_verdict) and bool(kept)
-
-
-def _passed_over(
-    alternatives: Sequence[str], sentences: list[Sentence], unsure: list[Sentence]
-) -> Iterator[Claim]:
-    """`unsure` is the decision, where it names no winner: whatever it mentions may have won."""
-    mentioned = {key_of(word) for each in unsure for word in tokens_of(unmarked(each.quote))}
-    listed = [
-        each.quote
-        for each in sentences
-        if each.part != "other"
-        and (
-            (each.is_heading and each.part == "options" and _is_an_option(each.quote, alternatives))
-            or (not alternatives and len(each.lead_in) < 100 and _ANY_OPTION.search(each.lead_in))
-        )
-    ]
-    for option in dict.fromkeys([*alternatives, *listed]):
-        label = _AFTER_LABEL.split(unmarked(_label_of(option)))[0][:200]
-        quote = next(iter(split_sentences(option.partition("\n")[0])), "")
-        quote = option.partition("\n")[0][:300] if len(quote) < len(label) else quote
-        for name in _option_names(label):
-            if name.key not in mentioned:
-                claim = _claim(name, "passed_over", quote, is_sure=_is_a_product(name, label))
-                yield claim._replace(words=" ".join(words_in(label)))
-
-
-def _is_an_option(heading: str, alternatives: Sequence[str]) -> bool:
-    is_plain = not alternatives and not _ABOUT_OPTIONS.search(heading)
-    return is_plain or is_named_an_option(heading) or heading.lower().startswith("why not ")
-
-
-def _is_a_product(name: Name, label: str) -> bool:
-    """Options are often ideas, and their labels often have a capital on every word."""
-    if is_distinctive(name.text) or f"`{name.text}`" in label:
-        return True
-    words = name.text.split()
-    if len(words) > 1:
-        return len(words) == 2 and key_of(words[0]) in known_keys() | VENDORS
-    alone = rf"(?:^|\b(?:with|using|via|or|and|[Uu]se) |[+/(] ?){re.escape(name.text)}"
-    is_alone = re.search(rf"{alone}(?:$|[,/)]| [(+\d]| (?:with|or|and|library|only)\b)", label)
-    is_word = is_abstract(name.text) or (name.is_weak and label != name.text)
-    return bool(is_alone) and not is_word
-
-
-def _label_of(option: str) -> str:
-    """As `name_of`, with code still marked."""
-    return name_of(option.replace("`", "\u02cb")).replace("\u02cb", "`")
-
-
-def _option_names(label: str) -> list[Name]:
-    statement = read_statement(re.sub(r"(?i)^why not ", "", label))
-    # An option to get rid of something is no vote against that thing.
-    spared = {each.name.key for each in statement.refused}
-    if re.match(r"(?i)no\b|do(?:n't| not)|without", label):
-        return []
-    tokens = tokens_of(_OPTION_VERB.sub("", re.split(r"(?i)\swithout\s", label)[0]))
-    names = [*listed_names(tokens)[0], *names_within(tokens)]
-    if not names and (whole := phrase_name(tokens)):
-        names = [whole]
-    return [name for name in names if name.key not in spared]

@@ -61,12 +61,14 @@ class RuleIndex(DerivedIndex):
     def has_claims(self) -> bool:
         return bool(self.query("SELECT 1 FROM claims LIMIT 1"))
 
-    def has_refusals(self, keys: Iterable[str]) -> bool:
-        """Whether any record might stand against one of these."""
-        sql = """SELECT 1 FROM claims JOIN docs USING (doc)
-            WHERE key IN (SELECT value FROM json_each(?)) AND role != 'kept'
-            AND (role = 'picked') = (status IN ('rejected', 'superseded')) LIMIT 1"""
-        return bool(self.query(sql, json.dumps(list(keys))))
+    def refused_keys(self, among: Iterable[str] | None = None) -> set[str]:
+        """The keys of the things that some record might stand against."""
+        sql = """SELECT DISTINCT key FROM claims JOIN docs USING (doc) WHERE NOT is_doubtful
+            AND role != 'kept' AND (role = 'picked') = (status IN ('rejected', 'superseded'))"""
+        if among is None:
+            return {key for (key,) in self.query(sql)}
+        sql += " AND key IN (SELECT value FROM json_each(?))"
+        return {key for (key,) in self.query(sql, json.dumps(list(among)))}
 
     def claims_about(self, keys: Iterable[str]) -> list[StoredClaim]:
         return self._claims("key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))

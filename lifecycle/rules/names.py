@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Final, NamedTuple
 
-from lifecycle.rules.technologies import BROAD, is_everyday, key_of, known_keys
+from lifecycle.rules.claims import Claim, Role
+from lifecycle.rules.technologies import BROAD, VENDORS, is_everyday, key_of, known_keys
 from lifecycle.text.words import STOP_WORDS
 
 _TOKEN: Final = re.compile(r"`[^`]+`|[@.]?\w(?:[\w.+#/@:-]*[\w+#])?(?:'s)?|[^\w\s]")
@@ -155,6 +156,15 @@ def is_distinctive(text: str) -> bool:
     return bool(is_odd) or key_of(text) in known_keys()
 
 
+def looks_like_a_product(name: Name) -> bool:
+    """Not an acronym, an identifier, or ordinary words with capitals."""
+    first, *others = name.text.split()
+    if name.key in known_keys() or (others and key_of(first) in known_keys() | VENDORS):
+        return len(others) < 2
+    is_other = name.is_weak or first.isupper() or re.search(r"_|^[A-Z].*[-/]", first)
+    return not others and not is_other and not is_abstract(first)
+
+
 def is_abstract(word: str) -> bool:
     return bool(_ABSTRACT.fullmatch(word.lower()))
 
@@ -183,3 +193,8 @@ def _name(tokens: list[str], is_weak: bool = False) -> Name | None:
         if is_plain or _NO_PACKAGE.fullmatch(text) or (is_weak and key in BROAD | _KIND_WORDS):
             return None
     return Name(text, key, is_weak)
+
+
+def claim_about(name: Name, role: Role, quote: str, *, is_sure: bool = True) -> Claim:
+    is_weak = (name.is_weak or not is_sure) and not is_well_known(name.text)
+    return Claim(name.key, role, name.text, quote, is_weak, not is_sure)

@@ -116,7 +116,8 @@ def chooses(sentence: str) -> bool:
     """Whether the sentence says, without doubt or denial, that something is used."""
     choice = _CHOICE.search(_REASON.split(sentence)[0])
     before = sentence[: choice.start()] if choice else ""
-    return bool(choice) and not _HEDGE.search(before) and not _NEGATED.search(before)
+    is_doubted = _HEDGE.search(before) or _NEGATED.search(before) or sentence.endswith("?")
+    return bool(choice) and not is_doubted
 
 
 def wanted_in(sentence: str) -> list[Name]:

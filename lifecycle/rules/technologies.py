@@ -97,7 +97,9 @@ _RIVALS: Final = {
         mockito easymock jmockit
         guice dagger koin
         quarkus micronaut dropwizard
-        mapstruct modelmapper dozer""",
+        mapstruct modelmapper dozer
+        assertj hamcrest
+        glide picasso coil""",
     "nuget": """serilog nlog log4net
         xunit nunit mstest
         moq nsubstitute fakeiteasy
@@ -125,14 +127,34 @@ _RIVALS: Final = {
         nlohmann rapidjson jsoncpp""",
     "hackage": """hspec tasty
         servant yesod scotty
-        persistent beam opaleye""",
+        persistent beam opaleye
+        conduit pipes streamly
+        polysemy effectful fused-effects
+        quickcheck hedgehog""",
+    "composer": """phpunit pest codeception
+        twig smarty latte
+        doctrine eloquent propel
+        phpstan psalm""",
 }
+#: These compete too, but only a record's own words can say that one is turned down for another.
+_SERVICES: Final = (
+    "postgresql mysql mariadb sqlite sqlserver mongodb dynamodb cassandra cockroachdb",
+    "redis valkey memcached hazelcast",
+    "kafka rabbitmq activemq nats pulsar sqs kinesis zeromq",
+    "elasticsearch opensearch solr meilisearch typesense algolia",
+    "protobuf avro thrift msgpack flatbuffers capnproto",
+    "grpc graphql",
+    "rocksdb leveldb lmdb",
+    "keycloak auth0 okta cognito",
+    "yaml toml",
+)
 #: Names that are also everyday words, and so need other signs of being names.
 _EVERYDAY: Final = """
     requests bottle falcon pyramid pony click arrow nose react next express got moment jest recoil
     parcel commander underscore zap gin echo chi fiber ent cobra viper wire dagger quartz rocket
     warp surf failure clap tracing slim passenger tasty servant persistent beam boost bootstrap
-    temporal stripe consul sentry snowflake hibernate dapper angular tornado thrift
+    temporal stripe consul sentry snowflake hibernate dapper angular conduit pipes pest latte
+    doctrine eloquent propel psalm twig glide coil tornado thrift
 """
 #: Too broad to name one package: vendors, languages, platforms and plain ideas.
 _BROAD: Final = """
@@ -195,6 +217,18 @@ def _families(ecosystem: str) -> list[list[str]]:
 def rivals_of(key: str, ecosystem: str) -> list[str]:
     family = next((each for each in _families(ecosystem) if key in each), [])
     return [other for other in family if other != key]
+
+
+def competitors_of(key: str) -> set[str]:
+    """Its rivals in any language, and the services that could take its place."""
+    families = (*map(str.split, _SERVICES), *(f for e in _RIVALS for f in _families(e)))
+    return {other for family in families if key in family for other in family} - {key}
+
+
+def spellings_of(key: str) -> set[str]:
+    """The other words that stand for it."""
+    others = (*_SPELLINGS.items(), *served_by().items())
+    return {key, *(word for word, meant in others if meant == key)}
 
 
 @cache

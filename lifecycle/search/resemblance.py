@@ -1,36 +1,40 @@
 """Rejected records that a proposal resembles. This runs under the write lock, with no index."""
 
 import re
-from typing import Final
+from typing import Final, NamedTuple
 
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.retirement import why_dropped
 from lifecycle.records.views import Summary
+from lifecycle.search.likeness import SPELLINGS, Terms, share, terms_of
 from lifecycle.text.lines import shorten
 from lifecycle.text.passages import plain
-from lifecycle.text.words import STOP_WORDS, split
-
-#: Telling words, with their weights.
-Ideas = dict[str, int]
+from lifecycle.text.stems import stem
+from lifecycle.text.words import STOP_WORDS
 
 _ALIKE: Final = 0.55
 _MOST: Final = 3
 _OPENING_CHARS: Final = 300
-_ENDING: Final = re.compile(r"(?<=\w{3})(?:ations?|ing|ed|ies|es|[esy])$")
 # Words that any proposal may use, whatever it proposes.
-_PROPOSING: Final = """
-    add introduce keep let lets make migrate move new now option propose put run store switch try
-"""
-_UNTELLING: Final = STOP_WORDS | frozenset(_PROPOSING.split())
+_PROPOSING: Final = "add introduce make migrate move new propose run switch try"
+_UNTELLING: Final = frozenset(map(stem, (*STOP_WORDS, *_PROPOSING.split())))
 #: What is being left behind is not what is being proposed.
 _LEFT_BEHIND: Final = re.compile(r"\b(?:instead of|rather than|, not)\b[^.;:]*", re.IGNORECASE)
 _PURPOSE: Final = re.compile(r" (?:for|as) .*", re.IGNORECASE)
-_NAME_WEIGHT: Final = 2
 
 
 class DeadEnd(Summary):
     #: Why it was rejected.
     why: str
+
+
+class _Ideas(NamedTuple):
+    terms: Terms
+    #: Those that are written as names, such as `MongoDB`.
+    names: Terms
+
+    def share_in(self, *others: "_Ideas") -> float:
+        return share(self.terms, {term for each in others for term in each.terms}, self.names)
 
 
 def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[DeadEnd]:
@@ -53,36 +57,30 @@ def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[DeadEnd]:
     ]
 
 
-def _ideas(text: str) -> Ideas:
-    """The telling words, stemmed. Names, such as `MongoDB`, weigh double."""
+def telling_stems(catalog: Catalog) -> set[str]:
+    """Any text that resembles a rejected record holds one of these."""
+    openings = catalog.openings("rejected", _OPENING_CHARS)
+    stems = {term for _, *texts in openings for text in texts for term in _ideas(text).terms}
+    return stems | {word for word, meant in SPELLINGS.items() if stem(meant) in stems}
+
+
+def _ideas(text: str) -> _Ideas:
     opening = _LEFT_BEHIND.sub("", text[:_OPENING_CHARS])
-    names = set(split(" ".join(re.findall(r"(?<=[^.] )[A-Z]\S*|\S+[A-Z]\S*", opening))))
-    return {
-        _ENDING.sub("", word): _NAME_WEIGHT if word in names else 1
-        for word in split(opening)
-        if word not in _UNTELLING
-    }
+    names = terms_of(" ".join(re.findall(r"(?<=[^.] )[A-Z]\S*|\S+[A-Z]\S*", opening)))
+    terms = frozenset(terms_of(opening)) - _UNTELLING
+    return _Ideas(terms, terms.intersection(names))
 
 
-def _is_another_choice(named: Ideas, said: Ideas, its_title: str) -> bool:
+def _is_another_choice(named: _Ideas, said: _Ideas, its_title: str) -> bool:
     """A proposal for the same purpose is no dead end if it leaves out what was turned down."""
     chosen = _ideas(_PURPOSE.sub("", its_title))
-    shared = chosen.keys() & (named | said).keys()
-    names_a_rival = _names(named) - _ideas(its_title).keys()
-    is_swapped = names_a_rival and _names(chosen) and not _names(chosen) & shared
-    return bool(is_swapped or (chosen and not shared and _PURPOSE.search(its_title)))
+    shared = chosen.terms & (named.terms | said.terms)
+    names_a_rival = named.names - _ideas(its_title).terms
+    is_swapped = names_a_rival and chosen.names and not chosen.names & shared
+    return bool(is_swapped or (chosen.terms and not shared and _PURPOSE.search(its_title)))
 
 
-def _names(ideas: Ideas) -> set[str]:
-    return {idea for idea, weight in ideas.items() if weight == _NAME_WEIGHT}
-
-
-def _likeness(named: Ideas, said: Ideas, its_name: Ideas, it_said: Ideas) -> float:
+def _likeness(named: _Ideas, said: _Ideas, its_name: _Ideas, it_said: _Ideas) -> float:
     """How much of each title the other record holds. Holding most of theirs matters most."""
-    theirs, ours = _share(its_name, named | said), _share(named, its_name | it_said)
-    decisions = min(_share(said, it_said), _share(it_said, said))
-    return max((2 * theirs + ours) / 3, decisions)
-
-
-def _share(ideas: Ideas, within: Ideas) -> float:
-    return sum(ideas[idea] for idea in ideas.keys() & within.keys()) / (sum(ideas.values()) or 1)
+    theirs, ours = its_name.share_in(named, said), named.share_in(its_name, it_said)
+    return max((2 * theirs + ours) / 3, min(said.share_in(it_said), it_said.share_in(said)))

@@ -1,28 +1,13 @@
-"""A decision boiled down to words: what it chooses, what it turns away and what it is about."""
+"""A decision's gist: what it chooses, what it turns away and what it is about."""
 
 import re
 from typing import Final, NamedTuple
 
 from lifecycle.core.adr.model import ADREntity
+from lifecycle.search.likeness import SPELLINGS, Terms, terms_of, words_of
 
-_FILLER: Final = frozenset(
-    """a about adopt all also an and approach are as at be because been best but by can choice
-    choose chose chosen d decide decided decision definitely did do does due for from go goes going
-    gone have how i in instead is it its just let lets ll m now of ok okay on one option or our pick
-    picked please prefer rather re s settle settled shall should since so t than that the their them
-    then there think this to us use used uses using ve via want we went what when where which will
-    with would yes""".split()  # noqa: SIM905
-)
-# They say what kind of thing is chosen, and so do not tell one subject from another.
-_KINDS: Final = """database datastore db store storage engine framework library tool technology
-    platform provider feature project keep put need"""
-_SPELLINGS: Final = {
-    "postgres": "postgresql",
-    "mongo": "mongodb",
-    "k8s": "kubernetes",
-    "golang": "go",
-    "auth": "authentication",
-}
+__all__ = ["Gist", "Terms", "gist_of", "rivals_of"]
+
 _NEGATION: Final = re.compile(
     r"\b(?:not|no(?: longer| more)?|never|stop|drop(?:ping)?|avoid|remove|abandon|retire|without"
     r"|cannot|\w+n['’]t)\b",
@@ -37,8 +22,6 @@ _TURNED_AWAY: Final = re.compile(
     re.IGNORECASE,
 )
 _READ_CHARS: Final = 600
-
-Terms = frozenset[str]
 
 
 class Gist(NamedTuple):
@@ -100,29 +83,14 @@ def _each(names: list[str]) -> tuple[Terms, ...]:
     return tuple(frozenset(terms) for terms in map(_terms, names) if terms)
 
 
-def _words(text: str) -> list[str]:
-    found = re.findall(r"\w+[+#]*", text[:_READ_CHARS])
-    # "Go" is a language, and "go" is filler.
-    return ["golang" if w == "Go" and i else w.casefold() for i, w in enumerate(found)]
-
-
 def _terms(text: str) -> tuple[str, ...]:
-    stems = (_stem(word) for word in _words(_NEGATION.sub(" ", text)) if word not in _FILLER)
-    return tuple(dict.fromkeys(stem for stem in stems if stem not in _KIND_STEMS))
-
-
-def _stem(word: str) -> str:
-    word = _SPELLINGS.get(word, word)
-    return word if word == "https" else re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word)
+    return terms_of(_NEGATION.sub(" ", text))
 
 
 def _technologies(text: str) -> dict[str, int]:
     from detectors.language.lexicon import load_lexicon, technology_families
 
     families = technology_families()
-    phrases = (mention.phrase for mention in load_lexicon().mentions(_words(text)))
+    phrases = (mention.phrase for mention in load_lexicon().mentions(words_of(text)))
     names = (phrase if phrase in families else phrase.removesuffix("s") for phrase in phrases)
-    return {_SPELLINGS.get(name, name): families[name] for name in names if name in families}
-
-
-_KIND_STEMS: Final = frozenset(map(_stem, _KINDS.split()))
+    return {SPELLINGS.get(name, name): families[name] for name in names if name in families}

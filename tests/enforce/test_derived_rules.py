@@ -1,6 +1,8 @@
 """Dead ends found in records' own words. The cases are invented."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from lifecycle.rules.claims import Thing
 from lifecycle.rules.derived import claims_of
@@ -65,6 +67,12 @@ def test_what_a_sentence_turns_down(sentence, names):
         ("## Option 2: Pulsar\n\nIt would replace ZooKeeper.", "Pulsar"),
         ("## Alternatives\n\n### Why not NATS?\n\nToo new.", "NATS"),
         ("## Future work\n\nReplace ZooKeeper with KRaft.", ""),
+        ("## Context\n\nThe candidates are Kafka, Iggy and RedPanda.", "Iggy RedPanda"),
+        ("## Context\n\nThe choice is between Kafka and `nsq`.", "nsq"),
+        ("## Context\n\nRabbitMQ is simpler, but cannot replay.", "RabbitMQ"),
+        ("## Context\n\nWe currently use RabbitMQ for events.", "RabbitMQ"),
+        ("## Context\n\nWe currently use Redis for sessions, but not for events.", ""),
+        ("## Context\n\nThe team knows Kafka, RabbitMQ and Redis.", ""),
         ("## Consequences\n\nCelery will be removed.", "Celery"),
     ],
 )
@@ -238,3 +246,16 @@ def test_new_and_capture_warn_of_what_was_replaced(replaced):
         "replaced"
         in replaced.run("capture", "--question", "Which HTTP library?", "--answer", answer).err
     )
+
+
+WORDS = (
+    "use replace with not over instead of , and or ( ) ` `` : - . Redis the A/B 's _ ? Option 1 é"
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from([*WORDS.split(), "\n\n", "\n- ", "\n## "])).map(" ".join))
+def test_any_text_can_be_read(text):
+    for claim in claims_of(text[:60], text, [text], text, "a.md"):
+        assert claim.key
+        assert claim.quote.split()[0] in text

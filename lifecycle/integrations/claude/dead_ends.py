@@ -4,10 +4,11 @@ import re
 from typing import Final
 
 from lifecycle.integrations.claude.payload import Payload, text_at
+from lifecycle.integrations.claude.prompt_gate import watch
 from lifecycle.integrations.claude.quoting import QUOTED, budget_for, quoted, size
 from lifecycle.integrations.claude.shown import Conversation, first_showings
 from lifecycle.project.workspace import Workspace
-from lifecycle.service.enforce.proposals import objections_to
+from lifecycle.service.enforce.proposals import objections_to, watched_words
 from lifecycle.service.queries import Queries
 
 _PROMPT_SENTENCES: Final = 12
@@ -27,6 +28,7 @@ def on_prompt(payload: Payload, workspace: Workspace) -> str:
             for record in queries.dead_ends(sentence, sentence)
         }
         objections = objections_to(queries.catalog, sentences)
+        watch(payload, workspace, lambda: watched_words(queries.catalog))
     conversation, room = Conversation(workspace, payload), budget_for(workspace)
     lines, _ = first_showings(found.values(), conversation, room)
     opening = f"This request resembles a proposal that the project rejected. {QUOTED}"

@@ -33,13 +33,30 @@ def compare_with_records(session: Session, draft: ADREntity) -> Neighbours:
         if record.status not in _STANDING:
             continue
         old = gist_of(record)
-        if _reverses(new, old):
+        if _is_from_the_same_source(record, draft):
+            duplicates.append(record)
+        elif _reverses(new, old):
             reversed_ += [record] if record.status in IN_FORCE else []
         elif _repeats(new, old) and _covers(record, draft):
             duplicates.append(record)
         elif _resembles(new, old):
             similar.append(record)
     return Neighbours(next(iter(duplicates), None), similar[:_MOST_NAMED], reversed_[:_MOST_NAMED])
+
+
+def _is_from_the_same_source(old: ADREntity, new: ADREntity) -> bool:
+    """The same words from the same task or feature, whatever their titles."""
+    source = (new.source_task_id, new.source_feature_id)
+    opening = new.decision.partition("\n")[0].casefold().split()
+    parts = ("context", "rationale", "alternatives_considered")
+    return (
+        any(source)
+        and source == (old.source_task_id, old.source_feature_id)
+        and len(opening) > 2
+        and opening == old.decision.partition("\n")[0].casefold().split()
+        and any(getattr(new, part) and getattr(new, part) == getattr(old, part) for part in parts)
+        and _covers(old, new)
+    )
 
 
 def _covers(record: ADREntity, draft: ADREntity) -> bool:

@@ -363,3 +363,8 @@ def test_hedge_after_the_successor_makes_the_supersession_partial(stated, status
 def test_what_stands_around_accepted(banner, below, status):
     text = f"# 1. X\n\n{banner}\n\n## Status\n\nAccepted\n\n{below}\n"
     assert read(text).record.status == status
+
+
+def test_the_header_may_stand_below_a_subtitle():
+    text = "# 1. X\n\n## Proposal: keep 3 copies\n\n| Status | Accepted |\n\n## Notes\n\nNone.\n"
+    assert read(text).record.status == "accepted"

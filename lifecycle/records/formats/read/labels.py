@@ -125,6 +125,8 @@ def _speaks_for_record(document: Document, section: Section) -> bool:
 
 def _section_fields(document: Document, section: Section) -> Iterator[Field]:
     heading, role = section.heading, section.role
+    if role == "gist" and section is document.sections[0] and ": " in heading.text:
+        role = ""  # A subtitle, as in "Proposal: use a queue", with the header below it.
     if role not in (*_SECTION_VALUES, "meta", "other", ""):
         return
     if not role and is_about_a_part(section):

@@ -3,12 +3,10 @@
 import io
 import os
 import sys
-
-import click
+from contextlib import closing
 
 from lifecycle.cli.output import print_json, tell
-from lifecycle.cli.root import root
-from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.errors import AdrlError
 
 
 def run(arguments: list[str]) -> int:
@@ -22,32 +20,40 @@ def _run(arguments: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = root.main(arguments or ["--help"], "adrl", standalone_mode=False)
+        status = _dispatch(arguments)
         sys.stdout.flush()
-    except (click.Abort, KeyboardInterrupt):
+    except KeyboardInterrupt:
         tell("Interrupted.")
         return 130
     except BrokenPipeError:
         # The reader has what it wanted. Without this, Python complains again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except click.exceptions.NoArgsIsHelpError as error:
-        tell(error.format_message())
-        return BadInput.exit_status
     except Exception as error:
         if os.environ.get("ADRL_DEBUG"):
             raise
         return _report(_explained(error), as_json="--json" in arguments)
-    return status if isinstance(status, int) else 0
+    return status
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name, *words = [each for each in arguments if each != "--json"] or [""]
+    # The commonest command, in its plain form, is a quarter quicker without click.
+    if name == "search" == arguments[0] and words and not any(w[:1] == "-" for w in words):
+        from lifecycle.cli.app import App
+        from lifecycle.cli.search_text import answer
+
+        with closing(App({"as_json": "--json" in arguments, "folder": None})) as app:
+            answer(app, " ".join(words))
+        return 0
+    from lifecycle.cli.root import invoke
+
+    return invoke(arguments)
 
 
 def _explained(error: Exception) -> AdrlError:
     if isinstance(error, AdrlError):
         return error
-    if isinstance(error, click.ClickException):
-        context = getattr(error, "ctx", None)
-        hint = f"See `{context.command_path if context else 'adrl'} --help`."
-        return BadInput("bad_usage", " ".join(error.format_message().split()), hint)
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         message = f"{place}{error.strerror or error}."

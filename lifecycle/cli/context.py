@@ -8,7 +8,8 @@ import click
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
-from lifecycle.cli.search import empty_notice, lexical_option
+from lifecycle.cli.search import lexical_option
+from lifecycle.cli.search_text import empty_notice
 from lifecycle.service.queries import DEFAULT_BUDGET
 
 _NONE_FOUND: Final = "No decision was found. One may still apply: try `adrl search WORDS`."

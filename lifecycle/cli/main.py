@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from lifecycle.cli.pattern_cache import PatternCache
+
 _QUICK_WRITES = ("new", "accept", "reject", "deprecate", "supersede", "verdict", "undo", "capture")
 
 
@@ -15,9 +17,12 @@ def program() -> int:
         # Else pydantic reads every installed package's metadata. Not for commands that start
         # the user's programs, which would inherit it.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    patterns = PatternCache()
+    patterns.install()
     try:
         return main()
     finally:
+        patterns.save()
         gc.freeze()
 
 

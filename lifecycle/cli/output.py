@@ -7,8 +7,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, Final, TextIO
 
-import click
-
 STATUS_COLOURS: Final = {
     "proposed": "yellow",
     "accepted": "green",
@@ -34,7 +32,13 @@ def has_colour(stream: TextIO) -> bool:
 
 def styled(text: str, **style: Any) -> str:
     """Inert text, in a click style where standard output takes colour."""
-    return click.style(inert(text), **style) if has_colour(sys.stdout) else inert(text)
+    return _coloured(inert(text), **style) if has_colour(sys.stdout) else inert(text)
+
+
+def _coloured(text: str, **style: Any) -> str:
+    import click
+
+    return click.style(text, **style)
 
 
 def say(text: str = "") -> None:
@@ -45,7 +49,7 @@ def tell(text: str, label: str = "") -> None:
     """A line on standard error, which `--json` leaves free."""
     prefix = f"{label}: " if label else ""
     if label and has_colour(sys.stderr):
-        prefix = click.style(prefix, fg="yellow" if label == "warning" else "red", bold=True)
+        prefix = _coloured(prefix, fg="yellow" if label == "warning" else "red", bold=True)
     print(prefix + inert(text), file=sys.stderr)
 
 

@@ -5,6 +5,8 @@ from typing import Final
 
 import click
 
+from lifecycle.cli.output import tell
+from lifecycle.core.errors import BadInput
 from lifecycle.version import __version__
 
 #: Each command and the module in this package that defines it, under its heading in the help.
@@ -108,3 +110,19 @@ def root() -> None:
       adrl new "Use PostgreSQL" --decision "Orders live in PostgreSQL"
       adrl search "why did we choose PostgreSQL?"
     """
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run a command and give its exit status, with click's errors turned into ours."""
+    try:
+        status = root.main(arguments or ["--help"], "adrl", standalone_mode=False)
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    except click.exceptions.NoArgsIsHelpError as error:
+        tell(error.format_message())
+        return BadInput.exit_status
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        hint = f"See `{context.command_path if context else 'adrl'} --help`."
+        raise BadInput("bad_usage", " ".join(error.format_message().split()), hint) from error
+    return status if isinstance(status, int) else 0

@@ -1,19 +1,14 @@
 """The commands that find records."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
 from lifecycle.cli.read import status_option
-from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger
-from lifecycle.text.lines import shorten
-from lifecycle.text.passages import plain
-
-if TYPE_CHECKING:
-    from lifecycle.search.query import Hit
+from lifecycle.cli.search_text import DEFAULT_LIMIT, answer
+from lifecycle.core.adr.vocabulary import ADRTrigger
 
 lexical_option = click.option("--lexical", is_flag=True, help="Match words only; skip the model.")
 
@@ -30,7 +25,9 @@ lexical_option = click.option("--lexical", is_flag=True, help="Match words only;
     help="Only records that came about this way.",
 )
 @click.option("--as-of", metavar="DATE", help="Only what was in force on this day (YYYY-MM-DD).")
-@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, metavar="N")
+@click.option(
+    "--limit", type=click.IntRange(1), default=DEFAULT_LIMIT, show_default=True, metavar="N"
+)
 @lexical_option
 def search_records(
     app: App, query: tuple[str, ...], limit: int, lexical: bool, **filters: Any
@@ -43,51 +40,9 @@ def search_records(
       adrl search caching --as-of 2025-06-30
       adrl search --task TASK-42 --json
     """
-    from lifecycle.search.semantic import is_on
-
     if not query and not any(filters.values()):
         raise click.UsageError("Give a question, or a filter such as --tag.")
-    hits = app.queries.search(" ".join(query), limit=limit, lexical=lexical, **filters)
-    app.queries.warn_of_problems()
-    if app.json:
-        output.print_json(hits)
-    elif hits:
-        print("\n\n".join(map(_described, hits)))
-    else:
-        is_by_words = not (lexical or any(filters.values()) or is_on(app.workspace))
-        hint = " `adrl index --semantic` adds search by meaning." if is_by_words else ""
-        output.tell(
-            empty_notice(app) or f"No record in {app.workspace.describe_folders()} matches.{hint}"
-        )
-
-
-def empty_notice(app: App) -> str:
-    """Finding nothing in the wrong folder must not look like an answer."""
-    if app.queries.count():
-        return ""
-    return (
-        f"There are no records in {app.workspace.describe_folders()}. --dir names another folder."
-    )
-
-
-def _described(hit: "Hit") -> str:
-    status = hit["status"]
-    heading = [
-        output.styled(output.inert_line(hit["id"]), bold=True),
-        output.styled(status, fg=output.STATUS_COLOURS.get(status)),
-        hit["date"],
-        output.styled(output.inert_line(hit["title"]), bold=True),
-    ]
-    notes = [] if hit["passage"] in plain(hit["why"]) else [hit["passage"]]
-    if hit["superseded_by"]:
-        notes.append(f"Superseded by {', '.join(hit['superseded_by'])}.")
-    notes += [f"Now in force: {new['id']} {new['title']}" for new in hit["now_in_force"]]
-    if hit["why"]:
-        label = "Learned" if status == ADRStatus.REJECTED else "Deprecated"
-        notes.append(f"{label}: {shorten(plain(hit['why']), 500)}")
-    notes += [f"Caveat: {shorten(caveat, 300)}" for caveat in hit["caveats"]]
-    lines = [f"  {output.inert_line(note)}" for note in notes if note]
-    return "\n".join(["  ".join(filter(None, heading)), *lines])
+    answer(app, " ".join(query), limit, lexical, **filters)
 
 
 @command("index")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import posixpath
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from lifecycle.project.folder_cache import found_folders
 from lifecycle.project.folders import Folder, describe, relative_path
 from lifecycle.project.guard import guarded
 from lifecycle.project.repository import Repository, find_repository
+from lifecycle.text.digests import digest
 
 PathLike = str | os.PathLike[str]
 #: Called with what is being done, how much is done, and the total.
@@ -251,7 +251,7 @@ class Workspace:
 
 
 def _digest(text: PathLike) -> str:
-    return hashlib.blake2b(os.fsencode(text), digest_size=10).hexdigest()
+    return digest(os.fsencode(text), 10)
 
 
 def _folders_file(root: Path) -> Path:

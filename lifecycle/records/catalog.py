@@ -302,7 +302,7 @@ class Catalog(Cache):
                 "status": status,
                 "date": date,
                 "file": path,
-                "location": location(log_of(path) or path),
+                "location": location(log_of(path) or path if "#" in path else path),
                 "supersedes": [],
                 "superseded_by": [],
             }

@@ -5,8 +5,9 @@ from typing import Final, NamedTuple
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.records.session import Session, entity_of
+from lifecycle.search.likeness import Terms, overlap, share
 from lifecycle.search.query import search
-from lifecycle.search.similarity import Gist, Terms, gist_of, rivals_of
+from lifecycle.search.similarity import Gist, gist_of, rivals_of
 
 _STANDING: Final = (*IN_FORCE, ADRStatus.PROPOSED)
 _MOST_NAMED: Final = 3
@@ -88,7 +89,7 @@ def _resembles(new: Gist, old: Gist) -> bool:
         return False
     if new.technologies and new.technologies.keys() == old.technologies.keys():
         return not _differ_in_subject(new, old)
-    return _overlap(new.chosen, old.chosen) >= 0.6 or _overlap(new.said, old.said) >= 0.6
+    return overlap(new.chosen, old.chosen) >= 0.6 or overlap(new.said, old.said) >= 0.6
 
 
 def _reverses(new: Gist, old: Gist) -> bool:
@@ -124,11 +125,11 @@ def _takes_what_was_refused(new: Gist, old: Gist) -> bool:
 
 
 def _flips(new: Gist, old: Gist) -> bool:
-    return new.is_negative != old.is_negative and _overlap(new.chosen, old.chosen) >= 0.5
+    return new.is_negative != old.is_negative and overlap(new.chosen, old.chosen) >= 0.5
 
 
 def _answers_differently(new: Gist, old: Gist) -> bool:
-    is_same_question = _overlap(new.asked, old.asked) >= 0.8
+    is_same_question = overlap(new.asked, old.asked) >= 0.8
     answer, earlier = new.chosen - new.asked, old.chosen - old.asked
     return is_same_question and bool(answer) and not answer & old.said and not earlier & new.said
 
@@ -154,8 +155,4 @@ def _differ_in_subject(new: Gist, old: Gist) -> bool:
 
 def _share(first: Terms, second: Terms) -> float:
     """How much of the smaller is in the larger."""
-    return len(first & second) / min(len(first), len(second)) if first and second else 0.0
-
-
-def _overlap(first: Terms, second: Terms) -> float:
-    return len(first & second) / len(first | second) if first and second else 0.0
+    return max(share(first, second), share(second, first))

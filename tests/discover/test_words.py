@@ -96,3 +96,20 @@ def test_a_model_may_reword_a_reason_but_add_nothing(shop, monkeypatch):
     assert found[REPLACEMENT]["rationale"] == "Moment is not maintained."
     assert found[REPLACEMENT]["quote"] == "Moment is no longer maintained."
     assert found["Abandon Kafka"]["rationale"] == "One broker is too costly for two consumers."
+
+
+def test_an_argued_removal_and_a_design_page_count_and_a_bare_removal_does_not(story):
+    files = {f"sync/{name}": "" for name in "abcdefghijklmnop"}
+    design = "Workers run in the web process because the load is small. It has three parts.\n"
+    story.commit("2020-01-01", "Start", files | {"ARCHITECTURE.md": design})
+    first, second = list(files)[:8], list(files)[8:15]
+    message = "Remove offline mode\n\nMerging edits caused lost orders."
+    story.commit("2020-02-01", message, dict.fromkeys(first))
+    story.commit("2020-03-01", "Remove the exporter", dict.fromkeys(second))
+    assert set(story.found()) == {"Remove offline mode", "Workers run in the web process"}
+
+
+def test_odd_messages_and_names_are_saved_without_failing(story):
+    story.commit("2020-01-01", "[a][b]\n\nRejected: " + "word " * 5000, {"a": ""})
+    story.commit("2020-01-02", ":100644 odd", {":odd\nname/package.json": ["react", "x" * 999]})
+    assert len(story.found("--save")) == len(story.project.json("inbox")) == 2

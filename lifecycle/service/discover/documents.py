@@ -17,9 +17,11 @@ from lifecycle.service.discover.statements import as_title, subject_weight
 from lifecycle.text.lines import one_line, shorten
 
 _CHANGELOG: Final = re.compile(r"(?i)(?:change(?:log|s)|history|news|upgrading)[^/]*$")
+_DESIGN: Final = re.compile(r"(?i)(?:architecture|design)[^/]*$")
 _CHOICE: Final = re.compile(
     r"(?i)\bwe (?:(?:deliberately|intentionally|only|always|never|do not|don['’]t) )*"
-    r"(?:use|prefer|avoid|keep|store|rely on|follow|require)\b|\b(?:by design|deliberately)\b"
+    r"(?:use|prefer|avoid|keep|store|rely on|follow|require)\b|\b(?:by design|deliberately|(?:was"
+    r"|were) (?:chosen|rejected))\b"
 )
 _RULE: Final = re.compile(
     r"(?i)^(?:always|never|do not|don['’]t|avoid|prefer|use|all|only|no)\b|\b(?:must|never"
@@ -70,7 +72,8 @@ def documents(
             continue
         blobs = [commit.documents[path] for commit in commits]
         is_changelog = bool(_CHANGELOG.search(path))
-        said = (_breaking_changes if is_changelog else _guidance)(text_of(blobs[-1]))
+        text, is_design = text_of(blobs[-1]), bool(_DESIGN.search(path))
+        said = _breaking_changes(text) if is_changelog else _guidance(text, is_design)
         best = sorted((s for s in said if s.weight >= _LEAST_WEIGHT), key=lambda s: -s.weight)
         for weight, sentence, reason in best[:_MOST_PER_PAGE]:
             # The version that first held the sentence, found without reading them all.
@@ -97,16 +100,23 @@ def documents(
 
 
 def _without_markup(text: str) -> str:
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)
     text = re.sub(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", "", text)
     return re.sub(r"\[([^\[\]]*)\](?:\([^()\s]*\)|\[[^\[\]]*\])", r"\1", text).replace("**", "")
 
 
-def _guidance(text: str) -> Iterator[_Said]:
+def _guidance(text: str, is_design: bool) -> Iterator[_Said]:
+    """On a page about the design, any sentence that gives a reason may be a decision."""
     for paragraph in messages.paragraphs(text):
         parts = messages.sentences(paragraph)
         for sentence, following in zip(parts, [*parts[1:], ""], strict=True):
             is_choice = messages.DECIDED.search(sentence) or _CHOICE.search(sentence)
-            if not (is_choice or _RULE.search(sentence)) or not _stands_alone(sentence):
+            is_argued = is_design and messages.BECAUSE.search(sentence)
+            if not (is_choice or is_argued or _RULE.search(sentence)) or not _stands_alone(
+                sentence
+            ):
+                continue
+            if not is_design and _PROCESS.search(sentence):
                 continue
             reason = next((s for s in (sentence, following) if messages.REASON.search(s)), "")
             weight = (2.6 if is_choice else 1.6) + subject_weight(sentence) + 1.2 * bool(reason)
@@ -119,7 +129,7 @@ def _guidance(text: str) -> Iterator[_Said]:
 def _stands_alone(sentence: str) -> bool:
     leans = re.match(r"(?i)(?:this|that|these|it|they|so|but|if|when|for example|note)\b", sentence)
     is_whole = 3 < len(sentence.split()) < 60 and sentence[-1] not in ":?"
-    return is_whole and not leans and not _PROCESS.search(sentence)
+    return is_whole and not leans
 
 
 def _breaking_changes(text: str) -> Iterator[_Said]:

@@ -30,6 +30,10 @@ CHANGE_OF_COURSE: Final = re.compile(
     r"|(?:use|using|prefer)\b.+\b(?:instead of|rather than|over|in place of)\b"
     r"|.*\bin favou?r of\b)"
 )
+#: A subject that tells of a decision only if a reason follows.
+MAY_BE_A_CHOICE: Final = re.compile(
+    r"(?i)(?:use|store|keep|introduce|require|(?P<removal>remove|drop|delete|retire|abandon))\b"
+)
 DECIDED: Final = re.compile(
     r"(?i)\b(?:we(?:['’]ve| have)? (?:decided|chose|chosen|agreed|opted|settled on)"
     r"|i(?:['’]ve| have)? (?:decided|chose|opted)|it was (?:decided|agreed)|the decision (?:is"
@@ -40,13 +44,13 @@ _TRAILER: Final = re.compile(
     r"(?im)^(rejected|decision|decided|rationale|reason|why|constraint|alternatives?|considered"
     r"|breaking[ -]change):[ \t]*(\S.*(?:\n[ \t]+\S.*)*)"
 )
-_BECAUSE: Final = re.compile(
+BECAUSE: Final = re.compile(
     r"(?i)\b(?:because|since (?!v?\d|then|the (?:last|release))|so that|due to|in order to"
     r"|reasons[^.]*:$|the (?:main |primary )?(?:reason|motivation|problem|goal|point)"
     r"|to (?:avoid|prevent|reduce|allow|enable|simplify|speed|improve))"
 )
 REASON: Final = re.compile(
-    rf"{_BECAUSE.pattern}|\b(?:so (?:we|it|they|users)\b|as (?:it|they|we|this) |this (?:way|means)"
+    rf"{BECAUSE.pattern}|\b(?:so (?:we|it|they|users)\b|as (?:it|they|we|this) |this (?:way|means)"
     r"|(?:allows?|lets?|enables?|gives?) us|(?:which|this|it) (?:will )?(?:allow|avoid|let|give"
     r"|save"
     r"|reduce|simplifie|make|enable|permit)s?\b|un(?:maintained|supported|reliable|stable)"
@@ -77,7 +81,10 @@ def split_message(message: str) -> tuple[str, str]:
     subject, _, body = message.replace("\r\n", "\n").strip().partition("\n")
     if _MERGE.match(subject) and body.strip() and not _NOT_PROSE.match(body.strip()):
         subject, _, body = body.strip().partition("\n")
-    return shorten(subject, 1000), body.strip()[:_MOST_BODY_CHARS]
+    if len(body) > _MOST_BODY_CHARS:
+        # Cut between words, since half a secret would not be recognised.
+        body = "".join(body[:_MOST_BODY_CHARS].rsplit(None, 1)[:-1])
+    return shorten(subject, 1000), body.strip()
 
 
 def is_bot(author: str, subject: str) -> bool:
@@ -90,6 +97,7 @@ def is_worth_keeping(subject: str, body: str) -> bool:
     return bool(body) and bool(
         subject.lower().startswith("revert")
         or CHANGE_OF_COURSE.match(headline(subject))
+        or (MAY_BE_A_CHOICE.match(headline(subject)) and REASON.search(body))
         or _TRAILER.search(body)
         or DECIDED.search(body)
     )
@@ -97,7 +105,7 @@ def is_worth_keeping(subject: str, body: str) -> bool:
 
 def headline(subject: str) -> str:
     """The subject without its type, ticket or pull request number."""
-    return _SUFFIX.sub("", _PREFIX.sub("", subject[:300]))
+    return _SUFFIX.sub("", _PREFIX.sub("", subject[:300])) or subject[:300]
 
 
 def trailers(body: str) -> list[tuple[str, str]]:
@@ -135,11 +143,11 @@ def reason_in(subject: str, body: str, is_about: Callable[[str], bool] | None = 
         is_named = bool(is_about and is_about(quote[: cue.start()] if is_a_list else quote))
         if is_opening or is_named:
             quotes.append(
-                (is_opening + is_named + bool(_BECAUSE.match(cue[0])) - position / 4, quote)
+                (is_opening + is_named + bool(BECAUSE.match(cue[0])) - position / 4, quote)
             )
     if quotes:
         return shorten(max(quotes, key=lambda scored: scored[0])[1], _MOST_REASON_CHARS)
-    if is_on_topic and _BECAUSE.search(subject):
+    if is_on_topic and BECAUSE.search(subject):
         return headline(subject)
     # Under a subject that tells of a choice, a body that opens with a plain fact is its reason.
     is_a_choice = is_on_topic and _CHOOSING.match(headline(subject))
@@ -161,4 +169,4 @@ def _reasons(prose: list[str]) -> Iterator[tuple[int, str, re.Match[str]]]:
             if quote.endswith(":"):
                 quote = "".join(prose[position + 1 : position + 2])
             if quote.count(" ") > 2:
-                yield position, quote, _BECAUSE.search(quote) or REASON.search(quote) or cue
+                yield position, quote, BECAUSE.search(quote) or REASON.search(quote) or cue

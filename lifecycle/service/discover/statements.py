@@ -38,6 +38,7 @@ _TRIVIAL: Final = re.compile(
     r"|examples?|changelog|warnings?|messages?|logs?|adrs?|wip|fix\w*|helpers?|folder|directory)\b"
 )
 _LEAST_WEIGHT: Final = 1.5
+_LARGE_REMOVAL: Final = 8
 
 
 def statements(landings: Sequence[Landing], reach: Reach) -> Iterator[Discovery]:
@@ -61,7 +62,7 @@ def statements(landings: Sequence[Landing], reach: Reach) -> Iterator[Discovery]
             found = None if is_back else _revert(commit, what)
         else:
             found = _statement(commit, headline)
-        if found and found.weight >= _LEAST_WEIGHT:
+        if found and found.title and found.weight >= _LEAST_WEIGHT:
             alive = [f"{folder}/x" for folder in commit.folders if folder in folders]
             scope = [glob.removesuffix("x") + "**" for glob in globs_for(alive)]
             # What was said of code that is all gone is history, not guidance.
@@ -84,12 +85,20 @@ def _statement(commit: Commit, headline: str) -> Discovery | None:
     is_a_turn = bool(messages.CHANGE_OF_COURSE.match(headline))
     prose = (s for p in messages.paragraphs(commit.body) for s in messages.sentences(p))
     said = [sentence for sentence in prose if messages.DECIDED.search(sentence)]
-    if not (rejected or decided or breaking or is_a_turn or said):
-        return None
     reason = messages.reason_in(commit.subject, commit.body)
+    is_marked = breaking or re.match(r"\w+(?:\([^)]*\))?!:", commit.subject)
+    if not (
+        rejected
+        or decided
+        or is_marked
+        or is_a_turn
+        or said
+        or _is_argued(commit, headline, reason)
+    ):
+        return None
     weight = subject_weight(headline) + _size(commit) + 0.9 * bool(reason) + 0.5 * is_a_turn
     is_ours = any(re.search(r"(?i)\bwe\b", sentence) for sentence in said)
-    weight += 4 * bool(rejected or decided) + 0.7 * bool(breaking) + (1.5 if is_ours else 0)
+    weight += 4 * bool(rejected or decided) + 0.7 * bool(is_marked) + (1.5 if is_ours else 0)
     sides = next(filter(None, (pattern.search(headline) for pattern in _SIDES)), None)
     chosen, replaced = ([sides[side].strip("`'\" ")] if sides else [] for side in ("new", "old"))
     title = as_title(decided[0] if decided else headline)
@@ -107,6 +116,16 @@ def _statement(commit: Commit, headline: str) -> Discovery | None:
         decision=shorten(next(iter(decided + said + breaking), f"{title}."), 600),
         alternatives=[shorten(text.replace(" | ", ": ")) for text in (*replaced, *rejected)],
     )
+
+
+def _is_argued(commit: Commit, headline: str, reason: str) -> bool:
+    """A plain subject with a reason: on something structural, or on removing much code."""
+    if not reason or not (verb := messages.MAY_BE_A_CHOICE.match(headline)):
+        return False
+    is_large = commit.file_count >= _LARGE_REMOVAL and not re.search(
+        r"(?i)unused|dead|old", headline
+    )
+    return subject_weight(headline) > 0 or bool(verb["removal"] and is_large)
 
 
 def _revert(commit: Commit, what: str) -> Discovery | None:

@@ -33,6 +33,7 @@ _VERSION: Final = re.compile(rb"\d\.\d[\w.+-]*")
 _RESOURCE: Final = re.compile(r'\n[ \t]*resource\s+"?(\w+)')
 _ACTION: Final = re.compile(r"""\buses:\s*["']?([\w.-]+/[\w.-]+)""")
 _MOST_REMEMBERED: Final = 4000
+_LONGEST_NAME: Final = 215
 
 
 class Trace(NamedTuple):
@@ -111,7 +112,7 @@ def _read(path: str, data: bytes) -> frozenset[Trace] | None:
     traces = {
         Trace(each.ecosystem, each.name, is_supporting or each.kind == "dev")
         for each in declared
-        if each.kind != "indirect" and each.ecosystem != "system"
+        if each.kind != "indirect" and each.ecosystem != "system" and len(each.name) < _LONGEST_NAME
     }
     if path.endswith((".cabal", ".gemspec", "proj")):
         traces.add(Trace(OWN, path.rpartition("/")[2].rpartition(".")[0]))

@@ -1,4 +1,6 @@
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -15,8 +17,10 @@ def claude_code(project, tmp_path):
 
 
 @pytest.fixture
-def codex(project, tmp_path):
-    return Codex(project, tmp_path / "codex")
+def codex(project):
+    # Not under `tmp_path`, which may be in /dev/shm: Codex's sandbox has a /dev of its own.
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
+        yield Codex(project, Path(scratch))
 
 
 @pytest.fixture

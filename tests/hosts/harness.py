@@ -216,7 +216,7 @@ def _permission(event, person):
 class Codex(Host):
     name = "codex"
 
-    def configure(self, trusted=True):
+    def configure(self):
         trust = f'[projects.{json.dumps(str(self.project.root))}]\ntrust_level = "trusted"\n'
         self.write_home(
             ".codex/config.toml",
@@ -225,7 +225,7 @@ class Codex(Host):
             'wire_api = "responses"\n'
             # The scratch home is under /tmp, and must be as read-only as a real one.
             "[sandbox_workspace_write]\nexclude_slash_tmp = true\n"
-            "[features]\nplugins = false\napps = false\n" + (trust if trusted else ""),
+            "[features]\nplugins = false\napps = false\n" + trust,
         )
 
     def run(self, prompt, steps=(), *flags, cwd=None):

@@ -7,7 +7,7 @@ import pytest
 
 pytest.importorskip("mcp")
 
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters, stdio_client
 
 from lifecycle.integrations.mcp.project import Project
 from lifecycle.integrations.mcp.server import Server
@@ -69,8 +69,8 @@ def test_over_stdio_an_answer_reaches_a_later_conversation(project, tmp_path):
         assert (record["id"], record["status"]) == ("ADR-0001", "accepted")
         assert "NATS" in record["decision"]
 
-    converse(first, server)
-    converse(later, server)
+    converse(first, stdio_client(server))
+    converse(later, stdio_client(server))
 
 
 def test_every_tool_is_described_and_typed_and_read_only_hides_the_writers(project):

@@ -31,13 +31,6 @@ def _at(payload: Payload, key: str, kind: type) -> Any:
     return value
 
 
-def file_in(payload: Payload) -> str:
-    """The file that a tool works on, if any."""
-    tool_input = object_at(payload, "tool_input")
-    path = text_at(tool_input, "file_path") or text_at(tool_input, "notebook_path")
-    return path and os.path.join(text_at(payload, "cwd"), path)
-
-
 def workspace_for(payload: Payload, folder: str | None = None, file: str = "") -> Workspace:
     """A file in another work tree is bound by the records there, wherever the agent stands."""
     place = place_for(payload)

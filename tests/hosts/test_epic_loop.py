@@ -81,7 +81,8 @@ def failed_commands(request):
         if item.get("type") == "function_call_output" and "with code 0" not in item["output"]:
             yield item["output"]
     for message in request.body.get("messages", ()):
-        yield from (part for part in message["content"] if part.get("is_error"))
+        parts = message["content"] if isinstance(message["content"], list) else []
+        yield from (part for part in parts if part.get("is_error"))
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])

@@ -33,6 +33,7 @@ else:
         "sys.exit('CONFLICT in a.py')",
         "print('CONFLICT in a.py'); reply()",
         "reply(['note', {'text': 'CONFLICT in a.py'}])",
+        "subprocess.run(['adrl', 'epic', 'note', 'E1', '--text', 'CONFLICT in a.py'])",
     ],
 )
 def test_a_failed_merge_goes_to_the_planner_at_once(team, project, script):

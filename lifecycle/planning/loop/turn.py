@@ -101,8 +101,8 @@ class Turn:
         actions, wrong = checked_actions(answered.printed, role, self._call)
         # An agent that calls adrl itself owes no reply.
         if not answered.printed.reply and self._new_steps():
-            return self._finish(role, None)
-        if not self._call.option and answered.printed.reply:
+            wrong = None
+        if not self._call.option and (actions or not wrong):
             checkpoint.kept = actions = with_kept(checkpoint.kept, actions)
         if wrong:
             return self._finish(role, wrong)
@@ -151,8 +151,10 @@ class Turn:
         if wants_passes and not pending.option:
             changed |= self._start_passes()
         if pending.role == Role.RELEASER and self._epic().state is EpicState.VERIFIED:
-            said = [str(a.input["text"]) for a in pending.actions if a.op == "note" and a.input]
-            cause = " ".join(said) or pending.prose or "It named no cause."
+            has_noted = any(step.event == "note" for step in self._new_steps())
+            cause = (
+                self._epic().notes[-1].text if has_noted else pending.prose or "It gave no cause."
+            )
             return self._finish(pending.role, AdrlError("agent_failed", cause), gave_up=True)
         if changed or self._new_steps():
             return self._finish(pending.role, None)

@@ -5,6 +5,8 @@ The patterns are in lower case and stay uncompiled until they are needed.
 
 import re
 
+#: The confidence at which something counts, unless a project sets another.
+DEFAULT_THRESHOLD = 0.4
 #: A longer text is passed over: a plan or a message of that size is a paste.
 MAX_CHARACTERS = 200_000
 #: A prompt says what it wants at its start or its end.

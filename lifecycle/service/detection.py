@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
+from detectors.conversation.cues import DEFAULT_THRESHOLD
 from lifecycle.core.errors import BadInput
 from lifecycle.project.config import user_cache_folder
 from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from detectors import DecisionDetector
-
-DEFAULT_THRESHOLD: Final = 0.4
 
 
 def threshold(workspace: Workspace, given: float | None = None) -> float:

@@ -159,3 +159,9 @@ def test_notes_of_old_conversations_are_deleted(claude):
     os.utime(old, (0, 0))
     claude.send("Stop", session_id="next", last_assistant_message="Hello?")
     assert not old.exists()
+
+
+def test_a_projects_own_topics_are_heard(claude, project):
+    assert types(claude, "let's keep one pricing plateau") == {}
+    project.write(".adrl.toml", '[detector]\ntopics = ["pricing plateau"]')
+    assert "pricing plateau" in types(claude, "let's keep one pricing plateau")["systemMessage"]

@@ -1,6 +1,8 @@
-"""Whether an event may hold a decision. Most do not, so this loads no project and no detector."""
+"""Whether an event may hold a decision. Most do not, so this does not open the project."""
 
 import os
+import re
+from contextlib import suppress
 
 from detectors.conversation import cues
 from lifecycle.integrations.claude.turns import Turns
@@ -31,10 +33,37 @@ def _on_prompt(payload: dict[str, object], turns: Turns) -> str:
     prompt = str(payload.get("prompt") or "")
     if cues.plan_in(prompt):
         return "plan"
-    if turns.has_untold() or cues.may_decide(prompt, turns.previous_message()):
+    previous = turns.previous_message()
+    if turns.has_untold() or (
+        cues.may_decide(prompt, previous) and (_is_tuned(payload) or _is_heard(prompt, previous))
+    ):
         return "prompts"
     turns.forget_message()
     return ""
+
+
+def _is_heard(prompt: str, previous: str) -> bool:
+    """Reading the prompt with the default settings costs less than opening the project."""
+    from detectors.conversation.prompts import hear_prompt
+    from detectors.conversation.weight import Scales
+    from detectors.language.text import normalised
+
+    heard = hear_prompt(normalised(cues.ends_of(prompt)), normalised(previous), Scales())
+    return heard is not None and heard.confidence >= cues.DEFAULT_THRESHOLD
+
+
+def _is_tuned(payload: dict[str, object]) -> bool:
+    """Whether a configuration at or above the agent's place may make more prompts count."""
+    places = (payload.get("cwd") or os.getcwd(), os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    for place in places:
+        folder, below = os.path.realpath(str(place)), ""
+        while folder != below:
+            with suppress(OSError), open(os.path.join(folder, ".adrl.toml"), "rb") as file:
+                # UTF-16 puts a zero beside each letter.
+                if re.search(b"topics|threshold", file.read().replace(b"\0", b"")):
+                    return True
+            folder, below = os.path.dirname(folder), folder
+    return False
 
 
 def _on_stop(message: str, turns: Turns) -> str:

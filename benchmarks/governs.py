@@ -75,7 +75,7 @@ def ask(clones: Path, labels: Iterable[Label], *, show: bool) -> tuple[Shown, We
             weighed[label] = {
                 workspace.location(record): candidate.evidence
                 for record, candidate in links.candidates(label.file).items()
-                if candidate.status in IN_FORCE
+                if queries.record_at(record)["status"] in IN_FORCE
             }
         shown[label] = [record["location"] for record in records]
         if show:

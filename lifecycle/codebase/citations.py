@@ -15,7 +15,7 @@ _NUMBERED: Final = (
 # Starts at a digit, which few places in code do, and so is quick.
 _NAMED: Final = r"\d[\d.]*[-_][a-z][\w-]*"
 _SERIES: Final = r"[a-z]{2,8}[-_]\d{2,9}(?!\d)"
-_SIGNS: Final = ("ADR", "adr", "Adr", "ecision", ".md", ".rst", ".adoc")
+_SIGNS: Final = ("ADR", "adr", "Adr", "decision", "Decision", ".md", ".rst", ".adoc")
 _MOST: Final = 500
 
 

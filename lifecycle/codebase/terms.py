@@ -45,7 +45,8 @@ class _TermsByName(dict[bytes, tuple[int, ...]]):
     def __missing__(self, name: bytes) -> tuple[int, ...]:
         if len(self) > _MOST_REMEMBERED:
             self.clear()
-        terms = self[name] = tuple([term for term, _ in _with_pairs(_words(name))])
+        stems = [stem(word).encode() for word in _words(name)]
+        terms = self[name] = tuple(_terms(stems))
         return terms
 
 
@@ -76,7 +77,9 @@ def name_terms(text: str) -> Iterator[int]:
 
 def prose_terms(text: str) -> Iterator[tuple[int, str]]:
     """Each term as it occurs, with the words that it stands for."""
-    return _with_pairs([word for name in _names(text) for word in _words(name)])
+    words = [word for name in _names(text) for word in _words(name)]
+    terms = _terms([stem(word).encode() for word in words])
+    return zip(terms, [*words, *map(" ".join, pairwise(words))], strict=True)
 
 
 def _names(text: str) -> list[bytes]:
@@ -94,9 +97,7 @@ def _words(name: bytes) -> list[str]:
     return [word for word in words if len(word) > 1 and word not in STOP_WORDS]
 
 
-def _with_pairs(words: list[str]) -> Iterator[tuple[int, str]]:
-    stems = [(stem(word).encode(), word) for word in words]
-    for root, word in stems:
-        yield crc32(root) & ~1, word
-    for (first, one), (second, other) in pairwise(stems):
-        yield crc32(first + b" " + second) | 1, f"{one} {other}"
+def _terms(stems: list[bytes]) -> list[int]:
+    """The words, and then the pairs."""
+    pairs = [crc32(b" ".join(pair)) | 1 for pair in pairwise(stems)]
+    return [crc32(each) & ~1 for each in stems] + pairs

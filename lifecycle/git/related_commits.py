@@ -9,7 +9,6 @@ from typing import Final, NamedTuple
 from lifecycle.core.errors import AdrlError
 from lifecycle.git.run import run_git
 
-_SECONDS: Final = 5
 # A partial clone would otherwise fetch what it lacks, and finding renames would need file contents.
 _LOG: Final = (
     *("-c", "protocol.allow=never", "log", "-z", "--no-renames", "--name-only", "--relative"),
@@ -33,13 +32,18 @@ def head_commit(root: Path) -> str:
     return ""
 
 
-def related_commits(root: Path, folders: Collection[str], revisions: str) -> Iterator[Commit]:
-    """Those that change one of the ADR folders or speak of an ADR. One may come twice."""
+def related_commits(
+    root: Path, folders: Collection[str], revisions: str, seconds: float
+) -> Iterator[Commit]:
+    """Those that change one of the ADR folders or speak of an ADR. One may come twice.
+
+    History that takes longer than `seconds` to read, or that the clone lacks, gives none.
+    """
     touching = ("--full-diff", "--", *(f":(literal){folder}" for folder in folders))
     speaking = ("-i", "-E", "--grep=adr|decisions?/", "--")
     for options in (touching, speaking) if folders else (speaking,):
         with suppress(AdrlError):
-            log = os.fsdecode(run_git(root, *_LOG, revisions, *options, timeout=_SECONDS))
+            log = os.fsdecode(run_git(root, *_LOG, revisions, *options, timeout=seconds / 2))
             for entry in log.split("\x01"):
                 if len(parts := entry.split("\x02")) == 3:
                     files = [name.lstrip("\n") for name in parts[2].split("\0")]

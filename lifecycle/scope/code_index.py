@@ -92,8 +92,8 @@ class CodeIndex(Cache):
             check_time(self._deadline)
             with writing(db):
                 for path in stale[start : start + size]:
-                    db.execute("DELETE FROM files WHERE path = ?", (path,))
-                    db.execute("DELETE FROM terms WHERE path = ?", (path,))
+                    for table in ("files", "terms") if path in known else ():
+                        db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
                     if path in now:
                         self._add(db, path, now[path])
             if len(stale) > 4 * _BATCH:
@@ -110,9 +110,9 @@ class CodeIndex(Cache):
                     (each.name, each.ecosystem) for each in found if each.kind != "indirect"
                 ]
         row = (path, stamp, json.dumps(declared) if declared else "[]", may_cite(text))
-        db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", row)
+        db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", row)
         if text and not is_prose(path):
             terms = file_terms(path, text)
             counts = bytes([count if count < 255 else 255 for count in terms.values()])
             stored = (path, array("I", terms).tobytes(), counts, *lengths(terms))
-            db.execute("INSERT INTO terms VALUES (?, ?, ?, ?, ?)", stored)
+            db.execute("REPLACE INTO terms VALUES (?, ?, ?, ?, ?)", stored)

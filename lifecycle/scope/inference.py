@@ -28,7 +28,8 @@ from lifecycle.scope.technology import Uses
 _DOUBT: Final = 0.1
 #: A mention of a path that this many files match is as good as a mention of one file.
 _NARROW: Final = 3
-_SURE: Final = 0.85
+#: From this sureness on, a package counts as chosen.
+SURE: Final = 0.85
 #: The least confidence in a citation, which someone wrote on purpose.
 _CITED: Final = 0.98
 
@@ -37,7 +38,6 @@ class Candidate:
     """What is known so far of one record and one file."""
 
     def __init__(self) -> None:
-        self.status = ""
         self.values: dict[str, float] = {}
         self.phrases: dict[str, str] = {}
         #: Gives the terms in common. Few candidates are ever asked for them.
@@ -55,14 +55,14 @@ class Candidate:
     def is_likely(self) -> bool:
         return confidence(self.evidence) >= LEAST_CONFIDENCE
 
-    def link(self, record: str) -> Governing:
+    def link(self, record: str, status: str) -> Governing:
         basis: Basis = "inferred"
         if "cited" in self.values:
             basis = "cited"
         elif "mentioned" in self.values:
             basis = "mentioned"
         sureness = max(confidence(self.evidence), _CITED * (basis == "cited"))
-        return Governing(record, self.status, basis, sureness, self._reason())
+        return Governing(record, status, basis, sureness, self._reason())
 
     def _reason(self) -> str:
         """The two things that say most. What a person can check at a glance comes first."""
@@ -103,14 +103,12 @@ class Inference:
             self._note_packages(found, Uses(path, text), possible.values())
             self._note_commits(found, path, {profile.record for profile in possible.values()})
             for record, candidate in found.items():
-                candidate.status = self.profiles[record].status
                 candidate.note("component", self._nearness.get(self.profiles[record].component, 0))
         for claim in mentions:
             profile = self.profiles.get(claim.path)
             breadth = profile.breadths.get(claim.glob, 1) if profile else 1
             phrase = f"mentions {claim.glob.removeprefix('**/')}"
             found[claim.path].note("mentioned", min(sqrt(_NARROW / breadth), 1), phrase)
-            found[claim.path].status = claim.status
         self._note_citations(found, path, text)
         return found
 
@@ -135,7 +133,7 @@ class Inference:
             sureness, phrase = uses.best_of(each for each in profile.packages if each.sureness)
             if sureness:
                 found[profile.record].note(
-                    "chosen" if sureness > _SURE else "package", sureness, phrase
+                    "chosen" if sureness > SURE else "package", sureness, phrase
                 )
 
     def _note_commits(self, found: dict[str, Candidate], path: str, possible: set[str]) -> None:
@@ -153,9 +151,7 @@ class Inference:
         if is_prose(path) and len({citation.record for citation in cited}) > 3:
             return
         for line, _, record in cited:
-            if record and not (fields := self._catalog.stored_fields(record))["scope"]:
-                found[record].note("cited", 1.0, f"cited on line {line}")
-                found[record].status = fields["status"]
+            found[str(record)].note("cited", 1.0, f"cited on line {line}")
 
     @cached_property
     def _citations(self) -> Citations:

@@ -8,7 +8,7 @@ from lifecycle.codebase.terms import prose_terms
 from lifecycle.scope.closeness import products
 from lifecycle.scope.code_index import CodeIndex, IndexedFile
 from lifecycle.scope.evidence import Evidence, confidence
-from lifecycle.scope.inference import closeness
+from lifecycle.scope.inference import SURE, closeness
 from lifecycle.scope.profiles import Profile, Profiles
 
 #: By its terms alone. Other evidence may still lift such a file far enough.
@@ -23,7 +23,7 @@ def leads(
     clues = defaultdict(set)
     for profile in wanted.values():
         for package in profile.packages:
-            for term, _ in prose_terms(package.clue) if package.sureness > 0.5 else ():
+            for term, _ in prose_terms(package.clue) if package.sureness > SURE else ():
                 clues[term].add(profile.record)
 
     def scan(files: Iterator[IndexedFile]) -> dict[str, dict[str, float]]:

@@ -1,5 +1,6 @@
 """The files that changed with a record, or in a commit that cites it."""
 
+import time
 from math import sqrt
 from typing import Final
 
@@ -7,15 +8,18 @@ from lifecycle.codebase.citations import Citations
 from lifecycle.codebase.files import is_prose
 from lifecycle.git.related_commits import head_commit, related_commits
 from lifecycle.records.catalog import Catalog
+from lifecycle.scope.code_index import OutOfTime, check_time
 
 #: A larger commit is a sweep, which says nothing about any one file.
 _MOST_FILES: Final = 40
+_SECONDS: Final = 10
+_HOOK_SECONDS: Final = 0.4
 
 #: A path, then the fields of `profiles.CommitLink`.
 Row = tuple[str, str, bool, str, float]
 
 
-def commit_rows(catalog: Catalog, since: str) -> tuple[str, list[Row]]:
+def commit_rows(catalog: Catalog, since: str, deadline: float | None) -> tuple[str, list[Row]]:
     """The commit that is checked out, and the links in the commits after `since`, or in all."""
     workspace = catalog.workspace
     head = head_commit(workspace.root) if workspace.git else ""
@@ -26,7 +30,10 @@ def commit_rows(catalog: Catalog, since: str) -> tuple[str, list[Row]]:
     records = {r["location"]: r["file"] for r in summaries if not catalog.is_log_entry(r["file"])}
     folders = {path.rpartition("/")[0] or "." for path in records if not path.startswith("../")}
     citations, rows = Citations(summaries), []
-    for commit in related_commits(workspace.root, folders, f"{since}..{head}" if since else head):
+    check_time(deadline)
+    seconds = _SECONDS if deadline is None else _HOOK_SECONDS
+    started, revisions = time.monotonic(), f"{since}..{head}" if since else head
+    for commit in related_commits(workspace.root, folders, revisions, seconds):
         files = [path for path in commit.files if not is_prose(path) and path.isprintable()]
         if not files or len(commit.files) > _MOST_FILES:
             continue
@@ -38,4 +45,6 @@ def commit_rows(catalog: Catalog, since: str) -> tuple[str, list[Row]]:
                 for record in linked
                 for path in files
             ]
+    if deadline is not None and time.monotonic() - started > seconds / 2:
+        raise OutOfTime
     return head, rows

@@ -13,7 +13,7 @@ from lifecycle.scope.technology import Package
 
 _SCHEMA: Final = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT)",
-    """CREATE TABLE profiles (number INTEGER PRIMARY KEY, record TEXT UNIQUE, status TEXT,
+    """CREATE TABLE profiles (number INTEGER PRIMARY KEY, record TEXT UNIQUE,
         component TEXT, best REAL, is_wide INTEGER, packages TEXT, breadths TEXT)""",
     # What each profile was made from.
     "CREATE TABLE sources (record TEXT PRIMARY KEY, digest TEXT, terms BLOB)",
@@ -36,7 +36,6 @@ class Profile(NamedTuple):
     number: int
     #: The record's `file`.
     record: str
-    status: str
     #: What the paths start with in the component that its folder belongs to. Empty for all.
     component: str
     #: How close the files are that come closest to it.
@@ -81,11 +80,11 @@ class Profiles(Cache):
     def all(self) -> dict[str, Profile]:
         return {
             record: Profile(
-                *(number, record, status, component, best, bool(is_wide)),
+                *(number, record, component, best, bool(is_wide)),
                 [Package(*package) for package in json.loads(packages)],
                 json.loads(breadths),
             )
-            for number, record, status, component, best, is_wide, packages, breadths in self.query(
+            for number, record, component, best, is_wide, packages, breadths in self.query(
                 "SELECT * FROM profiles"
             )
         }

@@ -93,7 +93,9 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
         others = profiles.query("SELECT record, terms FROM sources")
         unchanged = [array("I", terms) for path, terms in others if path not in changed]
         made = list(_profiles(catalog, code, drafts, unchanged)) if drafts else []
-    head, commits = commit_rows(catalog, "" if is_whole else state["head"]) if stamps else ("", [])
+    head, commits = (
+        commit_rows(catalog, "" if is_whole else state["head"], deadline) if stamps else ("", [])
+    )
     state |= {"key": key, "at": time.time(), "head": head, "stamps": few}
     state |= {
         "sizes": sizes if is_whole else before,
@@ -132,7 +134,7 @@ def _add(
     digest: str,
     draft: _Draft,
 ) -> None:
-    number = db.execute("INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    number = db.execute("INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
     terms = array("I", draft.counts).tobytes()
     db.execute("INSERT INTO sources VALUES (?, ?, ?)", (row[0], digest, terms))
     db.executemany(
@@ -173,7 +175,7 @@ def _profiles(
         packages = [_by_rarity(each, in_code) for each in chosen_packages(draft.fields, declared)]
         breadths = {g: n for g in draft.mentions if (n := len(set(paths.matching(g)))) > 1}
         is_wide = has_wide_title(draft.fields["title"]) or _is_everywhere(draft, in_code)
-        row = (path, draft.fields["status"], components[at], best[at], is_wide)
+        row = (path, components[at], best[at], is_wide)
         yield (*row, json.dumps(packages), json.dumps(breadths)), weights[at]
 
 

@@ -7,8 +7,11 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Final, TypedDict, Unpack
 
+from lifecycle.codebase.citations import Citations
+from lifecycle.codebase.files import read_source, source_files
 from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.core.errors import Refusal
+from lifecycle.records.retirement import now_in_force
 from lifecycle.records.views import Summary
 from lifecycle.scope.globs import PathSet, Scope
 from lifecycle.scope.mentions import mentioned_globs
@@ -37,7 +40,7 @@ class Code:
     id: str
     #: Surest first.
     files: list[CodeFile]
-    #: The record's own scope, if it has one. Empty for a project-wide record.
+    #: The record's own scope, if it has one. Otherwise empty for a project-wide record.
     suggested_scope: list[str]
     project_wide: bool
 
@@ -47,7 +50,6 @@ class Code:
 
 def code_of(queries: Queries, record_id: RecordId) -> Code:
     """The files that one record governs, or would if it were in force."""
-    from lifecycle.codebase.files import source_files
     from lifecycle.scope.suggestions import suggested_scope
 
     record = queries.record(record_id)
@@ -93,14 +95,17 @@ def without_code(queries: Queries) -> list[Summary]:
 
 
 def project_wide(queries: Queries, *, wait: bool = True) -> set[str]:
-    """The `file` of each record in force that has no scope and is about the whole project."""
-    scoped = {path for path, _, _ in queries.catalog.scopes()}
+    """The `file` of each record in force that is about the whole project, or has `**` as scope."""
+    scoped = {path: (status, scope) for path, status, scope in queries.catalog.scopes()}
+    declared = {
+        path for path, (status, scope) in scoped.items() if status in IN_FORCE and "**" in scope
+    }
     records = [record for record in queries.summaries(IN_FORCE) if record["file"] not in scoped]
     if not records:
-        return set()
+        return declared
     with Links(queries.catalog, wait=wait) as links:
         profiles = links.inference().profiles
-    return {
+    return declared | {
         record["file"]
         for record in records
         if (p.is_wide if (p := profiles.get(record["file"])) else has_wide_title(record["title"]))
@@ -125,8 +130,17 @@ class _Finder:
         with CodeIndex(queries.workspace) as code:
             paths = code.stamps()
             self._paths = PathSet(paths)
-            self._for_all = set(paths) if len(paths) <= _ALL_WEIGHED else code.may_cite()
+            self._for_all = sorted(paths) if len(paths) <= _ALL_WEIGHED else []
             self._leads = leads(code, links.profiles, {p.number: p for p in found if p})
+            citations = Citations(queries.summaries())
+            for path in code.may_cite():
+                for cited in citations.find(read_source(queries.workspace.root, path).text, path):
+                    for record in self._with_successors(cited.record) if cited.record else ():
+                        self._leads.setdefault(record, {})[path] = 1.0
+
+    def _with_successors(self, record: str) -> list[str]:
+        successors = now_in_force(self._catalog, self._catalog.summary(record))
+        return [record, *(each["file"] for each in successors)]
 
     def files(self, record: Summary) -> Iterator[CodeFile]:
         """The likeliest early, so that a caller who wants one need not wait for all."""
@@ -144,7 +158,7 @@ class _Finder:
         globs = mentioned_globs(self._catalog.text(record))
         mentioned = (path for glob in globs for path in self._paths.matching(glob))
         likeliest = sorted(guesses, key=lambda path: -guesses[path])
-        for path in dict.fromkeys([*likeliest, *mentioned, *sorted(self._for_all)]):
+        for path in dict.fromkeys([*likeliest, *mentioned, *self._for_all]):
             if link := self._links_of(path).get(record):
                 yield CodeFile(
                     file=path, basis=link.basis, confidence=link.confidence, evidence=link.evidence

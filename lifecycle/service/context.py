@@ -151,8 +151,6 @@ def _render(records: list[ContextRecord], detail: int, omitted: int) -> str:
 
 
 def _entry(record: ContextRecord, detail: int) -> str:
-    from lifecycle.text.passages import plain
-
     label = " (no stated status)" if record["status"] == ADRStatus.UNKNOWN else ""
     lines = [f"- {shorten(record['id'], 200)} {shorten(record['title'], 120)}{label}"]
     if record["basis"] != "scope" and record["matched"] != "topic":
@@ -162,5 +160,13 @@ def _entry(record: ContextRecord, detail: int) -> str:
     else:
         parts = [("", record["excerpt"]), ("Caveat: ", "; ".join(record["caveats"]))]
     if detail:
-        lines += [f"  {name}{shorten(plain(t[: detail * 4]), detail)}" for name, t in parts if t]
+        lines += [f"  {name}{_plain(t, detail)}" for name, t in parts if t]
     return "\n".join(lines)
+
+
+def _plain(text: str, most: int) -> str:
+    if any(mark in text for mark in ("[", "`", "**", "<!", "#", "://")):
+        from lifecycle.text.passages import plain
+
+        text = plain(text[: most * 4])
+    return shorten(text, most)

@@ -130,7 +130,12 @@ class Links:
         return list(self._standing([*links, *self._common(sample, "", least_share=0.1)]).values())
 
     def _likely(self, candidates: dict[str, Candidate]) -> list[Governing]:
-        links = [c.link(record) for record, c in candidates.items() if c.is_likely]
+        links = []
+        for record, candidate in candidates.items():
+            # A hook may have older profiles than records, so the catalog has the last word.
+            if candidate.is_likely and self._catalog.path_of(record):
+                fields = self._catalog.stored_fields(record)
+                links += [] if fields["scope"] else [candidate.link(record, fields["status"])]
         links.sort(key=lambda link: (link.basis != "cited", -link.confidence, link.record))
         return [link._replace(confidence=round(link.confidence, 2)) for link in links]
 

@@ -3,9 +3,16 @@ import time
 
 import pytest
 
-from lifecycle.scope import code_index, freshness, profiling
+from lifecycle.scope import code_index, freshness, profile_commits, profiling
 
 INVOICE = "shop/billing/invoice.py"
+
+
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """So that a slow machine does not send the work to the background."""
+    monkeypatch.setattr(freshness, "_HOOK_SECONDS", 600)
+    monkeypatch.setattr(profile_commits, "_HOOK_SECONDS", 600)
 
 
 def hook(project, event="PreToolUse", path=INVOICE):
@@ -24,11 +31,12 @@ def test_the_hook_marks_what_it_inferred(shop):
 def test_the_briefing_starts_with_project_wide_records_and_counts_the_inbox(shop):
     from lifecycle.service.inbox import Inbox, Item
 
+    shop.add("Log in JSON", "accepted", scope=["**"])
     shop.add("Host in Frankfurt", "accepted")
     Inbox(shop.service.workspace).add(Item("Cache prices in Redis"))
     briefing = hook(shop, "SessionStart")
     records = [json.loads(line) for line in briefing.split("\n") if line.startswith("{")]
-    assert [record.get("applies") for record in records] == ["project-wide", None, None, None]
+    assert [record.get("applies") for record in records] == ["project-wide"] * 2 + [None] * 3
     assert "1 possible decision waits" in briefing
     assert "Redis" not in briefing
 
@@ -47,6 +55,21 @@ def test_a_hook_answers_with_what_it_has_and_leaves_the_index_to_another_process
         if mark.exists():
             time.sleep(0.05)
     assert "ADR-0002" in hook(shop)
+
+
+@pytest.mark.parametrize("change", ["deleted", "deprecated", "scoped"])
+def test_old_profiles_never_bring_back_a_record_that_has_changed(shop, given, monkeypatch, change):
+    shop.add("Type everything", "accepted", scope=["shop/**"])
+    assert list(given(INVOICE)) == [4, 2]
+    monkeypatch.setattr(freshness, "catch_up", lambda *arguments, wait: None)
+    if change == "deleted":
+        next(shop.folder.glob("0002*")).unlink()
+    elif change == "deprecated":
+        shop.json("deprecate", 2, "--reason", "Over")
+    else:
+        shop.service.edit_adr(2, {"scope": ["web/**"]})
+    told = hook(shop)
+    assert ("ADR-0004" in told, "ADR-0002" in told) == (True, False)
 
 
 def test_only_what_changed_is_read_again(shop, given, monkeypatch):

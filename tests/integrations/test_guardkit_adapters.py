@@ -34,7 +34,9 @@ def test_a_client_that_is_not_a_graphiti_is_ignored_with_a_warning(project, capl
 def test_foreign_entities_go_through_the_whole_lifecycle_and_it_is_saved(project):
     service, first = ADRService(None), ForeignEntity("ADR-0042", "Use NATS")
     assert run(service.create_adr(first)) == first.id == "ADR-0001"
-    assert run(service.supersede_adr(first.id, ForeignEntity("", "Use Kafka"))) == "ADR-0002"
+    second = ForeignEntity("", "Use Kafka")
+    assert run(service.supersede_adr(first.id, second)) == second.id == "ADR-0002"
+    assert second.supersedes == "ADR-0001"
     assert run(service.deprecate_adr("ADR-0002")) is True
     assert run(service.get_adr(first.id)).superseded_by == "ADR-0002"
     assert [adr.id for adr in run(service.search_adrs("Kafka", Status.DEPRECATED))] == ["ADR-0002"]

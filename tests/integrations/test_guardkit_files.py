@@ -1,8 +1,5 @@
 import pytest
 
-from lifecycle import ADREntity
-from lifecycle.service.capture import Judgement
-
 LISTED = "tasks/backlog/TASK-A1B2-parcel-tracking.md"
 MAPPED = "tasks/backlog/TASK-REV-C3D4-plan-label-printing.md"
 REVIEWED = "tasks/completed/TASK-REV-E5F6-review-rate-lookups.md"
@@ -35,8 +32,8 @@ def test_skipped_questions_leave_only_proposals(guardkit):
 
 def test_a_map_gives_its_design_choices_and_none_of_its_workflow_keys(guardkit):
     assert [(record.title, record.status) for record in captured(guardkit, MAPPED)] == [
-        ("Server side rendering to zpl", "accepted"),
-        ("Object store with signed urls", "accepted"),
+        ("Label printing: server side rendering to zpl", "accepted"),
+        ("Label storage: object store with signed urls", "accepted"),
     ]
 
 
@@ -152,6 +149,9 @@ def test_an_unreadable_file_is_refused_when_named_and_skipped_in_a_folder(guardk
         ("Release readiness", "Defer to the next release", False),
         ("Release readiness", "Commit the fix and retest", False),
         ("Release readiness", "B + C combined", False),
+        ("Release readiness", "Hybrid approach", False),
+        ("Repository cleanup", "Move the schema dumps", False),
+        ("Storage", "Expand TASK-42A with a database cache", False),
         ("Nightly import failures", "Replace polling with webhooks", True),
         ("Error handling", "Result objects at the boundary", True),
     ],
@@ -159,20 +159,124 @@ def test_an_unreadable_file_is_refused_when_named_and_skipped_in_a_folder(guardk
 def test_a_reviews_repairs_and_chores_are_no_decisions(project, subject, winner, is_kept):
     matrix = f"| Option | Recommendation |\n|-|-|\n| {winner} | Recommended |\n| Leave it | No |"
     project.write("report.md", f"# Review: {subject}\n## Decision Matrix\n{matrix}\n")
-    found = [(r.title, r.alternatives_considered) for r in captured(project, "report.md")]
+    found = [(r.decision, r.alternatives_considered) for r in captured(project, "report.md")]
     assert found == ([(winner, ["Leave it"])] if is_kept else [])
 
 
-def test_a_tasks_own_notes_are_not_taken_for_its_review(project):
-    project.write("tasks/TASK-A1-SUMMARY.md", "Decision: Split the fixtures\n\nRationale: Tidier")
-    assert captured(project, "tasks") == []
-
-
-def test_a_repair_that_only_its_rivals_make_look_like_a_design_is_proposed(guardkit, monkeypatch):
-    def judge(candidate, detector):
-        return Judgement(candidate, ADREntity(title="Any") if candidate.options else None, 0.5)
-
-    monkeypatch.setattr("lifecycle.integrations.sources.chores.judge", judge)
-    change(guardkit, REVIEWED, "title: ", "title: Diagnose slow rates\nformer_title: ")
+def test_a_pick_that_is_made_to_mend_a_fault_is_only_proposed(guardkit):
+    change(guardkit, REVIEWED, "Review slow carrier rate lookups", "Diagnose the checkout crash")
+    change(guardkit, REPORT, "Cache rates in a shared Redis", "Call the carriers from a worker")
     winner = captured(guardkit, REVIEWED)[0]
-    assert (winner.title, winner.status) == ("Cache rates in a shared Redis", "proposed")
+    assert (winner.decision, winner.status) == ("Call the carriers from a worker", "proposed")
+
+
+def test_no_decision_from_a_file_is_certain(guardkit):
+    assert all(record.confidence < 1 for record in captured(guardkit, "tasks"))
+
+
+def test_a_record_has_the_date_of_its_answer(guardkit):
+    dates = [str(record.date) for record in captured(guardkit, LISTED, MAPPED)]
+    assert dates == ["2026-03-02", "2026-03-02", "2026-03-04", "2026-03-04"]
+
+
+@pytest.mark.parametrize(
+    ("ended", "written", "date"),
+    [
+        ("2026-02-03T12:30:00Z", "2026-02-02", "2026-02-03"),
+        ("soon", "2026-02-02", "2026-02-02"),
+        ("2026-13-45", "last week", "2026-02-01"),
+    ],
+)
+def test_a_review_is_dated_by_its_end_then_its_report_then_its_task(guardkit, ended, written, date):
+    dated = f"created: 2026-02-01\nreview_results:\n  completed_at: '{ended}'"
+    change(guardkit, REVIEWED, "review_results:", dated)
+    change(guardkit, REPORT, "## Findings", f"**Review Date**: {written}\n\n## Findings")
+    assert {str(record.date) for record in captured(guardkit, REVIEWED)} == {date}
+
+
+@pytest.mark.parametrize("order", [(REVIEWED, REPORT), (REPORT, REVIEWED)])
+def test_a_decision_in_both_a_task_and_its_report_is_one_record(guardkit, order):
+    answer = "clarification: {context_b: {approach: shared_redis_cache}}\nreview_results:"
+    change(guardkit, REVIEWED, "review_results:", answer)
+    change(guardkit, REVIEWED, "decision: implement", "decision: pending")
+    change(guardkit, REVIEWED, "\n# Review", "\nDecision: Use a shared Redis\nWhy: Fast\n# Review")
+    for file in order:
+        records = captured(guardkit, file)
+    (redis,) = (record for record in records if "redis" in record.title.lower())
+    assert (redis.status, len(redis.alternatives_considered)) == ("accepted", 2)
+
+
+def test_a_report_is_matched_to_the_task_that_names_it_whatever_its_own_name(guardkit):
+    (guardkit.root / REPORT).rename(guardkit.root / ".claude/reviews/rates.md")
+    change(guardkit, REVIEWED, REPORT, ".claude/reviews/rates.md")
+    change(guardkit, ".claude/reviews/rates.md", "TASK-REV-E5F6", "Rates")
+    winner = captured(guardkit, ".claude/reviews")[0]
+    assert (winner.status, winner.source_task_id) == ("accepted", "TASK-REV-E5F6")
+
+
+def test_the_same_words_from_the_same_task_are_one_record_under_any_title(project):
+    body = "## Option A: Signed cookies (Recommended)\n## Option B: A session table\n"
+    project.write("reviews/TASK-9-a.md", f"# Login\n{body.replace('Signed', 'Stateless signed')}")
+    project.write("reviews/TASK-9-b.md", f"# Portal\n{body.replace('Signed', 'Stateless signed')}")
+    captured(project, "reviews/TASK-9-a.md")
+    assert len(captured(project, "reviews/TASK-9-b.md")) == 1
+
+
+NOTE = """# Implementation Summary: TASK-7B - Parcel search
+
+**Date**: 2026-01-20
+
+## Key Design Decisions
+
+- **Paging**: Use cursors in the API instead of offsets
+- **Logging**: Each query is logged
+- Store the index in Redis because workers share it
+
+### Decision 1: Index vs Table Scan
+**Chosen**: Trigram index
+**Alternative**: Table scan
+**Justification**:
+1. Labels are misspelt
+2. It is fast
+
+### Decision 2: Fixtures
+Decision: Split the fixtures
+Rationale: Tidier
+
+### ADR-3: Queue
+Status: Superseded
+Decision: Use Kafka for the event queue
+Rationale: It replays.
+
+### Sign-off
+Decision: APPROVED for merge
+Rationale: The API and the database schema are sound.
+"""
+
+
+def test_a_tasks_notes_give_their_argued_design_decisions_as_proposals(project):
+    project.write("tasks/TASK-7B-IMPLEMENTATION-SUMMARY.md", NOTE)
+    records = captured(project, "tasks")
+    assert [(record.title, record.rationale) for record in records] == [
+        (
+            "Parcel search: Trigram index rather than Table Scan",
+            "- Labels are misspelt\n- It is fast",
+        ),
+        ("Parcel search: Use cursors in the API instead of offsets", ""),
+        ("Parcel search: Store the index in Redis", "Workers share it"),
+    ]
+    sources = {(each.status, each.source_task_id, str(each.date)) for each in records}
+    assert sources == {("proposed", "TASK-7B", "2026-01-20")}
+
+
+def test_notes_that_were_copied_to_another_task_are_recorded_once(project):
+    note = "Decision: Store labels in S3\nRationale: They are large."
+    for task in ("TASK-1", "TASK-2"):
+        project.write(f"tasks/{task}.md", f"---\nid: {task}\ntitle: Labels {task}\n---\n{note}")
+    assert len(project.json("capture", "--from", "tasks")) == 1
+
+
+def test_a_cancelled_tasks_notes_are_left_out(project):
+    project.write("tasks/TASK-7B.md", "---\nid: TASK-7B\nstatus: cancelled\n---\n" + NOTE)
+    project.write("tasks/TASK-7B-SUMMARY.md", NOTE)
+    assert captured(project, "tasks") == []

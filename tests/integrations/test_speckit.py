@@ -21,6 +21,14 @@ def test_answers_that_are_decisions_are_accepted(speckit):
     assert (record.status, record.source_feature_id) == ("accepted", "004-export")
 
 
+def test_a_record_has_the_date_of_its_session_or_its_file(speckit):
+    file = speckit.root / FEATURE / "research.md"
+    file.write_text(file.read_text().replace("\n", "\n**Branch**: x | **Date**: 2026-03-11\n", 1))
+    speckit.json("capture", "--from", "specs")
+    dates = sorted(str(record.date) for record in speckit.service.list_adrs())
+    assert dates == ["2026-03-09", "2026-03-10", "2026-03-11", "2026-03-11"]
+
+
 def test_research_notes_are_proposed_and_open_ones_left_out(speckit):
     speckit.json("capture", "--from", f"{FEATURE}/research.md")
     parquet, celery = speckit.service.list_adrs()

@@ -102,6 +102,8 @@ class ADRService:
     @_none_on_failure
     async def supersede_adr(self, old_adr_id: str, new_adr: Any) -> str:
         new_id = await self.service.supersede_adr(old_adr_id, _entity(new_adr))
+        with suppress(AttributeError):
+            new_adr.supersedes = (await self.service.get_adr(new_id) or new_adr).supersedes
         return _numbered(new_adr, new_id)
 
     @_none_on_failure

@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any, Final
 
 from lifecycle.integrations.guardkit.values import field, spelled_out, text, texts, unslugged
+from lifecycle.integrations.sources.dates import moment_in
 from lifecycle.integrations.sources.stated import stated
+from lifecycle.integrations.sources.titles import subject_in
 from lifecycle.service.capture import Candidate
 
 #: How GuardKit should go about the work, as opposed to what is built.
@@ -30,7 +32,7 @@ _ECHO: Final = re.compile(r"(?:user|default|using default|auto-?(?:selected|appl
 
 
 def clarification_candidates(block: object, subject: str) -> Iterator[Candidate]:
-    """`subject` is what the task is about, which a bare slug needs to make sense."""
+    """`subject` is the task's title, which a bare slug needs to make sense."""
     if isinstance(block, list):
         block = {"decisions": block}
     if not isinstance(block, Mapping) or _is_true(block.get("invalidated_by_cancellation")):
@@ -42,6 +44,7 @@ def clarification_candidates(block: object, subject: str) -> Iterator[Candidate]
     nobody_chose = text(block.get("mode")) in ("skip", "defaults") or _is_true(
         field(block, "default_used", "defaults_used")
     )
+    when = moment_in(block.get("timestamp"))
     if isinstance(decisions, Mapping):
         found = [_from_slug(key, value, subject) for key, value in decisions.items()]
     else:
@@ -49,7 +52,7 @@ def clarification_candidates(block: object, subject: str) -> Iterator[Candidate]
             _from_answer(entry, subject) for entry in decisions or () if isinstance(entry, dict)
         ]
     for candidate in filter(None, found):
-        yield replace(candidate, proposed=candidate.proposed or nobody_chose)
+        yield replace(candidate, proposed=candidate.proposed or nobody_chose, decided_at=when)
 
 
 def is_about_workflow(question: object) -> bool:
@@ -89,12 +92,13 @@ def _from_slug(slug: str, value: object, subject: str) -> Candidate | None:
     question = _question(key, subject)
     # A phrase is a design in a few words, which is too little for the detector to go on.
     if key == "approach" or " " in choice:
-        topic = subject if key == "approach" and subject else key
-        return replace(stated(choice, topic=topic, context=question), command="feature-plan")
+        said = stated(choice, topic=key, subject=subject, context=question)
+        return replace(said, command="feature-plan")
     return Candidate(choice, question, command="feature-plan")
 
 
 def _question(key: str, subject: str) -> str:
+    subject = subject_in(subject)
     return f'Which {key} should we use for "{subject}"?' if subject else f"Which {key}?"
 
 

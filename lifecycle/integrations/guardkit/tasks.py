@@ -1,21 +1,22 @@
-"""GuardKit's task files, and the review reports that they point to."""
+"""GuardKit's task files, and which review report belongs to which."""
 
+import datetime as dt
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Final, Self
 
 from lifecycle.core.errors import BadInput
-from lifecycle.integrations.guardkit.clarifications import clarification_candidates
-from lifecycle.integrations.guardkit.reports import OPTION_NAMED, VERDICT, read_report
-from lifecycle.integrations.guardkit.reviews import from_review, review_candidates
-from lifecycle.integrations.guardkit.values import field, text, unslugged, without_hotkey
-from lifecycle.integrations.sources.chores import vetted
+from lifecycle.integrations.guardkit.values import field, text
+from lifecycle.integrations.sources.dates import moment_in, stated_date
 from lifecycle.integrations.sources.outline import Block, Heading, outline
+from lifecycle.integrations.sources.titles import subject_in
 from lifecycle.project.files import read_text, within
 from lifecycle.project.workspace import Workspace
-from lifecycle.service.capture import Candidate
 from lifecycle.text.safe_yaml import load_yaml
 
 _FRONT_MATTER: Final = re.compile(
@@ -23,15 +24,17 @@ _FRONT_MATTER: Final = re.compile(
 )
 _TASK_KEY: Final = re.compile(r"^(?:clarification|review_results):|^id:\s*\W?TASK-", re.MULTILINE)
 _TOP_LEVEL_KEY: Final = re.compile(r"^(?=\w+:)", re.MULTILINE)
-_TASK_ID: Final = re.compile(r"TASK(?:-[A-Z0-9][A-Za-z0-9]*(?:\.\d+)?)+")
+_TASK_ID: Final = re.compile(
+    r"TASK(?:-(?:[A-Z0-9][A-Za-z0-9]*|(?=[a-z]*\d|[a-f]{4}\b)[a-z0-9]+)(?:\.\d+)?)+"
+)
+_DOCUMENT: Final = re.compile(
+    r"(?<!^TASK)-(?:COMPLETION|IMPLEMENTATION|PHASE|SUMMARY|REPORT|DESIGN|PLAN|ANALYSIS)\b.*"
+)
+_REPORT_PATH: Final = re.compile(r"\breport_path:\s*[\"']?([^\n\"',}]+)")
 _REVIEW_NAME: Final = re.compile(r"TASK-(?:REV-|.*review)", re.IGNORECASE)
 _REVIEW_TITLE: Final = re.compile(r"\breview(?: report\b|:)", re.IGNORECASE)
-_TITLE_PREFIX: Final = re.compile(
-    r"^(?:(?:\w+ )?review report|plan|review|analy[sz]e|diagnose|evaluate|investigate)\b[\s:-]*",
-    re.IGNORECASE,
-)
-_NOT_TAKEN_UP: Final = re.compile(r"cancel|reject", re.IGNORECASE)
-_STILL_OPEN: Final = re.compile(r"$|pending|revis|needs|defer|no.go|partial", re.IGNORECASE)
+_LABELS_A_DECISION: Final = re.compile(r"(?im)^[\W\d]*(?:\w+ ){0,2}(?:decision|chose)")
+_DATE_KEYS: Final = ("completed", "completed_at", "created", "created_at", "date", "updated")
 
 
 def split_front_matter(content: str) -> tuple[str, str]:
@@ -47,96 +50,119 @@ def is_task(front_matter: str) -> bool:
 
 
 def is_report(blocks: Sequence[Block], file: Path) -> bool:
-    """A task's plans and summaries are named after it too, and no one reviewed those."""
+    """A task's plans and summaries are named after it too, but they are not reviews."""
     return file.parent.name == "reviews" or bool(
         _REVIEW_NAME.match(file.stem) or _REVIEW_TITLE.search(_title_of(blocks))
     )
 
 
-def report_candidates(blocks: Sequence[Block], file: Path, workspace: Workspace) -> list[Candidate]:
-    """A report is only advice until its task says that a person took it up."""
-    title = _title_of(blocks)
-    named = _TASK_ID.search(file.name) or _TASK_ID.search(title)
-    task_id = named[0] if named else ""
-    for task_file in sorted((workspace.root / "tasks").rglob(f"{task_id}*.md")) if named else ():
-        task = Task.read(split_front_matter(read_text(task_file))[0], task_file, workspace)
-        if task.id == task_id:
-            return task.reviewed(blocks)
-    fields = {
-        "id": task_id,
-        "title": _TITLE_PREFIX.sub("", title).replace(task_id, "").strip(" :-–—"),
-    }
-    return Task(fields, file, workspace).reviewed(blocks)
-
-
 @dataclass(frozen=True)
 class Task:
+    """A task file, or another document that is named after a task."""
+
     fields: dict[str, Any]
     file: Path
     workspace: Workspace
+    markdown: str = ""
 
     @classmethod
-    def read(cls, front_matter: str, file: Path, workspace: Workspace) -> Self:
+    def read(cls, content: str, file: Path, workspace: Workspace) -> Self:
+        front_matter, markdown = split_front_matter(content)
         try:
             fields = load_yaml(front_matter, str(file))
         except BadInput as error:
             if error.code != "bad_yaml":
                 raise
             fields = _readable_keys(front_matter, file, workspace)
-        return cls(fields if isinstance(fields, dict) else {}, file, workspace)
+        return cls(fields if isinstance(fields, dict) else {}, file, workspace, markdown)
 
     @property
     def id(self) -> str | None:
-        named = _TASK_ID.match(self.file.name)
-        return text(self.fields.get("id")) or (named[0] if named else None)
+        return text(self.fields.get("id")) or _id_in(self.file.name)
 
     @property
-    def subject(self) -> str:
-        return _TITLE_PREFIX.sub("", text(self.fields.get("title")))
+    def title(self) -> str:
+        return text(self.fields.get("title"))
 
-    def candidates(self) -> list[Candidate]:
-        answers = clarification_candidates(self.fields.get("clarification"), self.subject)
-        return [*map(self._sourced, answers), *self.reviewed(self._report())]
+    def body(self) -> list[Block]:
+        """Empty if it labels no decision, which spares parsing most tasks."""
+        return self._blocks if _LABELS_A_DECISION.search(self.markdown) else []
 
-    def reviewed(self, report: Sequence[Block]) -> list[Candidate]:
-        """The decisions of this task's review, given its report."""
-        results = self.fields.get("review_results")
-        results = results if isinstance(results, dict) else {}
-        verdict = without_hotkey(text(results.get("decision")))
-        if _NOT_TAKEN_UP.match(verdict):
-            return []
-        option = text(results.get("selected_option"))
-        chosen = OPTION_NAMED.search(f"{verdict} {option} option {option}")
-        decisions, recommendations = read_report(report, self.subject, chosen[1] if chosen else "")
-        if " " in unslugged(verdict) and not decisions and not VERDICT.match(unslugged(verdict)):
-            question = f'What was decided on "{self.subject or self.id}"?'
-            decisions = [Candidate(unslugged(verdict), question)]
-        title = text(self.fields.get("title"))
-        decisions = [vetted(candidate, self.workspace, title) for candidate in decisions]
-        is_open = bool(_STILL_OPEN.match(verdict)) and not chosen
-        found = [
-            *review_candidates(results, self.id),
-            *(replace(each, proposed=each.proposed or is_open) for each in decisions),
-            # A verdict on the whole review is not a choice of each thing that it advises.
-            *(replace(candidate, proposed=True) for candidate in recommendations),
-        ]
-        return [self._sourced(from_review(candidate, self.id)) for candidate in found]
+    def date(self) -> dt.datetime | None:
+        return moment_in(*map(self.fields.get, _DATE_KEYS)) or stated_date(self._blocks)
 
-    def _sourced(self, candidate: Candidate) -> Candidate:
-        feature = text(field(self.fields, "feature_id", "feature"))
-        return replace(candidate, task_id=self.id, feature_id=feature or None)
-
-    def _report(self) -> list[Block]:
+    def report(self) -> list[Block]:
         named = text(field(self.fields.get("review_results"), "report_path")).replace("\\", "/")
         if not named:
             return []
-        above = [parent.parent for parent in self.file.resolve().parents if parent.name == "tasks"]
-        root = above[0] if above else self.workspace.root
+        root = _project_of(self.file, self.workspace)
         try:
             return outline(split_front_matter(read_text(within(root / named, root)))[1])
         except BadInput as error:
             self.workspace.warn(f"The report of {self.id} was skipped. {error.message}")
             return []
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        return outline(self.markdown)
+
+
+class TaskIndex:
+    """Finds the task that a report or note is about. It reads `tasks/` once, when first asked."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def task_of(self, file: Path, blocks: Sequence[Block]) -> Task | None:
+        """The task that names the file as its report, or else the only one with its id."""
+        task_id = _id_of(file, blocks)
+        found = self._files.get(file.resolve()) or self._files.get(task_id or "", [])
+        tasks = [Task.read(read_text(each), each, self._workspace) for each in found]
+        return tasks[0] if len({task.title for task in tasks}) == 1 else None
+
+    def stand_in(self, file: Path, blocks: Sequence[Block], markdown: str = "") -> Task:
+        """A document as a task of its own, titled by its task if its heading says nothing."""
+        title, task = _title_of(blocks), self.task_of(file, blocks)
+        fields = {
+            "id": _id_of(file, blocks),
+            "title": task.title if task and not subject_in(title) else title,
+            "date": stated_date(blocks) or (task and task.date()),
+            "status": task and task.fields.get("status"),
+        }
+        return Task(fields, file, self._workspace, markdown)
+
+    @cached_property
+    def _files(self) -> dict[Path | str, list[Path]]:
+        """By the path of their report, and by their id."""
+        files: dict[Path | str, list[Path]] = defaultdict(list)
+        root = self._workspace.root
+        for file in sorted((root / "tasks").rglob("*.md")):
+            with suppress(BadInput, OSError, ValueError):
+                front_matter = split_front_matter(read_text(file))[0]
+                if task_id := re.search(r"(?m)^id:\s*\W?([\w.-]+)", front_matter):
+                    files[task_id[1]].append(file)
+                if named := _REPORT_PATH.search(front_matter):
+                    files[(root / named[1].strip().replace("\\", "/")).resolve()].append(file)
+        return files
+
+
+def is_note(file: Path, markdown: str) -> bool:
+    """Whether it is a plan, guide or summary among the tasks, and labels a decision."""
+    return "tasks" in file.parent.parts and bool(_LABELS_A_DECISION.search(markdown))
+
+
+def _project_of(file: Path, workspace: Workspace) -> Path:
+    above = [parent.parent for parent in file.resolve().parents if parent.name == "tasks"]
+    return above[0] if above else workspace.root
+
+
+def _id_of(file: Path, blocks: Sequence[Block]) -> str | None:
+    return _id_in(file.name) or _id_in(_title_of(blocks)) or _id_in(file.parent.name)
+
+
+def _id_in(name: str) -> str | None:
+    found = _TASK_ID.search(name)
+    return _DOCUMENT.sub("", found[0]) if found else None
 
 
 def _title_of(blocks: Sequence[Block]) -> str:
@@ -149,7 +175,7 @@ def _readable_keys(front_matter: str, file: Path, workspace: Workspace) -> dict[
     line = 0
     for entry in _TOP_LEVEL_KEY.split(front_matter):
         key, _, value = entry.partition(":")
-        if key in ("id", "title", "feature_id"):
+        if key in ("id", "title", "feature_id", "status", *_DATE_KEYS):
             fields[key] = value.partition("\n")[0].strip(" \"'")
         elif key in ("clarification", "review_results"):
             try:

@@ -6,20 +6,23 @@ Research notes, review reports and plans all use these labels, as bullets, bold 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Final
 
+from detectors.conversation.replies import stated_reason
 from lifecycle.integrations.sources.outline import Block, Heading, Passage, Table
 from lifecycle.integrations.sources.stated import stated
 from lifecycle.service.capture import Candidate
 
 _LABELS: Final = {
     "decision": r"(?:final |design |architectur(?:e|al) )?decision(?: made| #?\d{1,3})?"
-    r"|chosen(?: approach| option)?",
-    "rationale": r"rationale|reason(?:s|ing)?|why|justification",
+    r"|chose(?:n(?: approach| option)?)?",
+    "rationale": r"(?:decision )?rationale|reason(?:s|ing)?|why|justification",
     "alternatives": r"(?:rejected )?alternatives?(?: considered| rejected| evaluated)?"
     r"(?: (?:and|&) rejected)?|options (?:considered|evaluated)",
     "context": r"context|(?:research )?question|problem",
-    "consequences": r"consequences|implications|trade-?offs",
+    "consequences": r"consequences?|implications|trade-?offs",
+    "status": r"status",
 }
 _LABEL: Final = re.compile(
     r"[*_]?(?:"
@@ -37,12 +40,15 @@ _UNDECIDED: Final = re.compile(
     r"\[[^\]]*\]$|\{.*\}$|\W*$|(?:tbd|todo|pending|undecided|n/a|none)\W*$|.*NEEDS CLARIFICATION",
     re.IGNORECASE,
 )
+_GIVEN_UP: Final = re.compile(r"\W*(?:rejected|superseded|withdrawn|deprecated)", re.IGNORECASE)
+_OPEN: Final = re.compile(r"\W*(?:proposed|draft|pending)", re.IGNORECASE)
 _SEPARATOR: Final = re.compile(r";\s+(?![^()]{0,200}\))")
 _COMMA: Final = re.compile(r",\s+(?:and\s+|or\s+)?(?![^()]{0,200}\))")
 
 
-def labelled_decisions(blocks: Iterable[Block]) -> list[Candidate]:
-    reader = _Reader()
+def labelled_decisions(blocks: Iterable[Block], subject: str = "") -> list[Candidate]:
+    """`subject` is the title of the document, for the titles that need it."""
+    reader = _Reader(subject)
     for block in blocks:
         if isinstance(block, Heading):
             reader.heading(block)
@@ -55,7 +61,8 @@ def labelled_decisions(blocks: Iterable[Block]) -> list[Candidate]:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, subject: str) -> None:
+        self._subject = subject
         self.found: list[Candidate] = []
         self._topic = ""
         self._parts: dict[str, list[Passage]] = defaultdict(list)
@@ -64,6 +71,7 @@ class _Reader:
         self._label: Heading | Passage = Heading("", 0)
         #: The words after `Decision:` in a heading, which may turn out to be only the topic.
         self._headline = ""
+        self._previous = Passage("", 0)
 
     def heading(self, heading: Heading) -> None:
         if label := _LABEL.match(heading.text) or _LABEL.match(NUMBERING.sub("", heading.text)):
@@ -80,10 +88,15 @@ class _Reader:
         # "Why: too slow" under an alternative is about that alternative.
         if label and not (self._part == "alternatives" and is_nested and not label["decision"]):
             self._open(label, passage)
+            # In a list, the item above a decision is its topic.
+            if label["decision"] and 0 < self._previous.depth < passage.depth:
+                self._topic = self._previous.text
         elif self._part and (is_nested or self._continues(passage)):
             self._parts[self._part].append(passage)
         else:
             self._part = ""
+        if not label:
+            self._previous = passage
 
     def table(self, table: Table) -> None:
         columns = [found and found.lastgroup for found in map(_LABEL.fullmatch, table.header)]
@@ -99,17 +112,18 @@ class _Reader:
         parts, self._parts, self._part = self._parts, defaultdict(list), ""
         self._headline = ""
         decision = _text(parts["decision"])
-        if not _UNDECIDED.match(decision):
-            self.found.append(
-                stated(
-                    decision,
-                    topic=self._topic,
-                    context=_text(parts["context"]),
-                    rationale=_text(parts["rationale"]),
-                    alternatives=_items(parts["alternatives"]),
-                    consequences=_items(parts["consequences"], inline_lists=False),
-                )
+        status = _text(parts["status"])
+        if not _UNDECIDED.match(decision) and not _GIVEN_UP.match(status):
+            candidate = stated(
+                decision,
+                topic=self._topic,
+                subject=self._subject,
+                context=_text(parts["context"]),
+                rationale=_text(parts["rationale"]) or stated_reason(decision),
+                alternatives=_items(parts["alternatives"]),
+                consequences=_items(parts["consequences"], inline_lists=False),
             )
+            self.found.append(replace(candidate, proposed=bool(_OPEN.match(status))))
 
     def _open(self, label: re.Match[str], block: Heading | Passage) -> None:
         part, text = str(label.lastgroup), label.string[label.end() :]

@@ -78,13 +78,30 @@ def sections(blocks: Sequence[Block], title: re.Pattern[str]) -> Iterator[list[B
     """Each heading that matches, followed by all that is under it."""
     for start, block in enumerate(blocks):
         if isinstance(block, Heading) and title.search(block.text):
-            section: list[Block] = [block]
-            for position in range(start + 1, len(blocks)):
-                following = blocks[position]
-                if isinstance(following, Heading) and following.level <= block.level:
-                    break
-                section.append(following)
-            yield section
+            yield section_at(blocks, start)
+
+
+def section_at(blocks: Sequence[Block], start: int) -> list[Block]:
+    """A heading with all that is under it, or another block with the rest of its section."""
+    first = blocks[start]
+    for end in range(start + 1, len(blocks)):
+        block = blocks[end]
+        if isinstance(block, Heading) and (
+            not isinstance(first, Heading) or block.level <= first.level
+        ):
+            return list(blocks[start:end])
+    return list(blocks[start:])
+
+
+def headings_above(blocks: Sequence[Block]) -> Iterator[list[str]]:
+    """For each block, the headings that it stands under, the outermost first."""
+    above: list[Heading] = []
+    for block in blocks:
+        if isinstance(block, Heading):
+            above = [heading for heading in above if heading.level < block.level]
+        yield [heading.text for heading in above]
+        if isinstance(block, Heading):
+            above.append(block)
 
 
 def _prose(content: str, depth: int) -> list[Block]:

@@ -1,5 +1,6 @@
 """spec-kit's clarifications (`spec.md`) and research notes (`research.md`)."""
 
+import datetime as dt
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +8,9 @@ from pathlib import Path
 from typing import Final
 
 from lifecycle.core.adr.vocabulary import ADRTrigger
+from lifecycle.integrations.sources.dates import moment_in, stated_date
 from lifecycle.integrations.sources.labelled import labelled_decisions
-from lifecycle.integrations.sources.outline import Block, Passage, sections
+from lifecycle.integrations.sources.outline import Block, Heading, Passage, sections
 from lifecycle.service.capture import Candidate
 
 _CLARIFICATIONS: Final = re.compile(r"^(?:\d+\.\s*)?clarifications?\b", re.IGNORECASE)
@@ -25,16 +27,17 @@ def clarifications(blocks: Sequence[Block], file: Path) -> list[Candidate]:
     """What a person answered. The detector judges each one."""
     feature = _feature_of(blocks, file)
     return [
-        Candidate(answer, question, command="speckit.clarify", feature_id=feature)
+        Candidate(answer, question, command="speckit.clarify", feature_id=feature, decided_at=when)
         for section in sections(blocks, _CLARIFICATIONS)
-        for question, answer in _exchanges(section)
+        for when, session in _sessions(section, stated_date(blocks))
+        for question, answer in _exchanges(session)
         if "NEEDS CLARIFICATION" not in answer
     ]
 
 
 def research(blocks: Sequence[Block], file: Path) -> list[Candidate]:
     """The planning agent wrote these, and no person chose them, so they are proposals."""
-    feature = _feature_of(blocks, file)
+    feature, when = _feature_of(blocks, file), stated_date(blocks)
     return [
         replace(
             decision,
@@ -42,9 +45,22 @@ def research(blocks: Sequence[Block], file: Path) -> list[Candidate]:
             command="speckit.plan",
             feature_id=feature,
             proposed=True,
+            decided_at=when,
         )
         for decision in labelled_decisions(blocks)
     ]
+
+
+def _sessions(
+    section: Sequence[Block], when: dt.datetime | None
+) -> list[tuple[dt.datetime | None, list[Block]]]:
+    """The section, split at each heading such as `Session 2026-03-09`."""
+    sessions: list[tuple[dt.datetime | None, list[Block]]] = [(when, [])]
+    for block in section:
+        if isinstance(block, Heading) and (held := moment_in(block.text)):
+            sessions.append((held, []))
+        sessions[-1][1].append(block)
+    return sessions
 
 
 def _exchanges(section: Sequence[Block]) -> list[tuple[str, str]]:

@@ -1,0 +1,120 @@
+"""Titles for decisions that a file states: the choice, after its subject if it needs one."""
+
+import re
+from functools import lru_cache
+from typing import Final
+
+from detectors.conversation.titles import points_back, telling_words
+from detectors.extraction.title import as_statement
+from detectors.language.text import stem
+from detectors.redaction import redact
+
+_TITLE_CHARS: Final = 90
+#: A title may run to this length to stay whole.
+_WHOLE_CHARS: Final = 120
+_SUBJECT_CHARS: Final = 55
+#: An instruction with this many specific words needs no subject.
+_ENOUGH_WORDS: Final = 3
+#: Words that fit any choice, or any document.
+_VAGUE_WORDS: Final = """
+    hybrid combination combined combine enhanced enhancement pragmatic balanced conservative minimal
+    full partial complete comprehensive phased refined revised recommended recommendation final
+    primary strategy strategies decision decisions design pattern implementation implement create
+    summary executive overview conclusion notes analysis report review plan guide completion task
+    tasks phase key technical architecture architectural resolution outcome background
+    scope management focused existing
+    acceptance criteria made points details description findings selected results update
+"""
+_VAGUE: Final = frozenset(_VAGUE_WORDS.split())
+_VERBS: Final = """
+    add adopt allow always avoid build cache call check convert create delegate delete deploy
+    disable do don't drop embed emit enable encrypt expose extend extract fail generate host
+    implement import inject integrate introduce keep limit load log make migrate move never pass
+    persist pin prefer provide publish put read remove render replace require return reuse route run
+    send serve share skip split standardise standardize stay stop store support switch track treat
+    use validate wire wrap write
+"""
+_INSTRUCTION: Final = re.compile(f"(?:{'|'.join(_VERBS.split())}) (?!as |to |in )", re.IGNORECASE)
+_ASIDE: Final = re.compile(r"\s\((?:[^()]|\([^()]*\))*\)")
+_CHOICE_END: Final = re.compile(
+    r"(?P<code>`[^`\n]*`)"
+    r"|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.;:!](?:\s|$)|\n|\s(?:[-–—]|--)\s|,?\s(?:because|since)\s"
+)
+_PAUSE: Final = re.compile(r"(?i),\s|\s(?:[-–—]|and|for|to|with|using|after|in|on|so|which|that)\s")
+_DANGLING: Final = re.compile(r"(?:,? (?:and|or|an?|the|of|due|post|from|by|is|are))+$|,$")
+_VERSUS: Final = re.compile(r" (?:vs\.?|versus) ", re.IGNORECASE)
+_ID: Final = re.compile(r"\b(?:TASK|FEAT|EPIC|ADR)-[\w.-]*\w")
+_DOCUMENT_KIND: Final = re.compile(
+    r"""^(?:(?:(?:\w+\ ){0,2}(?:report|summary|guide|plan|review|analysis|design)|task|feature
+          |phase\ [\d.]+)\s*(?::|\s[-–—]\s|$)
+        |(?:plan|review|analy[sz]e|diagnose|evaluate|investigate|implement|create|add|design
+          |assess|identify|define|update|simplify|validate|verify|and|of|the)\s)\s*
+      | (?:^|\s)(?:(?:implementation|completion|architectural|code)\ )?
+        (?:report|summary|guide|plan|review|complete|decision)$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@lru_cache(maxsize=4096)
+def specific_words(text: str) -> frozenset[str]:
+    """The stems of the words that tell this text from any other."""
+    return frozenset(stem(word) for word in telling_words(text) if word not in _VAGUE)
+
+
+def is_instruction(choice: str) -> bool:
+    """Whether it has a verb and an object of its own, as "Store events in S3" has."""
+    return bool(_INSTRUCTION.match(choice)) and not points_back(choice)
+
+
+@lru_cache(maxsize=4096)
+def choice_in(decision: str) -> str:
+    """The opening clause of a decision, without asides or secrets."""
+    # Redacted before the cut, which could leave a piece of a secret that no pattern knows.
+    opening = _ASIDE.sub("", redact(decision[:2000])).removeprefix("- ").lstrip(" .;:!\n")
+    ends = (found for found in _CHOICE_END.finditer(opening) if not found["code"])
+    choice = opening[: next((found.start() for found in ends), None)].replace("`", "").strip()
+    return choice or opening.strip() or "Untitled"
+
+
+def subject_in(heading: str) -> str:
+    """What a heading is about: "Review Report: TASK-1 - Rate limits" gives "Rate limits"."""
+    subject, before = _ASIDE.sub("", _ID.sub("", redact(heading[:500]))).replace("`", ""), ""
+    while subject != before:
+        before, subject = subject, _DOCUMENT_KIND.sub("", subject.strip(" :?-–—()"))
+    subject = " ".join(re.split(r":\s|\s[-–—]\s", subject)[0].split())
+    subject = _DANGLING.sub("", _cut(subject, _SUBJECT_CHARS).removesuffix("…"))
+    return subject if specific_words(subject) else ""
+
+
+def title_for(decision: str, topic: str = "", subject: str = "") -> str:
+    """`topic` is the heading above the decision, and `subject` the title of its document."""
+    choice = as_statement(choice_in(decision)) or choice_in(decision)
+    choice = re.sub(r"^([Uu])ses ", r"\1se ", choice)
+    said = specific_words(choice)
+    is_whole = is_instruction(choice)
+    topic, subject = subject_in(topic), subject_in(subject)
+    sides = _VERSUS.split(topic)
+    if len(sides) > 1:
+        rivals = [side for side in sides if not specific_words(side) & said]
+        is_bare = len(said) < _ENOUGH_WORDS and len(rivals) == 1
+        choice = f"{choice} rather than {rivals[0]}" if is_bare else choice
+    elif len(said) < _ENOUGH_WORDS * (1 if is_whole else 2) and specific_words(topic) - said:
+        choice = f"{topic}: {choice}"
+        said |= specific_words(topic)
+    # A decision within a task is about that task's part of the system, and seldom names it.
+    signs = (is_whole, len(said) > _ENOUGH_WORDS, said & specific_words(subject))
+    is_placed = sum(map(bool, signs)) > 1 or len(f"{choice} ({subject})") > _WHOLE_CHARS
+    if subject and not is_placed and specific_words(subject) - said:
+        choice = f"{choice} ({subject})" if ": " in choice else f"{subject}: {choice}"
+    elif len(choice) > _WHOLE_CHARS:
+        choice = _cut(choice, _TITLE_CHARS)
+    return choice[0].upper() + choice[1:] if re.match(r"[a-z]+\b[ :]", choice) else choice
+
+
+def _cut(text: str, chars: int) -> str:
+    """At the last pause that fits, or else at a word."""
+    line = " ".join(text.split()).rstrip(".") or text
+    if len(line) <= chars:
+        return line
+    pauses = [found.start() for found in _PAUSE.finditer(line, chars // 2, chars + 5)]
+    return _DANGLING.sub("", line[: pauses[-1]]) if pauses else line[:chars].rsplit(" ", 1)[0] + "…"

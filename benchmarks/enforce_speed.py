@@ -84,7 +84,9 @@ def measure(root: Path, changed: list[Path], peers: Path | None) -> None:
         payload = json.dumps(event | {"cwd": str(root), "tool_input": edit})
         tell(f"edit hook, adding `{added}`", [[ADRL, "hook", "claude"]], sign, payload)
     if peers:
-        tell("adr-drift drift", [[peers / "adr-drift", "drift", "--since", "HEAD"]], "requests")
+        # adr-drift compares commits.
+        commit(root)
+        tell("adr-drift drift", [[peers / "adr-drift", "drift", "--since", "HEAD~1"]], "requests")
         memory = ("--memory", ".mneme/project_memory.json")
         run(root, [peers / "mneme", "init"])
         rule = ("--id", "http", "--decision", "Use httpx", "--anti-pattern", "requests")

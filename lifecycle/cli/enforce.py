@@ -10,6 +10,7 @@ from lifecycle.cli.app import App
 from lifecycle.cli.ci_logs import annotation, is_on_github, log_line, log_place
 from lifecycle.cli.commands import command
 from lifecycle.service.enforce import Enforcement, enforce
+from lifecycle.service.enforce.results import summary, way_out
 from lifecycle.text.lines import shorten
 
 
@@ -38,8 +39,6 @@ def enforce_rules(
       adrl enforce
       adrl enforce --base origin/main --format sarif > adrl.sarif
     """
-    from lifecycle.service.enforce import reports
-
     if app.json and form != "text":
         raise click.UsageError("Give --json or --format, not both.")
     result = enforce(
@@ -55,9 +54,13 @@ def enforce_rules(
     git, root = app.workspace.git, app.workspace.root
     prefix = f"{root.relative_to(git.top).as_posix()}/" if git and git.top != root else ""
     if form == "sarif":
-        output.print_json(reports.as_sarif(result, prefix))
+        from lifecycle.service.enforce.reports import as_sarif
+
+        output.print_json(as_sarif(result, prefix))
     elif form == "markdown":
-        output.say(reports.as_markdown(result))
+        from lifecycle.service.enforce.reports import as_markdown
+
+        output.say(as_markdown(result))
     else:
         if app.json:
             output.print_json(result.as_json())
@@ -68,13 +71,12 @@ def enforce_rules(
 
 
 def _print(app: App, result: Enforcement) -> None:
-    from lifecycle.service.enforce.reports import summary, way_out
-
     def show(file: str, line: int, label: str, colour: str, text: str) -> None:
         place = log_place(os.path.relpath(app.workspace.root / file))
         print(f"{place}:{line}: {output.styled(label, fg=colour, bold=True)}: {log_line(text)}")
 
-    for each in result.skipped:
+    told = {each["file"] for each in result.findings if each["code"] == "unparsable"}
+    for each in (each for each in result.skipped if each["file"] not in told):
         show(each["file"], 1, "not fully read", "yellow", each["reason"])
     for waiver in result.waivers:
         show(

@@ -52,11 +52,15 @@ def new_uses(
     after = {change: find(change.after) for change in changes if change.after.text}
     if not any(after.values()):
         return
+    # A file that never had the name need not be parsed as it was.
+    names = {_longest_word(use) for uses in after.values() for use in uses}
     gone: Counter[tuple[str, ...]] = Counter()
     fresh: list[tuple[FileChange, Use]] = []
     earlier: dict[tuple[str, ...], list[FileChange]] = {}
     for change in changes:
-        spare = Counter(use.identity for use in (find(change.before) if change.before.text else ()))
+        old = change.before.text.lower()
+        had_any = old and any(name in old for name in names)
+        spare = Counter(use.identity for use in (find(change.before) if had_any else ()))
         for identity in spare:
             earlier.setdefault(identity, []).append(change)
         for use in sorted(after.get(change, ()), key=lambda use: use.line in change.added):
@@ -70,6 +74,11 @@ def new_uses(
             gone[use.identity] -= 1
         elif not _serves_moved_code(change, use, earlier.get(use.identity, [])):
             yield change, use
+
+
+def _longest_word(use: Use) -> str:
+    words = re.findall(r"[a-z]{3,}", use.name.lower()) if not use.place else []
+    return str(max(words, key=len, default=""))
 
 
 def _serves_moved_code(change: FileChange, use: Use, sources: list[FileChange]) -> bool:

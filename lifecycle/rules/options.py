@@ -19,7 +19,7 @@ from lifecycle.rules.names import (
 )
 from lifecycle.rules.sentences import Sentence, split_sentences, unmarked
 from lifecycle.rules.statements import read_statement
-from lifecycle.rules.technologies import competitors_of, key_of, words_in
+from lifecycle.rules.technologies import competitors_of, key_of, known_keys, words_in
 
 AFTER_LABEL: Final = re.compile(r"\s[-–—]+\s|:\s|[.;]\s|\?|\s(?:because|since|but|which|was|is)\s")
 _OPTION_VERB: Final = re.compile(
@@ -84,7 +84,7 @@ def _is_an_option(heading: str, alternatives: Sequence[str]) -> bool:
 def _is_a_product(name: Name, label: str) -> bool:
     """Options are often ideas, and their labels often have a capital on every word."""
     if name.is_weak:
-        return label == name.text
+        return label == name.text and ("_" not in label or name.key in known_keys())
     alone = rf"(?:^|\b(?:with|using|via|or|[Uu]se) |[+/(] ?)`?{re.escape(name.text)}`?"
     is_alone = re.search(rf"{alone}(?:$|[,/)]| [(+\d]| (?:with|or|library|only)\b)", label)
     is_marked = is_distinctive(name.text) or " " in name.text

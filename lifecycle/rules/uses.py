@@ -4,7 +4,7 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from lifecycle.codebase.imports import Import, Syntax, imports_in, imports_of
 from lifecycle.codebase.languages import ECOSYSTEMS, language_of
@@ -12,6 +12,12 @@ from lifecycle.codebase.manifests import Dependency, dependencies_in, is_manifes
 from lifecycle.codebase.modules import resolved
 from lifecycle.codebase.packages import canonical
 from lifecycle.core.errors import BadInput
+
+#: Many unrelated projects lie under each of these.
+_SHARED_NAMESPACES: Final = (
+    r"(?:\w+\.(?:apache|eclipse|google|github|gitlab|microsoft|springframework|jetbrains|co|gov|ac)"
+    r"|Microsoft|System|Azure|Google|Amazon|Symfony)\b"
+)
 
 
 class Use(NamedTuple):
@@ -99,20 +105,18 @@ class CodeFile:
         if use.kind != "import" or use.place:
             return bool(use.place)
         if use.ecosystem in ("maven", "nuget", "composer"):
-            own = re.search(r"(?m)^\s*(?:package|namespace)\s+(\w+(?:[.\\]\w+)?)", self.text)
-            root = (
-                (own[1] if use.ecosystem == "maven" else re.split(r"\W", own[1])[0]) if own else ""
-            )
-            return bool(root) and bool(re.match(rf"{re.escape(root)}\b", use.name))
+            owner = self._owner(use.ecosystem)
+            return bool(owner) and re.split(r"\W", use.name)[: len(owner)] == owner
         if use.ecosystem == "go":
             return any(f"{use.name}/".startswith(f"{each}/") for each in self._go_modules)
         if use.ecosystem == "pypi":
             first = use.name.partition(".")[0]
-            # Inside a package, a sibling of the same name hides nothing.
+            # Only at the top of a project does a file hide the package of its name.
             return any(
                 os.path.isfile(folder / inner / name)
+                and folder / inner / name != self.root / self.path
                 for folder in self._folders
-                if not os.path.exists(folder / "__init__.py")
+                if folder == self.root or os.path.exists(folder / "pyproject.toml")
                 for inner in ("", "src")
                 for name in (f"{first}.py", f"{first}/__init__.py")
             )
@@ -120,6 +124,13 @@ class CodeFile:
         name = names.get(use.ecosystem) or f"{use.name.replace('.', '/')}.hs"
         inners = ("", "src", "include") if use.ecosystem != "gem" else ("lib",)
         return any(os.path.isfile(f / inner / name) for f in self._folders for inner in inners)
+
+    def _owner(self, ecosystem: str) -> list[str]:
+        """The start of the file's own namespace that says whose it is: `com.acme`, or `Acme`."""
+        own = re.search(r"(?m)^(?:<\?php)?\s*(?:package|namespace)\s+([\w.\\]+)", self.text)
+        name = own[1] if own else ""
+        length = (2 if ecosystem == "maven" else 1) + bool(re.match(_SHARED_NAMESPACES, name))
+        return re.findall(r"\w+", name)[:length]
 
     @cached_property
     def _folders(self) -> list[Path]:

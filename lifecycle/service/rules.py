@@ -61,7 +61,7 @@ def list_rules(queries: Queries, record_id: RecordId | None = None) -> list[Rule
 
 
 def rules_by_record(queries: Queries) -> dict[str, RecordRules]:
-    """By id, for the records that have rules or waivers. Reads only files that hold a waiver."""
+    """By id, for the records that have rules or waivers. It reads the whole project."""
     found: dict[str, RecordRules] = {}
     for rule in list_rules(queries):
         found.setdefault(rule["adr"], RecordRules([], [])).rules.append(rule)

@@ -124,6 +124,7 @@ def test_an_import_rule_covers_a_module_however_it_is_reached(
         ("logrus", "a.go", 'package a\nimport "github.com/sirupsen/logrus/hooks"'),
         ("org.hibernate:*", "build.gradle", "api 'org.hibernate:hibernate-core:5'"),
         ("@mui/*", "a.ts", 'import "@mui/material/Button"'),
+        ("kafka", "A.java", "package org.apache.james;\nimport org.apache.kafka.common.Node;"),
     ],
 )
 def test_a_dependency_goes_by_its_short_name_too(tmp_path, target, path, text):

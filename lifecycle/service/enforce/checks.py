@@ -126,9 +126,19 @@ class Checks:
             ends = self._dead_ends.about(use, file.path) if not use.place else []
             return ends if ends and not file.is_own(use) else []
 
-        # Only what is new is looked up, so old code costs no search of the project.
+        # Only added lines are looked up, so old code costs no search of the project.
+        suspects = {
+            use.identity
+            for change in changes
+            for use in (change.after.uses if change.added else ())
+            if use.line in change.added and ends_of(change.after, use._replace(line=0))
+        }
+
+        def suspected(file: CodeFile) -> list[Use]:
+            return [use for use in file.uses if use.identity in suspects] if suspects else []
+
         told: set[tuple[str, str, str]] = set()
-        for change, use in new_uses(changes, lambda file: file.uses):
+        for change, use in new_uses(changes, suspected):
             for end in ends_of(change.after, use._replace(line=0)):
                 once = (change.path, end.record, end.claim.key)
                 if once in told or self._is_written(end.record, change.after, use):

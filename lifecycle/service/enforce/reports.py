@@ -1,4 +1,4 @@
-"""The result of `enforce` as SARIF, as Markdown, and as advice."""
+"""The result of `enforce` as SARIF and as Markdown."""
 
 import hashlib
 from collections import Counter
@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Final
 from urllib.parse import quote
 
-from lifecycle.service.enforce.results import Enforcement, Violation
-from lifecycle.text.lines import counted, shorten
+from lifecycle.service.enforce.results import Enforcement, Violation, summary, way_out
+from lifecycle.text.lines import shorten
 from lifecycle.text.markdown_escapes import to_markdown
 from lifecycle.version import __version__
 
@@ -17,22 +17,6 @@ _SARIF_SCHEMA: Final = (
 #: GitHub refuses a comment of more than 65,536 characters.
 _MOST_ROWS: Final = 40
 _FILES_SHOWN: Final = 3
-
-
-def summary(result: Enforcement) -> str:
-    errors = len(result.errors)
-    counts = [counted(errors, "error"), counted(len(result.findings) - errors, "warning")]
-    counts += [f"{len(result.waivers):,} waived"] if result.waivers else []
-    counts += [f"{len(result.skipped):,} not fully read"] if result.skipped else []
-    checked = f"{counted(result.files, 'file')} against {counted(result.rules, 'written rule')}"
-    return f"Checked {checked} and the records' own words: {', '.join(counts)}."
-
-
-def way_out(adr: str) -> str:
-    return (
-        f"To make an exception, put the comment `adrl: allow {adr} REASON` on that line. "
-        f'To change the decision: adrl new "TITLE" --supersedes {adr}'
-    )
 
 
 def as_sarif(result: Enforcement, prefix: str = "") -> dict[str, object]:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, TypedDict
 
 from lifecycle.records.views import Identity
+from lifecycle.text.lines import counted
 
 
 class Violation(TypedDict):
@@ -63,3 +64,19 @@ class Enforcement(NamedTuple):
 
     def as_json(self) -> dict[str, object]:
         return self._asdict()
+
+
+def summary(result: Enforcement) -> str:
+    errors = len(result.errors)
+    counts = [counted(errors, "error"), counted(len(result.findings) - errors, "warning")]
+    counts += [f"{len(result.waivers):,} waived"] if result.waivers else []
+    counts += [f"{len(result.skipped):,} not fully read"] if result.skipped else []
+    checked = f"{counted(result.files, 'file')} against {counted(result.rules, 'written rule')}"
+    return f"Checked {checked} and the records' own words: {', '.join(counts)}."
+
+
+def way_out(adr: str) -> str:
+    return (
+        f"To make an exception, put the comment `adrl: allow {adr} REASON` on that line. "
+        f'To change the decision: adrl new "TITLE" --supersedes {adr}'
+    )

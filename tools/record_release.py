@@ -154,7 +154,7 @@ def _signature(path: str, value: object) -> Iterator[str]:
     if isinstance(value, Enum):
         yield f"{path} = {value.value}"
     elif inspect.isfunction(value) or (
-        inspect.isclass(value) and not issubclass(value, Enum | Exception)
+        inspect.isclass(value) and not issubclass(value, Enum | Exception | dict)
     ):
         for at, each in enumerate(inspect.signature(value).parameters.values()):
             if each.kind is each.POSITIONAL_OR_KEYWORD:

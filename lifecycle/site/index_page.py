@@ -38,7 +38,7 @@ def _status(row: Summary, by_id: dict[str, Summary]) -> str:
 
 
 def _link(label: str, path: str) -> str:
-    return f"[{_text(label)}]({quote(path)})"
+    return f"[{_text(label)}]({quote(path, safe='/#' if '.md#' in path else '/')})"
 
 
 def _text(text: str) -> str:

@@ -24,8 +24,7 @@ _CHOICE: Final = re.compile(
     r"|were) (?:chosen|rejected))\b"
 )
 _RULE: Final = re.compile(
-    r"(?i)^(?:always|never|do not|don['’]t|avoid|prefer|use|all|only|no)\b|\b(?:must|never"
-    r"|may not)\b"
+    r"(?i)^(?:always|never|do not|don['’]t|avoid|prefer|use|all|only|no)\b|\b(?:must|never)\b"
 )
 _CONTRAST: Final = re.compile(r"(?i)\b(?:instead of|rather than|in favou?r of|, not|over)\b")
 _ON_DEPENDENCE: Final = re.compile(
@@ -127,7 +126,9 @@ def _guidance(text: str, is_design: bool) -> Iterator[_Said]:
 
 
 def _stands_alone(sentence: str) -> bool:
-    leans = re.match(r"(?i)(?:this|that|these|it|they|so|but|if|when|for example|note)\b", sentence)
+    leans = re.match(
+        r"(?i)\W*(?:this|that|these|it|they|so|but|if|when|here|note|for example)\b", sentence
+    )
     is_whole = 3 < len(sentence.split()) < 60 and sentence[-1] not in ":?"
     return is_whole and not leans
 
@@ -142,7 +143,8 @@ def _breaking_changes(text: str) -> Iterator[_Said]:
             marked = re.match(r"(?i)\W*breaking(?: changes?)?\W+", entry)
             if is_breaking or marked:
                 first, *rest = messages.sentences(entry[marked.end() if marked else 0 :])
-                reason = next((s for s in (first, *rest) if messages.REASON.search(s)), "")
+                reason = first if messages.BECAUSE.search(first) else ""
+                reason = reason or next(filter(messages.REASON.search, rest), "")
                 is_a_turn = messages.CHANGE_OF_COURSE.match(messages.headline(first))
                 weight = 1.6 + subject_weight(first) + 0.7 * bool(reason) + 0.9 * bool(is_a_turn)
                 if 2 < len(first.split()) < 60 and first[-1] != ":":

@@ -27,6 +27,9 @@ def surveying(workspace: Workspace) -> Iterator[Survey]:
     with HistoryStream(workspace.root) as stream:
         landings = read_history(workspace, stream)
         if is_shallow and landings:
+            # Having no parent here, the oldest commit only seems to have changed every file.
+            oldest = landings[0].commit._replace(file_count=0, folders=(), file="")
+            landings[0] = landings[0]._replace(commit=oldest)
             workspace.warn(
                 f"This clone is shallow: the history before {landings[0].commit.date} is missing, "
                 "so older choices have no date or reason. `git fetch --unshallow` gets it."

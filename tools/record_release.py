@@ -144,7 +144,9 @@ def _python_names() -> Iterator[str]:
             value, path = getattr(module, name), f"{module_name}.{name}"
             yield from _signature(path, value)
             if inspect.isclass(value):
-                members = (m for m in (*vars(value), *getattr(value, "model_fields", ())))
+                ours = (c for c in value.__mro__ if c.__module__.partition(".")[0] in _MODULES)
+                members = [name for each in ours for name in vars(each)]
+                members += getattr(value, "model_fields", ())
                 for member in (m for m in members if not m.startswith(("_", "model_"))):
                     yield from _signature(f"{path}.{member}", getattr(value, member, None))
 

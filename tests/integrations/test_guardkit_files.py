@@ -149,6 +149,8 @@ def test_an_unreadable_file_is_refused_when_named_and_skipped_in_a_folder(guardk
         ("Release readiness", "Defer to the next release", False),
         ("Release readiness", "Commit the fix and retest", False),
         ("Release readiness", "B + C combined", False),
+        ("API keys in the database", "Add alias", False),
+        ("API schema", "Create a new schema task", False),
         ("Release readiness", "Hybrid approach", False),
         ("Repository cleanup", "Move the schema dumps", False),
         ("Storage", "Expand TASK-42A with a database cache", False),
@@ -228,7 +230,7 @@ NOTE = """# Implementation Summary: TASK-7B - Parcel search
 
 ## Key Design Decisions
 
-- **Paging**: Use cursors in the API instead of offsets
+- **Paging**: Use cursors in the GraphQL API instead of offsets
 - **Logging**: Each query is logged
 - Store the index in Redis because workers share it
 
@@ -262,7 +264,7 @@ def test_a_tasks_notes_give_their_argued_design_decisions_as_proposals(project):
             "Parcel search: Trigram index rather than Table Scan",
             "- Labels are misspelt\n- It is fast",
         ),
-        ("Parcel search: Use cursors in the API instead of offsets", ""),
+        ("Use cursors in the GraphQL API instead of offsets", ""),
         ("Parcel search: Store the index in Redis", "Workers share it"),
     ]
     sources = {(each.status, each.source_task_id, str(each.date)) for each in records}

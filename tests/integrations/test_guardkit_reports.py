@@ -113,6 +113,13 @@ def test_an_option_whose_name_says_nothing_is_known_by_its_description():
             "Throttling: Token bucket (Carrier API)",
         ),
         ("`mode: direct` skips the queue; it is rare", "", "", "Mode: direct skips the queue"),
+        (
+            "Use platform-specific handlers",
+            "Pager",
+            "Modes",
+            "Pager: Use platform-specific handlers",
+        ),
+        ("Not local models", "Judge", "", "Judge: Not local models"),
         ("We chose Avro because it evolves", "Wire format", "", "Wire format: use Avro"),
     ],
 )

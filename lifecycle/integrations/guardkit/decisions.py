@@ -28,6 +28,7 @@ _STILL_OPEN: Final = re.compile(r"$|pending|revis|needs|defer|no.go|partial", re
 _ANSWER: Final = 2.0
 _WINNER: Final = 0.0
 _LABEL: Final = -0.5
+_LIST_ITEM: Final = -1.0
 #: Below this confidence, a person's verdict on the whole review does not put it in force.
 _SURE: Final = 0.7
 
@@ -102,16 +103,16 @@ def _lost(candidate: Candidate, picked: Sequence[Candidate]) -> bool:
 
 def _labelled(blocks: Sequence[Block], task: Task) -> list[Candidate]:
     """A bare `Decision:` is mostly a verdict or a task's goal, so one must be argued."""
-    title = task.title
     argued = (
         candidate
-        for candidate in (*labelled_decisions(blocks, title), *listed_decisions(blocks, title))
+        for candidate in labelled_decisions(blocks, task.title)
         if (said := candidate.stated)
         # A list of cases has no one choice to put in a title.
         and not said.decision.startswith("- ")
         and (said.rationale or said.alternatives_considered or said.consequences)
     )
-    return _vetted(argued, task, _LABEL)
+    listed = listed_decisions(blocks, task.title)
+    return [*_vetted(argued, task, _LABEL), *_vetted(listed, task, _LIST_ITEM)]
 
 
 def _vetted(candidates: Iterable[Candidate], task: Task, odds: float) -> list[Candidate]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Final
 
+from detectors.conversation.replies import stated_reason
 from lifecycle.integrations.guardkit.advice import REASON, Advice, advice_in, advised, under_label
 from lifecycle.integrations.guardkit.options import Comparison, Option, comparisons
 from lifecycle.integrations.sources.labelled import NUMBERING
@@ -19,7 +20,9 @@ _CONS: Final = re.compile(r"(?:cons|disadvantages|drawbacks|trade-?offs)(?::\s*|
 _LABELLED: Final = re.compile(r"[\w /-]{1,30}:|.*:$")
 _ARGUES: Final = re.compile(r"\b(?:because|since|avoids?|provides?|\w{3,}est)\b", re.IGNORECASE)
 _RECOMMENDATIONS: Final = re.compile(r"\brecommendations\b", re.IGNORECASE)
-_PRIORITY: Final = re.compile(r"\s?[(\[](?:P\d|critical|high|medium|low)[^)\]]*[)\]]", re.I)
+_PRIORITY: Final = re.compile(
+    r"\s?[(\[](?:P\d|critical|high|medium|low|recommended)[^)\]]*[)\]]", re.I
+)
 
 
 def winners(blocks: Sequence[Block], subject: str, chosen: str = "") -> Iterator[Candidate]:
@@ -93,7 +96,8 @@ def recommendations(blocks: Sequence[Block]) -> list[Candidate]:
         # Under headings, the lists are only steps and benefits.
         opening = takewhile(lambda block: not isinstance(block, Heading), section)
         listed = [b.text for b in opening if isinstance(b, Passage) and b.depth == 1]
-        found += [*filter(CHOICE_WORDS.search, listed), *headed]
+        # Without a reason, "Replace X with Y" in a list is an edit to make.
+        found += [*(t for t in listed if CHOICE_WORDS.search(t) and stated_reason(t)), *headed]
     return [Candidate(text, proposed=True) for text in dict.fromkeys(found)]
 
 

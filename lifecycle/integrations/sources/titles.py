@@ -88,7 +88,8 @@ def subject_in(heading: str) -> str:
 
 def title_for(decision: str, topic: str = "", subject: str = "") -> str:
     """`topic` is the heading above the decision, and `subject` the title of its document."""
-    choice = as_statement(choice_in(decision)) or choice_in(decision)
+    choice = choice_in(decision)
+    choice = choice if choice.lower().startswith("not ") else as_statement(choice) or choice
     choice = re.sub(r"^([Uu])ses ", r"\1se ", choice)
     said = specific_words(choice)
     is_whole = is_instruction(choice)
@@ -105,7 +106,9 @@ def title_for(decision: str, topic: str = "", subject: str = "") -> str:
     signs = (is_whole, len(said) > _ENOUGH_WORDS, said & specific_words(subject))
     is_placed = sum(map(bool, signs)) > 1 or len(f"{choice} ({subject})") > _WHOLE_CHARS
     if subject and not is_placed and specific_words(subject) - said:
-        choice = f"{choice} ({subject})" if ": " in choice else f"{subject}: {choice}"
+        # The heading is closer to the decision than the document's title is.
+        place = topic if len(sides) == 1 and specific_words(topic) - said else subject
+        choice = f"{choice} ({place})" if ": " in choice else f"{place}: {choice}"
     elif len(choice) > _WHOLE_CHARS:
         choice = _cut(choice, _TITLE_CHARS)
     return choice[0].upper() + choice[1:] if re.match(r"[a-z]+\b[ :]", choice) else choice

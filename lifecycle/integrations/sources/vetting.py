@@ -48,6 +48,7 @@ _CHORE: Final = re.compile(
           |changelog|readme|(?:task|issue|ticket)\ (?:scope|creation)
           |(?:new|separate|future)\ tasks?
           |if\ needed|for\ now|status\ quo|not\ worth|find.and.replace|one.time|manually)\b
+      | ^create\b.*\b(?:task|file)\b | ^move\b.*\bsection\b | ^update\b.*\b(?:tests|docs)\b
       | ^(?:implement|create|build)\b.*\b(?:after|before|now|later|first|only)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -57,7 +58,7 @@ _REFERENCE: Final = re.compile(
     r"|(?i:\b(?:task|feat)-[a-z]*-?[a-z]*\d)|\b[A-Z]{2,5}-0\d\d\b|^[A-Z]\d+[a-z]?$|^task \w+ \w*\d"
 )
 _CONTRAST: Final = re.compile(r"\b(?:instead of|rather than)\b|, not ", re.IGNORECASE)
-_WORK_ITEM: Final = re.compile(r"(?:create|add|build)\b", re.IGNORECASE)
+_WORK_ITEM: Final = re.compile(r"(?:create|add|build|remove)\b", re.IGNORECASE)
 _MOST_CONFIDENCE: Final = 0.95
 
 
@@ -72,6 +73,9 @@ def vetted(candidate: Candidate, subject: str, odds: float) -> Candidate | None:
         return candidate
     choice = choice_in(said.decision)
     if not is_choice(choice) or _REFERENCE.search(said.title) or not stands_alone(said.title):
+        return None
+    # "Add alias" leaves out what was decided, whatever subject is put before it.
+    if _WORK_ITEM.match(choice) and len(specific_words(choice)) < 3:
         return None
     odds += _own_odds(said, choice) - 2.0 * bool(_HOUSEKEEPING.search(subject))
     if _FAULT.search(subject):

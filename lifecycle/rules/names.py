@@ -23,10 +23,12 @@ _BEFORE: Final = """
     dependency dependence library package crate gem module importing adding adopting introducing
 """
 #: They say what kind of thing a name stands for: "the `requests` library".
-_KINDS: Final = """library libraries lib package packages crate gem module framework dependency sdk
-    client driver orm database db datastore store cache queue broker cluster server engine tool
-    toolkit provider plugin image chart logger logging parser runner runtime format serialization
-    serialisation backend stack http test testing message search web validation router"""
+_KINDS: Final = """
+    library libraries lib package packages crate gem module framework dependency sdk client driver
+    orm database db datastore store cache queue broker cluster server engine tool toolkit provider
+    plugin image chart logger logging parser runner runtime format serialization serialisation
+    backend stack http test testing message search web validation router matchers assertions
+"""
 _AFTER: Final = """
     entirely completely altogether directly anywhere anymore again here now everywhere only alone
     itself too either instead whatsoever
@@ -78,10 +80,11 @@ def listed_names(tokens: list[str]) -> tuple[list[Name], int]:
         following = tokens[end].lower() if end < len(tokens) else ""
         # After "and", a new clause may start: "drop A and B takes over".
         is_subject = bool(names) and following in ("is", "are", "was", "will", "has", "would")
-        if name and not is_subject and not (names and name.is_weak and not names[0].is_weak):
+        is_plain = name and name.is_weak and name.key not in known_keys()
+        if name and not is_subject and not (is_plain and names and not names[0].is_weak):
             names.append(name)
         if following not in _SEPARATORS or not name:
-            is_a_kind = all(each.key in BROAD for each in names)
+            is_a_kind = all(each.key in BROAD or each.is_weak for each in names)
             examples, count = _examples(tokens[end:]) if is_a_kind else ([], 0)
             return (examples, end + count) if examples else (names, end)
         start = end + 1 + (tokens[end + 1 : end + 2] in (["and"], ["or"]))
@@ -93,7 +96,8 @@ def _examples(tokens: list[str]) -> tuple[list[Name], int]:
         for skipped in (0, 1) if tokens[:1] in ([","], ["("]) else (0,):
             if tokens[skipped : skipped + len(opening)] == opening:
                 found, count = listed_names(tokens[skipped + len(opening) :])
-                return [name for name in found if not name.is_weak], skipped + len(opening) + count
+                named = [each for each in found if not each.is_weak or each.key in known_keys()]
+                return named, skipped + len(opening) + count
     return [], 0
 
 

@@ -22,6 +22,7 @@ _MOVE: Final = r"(?:migrat|mov|switch|transition|port|convert|chang|shift)(?:e|e
 _LEADING: Final[dict[Refusal, str]] = {
     "replaced": rf"\b(?:replac(?:e|es|ed|ing)(?! (?:by|with)\b)|replacement (?:for|of)|supersedes"
     rf"|{_MOVE} (?:[\w`.-]+ ){{0,4}}?(?:away from|off of|off|from(?=.* to ))|in place of"
+    r"|(?:migrat|switch)\w* to (?:[\w`.-]+ ){1,3}from"
     r"|swap(?:ped|ping)?(?: out)?|drop(?:s|ped|ping)?|remov(?:e|ed|ing|al of)|retir(?:e|ed|ing)"
     r"|abandon(?:ed|ing)?|phas(?:e|ed|ing) out|deprecat(?:e|ing)|ditch(?:ed)?|get rid of"
     r"|decommission(?:ed|ing)?|eliminate|sunset|discontinue|stop(?:ped)? (?:using|depending on)"
@@ -33,7 +34,8 @@ _LEADING: Final[dict[Refusal, str]] = {
     r"|(?:we|i|team) (?:have |had |also |therefore )*(?:reject(?:ed)?|ruled? out|discarded"
     r"|dismissed"
     r"|considered|evaluated|looked at|tried|investigated|explored|compared)|neglected|why not"
-    r"|^rejected(?: \w+)?:|^(?:alternatives|options)(?: considered)?:)|(?:,|\band|\() ?not"
+    r"|^rejected(?: \w+)?:|^(?:alternatives|options)(?: considered)?:)"
+    r"|(?:,|\band|\() ?(?:not|never)"
     r"|(?P<compared>\bover)) ",
 }
 #: What comes before these is turned down.
@@ -141,7 +143,7 @@ def _refusals(sentence: str) -> Iterator[tuple[list[Refused], int, int]]:
             tokens = tokens_of(after)
             names, count = listed_names(tokens)
             length = _length(after, tokens[:count])
-            if re.fullmatch(r"(?i)\W*(?:and )?(?:not|no|over|avoid\w*) ", found[0]):
+            if re.fullmatch(r"(?i)\W*(?:and )?(?:not|never|no|over|avoid\w*) ", found[0]):
                 names = [name for name in names if not name.is_weak or "void" in found[0]]
             places = _places(before, after[length:]) if how == "banned" else ()
             if names:

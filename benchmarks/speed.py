@@ -21,12 +21,24 @@ FILE: Final = "src/billing/m1/invoice.py"
 _TIMED_ONCE_SECONDS: Final = 3
 
 #: The most that each job may cost, in starts of bare Python, at 1,000 and 10,000 records.
-TARGETS: Final = {
+TARGETS: Final[dict[str, tuple[int | None, int | None]]] = {
     **dict.fromkeys(("search", "show", "context", "hook on a file"), (7, 10)),
+    **dict.fromkeys(("context, inferred", "enforce", "discover"), (None, None)),
     "list --json": (8, 14),
     "idle hook": (3, 3),
-    **dict.fromkeys(("new", "accept", "capture"), (24, 28)),
+    **dict.fromkeys(("new", "accept"), (24, 28)),
+    "capture": (24, 24),
 }
+#: For a job and a number of records: a peer, and how many times as fast as it adrl must be.
+RACES: Final = {
+    ("new", 100): ("adrinaline", 1.0),
+    ("new", 10_000): ("adrinaline", 1.0),
+    ("search", 100): ("mitos-adr", 2.5),
+    ("search", 10_000): ("mitos-adr", 5.0),
+}
+_FIRST_COMMAND_SECONDS: Final = 8
+_CODE_FILES: Final = 200
+_INFERRED: Final = "services/billing/retries0.py"
 
 
 class Job(NamedTuple):
@@ -79,6 +91,9 @@ def adrl_jobs(root: Path) -> list[Job]:
         "search": ["search", QUESTION],
         "show": ["show", "50"],
         "context": ["context", FILE],
+        "context, inferred": ["context", _INFERRED],
+        "enforce": ["enforce"],
+        "discover": ["discover"],
         "list --json": ["list", "--json"],
         "new": ["new", "Use tool {n}", "--decision", "Tool {n} handles retries"],
         "accept": ["accept", "{proposal}"],
@@ -92,6 +107,21 @@ def adrl_jobs(root: Path) -> list[Job]:
         Job("adrl", "hook on a file", hook, root, event("Read", file_path=str(root / FILE))),
         *(Job("adrl", name, [ADRL, *words], root) for name, words in commands.items()),
     ]
+
+
+def _write_code(root: Path) -> None:
+    (root / "services/billing").mkdir(parents=True)
+    (root / "requirements.txt").write_text("django\nkafka-python\n")
+    for number in range(_CODE_FILES):
+        body = "".join(f"\n\ndef retry_invoice{n}(queue):\n    return {n}\n" for n in range(40))
+        (root / f"services/billing/retries{number}.py").write_text(f"import kafka\n{body}")
+
+
+def _change_code(root: Path) -> None:
+    """A change of ten files, for `enforce`."""
+    for number in range(1, 11):
+        with open(root / f"services/billing/retries{number}.py", "a") as file:
+            file.write("\n\nimport json\n")
 
 
 def _repository(root: Path, env: dict[str, str]) -> Path:
@@ -116,7 +146,9 @@ def run_size(
 ) -> None:
     root = scratch / f"adrl-{size}"
     records = folders.build(root / "docs/decisions", size)
+    _write_code(root)
     _repository(root, env)
+    _change_code(root)
     jobs = adrl_jobs(root)
     for peer in (peer for peer in peers if size <= peer.most_records):
         home = _repository(scratch / f"{peer.name}-{size}", env)
@@ -127,12 +159,13 @@ def run_size(
     check = measure(Job("adrl", "check", [ADRL, "check"], root), 0, env)
     costs = _in_turns(jobs, runs, env)
     medians = [statistics.median(cost.seconds for cost in of_job) for of_job in costs]
-    peak = max(c[0].megabytes for job, c in zip(jobs, costs, strict=True) if job.tool == "adrl")
+    peak = max(c[-1].megabytes for job, c in zip(jobs, costs, strict=True) if job.tool == "adrl")
 
     print(f"\n## {size:,} records\n\nBare Python: {medians[0] * 1000:.0f} ms.\n")
     _print_table(size, dict(zip(((job.tool, job.name) for job in jobs), medians, strict=True)))
     print(
-        f"\nFirst indexing: {first.seconds:.1f} s, {first.megabytes:.0f} MB. "
+        f"\nFirst command, a search: {first.seconds:.1f} s"
+        f"{_marked(first.seconds <= _FIRST_COMMAND_SECONDS)}, {first.megabytes:.0f} MB. "
         f"check: {check.seconds:.1f} s, {check.megabytes:.0f} MB. "
         f"Warm commands: at most {peak:.0f} MB.",
         flush=True,
@@ -149,6 +182,10 @@ def _in_turns(jobs: Sequence[Job], runs: int, env: dict[str, str]) -> list[list[
     return [so_far[1:] for so_far in costs]
 
 
+def _marked(is_met: bool) -> str:
+    return "" if is_met else " (missed)"
+
+
 def _print_table(size: int, seconds: dict[tuple[str, str], float]) -> None:
     others = [
         tool for tool in dict.fromkeys(tool for tool, _ in seconds) if tool not in ("adrl", "floor")
@@ -158,7 +195,12 @@ def _print_table(size: int, seconds: dict[tuple[str, str], float]) -> None:
     for name, limits in TARGETS.items():
         own, limit = seconds["adrl", name], limits[size > 1_000]
         ratio = own / seconds["floor", "bare Python"]
-        target = f"{limit}{'' if ratio <= limit else ', missed'}"
+        targets = [f"{limit}{_marked(ratio <= limit)}"] if limit else []
+        peer, lead = RACES.get((name, size), ("", 0.0))
+        if (peer, name) in seconds:
+            is_met = seconds[peer, name] / own >= lead
+            targets.append(f"{lead:g}× as fast as {peer}{_marked(is_met)}")
+        target = "; ".join(targets)
         theirs = [
             f"{seconds[tool, name] * 1000:.0f}" if (tool, name) in seconds else ""
             for tool in others

@@ -79,9 +79,9 @@ class App:
         """A write's result. `text` says what it did, if it did anything."""
         for warning in outcome.warnings:
             output.warn(warning)
-        record = outcome.record
+        record = outcome.stored
         lines = [text if outcome.changed else f"Nothing to do: {record.id} is {record.status}."]
-        for other in outcome.others:
+        for other in outcome.also_stored:
             moved = other.history[-1].from_ is not other.status
             lines.append(
                 f"{other.id} is now {other.status}."

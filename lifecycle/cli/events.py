@@ -16,7 +16,7 @@ _records = click.argument("id", nargs=-1, required=True, shell_complete=complete
 
 
 def _report(app: App, outcome: Outcome) -> None:
-    app.report(outcome, f"{outcome.record.id} is now {outcome.record.status}.")
+    app.report(outcome, f"{outcome.stored.id} is now {outcome.stored.status}.")
 
 
 def _report_all(app: App, outcomes: Sequence[Outcome], named: int) -> None:
@@ -73,7 +73,7 @@ def discard(app: App, id: str, reason: str) -> None:
         return
     would = "would be" if app.dry_run else "was"
     copy = f" A copy is in {done.copy}." if done.copy else ""
-    app.emit(done.as_json(), f"{done.outcome.record.id} {would} removed.{copy}")
+    app.emit(done.as_json(), f"{done.outcome.stored.id} {would} removed.{copy}")
 
 
 @command("deprecate", writes=True)

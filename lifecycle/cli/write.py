@@ -10,10 +10,9 @@ from click.core import ParameterSource
 
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command, complete_id, record_argument
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.checking import checked_record
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import BadInput
-from lifecycle.core.validation import validated
 
 _CONTENT: Final = (
     click.option("--context", help="The problem, and what bears on it."),
@@ -91,8 +90,8 @@ def new(app: App, title: str, status: str, opens_editor: bool, **content: Any) -
     fields = given(content)
     kinds = (LinkKind.SUPERSEDES, LinkKind.AMENDS)
     links = [{"kind": kind, "target": old} for kind in kinds for old in fields.pop(kind.value, [])]
-    fields |= {"title": title, "status": status, "links": links, "created_at": None}
-    draft = validated(ADREntity, fields, "The record")
+    fields |= {"title": title, "status": status, "links": links}
+    draft = checked_record(fields, "The record")
     if opens_editor and not app.dry_run:
         from lifecycle.service.editor import compose
 
@@ -100,7 +99,7 @@ def new(app: App, title: str, status: str, opens_editor: bool, **content: Any) -
         outcome = compose(app.service, draft, _open_editor, **app.options)
     else:
         outcome = app.service.new(draft, **app.options)
-    record = outcome.record
+    record = outcome.stored
     file = app.workspace.file_path(str(record.path))
     shown = os.path.relpath(file) if file.is_relative_to(os.getcwd()) else file
     app.report(outcome, f"{record.id} is {record.status}: {shown}")
@@ -139,7 +138,7 @@ def edit(app: App, id: str, rename: bool, add: bool, **content: Any) -> None:
 
         _require_editor("adrl edit")
         outcome = rewrite(app.service, id, _open_editor, **app.options)
-    app.report(outcome, f"{outcome.record.id} was edited.")
+    app.report(outcome, f"{outcome.stored.id} was edited.")
 
 
 def _require_editor(command_name: str) -> None:
@@ -174,5 +173,5 @@ def link(app: App, id: str, other: str, kind: str, remove: bool) -> None:
     """
     outcome = app.service.link_adrs(id, other, kind, remove=remove, **app.options)
     app.report(
-        outcome, f"The link was {'removed from' if remove else 'added to'} {outcome.record.id}."
+        outcome, f"The link was {'removed from' if remove else 'added to'} {outcome.stored.id}."
     )

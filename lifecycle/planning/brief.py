@@ -114,7 +114,11 @@ def _meanwhile(epic: Epic) -> dict[str, str]:
 
 def _context(session: EpicSession, epic: Epic) -> Context:
     record = session.hypothesis(epic)
-    stated = record and record.model_dump(mode="json", include=set(HypothesisView.__annotations__))
+    stated = record and {
+        name: value
+        for name, value in record.as_json().items()
+        if name in HypothesisView.__annotations__
+    }
     feedback = epic.items(FeedbackStatus.UNTRIAGED, FeedbackStatus.FIX_NOW)
     return {
         **planning_context(session, epic),

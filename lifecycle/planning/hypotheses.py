@@ -6,7 +6,7 @@ from typing import Final
 from lifecycle.core.adr import machine as adr_machine
 from lifecycle.core.adr.case import Call, Event, noted
 from lifecycle.core.adr.guards import may_send
-from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.record import Record, RecordLink
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind, Verdict
 from lifecycle.core.epic.case import EpicCase
 from lifecycle.core.epic.model import Decision, Epic, Option
@@ -45,7 +45,7 @@ def rehearse(session: EpicSession, case: EpicCase) -> None:
         _settle(scratch, case)
 
 
-def signers(record: ADREntity, call: Call) -> tuple[str, ...]:
+def signers(record: Record, call: Call) -> tuple[str, ...]:
     """Who [permissions] lets accept the record, if it does not let this reviewer."""
     # Whoever reserves verdicts has said who may accept by one.
     if record.status not in _UNSETTLED or call.reserved.keys() & {"verdict", *_CONFIRMING}:
@@ -85,8 +85,8 @@ def _propose(session: EpicSession, epic: Epic, call: Call) -> list[str]:
     standing = [record.id for record in earlier if record.status is ADRStatus.ACCEPTED]
     decision.supersedes = list(dict.fromkeys([*named, *standing]))
     related = [record.id for record in earlier if record.id not in decision.supersedes]
-    links = [Link(kind=LinkKind.SUPERSEDES, target=target) for target in decision.supersedes]
-    links += [Link(kind=LinkKind.RELATES, target=target) for target in related]
+    links = [RecordLink(kind=LinkKind.SUPERSEDES, target=target) for target in decision.supersedes]
+    links += [RecordLink(kind=LinkKind.RELATES, target=target) for target in related]
     created = create.create(records, _draft(epic, decision).with_links(links), call)
     decision.adr = created.id
     for record in earlier:
@@ -103,7 +103,7 @@ def _propose(session: EpicSession, epic: Epic, call: Call) -> list[str]:
     return [*advice_on(records, created), *dropped]
 
 
-def _retirable(records: Session, name: str) -> ADREntity:
+def _retirable(records: Session, name: str) -> Record:
     """Checked now, or the reviewer's verdict would be refused for the planner's mistake."""
     record = records.get(name)
     if record.status not in (*IN_FORCE, ADRStatus.DEPRECATED):
@@ -115,10 +115,10 @@ def _retirable(records: Session, name: str) -> ADREntity:
     return record
 
 
-def _draft(epic: Epic, decision: Decision) -> ADREntity:
+def _draft(epic: Epic, decision: Decision) -> Record:
     chosen = decision.option
     others = [option for option in epic.options if option.id != chosen.id]
-    return ADREntity(
+    return Record(
         title=chosen.title,
         status=ADRStatus.PROPOSED,
         trigger=ADRTrigger.IMPLEMENTATION_CHOICE,
@@ -142,12 +142,12 @@ def _alternative(option: Option, decision: Decision) -> str:
     return one_line(f"{option.title}: {option.approach}{why}")
 
 
-def _chosen(epic: Epic, record: ADREntity) -> str:
+def _chosen(epic: Epic, record: Record) -> str:
     return next(decision.option.id for decision in epic.decisions if decision.adr == record.id)
 
 
 def _withdraw(
-    records: Session, record: ADREntity, option: Option | None, reason: str, call: Call
+    records: Session, record: Record, option: Option | None, reason: str, call: Call
 ) -> None:
     if record.status in _UNSETTLED:
         failure = option.failure if option else None
@@ -155,7 +155,7 @@ def _withdraw(
         adr_machine.fire(records, records.get(record.id), Event("reject", reason, **learned), call)
 
 
-def _confirm(records: Session, record: ADREntity, approval: Approval, call: Call) -> None:
+def _confirm(records: Session, record: Record, approval: Approval, call: Call) -> None:
     caveats = tuple(dict.fromkeys(approval.caveats))
     if record.status in _UNSETTLED:
         event = Event(approval.verdict, evidence=approval.evidence, caveats=caveats)
@@ -171,16 +171,16 @@ def _confirm(records: Session, record: ADREntity, approval: Approval, call: Call
 
 
 def _note_review(
-    records: Session, record: ADREntity, approval: Approval, call: Call, event: str, reason: str
+    records: Session, record: Record, approval: Approval, call: Call, event: str, reason: str
 ) -> None:
     fresh = tuple(text for text in dict.fromkeys(approval.caveats) if text not in record.caveats)
-    amended = record.model_copy(update={"caveats": [*record.caveats, *fresh]})
+    amended = replace(record, caveats=[*record.caveats, *fresh])
     records.put(
         noted(amended, call, event, reason=reason, evidence=approval.evidence, caveats=fresh)
     )
 
 
-def _invalidate(records: Session, record: ADREntity, found: Invalidation, call: Call) -> None:
+def _invalidate(records: Session, record: Record, found: Invalidation, call: Call) -> None:
     learned = found.model_dump(include={"evidence", "constraint"})
     if record.status in _UNSETTLED:
         adr_machine.fire(records, record, Event(Verdict.INVALIDATED.value, **learned), call)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Debt, DebtRegister, Decision, Epic
 from lifecycle.core.epic.plan import LoopCall, Plan
@@ -55,12 +55,12 @@ class EpicSession:
             item.debt = item.debt if item.debt in ids or not ids else ids[0]
         return epic
 
-    def records_of(self, epic: Epic) -> list[ADREntity]:
+    def records_of(self, epic: Epic) -> list[Record]:
         """The ADRs of its decisions, oldest first."""
         found = (self.records.find(decision.adr) for decision in epic.decisions if decision.adr)
         return [record for record in found if record and record.source_epic_id == epic.id]
 
-    def hypothesis(self, epic: Epic) -> ADREntity | None:
+    def hypothesis(self, epic: Epic) -> Record | None:
         return next((record for record in self.records_of(epic) if record.id == epic.adr), None)
 
     def epic_file(self, epic_id: str) -> Path:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count, islice
 from typing import Final
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError, Refusal
 from lifecycle.project.files import read_bytes
@@ -33,7 +33,7 @@ class FolderWriter:
     """The format writers' `Directory`: its paths and ids are relative to the folder."""
 
     def __init__(
-        self, catalog: Catalog, files: Transaction, staged: Mapping[str, ADREntity], folder: Folder
+        self, catalog: Catalog, files: Transaction, staged: Mapping[str, Record], folder: Folder
     ) -> None:
         refuse_if_shared(folder)
         self._catalog = catalog
@@ -85,7 +85,7 @@ class FolderWriter:
             return numbered_id(number)
         return re.sub(r"\d+$", lambda digits: f"{number:0{len(digits[0])}d}", stated[0])
 
-    def written(self, old: bytes | None, before: ADREntity | None, record: ADREntity) -> bytes:
+    def written(self, old: bytes | None, before: Record | None, record: Record) -> bytes:
         """The file for `record`: a new one, or `old`, which reads as `before`, edited."""
         self._source = str(record.path)
         after = as_in_its_folder(self._workspace, record)
@@ -130,9 +130,7 @@ class FolderWriter:
         return b""
 
 
-def identify(
-    catalog: Catalog, staged: Mapping[str, ADREntity], source: str, link: Reference
-) -> str:
+def identify(catalog: Catalog, staged: Mapping[str, Record], source: str, link: Reference) -> str:
     """The id that a link stands for, among the stored records and the staged ones."""
     same = (record.id for record in staged.values() if record.path == link.path)
     return next(same, None) or catalog.link_resolver().identify(source, link)

@@ -6,8 +6,9 @@ ids of that folder are bare. The readers and writers work in those terms.
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
-from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.record import Record, RecordLink
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.folders import Folder, relative_path
 from lifecycle.project.record_names import number_of, own_id
@@ -47,11 +48,11 @@ def read_entry(workspace: Workspace, text: str, log: str, file: str) -> ParsedRe
     parsed = read_page(text.encode(), log, is_record=True)
     assert not isinstance(parsed, str)
     references = [placed(workspace, workspace.folders[0], each) for each in parsed.references]
-    record = parsed.record.model_copy(update={"path": file})
+    record = replace(parsed.record, path=file)
     return parsed._replace(record=record, references=references)
 
 
-def as_in_its_folder(workspace: Workspace, record: ADREntity) -> ADREntity:
+def as_in_its_folder(workspace: Workspace, record: Record) -> Record:
     """The record as the writers need it."""
     folder = workspace.folder_of(str(record.path))
     if not folder.prefix:
@@ -112,11 +113,10 @@ def _is_outside(record_id: str) -> bool:
     return "://" in record_id or record_id.startswith("../")
 
 
-def _with_ids(record: ADREntity, convert: Callable[[str], str], path: str) -> ADREntity:
+def _with_ids(record: Record, convert: Callable[[str], str], path: str) -> Record:
     history = [
-        entry.model_copy(update={"targets": tuple(map(convert, entry.targets))})
-        for entry in record.history
+        entry._replace(targets=tuple(map(convert, entry.targets))) for entry in record.history
     ]
-    links = [Link(kind=link.kind, target=convert(link.target)) for link in record.links]
-    own = {"id": record.id and convert(record.id), "path": path, "history": history}
-    return record.model_copy(update=own).with_links(links)
+    links = [RecordLink(kind=link.kind, target=convert(link.target)) for link in record.links]
+    record_id = record.id and convert(record.id)
+    return replace(record, id=record_id, path=path, history=history, links=links)

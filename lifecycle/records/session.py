@@ -3,8 +3,10 @@
 import datetime as dt
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
-from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.checking import record_from
+from lifecycle.core.adr.record import FIELDS, LINK_VIEWS, Record, RecordLink
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.git.private_state import write_state
@@ -36,11 +38,11 @@ def open_session(workspace: Workspace, *, dry_run: bool = False) -> Iterator["Se
             session.commit()
 
 
-def entity_of(record: RecordView) -> ADREntity:
-    """The record as a model: for reading, where `Session.get` is for changing."""
-    # `links` holds the successions, which the entity has only the first of.
+def record_of(view: RecordView) -> Record:
+    """The catalog's copy of a record: for reading, where `Session.get` is for changing."""
+    # `links` holds the successions, which a `Record` has only the first of.
     left_out = ("file", "supersedes", "superseded_by")
-    return ADREntity.model_validate({k: v for k, v in record.items() if k not in left_out})
+    return record_from({k: v for k, v in view.items() if k not in left_out})
 
 
 class Session:
@@ -50,9 +52,9 @@ class Session:
         self.catalog = catalog
         self.workspace = catalog.workspace
         self.files = Transaction(self.workspace)
-        self._stored: dict[str, ADREntity] = {}
+        self._stored: dict[str, Record] = {}
         #: The records that were put, by id.
-        self.staged: dict[str, ADREntity] = {}
+        self.staged: dict[str, Record] = {}
         self._writers: dict[Folder, FolderWriter] = {}
 
     def writer_of(self, folder: Folder) -> FolderWriter:
@@ -60,19 +62,19 @@ class Session:
             self._writers[folder] = FolderWriter(self.catalog, self.files, self.staged, folder)
         return self._writers[folder]
 
-    def get(self, reference: str | int) -> ADREntity:
+    def get(self, reference: str | int) -> Record:
         """The record that a user's ID means, read from its file."""
         if staged := self.staged.get(str(reference)):
             return staged
         return self._load(self.catalog.resolve(reference))
 
-    def find(self, record_id: str) -> ADREntity | None:
+    def find(self, record_id: str) -> Record | None:
         if staged := self.staged.get(record_id):
             return staged
         path = self.catalog.path_of(record_id)
         return self._load(path) if path else None
 
-    def with_key(self, key: str) -> ADREntity | None:
+    def with_key(self, key: str) -> Record | None:
         """The record on which this idempotency key was first used."""
         staged = (r for r in self.staged.values() if any(e.key == key for e in r.history))
         if record := next(staged, None):
@@ -80,14 +82,14 @@ class Session:
         path = self.catalog.path_with_key(key)
         return self._load(path) if path else None
 
-    def put(self, record: ADREntity) -> None:
+    def put(self, record: Record) -> None:
         before = self.staged.get(record.id) or self._stored.get(record.id)
         if before and before.status is not record.status and record.tags:
             tags = retagged(record.tags, before.status, record.status)
-            record = record.model_copy(update={"tags": tags})
+            record = replace(record, tags=tags)
         self.staged[record.id] = record
 
-    def place(self, record: ADREntity, today: dt.date) -> ADREntity:
+    def place(self, record: Record, today: dt.date) -> Record:
         """Give a new record its folder, id, number, date and file name."""
         date = record.date or today
         replaced = filter(None, map(self.find, record.targets(LinkKind.SUPERSEDES)))
@@ -99,12 +101,8 @@ class Session:
         tags = [
             tag for tag in usual_tags(writer.style.samples, record.status) if tag not in record.tags
         ]
-        place = {
-            "path": path,
-            "location": self.workspace.location(path),
-            "tags": record.tags + tags,
-        }
-        return record.model_copy(update={"id": record_id, "number": number, "date": date, **place})
+        record = replace(record, id=record_id, number=number, date=date, tags=record.tags + tags)
+        return replace(record, path=path, location=self.workspace.location(path))
 
     def flush(self) -> None:
         """Turn the staged records into staged files."""
@@ -126,19 +124,19 @@ class Session:
             writer.remember_numbers()
         self.catalog.note_written(written)
 
-    def resolved(self, parsed: ParsedRecord, record_id: str) -> ADREntity:
+    def resolved(self, parsed: ParsedRecord, record_id: str) -> Record:
         path = str(parsed.record.path)
         links = [
-            Link(kind=each.kind, target=identify(self.catalog, self.staged, path, each))
+            RecordLink(kind=each.kind, target=identify(self.catalog, self.staged, path, each))
             for each in parsed.references
         ]
-        place = {"id": record_id, "location": self.workspace.location(path)}
-        return parsed.record.model_copy(update=place).with_links(links)
+        location = self.workspace.location(path)
+        return replace(parsed.record, id=record_id, location=location, links=links)
 
-    def _load(self, path: str) -> ADREntity:
+    def _load(self, path: str) -> Record:
         record_id = self.catalog.summary(path)["id"]
         if record_id not in self._stored and self.catalog.is_log_entry(path):
-            self._stored[record_id] = entity_of(self.catalog.record(path))
+            self._stored[record_id] = record_of(self.catalog.record(path))
         if record_id not in self._stored:
             file = self.catalog.file(path)
             is_shared = self.workspace.folder_of(path).is_shared
@@ -149,7 +147,7 @@ class Session:
             self._stored[record_id] = self.resolved(parsed, record_id)
         return self.staged.get(record_id) or self._stored[record_id]
 
-    def _write(self, before: ADREntity | None, record: ADREntity) -> None:
+    def _write(self, before: Record | None, record: Record) -> None:
         path = str(record.path)
         if self.catalog.is_log_entry(path):
             raise read_only(str(record.location))
@@ -173,8 +171,8 @@ class Session:
             )
 
 
-def _check_text(record: ADREntity) -> None:
-    for name, value in record.model_dump().items():
+def _check_text(record: Record) -> None:
+    for name, value in vars(record).items():
         try:
             "".join(_texts_in(value)).encode()
         except UnicodeEncodeError:
@@ -185,17 +183,16 @@ def _check_text(record: ADREntity) -> None:
 def _texts_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, list | tuple):
+        for item in value:
             yield from _texts_in(item)
 
 
-def _lost_fields(before: ADREntity | None, wanted: ADREntity, read: ADREntity) -> list[str]:
-    views = ("links", "supersedes", "superseded_by", "related_adrs")
+def _lost_fields(before: Record | None, wanted: Record, read: Record) -> list[str]:
     lost = [
         name
-        for name in ADREntity.model_fields
-        if name not in views
+        for name in FIELDS
+        if name not in ("links", *LINK_VIEWS)
         and getattr(read, name) != getattr(wanted, name)
         # In a hand-written file, a reader may derive one untouched field from a changed one.
         and (before is None or name == "status" or getattr(before, name) != getattr(wanted, name))

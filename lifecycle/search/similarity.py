@@ -3,7 +3,7 @@
 import re
 from typing import Final, NamedTuple
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.search.likeness import SPELLINGS, Terms, terms_of, words_of
 
 __all__ = ["Gist", "Terms", "gist_of", "rivals_of"]
@@ -46,7 +46,7 @@ class Gist(NamedTuple):
         return frozenset(self.title)
 
 
-def gist_of(record: ADREntity) -> Gist:
+def gist_of(record: Record) -> Gist:
     decision = record.decision[:_READ_CHARS]
     if record.rationale:
         decision = re.sub(re.escape(record.rationale[:_READ_CHARS]), "", decision, flags=re.I)

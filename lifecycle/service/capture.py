@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from lifecycle.core.adr.case import Call
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.checking import checked_record
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind
 from lifecycle.core.errors import BadInput
-from lifecycle.core.validation import validated
 from lifecycle.records.session import Session
 from lifecycle.service import create
 from lifecycle.service.detection import input_errors
@@ -20,6 +20,7 @@ from lifecycle.service.writing import derived_key
 
 if TYPE_CHECKING:
     from detectors import DecisionDetector
+    from lifecycle.core.adr.model import ADREntity
 
 _REDACTED_FIELDS: Final = ("title", "context", "decision", "rationale")
 
@@ -42,7 +43,7 @@ class Candidate:
     #: For what no person chose: a default, or an agent's remark.
     proposed: bool = False
     #: Content that its source already calls a decision. It is not judged, only kept.
-    stated: ADREntity | None = None
+    stated: "ADREntity | None" = None
     #: A reason that was given apart from the answer, such as a note on a chosen option.
     rationale: str = ""
     #: When its source says that it was decided, if that was not just now.
@@ -73,14 +74,14 @@ class Captured(NamedTuple):
 class Judgement(NamedTuple):
     candidate: Candidate
     #: None if it is not a decision.
-    draft: ADREntity | None
+    draft: Record | None
     confidence: float
     notes: tuple[str, ...] = ()
 
     def passed_over(self) -> Captured:
         return Captured(False, None, self.confidence, warnings=self.notes)
 
-    def kept_as(self, record: ADREntity) -> Captured:
+    def kept_as(self, record: Record) -> Captured:
         return Captured(
             True,
             record.id,
@@ -91,7 +92,7 @@ class Judgement(NamedTuple):
             warnings=self.notes,
         )
 
-    def found_in(self, record: ADREntity) -> Captured:
+    def found_in(self, record: Record) -> Captured:
         """Says so if the record does not stand, as the caller would think the choice in force."""
         kept = self.kept_as(record)
         if record.status in IN_FORCE or self.candidate.proposed:
@@ -107,7 +108,7 @@ class Judgement(NamedTuple):
 
 def judge(candidate: Candidate, detector: "DecisionDetector") -> Judgement:
     if stated := candidate.stated:
-        return Judgement(candidate, _draft(candidate, dict(stated)), stated.confidence)
+        return Judgement(candidate, _draft(candidate, dict(vars(stated))), stated.confidence)
     if not isinstance(candidate.answer, str):
         raise BadInput("bad_input", "`answer` must be text.", "Pass the answer as a string.")
     said = candidate.answer
@@ -130,7 +131,7 @@ def judge(candidate: Candidate, detector: "DecisionDetector") -> Judgement:
     return Judgement(candidate, _draft(candidate, content), found.confidence, found.notes)
 
 
-def _draft(candidate: Candidate, content: dict[str, Any]) -> ADREntity:
+def _draft(candidate: Candidate, content: dict[str, Any]) -> Record:
     content |= {name: _redacted(content[name]) for name in _REDACTED_FIELDS}
     for name in ("alternatives_considered", "consequences"):
         content[name] = [_redacted(text) for text in content.get(name, ())]
@@ -148,7 +149,7 @@ def _draft(candidate: Candidate, content: dict[str, Any]) -> ADREntity:
         "tags": [_redacted(tag) for tag in (*content.get("tags", ()), *candidate.tags)],
         "scope": [*content.get("scope", ()), *candidate.scope],
     }
-    return validated(ADREntity, content | source, "The captured decision")
+    return checked_record(content | source, "The captured decision")
 
 
 def _redacted(text: str) -> str:
@@ -170,7 +171,7 @@ def keep(session: Session, judged: Sequence[Judgement], call: Call) -> list[Capt
     return results
 
 
-def _keep(session: Session, judgement: Judgement, draft: ADREntity, call: Call) -> Captured:
+def _keep(session: Session, judgement: Judgement, draft: Record, call: Call) -> Captured:
     if earlier := session.with_key(call.key):
         return judgement.found_in(earlier)
     neighbours = compare_with_records(session, draft)
@@ -178,7 +179,7 @@ def _keep(session: Session, judgement: Judgement, draft: ADREntity, call: Call) 
         return judgement.found_in(twin)._replace(duplicate_of=twin.id)
     is_proposed = judgement.candidate.proposed
     status = ADRStatus.PROPOSED if is_proposed else create.first_status(session, call)
-    record = create.create(session, draft.model_copy(update={"status": status}), call)
+    record = create.create(session, replace(draft, status=status), call)
     replaced = record.targets(LinkKind.SUPERSEDES)
     reversed_ = [old for old in neighbours.reversed if old.id not in replaced]
     similar = [old for old in neighbours.similar if old.id not in replaced]
@@ -201,7 +202,7 @@ def _keep(session: Session, judgement: Judgement, draft: ADREntity, call: Call) 
     )
 
 
-def _key_of(candidate: Candidate, draft: ADREntity) -> str:
+def _key_of(candidate: Candidate, draft: Record) -> str:
     # From the words given and not those extracted, which change with the detector.
     said = (
         (draft.title, draft.decision)

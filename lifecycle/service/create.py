@@ -1,30 +1,29 @@
 """Adding a record within a session. Every way of making one ends here."""
 
+from dataclasses import replace
+
 from lifecycle.core.adr import editing as adr_editing
 from lifecycle.core.adr.case import Call
 from lifecycle.core.adr.guards import may_send
-from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.record import Record, RecordLink
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import BadInput
-from lifecycle.core.validation import validated
 from lifecycle.records.folder_writer import number_in
 from lifecycle.records.session import Session
 
 
-def create(session: Session, draft: ADREntity, call: Call) -> ADREntity:
+def create(session: Session, draft: Record, call: Call) -> Record:
     """Stage the draft under the next id. An id, path or history that it carries is replaced."""
-    # Fields may have been assigned since it was built.
-    draft = validated(ADREntity, dict(draft), "The record")
     adr_editing.check_title(draft.title)
-    links = [Link(kind=link.kind, target=link_target(session, link)) for link in draft.links]
+    links = [RecordLink(kind=link.kind, target=link_target(session, link)) for link in draft.links]
     created_at = draft.created_at or call.now
-    draft = draft.with_links(links).model_copy(update={"created_at": created_at})
+    draft = replace(draft.with_links(links), created_at=created_at)
     record = session.place(draft, (draft.decided_at or created_at).date())
     adr_editing.begin(session, record, call)
     return session.get(record.id)
 
 
-def link_target(session: Session, link: Link) -> str:
+def link_target(session: Session, link: RecordLink) -> str:
     try:
         return session.get(link.target).id
     except BadInput as error:

@@ -2,9 +2,9 @@
 
 from typing import Final, NamedTuple
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
-from lifecycle.records.session import Session, entity_of
+from lifecycle.records.session import Session, record_of
 from lifecycle.search.likeness import Terms, overlap, share
 from lifecycle.search.query import search
 from lifecycle.search.similarity import Gist, gist_of, rivals_of
@@ -14,12 +14,12 @@ _MOST_NAMED: Final = 3
 
 
 class Neighbours(NamedTuple):
-    duplicate: ADREntity | None
-    similar: list[ADREntity]
-    reversed: list[ADREntity]
+    duplicate: Record | None
+    similar: list[Record]
+    reversed: list[Record]
 
 
-def compare_with_records(session: Session, draft: ADREntity) -> Neighbours:
+def compare_with_records(session: Session, draft: Record) -> Neighbours:
     parts = [draft.title, draft.decision[:600], *draft.alternatives_considered, draft.context]
     new, duplicates, similar, reversed_ = gist_of(draft), [], [], []
     # With no subject to go by, the earlier choice may share no word with this one.
@@ -29,7 +29,7 @@ def compare_with_records(session: Session, draft: ADREntity) -> Neighbours:
         for query in (" ".join(words)[:2000] for words in queries)
         for hit in search(session.catalog, query, statuses=_STANDING, limit=8, lexical=True)
     )
-    found = {hit["id"]: entity_of(session.catalog.record(hit["file"])) for hit in hits}
+    found = {hit["id"]: record_of(session.catalog.record(hit["file"])) for hit in hits}
     for record in (found | session.staged).values():
         if record.status not in _STANDING:
             continue
@@ -45,7 +45,7 @@ def compare_with_records(session: Session, draft: ADREntity) -> Neighbours:
     return Neighbours(next(iter(duplicates), None), similar[:_MOST_NAMED], reversed_[:_MOST_NAMED])
 
 
-def _is_from_the_same_source(old: ADREntity, new: ADREntity) -> bool:
+def _is_from_the_same_source(old: Record, new: Record) -> bool:
     """The same words from the same task or feature, whatever their titles."""
     source = (new.source_task_id, new.source_feature_id)
     opening = new.decision.partition("\n")[0].casefold().split()
@@ -60,7 +60,7 @@ def _is_from_the_same_source(old: ADREntity, new: ADREntity) -> bool:
     )
 
 
-def _covers(record: ADREntity, draft: ADREntity) -> bool:
+def _covers(record: Record, draft: Record) -> bool:
     return set(draft.scope) <= set(record.scope)
 
 

@@ -3,12 +3,13 @@
 import shutil
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from lifecycle.core.adr.editing import check_decision
 from lifecycle.core.adr.machine import allowed_events
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.project.files import read_bytes
@@ -24,23 +25,23 @@ from lifecycle.service.writing import Outcome, WriteOptions
 
 def compose(
     service: SyncADRService,
-    draft: ADREntity,
+    draft: Record,
     editor: Callable[[str], None],
     **options: Unpack[WriteOptions],
 ) -> Outcome:
     """Create a record and open it. It is a proposal until the editor closes."""
-    made = service.new(draft.model_copy(update={"status": ADRStatus.PROPOSED}), **options)
+    made = service.new(replace(draft, status=ADRStatus.PROPOSED), **options)
     if not made.changed:
         return made
-    actor, path = options.get("actor"), str(made.record.path)
+    actor, path = options.get("actor"), str(made.stored.path)
     try:
         last = rewrite(service, path, editor, actor=actor)
         if draft.status is ADRStatus.ACCEPTED:
             last = service.accept_adr(path, actor=actor)
     except AdrlError as error:
-        error.hint = f"{error.hint} {made.record.id} was created, and is a proposal.".strip()
+        error.hint = f"{error.hint} {made.stored.id} was created, and is a proposal.".strip()
         raise
-    return made._replace(record=last.record, others=(*made.others, *last.others))
+    return made._replace(record=last.stored, others=(*made.also_stored, *last.also_stored))
 
 
 def rewrite(
@@ -83,8 +84,8 @@ def rewrite(
     return Outcome(after, edited != original)
 
 
-def _check_lifecycle_is_untouched(before: ADREntity, after: ADREntity) -> None:
-    def lifecycle(record: ADREntity) -> dict[str, object]:
+def _check_lifecycle_is_untouched(before: Record, after: Record) -> None:
+    def lifecycle(record: Record) -> dict[str, object]:
         return {
             "status": record.status,
             "history": record.history,

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar, Unpack
 
 from lifecycle.core.adr import machine
 from lifecycle.core.adr.case import Call, Event
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRTrigger
 from lifecycle.core.errors import AdrlError
 from lifecycle.git.history import History
@@ -94,7 +94,7 @@ def discard_adr(
     """
     with service.writing(**options) as (session, call):
         (outcome,) = _send(session, call, [adr_id], Event("discard", reason or MISTAKE))
-        record, done = outcome.record, Discarded(outcome)
+        record, done = outcome.stored, Discarded(outcome)
         if outcome.changed and _can_vanish(session, record):
             file = session.catalog.file(str(record.path))
             copy = None if options.get("dry_run") else _save_copy(session, file)
@@ -117,7 +117,7 @@ def _save_copy(session: Session, file: Path) -> str:
     return str(find_state(session.workspace, name))
 
 
-def _can_vanish(session: Session, record: ADREntity) -> bool:
+def _can_vanish(session: Session, record: Record) -> bool:
     is_captured = record.author is not None and record.trigger is not ADRTrigger.MANUAL
     if not is_captured or record.links or record.source_epic_id or not session.workspace.git:
         return False

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any, Final
 from weakref import WeakKeyDictionary
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.errors import AdrlError
 from lifecycle.graph.projection import Projection
 from lifecycle.project.workspace import Workspace
@@ -37,7 +37,7 @@ class ClientLink(graph_link.GraphLink):
         message = "A Graphiti client can only be used from its event loop."
         raise AdrlError("graph_unavailable", message, "Call `await service.sync()`.")
 
-    def on_write(self, changed: Sequence[ADREntity]) -> None:
+    def on_write(self, changed: Sequence[Record]) -> None:
         if loop := CALLING_LOOP.get():
             # The loop is closed if the caller gave up on the write and left.
             with suppress(RuntimeError):

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.text.lines import shorten
 
 
-def with_old_items(record: ADREntity, changes: Mapping[str, Any]) -> dict[str, Any]:
+def with_old_items(record: Record, changes: Mapping[str, Any]) -> dict[str, Any]:
     """The changes, with each list following what the record already has."""
     added = {
         name: [*old, *(item for item in changes[name] if item not in old)]
@@ -18,7 +18,7 @@ def with_old_items(record: ADREntity, changes: Mapping[str, Any]) -> dict[str, A
     return {**changes, **added}
 
 
-def replaced_items(before: ADREntity, after: ADREntity) -> list[str]:
+def replaced_items(before: Record, after: Record) -> list[str]:
     """A warning for each list that lost items."""
     warnings, kept = [], _lists(after)
     for name, old in _lists(before).items():
@@ -28,7 +28,7 @@ def replaced_items(before: ADREntity, after: ADREntity) -> list[str]:
     return warnings
 
 
-def _lists(record: ADREntity) -> dict[str, list[str]]:
+def _lists(record: Record) -> dict[str, list[str]]:
     names = ("alternatives_considered", "consequences", "scope", "tags", "deciders")
     lists = {name: getattr(record, name) for name in names}
     return lists | {"supersedes": record.targets(LinkKind.SUPERSEDES)}

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from typing import NamedTuple, Unpack
 
 from lifecycle.core.adr.case import Call
@@ -55,7 +56,7 @@ def _import(session: Session, entry: str, call: Call) -> Imported:
     assert not isinstance(parsed, str)
     source = f"imported from {record.location}"
     made = call.entry("create", None, parsed.record.status, reason=source)
-    history = [made.model_copy(update={"key": import_key(entry)})]
-    after = parsed.record.model_copy(update={"history": history})
+    history = [made._replace(key=import_key(entry))]
+    after = replace(parsed.record, history=history)
     session.files.write(file, update_record(data, parsed.record, after, writer))
     return Imported(record.id, record.title, workspace.location(path))

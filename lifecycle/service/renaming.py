@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 from urllib.parse import quote
 
 from lifecycle.core.adr import editing
 from lifecycle.core.adr.case import Call
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.errors import BadInput
 from lifecycle.git.history import History
 from lifecycle.project.record_names import record_name
@@ -40,14 +41,14 @@ def rename_adr(
         (outcome,) = write_each(session, call, [adr_id], edit)
         session.flush()
         # A warning here means that the key was seen before.
-        record = outcome.record if outcome.warnings else _rename(session, outcome.record, call)
-        if record is not outcome.record:
+        record = outcome.stored if outcome.warnings else _rename(session, outcome.stored, call)
+        if record is not outcome.stored:
             # It is written already, and must not be written again under its old name.
             session.staged.clear()
         return outcome._replace(record=record, changed=bool(session.files.changes))
 
 
-def _rename(session: Session, record: ADREntity, call: Call) -> ADREntity:
+def _rename(session: Session, record: Record, call: Call) -> Record:
     old = session.catalog.file(str(record.path))
     history = History(session.workspace)
     if history.knows(old) or record_name(str(record.path)) != old.stem:
@@ -71,10 +72,9 @@ def _rename(session: Session, record: ADREntity, call: Call) -> ADREntity:
     session.files.write(old.with_name(name), session.files.read(old))
     session.files.write(old, None)
     path = posixpath.join(posixpath.dirname(str(record.path)), name)
-    return record.model_copy(
-        update={
-            "id": record.id.replace(old.name, name),
-            "path": path,
-            "location": session.workspace.location(path),
-        }
+    return replace(
+        record,
+        id=record.id.replace(old.name, name),
+        path=path,
+        location=session.workspace.location(path),
     )

@@ -3,11 +3,12 @@
 import os
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final, NamedTuple, Unpack
 
 from lifecycle.core.adr.case import Call, noted
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.project.folders import Folder
@@ -59,9 +60,9 @@ def renumber(
 
 
 def _qualified(result: Renumbered, folder: Folder) -> Renumbered:
-    record = result.outcome.record
-    names = {"id": folder.qualifier + record.id, "path": f"{folder.prefix}{record.path}"}
-    outcome = result.outcome._replace(record=record.model_copy(update=names))
+    record = result.outcome.stored
+    record = replace(record, id=folder.qualifier + record.id, path=f"{folder.prefix}{record.path}")
+    outcome = result.outcome._replace(record=record)
     return Renumbered(outcome, folder.prefix + result.previous_file, result.mended)
 
 
@@ -82,7 +83,7 @@ def _renumber(
     return result
 
 
-def _find(session: Session, adr_id: str | int, to: int | None) -> ADREntity:
+def _find(session: Session, adr_id: str | int, to: int | None) -> Record:
     try:
         return session.get(adr_id)
     except BadInput as error:
@@ -99,7 +100,7 @@ def _reason(old: int | None, new: int | None) -> str:
 
 
 class _Move:
-    def __init__(self, session: Session, record: ADREntity, to: int | None) -> None:
+    def __init__(self, session: Session, record: Record, to: int | None) -> None:
         self._session = session
         self._record = record
         catalog = session.catalog
@@ -193,7 +194,7 @@ class _Move:
             raise BadInput("bad_input", message, "Take it out, renumber, and put it back.")
         return {file: destination / file.relative_to(source) for file in files}
 
-    def _read_back(self, new_id: str) -> ADREntity:
+    def _read_back(self, new_id: str) -> Record:
         session, was = self._session, self._record
         parsed = read_record(session.files.read(self._folder / self._path) or b"", self._path)
         if parsed is None or parsed.record.status is not was.status:
@@ -205,7 +206,7 @@ class _Move:
         return session.resolved(parsed, new_id)
 
 
-def _movable_name(catalog: Catalog, record: ADREntity) -> NumberedName:
+def _movable_name(catalog: Catalog, record: Record) -> NumberedName:
     path = str(record.path)
     if (name := split_name(path)) is None:
         message = f"{path} has no number to change."

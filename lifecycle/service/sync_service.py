@@ -1,15 +1,18 @@
 """The use cases, for callers without an event loop. `ADRService` runs these in a thread."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from lifecycle.core.adr import editing as adr_editing
 from lifecycle.core.adr import machine as adr_machine
 from lifecycle.core.adr.case import Call, Event
-from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.checking import checked_draft, checked_record
+from lifecycle.core.adr.record import Record, RecordLink
 from lifecycle.core.adr.vocabulary import ADRTrigger, LinkKind, Verdict, member
-from lifecycle.core.validation import validated
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records.session import Session
 from lifecycle.service import capture, detection, events, renaming
@@ -19,10 +22,11 @@ from lifecycle.service.library_reads import LibraryReads
 from lifecycle.service.list_edits import replaced_items, with_old_items
 from lifecycle.service.queries import RecordId
 from lifecycle.service.warnings import advice_on
-from lifecycle.service.writing import Outcome, WriteOptions, derived_key, writing
+from lifecycle.service.writing import Outcome, WriteOptions, derived_key, entities, writing
 
 if TYPE_CHECKING:
     from detectors import DecisionDetector
+    from lifecycle.core.adr.model import ADREntity
     from lifecycle.rules.written import Rule
     from lifecycle.service.check import Finding
     from lifecycle.service.code import Code
@@ -51,7 +55,7 @@ class SyncADRService(LibraryReads):
 
     def code(
         self, adr_id: RecordId, *, save: bool = False, **options: Unpack[WriteOptions]
-    ) -> "Code":
+    ) -> Code:
         """The files that a record governs. `save` makes the suggested globs its scope."""
         from lifecycle.service.code import code_of, save_scope
 
@@ -63,7 +67,7 @@ class SyncADRService(LibraryReads):
 
     def discover(
         self, *, since: str | None = None, limit: int = 30, save: bool = False, reword: bool = False
-    ) -> "list[Discovery]":
+    ) -> list[Discovery]:
         """The decisions that the history shows, weightiest first. `save` fills the inbox."""
         from lifecycle.service.discover import discover
 
@@ -74,7 +78,7 @@ class SyncADRService(LibraryReads):
         """Bring the graph up to date, and say what that took. None if there is no graph."""
         return self.graph.sync_blocking(prune=prune, rebuild=rebuild)
 
-    def fix(self, **options: Unpack[WriteOptions]) -> "list[Finding]":
+    def fix(self, **options: Unpack[WriteOptions]) -> list[Finding]:
         """Mend what has one right answer, as `adrl check --fix` does. Gives what was mended."""
         from lifecycle.service.check.fixing import fix
 
@@ -85,58 +89,58 @@ class SyncADRService(LibraryReads):
 
     def renumber(
         self, adr_id: RecordId, to: int | None = None, **options: Unpack[WriteOptions]
-    ) -> "Renumbered":
+    ) -> Renumbered:
         """Give a record the number `to`, or the next free one, and mend the links to it."""
         from lifecycle.service.renumbering import renumber
 
         result = renumber(self.workspace, adr_id, to, **options)
         if result.outcome.changed and not options.get("dry_run"):
-            self._notify([result.outcome.record])
+            self._notify([result.outcome.stored])
         return result
 
-    def init(self, *, dry_run: bool = False) -> "Initialised":
+    def init(self, *, dry_run: bool = False) -> Initialised:
         """Write `.adrl.toml` unless it is there, and say what the project holds."""
         from lifecycle.service.init import initialise
 
         return initialise(self.workspace, dry_run=dry_run)
 
-    def import_log(self, **options: Unpack[WriteOptions]) -> "list[Imported]":
+    def import_log(self, **options: Unpack[WriteOptions]) -> list[Imported]:
         """Split a one-file decision log into records, and leave the log as it is."""
         from lifecycle.service.log_import import import_log
 
         return import_log(self.workspace, **options)
 
-    def new(self, adr: ADREntity, **options: Unpack[WriteOptions]) -> Outcome:
+    def new(self, adr: ADREntity | Record, **options: Unpack[WriteOptions]) -> Outcome:
         """As `create_adr`, but gives the whole outcome, with its warnings."""
         advice: list[str] = []
 
         def create(session: Session, call: Call) -> str:
-            record = creating.create(session, adr, call)
+            record = creating.create(session, checked_draft(adr), call)
             advice.extend(advice_on(session, record))
             return record.id
 
         outcome = self._write(create, options)
         return outcome._replace(warnings=(*outcome.warnings, *advice))
 
-    def create_adr(self, adr: ADREntity, **options: Unpack[WriteOptions]) -> str:
+    def create_adr(self, adr: ADREntity | Record, **options: Unpack[WriteOptions]) -> str:
         """Store the record with the status it has, and give its id."""
         return self._write(
-            lambda session, call: creating.create(session, adr, call).id, options
-        ).record.id
+            lambda session, call: creating.create(session, checked_draft(adr), call).id, options
+        ).stored.id
 
     def supersede_adr(
-        self, old_adr_id: RecordId, new_adr: ADREntity, **options: Unpack[WriteOptions]
+        self, old_adr_id: RecordId, new_adr: ADREntity | Record, **options: Unpack[WriteOptions]
     ) -> str:
         """Store a successor and give its id. A proposed one retires nothing until accepted."""
 
         def create(session: Session, call: Call) -> str:
-            old = session.get(old_adr_id)
+            old, draft = session.get(old_adr_id), checked_draft(new_adr)
             earlier = session.find(old.superseded_by) if old.superseded_by else None
-            if earlier and _says_the_same(earlier, new_adr):
+            if earlier and _says_the_same(earlier, draft):
                 return earlier.id
-            return creating.create(session, new_adr.linked(LinkKind.SUPERSEDES, old.id), call).id
+            return creating.create(session, draft.linked(LinkKind.SUPERSEDES, old.id), call).id
 
-        return self._write(create, options).record.id
+        return self._write(create, options).stored.id
 
     def record_decision(
         self,
@@ -158,19 +162,19 @@ class SyncADRService(LibraryReads):
             "tags": _texts(tags),
         }
         source = {"trigger": ADRTrigger.IMPLEMENTATION_CHOICE, "source_command": "task-work"}
-        draft = validated(ADREntity, fields | source | {"created_at": None}, "The decision")
+        draft = checked_record(fields | source, "The decision")
 
         def create(session: Session, call: Call) -> str:
             status = creating.first_status(session, call)
-            return creating.create(session, draft.model_copy(update={"status": status}), call).id
+            return creating.create(session, replace(draft, status=status), call).id
 
         options["key"] = options.get("key") or derived_key("decision", fields)
-        return self._write(create, options).record.id
+        return self._write(create, options).stored.id
 
     def capture(
         self,
         candidates: Sequence[capture.Candidate],
-        detector: "DecisionDetector | None" = None,
+        detector: DecisionDetector | None = None,
         **options: Unpack[WriteOptions],
     ) -> list[capture.Captured]:
         """Keep the candidates that are decisions. Running it again adds nothing."""
@@ -234,7 +238,7 @@ class SyncADRService(LibraryReads):
             if "supersedes" in changes:
                 wanted = [session.get(name).id for name in _texts(given["supersedes"])]
                 for target in dict.fromkeys([*record.targets(LinkKind.SUPERSEDES), *wanted]):
-                    link = Link(kind=LinkKind.SUPERSEDES, target=target)
+                    link = RecordLink(kind=LinkKind.SUPERSEDES, target=target)
                     adr_editing.link(
                         session, session.get(record.id), link, call, present=target in wanted
                     )
@@ -260,14 +264,14 @@ class SyncADRService(LibraryReads):
             # A link whose target is gone can still be removed, by the id that `show` gives.
             is_stated = remove and other_id in record.targets(link_kind)
             target = str(other_id) if is_stated else session.get(other_id).id
-            wanted = Link(kind=link_kind, target=target)
+            wanted = RecordLink(kind=link_kind, target=target)
             adr_editing.link(session, record, wanted, call, present=not remove)
             return record.id
 
         return self._write(link, options)
 
     def add_rules(
-        self, adr_id: RecordId, rules: "Sequence[Rule]", **options: Unpack[WriteOptions]
+        self, adr_id: RecordId, rules: Sequence[Rule], **options: Unpack[WriteOptions]
     ) -> Outcome:
         """Write rules into a record. One that it already has is left as it is."""
         from lifecycle.service.rules import add_rules
@@ -275,14 +279,14 @@ class SyncADRService(LibraryReads):
         return add_rules(self, adr_id, rules, **options)
 
     def remove_rules(
-        self, adr_id: RecordId, rules: "Sequence[Rule]", **options: Unpack[WriteOptions]
+        self, adr_id: RecordId, rules: Sequence[Rule], **options: Unpack[WriteOptions]
     ) -> Outcome:
         """A rule without paths stands for that rule with any paths."""
         from lifecycle.service.rules import remove_rules
 
         return remove_rules(self, adr_id, rules, **options)
 
-    def save_rules(self, suggested: "Sequence[RuleView]", **options: Unpack[WriteOptions]) -> None:
+    def save_rules(self, suggested: Sequence[RuleView], **options: Unpack[WriteOptions]) -> None:
         """Write what `suggest_rules` gave into the records, all or none."""
         from lifecycle.service.rules import save_rules
 
@@ -309,9 +313,10 @@ class SyncADRService(LibraryReads):
         if (session.staged or any(edits)) and not options.get("dry_run"):
             self._notify(list(session.staged.values()))
 
-    def _notify(self, changed: Sequence[ADREntity]) -> None:
-        for observer in (self.graph.on_write, *self.observers):
-            observer(changed)
+    def _notify(self, changed: Sequence[Record]) -> None:
+        self.graph.on_write(changed)
+        for observer in self.observers:
+            observer(entities(changed))
 
     def _fire(self, adr_id: RecordId, event: Event, options: WriteOptions) -> Outcome:
         def fire(session: Session, call: Call) -> str:
@@ -331,6 +336,6 @@ def _texts(value: Sequence[Any] | str | None) -> list[Any]:
     return [value] if isinstance(value, str) else list(value or ())
 
 
-def _says_the_same(stored: ADREntity, draft: ADREntity) -> bool:
+def _says_the_same(stored: Record, draft: Record) -> bool:
     fields = ("title", "status", "context", "decision", "rationale")
     return all(getattr(stored, name) == getattr(draft, name) for name in fields)

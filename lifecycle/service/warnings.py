@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lifecycle.core.adr.guards import linked_records
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
 from lifecycle.records.session import Session
 from lifecycle.search.resemblance import dead_ends
@@ -13,7 +13,7 @@ from lifecycle.text.lines import shorten
 from lifecycle.text.passages import plain
 
 
-def advice_on(session: Session, record: ADREntity) -> Iterator[str]:
+def advice_on(session: Session, record: Record) -> Iterator[str]:
     if record.status is ADRStatus.ACCEPTED and not record.decision.strip():
         yield f"{record.id} states no decision. Add one: adrl edit {record.id} --decision TEXT"
     if record.status is ADRStatus.PROPOSED:
@@ -29,7 +29,7 @@ def advice_on(session: Session, record: ADREntity) -> Iterator[str]:
         yield from _objections(session, record, told)
 
 
-def _objections(session: Session, record: ADREntity, told: set[str]) -> Iterator[str]:
+def _objections(session: Session, record: Record, told: set[str]) -> Iterator[str]:
     opening = re.split(r"[.!?]\s|\n", record.decision[:600])[0]
     for old, clause, quote in objections_to(session.catalog, [record.title, opening]):
         if old["id"] not in told:

@@ -2,15 +2,15 @@
 
 import datetime as dt
 import getpass
-import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Final, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Final, TypedDict, Unpack
 
 from lifecycle.core.adr.case import Call
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.checking import checked_draft
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.table import ADR_TABLE
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
@@ -18,6 +18,10 @@ from lifecycle.git.run import run_git
 from lifecycle.project.files import is_valid_text
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session, open_session
+from lifecycle.text.digests import digest
+
+if TYPE_CHECKING:
+    from lifecycle.core.adr.model import ADREntity
 
 _MAX_NAME_CHARS: Final = 500
 
@@ -29,28 +33,68 @@ class WriteOptions(TypedDict, total=False):
     dry_run: bool
 
 
-class Outcome(NamedTuple):
-    record: ADREntity
-    changed: bool
-    #: The other records that changed with it, such as retired predecessors.
-    others: tuple[ADREntity, ...] = ()
-    warnings: tuple[str, ...] = ()
+class Outcome:
+    """What a write did. Our own code reads `stored` and `also_stored`, which need no pydantic."""
+
+    __slots__ = ("also_stored", "changed", "stored", "warnings")
+
+    def __init__(
+        self,
+        record: "Record | ADREntity",
+        changed: bool,
+        others: "Sequence[Record | ADREntity]" = (),
+        warnings: tuple[str, ...] = (),
+    ) -> None:
+        self.stored = checked_draft(record)
+        self.changed = changed
+        self.also_stored = tuple(map(checked_draft, others))
+        self.warnings = warnings
+
+    @property
+    def record(self) -> "ADREntity":
+        return entities([self.stored])[0]
+
+    @property
+    def others(self) -> "tuple[ADREntity, ...]":
+        """The other records that changed with it, such as retired predecessors."""
+        return tuple(entities(self.also_stored))
 
     def as_json(self) -> dict[str, Any]:
-        return document_of(self.record) | {
+        """The record as `show --json` prints it, and what happened to it."""
+        return self.stored.as_json() | {
+            "file": self.stored.path,
+            "supersedes": self.stored.targets(LinkKind.SUPERSEDES),
+            "superseded_by": self.stored.targets(LinkKind.SUPERSEDED_BY),
             "changed": self.changed,
-            "also_changed": [other.id for other in self.others],
+            "also_changed": [other.id for other in self.also_stored],
             "warnings": list(self.warnings),
         }
 
+    # Callers unpack, compare and copy it as they would a named tuple.
+    def _replace(self, **changes: Any) -> "Outcome":
+        return Outcome(**self._parts() | changes)
 
-def document_of(record: ADREntity) -> dict[str, Any]:
-    """The record as `show --json` prints it."""
-    return record.model_dump(mode="json") | {
-        "file": record.path,
-        "supersedes": record.targets(LinkKind.SUPERSEDES),
-        "superseded_by": record.targets(LinkKind.SUPERSEDED_BY),
-    }
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.record, self.changed, self.others, self.warnings))
+
+    def __getitem__(self, index: int) -> Any:
+        return tuple(self)[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outcome) and self._parts() == other._parts()
+
+    def __repr__(self) -> str:
+        return f"Outcome({', '.join(f'{k}={v!r}' for k, v in self._parts().items())})"
+
+    def _parts(self) -> dict[str, Any]:
+        records = {"record": self.stored, "others": self.also_stored}
+        return records | {"changed": self.changed, "warnings": self.warnings}
+
+
+def entities(records: Sequence[Record]) -> "list[ADREntity]":
+    from lifecycle.core.adr.model import as_entity
+
+    return list(map(as_entity, records))
 
 
 @contextmanager
@@ -84,7 +128,7 @@ def default_actor(workspace: Workspace) -> str:
 
 def derived_key(kind: str, *parts: object) -> str:
     """A key for callers that retry without giving one."""
-    return f"{kind}-{hashlib.blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()}"
+    return f"{kind}-{digest(json.dumps(parts), 8)}"
 
 
 def _short(name: str, value: str) -> str:

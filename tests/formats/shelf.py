@@ -1,9 +1,12 @@
 """A folder held in memory, with just enough of a store to drive the formats."""
 
 import datetime as dt
+from dataclasses import replace
 from pathlib import Path
 
-from lifecycle.core.adr.model import ADREntity, HistoryEntry, Link
+from lifecycle.core.adr.case import Call
+from lifecycle.core.adr.checking import record_from
+from lifecycle.core.adr.record import RecordLink
 from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
 from lifecycle.project.record_names import is_candidate, number_of
 from lifecycle.records.formats.parsed import Target
@@ -18,16 +21,14 @@ NOW = dt.datetime(2031, 3, 4, 10, 30, tzinfo=dt.UTC)
 
 
 def entry(event, before, after, **details):
-    return HistoryEntry(at=NOW, actor="ada", event=event, from_=before, to=after, **details)
+    return Call("ada", NOW).entry(event, before, after)._replace(**details)
 
 
 def moved(record, status, event="move", **changes):
     history = [*record.history, entry(event, record.status, status, was=record.stated_status)]
     moment = {"accepted": "decided_at", "rejected": "decided_at", "deprecated": "deprecated_at"}
     changes |= {moment[status]: NOW} if status in moment else {}
-    return record.model_copy(
-        update={"status": status, "stated_status": "", "history": history, **changes}
-    )
+    return replace(record, status=status, stated_status="", history=history, **changes)
 
 
 def read(text, path="0001-example.md"):
@@ -79,8 +80,10 @@ class Shelf:
 
     def read(self, path):
         parsed = self.parse(path)
-        links = [Link(kind=each.kind, target=self.identify(each)) for each in parsed.references]
-        return parsed.record.with_links(links).model_copy(update={"id": self.id_of(path)})
+        links = [
+            RecordLink(kind=each.kind, target=self.identify(each)) for each in parsed.references
+        ]
+        return replace(parsed.record.with_links(links), id=self.id_of(path))
 
     def text(self, path):
         return self.files[path].decode()
@@ -89,7 +92,7 @@ class Shelf:
         """Store a change, and hold it to the law that it reads back exactly."""
         path = record.path
         self.files[path] = update_record(self.files[path], self.read(path), record, self)
-        assert self.read(path).model_dump() == record.model_dump()
+        assert self.read(path).as_json() == record.as_json()
         return record
 
     def create(self, **fields):
@@ -102,7 +105,7 @@ class Shelf:
         fields.setdefault("date", NOW.date())
         path = style.path_for(fields["title"], number, NOW.date(), self.files)
         record_id = path if number is None else numbered_id(number)
-        record = ADREntity(id=record_id, number=number, path=path, **fields)
+        record = record_from({"id": record_id, "number": number, "path": path, **fields})
         self.files[path] = render_record(record, style, self)
-        assert self.read(path).model_dump() == record.model_dump()
+        assert self.read(path).as_json() == record.as_json()
         return record

@@ -2,11 +2,12 @@
 
 import contextlib
 import datetime as dt
+from dataclasses import replace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lifecycle.core.adr.model import HistoryEntry, Link
+from lifecycle.core.adr.record import RecordEntry, RecordLink
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.records.formats.read.record import read_record
@@ -27,15 +28,16 @@ lists = st.lists(texts, max_size=3)
 statuses = st.sampled_from(ADRStatus)
 moments = st.datetimes(dt.datetime(2000, 1, 1), dt.datetime(2100, 1, 1), timezones=st.just(dt.UTC))
 entries = st.builds(
-    HistoryEntry,
+    RecordEntry,
     **dict.fromkeys(("actor", "event", "reason", "evidence", "key", "was"), texts),
     at=moments,
+    from_=st.none(),
     to=statuses,
     caveats=lists.map(tuple),
     targets=lists.map(tuple),
 )
 targets = st.sampled_from(["ADR-0050", "ADR-0051", "ADR-0099", "sub/ünnumbered (1).md", "gone.md"])
-links = st.lists(st.builds(Link, kind=st.sampled_from(LinkKind), target=targets), max_size=4)
+links = st.lists(st.builds(RecordLink, kind=st.sampled_from(LinkKind), target=targets), max_size=4)
 fields = st.fixed_dictionaries(
     {},
     optional={
@@ -65,8 +67,8 @@ class Neighbourly(Shelf):
 
 
 def changed(record, changes):
-    record = record.model_copy(update=changes).with_links(changes.get("links", record.links))
-    return record if record.status == "unknown" else record.model_copy(update={"stated_status": ""})
+    record = replace(record, **changes).with_links(changes.get("links", record.links))
+    return record if record.status == "unknown" else replace(record, stated_status="")
 
 
 @given(st.sampled_from([None, *STYLE_NAMES]), texts, fields, fields)

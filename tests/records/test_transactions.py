@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from lifecycle import AdrlError, BadInput
@@ -29,7 +31,7 @@ def test_hand_edit_during_a_write_is_kept_and_nothing_else_changes(project):
     file = next(project.folder.glob("0002*"))
     with pytest.raises(AdrlError) as failure, open_session(project.service.workspace) as session:
         for number in (1, 2):
-            session.put(session.get(number).model_copy(update={"context": "Ours"}))
+            session.put(replace(session.get(number), context="Ours"))
         file.write_text(file.read_text().replace("# B", "# Theirs"))
         expected = project.snapshot()
     assert (failure.value.code, project.snapshot()) == ("edited_meanwhile", expected)

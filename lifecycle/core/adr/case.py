@@ -2,19 +2,20 @@
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from lifecycle.core.adr.model import ADREntity, HistoryEntry
+from lifecycle.core.adr.checking import entry_from
+from lifecycle.core.adr.record import Record, RecordEntry
 from lifecycle.core.adr.vocabulary import ADRStatus
 
 
 class Ledger(Protocol):
     """The records within one transaction. What is put is kept only if nothing refuses."""
 
-    def find(self, record_id: str) -> ADREntity | None: ...
+    def find(self, record_id: str) -> Record | None: ...
 
-    def put(self, record: ADREntity) -> None: ...
+    def put(self, record: Record) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -31,17 +32,9 @@ class Call:
 
     def entry(
         self, event: str, before: ADRStatus | None, after: ADRStatus, **details: Any
-    ) -> HistoryEntry:
-        return HistoryEntry(
-            at=self.now,
-            actor=self.actor,
-            event=event,
-            from_=before,
-            to=after,
-            key=self.key,
-            epic=self.epic,
-            **details,
-        )
+    ) -> RecordEntry:
+        who = {"at": self.now, "actor": self.actor, "key": self.key, "epic": self.epic}
+        return entry_from({**who, "event": event, "from_": before, "to": after, **details})
 
 
 @dataclass(frozen=True)
@@ -60,19 +53,19 @@ class Event:
 
 @dataclass(frozen=True)
 class Case:
-    record: ADREntity
+    record: Record
     event: Event
     call: Call
     ledger: Ledger
 
 
-def status_changes(record: ADREntity) -> list[HistoryEntry]:
+def status_changes(record: Record) -> list[RecordEntry]:
     return [entry for entry in record.history if entry.from_ not in (None, entry.to)]
 
 
-def undoable(record: ADREntity) -> HistoryEntry | None:
+def undoable(record: Record) -> RecordEntry | None:
     """The latest status change that has not been undone, if the status still stands at it."""
-    standing: list[HistoryEntry] = []
+    standing: list[RecordEntry] = []
     for entry in status_changes(record):
         if entry.event == "undo":
             del standing[-1:]
@@ -81,7 +74,7 @@ def undoable(record: ADREntity) -> HistoryEntry | None:
     return standing[-1] if standing and standing[-1].to is record.status else None
 
 
-def noted(record: ADREntity, call: Call, event: str, **details: Any) -> ADREntity:
+def noted(record: Record, call: Call, event: str, **details: Any) -> Record:
     """The record with a history entry for a write that leaves its status alone."""
     entry = call.entry(event, record.status, record.status, **details)
-    return record.model_copy(update={"history": [*record.history, entry]})
+    return replace(record, history=[*record.history, entry])

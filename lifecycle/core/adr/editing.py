@@ -7,12 +7,12 @@ from typing import Any, Final
 from lifecycle.core.adr import guards as adr_guards
 from lifecycle.core.adr import table as adr_table
 from lifecycle.core.adr.case import Call, Case, Event, Ledger, noted
+from lifecycle.core.adr.checking import checked_record
 from lifecycle.core.adr.machine import allowed_events, retire_predecessors
-from lifecycle.core.adr.model import ADREntity, Link
+from lifecycle.core.adr.record import Record, RecordLink
 from lifecycle.core.adr.vocabulary import INVERSE, ADRStatus, LinkKind
 from lifecycle.core.errors import BadInput, Refusal
 from lifecycle.core.limits import MAX_TITLE_CHARS
-from lifecycle.core.validation import validated
 
 EDITABLE: Final = (
     "title",
@@ -47,7 +47,7 @@ def check_title(title: str) -> None:
         )
 
 
-def begin(ledger: Ledger, record: ADREntity, call: Call) -> None:
+def begin(ledger: Ledger, record: Record, call: Call) -> None:
     """Start the history of a record that has just been given its id."""
     status = record.status
     successors = tuple(record.targets(LinkKind.SUPERSEDED_BY))
@@ -57,11 +57,10 @@ def begin(ledger: Ledger, record: ADREntity, call: Call) -> None:
     _check_new_links(case)
     adr_guards.actor_is_allowed(case)
     decided = call.now if status in _EVENT_THAT_LEADS_TO else None
-    record = record.model_copy(
-        update={
-            "history": [call.entry("create", None, status)],
-            "decided_at": record.decided_at or decided,
-        }
+    record = replace(
+        record,
+        history=[call.entry("create", None, status)],
+        decided_at=record.decided_at or decided,
     )
     ledger.put(record)
     for stated in record.links:
@@ -93,19 +92,19 @@ def _check_new_links(case: Case) -> None:
             guard(case)
 
 
-def edit(ledger: Ledger, record: ADREntity, changes: Mapping[str, Any], call: Call) -> bool:
+def edit(ledger: Ledger, record: Record, changes: Mapping[str, Any], call: Call) -> bool:
     if unknown := [name for name in changes if name not in EDITABLE]:
         raise BadInput(
             "bad_input",
             f"`{unknown[0]}` cannot be edited.",
             f"Editable fields: {', '.join(EDITABLE)}. The status changes only by an event.",
         )
-    checked = validated(ADREntity, {"title": record.title, **changes}, "The edit")
+    checked = checked_record({"title": record.title, **changes}, "The edit")
     update = {name: getattr(checked, name) for name in changes}
     update = {name: value for name, value in update.items() if value != getattr(record, name)}
     if not update:
         return False
-    edited = record.model_copy(update=update)
+    edited = replace(record, **update)
     check_title(edited.title)
     check_decision(record, edited)
     names = ", ".join(name.replace("_", " ") for name in update)
@@ -113,7 +112,7 @@ def edit(ledger: Ledger, record: ADREntity, changes: Mapping[str, Any], call: Ca
     return True
 
 
-def check_decision(record: ADREntity, edited: ADREntity) -> None:
+def check_decision(record: Record, edited: Record) -> None:
     if edited.decision == record.decision:
         return
     if record.is_open_hypothesis:
@@ -132,14 +131,14 @@ def check_decision(record: ADREntity, edited: ADREntity) -> None:
         )
 
 
-def link(ledger: Ledger, record: ADREntity, wanted: Link, call: Call, *, present: bool) -> bool:
+def link(ledger: Ledger, record: Record, wanted: RecordLink, call: Call, *, present: bool) -> bool:
     """Add or remove a link, on both sides where the kind has two."""
     kind, target = wanted.kind, wanted.target
     if target == record.id and present:
         raise BadInput("bad_input", f"{record.id} cannot link to itself.", "Name another record.")
     other = ledger.find(target)
     if kind is LinkKind.SUPERSEDED_BY and other:
-        reverse = Link(kind=LinkKind.SUPERSEDES, target=record.id)
+        reverse = RecordLink(kind=LinkKind.SUPERSEDES, target=record.id)
         return link(ledger, other, reverse, call, present=present)
     if kind is LinkKind.SUPERSEDES and other:
         if (target in record.targets(kind)) == present:
@@ -154,7 +153,7 @@ def link(ledger: Ledger, record: ADREntity, wanted: Link, call: Call, *, present
 
 
 def _check_intent_to_supersede(
-    ledger: Ledger, record: ADREntity, old: ADREntity, call: Call, present: bool
+    ledger: Ledger, record: Record, old: Record, call: Call, present: bool
 ) -> None:
     case = Case(record, Event("supersede"), call, ledger)
     adr_guards.not_an_open_hypothesis(case)
@@ -171,7 +170,7 @@ def _check_intent_to_supersede(
 
 
 def _set_link(
-    ledger: Ledger, record: ADREntity, kind: LinkKind, target: str, call: Call, present: bool
+    ledger: Ledger, record: Record, kind: LinkKind, target: str, call: Call, present: bool
 ) -> bool:
     if (target in record.targets(kind)) == present:
         return False

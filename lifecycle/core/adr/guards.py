@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from lifecycle.core.adr.case import Call, Case, Ledger, undoable
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, Verdict
 from lifecycle.core.errors import Refusal
 
@@ -185,11 +185,11 @@ def was_not_done_by_an_epic(case: Case) -> None:
         )
 
 
-def linked_records(record: ADREntity, kind: LinkKind, ledger: Ledger) -> Iterator[ADREntity]:
+def linked_records(record: Record, kind: LinkKind, ledger: Ledger) -> Iterator[Record]:
     return filter(None, map(ledger.find, record.targets(kind)))
 
 
-def _reaches(start: ADREntity, kind: LinkKind, goal: str, ledger: Ledger) -> bool:
+def _reaches(start: Record, kind: LinkKind, goal: str, ledger: Ledger) -> bool:
     seen = {start.id}
     waiting = [start]
     while waiting:

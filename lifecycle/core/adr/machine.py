@@ -6,12 +6,12 @@ from typing import Any
 from lifecycle.core.adr import table as adr_table
 from lifecycle.core.adr.case import Call, Case, Event, Ledger, noted, status_changes, undoable
 from lifecycle.core.adr.guards import linked_records
-from lifecycle.core.adr.model import ADREntity, HistoryEntry
+from lifecycle.core.adr.record import Record, RecordEntry
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import Refusal
 
 
-def allowed_events(record: ADREntity) -> list[str]:
+def allowed_events(record: Record) -> list[str]:
     """What a refusal suggests. `discard` is left out, so that it is not taken for a way forward."""
     if record.is_open_hypothesis:
         return ["accept", "reject"] if record.awaits_sign_off else []
@@ -21,7 +21,7 @@ def allowed_events(record: ADREntity) -> list[str]:
     return [event for event in events if event != "undo" or can_undo]
 
 
-def fire(ledger: Ledger, record: ADREntity, event: Event, call: Call) -> bool:
+def fire(ledger: Ledger, record: Record, event: Event, call: Call) -> bool:
     """Put the event's changes in the ledger. False where it only repeats the last event."""
     try:
         return _fire(Case(record, event, call, ledger))
@@ -30,7 +30,7 @@ def fire(ledger: Ledger, record: ADREntity, event: Event, call: Call) -> bool:
         raise
 
 
-def retire_predecessors(ledger: Ledger, successor: ADREntity, call: Call) -> None:
+def retire_predecessors(ledger: Ledger, successor: Record, call: Call) -> None:
     for old_id in successor.targets(LinkKind.SUPERSEDES):
         old = ledger.find(old_id)
         if old and old.status is not ADRStatus.SUPERSEDED:
@@ -50,9 +50,7 @@ def _fire(case: Case) -> bool:
     entry = case.call.entry(
         event.name, record.status, status, was=record.stated_status, **event.details()
     )
-    moved = record.model_copy(
-        update={"status": status, "stated_status": "", "history": [*record.history, entry]}
-    )
+    moved = replace(record, status=status, stated_status="", history=[*record.history, entry])
     undone = undoable(record) if event.name == "undo" else None
     if undone:
         _move_back(case, moved, undone)
@@ -74,7 +72,7 @@ def _repeats_last_event(case: Case) -> bool:
     return last.to is case.record.status and same_targets and payload == wanted
 
 
-def _move_on(case: Case, record: ADREntity) -> None:
+def _move_on(case: Case, record: Record) -> None:
     event, now = case.event, case.call.now
     update: dict[str, Any] = {
         "caveats": _extended(record.caveats, *event.caveats),
@@ -85,7 +83,7 @@ def _move_on(case: Case, record: ADREntity) -> None:
     if record.status is ADRStatus.DEPRECATED:
         update["deprecated_at"] = now
         update["consequences"] = [*record.consequences, _deprecation_note(event.reason)]
-    record = record.model_copy(update=update)
+    record = replace(record, **update)
     for successor in filter(None, map(case.ledger.find, event.targets)):
         record = record.linked(LinkKind.SUPERSEDED_BY, successor.id)
         if record.id not in successor.targets(LinkKind.SUPERSEDES):
@@ -95,7 +93,7 @@ def _move_on(case: Case, record: ADREntity) -> None:
         retire_predecessors(case.ledger, record, case.call)
 
 
-def _move_back(case: Case, record: ADREntity, undone: HistoryEntry) -> None:
+def _move_back(case: Case, record: Record, undone: RecordEntry) -> None:
     # Learnings stay: what was found out is still true when the verdict was a mistake.
     update: dict[str, Any] = {
         "stated_status": undone.was,
@@ -107,7 +105,7 @@ def _move_back(case: Case, record: ADREntity, undone: HistoryEntry) -> None:
         note = _deprecation_note(undone.reason)
         update["deprecated_at"] = None
         update["consequences"] = [text for text in record.consequences if text != note]
-    record = record.model_copy(update=update)
+    record = replace(record, **update)
     if undone.to is ADRStatus.SUPERSEDED:
         for successor_id in record.targets(LinkKind.SUPERSEDED_BY):
             record = record.unlinked(LinkKind.SUPERSEDED_BY, successor_id)
@@ -121,7 +119,7 @@ def _move_back(case: Case, record: ADREntity, undone: HistoryEntry) -> None:
         _restore_predecessors(case, record)
 
 
-def _restore_predecessors(case: Case, record: ADREntity) -> None:
+def _restore_predecessors(case: Case, record: Record) -> None:
     for old in linked_records(record, LinkKind.SUPERSEDES, case.ledger):
         successors = old.targets(LinkKind.SUPERSEDED_BY)
         if successors == [record.id]:
@@ -130,7 +128,7 @@ def _restore_predecessors(case: Case, record: ADREntity) -> None:
             _relink(case, old.unlinked(LinkKind.SUPERSEDED_BY, record.id), "unlink", record.id)
 
 
-def _relink(case: Case, other: ADREntity, event: str, target: str) -> None:
+def _relink(case: Case, other: Record, event: str, target: str) -> None:
     case.ledger.put(noted(other, replace(case.call, key=""), event, targets=(target,)))
 
 

@@ -1,18 +1,23 @@
-"""The decision record and its parts."""
+"""The decision record as the library hands it out: the pydantic twins of those in `record`."""
 
 import datetime as dt
-from typing import Annotated, Any, Final, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from lifecycle.core.adr.record import (
+    LINK_VIEWS,
+    Record,
+    RecordEntry,
+    RecordLink,
+    aware,
+    link_fields,
+    links_in_views,
+)
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind
 
-
-def _aware(moment: dt.datetime) -> dt.datetime:
-    return moment if moment.tzinfo else moment.astimezone()
-
-
-Moment = Annotated[dt.datetime, AfterValidator(_aware)]
+Moment = Annotated[dt.datetime, AfterValidator(aware)]
 
 
 class Link(BaseModel):
@@ -38,20 +43,10 @@ class HistoryEntry(BaseModel):
     evidence: str = ""
     constraint: str = ""
     caveats: tuple[str, ...] = ()
-    #: Ids of the other records that the event named, such as successors.
     targets: tuple[str, ...] = ()
-    #: The epic whose signal caused the event.
     epic: str = ""
-    #: The caller's idempotency key.
     key: str = ""
-    #: How the file worded a status that could not be read, so that `undo` can put it back.
     was: str = ""
-
-
-_SINGLE_LINK_FIELDS: Final = {
-    "supersedes": LinkKind.SUPERSEDES,
-    "superseded_by": LinkKind.SUPERSEDED_BY,
-}
 
 
 class ADREntity(BaseModel):
@@ -83,8 +78,7 @@ class ADREntity(BaseModel):
     superseded_by: str | None = None
     related_adrs: list[str] = Field(default_factory=list)
 
-    #: None for a hand-written file that does not say. On a draft, None means when it is stored.
-    created_at: Moment | None = Field(default_factory=lambda: _aware(dt.datetime.now()))
+    created_at: Moment | None = Field(default_factory=lambda: aware(dt.datetime.now()))
     decided_at: Moment | None = None
     deprecated_at: Moment | None = None
 
@@ -96,34 +90,25 @@ class ADREntity(BaseModel):
     caveats: list[str] = Field(default_factory=list)
     learnings: list[str] = Field(default_factory=list)
     history: list[HistoryEntry] = Field(default_factory=list)
-    #: Relative to the home folder, with forward slashes.
     path: str | None = None
-    #: The same file, from the project's root.
     location: str | None = None
 
     number: int | None = None
-    #: The date that the file states.
     date: dt.date | None = None
     deciders: list[str] = Field(default_factory=list)
-    #: The file's own words for a status that reads as unknown, such as "On hold".
     stated_status: str = ""
 
     @model_validator(mode="after")
     def _merge_link_views(self) -> Self:
-        named = [
-            Link(kind=kind, target=target)
-            for field, kind in _SINGLE_LINK_FIELDS.items()
-            if (target := getattr(self, field))
-        ]
-        named += [Link(kind=LinkKind.RELATES, target=target) for target in self.related_adrs]
-        self.__dict__.update(_link_fields([*self.links, *named]))
+        named = [Link(kind=kind, target=target) for kind, target in links_in_views(vars(self))]
+        self.__dict__.update(link_fields([*self.links, *named]))
         return self
 
     def targets(self, kind: LinkKind) -> list[str]:
         return [link.target for link in self.links if link.kind == kind]
 
     def with_links(self, links: list[Link]) -> Self:
-        return self.model_copy(update=_link_fields(links))
+        return self.model_copy(update=link_fields(links))
 
     def linked(self, kind: LinkKind, target: str) -> Self:
         return self.with_links([*self.links, Link(kind=kind, target=target)])
@@ -135,27 +120,34 @@ class ADREntity(BaseModel):
     @property
     def author(self) -> str | None:
         """Who created the record, where its history says."""
-        return next((entry.actor for entry in self.history if entry.event == "create"), None)
+        return as_record(self).author
 
     @property
     def is_open_hypothesis(self) -> bool:
-        return self.status is ADRStatus.PROPOSED and bool(self.source_epic_id)
+        return as_record(self).is_open_hypothesis
 
     @property
     def awaits_sign_off(self) -> bool:
-        """Its epic's review confirmed it, and [permissions] leaves the acceptance to another."""
-        events = [entry.event for entry in self.history if entry.epic]
-        return self.is_open_hypothesis and events[-1:] == ["review"]
+        return as_record(self).awaits_sign_off
 
 
-def _link_fields(links: list[Link]) -> dict[str, Any]:
-    # One order by kind, so that records are equal wherever a style puts each kind of link.
-    order = list(LinkKind)
-    unique = sorted(dict.fromkeys(links), key=lambda link: order.index(link.kind))
-    fields: dict[str, Any] = {
-        field: next((link.target for link in unique if link.kind == kind), None)
-        for field, kind in _SINGLE_LINK_FIELDS.items()
+def as_record(entity: ADREntity) -> Record:
+    values = {name: value for name, value in entity if name not in LINK_VIEWS}
+    values["links"] = [RecordLink(**vars(link)) for link in entity.links]
+    values["history"] = [RecordEntry(**vars(entry)) for entry in entity.history]
+    return Record(**values)
+
+
+def as_entity(record: Record) -> ADREntity:
+    return ADREntity.model_validate(for_pydantic(vars(record)))
+
+
+def for_pydantic(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values, with each `RecordLink` and `RecordEntry` as a dictionary."""
+    return dict(values) | {
+        name: [
+            part._asdict() if isinstance(part, RecordLink | RecordEntry) else part for part in parts
+        ]
+        for name in ("links", "history")
+        if isinstance(parts := values.get(name), list)
     }
-    fields["related_adrs"] = [link.target for link in unique if link.kind == LinkKind.RELATES]
-    fields["links"] = unique
-    return fields

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from lifecycle.core.adr.case import Call
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.payloads import Nothing, Payload
 from lifecycle.core.epic.plan import Plan
@@ -20,7 +20,7 @@ class EpicCase:
     signal: str
     call: Call
     #: The ADR of the epic's latest decision, if it can be found.
-    hypothesis: ADREntity | None = None
+    hypothesis: Record | None = None
     #: Whether the handoff's file still holds the layers that were fixed.
     handoff_is_intact: bool = True
     #: Finds where the work breaks a written rule. Called only by the guard, since it reads a diff.

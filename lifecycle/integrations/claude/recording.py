@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from detectors.conversation.heard import Heard
 from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRTrigger
 from lifecycle.core.validation import validated
 from lifecycle.project.workspace import Workspace
@@ -15,7 +16,7 @@ from lifecycle.service.sync_service import SyncADRService
 class _NoGraph(GraphLink):
     """A hook starts no other process. The next sync takes up what it wrote."""
 
-    def on_write(self, changed: Sequence[ADREntity]) -> None:
+    def on_write(self, changed: Sequence[Record]) -> None:
         return
 
 

@@ -68,7 +68,7 @@ class DecisionDetector(detectors.DecisionDetector):
         """An accepted record that is not stored yet, or None below the threshold."""
         source = (trigger, source_task_id, source_feature_id, source_command)
         draft = judge(_candidate(question, answer, *source), self).draft
-        return draft and _entity(dict(draft) | fields)
+        return _entity(vars(draft) | fields) if draft else None
 
 
 class ADRService:
@@ -132,8 +132,8 @@ class ADRService:
             draft = (await asyncio.to_thread(judge, candidate, detector)).draft
             if draft is None:
                 return None
-            draft = _entity(dict(draft) | fields)
-            candidate = replace(candidate, stated=draft, proposed=draft.status == "proposed")
+            stated = _entity(vars(draft) | fields)
+            candidate = replace(candidate, stated=stated, proposed=stated.status == "proposed")
         return (await self.service.capture([candidate]))[0].id
 
     @_none_on_failure

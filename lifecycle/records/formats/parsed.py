@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, numbered_id
 from lifecycle.project.record_names import own_id, record_name
 from lifecycle.records.selection import Shape
@@ -37,7 +37,7 @@ class StatedStatus(NamedTuple):
 
 class ParsedRecord(NamedTuple):
     #: With `path` and `number`, but with no `id` and no links.
-    record: ADREntity
+    record: Record
     references: list[Reference]
     statuses: list[StatedStatus]
     #: The decoded file without adrl's bookkeeping, for search.

@@ -146,7 +146,7 @@ class Base:
                 if isinstance(parsed, AdrlError):
                     yield path, parsed
                 elif not isinstance(parsed, str):
-                    fields = parsed.record.model_dump(mode="json")
+                    fields = parsed.record.as_json()
                     yield path, entry_of(fields, parsed.statuses, parsed.references, parsed.own_id)
             self._workspace.progress(f"Reading {self.ref}", start + len(batch), len(paths))
 

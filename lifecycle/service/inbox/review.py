@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple, Unpack
 
 from lifecycle.core.adr import editing, machine
 from lifecycle.core.adr.case import Call, Event
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.checking import checked_record
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
 from lifecycle.core.errors import BadInput
-from lifecycle.core.validation import validated
 from lifecycle.records.session import Session
 from lifecycle.service.create import create
 from lifecycle.service.events import write_each
@@ -92,7 +92,7 @@ def inbox_keep(
         outcomes = write_each(session, call, items, keep)
         kept = [_kept(session, *pair) for pair in zip(items, outcomes, strict=True)]
     if not options.get("dry_run"):
-        store.mark_kept({each.item: each.outcome.record.id for each in kept})
+        store.mark_kept({each.item: each.outcome.stored.id for each in kept})
     return kept
 
 
@@ -112,7 +112,7 @@ def inbox_merge(
     with service.writing(**options) as (session, call):
         entry = find_entry(store.entries(), item_id)
         (outcome,) = write_each(session, call, [entry.item], merge)
-    record = outcome.record
+    record = outcome.stored
     if record.status not in (*IN_FORCE, ADRStatus.PROPOSED):
         outcome = outcome._replace(warnings=(f"{record.id} is {record.status}: it binds nobody.",))
     if not options.get("dry_run"):
@@ -120,23 +120,23 @@ def inbox_merge(
     return Kept(entry.item.id, outcome, _rules(entry.item, record))
 
 
-def _record_of(session: Session, entries: Entries, item: Item) -> ADREntity | None:
+def _record_of(session: Session, entries: Entries, item: Item) -> Record | None:
     known = entries[item.id].record
     return session.with_key(item.id) or (session.find(known) if known else None)
 
 
 def _kept(session: Session, item: Item, outcome: Outcome) -> Kept:
-    advice = tuple(advice_on(session, outcome.record)) if outcome.changed else ()
+    advice = tuple(advice_on(session, outcome.stored)) if outcome.changed else ()
     outcome = outcome._replace(warnings=(*outcome.warnings, *advice))
-    return Kept(item.id, outcome, _rules(item, outcome.record))
+    return Kept(item.id, outcome, _rules(item, outcome.stored))
 
 
-def _rules(item: Item, record: ADREntity) -> tuple[str, ...]:
+def _rules(item: Item, record: Record) -> tuple[str, ...]:
     names = (part for name in item.forbids for part in ("--forbid-dependency", name))
     return (shlex.join(["adrl", "rule", "add", record.id, *names]),) if item.forbids else ()
 
 
-def _draft(item: Item, changes: dict[str, Any], accept: bool) -> ADREntity:
+def _draft(item: Item, changes: dict[str, Any], accept: bool) -> Record:
     changes = dict(changes)
     replaced = changes.pop("supersedes", ())
     if unknown := changes.keys() - editing.EDITABLE:
@@ -159,16 +159,15 @@ def _draft(item: Item, changes: dict[str, Any], accept: bool) -> ADREntity:
         "confidence": item.confidence,
         "date": item.date or None,
         "decided_at": f"{item.date}T12:00:00" if is_past else None,
-        "created_at": None,
         "links": [
             {"kind": LinkKind.SUPERSEDES, "target": str(old)}
             for old in ([replaced] if isinstance(replaced, str | int) else replaced)
         ],
     }
-    return validated(ADREntity, fields | changes, "The record")
+    return checked_record(fields | changes, "The record")
 
 
-def _additions(record: ADREntity, item: Item) -> dict[str, object]:
+def _additions(record: Record, item: Item) -> dict[str, object]:
     def united(old: Sequence[str], new: Sequence[str]) -> list[str]:
         known = {text.casefold() for text in old}
         return [*old, *(text for text in new if text.casefold() not in known)]

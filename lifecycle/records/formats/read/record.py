@@ -2,9 +2,8 @@
 
 from typing import Final
 
-from pydantic import ValidationError
-
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.checking import record_from, refused_field
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.records.formats.parsed import ParsedRecord, Reference, StatedStatus
@@ -49,7 +48,7 @@ def read_page(data: bytes, path: str, *, is_record: bool = False) -> ParsedRecor
     shown = [line for index, line in enumerate(document.lines) if index not in hidden]
     others = [(e.number, e.line + 1) for e in page.stated_numbers if e.number != page.number]
     return ParsedRecord(
-        _entity(page, trailer),
+        _record(page, trailer),
         references + _trailer_references(page, trailer),
         stated,
         "\n".join(shown + trailer.notes),
@@ -72,16 +71,15 @@ def reference_of(document: Document, mention: Mention) -> Reference:
     )
 
 
-def _entity(page: Page, trailer: Trailer) -> ADREntity:
+def _record(page: Page, trailer: Trailer) -> Record:
     document = page.document
     try:
-        values = {"created_at": None, **combine(page, trailer)}
-        return ADREntity(**values, history=trailer.history, path=document.path, number=page.number)
-    except ValidationError as error:
-        name = str(error.errors()[0]["loc"][0])
-        line = next((at for fact, _, at in trailer.facts if fact == name), document.body_end)
-        raise damaged(document.path, line, f"the value of `{name}` is not valid") from None
-    except (ValueError, RecursionError):
+        place = {"history": trailer.history, "path": document.path, "number": page.number}
+        return record_from(combine(page, trailer) | place)
+    except (ValueError, RecursionError) as error:
+        if name := refused_field(error):
+            line = next((at for fact, _, at in trailer.facts if fact == name), document.body_end)
+            raise damaged(document.path, line, f"the value of `{name}` is not valid") from None
         cause = "an `adrl: exact` comment below this line cannot be read"
         raise damaged(document.path, document.body_end, cause) from None
 

@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Any, Final
 
-from lifecycle.core.adr.model import ADREntity, HistoryEntry
+from lifecycle.core.adr.record import Record, RecordEntry
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.records.formats.read.corrections import correct, corrected
 from lifecycle.records.formats.read.page import NAME_LISTS, Page
@@ -33,12 +33,10 @@ def combine(page: Page, trailer: Trailer) -> dict[str, Any]:
     return values
 
 
-def keep_the_rest(record: ADREntity, page: Page, trailer: Trailer, writer: TrailerWriter) -> None:
+def keep_the_rest(record: Record, page: Page, trailer: Trailer, writer: TrailerWriter) -> None:
     """Put into `trailer` every field of `record` that the page does not give exactly."""
-    implied = {
-        name: ADREntity.model_fields[name].get_default(call_default_factory=True)
-        for name in FACT_LABELS
-    }
+    blank = Record(title="")
+    implied = {name: getattr(blank, name) for name in FACT_LABELS}
     implied |= _moments(record.history) | page.values
     trailer.history = list(record.history)
     trailer.corrections = []
@@ -59,9 +57,9 @@ def _as_text(value: object) -> str:
     return _NEVER if value is None else str(value)
 
 
-def _moments(history: Sequence[HistoryEntry]) -> dict[str, dt.datetime | None]:
+def _moments(history: Sequence[RecordEntry]) -> dict[str, dt.datetime | None]:
     """The times that the history already tells, so that they need not be written twice."""
-    moves: list[HistoryEntry] = []
+    moves: list[RecordEntry] = []
     for entry in history:
         if entry.from_ == entry.to:
             continue

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Final, NamedTuple
 
-from lifecycle.core.adr.model import HistoryEntry
+from lifecycle.core.adr.record import RecordEntry, aware
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.records.formats.markups.base import Markup
@@ -75,14 +75,14 @@ class Wording(NamedTuple):
 class Trailer:
     #: The name of a field or a kind of link, its value as text, and the line that it is on.
     facts: list[tuple[str, str, int]] = field(default_factory=list)
-    history: list[HistoryEntry] = field(default_factory=list)
+    history: list[RecordEntry] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
     wordings: list[Wording] = field(default_factory=list)
     #: Lines that people added.
     notes: list[str] = field(default_factory=list)
     heading: list[str] = field(default_factory=list)
     #: The lines of each entry as they stand, so that a rewrite leaves them alone.
-    saved: dict[HistoryEntry, list[str]] = field(default_factory=dict)
+    saved: dict[RecordEntry, list[str]] = field(default_factory=dict)
     bullet: str = "*"
 
 
@@ -160,7 +160,7 @@ class TrailerWriter:
         quoted = _DETAIL.sub(r"\\u003b \1: ", quoted.replace("`", "\\u0060"))
         return self._markup.code(quoted.replace("** by ", "**\\u0020by "))
 
-    def _event(self, entry: HistoryEntry) -> str:
+    def _event(self, entry: RecordEntry) -> str:
         is_implied = entry.from_ == _implied_start(entry.event, entry.to)
         move = entry.to if is_implied else f"{entry.from_ or ''} to {entry.to}".lstrip()
         parts = [
@@ -236,7 +236,7 @@ def _read_item(trailer: Trailer, item: list[str], index: int, markup: Markup) ->
         trailer.notes += item
 
 
-def _read_event(text: str, markup: Markup) -> HistoryEntry:
+def _read_event(text: str, markup: Markup) -> RecordEntry:
     head, *details = _DETAIL.split(text)
     at, _, rest = head.partition(" **")
     event, _, rest = rest.partition("** by ")
@@ -250,8 +250,8 @@ def _read_event(text: str, markup: Markup) -> HistoryEntry:
     for label, written in zip(details[::2], details[1::2], strict=True):
         name, value = _DETAILS[label], read_value(written, markup)
         values[name] = (*values[name], value) if name in ("targets", "caveats") else value
-    return HistoryEntry(
-        at=dt.datetime.fromisoformat(at),
+    return RecordEntry(
+        at=aware(dt.datetime.fromisoformat(at)),
         actor=read_value(actor, markup),
         event=event,
         from_=stated if is_move else _implied_start(event, status),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.records.formats.read.corrections import shared_start
 from lifecycle.records.formats.read.definitions import find_definitions
 from lifecycle.records.formats.read.document import BOLD_LEVEL, CONFLICT_MARK, Document
@@ -25,7 +25,7 @@ _ALTERNATIVES: Final = "alternatives_considered"
 _DECISION_PARTS: Final = ("decision", "rationale", _ALTERNATIVES)
 
 
-def write_content(draft: Draft, before: ADREntity, after: ADREntity) -> None:
+def write_content(draft: Draft, before: Record, after: Record) -> None:
     if before.context != after.context:
         _write_text(draft, "context", after.context, ["context"])
     is_redecided = (before.decision, before.rationale) != (after.decision, after.rationale)
@@ -47,7 +47,7 @@ def _is_madr(page: Page) -> bool:
     return bool(sections) and fold(sections[0].heading.text).endswith("decision outcome")
 
 
-def _write_decision(draft: Draft, before: ADREntity, after: ADREntity) -> None:
+def _write_decision(draft: Draft, before: Record, after: Record) -> None:
     page = draft.page
     decision, rationale = after.decision, after.rationale
     was_sentence = page.content.choice is not None

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.records.formats.read.document import Document, Field, Section, Span, markup_of
 from lifecycle.records.formats.read.labels import fields_between, is_placeholder
@@ -36,7 +36,7 @@ _PEOPLE: Final = re.compile(r"auth|auto?r|auteur|owner|review|approv|consult|inf
 _PLACEHOLDER: Final = re.compile(r"[\[{<]|\d|\.\.\.|…")
 
 
-def skeleton(record: ADREntity, style: HouseStyle) -> Lines:
+def skeleton(record: Record, style: HouseStyle) -> Lines:
     path = record.path or ""
     for model in [*([style.template] if style.template else []), *style.samples[:2]]:
         lines = _Skeleton(model, style, record).lines()
@@ -48,7 +48,7 @@ def skeleton(record: ADREntity, style: HouseStyle) -> Lines:
     return _standard(record)
 
 
-def _standard(record: ADREntity) -> Lines:
+def _standard(record: Record) -> Lines:
     """MADR 4 in Markdown. The other markups have no front matter, and get Nygard's layout."""
     markup = markup_of(record.path or "")
     if markup.suffix.startswith(".md"):
@@ -63,7 +63,7 @@ def _standard(record: ADREntity) -> Lines:
 
 
 class _Skeleton:
-    def __init__(self, model: Page, style: HouseStyle, record: ADREntity) -> None:
+    def __init__(self, model: Page, style: HouseStyle, record: Record) -> None:
         self._model = model
         self._document = model.document
         self._samples = style.samples

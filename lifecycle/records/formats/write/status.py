@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Final
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.read.document import Document, Span
 from lifecycle.records.formats.read.page import Page
@@ -24,7 +24,7 @@ _CHANGING: Final = ("status", "stated_status", "links", "date")
 _MOST_STATEMENTS: Final = 50
 
 
-def write_status(draft: Draft, record: ADREntity) -> None:
+def write_status(draft: Draft, record: Record) -> None:
     if record.status is ADRStatus.UNKNOWN:
         _write_unknown(draft, record.stated_status)
         return
@@ -36,7 +36,7 @@ def write_status(draft: Draft, record: ADREntity) -> None:
         _add(draft, spell(record.status, draft.page.language), record.status)
 
 
-def _change(draft: Draft, position: int, record: ADREntity, was_known: bool) -> None:
+def _change(draft: Draft, position: int, record: Record, was_known: bool) -> None:
     """Beside a readable status, an unreadable one is about something else and stays."""
     if position >= len(draft.page.statements):
         return

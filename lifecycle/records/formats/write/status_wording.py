@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.formats.read.dates import find_dates
 from lifecycle.records.formats.read.document import Span
@@ -27,7 +27,7 @@ _COLOURS: Final = ("yellow", "green", "red", "orange", "lightgrey")
 MOST_ENTRIES: Final = 8
 
 
-def rewordings(draft: Draft, position: int, record: ADREntity) -> Iterator[Lines]:
+def rewordings(draft: Draft, position: int, record: Record) -> Iterator[Lines]:
     page = draft.page
     statement, status = page.statements[position], record.status
     yield from move_tick(page, statement, status)

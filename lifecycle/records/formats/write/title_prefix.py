@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Final
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.records.formats.read.page import Page
 from lifecycle.records.formats.write.file_names import YEAR_AND_COUNT
 from lifecycle.records.formats.write.house_style import HouseStyle
@@ -18,7 +18,7 @@ _NUMBER_SLOT: Final = re.compile(
 _HABIT: Final = 3
 
 
-def title_prefix(record: ADREntity, style: HouseStyle, model: Page) -> str:
+def title_prefix(record: Record, style: HouseStyle, model: Page) -> str:
     shapes = [
         page.titles[0].prefix
         for page in style.samples
@@ -33,7 +33,7 @@ def title_prefix(record: ADREntity, style: HouseStyle, model: Page) -> str:
     return with_own_number(prefix, record)
 
 
-def with_own_number(text: str, record: ADREntity) -> str:
+def with_own_number(text: str, record: Record) -> str:
     """`text` with the record's number in its last slot; nothing where the record has none."""
     slots = list(_NUMBER_SLOT.finditer(text))
     if not slots:

@@ -5,9 +5,10 @@ such as "Approved" or `superseded_by: null`, the trailing section keeps them.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Final
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.records.formats.read.corrections import shared_start
 from lifecycle.records.formats.read.trailer import Wording
@@ -19,7 +20,7 @@ _LONGEST: Final = 1000
 _TEXTS: Final = ("title", "context", "decision", "rationale", "alternatives_considered")
 
 
-def occasion_of(before: ADREntity, after: ADREntity) -> str:
+def occasion_of(before: Record, after: Record) -> str:
     """What names this change, if it is one that can be undone."""
     is_rewritten = any(getattr(before, name) != getattr(after, name) for name in _TEXTS)
     if before.path is None or not after.history or is_rewritten or _is_undo(before, after):
@@ -29,15 +30,15 @@ def occasion_of(before: ADREntity, after: ADREntity) -> str:
     return next((kind.value for kind in LinkKind if _gains(before, after, kind)), "")
 
 
-def undone_by(before: ADREntity, after: ADREntity) -> set[str]:
+def undone_by(before: Record, after: Record) -> set[str]:
     """The occasions that this change takes back."""
     emptied = {kind.value for kind in LinkKind if _gains(after, before, kind)}
     return emptied | ({after.status.value} if _is_undo(before, after) else set())
 
 
-def as_undone(before: ADREntity, after: ADREntity) -> ADREntity:
-    undo = after.history[-1].model_copy(update={"event": "undo"})
-    return before.model_copy(update={"history": [*after.history, undo]})
+def as_undone(before: Record, after: Record) -> Record:
+    undo = after.history[-1]._replace(event="undo")
+    return replace(before, history=[*after.history, undo])
 
 
 def differences(occasion: str, usual: Lines, own: Lines) -> Iterator[Wording]:
@@ -80,10 +81,10 @@ def _places(lines: Lines, block: Lines) -> list[int]:
     return [at for at in starts if lines[at : at + len(block)] == block]
 
 
-def _is_undo(before: ADREntity, after: ADREntity) -> bool:
+def _is_undo(before: Record, after: Record) -> bool:
     added = after.history[len(before.history) :]
     return before.status is not after.status and any(entry.event == "undo" for entry in added)
 
 
-def _gains(before: ADREntity, after: ADREntity, kind: LinkKind) -> bool:
+def _gains(before: Record, after: Record, kind: LinkKind) -> bool:
     return bool(after.targets(kind)) and not before.targets(kind)

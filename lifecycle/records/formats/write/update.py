@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.records.formats.parsed import Directory, Reference
 from lifecycle.records.formats.read.links import Mention, pointers
@@ -24,7 +24,7 @@ __all__ = ["renumber_record", "retarget_links", "update_record"]
 _WITH_A_LINK: Final = ("links", "status", "stated_status")
 
 
-def update_record(data: bytes, before: ADREntity, after: ADREntity, directory: Directory) -> bytes:
+def update_record(data: bytes, before: Record, after: Record, directory: Directory) -> bytes:
     """The file `data`, which reads as `before`, changed so that it reads as `after`."""
     if before == after:
         return data
@@ -46,7 +46,7 @@ def update_record(data: bytes, before: ADREntity, after: ADREntity, directory: D
 
 
 def _write_page(
-    draft: Draft, before: ADREntity, after: ADREntity, directory: Directory
+    draft: Draft, before: Record, after: Record, directory: Directory
 ) -> list[tuple[LinkKind, str]]:
     """Gives the links that the page has no place for."""
     linker = _Linker(draft, directory, before, after)
@@ -76,7 +76,7 @@ def _closed(page: Page) -> Page:
 
 
 def _with_trailer(
-    draft: Draft, record: ADREntity, unplaced: list[tuple[LinkKind, str]], wordings: list[Wording]
+    draft: Draft, record: Record, unplaced: list[tuple[LinkKind, str]], wordings: list[Wording]
 ) -> Lines:
     document = draft.document
     trailer = read_trailer(document)
@@ -101,9 +101,7 @@ def _with_trailer(
 class _Linker:
     """Keeps the page's links of each kind a prefix of the record's. The trailer has the rest."""
 
-    def __init__(
-        self, draft: Draft, directory: Directory, before: ADREntity, after: ADREntity
-    ) -> None:
+    def __init__(self, draft: Draft, directory: Directory, before: Record, after: Record) -> None:
         self._draft = draft
         self._directory = directory
         self._after = after

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Final, Literal, NamedTuple
 
 from lifecycle.codebase.files import is_test
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger
 from lifecycle.records.retirement import now_in_force
 from lifecycle.rules.claims import Claim, Thing
 from lifecycle.rules.index import RuleIndex, StoredClaim
@@ -67,7 +67,8 @@ class DeadEnds:
         said = [
             each
             for each in self._index.claims_about(thing.keys)
-            if thing.is_meant_by(each.claim) and self._reaches(each.record, path)
+            if thing.is_meant_by(each.claim)
+            and (self._reaches(each.record, path) or self.is_unbounded(each.record, each.claim))
         ]
         found = [
             end
@@ -94,6 +95,13 @@ class DeadEnds:
                 if is_offered and not self._is_used(end, Use("dependency", end.claim.name, 0)):
                     found.setdefault(key, end)
         return list(found.values())
+
+    def is_unbounded(self, record: str, claim: Claim) -> bool:
+        """A discovered record's scope is where the new tool is. The old one left all the code."""
+        is_replaced = claim.role == "replaced"
+        return (
+            is_replaced and self._catalog.stored_fields(record)["trigger"] == ADRTrigger.DISCOVERED
+        )
 
     def _standing(self, said: list[StoredClaim]) -> Iterator[DeadEnd]:
         choosers = [c for c in said if c.status in IN_FORCE and c.claim.role in ("picked", "kept")]

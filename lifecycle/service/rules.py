@@ -84,14 +84,17 @@ def suggest_rules(queries: Queries, record_id: RecordId | None = None) -> list[R
             for record in records
             if record["status"] in BINDING
             for end in dead_ends.in_record(record["file"])
-            if (record["file"], end.claim.key) not in written and (rule := _as_rule(queries, end))
+            if (record["file"], end.claim.key) not in written
+            and (rule := _as_rule(queries, dead_ends, end))
         ]
 
 
-def _as_rule(queries: Queries, end: DeadEnd) -> Rule | None:
+def _as_rule(queries: Queries, dead_ends: DeadEnds, end: DeadEnd) -> Rule | None:
     name, places = end.claim.name, end.claim.places.split()
     is_module = re.fullmatch(r"(?:java|javax|System|std|os)(?:\.|::).+|.+::.+|.+\\.+", name)
     paths = tuple(queries.catalog.stored_fields(end.record)["scope"])
+    if dead_ends.is_unbounded(end.record, end.claim):
+        paths = ()
     if places:
         paths = tuple(
             f"{'!' * (places[0] == '!')}**/{place}*/**" for place in places if place != "!"

@@ -2,6 +2,8 @@
 
 import pytest
 
+from lifecycle.service.discover.reach import globs_for
+
 REPLACEMENT = "Replace Moment with Day.js for dates"
 
 
@@ -11,7 +13,7 @@ def test_a_replacement_over_many_commits_is_told_once_with_its_quoted_reason(sho
     assert set(found) == {REPLACEMENT, "Use Express as the web framework", "Abandon Kafka"}
     swap = found[REPLACEMENT]
     assert (swap["kind"], swap["date"], swap["replaced"]) == ("replaced", "2021-05-02", ["moment"])
-    assert (swap["chosen"][0], swap["scope"]) == ("dayjs", ["src/app.js"])
+    assert (swap["chosen"][0], swap["scope"]) == ("dayjs", ["src/**"])
     assert swap["rationale"] == "Moment is no longer maintained."
     assert [each["commit"] for each in swap["evidence"]] == [shop.added, shop.removed]
     assert found["Abandon Kafka"]["kind"] == "dead_end"
@@ -127,3 +129,23 @@ def test_the_code_that_rests_on_a_package_gives_its_weight_and_scope(
     used = [each for title, each in story.found().items() if "beta" in title.lower()]
     assert [each["scope"] for each in used] == [["src/pay/**"]]
     assert "Use alpha" not in story.found()
+
+
+@pytest.mark.parametrize(
+    ("paths", "globs"),
+    [
+        (["src/pay/a.py", "src/pay/bank/b.py"], ["src/pay/**"]),
+        (["main.go", "Gemfile"], ["/*.go", "Gemfile"]),
+        ([f"src/{name}/a.py" for name in "abcdef"], ["src/**"]),
+    ],
+)
+def test_a_scope_covers_new_code_beside_the_old(paths, globs):
+    assert globs_for(paths) == globs
+
+
+def test_what_a_kept_candidate_replaced_is_a_dead_end_in_the_whole_project(shop):
+    project, swap = shop.project, shop.found("--save")[REPLACEMENT]
+    project.json("inbox", "keep", swap["id"], "--accept")
+    project.write("admin/report.js", "import moment from 'moment';\n")
+    assert [each["file"] for each in project.json("enforce")["findings"]] == ["admin/report.js"]
+    assert [(r["target"], r["paths"]) for r in project.json("rule", "suggest")] == [("Moment", [])]

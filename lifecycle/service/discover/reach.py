@@ -55,24 +55,28 @@ class Reach:
         return [commit for commit in near.values() if usage.is_named_in(commit.subject)]
 
     def scope(self, usages: Sequence[Usage]) -> list[str]:
-        """The code that imports the tools, or else the files that declare them."""
+        """The folders of the code that imports the tools, or else of the files that show them."""
         importers = {path for usage in usages for path in self.importers(usage)}
         declared = {path for usage in usages for path, _ in usage.places}
         return globs_for(importers or declared)
 
 
 def globs_for(paths: Collection[str]) -> list[str]:
-    """A few globs that cover most of the files, as narrow as that allows."""
-    for depth in (99, 6, 5, 4, 3, 2, 1):
-        globs = Counter(_glob(path, depth, len(paths)) for path in sorted(paths))
+    """A few globs that cover most of the files and new ones beside them, as narrow as can be."""
+    for depth in (6, 5, 4, 3, 2, 1):
+        globs = Counter(_glob(path, depth) for path in sorted(paths))
+        folders = [name.removesuffix("**") for name in globs if name.endswith("/**")]
+        for name in sorted(globs, key=len, reverse=True):
+            above = (f"{each}**" for each in folders if name.startswith(each))
+            if (outer := min(above, key=len, default=name)) != name:
+                globs[outer] += globs.pop(name)
         if len(globs) <= _MOST_GLOBS:
             break
     return sorted(name for name, _ in globs.most_common(_MOST_GLOBS))
 
 
-def _glob(path: str, depth: int, total: int) -> str:
+def _glob(path: str, depth: int) -> str:
     *folders, name = path.split("/")
-    if depth == 99 or not folders:
-        is_one_of_many = total > 2 * _MOST_GLOBS and "." in name[1:] and depth != 99
-        return f"/*.{name.rpartition('.')[2]}" if is_one_of_many else glob.escape(path)
-    return f"{glob.escape('/'.join(folders[:depth]))}/**"
+    if folders:
+        return f"{glob.escape('/'.join(folders[:depth]))}/**"
+    return f"/*.{name.rpartition('.')[2]}" if has_imports(path) else glob.escape(path)

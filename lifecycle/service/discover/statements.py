@@ -64,7 +64,7 @@ def statements(landings: Sequence[Landing], reach: Reach) -> Iterator[Discovery]
             found = _statement(commit, headline)
         if found and found.title and found.weight >= _LEAST_WEIGHT:
             alive = [f"{folder}/x" for folder in commit.folders if folder in folders]
-            scope = [glob.removesuffix("x") + "**" for glob in globs_for(alive)]
+            scope = globs_for(alive)
             # What was said of code that is all gone is history, not guidance.
             weight = found.weight - bool(commit.folders and not alive)
             name = wording(re.sub(r"\d+\.\d+", "", found.title))

@@ -7,47 +7,51 @@ from typing import Final
 
 import click
 
-from lifecycle.cli.root import root
+from lifecycle.cli.root import SECTIONS, root
 from lifecycle.site.diagrams import machine_diagram
 
 DOCS: Final = Path(__file__).resolve().parents[1] / "docs"
 
 _BLOCK: Final = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-_SHARED: Final = {"as_json", "folder", "actor", "key", "dry_run", "input", "help"}
+_SHARED: Final = {"as_json", "folder", "help"}
+_SHARED_BY_WRITES: Final = {"actor", "key", "dry_run", "input"}
 
 
-def _commands(group: click.Group, parent: click.Context) -> Iterator[click.Context]:
-    for name in group.list_commands(parent):
-        if command := group.get_command(parent, name):
-            context = click.Context(command, parent, name)
-            yield from (
-                _commands(command, context) if isinstance(command, click.Group) else [context]
-            )
+def _commands(group: click.Group, parent: click.Context, name: str) -> Iterator[click.Context]:
+    """The named command of a group, or each command below it if it is a group too."""
+    if command := group.get_command(parent, name):
+        context = click.Context(command, parent, name)
+        if isinstance(command, click.Group):
+            for child in command.list_commands(context):
+                yield from _commands(command, context, child)
+        else:
+            yield context
 
 
-def _reference_of(context: click.Context) -> str:
+def _line_of(context: click.Context) -> str:
+    """A command's usage, its first sentence and its flags' names. `--help` has the rest."""
     command = context.command
-    summary = " ".join((command.help or "").split("\n\n")[0].split())
-    usage = " ".join([context.command_path, *command.collect_usage_pieces(context)[1:]])
-    names = {param.name for param in command.params}
-    is_write = "dry_run" in names and "key" in names
-    own = (
-        p
-        for p in command.params
-        if p.name not in (_SHARED if is_write else _SHARED - {"actor", "dry_run"})
+    usage = " ".join(
+        [*context.command_path.split()[1:], *command.collect_usage_pieces(context)[1:]]
     )
-    rows = [
-        row
-        for param in own
-        if isinstance(param, click.Option) and (row := param.get_help_record(context))
+    is_write = {"dry_run", "key"} <= {param.name for param in command.params}
+    shared = _SHARED | _SHARED_BY_WRITES if is_write else _SHARED
+    flags = [
+        f"`{'/'.join([*param.opts, *param.secondary_opts])}`"
+        for param in command.params
+        if isinstance(param, click.Option) and not param.hidden and param.name not in shared
     ]
-    lines = [f"### `{usage}`", "", summary + (" A write." if is_write else ""), ""]
-    lines += [f"- `{flag}`: {' '.join(text.split())}".rstrip(": ") for flag, text in rows]
-    return "\n".join(lines).rstrip()
+    summary = command.get_short_help_str(limit=200)
+    return " ".join([f"- **`{usage}`**{' (write)' if is_write else ''}:", summary, *flags])
 
 
 def command_reference() -> str:
-    return "\n\n".join(map(_reference_of, _commands(root, click.Context(root, info_name="adrl"))))
+    top = click.Context(root, info_name="adrl")
+    sections = []
+    for heading, names in SECTIONS.items():
+        lines = [_line_of(context) for name in names for context in _commands(root, top, name)]
+        sections.append("\n".join([f"## {heading}", "", *lines]))
+    return "\n\n".join(sections)
 
 
 def _mermaid(name: str, *hidden: str) -> Callable[[], str]:

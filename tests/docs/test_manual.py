@@ -7,7 +7,10 @@ from pathlib import Path
 import click
 import pytest
 
+from lifecycle import ADRService
 from lifecycle.cli.root import root
+from lifecycle.project.config_schema import PROJECT, USER
+from lifecycle.service.check.finding import OPTIONAL_WARNINGS
 from tools.generate_docs import regenerated
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -84,3 +87,23 @@ def test_every_error_code_is_explained():
     raised = set(re.findall(r'\b(?:AdrlError|BadInput|Refusal)\(\s*"(\w+)"', source))
     assert len(raised) > 50
     assert raised <= set(re.findall(r"`(\w+)`", (CHECKOUT / "docs/errors.md").read_text()))
+
+
+def names_in_code(*pages):
+    """The words inside the pages' code spans and code blocks."""
+    code = (re.findall(r"```.*?```|`[^`]+`", page.read_text(), re.DOTALL) for page in pages)
+    return {word for spans in code for span in spans for word in re.findall(r"\w+", span)}
+
+
+def test_every_setting_is_named():
+    keys = {key for schema in (PROJECT, USER) for table in schema.values() for key in table.split()}
+    assert keys - names_in_code(*PAGES) == set()
+
+
+def test_every_optional_warning_is_explained():
+    assert set(OPTIONAL_WARNINGS) - names_in_code(CHECKOUT / "docs/check.md") == set()
+
+
+def test_every_library_call_is_named():
+    calls = {name for name in dir(ADRService) if not name.startswith("_")}
+    assert calls - names_in_code(CHECKOUT / "docs/library.md") == set()

@@ -10,6 +10,7 @@ from lifecycle.cli.commands import command, record_argument
 from lifecycle.service.code import Code, code_of, save_scope
 
 _MOST_ROWS: Final = 40
+_RETIRED: Final = ("superseded", "deprecated")
 
 
 @command("code", writes=True)
@@ -37,6 +38,10 @@ def code(app: App, id: str, save: bool) -> None:
         output.say(f"The scope of {found.id} {'would be' if app.dry_run else 'is now'}: {scope}")
     elif found.project_wide:
         output.tell(f"{found.id} is about the whole project, so agents get it in their briefing.")
+    elif (record := app.queries.record(found.id))["status"] in _RETIRED:
+        successors = " and ".join(record["superseded_by"])
+        see = f" See {successors}." if successors else ""
+        output.tell(f"{found.id} is {record['status']}, so it governs no code.{see}")
     elif not found.files:
         hint = f"`adrl edit {found.id} --scope GLOB` says where it applies."
         output.tell(f"No code was found for {found.id}. {hint}")

@@ -28,7 +28,8 @@ def init(app: App) -> None:
         *(f"{each} holds records too, but is not used." for each in done["unused_folders"]),
     ]
     if done["in_force"]:
-        lines.append(f"In force: {done['in_force']}. Of those, tied to code: {done['reach_code']}.")
+        unreached = done["in_force"] - done["reach_code"]
+        lines.append(f"In force: {done['in_force']}. Of those, reaching no code: {unreached}.")
     width = max(len(step["command"]) for step in done["next"])
     lines += ["Next:", *(f"  {s['command']:<{width}}  # {s['why']}" for s in done["next"])]
     app.emit(done, "\n".join(lines))

@@ -26,6 +26,7 @@ _PATH_COUNT: Final = 24
 _LONGEST_NAME: Final = 80
 _MOST_REMEMBERED: Final = 200_000
 _PART: Final = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+")
+_MIXED_CASE: Final = r"\b(?=[A-Za-z]{4,16}\b)\w*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})\w*"
 _IN_NAMES: Final = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _SPACED: Final = bytes(byte if byte > 127 or byte in _IN_NAMES else 32 for byte in range(256))
 #: Words of nearly every program or record. A small project has too few files to show that.
@@ -36,7 +37,21 @@ _COMMON: Final = """
     status accepted proposed date context consequences option alternative considered need make
     more most only other one two same each every out up like well now time way work case example
     code project team change keep good bad easy simple allow provide require support
+    service resource internal pkg part want without based
 """
+#: By suffix or name. Programming languages are left out: a record that names one is not about it.
+_KINDS: Final = dict(
+    each.replace("+", " ").split("=")
+    for each in """
+    .tf=terraform .tfvars=terraform .tofu=opentofu .bicep=bicep .nix=nix .proto=protobuf .sql=sql
+    .avsc=avro .avdl=avro .thrift=thrift .graphql=graphql .graphqls=graphql .gql=graphql
+    .prisma=prisma .feature=gherkin+cucumber .css=css .scss=sass+scss .sass=sass .twig=twig
+    .j2=jinja .jinja=jinja .hbs=handlebars .haml=haml .liquid=liquid .rego=rego+opa .bzl=bazel
+    .bazel=bazel .cmake=cmake .po=gettext .ipynb=jupyter+notebook .dockerfile=docker
+    dockerfile=docker jenkinsfile=jenkins vagrantfile=vagrant cmakelists=cmake
+    kustomization=kustomize
+    """.split()  # noqa: SIM905
+)
 
 
 class _TermsByName(dict[bytes, tuple[int, ...]]):
@@ -65,9 +80,23 @@ def common_terms() -> frozenset[int]:
 def file_terms(path: str, text: str) -> Terms:
     """Pairs come from within one name, since neighbours in code are otherwise unrelated."""
     counts = Counter(name_terms(text))
-    for term in {term for term, _ in prose_terms(os.path.splitext(path)[0])}:
+    for term in path_terms(path):
         counts[term] += 2 if is_pair(term) else _PATH_COUNT
     return counts
+
+
+def path_terms(path: str) -> set[int]:
+    """Those of its folders and name, and of the tool or format that such a file belongs to."""
+    stem, suffix = os.path.splitext(path)
+    marks = (suffix.lower(), *os.path.basename(path).lower().split(".")[:1])
+    kinds = (_KINDS[mark] for mark in marks if mark in _KINDS)
+    return {term for text in (stem, *kinds) for term, _ in prose_terms(text)}
+
+
+def whole_names(text: str) -> Iterator[tuple[int, str]]:
+    """`RocksDB` and `GraphQL` as one word each, which is how paths and imports spell them."""
+    for name in re.findall(_MIXED_CASE, text[:_MOST_CHARS]):
+        yield _terms([stem(name.lower()).encode()])[0], name
 
 
 def name_terms(text: str) -> Iterator[int]:

@@ -20,6 +20,7 @@ _READ_CHARS: Final = 6_000
 _EMPTY: Final = (
     r"(?i)\W*(?:(?:chosen |see )?(?:option|alternative|approach|proposal)\W*\w{0,2}\W*){0,2}"
 )
+_OPTION_LABEL: Final = r"^(?i:option|alternative) #?(?:\d\d?|[A-Z]) ?[:.)–—-]+ +(?=\S)"
 _NO_PART: Final = r"(?i)status|date|change ?log|authors?|deciders|references|links|alternatives?\b"
 _SENTENCE_END: Final = r"(?<=\w\w[.!?])\s+(?![a-z])(?:[-*]\s)?|(?<=[。！？])|(?:^|\s)[-*]\s"
 _FENCED: Final = r"(?s)(```|~~~).*?\1"
@@ -29,7 +30,7 @@ def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
     """A short decision whole. Of a long one, its start and what the file has most of."""
     decision = fields["decision"][: _READ_CHARS if place else 4 * _MOST_CHARS]
     if len(decision) <= _MOST_CHARS and not re.fullmatch(_EMPTY, decision[:_EMPTY_CHARS]):
-        return decision
+        return _with_reason(decision, fields["rationale"])
     from lifecycle.text.passages import passages, plain
 
     prose = plain(re.sub(_FENCED, "", decision))
@@ -42,6 +43,17 @@ def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
     if in_file.keys().isdisjoint(name_terms(prose) if place else ()):
         return shorten(prose, _MOST_CHARS) or decision
     return _chosen([each for each in re.split(_SENTENCE_END, prose) if each.strip()], in_file)
+
+
+def _with_reason(decision: str, rationale: str) -> str:
+    """A chosen option's bare name, such as "Option 5: Next.js", says little without its reason."""
+    decision = re.sub(_OPTION_LABEL, "", decision)
+    if len(decision) > _EMPTY_CHARS or decision[-1:] in ".!。" or not rationale:
+        return decision
+    from lifecycle.text.passages import plain
+
+    reason = re.sub(r"(?m)^\s*[-*] +(.*?)[.;,]?$", r"\1;", rationale[: 2 * _MOST_CHARS])
+    return shorten(f"{decision}. Why: {plain(reason).rstrip(';')}", _MOST_CHARS)
 
 
 @lru_cache(maxsize=4)

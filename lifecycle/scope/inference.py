@@ -8,7 +8,7 @@ from typing import Final
 
 from lifecycle.codebase.citations import Citations, may_cite
 from lifecycle.codebase.files import is_prose
-from lifecycle.codebase.terms import Terms, file_terms
+from lifecycle.codebase.terms import file_terms, path_terms
 from lifecycle.records.catalog import Catalog
 from lifecycle.scope.closeness import vector_of
 from lifecycle.scope.evidence import (
@@ -68,10 +68,7 @@ class Candidate:
         """The two things that say most. What a person can check at a glance comes first."""
         kinds = sorted(self.values, key=lambda kind: -self.values[kind] * getattr(WEIGHTS, kind))
         phrases = [self.phrases[kind] for kind in kinds if self.phrases[kind]]
-        terms = self.shared()
-        names = [term for term in terms if " " in term][:2]
-        words = [term for term in terms if " " not in term and term not in " ".join(names).split()]
-        if shared := ", ".join(f'"{each}"' for each in [*names, *words][:3]):
+        if shared := ", ".join(f'"{each}"' for each in _distinct(self.shared())[:3]):
             phrases.append(f"shares {shared}")
         return "; ".join(phrases[: 1 if "cited" in self.values else 2])
 
@@ -99,7 +96,7 @@ class Inference:
             possible = {p.number: p for p in self.profiles.values() if _may_govern(p, path)}
             # Where there is only a path to go by, its first folders would count for too much.
             named = path if text.strip() else "/".join(path.split("/")[-2:])
-            self._note_terms(found, file_terms(named, text), possible)
+            self._note_terms(found, named, text, possible)
             self._note_packages(found, Uses(path, text), possible.values())
             self._note_commits(found, path, {profile.record for profile in possible.values()})
             for record, candidate in found.items():
@@ -113,10 +110,10 @@ class Inference:
         return found
 
     def _note_terms(
-        self, found: dict[str, Candidate], terms: Terms, possible: Mapping[int, Profile]
+        self, found: dict[str, Candidate], path: str, text: str, possible: Mapping[int, Profile]
     ) -> None:
-        vector = vector_of(terms)
-        for number, words, pairs, support in self._store.overlaps(vector):
+        vector = vector_of(file_terms(path, text))
+        for number, words, pairs, support in self._store.overlaps(vector, path_terms(path)):
             # One word in common is chance, however rare it is. Four are not, nor two of the title.
             trust = min((support - 1) / 3, 1)
             if trust > 0 and (profile := possible.get(number)):
@@ -161,6 +158,17 @@ class Inference:
 def closeness(words: float, pairs: float, profile: Profile) -> tuple[float, float]:
     """The two cosines as evidence: `words` and `names`."""
     return min(words / (profile.best + _DOUBT), 1.0), sqrt(max(pairs, 0))
+
+
+def _distinct(terms: list[str]) -> list[str]:
+    """Names before words, and no word that one of the names has, as `RocksDB` has "db"."""
+    kept: dict[str, str] = {}
+    names = [term for term in terms if " " in term or not term.islower()]
+    for term in (*names[:2], *(term for term in terms if term not in names)):
+        squashed = term.lower().replace(" ", "")
+        if not any(name.startswith(squashed) or name.endswith(squashed) for name in kept):
+            kept[squashed] = term
+    return list(kept.values())
 
 
 def _may_govern(profile: Profile, path: str) -> bool:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import Any, Final, NamedTuple
 
 from lifecycle.project.cache import Cache, code_version
@@ -89,10 +89,11 @@ class Profiles(Cache):
             )
         }
 
-    def overlaps(self, vector: str) -> list[Overlap]:
-        """`vector` is a file's, from `closeness.vector_of`."""
+    def overlaps(self, vector: str, in_path: Iterable[int]) -> list[Overlap]:
+        """`vector` is a file's, from `closeness.vector_of`. Terms in its path support twice."""
         sums = "total(value * weight * (1 - term % 2)), total(value * weight * (term % 2))"
-        rows = self.query(f"SELECT number, {sums}, sum(support) {_SHARED} GROUP BY number", vector)
+        support = f"sum(support * (1 + (term IN ({','.join(map(str, in_path))}))))"
+        rows = self.query(f"SELECT number, {sums}, {support} {_SHARED} GROUP BY number", vector)
         return [Overlap(*row) for row in rows]
 
     def shared(self, vector: str, number: int) -> list[str]:

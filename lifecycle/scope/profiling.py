@@ -13,7 +13,7 @@ from typing import Any, Final, NamedTuple
 from zlib import crc32
 
 from lifecycle.codebase.files import is_prose, marked_in_attributes
-from lifecycle.codebase.terms import common_terms, is_pair, prose_terms
+from lifecycle.codebase.terms import common_terms, is_pair, prose_terms, whole_names
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.project.cache import writing
 from lifecycle.records.catalog import Catalog
@@ -24,7 +24,7 @@ from lifecycle.scope.code_index import CodeIndex, IndexedFile, check_time
 from lifecycle.scope.mentions import mentioned_globs
 from lifecycle.scope.profile_commits import commit_rows
 from lifecycle.scope.profiles import Profiles
-from lifecycle.scope.project_wide import has_wide_title
+from lifecycle.scope.project_wide import has_wide_title, project_name
 from lifecycle.scope.technology import Package, chosen_packages
 
 #: A proposal binds no file, but `adrl code` can say where it would.
@@ -50,9 +50,11 @@ class _Draft(NamedTuple):
     spellings: dict[int, str]
     title: set[int]
     mentions: list[str]
+    #: Terms that tell nothing about it: those of any program, and the project's own name.
+    common: frozenset[int]
 
     def support(self, term: int) -> int:
-        return 0 if term in common_terms() else 1 + (term in self.title)
+        return 0 if term in self.common else 1 + (term in self.title)
 
 
 class _Rarity(NamedTuple):
@@ -89,7 +91,8 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
             changed = {*digests, *known}
         # With no code, there is nothing to measure a record against.
         wanted = sorted(changed & digests.keys()) if stamps else []
-        drafts = {path: _draft(catalog, path, deadline) for path in wanted}
+        common = common_terms().union(dict(_terms_of(project_name(catalog.workspace.root))))
+        drafts = {path: _draft(catalog, path, common, deadline) for path in wanted}
         others = profiles.query("SELECT record, terms FROM sources")
         unchanged = [array("I", terms) for path, terms in others if path not in changed]
         made = list(_profiles(catalog, code, drafts, unchanged)) if drafts else []
@@ -146,13 +149,18 @@ def _add(
     )
 
 
-def _draft(catalog: Catalog, path: str, deadline: float | None) -> _Draft:
+def _draft(catalog: Catalog, path: str, common: frozenset[int], deadline: float | None) -> _Draft:
     check_time(deadline)
     fields, text = catalog.stored_fields(path), catalog.text(path)
-    title = list(prose_terms(fields["title"]))
-    terms = [*title, *prose_terms(re.sub(r"https?://\S+", " ", text))]
+    title = _terms_of(fields["title"])
+    terms = [*title, *_terms_of(re.sub(r"https?://\S+", " ", text))]
     counts = Counter(term for term, _ in terms)
-    return _Draft(fields, counts, dict(reversed(terms)), set(dict(title)), mentioned_globs(text))
+    spellings = dict(reversed(terms))
+    return _Draft(fields, counts, spellings, set(dict(title)), mentioned_globs(text), common)
+
+
+def _terms_of(prose: str) -> list[tuple[int, str]]:
+    return [*prose_terms(prose), *whole_names(prose)]
 
 
 def _profiles(
@@ -166,13 +174,15 @@ def _profiles(
     in_code = code.over_code(lambda files: _rarity(files, set(having)))
     weights = [_weights(draft, in_code, in_records) for draft in drafts.values()]
     declared, paths = code.dependencies(), globs.PathSet(code.stamps())
+    own_name = project_name(catalog.workspace.root)
     folders = [catalog.workspace.folder_of(path).component for path in drafts]
     # A folder that holds records and no code, such as `design`, is no component.
     with_code = {f for f in set(folders) if f and not all(map(is_prose, paths.matching(f"/{f}")))}
     components = [f"{folder}/" if folder in with_code else "" for folder in folders]
     best = code.over_code(lambda files: _best(files, weights, components, in_code))
     for at, (path, draft) in enumerate(drafts.items()):
-        packages = [_by_rarity(each, in_code) for each in chosen_packages(draft.fields, declared)]
+        chosen = chosen_packages(draft.fields, declared, own_name)
+        packages = [_by_rarity(each, in_code) for each in chosen]
         breadths = {g: n for g in draft.mentions if (n := len(set(paths.matching(g)))) > 1}
         is_wide = has_wide_title(draft.fields["title"]) or _is_everywhere(draft, in_code)
         row = (path, components[at], best[at], is_wide)
@@ -193,7 +203,7 @@ def _weights(draft: _Draft, in_code: _Rarity, in_records: _Rarity) -> dict[int, 
     groups: dict[tuple[bool, bool], dict[int, float]] = defaultdict(dict)
     for term, count in draft.counts.items():
         weight = (count**0.75 + _TITLE_BONUS * (term in draft.title)) * in_code.of(term)
-        weight *= _COMMON_SHARE if term in common_terms() else 1
+        weight *= _COMMON_SHARE if term in draft.common else 1
         groups[is_pair(term), term in in_code.having][term] = weight * sqrt(in_records.of(term))
     kept: dict[int, float] = {}
     for kind in (False, True):

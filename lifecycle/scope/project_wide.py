@@ -1,6 +1,7 @@
 """Telling a record about the whole project (a language, a style, a process) from a local one."""
 
 import re
+from pathlib import Path
 from typing import Final
 
 _LANGUAGES: Final = (
@@ -19,10 +20,22 @@ _WIDE_TITLE: Final = (
     rf"|^(?:use|using|adopt|choose|write (?:it |everything )?in) (?:{_LANGUAGES})(?: [\d.]+)?"
     r"(?: everywhere| for (?:everything|all .*|the project))?$"
 )
+_README_TITLE: Final = r"(?m)^[#=] +(.+)|<h1[^>]*>\s*([^<]+)|^(\w.*)\n[=#]{3}"
 
 
 def has_wide_title(title: str) -> bool:
     return bool(re.search(_WIDE_TITLE, title.strip().rstrip(".")))
+
+
+def project_name(root: Path) -> str:
+    """As its README's title gives it. Records and code both repeat it, which links nothing."""
+    from lifecycle.codebase.files import read_source
+
+    texts = (read_source(root, name).text for name in ("README.md", "README.rst", "README.adoc"))
+    found = re.search(_README_TITLE, next(filter(None, texts), "")[:2000])
+    name = re.split(r":|\s[-–—|(<\[]|\s!\[", next(filter(None, found.groups())))[0] if found else ""
+    # A longer title describes the project, in words that a record may well be about.
+    return name.strip() if len(name.split()) < 3 else ""
 
 
 def configures_project(path: str) -> bool:

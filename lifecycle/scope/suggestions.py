@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Final
 
 from lifecycle.codebase.files import is_prose, is_test
+from lifecycle.codebase.manifests import is_manifest
 
 _MOST_GLOBS: Final = 12
 #: A folder stands for its files if this share of its code is among them.
@@ -28,7 +29,9 @@ def suggested_scope(governed: list[str], everything: Iterable[str]) -> list[str]
         # With no slash, a name would match at any depth.
         return path if "/" in path else f"/{path}"
 
-    return list(dict.fromkeys(map(glob_for, code or governed)))[:_MOST_GLOBS]
+    # A manifest only declares what the code uses, so beside tests alone it is not the subject.
+    named = code if not all(map(is_manifest, code)) else governed
+    return list(dict.fromkeys(map(glob_for, named)))[:_MOST_GLOBS]
 
 
 def _is_code(path: str) -> bool:

@@ -38,7 +38,9 @@ def without_dates(text):
     return re.sub(r"\d{4}-\d\d-\d\d", "DATE", text).strip()
 
 
-def test_readme_examples_print_what_they_show(project):
+def test_readme_examples_print_what_they_show(project, monkeypatch):
+    project.run("demo", "--sample", "shop")
+    monkeypatch.chdir(project.root / "shop")
     sessions = "".join(text for _, text in blocks(PAGES[0], "console"))
     steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", sessions, re.MULTILINE)
     assert len(steps) > 2

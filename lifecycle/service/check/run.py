@@ -124,4 +124,6 @@ def _hook_errors(workspace: Workspace) -> Iterator[Finding]:
     log = hook_log(workspace.root)
     if log.is_file() and log.stat().st_size:
         message = "A hook has failed on this machine, and may have missed a decision."
-        yield Finding(".", 1, "hook_errors", "warning", message, f"Read {log}, then delete it.")
+        yield Finding(
+            ".", 1, "hook_errors", "warning", message, f"Run `adrl doctor`, or read {log}."
+        )

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from contextlib import closing
 from functools import wraps
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 import click
-from click.shell_completion import CompletionItem
 
 from lifecycle.cli.app import App
 from lifecycle.core.errors import AdrlError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 Decorator = Callable[[Callable[..., Any]], Any]
 
@@ -108,7 +110,9 @@ def _write_options(is_payload: bool) -> list[click.Parameter]:
     ]
 
 
-def complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+def complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> "list[CompletionItem]":
+    from click.shell_completion import CompletionItem
+
     try:
         with closing(App({"as_json": False, "folder": ctx.params.get("folder")})) as app:
             rows = app.queries.summaries()

@@ -1,22 +1,15 @@
 """The entry point. Hooks run on every agent action, so they are served before click loads."""
 
 import gc
-import os
 import sys
 
 from lifecycle.cli.pattern_cache import PatternCache
-
-_QUICK_WRITES = ("new", "accept", "reject", "deprecate", "supersede", "verdict", "undo", "capture")
 
 
 def program() -> int:
     """`main` for a process that is adrl's alone, and so may be tuned for a short life."""
     # Start-up makes objects that all stay; collecting among them is a tenth of a write's time.
     gc.set_threshold(200_000)
-    if sys.argv[1:2] and sys.argv[1] in _QUICK_WRITES:
-        # Else pydantic reads every installed package's metadata. Not for commands that start
-        # the user's programs, which would inherit it.
-        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     patterns = PatternCache()
     patterns.install()
     try:

@@ -1,11 +1,11 @@
 """Epics already parsed. Every command needs all of them, and JSON loads far faster than YAML."""
 
-import hashlib
 from contextlib import suppress
 from pathlib import Path
 
 from lifecycle.core.epic.model import FORMAT_VERSION, Epic
 from lifecycle.service import epic_files
+from lifecycle.text.digests import digest
 from lifecycle.version import __version__
 
 
@@ -26,4 +26,4 @@ def parsed_epic(data: bytes, source: str, cache_file: Path) -> Epic:
 def _seal(data: bytes, kept: bytes) -> bytes:
     """A hash of the file and of the copy, so that a torn write is only a miss."""
     version = f"{__version__} {FORMAT_VERSION}".encode()
-    return hashlib.blake2b(b"\0".join((version, data, kept))).hexdigest().encode()
+    return digest(b"\0".join((version, data, kept)), 64).encode()

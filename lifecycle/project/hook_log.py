@@ -1,12 +1,12 @@
 """Where a project's hooks log their failures."""
 
-import hashlib
 import os
 from pathlib import Path
 
 from lifecycle.project.config import user_cache_folder
 from lifecycle.project.repository import find_repository
 from lifecycle.project.workspace import PathLike, project_root
+from lifecycle.text.digests import digest
 
 
 def hook_log(place: PathLike) -> Path:
@@ -14,5 +14,5 @@ def hook_log(place: PathLike) -> Path:
     start = Path(os.path.realpath(place))
     git = find_repository(start)
     project = git.common_dir if git else project_root(start, None)
-    digest = hashlib.blake2b(os.fsencode(project), digest_size=10).hexdigest()
-    return user_cache_folder() / "projects" / digest / "hook-errors.log"
+    name = digest(os.fsencode(project), 10)
+    return user_cache_folder() / "projects" / name / "hook-errors.log"

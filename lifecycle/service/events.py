@@ -16,11 +16,9 @@ from lifecycle.core.adr.case import Call, Event
 from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRTrigger
 from lifecycle.core.errors import AdrlError
-from lifecycle.git.history import History
 from lifecycle.git.private_state import find_state, write_state
 from lifecycle.project.files import write_failure
 from lifecycle.records.session import Session
-from lifecycle.service.inbox import Inbox, Item
 from lifecycle.service.queries import RecordId
 from lifecycle.service.writing import Outcome, WriteOptions
 
@@ -92,6 +90,8 @@ def discard_adr(
     A captured record is removed if git does not know it and nothing refers to it. Any other
     becomes deprecated, and what it superseded is back in force.
     """
+    from lifecycle.service.inbox import Inbox, Item
+
     with service.writing(**options) as (session, call):
         (outcome,) = _send(session, call, [adr_id], Event("discard", reason or MISTAKE))
         record, done = outcome.stored, Discarded(outcome)
@@ -118,6 +118,8 @@ def _save_copy(session: Session, file: Path) -> str:
 
 
 def _can_vanish(session: Session, record: Record) -> bool:
+    from lifecycle.git.history import History
+
     is_captured = record.author is not None and record.trigger is not ADRTrigger.MANUAL
     if not is_captured or record.links or record.source_epic_id or not session.workspace.git:
         return False

@@ -15,22 +15,23 @@ from lifecycle.core.adr.record import Record, RecordLink
 from lifecycle.core.adr.vocabulary import ADRTrigger, LinkKind, Verdict, member
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records.session import Session
-from lifecycle.service import capture, detection, events, renaming
 from lifecycle.service import create as creating
-from lifecycle.service.inbox import review
+from lifecycle.service import detection, events
 from lifecycle.service.library_reads import LibraryReads
 from lifecycle.service.list_edits import replaced_items, with_old_items
 from lifecycle.service.queries import RecordId
-from lifecycle.service.warnings import advice_on
 from lifecycle.service.writing import Outcome, WriteOptions, derived_key, entities, writing
 
 if TYPE_CHECKING:
     from detectors import DecisionDetector
     from lifecycle.core.adr.model import ADREntity
     from lifecycle.rules.written import Rule
+    from lifecycle.service.capture import Candidate, Captured
     from lifecycle.service.check import Finding
     from lifecycle.service.code import Code
     from lifecycle.service.discover.candidate import Discovery
+    from lifecycle.service.inbox import Inbox, Item, ItemChanges
+    from lifecycle.service.inbox.review import Kept
     from lifecycle.service.init import Initialised
     from lifecycle.service.log_import import Imported
     from lifecycle.service.renumbering import Renumbered
@@ -112,6 +113,8 @@ class SyncADRService(LibraryReads):
 
     def new(self, adr: ADREntity | Record, **options: Unpack[WriteOptions]) -> Outcome:
         """As `create_adr`, but gives the whole outcome, with its warnings."""
+        from lifecycle.service.warnings import advice_on
+
         advice: list[str] = []
 
         def create(session: Session, call: Call) -> str:
@@ -173,11 +176,13 @@ class SyncADRService(LibraryReads):
 
     def capture(
         self,
-        candidates: Sequence[capture.Candidate],
+        candidates: Sequence[Candidate],
         detector: DecisionDetector | None = None,
         **options: Unpack[WriteOptions],
-    ) -> list[capture.Captured]:
+    ) -> list[Captured]:
         """Keep the candidates that are decisions. Running it again adds nothing."""
+        from lifecycle.service import capture
+
         detector = detector or detection.detector_for(self.workspace, self.significance_threshold)
         # Judged before the lock is taken, since an LLM may be slow.
         judged = [capture.judge(candidate, detector) for candidate in candidates]
@@ -296,12 +301,45 @@ class SyncADRService(LibraryReads):
     reject_adrs = events.reject_adrs
     supersede_by = events.supersede_by
     discard_adr = events.discard_adr
-    rename_adr = renaming.rename_adr
-    inbox = review.inbox
-    inbox_keep = review.inbox_keep
-    inbox_drop = review.inbox_drop
-    inbox_edit = review.inbox_edit
-    inbox_merge = review.inbox_merge
+
+    def rename_adr(
+        self, adr_id: RecordId, changes: Mapping[str, Any], **options: Unpack[WriteOptions]
+    ) -> Outcome:
+        """Edit a record, name its uncommitted file after its title, and mend the links to it."""
+        from lifecycle.service.renaming import rename_adr
+
+        return rename_adr(self, adr_id, changes, **options)
+
+    def inbox(self) -> list[Item]:
+        """What may be a decision and waits for review, likeliest first."""
+        return self._inbox().items()
+
+    def inbox_edit(self, item_id: str, **changes: Unpack[ItemChanges]) -> Item:
+        """Replace fields of a waiting item."""
+        return self._inbox().update(item_id, **changes)
+
+    def inbox_drop(self, item_ids: Sequence[str]) -> list[Item]:
+        """Drop items. They do not return, and they warn nobody."""
+        return self._inbox().drop(item_ids or ())
+
+    def inbox_keep(
+        self,
+        item_ids: Sequence[str],
+        changes: Mapping[str, Any] | None = None,
+        *,
+        accept: bool = False,
+        **options: Unpack[WriteOptions],
+    ) -> list[Kept]:
+        """Make a proposed record of each item. `changes` replaces fields, as in `edit_adr`."""
+        from lifecycle.service.inbox.review import inbox_keep
+
+        return inbox_keep(self, item_ids, changes, accept=accept, **options)
+
+    def inbox_merge(self, item_id: str, adr_id: RecordId, **options: Unpack[WriteOptions]) -> Kept:
+        """Give a record the reason, alternatives and scope that an item adds to it."""
+        from lifecycle.service.inbox.review import inbox_merge
+
+        return inbox_merge(self, item_id, adr_id, **options)
 
     @contextmanager
     def writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[Session, Call]]:
@@ -312,6 +350,11 @@ class SyncADRService(LibraryReads):
         edits = (c for c in session.files.changes if self.workspace.folder_holding(c.path))
         if (session.staged or any(edits)) and not options.get("dry_run"):
             self._notify(list(session.staged.values()))
+
+    def _inbox(self) -> Inbox:
+        from lifecycle.service.inbox import Inbox
+
+        return Inbox(self.workspace)
 
     def _notify(self, changed: Sequence[Record]) -> None:
         self.graph.on_write(changed)

@@ -1,7 +1,6 @@
 """What every write shares: who is calling, the session, the key, and the result."""
 
 import datetime as dt
-import getpass
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -120,6 +119,8 @@ def default_actor(workspace: Workspace) -> str:
         place = next(path for path in (workspace.root, *workspace.root.parents) if path.is_dir())
         if actor := run_git(place, "config", "user.name").decode(errors="replace").strip():
             return actor
+    import getpass
+
     try:
         return getpass.getuser()
     except (KeyError, OSError):

@@ -1,6 +1,5 @@
 """What the loop must remember about an epic if it is killed. It is kept out of the work tree."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from lifecycle.planning.loop.replies import Action
 from lifecycle.planning.loop.settings import LoopSettings
 from lifecycle.planning.results import Json
 from lifecycle.project.workspace import Workspace
+from lifecycle.text.digests import digest
 
 CHECKPOINT_VERSION: Final = 1
 
@@ -75,7 +75,7 @@ class Logbook:
 
     def __init__(self, workspace: Workspace, epic_id: str) -> None:
         # One repository may hold several projects.
-        project = hashlib.blake2b(os.fsencode(workspace.root), digest_size=4).hexdigest()
+        project = digest(os.fsencode(workspace.root), 4)
         name = f"loop/{epic_id}-{project}"
         self.folder = state_folder(workspace, name)
         self._epic_id = epic_id

@@ -1,12 +1,12 @@
 """An inbox item, how it is cleaned for storage, and when two items are the same."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from typing import Any, Final, NamedTuple, TypedDict
 
 from lifecycle.core.adr.vocabulary import ADRTrigger, member
 from lifecycle.core.errors import BadInput
+from lifecycle.text.digests import digest
 from lifecycle.text.lines import shorten
 
 ID_PREFIX: Final = "in-"
@@ -70,7 +70,7 @@ class ItemChanges(TypedDict, total=False):
 
 
 def item_id(key: str) -> str:
-    return ID_PREFIX + hashlib.blake2b(key.encode(errors="replace"), digest_size=4).hexdigest()
+    return ID_PREFIX + digest(key.encode(errors="replace"), 4)
 
 
 def cleaned(item: Item) -> Item:

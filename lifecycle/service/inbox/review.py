@@ -1,7 +1,4 @@
-"""Turning inbox items into records, and the library's other calls on the inbox.
-
-Each function takes the service first, and is also its method of the same name.
-"""
+"""Turning inbox items into records."""
 
 from __future__ import annotations
 
@@ -20,7 +17,7 @@ from lifecycle.core.errors import BadInput
 from lifecycle.records.session import Session
 from lifecycle.service.create import create
 from lifecycle.service.events import write_each
-from lifecycle.service.inbox.items import Item, ItemChanges
+from lifecycle.service.inbox.items import Item
 from lifecycle.service.inbox.storage import Entries
 from lifecycle.service.inbox.store import Inbox, find_entry, waiting_entry
 from lifecycle.service.queries import RecordId
@@ -43,21 +40,6 @@ class Kept(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         extra = {"item": self.item, "suggested_rules": list(self.suggested_rules)}
         return self.outcome.as_json() | extra
-
-
-def inbox(service: SyncADRService) -> list[Item]:
-    """What may be a decision and waits for review, likeliest first."""
-    return Inbox(service.workspace).items()
-
-
-def inbox_edit(service: SyncADRService, item_id: str, **changes: Unpack[ItemChanges]) -> Item:
-    """Replace fields of a waiting item."""
-    return Inbox(service.workspace).update(item_id, **changes)
-
-
-def inbox_drop(service: SyncADRService, item_ids: Sequence[str]) -> list[Item]:
-    """Drop items. They do not return, and they warn nobody."""
-    return Inbox(service.workspace).drop(item_ids or ())
 
 
 def inbox_keep(

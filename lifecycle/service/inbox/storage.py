@@ -1,6 +1,5 @@
 """The inbox's file in the clone's private state: its format, and changing it under the lock."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from lifecycle.project.files import write_failure
 from lifecycle.project.lock import writer_lock
 from lifecycle.project.workspace import Workspace
 from lifecycle.service.inbox.items import Item
+from lifecycle.text.digests import digest
 
 VERSION: Final = 1
 
@@ -58,8 +58,8 @@ def changing(workspace: Workspace) -> Iterator[Entries]:
 def _file_name(workspace: Workspace) -> str:
     # Scopes are relative to the root, so each project in a repository has an inbox of its own.
     inside = os.path.relpath(workspace.root, workspace.git.top) if workspace.git else "."
-    digest = hashlib.blake2b(os.fsencode(inside), digest_size=6).hexdigest()
-    return "inbox.json" if inside == "." else f"inbox-{digest}.json"
+    hashed = digest(os.fsencode(inside), 6)
+    return "inbox.json" if inside == "." else f"inbox-{hashed}.json"
 
 
 def _load(workspace: Workspace) -> tuple[Entries, bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Final, NamedTuple
 
 from lifecycle.core.errors import BadInput
-from lifecycle.text.safe_yaml import load_yaml
+from lifecycle.text.flat_yaml import load_flat_yaml
 
 _KEY: Final = re.compile(r"""([ \t]*+)["']?([^\W\d][\w -]{0,60}?)["']?[ \t]*+[:=][ \t]*""")
 _GROUPS: Final = frozenset({"adr", "meta", "metadata", "extra", "params"})
@@ -46,12 +46,15 @@ def find_front_matter(lines: Sequence[str], source: str) -> FrontMatter | None:
 
 
 def _load(text: str, is_toml: bool, source: str) -> dict[str, Any]:
+    data: object
     try:
         if is_toml:
             import tomllib
 
             data = tomllib.loads(text)
-        else:
+        elif (data := load_flat_yaml(text)) is None:
+            from lifecycle.text.safe_yaml import load_yaml
+
             data = load_yaml(text, source, last_key_wins=True)
     except BadInput as error:
         if error.code == "too_large":

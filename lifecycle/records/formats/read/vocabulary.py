@@ -40,7 +40,8 @@ def fold(text: str) -> str:
 def _fold(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-    return " ".join(WORD.findall(text.casefold()))
+    text = text.casefold()
+    return text if text.isalpha() else " ".join(WORD.findall(text))
 
 
 _fold_label: Final = lru_cache(maxsize=4096)(_fold)

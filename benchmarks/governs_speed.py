@@ -108,7 +108,7 @@ def measure(root: Path, cache: Path) -> None:
     run(root, ADRL, "list")
     tell("hook with no index", hook(root, files[0], "cold"))
     tell("hook while the index is made", hook(root, files[1], "cold"))
-    while any(cache.rglob("profiling")):
+    while any(cache.rglob("indexing")):
         time.sleep(0.5)
 
 

@@ -27,6 +27,8 @@ def isolated_environment(tmp_path_factory, monkeypatch):
     )
     monkeypatch.setenv("ADRL_CACHE_DIR", str(home / "cache"))
     monkeypatch.setenv("ADRL_CONFIG_DIR", str(home / "config"))
+    # Else what a hook says would depend on the speed of the machine.
+    monkeypatch.setenv("ADRL_HOOK_SECONDS", "600")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
 

@@ -16,7 +16,12 @@ from lifecycle.artifacts.snapshot.location import (
 )
 from lifecycle.core.errors import BadInput
 from lifecycle.project.files import write_atomically, write_failure
+from lifecycle.project.time_limit import OutOfTime, time_limit
 from lifecycle.project.workspace import Workspace
+from lifecycle.records.catalog import Catalog
+
+#: Roughly what each record adds to the making of a state file.
+_SECONDS_A_RECORD = 0.001
 
 if TYPE_CHECKING:
     from lifecycle.artifacts.snapshot.schema import State
@@ -37,9 +42,20 @@ def clock_in(
 
 
 def refresh_if_kept(workspace: Workspace) -> None:
-    """For hooks: rewrite the state files that exist, and create none."""
+    """For hooks: rewrite the state files that exist, and create none.
+
+    Raises `OutOfTime` if a time limit leaves no room for it.
+    """
     if files := kept_files(workspace):
+        _check_time(workspace)
         _refresh(workspace, files, "hook", dry_run=False)
+
+
+def _check_time(workspace: Workspace) -> None:
+    if (limit := time_limit()).is_set:
+        with Catalog(workspace) as catalog:
+            if catalog.count() * _SECONDS_A_RECORD > limit.left():
+                raise OutOfTime
 
 
 def _refresh(
@@ -51,6 +67,8 @@ def _refresh(
     for file in files:
         _check_replaceable(file)
     state = gather(workspace, occasion)
+    if time_limit().fell_short:
+        raise OutOfTime
     for file in () if dry_run else files:
         try:
             write_atomically(file.path, render(state, file.format).encode())

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 
 from lifecycle.integrations.claude.events import jobs_for
 from lifecycle.integrations.claude.other_hosts import HOSTS, translate_event, translate_reply
@@ -15,7 +16,7 @@ _NOT_AN_EVENT = "The input is not a JSON object with a `hook_event_name`."
 
 def run_hook(args: list[str]) -> int:
     payload: dict[str, object] = {}
-    folder = None
+    folder, start = None, time.monotonic()
     try:
         host, folder = _parse(args)
         event = _read_event()
@@ -30,7 +31,7 @@ def run_hook(args: list[str]) -> int:
         if jobs:
             from lifecycle.integrations.claude.respond import respond
 
-            if reply := respond(jobs, payload, folder):
+            if reply := respond(jobs, payload, folder, time.monotonic() - start):
                 print(json.dumps(translate_reply(host, event, reply)), flush=True)
     except (Exception, KeyboardInterrupt) as error:
         _log(error, payload, folder)

@@ -1,6 +1,5 @@
 """Where the graph is, and what this project is called in it."""
 
-import hashlib
 import os
 import re
 from contextlib import suppress
@@ -13,6 +12,7 @@ from lifecycle.git.run import run_git
 from lifecycle.project.config import user_cache_folder
 from lifecycle.project.repository import Repository
 from lifecycle.project.workspace import Workspace
+from lifecycle.text.digests import digest
 
 EMBEDDED: Final = "embedded"
 
@@ -93,4 +93,4 @@ def _place_key(folder: Path) -> str:
     import socket
 
     place = os.fsencode(f"{socket.gethostname()}:{folder}")
-    return f"{folder.name}-{hashlib.blake2b(place, digest_size=4).hexdigest()}"
+    return f"{folder.name}-{digest(place, 4)}"

@@ -1,5 +1,6 @@
 """A SQLite file derived from the records. If damaged it is rebuilt, or else kept in memory."""
 
+import os
 import sqlite3
 import zlib
 from abc import ABC, abstractmethod
@@ -10,10 +11,16 @@ from pathlib import Path
 from typing import Any, Final, Self, TypeVar, cast
 
 from lifecycle.project.cache_seal import Damaged, SealedConnection
+from lifecycle.project.time_limit import time_limit
 
 Result = TypeVar("Result")
 
 _BUSY_SECONDS: Final = 20
+#: Under a time limit: the shortest wait for another process, and the largest file that is copied
+#: into memory because it cannot be written.
+_LEAST_BUSY_SECONDS: Final = 0.05
+_MOST_COPIED_BYTES: Final = 20 * 2**20
+_READ_ONLY: Final = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_READONLY_DIRECTORY)
 _WRITES: Final = ("INSERT", "REPLACE", "UPDATE", "DELETE")
 
 
@@ -36,6 +43,10 @@ class Cache(ABC):
 
     @abstractmethod
     def _catch_up(self, db: sqlite3.Connection) -> None: ...
+
+    def fall_short(self) -> None:
+        """There was no time to catch up, so answers come from what is stored."""
+        time_limit().fall_short()
 
     def refresh(self) -> None:
         """Catch up now. The first query does so by itself; later ones do not."""
@@ -60,7 +71,7 @@ class Cache(ABC):
             try:
                 db = self._db or self._connect()
                 if not self._is_fresh:
-                    self._catch_up(db)
+                    self._catch_up_in_time(db)
                     self._is_fresh = True
                 result = action(db)
                 db.seal_stray_writes()
@@ -69,9 +80,20 @@ class Cache(ABC):
                 if self._file is None:
                     raise
                 code = getattr(error, "sqlite_errorcode", 0)
-                if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_READONLY_DIRECTORY):
+                if code in _READ_ONLY:
                     self._seed = self._file
                 self.discard(busy=code == sqlite3.SQLITE_BUSY or self._seed is not None)
+
+    def _catch_up_in_time(self, db: sqlite3.Connection) -> None:
+        """Under a time limit, a file that cannot be written now is used as it is."""
+        try:
+            self._catch_up(db)
+        except sqlite3.OperationalError as error:
+            code = getattr(error, "sqlite_errorcode", 0)
+            is_slow_to_copy = code in _READ_ONLY and _size_of(db) > _MOST_COPIED_BYTES
+            if not (time_limit().is_set and (code == sqlite3.SQLITE_BUSY or is_slow_to_copy)):
+                raise
+            self.fall_short()
 
     def discard(self, *, busy: bool = False) -> None:
         """Distrust what is stored: delete the file the first time, and leave it the next."""
@@ -117,8 +139,9 @@ class Cache(ABC):
 
 
 def _open(file: Path | None) -> SealedConnection:
+    seconds = time_limit().wait(_BUSY_SECONDS, _LEAST_BUSY_SECONDS)
     db = sqlite3.connect(
-        file or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, factory=SealedConnection
+        file or ":memory:", timeout=seconds, isolation_level=None, factory=SealedConnection
     )
     db.file = file
     try:
@@ -142,14 +165,23 @@ def _open(file: Path | None) -> SealedConnection:
 def code_version(*sources: str) -> int:
     """A checksum of the code that fills a cache, so that an upgrade never trusts old rows.
 
-    Each source is a path or a glob, relative to the `lifecycle` package.
+    Each source is a path relative to the `lifecycle` package. Its name may hold one `*`.
     """
-    package = Path(__file__).parents[1]
+    # Every read pays for this, and `pathlib` would make it four times as slow.
+    package = os.path.dirname(os.path.dirname(__file__))
     checksum = 0
     for source in sources:
-        for file in sorted(package.glob(source)) if "*" in source else [package / source]:
-            checksum = zlib.crc32(file.read_bytes(), checksum)
+        folder, name = os.path.split(f"{package}/{source}")
+        start, star, end = name.partition("*")
+        for each in sorted(os.listdir(folder)) if star else [name]:
+            if each.startswith(start) and each.endswith(end):
+                with open(f"{folder}/{each}", "rb", buffering=0) as file:
+                    checksum = zlib.crc32(file.read(), checksum)
     return checksum
+
+
+def _size_of(db: sqlite3.Connection) -> int:
+    return cast(SealedConnection, db).size()
 
 
 def _version_of(db: sqlite3.Connection) -> int:

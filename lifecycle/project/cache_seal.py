@@ -39,7 +39,7 @@ class SealedConnection(sqlite3.Connection):
             found = self.file.stat()
         except OSError:
             raise Damaged from None
-        if found.st_size != self._size():
+        if found.st_size != self.size():
             raise Damaged
         if seal != (self._checksum() if self._is_small() else found.st_mtime_ns / 10**9):
             raise Damaged
@@ -92,7 +92,7 @@ class SealedConnection(sqlite3.Connection):
         return stamp
 
     def _is_small(self) -> bool:
-        return self._size() <= MAX_CHECKSUMMED_BYTES and hasattr(self, "serialize")
+        return self.size() <= MAX_CHECKSUMMED_BYTES and hasattr(self, "serialize")
 
     def _checksum(self) -> int:
         data = memoryview(self.serialize())
@@ -100,7 +100,7 @@ class SealedConnection(sqlite3.Connection):
         header = b"".join((data[:24], data[32:40], data[44:68]))
         return zlib.crc32(data[100:], zlib.crc32(header)) & 0x7FFFFFFF
 
-    def _size(self) -> int:
+    def size(self) -> int:
         return self._number("page_count") * self._number("page_size")
 
     def _number(self, pragma: str) -> int:

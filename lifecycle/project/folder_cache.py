@@ -16,6 +16,7 @@ from typing import Final
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.home_folder import is_usual_name
 from lifecycle.project.repository import Repository
+from lifecycle.project.time_limit import OutOfTime, time_limit
 
 _VERSION: Final = 1
 _WATCHED: Final = 200
@@ -27,18 +28,24 @@ _SETTLE_NS: Final = 100_000_000
 def found_folders(root: Path, git: Repository | None, file: Path) -> list[Path]:
     """`file` keeps the answer for the next call."""
     index = _modified(git.git_dir / "index") if git else 0
+    earlier: list[Path] = []
     try:
         checksum, _, body = file.read_bytes().partition(b" ")
         if int(checksum) == zlib.crc32(body):
             version, made, known_index, folders, watched = json.loads(body)
+            earlier = [root / folder for folder in folders] if version == _VERSION else []
             is_recent = abs(time.time() - made) < _TRUSTED_SECONDS
             if (version, known_index) == (_VERSION, index) and is_recent:
                 moved = [each for each in watched if _modified(f"{root}/{each[0]}") != each[1]]
                 if all(_contents(root, folder) == names for folder, _, names in moved):
-                    return [root / folder for folder in folders]
+                    return earlier
     except (OSError, ValueError, TypeError):
         pass
-    return [root / folder for folder in _search(root, git, file, index)]
+    try:
+        return [root / folder for folder in _search(root, git, file, index)]
+    except OutOfTime:
+        time_limit().fall_short()
+        return earlier
 
 
 def _search(root: Path, git: Repository | None, file: Path, index: int) -> list[str]:

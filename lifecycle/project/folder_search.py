@@ -69,15 +69,20 @@ def folders_among(root: Path, pages: list[str]) -> list[str]:
     """The ADR folders that these pages lie in. All paths are relative to `root`."""
     by_name: dict[str, list[str]] = defaultdict(list)
     by_content = set()
+    by_parent = defaultdict(list)
     for page in pages:
-        *parents, name = page.split("/")
+        parent, _, name = page.rpartition("/")
+        by_parent[parent].append(name)
+    for parent, names in by_parent.items():
+        parents = parent.split("/")
         top = next((at + 1 for at, part in enumerate(parents) if is_usual_name(part)), 0)
-        if not parents or not all(map(_may_be_ours, parents[: top or None])):
+        if not parent or not all(map(_may_be_ours, parents[: top or None])):
             continue
         if top:
-            by_name["/".join(parents[:top])].append("/".join([*parents[top:], name]))
-        elif BROADER_NAME.fullmatch(parents[-1]) or _NAMED_AS_A_RECORD.match(name):
-            by_content.add("/".join(parents))
+            inner = "".join(f"{part}/" for part in parents[top:])
+            by_name["/".join(parents[:top])] += [inner + name for name in names]
+        elif BROADER_NAME.fullmatch(parents[-1]) or any(map(_NAMED_AS_A_RECORD.match, names)):
+            by_content.add(parent)
     found = [folder for folder, inside in by_name.items() if _has_a_record(root / folder, inside)]
     found += [
         folder
@@ -93,11 +98,11 @@ def _may_be_ours(name: str) -> bool:
 
 
 def _has_a_record(folder: Path, pages: list[str]) -> bool:
-    candidates = sorted(filter(is_candidate, pages), key=lambda page: (page.count("/"), page))
+    candidates = filter(is_candidate, sorted(pages, key=lambda page: (page.count("/"), page)))
     return any(
         reads_as_a_record(folder / page)
         or (_NAMED_AS_A_RECORD.match(page) and (folder / page).is_file())
-        for page in candidates[:_SAMPLES]
+        for page in islice(candidates, _SAMPLES)
     )
 
 

@@ -9,7 +9,11 @@ from pathlib import Path
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.files import write_failure
+from lifecycle.project.time_limit import OutOfTime, time_limit
 from lifecycle.project.workspace import Workspace
+
+#: Under a time limit, another writer is still waited for this long.
+_LEAST_SECONDS = 0.15
 
 
 @contextmanager
@@ -17,12 +21,15 @@ def writer_lock(workspace: Workspace, *, seconds: float | None = None) -> Iterat
     """The operating system frees it when its holder dies, so it is never stale."""
     if seconds is None:
         seconds = workspace.config.number("lock_timeout", 60)
+    wait = time_limit().wait(seconds, _LEAST_SECONDS)
     folder = workspace.git.common_dir if workspace.git else workspace.root
     file = workspace.state_dir / "lock"
     with ExitStack() as held:
         try:
-            _acquire(held, folder, file, time.monotonic() + seconds)
+            _acquire(held, folder, file, time.monotonic() + wait)
         except TimeoutError:
+            if wait < seconds:
+                raise OutOfTime from None
             raise AdrlError(
                 "lock_timeout",
                 f"Another writer has held the lock on {folder} for more than {seconds:g} s.",

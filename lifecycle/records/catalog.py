@@ -1,6 +1,10 @@
 """Every record of the project, answered from SQLite and checked against the files on each opening.
 
 A warm read ends here, so this module imports no model and no parser.
+
+A writer's catalog only glances: it sees every file that came or went, and every edit that could
+change a number. It checks a record's file when asked about that record, and all the files when
+asked about what they all say.
 """
 
 import json
@@ -8,6 +12,7 @@ import re
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, cast
 
@@ -17,21 +22,24 @@ from lifecycle.git.private_state import find_state
 from lifecycle.project.cache import Cache, Result
 from lifecycle.project.folders import Folder
 from lifecycle.project.record_names import RECORD_SUFFIXES
+from lifecycle.project.time_limit import OutOfTime, time_limit
 from lifecycle.project.workspace import Workspace
-from lifecycle.records import indexing, lookup
+from lifecycle.records import lookup, schema
 from lifecycle.records.listing import Listing
 from lifecycle.records.recovery import recover_for_reading
-from lifecycle.records.relinking import references_in, resolver_of
 from lifecycle.records.views import Fields, LinkView, RecordView, Summary
 
 if TYPE_CHECKING:
     from lifecycle.records.formats.parsed import Reference
-    from lifecycle.records.links import LinkResolver
+    from lifecycle.records.links import Resolver
 
 #: Touched in the state folder once an epic has written a record.
 EPIC_MARK: Final = "has-hypotheses"
 
 _SUMMARY: Final = "SELECT id, number, title, status, date, path FROM records"
+_STAMPS: Final = "SELECT path, stamp FROM files WHERE stamp IS NOT NULL"
+#: The settled records whose number is in their name, where no edit can change it.
+_NUMBERED: Final = f"{_STAMPS} AND stamp != 0 AND naming = 'number' AND reason IS NULL"
 
 
 class EpicRecord(NamedTuple):
@@ -48,11 +56,22 @@ class Catalog(Cache):
         file = workspace.index_dir / "catalog.db"
         # Which pages are records depends on these settings too.
         settings = repr(workspace.config.section("records").values).encode(errors="replace")
-        super().__init__(file, zlib.crc32(settings, indexing.reader_version()), indexing.SCHEMA)
-        self._resolver: LinkResolver | None = None
+        super().__init__(file, zlib.crc32(settings, schema.reader_version()), schema.SCHEMA)
+        self._resolver: Resolver | None = None
         self.workspace = workspace
-        self._locked = locked
+        self._locked = self._glances = locked
         self._listing = Listing(workspace)
+
+    def look_closely(self) -> None:
+        """Make a writer's catalog check every file, as a reader's does."""
+        if self._glances:
+            self._glances = self._is_fresh = False
+
+    def fall_short(self) -> None:
+        """Time ran out before an index was whole. A read goes on, but a write must not."""
+        time_limit().fall_short()
+        if self._locked:
+            raise OutOfTime
 
     @property
     def all_paths(self) -> list[str]:
@@ -74,6 +93,7 @@ class Catalog(Cache):
 
     def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:
         """Folder by folder, in order of number. No statuses means all."""
+        self.look_closely()
         wanted = set(statuses)
         # Sorted here, which is quicker than in SQLite, from the order of paths that the table has.
         rows = self.query(f"{_SUMMARY} ORDER BY path")
@@ -87,12 +107,14 @@ class Catalog(Cache):
         return self._summaries([row for row in rows if not wanted or row[3] in wanted], links)
 
     def summary(self, path: str) -> Summary:
+        self._confirm(path)
         rows = self.query(f"{_SUMMARY} WHERE path = ?", path)
         if not rows:
             raise lookup.not_found(self, path)
         return self._summaries(rows, self._links(path))[0]
 
     def record(self, path: str) -> RecordView:
+        self._confirm(path)
         pairs = dict.fromkeys((kind, target) for _, kind, target in self._links(path))
         links = [LinkView(kind=kind, target=target) for kind, target in pairs]
         summary = self.summary(path)
@@ -110,10 +132,23 @@ class Catalog(Cache):
             row = db.execute("SELECT fields FROM contents WHERE path = ?", (path,)).fetchone()
             return _parsed_fields(path, row and row[0])
 
+        self._confirm(path)
         return self.use(load)
+
+    def contents(self, paths: Iterable[str]) -> dict[str, tuple[Fields, str]]:
+        """These records' fields and texts as they were indexed."""
+        sql = "SELECT * FROM contents WHERE path IN (SELECT value FROM json_each(?))"
+        listed = (json.dumps(list(paths)),)
+        return self.use(
+            lambda db: {
+                path: (_parsed_fields(path, fields), text)
+                for path, fields, text in db.execute(sql, listed)
+            }
+        )
 
     def map_contents(self, convert: Callable[[Fields, str], Result]) -> list[Result]:
         """`convert` of each record's fields and text, with one in memory at a time."""
+        self.look_closely()
         sql = "SELECT path, fields, text FROM contents ORDER BY path"
         return self.use(
             lambda db: [
@@ -139,15 +174,14 @@ class Catalog(Cache):
 
     def by_priority(self) -> list[tuple[str, str]]:
         """Paths and statuses: open hypotheses, records with no scope, then the rest."""
-        return self.query(
-            """SELECT path, status FROM records JOIN contents USING (path)
-            ORDER BY by_epic AND status = 'proposed' DESC,
-                json_array_length(fields, '$.scope') > 0, number DESC, path DESC"""
+        return self._of_all(
+            """SELECT path, status FROM records
+            ORDER BY by_epic AND status = 'proposed' DESC, scope != '[]', number DESC, path DESC"""
         )
 
     def of_epics(self, epic: str | None = None) -> list[EpicRecord]:
         """The records that epics wrote or changed, or those that one epic wrote, by number."""
-        rows = self.query(
+        rows = self._of_all(
             "SELECT id, path, status, epic FROM records"
             " WHERE by_epic AND (? IS NULL OR epic = ?) ORDER BY number",
             *(epic, epic),
@@ -156,14 +190,16 @@ class Catalog(Cache):
 
     def scopes(self) -> list[tuple[str, str, list[str]]]:
         """The path, status and scope of each record that declares one, by number."""
-        rows = self.query(
-            "SELECT path, status, json_extract(fields, '$.scope') AS scope"
-            " FROM records JOIN contents USING (path) WHERE scope != '[]' ORDER BY number"
+        rows = self._of_all(
+            "SELECT path, status, scope FROM records WHERE scope != '[]' ORDER BY number"
         )
         return [(path, status, json.loads(scope)) for path, status, scope in rows]
 
     def openings(self, status: str, chars: int) -> list[tuple[str, str, str]]:
-        """The path, title and start of the decision of each record with this status."""
+        """The path, title and start of the decision of each record with this status.
+
+        For advice, so a writer does not look closely for it.
+        """
         return self.query(
             "SELECT path, title, substr(json_extract(fields, '$.decision'), 1, ?)"
             " FROM records JOIN contents USING (path) WHERE status = ?",
@@ -172,18 +208,23 @@ class Catalog(Cache):
 
     def stated_statuses(self) -> list[tuple[str, str, int]]:
         """Every statement of a status: the record's path, the status and its line."""
-        return self.query("SELECT path, status, line FROM statuses ORDER BY rowid")
+        return self._of_all("SELECT path, status, line FROM statuses ORDER BY rowid")
 
     def references(self) -> "dict[str, list[Reference]]":
         """Every link as written, by its record's path."""
-        return self.use(references_in)
+        from lifecycle.records.relinking import references_in
+
+        return references_in(self._of_all("SELECT * FROM refs ORDER BY rowid"))
 
     def own_statements(self) -> list[tuple[str, str, str, int | None, int | None]]:
         """Path, status and own id as each file has them, and any second number with its line."""
-        return self.query("SELECT path, own_status, own_id, other_number, other_line FROM records")
+        return self._of_all(
+            "SELECT path, own_status, own_id, other_number, other_line FROM records"
+        )
 
     def text(self, path: str) -> str:
         """The file's text without adrl's bookkeeping."""
+        self._confirm(path)
         return "".join(
             row[0] for row in self.query("SELECT text FROM contents WHERE path = ?", path)
         )
@@ -196,7 +237,8 @@ class Catalog(Cache):
         )
         if among is None:
             return dict(self.query(sql))
-        return dict(row for path in among for row in self.query(f"{sql} WHERE path = ?", path))
+        sql += " WHERE path IN (SELECT value FROM json_each(?))"
+        return dict(self.query(sql, json.dumps(list(among))))
 
     @property
     def generation(self) -> str:
@@ -247,9 +289,12 @@ class Catalog(Cache):
         )
         return [path for (path,) in rows]
 
-    def link_resolver(self) -> "LinkResolver":
-        if self._resolver is None:
-            self._resolver = self.use(lambda db: resolver_of(db, references_in(db)))
+    def link_resolver(self) -> "Resolver":
+        from lifecycle.records.relinking import StoredResolver
+
+        self.look_closely()
+        self.ensure_fresh()
+        self._resolver = self._resolver or StoredResolver(self.query)
         return self._resolver
 
     def passed_over(self) -> dict[str, str]:
@@ -277,6 +322,10 @@ class Catalog(Cache):
 
     def path_of(self, record_id: str) -> str | None:
         """For an exact id, as links hold them."""
+        found = self._path_of(record_id)
+        return found if self._confirm(found) else self._path_of(record_id)
+
+    def _path_of(self, record_id: str) -> str | None:
         rows = self.query("SELECT path FROM records WHERE id = ? OR path = ?", record_id, record_id)
         # Histories and epics may call a record ADR-0007 whose id is the team's own, ARCH-007.
         if not rows and (plain := re.fullmatch(r"(.*:|)ADR-(\d{4,9})", record_id)):
@@ -285,12 +334,31 @@ class Catalog(Cache):
         return rows[0][0] if len(rows) == 1 else None
 
     def path_with_key(self, key: str) -> str | None:
-        rows = self.query("SELECT path FROM keys WHERE key = ? ORDER BY path", key)
+        rows = self._of_all("SELECT path FROM keys WHERE key = ? ORDER BY path", key)
         return rows[0][0] if rows else None
 
     def resolve(self, reference: str | int) -> str:
         """The path of the one record meant by `7`, `0007`, `ADR-0007`, a file name or a path."""
+        if self._glances:
+            with suppress(AdrlError):
+                if self._confirm(found := lookup.find_path(self, reference)):
+                    return found
+            self.look_closely()
         return lookup.find_path(self, reference)
+
+    def _confirm(self, path: str | None) -> bool:
+        """False if a glance may have missed an edit to this record. The next query will not."""
+        if not self._glances:
+            return True
+        self.ensure_fresh()
+        if path is None or not self._listing.is_unchanged(path):
+            self.look_closely()
+        return self._glances
+
+    def _of_all(self, sql: str, *parameters: object) -> list[Any]:
+        """A query whose answer an edit to any record could change."""
+        self.look_closely()
+        return self.query(sql, *parameters)
 
     def _summaries(self, rows: list[Any], links: list[Any]) -> list[Summary]:
         location, log_of = self.workspace.location, self._listing.log_of
@@ -324,28 +392,44 @@ class Catalog(Cache):
         """Index a writer's own files, so that the next reader has nothing to parse."""
         trees = (self.workspace, self.workspace.main())
         paths = {tree.file_of(file) for file in files for tree in trees}
-        written = {path: self.file(path) for path in paths if path and self.is_candidate(path)}
+        written = {p: self._listing.place(p) for p in paths if p and self.is_candidate(p)}
         self._resolver = None
-        self.use(lambda db: indexing.update(db, written, self.workspace))
+        from lifecycle.records.indexing import update
+
+        # The change is made by now, so running out of time must not look like a failure.
+        with suppress(OutOfTime):
+            self.use(lambda db: update(db, written, self.workspace))
 
     def _catch_up(self, db: sqlite3.Connection) -> None:
-        # A reader that saw changes may have seen half of a writer's, so it looks again.
         self._resolver = None
+        # A reader that saw changes may have seen half of a writer's, so it looks again.
         for _ in range(3):
-            if not self._locked:
-                recover_for_reading(self.workspace)
-            known = dict(db.execute("SELECT path, stamp FROM files WHERE stamp IS NOT NULL"))
-            self._listing = Listing(self.workspace)
-            self._listing.take(known)
-            self._borrow_hypotheses()
-            stamps = self._listing.stamps
-            # Gone by the listing, not by opening: the old name of a file may still open it.
-            files: dict[str, Path | None] = {
-                path: self.file(path) if path in stamps else None
-                for path, _ in stamps.items() ^ known.items()
-            }
-            if not indexing.update(db, files, self.workspace) or self._locked:
-                break
+            files = self._changed_files(db)
+            has_changed, is_whole = False, True
+            if files or db.execute("SELECT 1 FROM unlinked").fetchone():
+                from lifecycle.records.indexing import update
+
+                has_changed, is_whole = update(db, files, self.workspace)
+            if not (is_whole and self._listing.is_whole):
+                self.fall_short()
+                return
+            if not has_changed or self._locked or time_limit().is_up(0.5):
+                return
+
+    def _changed_files(self, db: sqlite3.Connection) -> dict[str, str | None]:
+        """Where each path's file is that differs from the stored one, or None if it is gone."""
+        if not self._locked:
+            recover_for_reading(self.workspace)
+        known = dict(db.execute(_STAMPS))
+        listing = self._listing = Listing(self.workspace)
+        listing.take(known, dict(db.execute(_NUMBERED)) if self._glances else {})
+        self._borrow_hypotheses()
+        stamps = listing.stamps
+        if stamps == known:
+            return {}
+        # Gone by the listing, not by opening: the old name of a file may still open it.
+        gone = dict.fromkeys(known.keys() - stamps.keys() if listing.is_whole else ())
+        return gone | {p: listing.place(p) for p, stamp in stamps.items() if known.get(p) != stamp}
 
     def _borrow_hypotheses(self) -> None:
         """In a linked worktree: the records that epics wrote and that this branch lags on."""

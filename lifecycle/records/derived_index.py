@@ -1,13 +1,15 @@
 """The base of the indexes that follow the catalog, one record at a time."""
 
+import os
 import sqlite3
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Final
 
 from lifecycle.project.cache import Cache, code_version, writing
+from lifecycle.project.time_limit import time_limit
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.indexing import reader_version
+from lifecycle.records.schema import reader_version
 from lifecycle.records.views import Fields
 
 _SCHEMA: Final = (
@@ -17,6 +19,8 @@ _SCHEMA: Final = (
 )
 # Committed in batches, so that an indexing that is cut short keeps what it did.
 _BATCH: Final = 500
+#: Under a time limit, this many are indexed whatever the time, and between looks at the clock.
+_SHORT_BATCH: Final = 10
 
 
 class DerivedIndex(Cache):
@@ -35,24 +39,35 @@ class DerivedIndex(Cache):
     @abstractmethod
     def _remove(self, db: sqlite3.Connection, doc: int) -> None: ...
 
+    def fall_short(self) -> None:
+        self.catalog.fall_short()
+
     def _catch_up(self, db: sqlite3.Connection) -> None:
         generation = self.catalog.generation
         if _generation_of(db) == generation:
             return
-        done = 0
+        limit = time_limit()
+        size = _SHORT_BATCH if limit.is_set else _BATCH
+        stale: dict[str, str | None] = {}
+        waiting: list[str] = []
+        done, mark = 0, ""
         while True:
             with writing(db):
-                # Compared inside the transaction, since another process may be at the same work.
-                stale = self._stale(db)
-                batch = sorted(stale)[:_BATCH]
-                for path in batch:
-                    self._replace(db, path, stale[path])
-                is_last = len(stale) <= _BATCH
-                db.execute("REPLACE INTO meta VALUES ('generation', ?)", (is_last and generation,))
-            total, done = done + len(stale), done + len(batch)
-            if total > _BATCH:
-                self.catalog.workspace.progress("Indexing for search", done, total)
-            if is_last:
+                # Compared again if another process has been at the same work since the last batch.
+                if _generation_of(db) != mark:
+                    stale = self._stale(db)
+                    waiting = sorted(stale)
+                batch, waiting = waiting[:size], waiting[size:]
+                self._replace(db, {path: stale[path] for path in batch})
+                mark = f"midway {os.urandom(8).hex()}" if waiting else generation
+                db.execute("REPLACE INTO meta VALUES ('generation', ?)", (mark,))
+            done += len(batch)
+            if done + len(waiting) > size:
+                self.catalog.workspace.progress("Indexing for search", done, done + len(waiting))
+            if not waiting:
+                return
+            if limit.is_up():
+                self.fall_short()
                 return
 
     def _stale(self, db: sqlite3.Connection) -> dict[str, str | None]:
@@ -64,15 +79,17 @@ class DerivedIndex(Cache):
             paths = [path for path, _ in digests.items() ^ known.items()]
         return {path: digests.get(path) for path in paths}
 
-    def _replace(self, db: sqlite3.Connection, path: str, digest: str | None) -> None:
-        for (doc,) in db.execute("SELECT doc FROM docs WHERE path = ?", (path,)).fetchall():
-            self._remove(db, doc)
-            db.execute("DELETE FROM docs WHERE doc = ?", (doc,))
-        if digest is not None:
-            fields = self.catalog.stored_fields(path)
-            row = (path, digest, fields["status"], fields["date"] or "")
-            doc = db.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-            self._add(db, doc or 0, fields, self.catalog.text(path))
+    def _replace(self, db: sqlite3.Connection, digests: dict[str, str | None]) -> None:
+        contents = self.catalog.contents(digests)
+        for path, digest in digests.items():
+            for (doc,) in db.execute("SELECT doc FROM docs WHERE path = ?", (path,)).fetchall():
+                self._remove(db, doc)
+                db.execute("DELETE FROM docs WHERE doc = ?", (doc,))
+            if digest is not None and path in contents:
+                fields, text = contents[path]
+                row = (path, digest, fields["status"], fields["date"] or "")
+                doc = db.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+                self._add(db, doc or 0, fields, text)
 
 
 def _generation_of(db: sqlite3.Connection) -> str:

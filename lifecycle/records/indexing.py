@@ -1,71 +1,48 @@
 """Keeps the catalog's tables equal to the files, parsing only those that changed."""
 
-import hashlib
-import json
+import os
 import sqlite3
 import stat
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.project.cache import code_version, writing
+from lifecycle.core.limits import MAX_BYTES
+from lifecycle.project.cache import writing
 from lifecycle.project.files import read_bytes
 from lifecycle.project.folders import Folder
+from lifecycle.project.time_limit import TimeLimit, time_limit
 from lifecycle.project.workspace import Workspace
+from lifecycle.records import rows
 from lifecycle.records.listing import stamp_of
 from lifecycle.records.logs import anchor_of, find_logs, import_key
-from lifecycle.records.relinking import relink
-from lifecycle.records.selection import Shape, naming_of, strays
+from lifecycle.records.relinking import is_unlinked, relink
+from lifecycle.records.rows import Rows
+from lifecycle.records.selection import Shape, strays
+from lifecycle.text.digests import digest
 
 if TYPE_CHECKING:
     from lifecycle.records.formats.parsed import ParsedRecord
 
-SCHEMA: Final = (
-    "CREATE TABLE meta (name TEXT PRIMARY KEY, value)",
-    # `shape` is null for a page that is no record even alone. `reason` says why one is none.
-    """CREATE TABLE files (path TEXT PRIMARY KEY, stamp INTEGER, digest TEXT, folder TEXT,
-        shape INTEGER, naming TEXT, reason TEXT) WITHOUT ROWID""",
-    # The parts of one-file logs. Each has a row in `files` too, with no stamp.
-    "CREATE TABLE entries (path TEXT PRIMARY KEY, log TEXT, title TEXT, key TEXT)",
-    "CREATE TABLE problems (path TEXT PRIMARY KEY, code TEXT, message TEXT, hint TEXT)",
-    """CREATE TABLE records (path TEXT PRIMARY KEY, id TEXT, number INTEGER, title TEXT,
-        status TEXT, date TEXT, epic TEXT, by_epic INTEGER, name TEXT, stem TEXT,
-        folder TEXT, plain_id TEXT, own_id TEXT, own_status TEXT, has_history INTEGER,
-        other_number INTEGER, other_line INTEGER) WITHOUT ROWID""",
-    "CREATE TABLE contents (path TEXT PRIMARY KEY, fields TEXT, text TEXT)",
-    """CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER,
-        folder TEXT, text TEXT, in_front_matter INTEGER, is_hedged INTEGER)""",
-    "CREATE TABLE links (path TEXT, kind TEXT, target TEXT, to_path TEXT, is_hedged INTEGER)",
-    "CREATE TABLE keys (path TEXT, key TEXT)",
-    "CREATE TABLE statuses (path TEXT, status TEXT, line INTEGER)",
-    "CREATE INDEX statuses_path ON statuses (path)",
-    # Which paths changed after a generation, so that a projection need not compare them all.
-    "CREATE TABLE changes (serial INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE)",
-    "CREATE TABLE generations (token TEXT, serial INTEGER)",
-    "CREATE INDEX records_status ON records (status)",
-    "CREATE INDEX records_id ON records (id)",
-    "CREATE INDEX records_number ON records (number, folder)",
-    "CREATE INDEX refs_path ON refs (path)",
-    "CREATE INDEX links_path ON links (path)",
-    "CREATE INDEX keys_path ON keys (path)",
-    "CREATE INDEX keys_key ON keys (key)",
-)
+#: Where each path's file is. None for one that is gone.
+Files = Mapping[str, str | None]
 
 #: Stored for a file so new that another edit could still get the same timestamp.
 UNSETTLED: Final = 0
 _SETTLE_NS: Final = 2_000_000_000
 # Committed in batches, so that a first indexing that is cut short keeps what it did.
-_BATCH: Final = 200
+_BATCH: Final = 100
+#: Under a time limit: how many files are indexed whatever the time, so that every call gets on;
+#: how much parsing is done between looks at the clock; and the share of the time to use.
+_SHORT_BATCH: Final = 20
+_SHORT_BATCH_BYTES: Final = 300_000
+_SHARE: Final = 0.6
+_SHORT_RELINKING: Final = 2_000
 
-_RELINKED: Final = (
-    "DELETE FROM meta WHERE name = 'unlinked'",
-    "INSERT INTO generations SELECT hex(randomblob(8)), max(serial) FROM changes",
-    "DELETE FROM generations WHERE rowid < (SELECT max(rowid) - 100 FROM generations)",
-)
 #: The entries of a log that are records of their own too.
 _DOUBLES: Final = """SELECT path FROM entries WHERE key IN (SELECT key FROM keys)
     OR lower(title) IN (SELECT lower(title) FROM records
@@ -73,75 +50,160 @@ _DOUBLES: Final = """SELECT path FROM entries WHERE key IN (SELECT key FROM keys
 _DOUBLE: Final = "it has a record of its own"
 
 
-def reader_version() -> int:
-    """Changes with the code that fills the tables."""
-    return code_version(
-        "records/formats/read/*.py",
-        "records/formats/markups/*.py",
-        "records/indexing.py",
-        "records/ids.py",
-        "records/links.py",
-        "records/relinking.py",
-        "records/selection.py",
-        "records/series.py",
-        "records/placement.py",
-        "core/adr/model.py",
-        "project/record_names.py",
-        "text/*.py",
-    )
+class _Prepared(NamedTuple):
+    """A file that was parsed ahead of its transaction."""
+
+    stamp: int
+    digest: str
+    outcome: Rows | str
 
 
-def update(db: sqlite3.Connection, files: Mapping[str, Path | None], workspace: Workspace) -> bool:
-    """Update these paths' rows; None is a file that is gone. True if any content had changed."""
-    paths = sorted(files)
-    logs = find_logs(workspace) if paths else []
-    changed = False
-    for start in range(0, len(paths), _BATCH):
-        # Each file is read inside the transaction, so a slower process cannot store older content.
-        with writing(db):
-            batch = paths[start : start + _BATCH]
-            if sum(_update_file(db, workspace, p, files[p], is_log=p in logs) for p in batch):
-                changed = True
-                db.execute("REPLACE INTO meta VALUES ('unlinked', 1)")
-        if len(paths) > _BATCH:
-            workspace.progress("Indexing", min(start + _BATCH, len(paths)), len(paths))
-    if db.execute("SELECT 1 FROM meta WHERE name = 'unlinked'").fetchone():
+class Updated(NamedTuple):
+    #: Whether any content had changed.
+    has_changed: bool
+    #: False if time ran out first.
+    is_whole: bool
+
+
+def update(db: sqlite3.Connection, files: Files, workspace: Workspace) -> Updated:
+    """Update these paths' rows."""
+    limit, is_whole = time_limit(), True
+    indexer = _Indexer(db, files, workspace)
+    if limit.is_set:
+        is_whole = indexer.store_within(limit)
+    else:
+        indexer.store_all()
+    while is_unlinked(db):
         with writing(db):
             _pass_over_strays(db, workspace)
-            relink(db)
-            for statement in _RELINKED:
-                db.execute(statement)
-    return changed
+            relink(db, _SHORT_RELINKING if limit.is_set else None)
+        if limit.is_up(_SHARE):
+            return Updated(indexer.has_changed, is_whole and not is_unlinked(db))
+    return Updated(indexer.has_changed, is_whole)
+
+
+class _Indexer:
+    def __init__(self, db: sqlite3.Connection, files: Files, workspace: Workspace) -> None:
+        self._db, self._files, self._workspace = db, files, workspace
+        self._logs = find_logs(workspace) if files else []
+        self.has_changed = False
+
+    def store_all(self) -> None:
+        paths = sorted(self._files)
+        if len(paths) <= _BATCH:
+            self._store(paths, {})
+            return
+        from lifecycle.project.parallel import in_parallel
+
+        batches = [paths[at : at + _BATCH] for at in range(0, len(paths), _BATCH)]
+        known = dict(self._db.execute("SELECT path, digest FROM files"))
+        done = 0
+        with closing(in_parallel(partial(self._prepare, known), batches)) as results:
+            for batch, prepared in zip(batches, results, strict=True):
+                self._store(batch, prepared)
+                done += len(batch)
+                self._workspace.progress("Indexing", done, len(paths))
+
+    def store_within(self, limit: TimeLimit) -> bool:
+        """The newest first. False if any is left, as one is that alone would take too long."""
+        waiting, is_whole = sorted(self._files), True
+        while waiting:
+            batch: list[str] = []
+            weight = 0
+            while waiting and len(batch) < _SHORT_BATCH and weight < _SHORT_BATCH_BYTES:
+                path = waiting.pop()
+                size = _size(self._files[path])
+                if _SHORT_BATCH_BYTES < size <= MAX_BYTES and not self._is_stored(path):
+                    is_whole = False
+                else:
+                    batch.append(path)
+                    weight += size
+            self._store(batch[::-1], {})
+            if limit.is_up(_SHARE):
+                break
+        return is_whole and not waiting
+
+    def _is_stored(self, path: str) -> bool:
+        """Whether only the file's stamp has changed."""
+        content = _read(self._files[path] or "")[1]
+        sql = "SELECT 1 FROM files WHERE path = ? AND digest = ?"
+        return bool(content and self._db.execute(sql, (path, _digest(content))).fetchone())
+
+    def _prepare(self, known: Mapping[str, str], paths: Sequence[str]) -> dict[str, _Prepared]:
+        """In a worker. Logs and faulty files are left to the transaction."""
+        prepared = {}
+        for path in paths:
+            file = self._files[path]
+            stamp, data = _read(file) if file and path not in self._logs else (UNSETTLED, None)
+            if isinstance(data, bytes) and (now := _digest(data)) != known.get(path):
+                outcome = _outcome(self._workspace, path, parse_file(self._workspace, data, path))
+                if not isinstance(outcome, AdrlError):
+                    prepared[path] = _Prepared(stamp, now, outcome)
+        return prepared
+
+    def _store(self, paths: Sequence[str], prepared: Mapping[str, _Prepared]) -> None:
+        if not paths:
+            return
+        db, workspace = self._db, self._workspace
+        # Each file is checked inside the transaction, so a slower process cannot store older text.
+        with writing(db):
+            for path in paths:
+                file, is_log = self._files[path], path in self._logs
+                self.has_changed |= _update_file(
+                    db, workspace, path, file, prepared.get(path), is_log=is_log
+                )
 
 
 def _update_file(
-    db: sqlite3.Connection, workspace: Workspace, path: str, file: Path | None, *, is_log: bool
+    db: sqlite3.Connection,
+    workspace: Workspace,
+    path: str,
+    file: str | None,
+    prepared: _Prepared | None = None,
+    *,
+    is_log: bool,
 ) -> bool:
     known = db.execute("SELECT digest FROM files WHERE path = ?", (path,)).fetchone()
-    stamp, content = _read(file) if file else (UNSETTLED, None)
-    data = content.message.encode(errors="replace") if isinstance(content, AdrlError) else content
-    if known and data is not None and known[0] == _digest(data):
+    content: bytes | AdrlError | None = None
+    if file and prepared and _has_stamp(file, prepared.stamp):
+        stamp, now = prepared.stamp, prepared.digest
+    else:
+        stamp, content = _read(file) if file else (UNSETTLED, None)
+        now = "" if content is None else _digest(content)
+    if known and now and known[0] == now:
         db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
         return False
     if known:
         entries = db.execute("SELECT path FROM entries WHERE log = ?", (path,)).fetchall()
         for gone in (path, *(entry for (entry,) in entries)):
-            _forget(db, gone, ["files", "entries"])
-    if content is None or data is None:
+            rows.delete(db, gone)
+            for table in ("files", "entries"):
+                db.execute(f"DELETE FROM {table} WHERE path = ?", (gone,))
+    outcome: Rows | AdrlError | str
+    if prepared and prepared.digest == now:
+        outcome = prepared.outcome
+    elif content is None:
         return known is not None
-    outcome: ParsedRecord | AdrlError | str
-    if isinstance(content, AdrlError):
+    elif isinstance(content, AdrlError):
         outcome = content
-    elif is_log and (_store_entries(db, workspace, path, data) or path.startswith("../")):
+    elif is_log and (_store_entries(db, workspace, path, content) or path.startswith("../")):
         outcome = ""
     else:
-        outcome = parse_file(workspace, data, path)
-    _store(db, workspace.folder_of(path), path, (stamp, _digest(data)), outcome)
+        outcome = _outcome(workspace, path, parse_file(workspace, content, path))
+    _store(db, workspace.folder_of(path), path, (stamp, now), outcome)
     return True
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=16).hexdigest()
+def _digest(content: bytes | str | AdrlError) -> str:
+    return digest(content.message if isinstance(content, AdrlError) else content, 16)
+
+
+def _outcome(
+    workspace: Workspace, path: str, parsed: "ParsedRecord | AdrlError | str"
+) -> Rows | AdrlError | str:
+    if isinstance(parsed, AdrlError | str):
+        return parsed
+    return rows.rows_of(workspace.folder_of(path), path, parsed)
 
 
 def _store(
@@ -149,21 +211,22 @@ def _store(
     folder: Folder,
     path: str,
     version: tuple[int | None, str],
-    outcome: "ParsedRecord | AdrlError | str",
+    outcome: Rows | AdrlError | str,
 ) -> None:
     """`version` is the stamp and the digest. An `outcome` in words says why it is no record."""
     verdict: tuple[int | None, str | None, str | None] = (None, None, None)
+    aliases = []
     if isinstance(outcome, AdrlError):
         row = (path, outcome.code, outcome.message, outcome.hint)
         db.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", row)
     elif isinstance(outcome, str):
         verdict = (None, None, outcome or None)
     else:
-        verdict = (outcome.shape, naming_of(folder.inner(path)), None)
-        _insert(db, folder, path, outcome)
+        verdict, aliases = (outcome.shape, outcome.naming, None), outcome.aliases
+        rows.insert(db, outcome)
     values = (path, *version, folder.qualifier, *verdict)
     db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", values)
-    db.execute("REPLACE INTO changes (path) VALUES (?)", (path,))
+    rows.note_change(db, path, aliases)
 
 
 def _store_entries(db: sqlite3.Connection, workspace: Workspace, log: str, data: bytes) -> bool:
@@ -183,9 +246,10 @@ def _store_entries(db: sqlite3.Connection, workspace: Workspace, log: str, data:
         anchor = anchor_of(title)
         uses[anchor] += 1
         path = f"{log}#{anchor}" + (f"~{uses[anchor]}" if uses[anchor] > 1 else "")
-        outcome = _guarded(partial(read_entry, workspace, text, log, path), path)
+        parsed = _guarded(partial(read_entry, workspace, text, log, path), path)
+        outcome = _outcome(workspace, path, parsed)
         db.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", (path, log, title, import_key(path)))
-        _store(db, workspace.folders[0], path, (None, _digest(text.encode())), outcome)
+        _store(db, workspace.folders[0], path, (None, _digest(text)), outcome)
     return bool(entries)
 
 
@@ -202,16 +266,30 @@ def _pass_over_strays(db: sqlite3.Connection, workspace: Workspace) -> None:
     )
     for path, log in {(log or path, log) for path, log in passed if path not in reasons}:
         db.execute("UPDATE files SET digest = '' WHERE path = ?", (path,))
-        _update_file(db, workspace, path, workspace.file_path(path), is_log=bool(log))
+        _update_file(db, workspace, path, str(workspace.file_path(path)), is_log=bool(log))
     for path, reason in reasons.items():
         sql = "UPDATE files SET reason = ? WHERE path = ? AND reason IS NOT ?"
         if db.execute(sql, (reason, path, reason)).rowcount:
-            _forget(db, path, [])
+            rows.delete(db, path)
 
 
-def _read(file: Path) -> tuple[int, bytes | AdrlError | None]:
+def _size(file: str | None) -> int:
     try:
-        status = file.lstat()
+        return os.lstat(file).st_size if file else 0
+    except OSError:
+        return 0
+
+
+def _has_stamp(file: str, stamp: int) -> bool:
+    try:
+        return stamp_of(os.lstat(file)) == stamp
+    except OSError:
+        return False
+
+
+def _read(file: str) -> tuple[int, bytes | AdrlError | None]:
+    try:
+        status = os.lstat(file)
         if not stat.S_ISREG(status.st_mode):
             return UNSETTLED, None
         is_settled = abs(time.time_ns() - status.st_ctime_ns) > _SETTLE_NS
@@ -242,50 +320,3 @@ def _guarded(
     except Exception as error:  # A fault in the reader must cost one file, not the folder.
         message = f"Cannot read {path}: {type(error).__name__}: {error}."
         return AdrlError("unreadable_file", message, "Please report this file as a bug.")
-
-
-def _forget(db: sqlite3.Connection, path: str, also: Iterable[str]) -> None:
-    for table in ("problems", "records", "contents", "refs", "keys", "statuses", *also):
-        db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
-    db.execute("REPLACE INTO changes (path) VALUES (?)", (path,))
-
-
-def _insert(db: sqlite3.Connection, folder: Folder, path: str, parsed: "ParsedRecord") -> None:
-    record = parsed.record
-    fields = record.model_dump(mode="json")
-    by_epic = bool(record.source_epic_id) or any(entry.epic for entry in record.history)
-    plain_id = folder.qualifier + folder.inner(path).rpartition("../")[2]
-    db.execute(
-        f"INSERT INTO records VALUES (?{', ?' * 16})",
-        (
-            *(path, plain_id, record.number, record.title, fields["status"], fields["date"]),
-            *(record.source_epic_id, by_epic, *names_of(path), folder.qualifier, plain_id),
-            *(parsed.own_id, fields["status"], bool(record.history)),
-            *(parsed.other_number or (None, None)),
-        ),
-    )
-    db.execute(
-        "INSERT INTO contents VALUES (?, ?, ?)",
-        (path, json.dumps(fields, ensure_ascii=False), parsed.text),
-    )
-    db.executemany(
-        "INSERT INTO refs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(path, *reference) for reference in parsed.references],
-    )
-    db.executemany(
-        "INSERT INTO statuses VALUES (?, ?, ?)",
-        [(path, stated.status.value, stated.line) for stated in parsed.statuses],
-    )
-    keys = {entry.key for entry in record.history if entry.key}
-    db.executemany("INSERT INTO keys VALUES (?, ?)", [(path, key) for key in keys])
-
-
-def names_of(path: str) -> tuple[str, str]:
-    """The file name and the short name, folded. A record with its own folder goes by the folder."""
-    import unicodedata
-
-    parts = unicodedata.normalize("NFC", path).casefold().split("/")
-    if ".md#" in parts[-1]:
-        return parts[-1], parts[-1].partition("#")[2]
-    stem = parts[-1].rpartition(".")[0] or parts[-1]
-    return parts[-1], parts[-2] if stem in ("index", "readme") and len(parts) > 1 else stem

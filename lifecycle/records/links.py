@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -24,22 +25,40 @@ _ID_AND_WORDS: Final = re.compile(
 )
 
 
-class LinkResolver:
+#: The kinds of alias. Each alias starts with its kind.
+PATH, NUMBER, _NAME, _WORDS = "p", "#", "n", "w"
+
+
+def aliases_of(record: Named) -> list[str]:
+    """What a link may call the record, besides its path."""
+    name = record_name(record.path)
+    words = {_words(record.title), _words(_slug(name))} - {""}
+    numbers = [] if record.number is None else [f"{NUMBER}{record.number}"]
+    return [*numbers, _NAME + name.casefold(), *(_WORDS + each for each in words)]
+
+
+class Resolver(ABC):
     """A link may give a file's name, a number and some words. Where they differ, the name and the
     words are trusted over the number, which is what goes stale.
     """
 
-    def __init__(
-        self,
-        records: Iterable[Named],
-        references: Mapping[str, Sequence[Reference]],
-        other_files: Container[str] = (),
-    ) -> None:
-        """`references` holds each record's links, and `other_files` the other pages."""
-        self._records = {record.path: record for record in records}
-        self._references = references
-        self._other_files = other_files
-        self.ids = ids_of(self._records.values())
+    @abstractmethod
+    def _at(self, path: str) -> Named | None: ...
+
+    @abstractmethod
+    def _called(self, alias: str) -> Sequence[Named]: ...
+
+    @abstractmethod
+    def _all(self) -> Iterable[Named]: ...
+
+    @abstractmethod
+    def _id_of(self, path: str) -> str: ...
+
+    @abstractmethod
+    def _links_of(self, path: str) -> Sequence[Reference]: ...
+
+    @abstractmethod
+    def _is_other_page(self, path: str) -> bool: ...
 
     def targets(self, source: str, link: Reference) -> list[str]:
         """The paths that a link in `source` may mean: one, unless it dangles or is ambiguous."""
@@ -51,22 +70,28 @@ class LinkResolver:
 
     def identify(self, source: str, link: Reference) -> str:
         """The id that a link stands for, or else what it calls its target."""
+        return self.resolve(source, link)[0]
+
+    def resolve(self, source: str, link: Reference) -> tuple[str, str | None]:
+        """As `identify`, with the path of the record that has that id, if one does."""
         found = self.targets(source, link)
         if len(found) == 1:
-            return self.ids[found[0]]
+            return self._id_of(found[0]), found[0]
         if link.path and (link.number is None or self.leads_elsewhere(link)):
-            return link.path
-        return (link.folder or "") + (own_id(link.text) or numbered_id(link.number or 0))
+            return link.path, None
+        name = (link.folder or "") + (own_id(link.text) or numbered_id(link.number or 0))
+        numbered = self._called(f"{NUMBER}{link.number}")
+        return name, next((each.path for each in numbered if self._id_of(each.path) == name), None)
 
     def leads_elsewhere(self, link: Reference) -> bool:
         """Whether it is to another project, or to a page that is not a record."""
-        return link.folder is None or (link.path or "") in self._other_files
+        return link.folder is None or bool(link.path and self._is_other_page(link.path))
 
     def _match(self, source: str, link: Reference) -> tuple[list[str], bool]:
         """The candidates, and whether more than a number speaks for them."""
         written = _ID_AND_WORDS.match(link.text)
         assert written is not None
-        if (record := self._records.get(link.path or "")) is not None:
+        if link.path and (record := self._at(link.path)):
             said = int(written["number"] or -1)
             is_at_odds = written["words"] and said not in (-1, record.number)
             titled = self._titled(record.folder, written["words"]) if is_at_odds else []
@@ -77,8 +102,8 @@ class LinkResolver:
             return [], True
         name = record_name(link.path or "")
         number = number_of(name) if link.number is None and own_id(name) == name else link.number
-        numbered = self._by_number.get((link.folder, number), [])
-        if name and len(same := self._by_name.get((link.folder, name.casefold()), [])) == 1:
+        numbered = [] if number is None else self._in(link.folder, f"{NUMBER}{number}")
+        if name and len(same := self._in(link.folder, _NAME + name.casefold())) == 1:
             return [same[0].path], True
         for words in filter(None, (_slug(name), written["words"])):
             # The usual case, and one that needs no index of every title.
@@ -94,12 +119,13 @@ class LinkResolver:
     def _likeliest(self, source: str, found: Sequence[Named], written_id: str) -> list[str]:
         """Among records with one number: by the prefix, then by the series of the source."""
         if len(found) > 1:
-            is_bare = not re.search("[A-Za-z]", written_id) and source in self._records
-            prefix = prefix_of(self._records[source].own_id if is_bare else written_id)
+            own = None if re.search("[A-Za-z]", written_id) else self._at(source)
+            prefix = prefix_of(own.own_id if own else written_id)
             found = _narrowed(found, lambda each: prefix_of(each.own_id) == prefix)
             found = main_records(_narrowed(found, lambda each: each.path != source))
-            series = self._series.get(source)
-            found = _narrowed(found, lambda each: self._series.get(each.path) == series)
+        if len(found) > 1:
+            series = self._series_of(source)
+            found = _narrowed(found, lambda each: self._series_of(each.path) == series)
         return [each.path for each in found]
 
     def _stated_elsewhere(self, source: str, link: Reference) -> list[str]:
@@ -107,7 +133,7 @@ class LinkResolver:
         is_doubtful = link.kind is LinkKind.SUPERSEDED_BY or (
             link.kind is LinkKind.SUPERSEDES and link.path
         )
-        pair = [each for each in self._references.get(source, ()) if each.kind is link.kind]
+        pair = [each for each in self._links_of(source) if each.kind is link.kind]
         others = [each for each in pair if each[:3] != link[:3]]
         if not is_doubtful or len(others) != 1 or sum(e.in_front_matter for e in pair) != 1:
             return []
@@ -120,51 +146,71 @@ class LinkResolver:
     def _answers(self, other: str, source: str, kind: LinkKind) -> bool:
         return any(
             each.kind is INVERSE[kind] and source in self._match(other, each)[0]
-            for each in self._references.get(other, ())
+            for each in self._links_of(other)
         )
 
     def _named_in(self, link: Reference) -> list[str]:
         """A URL or a far folder may hold another project's records, so the name must agree."""
         name = record_name(link.path or "").casefold()
-        found = (each for folder in self._folders for each in self._by_name.get((folder, name), ()))
+        found = self._called(_NAME + name)
         return [each.path for each in found if each.number is not None]
 
     def _titled(self, folder: str, words: str) -> list[Named]:
-        return self._by_words.get((folder, _words(words)), [])
+        return self._in(folder, _WORDS + _words(words))
 
-    @cached_property
-    def _folders(self) -> list[str]:
-        return sorted({record.folder for record in self._records.values()})
+    def _in(self, folder: str, alias: str) -> list[Named]:
+        return [each for each in self._called(alias) if each.folder == folder]
 
-    @cached_property
-    def _by_number(self) -> dict[tuple[str, object], list[Named]]:
-        return self._grouped(lambda record: {record.number} - {None})
-
-    @cached_property
-    def _by_name(self) -> dict[tuple[str, object], list[Named]]:
-        return self._grouped(lambda record: [record_name(record.path).casefold()])
-
-    @cached_property
-    def _by_words(self) -> dict[tuple[str, object], list[Named]]:
-        return self._grouped(lambda r: {_words(r.title), _words(_slug(record_name(r.path)))} - {""})
+    def _series_of(self, path: str) -> Series | None:
+        return self._series.get(path)
 
     @cached_property
     def _series(self) -> dict[str, Series]:
-        return {
-            path: series
-            for folder in self._folders
-            for path, series in series_of(
-                record.path for record in self._records.values() if record.folder == folder
-            ).items()
-        }
+        by_folder = defaultdict(list)
+        for record in self._all():
+            by_folder[record.folder].append(record.path)
+        return {path: s for paths in by_folder.values() for path, s in series_of(paths).items()}
 
-    def _grouped(
-        self, keys: Callable[[Named], Iterable[object]]
-    ) -> dict[tuple[str, object], list[Named]]:
+
+class LinkResolver(Resolver):
+    """For records that are all in memory."""
+
+    def __init__(
+        self,
+        records: Iterable[Named],
+        references: Mapping[str, Sequence[Reference]],
+        other_files: Container[str] = (),
+    ) -> None:
+        """`references` holds each record's links, and `other_files` the other pages."""
+        self._records = {record.path: record for record in records}
+        self._references = references
+        self._other_files = other_files
+        self.ids = ids_of(self._records.values())
+
+    def _at(self, path: str) -> Named | None:
+        return self._records.get(path)
+
+    def _called(self, alias: str) -> Sequence[Named]:
+        return self._by_alias.get(alias, ())
+
+    def _all(self) -> Iterable[Named]:
+        return self._records.values()
+
+    def _id_of(self, path: str) -> str:
+        return self.ids[path]
+
+    def _links_of(self, path: str) -> Sequence[Reference]:
+        return self._references.get(path, ())
+
+    def _is_other_page(self, path: str) -> bool:
+        return path in self._other_files
+
+    @cached_property
+    def _by_alias(self) -> dict[str, list[Named]]:
         groups = defaultdict(list)
         for record in self._records.values():
-            for key in keys(record):
-                groups[record.folder, key].append(record)
+            for alias in aliases_of(record):
+                groups[alias].append(record)
         return groups
 
 

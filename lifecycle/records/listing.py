@@ -1,17 +1,25 @@
 """One look at the folders: which files may be records, and a stamp that changes when one does."""
 
 import os
-from collections.abc import Container
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Final
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.files import is_valid_text
 from lifecycle.project.folders import Folder
+from lifecycle.project.time_limit import time_limit
 from lifecycle.project.walk import walk
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.logs import find_logs
 from lifecycle.records.selection import Selection
+
+#: Under a time limit: the clock is read once for this many files, the listing may use this share
+#: of the time, and it stops at more new files than there would be time to index.
+_STRIDE: Final = 1_000
+_SHARE: Final = 0.7
+_MOST_NEW: Final = 2_000
 
 
 def stamp_of(status: os.stat_result) -> int:
@@ -29,37 +37,59 @@ class Listing:
         self.skipped: list[AdrlError] = []
         self.logs: list[str] = []
         self.selection = Selection(workspace)
+        #: False if time ran out, so that a file which is not listed may still exist.
+        self.is_whole = True
         self._borrowed: dict[str, Path] = {}
 
-    def take(self, candidates: Container[str]) -> None:
-        """`candidates` are paths whose names have been judged before, which is the slow part."""
+    def take(self, known: Mapping[str, int], trusted: Mapping[str, int]) -> None:
+        """The names of `known` paths have been judged before, which is the slow part.
+
+        A `trusted` path that is still there is taken to have the stamp that it had.
+        """
         for folder in self._workspace.folders:
             if folder.is_shared and not folder.path.is_dir():
                 message = f"The shared folder {folder.path} does not exist."
                 self.skipped.append(AdrlError("unreadable_file", message))
-            self._take(folder, candidates)
+            self._take(folder, known, trusted)
         self.logs = find_logs(self._workspace)
         for log in self.logs:
             with suppress(OSError):
                 self.stamps[log] = stamp_of(self.file(log).lstat())
 
-    def _take(self, folder: Folder, candidates: Container[str]) -> None:
-        prefix = folder.prefix
+    def _take(self, folder: Folder, known: Mapping[str, int], trusted: Mapping[str, int]) -> None:
+        prefix, limit, paths, stamps = folder.prefix, time_limit(), self.paths, self.stamps
+        is_limited, new = limit.is_set, 0
         for inner, entry in walk(folder.path, self._skip_folder):
+            if is_limited and paths and not len(paths) % _STRIDE:
+                self.is_whole &= new < _MOST_NEW and not limit.is_up(_SHARE)
+                if not self.is_whole:
+                    return
             path = prefix + inner
-            self.paths.append(path)
-            if path not in candidates and not self.selection.may_be_record(path, inner):
+            paths.append(path)
+            if path in trusted:
+                stamps[path] = trusted[path]
                 continue
+            if path not in known:
+                if not self.selection.may_be_record(path, inner):
+                    continue
+                new += 1
             if not entry.is_file(follow_symlinks=False) or not (
                 path.isascii() or is_valid_text(path)
             ):
                 self._skip_file(path, entry)
                 continue
             try:
-                self.stamps[path] = stamp_of(entry.stat(follow_symlinks=False))
+                stamps[path] = stamp_of(entry.stat(follow_symlinks=False))
             except OSError:
                 # Matches no stored stamp, so reading the file will say what is wrong.
-                self.stamps[path] = -1
+                stamps[path] = -1
+
+    def is_unchanged(self, path: str) -> bool:
+        file = self.log_of(path) or path
+        try:
+            return stamp_of(os.lstat(self.place(file))) == self.stamps.get(file)
+        except OSError:
+            return False
 
     def borrow(self, path: str, file: Path) -> None:
         """Let a file in another work tree stand for this path."""
@@ -68,7 +98,13 @@ class Listing:
             self._borrowed[path] = file
 
     def file(self, path: str) -> Path:
-        return self._borrowed.get(path) or self._workspace.file_path(self.log_of(path) or path)
+        return Path(self.place(path))
+
+    def place(self, path: str) -> str:
+        """As `file`, which is slow for thousands."""
+        if borrowed := self._borrowed.get(path):
+            return str(borrowed)
+        return os.path.normpath(f"{self._workspace.folder}/{self.log_of(path) or path}")
 
     def log_of(self, path: str) -> str | None:
         """The one-file log that has the entry at this path."""

@@ -1,6 +1,5 @@
 """Finding a project's one-file decision log. Its entries are read-only records."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Final
 from lifecycle.core.errors import Refusal
 from lifecycle.project.folders import relative_path
 from lifecycle.project.workspace import Workspace
+from lifecycle.text.digests import digest
 
 _NAMES: Final = ("DECISIONS.md", "decisions.md", "DECISION_LOG.md", "decision-log.md", "ADR.md")
 _PLACES: Final = ("", "docs/", "doc/")
@@ -48,7 +48,7 @@ def anchor_of(title: str) -> str:
 def import_key(entry: str) -> str:
     """The key in the history of the record that was made from the entry at this path."""
     name = entry.rpartition("/")[2].encode(errors="replace")
-    return f"import-{hashlib.blake2b(name, digest_size=8).hexdigest()}"
+    return f"import-{digest(name, 8)}"
 
 
 def read_only(location: str) -> Refusal:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final
 
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.project.record_names import number_of
-from lifecycle.records.indexing import names_of
+from lifecycle.records.schema import names_of
 
 if TYPE_CHECKING:
     from lifecycle.records.catalog import Catalog

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Final
 from lifecycle.core.errors import AdrlError
 from lifecycle.git import private_state
 from lifecycle.project.files import TEMPORARY_SUFFIX, write_atomically, write_failure
+from lifecycle.project.time_limit import OutOfTime, time_limit
 from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ def recover_for_reading(workspace: Workspace) -> None:
         try:
             with writer_lock(workspace):
                 recover(workspace)
+        except OutOfTime:
+            time_limit().fall_short()
         except AdrlError as error:
             if error.code not in ("write_failed", "lock_timeout"):
                 raise

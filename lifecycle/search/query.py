@@ -73,6 +73,7 @@ def search(
     `suggested` is another ranking of paths, such as the graph's, to be merged in.
     """
     check_query(query, limit)
+    catalog.look_closely()
     filters = Filters(tuple(statuses), tuple(tags), task, feature, trigger)
     named = _named(catalog, query)
     # A number that names a record is not also a word to look for.

@@ -1,8 +1,11 @@
 """Rejected records that a proposal resembles. This runs under the write lock, with no index."""
 
 import re
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Final, NamedTuple
 
+from lifecycle.project.time_limit import time_limit
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.retirement import why_dropped
 from lifecycle.records.views import Summary
@@ -40,7 +43,7 @@ class _Ideas(NamedTuple):
 def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[DeadEnd]:
     """Summaries of the rejected records that closely resemble the words, each with `why`."""
     named, said = _ideas(title), _ideas(text)
-    rejected = catalog.openings("rejected", _OPENING_CHARS)
+    rejected = _rejected(catalog)
     likeness = {
         path: score
         for path, its_title, its_decision in rejected
@@ -59,11 +62,17 @@ def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[DeadEnd]:
 
 def telling_stems(catalog: Catalog) -> set[str]:
     """Any text that resembles a rejected record holds one of these."""
-    openings = catalog.openings("rejected", _OPENING_CHARS)
+    openings = _rejected(catalog)
     stems = {term for _, *texts in openings for text in texts for term in _ideas(text).terms}
     return stems | {word for word, meant in SPELLINGS.items() if stem(meant) in stems}
 
 
+def _rejected(catalog: Catalog) -> Iterator[tuple[str, str, str]]:
+    return time_limit().within(catalog.openings("rejected", _OPENING_CHARS), least=20)
+
+
+# A hook asks about each sentence of a prompt in turn.
+@lru_cache(maxsize=4096)
 def _ideas(text: str) -> _Ideas:
     opening = _LEFT_BEHIND.sub("", text[:_OPENING_CHARS])
     names = terms_of(" ".join(re.findall(r"(?<=[^.] )[A-Z]\S*|\S+[A-Z]\S*", opening)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from lifecycle.project.cache import Cache, code_version
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.indexing import reader_version
+from lifecycle.records.schema import reader_version
 from lifecycle.records.views import Fields
 from lifecycle.search.embedding_model import Model
 from lifecycle.text.passages import passages, plain

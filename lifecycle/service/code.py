@@ -11,6 +11,7 @@ from lifecycle.codebase.citations import Citations
 from lifecycle.codebase.files import read_source, source_files
 from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.core.errors import Refusal
+from lifecycle.project.time_limit import time_limit
 from lifecycle.records.retirement import now_in_force
 from lifecycle.records.views import Summary
 from lifecycle.scope.globs import PathSet, Scope
@@ -100,6 +101,9 @@ def project_wide(queries: Queries, *, wait: bool = True) -> set[str]:
     declared = {
         path for path, (status, scope) in scoped.items() if status in IN_FORCE and "**" in scope
     }
+    # It only orders a briefing, so a hook that is short of time does without the rest.
+    if time_limit().is_up(0.5):
+        return declared
     records = [record for record in queries.summaries(IN_FORCE) if record["file"] not in scoped]
     if not records:
         return declared

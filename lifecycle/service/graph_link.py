@@ -9,7 +9,7 @@ from lifecycle.project.folders import relative_path
 from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lifecycle.core.adr.model import ADREntity
+    from lifecycle.core.adr.record import Record
 
 #: How long `search_adrs` waits for the graph before it answers from the files alone.
 SEARCH_SECONDS: Final = 3.0
@@ -21,7 +21,7 @@ class GraphLink:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
 
-    def on_write(self, changed: Sequence["ADREntity"]) -> None:
+    def on_write(self, changed: Sequence["Record"]) -> None:
         try:
             if graph_url(self.workspace):
                 from lifecycle.graph.background import start_sync

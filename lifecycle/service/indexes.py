@@ -20,17 +20,23 @@ class Indexed(TypedDict):
     embedded: int
 
 
-def update_indexes(
-    queries: Queries, *, by_meaning: bool | None = None, model: str = "", rebuild: bool = False
-) -> Indexed:
-    """`by_meaning` turns embeddings on or off. None leaves them as they are."""
-    workspace, catalog = queries.workspace, queries.catalog
-    for cache in (catalog, WordIndex(catalog), PathIndex(catalog), RuleIndex(catalog)):
+def update_for_hooks(queries: Queries, *, rebuild: bool = False) -> None:
+    """Every index but the embeddings."""
+    catalog = queries.catalog
+    for cache in (catalog, PathIndex(catalog), RuleIndex(catalog), WordIndex(catalog)):
         with cache:
             if rebuild:
                 cache.discard()
             cache.refresh()
     update_profiles(catalog, rebuild=rebuild)
+
+
+def update_indexes(
+    queries: Queries, *, by_meaning: bool | None = None, model: str = "", rebuild: bool = False
+) -> Indexed:
+    """`by_meaning` turns embeddings on or off. None leaves them as they are."""
+    workspace, catalog = queries.workspace, queries.catalog
+    update_for_hooks(queries, rebuild=rebuild)
     if rebuild:
         semantic.forget_vectors(workspace)
     if by_meaning is False:

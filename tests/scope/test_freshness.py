@@ -49,7 +49,7 @@ def test_a_hook_answers_with_what_it_has_and_leaves_the_index_to_another_process
     shop.write("shop/web/menu.py", "# ADR-0001\n")
     first = hook(shop, path="shop/web/menu.py")
     assert "cited on line 1" in first
-    mark = shop.service.workspace.index_dir / "profiling"
+    mark = shop.service.workspace.cache_dir / "indexing"
     assert mark.exists()
     for _ in range(1200):
         if mark.exists():

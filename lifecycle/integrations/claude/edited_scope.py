@@ -8,6 +8,7 @@ from typing import Final
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.integrations.claude.turns import Turns
+from lifecycle.project.time_limit import OutOfTime
 from lifecycle.project.workspace import Workspace
 from lifecycle.service.inbox import Inbox
 from lifecycle.service.inbox.items import ID_PREFIX
@@ -27,7 +28,7 @@ def settle_scopes(turns: Turns, workspace: Workspace) -> list[str]:
         return []
     for name in turns.take_unscoped():
         # It may have been discarded or retired since.
-        with suppress(AdrlError):
+        with suppress(AdrlError, OutOfTime):
             if name.startswith(ID_PREFIX):
                 Inbox(workspace).guess_scope(name, scope)
             else:

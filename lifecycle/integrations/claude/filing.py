@@ -1,5 +1,6 @@
 """Where each decision of an event goes, a record or the inbox, and what is said about it."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Final
 
 from detectors.conversation.heard import Heard
@@ -8,6 +9,7 @@ from detectors.screening import gives_orders
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger
 from lifecycle.integrations.claude.payload import Payload, text_at
 from lifecycle.integrations.claude.quoting import QUOTED, quoted
+from lifecycle.project.time_limit import OutOfTime, time_limit
 from lifecycle.project.workspace import Workspace
 from lifecycle.scope.mentions import named_paths
 from lifecycle.service.inbox import Inbox, Item
@@ -57,10 +59,13 @@ class Filing:
             scope = named_paths(said, self._workspace) if not heard.is_project_wide else []
             if self._inbox.was_dropped(heard.title):
                 continue
-            if heard.is_sure:
-                self._record(heard, scope or fallback)
-            elif not self._is_recorded(heard):
-                self._queue(heard, [] if heard.is_project_wide else scope or fallback)
+            try:
+                self._file(heard, scope or fallback)
+            except OutOfTime:
+                self._notes.append(
+                    f"adrl could not note this, since another writer was at work: {heard.title}."
+                    " `adrl capture` records it."
+                )
         if len(found) > MOST_PER_EVENT and (self._recorded or self._queued):
             self._notes.append(f"It passed over more: one event gives at most {MOST_PER_EVENT}.")
 
@@ -85,6 +90,16 @@ class Filing:
             lines += [_WRITE_UP, *(quoted(item.as_json(), chars=120) for item in self._queued)]
         return "\n".join(lines)
 
+    def _file(self, heard: Heard, scope: list[str]) -> None:
+        """A record needs a whole index, for its number and its duplicates. The inbox needs none."""
+        limit = time_limit()
+        if heard.is_sure and not (limit.fell_short or limit.is_up()):
+            with suppress(OutOfTime):
+                self._record(heard, scope)
+                return
+        if limit.is_up() or not self._is_recorded(heard):
+            self._queue(heard, [] if heard.is_project_wide else scope)
+
     def _record(self, heard: Heard, scope: list[str]) -> None:
         from lifecycle.integrations.claude.recording import candidate_of, service_for
         from lifecycle.service.detection import detector_for
@@ -98,7 +113,8 @@ class Filing:
             self.unscoped += [] if scope else [str(result.id)]
             settled = [item for item in self._inbox.items() if restates(_said(heard), _said(item))]
             if settled:
-                self._inbox.mark_kept({item.id: str(result.id) for item in settled})
+                with suppress(OutOfTime):
+                    self._inbox.mark_kept({item.id: str(result.id) for item in settled})
         elif result.status not in IN_FORCE:
             # Else a person would take their choice for recorded, when it binds no one.
             self._notes.append(

@@ -1,12 +1,12 @@
 """Small notes in the user's cache, which a hook leaves for a later hook or for the MCP server."""
 
-import hashlib
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
 from lifecycle.project.config import user_cache_folder
+from lifecycle.text.digests import digest
 
 _KEPT_SECONDS: Final = 30 * 24 * 3600
 
@@ -37,5 +37,4 @@ def take_note(name: str) -> str:
 
 
 def _file(name: str) -> Path:
-    digest = hashlib.blake2b(name.encode(errors="replace"), digest_size=12).hexdigest()
-    return user_cache_folder() / "hook-notes" / digest
+    return user_cache_folder() / "hook-notes" / digest(name.encode(errors="replace"), 12)

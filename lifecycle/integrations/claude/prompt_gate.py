@@ -10,6 +10,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from lifecycle.project.workspace import Workspace
 
 _FRESH_SECONDS: Final = 300
+#: No note is kept for more files than this, since checking it would use up a hook's time.
+_MOST_FILES: Final = 20_000
 
 
 def is_quiet(payload: dict[str, object]) -> bool:
@@ -40,13 +43,18 @@ def watch(
 
     They may be stems, and are matched whatever the case, spacing and punctuation.
     """
-    if workspace.is_one_folder or _fresh_words(payload) is not None:
+    from lifecycle.project.time_limit import time_limit
+
+    limit = time_limit()
+    if workspace.is_one_folder or limit.is_up(0.7) or _fresh_words(payload) is not None:
         return
     folders = [str(workspace.folder), *(str(folder.path) for folder in workspace.folders)]
     files = [str(workspace.root / CONFIG_NAME), str(user_config_file())]
     # Stamped before the words are read, so that a change in between spoils the note.
     stamp = _stamp(folders, files)
     letters = {"".join(filter(str.isalnum, word.lower())) for word in words()}
+    if stamp is None or limit.fell_short:
+        return
     note = {"folders": folders, "files": files, "stamp": stamp, "words": sorted(letters - {""})}
     with suppress(OSError):
         file = _file(payload)
@@ -64,10 +72,13 @@ def _fresh_words(payload: dict[str, object]) -> list[str] | None:
     return None
 
 
-def _stamp(folders: list[str], files: list[str]) -> int:
+def _stamp(folders: list[str], files: list[str]) -> int | None:
     found = [(file, os.stat(file)) for file in files if os.path.exists(file)]
     for folder in dict.fromkeys(folders):
-        found += [(name, entry.stat(follow_symlinks=False)) for name, entry in walk(Path(folder))]
+        entries = islice(walk(Path(folder)), _MOST_FILES + 1)
+        found += [(name, entry.stat(follow_symlinks=False)) for name, entry in entries]
+        if len(found) > _MOST_FILES:
+            return None
     marks = sorted((name, s.st_mtime_ns, s.st_ctime_ns, s.st_size) for name, s in found)
     return zlib.crc32(ascii(marks).encode())
 

@@ -1,5 +1,6 @@
 """Does an event's jobs and words the reply. Only a broken rule makes a reply block anything."""
 
+import os
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
@@ -7,10 +8,17 @@ from lifecycle.integrations.claude.events import switch_for
 from lifecycle.integrations.claude.payload import Payload, place_for, text_at, workspace_for
 from lifecycle.integrations.claude.quoting import size
 from lifecycle.integrations.claude.touched_files import files_in
+from lifecycle.project.time_limit import OutOfTime, TimeLimit, limited, time_limit
 from lifecycle.project.workspace import Workspace
 
 #: Claude Code swaps a longer context for a preview.
 _MAX_CONTEXT: Final = 10_000
+#: When a hook stops catching up. The rest of its second is for starting, and for answering.
+_SECONDS: Final = 0.6
+_INCOMPLETE: Final = (
+    "adrl had no time to index all of this project's decision records, so some that apply may be"
+    " missing here. `adrl context PATH`, `adrl search QUERY` and `adrl enforce` read them all."
+)
 
 
 class _Told(NamedTuple):
@@ -19,17 +27,37 @@ class _Told(NamedTuple):
     denial: str = ""
 
 
-def respond(jobs: Sequence[str], payload: Payload, folder: str | None = None) -> Payload:
+def respond(
+    jobs: Sequence[str], payload: Payload, folder: str | None = None, spent: float = 0
+) -> Payload:
+    """`spent` is the seconds that the hook has used already."""
     files = files_in(payload)
-    workspace = workspace_for(payload, folder, files[0] if files else "")
-    # Unreadable records are for `adrl check` to report, not for every tool call.
-    workspace.warn = lambda message: None
+    with limited(TimeLimit(_allowed_seconds() - spent)) as limit:
+        workspace = workspace_for(payload, folder, files[0] if files else "")
+        # Unreadable records are for `adrl check` to report, not for every tool call.
+        workspace.warn = lambda message: None
+        reply = _reply(jobs, payload, workspace, files)
+    if limit.fell_short:
+        _catch_up_later(workspace)
+    return reply
+
+
+def _allowed_seconds() -> float:
+    written = os.environ.get("ADRL_HOOK_SECONDS", "")
+    return float(written) if written.replace(".", "", 1).isdecimal() else _SECONDS
+
+
+def _reply(
+    jobs: Sequence[str], payload: Payload, workspace: Workspace, files: list[str]
+) -> Payload:
     switches, event = workspace.config.section("claude"), payload["hook_event_name"]
     results = []
     for job in jobs:
         try:
             if switches.flag(switch_for(job), True):
                 results.append(_do(job, payload, workspace, files))
+        except OutOfTime:
+            time_limit().fall_short()
         except Exception as error:
             _log(error, event, workspace)
         if results and results[-1].denial:
@@ -38,6 +66,8 @@ def respond(jobs: Sequence[str], payload: Payload, folder: str | None = None) ->
                 "permissionDecisionReason": results[-1].denial,
             }
             return {"hookSpecificOutput": {"hookEventName": event, **decision}}
+    if time_limit().fell_short:
+        results.insert(0, _Told(_INCOMPLETE))
     for_user = " ".join(told.for_user for told in results if told.for_user)
     for_agent = _fitted("\n".join(told.for_agent for told in results if told.for_agent))
     reply: Payload = {"systemMessage": for_user} if for_user else {}
@@ -52,9 +82,10 @@ def _do(job: str, payload: Payload, workspace: Workspace, files: list[str]) -> _
     if job == "briefing":
         from lifecycle.integrations.claude.briefing import on_start
 
+        briefing = on_start(payload, workspace)
         if payload["hook_event_name"] == "SessionStart":
             _refresh_state(workspace)
-        return _Told(on_start(payload, workspace))
+        return _Told(briefing)
     if job == "file":
         from lifecycle.integrations.claude.file_context import on_files
 
@@ -112,8 +143,16 @@ def _refresh_state(workspace: Workspace) -> None:
         from lifecycle.artifacts.state import refresh_if_kept
 
         refresh_if_kept(workspace)
+    except OutOfTime:
+        _catch_up_later(workspace)
     except Exception as error:
         _log(error, "SessionStart", workspace)
+
+
+def _catch_up_later(workspace: Workspace) -> None:
+    from lifecycle.project import detached
+
+    detached.start(workspace, f"{__package__}.catching_up")
 
 
 def _log(error: Exception, event: str, workspace: Workspace) -> None:

@@ -1,6 +1,5 @@
 """Which records a conversation has been shown: one empty file each, in the cache."""
 
-import hashlib
 import os
 import time
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ from lifecycle.integrations.claude.payload import Payload, text_at
 from lifecycle.integrations.claude.quoting import quoted, size
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.views import Summary
+from lifecycle.text.digests import digest
 
 _KEPT_SECONDS: Final = 30 * 24 * 3600
 
@@ -24,7 +24,7 @@ class Conversation:
         # A subagent shares the session's id but not its context.
         name = f"{session}/{text_at(payload, 'agent_id')}".encode(errors="replace")
         self._all = workspace.cache_dir / "conversations"
-        self._folder = self._all / hashlib.blake2b(name, digest_size=12).hexdigest()
+        self._folder = self._all / digest(name, 12)
         self._is_known = bool(session)
 
     def shown(self) -> list[str]:

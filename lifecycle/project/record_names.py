@@ -26,6 +26,11 @@ _TEMPLATE: Final = re.compile(
     rf"(?:{_TEMPLATE_WORDS})(?:[-_ .]+(?:{_TEMPLATE_FILLER})){{0,4}}_*(?:/index|/readme)?\.\w+$"
     r"|(?:^|/)(?:adr[-_ ]?)?(?:x{3,}|n{3,}|yyyy(?:-?mm-?dd)?)[-_ .][^/]*$"
 )
+_LOG_NAME: Final = (
+    r"(?i)(?:(?:architectur(?:e|al)|design|technical|tech|key)[-_ ])?"
+    r"(?:decisions|decisions?[-_ ]?log|decision[-_ ]records|adrs?)\.md"
+)
+_LONGEST_ANCHOR: Final = 80
 
 DATE_IN_NAME: Final = re.compile(
     r"(?<!\d)((?:19|20)\d\d)([-_.]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?:\d{4}|\d{6})?(?!\d)"
@@ -61,6 +66,16 @@ def is_candidate(path: str) -> bool:
 def is_template(path: str) -> bool:
     lowered = path.lower()
     return bool(_TEMPLATE_HINT.search(lowered) and _TEMPLATE.search(lowered))
+
+
+def is_log_name(path: str) -> bool:
+    """Whether it is named as a one-file log is: DECISIONS.md, `decision-log.md`, ADR.md."""
+    return bool(re.fullmatch(_LOG_NAME, path.rpartition("/")[2])) and number_of(path) is None
+
+
+def anchor_of(title: str) -> str:
+    """What follows the `#` in the path of a log's entry."""
+    return "-".join(re.findall(r"[^\W_]+", title.casefold()))[:_LONGEST_ANCHOR] or "entry"
 
 
 def is_folder_page(path: str) -> bool:

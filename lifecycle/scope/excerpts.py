@@ -15,6 +15,7 @@ from lifecycle.text.lines import shorten
 _MOST_CHARS: Final = 400
 _FRAGMENT_CHARS: Final = 25
 _EMPTY_CHARS: Final = 60
+_NAME_WORDS: Final = 4
 _READ_CHARS: Final = 6_000
 #: A decision that says no more than this, such as "Option 1", needs the rest of its record.
 _EMPTY: Final = (
@@ -48,7 +49,8 @@ def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
 def _with_reason(decision: str, rationale: str) -> str:
     """A chosen option's bare name, such as "Option 5: Next.js", says little without its reason."""
     decision = re.sub(_OPTION_LABEL, "", decision)
-    if len(decision) > _EMPTY_CHARS or decision[-1:] in ".!。" or not rationale:
+    is_sentence = len(decision.split()) > _NAME_WORDS or decision[-1:] in ".!。"
+    if is_sentence or not rationale or rationale[:20].casefold() in decision.casefold():
         return decision
     from lifecycle.text.passages import plain
 

@@ -111,3 +111,38 @@ def test_the_config_names_the_log_or_none(project):
     project.write(".adrl.toml", '[records]\nlog = ""\n')
     assert project.json("list") == []
     assert "not_found" in project.run("import").err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reference", "successor"),
+    [
+        ("D2: ", "D3: ", "D3", "ADR-0003"),
+        ("D-002 — ", "D-003 — ", "D-003", "D-003"),
+        ("", "", '"Use S3"', "DECISIONS.md#use-s3"),
+        ("2024-01-01: ", "2024-03-01: ", "[this](#2024-03-01-use-s3)", "DECISIONS.md#use-s3"),
+        ("", "", "[a note](#notes)", None),
+    ],
+)
+def test_an_entry_names_its_successor_by_id_title_or_anchor(
+    project, old, new, reference, successor
+):
+    project.write(
+        "DECISIONS.md",
+        f"# Log\n\n## {old}Use NFS\n\nStatus: superseded by {reference}\n\nNFS.\n\n"
+        f"## {new}Use S3\n\nStatus: accepted\n\nS3.\n",
+    )
+    assert project.json("show", "use-nfs")["superseded_by"] == [successor] * bool(successor)
+
+
+def test_list_items_with_a_bold_title_are_entries(project):
+    project.write(
+        "DECISIONS.md", "# Log\n\n1. **Use pnpm.** It is\n   fast.\n2. **UTC**: always.\n"
+    )
+    assert [row["title"] for row in project.json("list")] == ["Use pnpm", "UTC"]
+    assert project.json("show", "use-pnpm")["decision"] == "It is\nfast."
+
+
+def test_an_entry_that_is_struck_out_is_not_in_force(project):
+    project.write("DECISIONS.md", "# Log\n\n## ~~Use NFS~~\n\nNFS.\n\n## Use ~~FTP~~ S3\n\nS3.\n")
+    assert [row["status"] for row in project.json("list")] == ["deprecated", "unknown"]
+    assert project.json("show", "use-nfs")["title"] == "Use NFS"

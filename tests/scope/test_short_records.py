@@ -92,3 +92,9 @@ def test_code_of_a_superseded_record_names_its_successor(shop):
     assert (
         "ADR-0001 is superseded, so it governs no code. See ADR-0002." in shop.run("code", "1").err
     )
+
+
+def test_a_decision_that_gives_its_reason_does_not_repeat_it(project):
+    decision = "Use PostgreSQL because we need ACID"
+    project.add("Store", "accepted", decision=decision, rationale="We need ACID", scope=["db"])
+    assert project.json("context", "db/a.py")["records"][0]["excerpt"] == decision

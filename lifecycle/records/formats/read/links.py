@@ -9,7 +9,13 @@ from urllib.parse import unquote
 
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.project.home_folder import is_usual_name
-from lifecycle.project.record_names import DATE_IN_NAME, RECORD_SUFFIXES, is_candidate, number_of
+from lifecycle.project.record_names import (
+    DATE_IN_NAME,
+    RECORD_SUFFIXES,
+    is_candidate,
+    is_log_name,
+    number_of,
+)
 from lifecycle.records.formats.read.dates import find_dates
 from lifecycle.records.formats.read.document import Document, Field, Span
 from lifecycle.records.formats.read.vocabulary import (
@@ -62,6 +68,11 @@ _PART_OF: Final = (
 _PART_AFTER: Final = (
     rf"(?i)[\s*_,(—–-]*(?:['’]s\b|§|sections? \d|(?:only|partially|partly|in part)\b"
     rf"|(?:for |in )?the [\w -]{{0,40}}\b{_PART}\b|[\w -]{{1,40}} only\))"
+)
+#: After an id, this makes its number none of ours.
+_OF_ANOTHER_PROJECT: Final = (
+    r"(?i)[\s*_,(]*(?:in|of|from) (?:the |our )?+(?!this |same |current )(?:[\w`./'’-]+ ){1,2}"
+    r"(?:(?:mono)?repo(?:sitory)?|handbook)\b"
 )
 _RECORD_ROUTE: Final = r"(?i)(?<![a-z])(?:[ml]?adrs?|decisions?|records?|architecture)(?![a-z])"
 _MAY_POINT: Final = re.compile(r"[\d\[<`]|[.:][\w/]")
@@ -176,6 +187,8 @@ def _resolve(address: str, label: str, path: str) -> tuple[str | None, int | Non
         return (resolve_address(address, path) if named.end(1) < named.end() else None), int(
             named[1]
         )
+    if address.startswith("#") and is_log_name(path):
+        return path + address, None
     target = resolve_address(address, path)
     # The way to another ADR folder may pass through a hidden one, as in `.archgate/adrs`.
     if target and not is_candidate(re.sub(r"^(\.\./)+((.*/)?\.(?=.*/))?", "", target) or "."):
@@ -258,7 +271,8 @@ def _in_field(
                 kind = None
             is_about_another = field.role != "status" and kind in (None, LinkKind.RELATES)
             position = pointer.end
-            if kind and (pointer.path or pointer.number is not None):
+            is_foreign = not pointer.path and re.match(_OF_ANOTHER_PROJECT, text[position:])
+            if kind and (pointer.path or pointer.number is not None) and not is_foreign:
                 where = Span(span.line, span.start + pointer.start, span.start + pointer.end)
                 kind = _IN_PART.get(kind, kind) if _is_partial(kind, gap, text[position:]) else kind
                 words = pointer.text or text[pointer.start : position + 200]

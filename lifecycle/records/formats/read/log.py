@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from lifecycle.project.record_names import own_id
 from lifecycle.records.formats.read.dates import find_dates
 from lifecycle.records.formats.read.document import Document
+from lifecycle.records.formats.read.log_links import Siblings
 from lifecycle.records.formats.read.page import Page
 from lifecycle.records.formats.read.titles import is_placeholder_title
 from lifecycle.records.formats.read.vocabulary import CONTENT_ROLES, fold, label_role
@@ -21,6 +23,8 @@ _ABOUT_THE_LOG: Final = re.compile(
     r"|open questions)\b(?: (?:this|the|use|add|write|read)\b.*)?|.*\btemplate"
 )
 _LINK_TO_A_PAGE: Final = re.compile(r"\]\([^():]*\d[^():]*\.(?:md|rst|adoc)\)")
+_BOLD_ITEM: Final = re.compile(r"(?:[-*]|\d{1,3}[.)]) +\*\*([^*]{3,200})\*\*[\s:.–—-]*")
+_STRUCK_TITLE: Final = re.compile(r"~~(?:\s*\([^()]*\))?\s*$")
 _MARKS: Final = (*CONTENT_ROLES, "status")
 _TITLE_CHARS: Final = 100
 
@@ -30,17 +34,34 @@ class LogEntry(NamedTuple):
     text: str
 
 
-def split_log(text: str) -> list[LogEntry]:
-    """Its entries are headings, else the rows of a table, else dated list items."""
+class _Entry(NamedTuple):
+    title: str
+    text: str
+    #: Its id as the log spells it, such as `D7`. Empty if it has none.
+    key: str
+
+
+def split_log(text: str, *, numbered: bool = True) -> list[LogEntry]:
+    """Its entries are headings, else the rows of a table, else list items.
+
+    Without `numbered` they lose their numbers, which would be taken for the home folder's.
+    """
     document = Document(text.split("\n"), "log.md")
     top = [each for each in document.sections if not each.within]
     if {"context", "decision"} <= {label_role(each.heading.text) for each in top}:
         return []  # One record.
     found = _by_headings(document, marked=True) or list(_rows(document)) or list(_items(document))
-    return found or _by_headings(document, marked=False)
+    found = found or _by_headings(document, marked=False) or list(_bold_items(document))
+    siblings = Siblings([(each.key, each.title) for each in found], numbered=numbered)
+    entries = []
+    for entry in found:
+        heading, _, body = entry.text.partition("\n")
+        heading = heading if numbered else f"# {entry.title}"
+        entries.append(LogEntry(entry.title, f"{heading}\n{siblings.linked(body)}"))
+    return entries
 
 
-def _by_headings(document: Document, *, marked: bool) -> list[LogEntry]:
+def _by_headings(document: Document, *, marked: bool) -> list[_Entry]:
     """At the level where most have a decision or a status below them, if `marked`."""
     headings = document.outline.headings
     names = [at for at, heading in enumerate(headings) if not label_role(heading.text)]
@@ -94,7 +115,7 @@ def _promoted(document: Document, lines: range, title: Heading) -> Iterator[str]
             yield document.lines[at]
 
 
-def _rows(document: Document) -> Iterator[LogEntry]:
+def _rows(document: Document) -> Iterator[_Entry]:
     labels: list[str] = []
     for line in document.prose:
         cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
@@ -111,7 +132,7 @@ def _rows(document: Document) -> Iterator[LogEntry]:
                 yield _entry(key + _as_title(roles.get("title") or roles["decision"]), "", body)
 
 
-def _items(document: Document) -> Iterator[LogEntry]:
+def _items(document: Document) -> Iterator[_Entry]:
     """List items that open with a date, or stand under a heading that is one."""
     headings = {heading.line: heading.text for heading in document.outline.headings}
     starts = [at for at, line in enumerate(document.prose) if line[:2] in ("- ", "* ")]
@@ -128,10 +149,29 @@ def _items(document: Document) -> Iterator[LogEntry]:
             yield _entry(_as_title(first), day or under, "\n".join([first, *more]).strip())
 
 
-def _entry(heading: str, day: str, body: str) -> LogEntry:
-    own_day, title = _dated(heading)
-    if key := _ID.match(title):
-        title = f"ADR-{int(key[1]):04d}: {title[key.end() :]}" if _is_id(key[0]) else title
+def _bold_items(document: Document) -> Iterator[_Entry]:
+    """List items that open with their title in bold."""
+    starts = [at for at, line in enumerate(document.prose) if line[:1].strip()]
+    for at, stop in zip(starts, [*starts[1:], len(document.lines)], strict=False):
+        if (item := _BOLD_ITEM.match(document.prose[at])) and not label_role(item[1]):
+            rest = [
+                document.lines[at][item.end() :],
+                *map(str.strip, document.lines[at + 1 : stop]),
+            ]
+            yield _entry(item[1].rstrip(".:"), "", "\n".join(rest).strip() or item[1])
+
+
+def _entry(heading: str, day: str, body: str) -> _Entry:
+    is_struck = heading.count("~~") == 2 and bool(_STRUCK_TITLE.search(heading))
+    own_day, title = _dated(heading.replace("~~", "") if is_struck else heading)
+    key, name = _ID.match(title), _ID.sub("", title, count=1)
+    written = key[0].strip("[]*.:)–—|- ") if key else ""
+    if key and own_id(written):
+        title = f"{written}: {name}"
+    elif key and _is_id(key[0]):
+        title = f"ADR-{int(key[1]):04d}: {name}"
+    else:
+        written, name = "", title
     lines = body.split("\n")
     page = Page(["# Untitled", *lines], "entry.md")
     if not (page.values["decision"] or page.content.has_list("decision")):
@@ -142,8 +182,10 @@ def _entry(heading: str, day: str, body: str) -> LogEntry:
             head, rest = "\n".join(lines[:at]), "\n".join(lines[at:]).strip("\n")
             body = f"{head}\n\n## Decision\n\n{rest}".lstrip("\n")
     title = title or _as_title(page.values["decision"] or body.rpartition("## Decision")[2])
+    if is_struck and not page.statements:
+        body = f"Status: deprecated\n\n{body}"
     dated = f"Date: {own_day or day}\n\n" if (own_day or day) and not page.values["date"] else ""
-    return LogEntry(_ID.sub("", title, count=1), f"# {title}\n\n{dated}{body}\n")
+    return _Entry(name or title, f"# {title}\n\n{dated}{body}\n", written)
 
 
 def _is_id(prefix: str) -> bool:

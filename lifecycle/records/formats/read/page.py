@@ -31,6 +31,13 @@ _DEADLINE: Final = re.compile(r"next|review|revisit|expir|due|deadline|until|tar
 _GLOB: Final = re.compile(r"`([^`\s]*[/*.][^`\s]*)`|([^`\s]*(?:/\*|\*\.|\*/)[^`\s]*|[^`\s]+/)")
 
 
+def _status_of_folder(path: str) -> ADRStatus | None:
+    """Some teams state no status, and move the file to `accepted/` or `rejected/` instead."""
+    folder, slash, _ = path.partition("/")
+    meaning = STATUSES.meaning(folder) if slash and folder.isalpha() else None
+    return ADRStatus(meaning) if meaning else None
+
+
 class Page:
     def __init__(self, lines: list[str], path: str) -> None:
         self.document = Document(lines, path)
@@ -40,6 +47,8 @@ class Page:
         self.fields += strays
         self.statements = statuses.find_statements(self.document, self.fields)
         self.status: ADRStatus = statuses.overall(self.statements)
+        if not any(each.span for each in self.statements):
+            self.status = _status_of_folder(path) or self.status
         self.titles = find_titles(self.document, self.fields)
         self.content = Content(self.document, self.fields, strays)
 

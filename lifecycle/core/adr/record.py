@@ -129,9 +129,6 @@ class Record:
     def as_json(self) -> dict[str, Any]:
         return {name: _as_json(getattr(self, name)) for name in FIELDS}
 
-    def model_dump(self, mode: str) -> dict[str, Any]:
-        return self.as_json()
-
 
 FIELDS: Final = tuple(Record.__annotations__)
 

@@ -8,7 +8,6 @@ from typing import Final
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.git.private_state import read_state, write_state
-from lifecycle.git.run import run_git
 from lifecycle.project.config import user_cache_folder
 from lifecycle.project.repository import Repository
 from lifecycle.project.workspace import Workspace
@@ -79,6 +78,8 @@ def _repository_key(workspace: Workspace, git: Repository) -> str:
 
 def _origin_key(git: Repository) -> str:
     """`github.com/acme/shop`, however the remote is spelled."""
+    from lifecycle.git.run import run_git
+
     try:
         url = run_git(git.top, "config", "remote.origin.url").decode(errors="replace").strip()
     except AdrlError:

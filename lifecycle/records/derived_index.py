@@ -22,6 +22,9 @@ _BATCH: Final = 500
 #: Under a time limit, this many are indexed whatever the time, and between looks at the clock.
 _SHORT_BATCH: Final = 10
 
+#: A record's number in `docs`, its fields and its text.
+Doc = tuple[int, Fields, str]
+
 
 class DerivedIndex(Cache):
     """Has a row in `docs` for each record. Subclasses keep their own rows under its number."""
@@ -32,6 +35,7 @@ class DerivedIndex(Cache):
         version = reader_version() ^ code_version("records/derived_index.py", *filled_by)
         super().__init__(catalog.workspace.index_dir / name, version, (*_SCHEMA, *schema))
         self.catalog = catalog
+        self._follows = True
 
     @abstractmethod
     def _add(self, db: sqlite3.Connection, doc: int, fields: Fields, text: str) -> None: ...
@@ -39,12 +43,26 @@ class DerivedIndex(Cache):
     @abstractmethod
     def _remove(self, db: sqlite3.Connection, doc: int) -> None: ...
 
+    def _add_all(self, db: sqlite3.Connection, docs: Sequence[Doc]) -> None:
+        """For a subclass that can prepare many at once."""
+        for doc in docs:
+            self._add(db, *doc)
+
+    def backlog(self) -> int:
+        """How many records the next query would have to index first."""
+        self._follows = False
+        try:
+            return self.use(lambda db: len(self._stale(db)))
+        finally:
+            self._follows = True
+            self._is_fresh = False
+
     def fall_short(self) -> None:
         self.catalog.fall_short()
 
     def _catch_up(self, db: sqlite3.Connection) -> None:
         generation = self.catalog.generation
-        if _generation_of(db) == generation:
+        if _generation_of(db) == generation or not self._follows:
             return
         limit = time_limit()
         size = _SHORT_BATCH if limit.is_set else _BATCH
@@ -80,7 +98,7 @@ class DerivedIndex(Cache):
         return {path: digests.get(path) for path in paths}
 
     def _replace(self, db: sqlite3.Connection, digests: dict[str, str | None]) -> None:
-        contents = self.catalog.contents(digests)
+        contents, docs = self.catalog.contents(digests), list[Doc]()
         for path, digest in digests.items():
             for (doc,) in db.execute("SELECT doc FROM docs WHERE path = ?", (path,)).fetchall():
                 self._remove(db, doc)
@@ -89,7 +107,8 @@ class DerivedIndex(Cache):
                 fields, text = contents[path]
                 row = (path, digest, fields["status"], fields["date"] or "")
                 doc = db.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-                self._add(db, doc or 0, fields, text)
+                docs.append((doc or 0, fields, text))
+        self._add_all(db, docs)
 
 
 def _generation_of(db: sqlite3.Connection) -> str:

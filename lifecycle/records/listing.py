@@ -27,6 +27,10 @@ def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
+def _is_readable(path: str, entry: os.DirEntry[str]) -> bool:
+    return entry.is_file(follow_symlinks=False) and (path.isascii() or is_valid_text(path))
+
+
 class Listing:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -69,20 +73,19 @@ class Listing:
             if path in trusted:
                 stamps[path] = trusted[path]
                 continue
-            if path not in known:
+            if (earlier := known.get(path)) is None:
                 if not self.selection.may_be_record(path, inner):
                     continue
                 new += 1
-            if not entry.is_file(follow_symlinks=False) or not (
-                path.isascii() or is_valid_text(path)
-            ):
-                self._skip_file(path, entry)
-                continue
             try:
-                stamps[path] = stamp_of(entry.stat(follow_symlinks=False))
+                stamp = stamp_of(entry.stat(follow_symlinks=False))
             except OSError:
                 # Matches no stored stamp, so reading the file will say what is wrong.
-                stamps[path] = -1
+                stamp = -1
+            if stamp == earlier or _is_readable(path, entry):
+                stamps[path] = stamp
+            else:
+                self._skip_file(path, entry)
 
     def is_unchanged(self, path: str) -> bool:
         file = self.log_of(path) or path

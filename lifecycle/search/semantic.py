@@ -11,7 +11,6 @@ from lifecycle.core.errors import AdrlError
 from lifecycle.project.files import write_atomically
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
-from lifecycle.search.embedding_model import DEFAULT_MODEL, ModelFiles, chosen_model, load, locate
 
 _SWITCH_VERSION: Final = 1
 #: The best match by words gains as much as this difference in cosine.
@@ -24,6 +23,8 @@ _CATCH_UP_SECONDS: Final = 1.5
 
 def turn_on(catalog: Catalog, model_name: str = "") -> dict[str, Any]:
     """Embed every record that needs it. Each is stored as it is done, so a rerun resumes."""
+    from lifecycle.search.embedding_model import DEFAULT_MODEL, chosen_model, load, locate
+
     workspace = catalog.workspace
     earlier = _read_switch(workspace).get("model", "")
     name = model_name or chosen_model(workspace) or earlier or DEFAULT_MODEL
@@ -81,6 +82,8 @@ def fused(
 
 
 def _by_meaning(catalog: Catalog, query: str, allowed: Collection[str] | None) -> dict[str, float]:
+    from lifecycle.search.embedding_model import ModelFiles, load
+
     switch = _read_switch(catalog.workspace)
     if not switch:
         message = "The choice of model is damaged, or another version of adrl made it."
@@ -104,6 +107,8 @@ def _switch(workspace: Workspace) -> Path:
 
 
 def _read_switch(workspace: Workspace) -> dict[str, str]:
+    from lifecycle.search.embedding_model import ModelFiles
+
     with suppress(OSError, ValueError, LookupError, TypeError):
         stored = json.loads(_switch(workspace).read_bytes())
         if stored["version"] == _SWITCH_VERSION:

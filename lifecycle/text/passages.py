@@ -11,7 +11,9 @@ _RULE: Final = re.compile(r"[-=~^*_+#`|:\s]*")
 _LINK: Final = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\n]{0,500}\)")
 _NOISE: Final = re.compile(r"<!--.{0,2000}?-->|https?://[^\s)>\]]+|\*\*|`+|^#+ ", re.DOTALL | re.M)
 _FRONT_MATTER: Final = re.compile(r"\A---\n.{0,4000}?\n---\n", re.DOTALL)
-_SENTENCE_END: Final = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+#: Text without one of these has no noise, and looking for them is far quicker than the pattern.
+_NOISE_MARKS: Final = ("<!--", "://", "**", "`", "# ")
+_SENTENCE_ENDS: Final = (". ", "! ", "? ", "。", "！", "？")
 
 
 class Passage(NamedTuple):
@@ -21,7 +23,11 @@ class Passage(NamedTuple):
 
 def plain(text: str) -> str:
     """On one line, without link targets, comments, emphasis and heading marks."""
-    return " ".join(_NOISE.sub("", _LINK.sub(r"\1", text)).split())
+    if "](" in text:
+        text = _LINK.sub(r"\1", text)
+    if any(map(text.__contains__, _NOISE_MARKS)):
+        text = _NOISE.sub("", text)
+    return " ".join(text.split())
 
 
 def passages(text: str, most_chars: int) -> list[Passage]:
@@ -68,7 +74,10 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _sentences(text: str, most_chars: int) -> Iterator[str]:
-    for sentence in _SENTENCE_END.split(text):
+    """`text` is on one line."""
+    for mark in _SENTENCE_ENDS:
+        text = text.replace(mark, f"{mark.strip()}\n")
+    for sentence in text.split("\n"):
         start = 0
         while len(sentence) - start > most_chars:
             space = sentence.rfind(" ", start + most_chars // 2, start + most_chars)

@@ -9,6 +9,7 @@ import pytest
 from lifecycle.project import parallel
 from lifecycle.records import indexing, listing, relinking
 from lifecycle.records.catalog import Catalog
+from lifecycle.search.word_index import WordIndex
 
 TITLES = ("Use Redis", "Use Kafka", "Use gRPC", "Drop Redis")
 TABLES = {
@@ -149,3 +150,8 @@ def test_capture_sees_a_duplicate_that_was_written_a_moment_ago(settled):
     made.write_text(text)
     settled.json(*capture, answer)
     assert len(settled.json("list")) == 31
+
+
+def test_backlog_counts_what_an_index_lacks_without_filling_it(settled):
+    with Catalog(settled.service.workspace) as catalog, WordIndex(catalog) as index:
+        assert (index.backlog(), index.backlog(), index.size(), index.backlog()) == (30, 30, 30, 0)

@@ -68,7 +68,7 @@ class DerivedIndex(Cache):
         size = _SHORT_BATCH if limit.is_set else _BATCH
         stale: dict[str, str | None] = {}
         waiting: list[str] = []
-        done, mark = 0, ""
+        done, mark = 0, None
         while True:
             with writing(db):
                 # Compared again if another process has been at the same work since the last batch.

@@ -155,3 +155,9 @@ def test_capture_sees_a_duplicate_that_was_written_a_moment_ago(settled):
 def test_backlog_counts_what_an_index_lacks_without_filling_it(settled):
     with Catalog(settled.service.workspace) as catalog, WordIndex(catalog) as index:
         assert (index.backlog(), index.backlog(), index.size(), index.backlog()) == (30, 30, 30, 0)
+
+
+def test_index_of_an_empty_project_takes_the_first_record(project):
+    assert project.json("search", "redis") == []
+    project.write("docs/adr/0001-a.md", nygard(1))
+    assert [hit["id"] for hit in project.json("search", "redis")] == ["ADR-0001"]

@@ -72,6 +72,14 @@ def _by_place(root: Path, path: Path) -> tuple[str, str]:
     return (code[-1] if code else _ROOT_NAME), "/".join(code)
 
 
+def package_of_log(location: str) -> str | None:
+    """`apps/chat` for `apps/chat/docs/DECISIONS.md`. None for a page deep in the documentation."""
+    parts = location.split("/")[:-1]
+    is_docs = [_is_documentation(part, at_top=not at) for at, part in enumerate(parts)]
+    end = is_docs.index(True) if True in is_docs else len(parts)
+    return "/".join(parts[:end]) if all(is_docs[end:]) else None
+
+
 def _is_documentation(name: str, *, at_top: bool) -> bool:
     pattern = DOCUMENTATION if at_top else re.compile(_DOCUMENTATION_ANYWHERE)
     return name[0] == "." or is_usual_name(name) or bool(pattern.fullmatch(name))

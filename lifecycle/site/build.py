@@ -197,10 +197,11 @@ class _Site:
 
 def _tags_of(record: Record, path: str) -> list[str]:
     """A sub-folder counts as a tag, and a tag that only repeats a status does not."""
-    folders = path.split("/")[:-1]
+    # A one-file log may lie outside the folder.
+    folders = [] if path.startswith("../") else path.split("/")[:-1]
     area = [f"{folders[0]}/"] if folders and folders != [record_name(path)] else []
     tags = dict.fromkeys([*record["tags"], *area])
-    return [tag for tag in tags if not STATUSES.meaning(tag.removeprefix("status:"))]
+    return [tag for tag in tags if not STATUSES.meaning(tag.removeprefix("status:").rstrip("/"))]
 
 
 def _by_frequency(values: Iterable[str]) -> list[tuple[str, int]]:

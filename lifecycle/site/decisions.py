@@ -57,9 +57,25 @@ class Decisions:
         is_pending = (
             edge.kind is LinkKind.SUPERSEDES
             and self.by_id[edge.source]["status"] in (ADRStatus.PROPOSED, ADRStatus.REJECTED)
-            and self.by_id[edge.target]["status"] != ADRStatus.SUPERSEDED
+            and not self._was_retired_by(edge.target, edge.source)
         )
         return "would supersede" if is_pending else str(edge.kind)
+
+    def _was_retired_by(self, old: str, new: str) -> bool:
+        record = self.by_id[old]
+        return record["status"] == ADRStatus.SUPERSEDED and new in record["superseded_by"]
+
+    def groups(self, record_id: str) -> list[tuple[str, LinkKind | None, list[Record]]]:
+        """The linked records under their labels. A proposal is set apart from real successors."""
+        groups: list[tuple[str, LinkKind | None, list[Record]]] = []
+        for kind in LinkKind:
+            label = "Related" if kind is LinkKind.RELATES else kind.replace("_", " ").capitalize()
+            others = self.linked(record_id, kind)
+            edges = [Edge(other["id"], INVERSE[kind], record_id) for other in others]
+            pending = [o for o, e in zip(others, edges, strict=True) if self.verb(e) != e.kind]
+            groups.append((label, kind, [other for other in others if other not in pending]))
+            groups += [("Proposed replacement", None, pending)] if pending else []
+        return groups
 
     def in_force_instead(self, record_id: str) -> list[Record]:
         """The end of the chain of successors or, for a rejected record, the choice that stands."""

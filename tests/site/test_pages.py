@@ -178,3 +178,15 @@ def test_real_folders_build_with_every_address_leading_somewhere(project, corpus
         assert site.report["records"] == len(list(site.folder.glob("records/*"))) > 0
         assert "plain text" not in site.warnings
         assert [page.broken_addresses() for page in site.pages() if page.broken_addresses()] == []
+
+
+def test_a_proposal_is_not_listed_among_the_successors(project):
+    old = project.add("Use Kafka", status="accepted")
+    project.add("Use NATS", supersedes=old)
+    project.run("supersede", old, "--by", project.add("Use Pulsar", status="accepted"))
+    assert "Proposed replacement ADR-0002" in Site(project).page("records/0001*").text
+
+
+def test_the_way_to_a_log_is_no_tag(project):
+    project.write("DECISIONS.md", "# Log\n\n## Use NATS\n\nIt is small.\n")
+    assert "../" not in Site(project).page("records/*nats*").text

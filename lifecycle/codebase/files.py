@@ -87,8 +87,15 @@ def source_files(workspace: Workspace) -> list[str]:
 
 
 def marked_in_attributes(workspace: Workspace, paths: Sequence[str] | None = None) -> set[str]:
-    """The files that .gitattributes calls `linguist-generated` or `linguist-vendored`."""
+    """What .gitattributes calls generated or vendored, and the sites that adrl built."""
+    from lifecycle.project.files import SITE_MANIFEST
+
     paths = list_files(workspace) if paths is None else paths
+    sites = tuple(p.removesuffix(SITE_MANIFEST) for p in paths if p.endswith(f"/{SITE_MANIFEST}"))
+    return _linguist_marked(workspace, paths).union(p for p in paths if p.startswith(sites))
+
+
+def _linguist_marked(workspace: Workspace, paths: Sequence[str]) -> set[str]:
     settings = (path for path in paths if path.endswith(".gitattributes"))
     if workspace.git and any("linguist-" in read_source(workspace.root, s).text for s in settings):
         asking = ("check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored")

@@ -98,3 +98,11 @@ def test_a_decision_that_gives_its_reason_does_not_repeat_it(project):
     decision = "Use PostgreSQL because we need ACID"
     project.add("Store", "accepted", decision=decision, rationale="We need ACID", scope=["db"])
     assert project.json("context", "db/a.py")["records"][0]["excerpt"] == decision
+
+
+def test_a_site_that_adrl_built_is_not_code(shop, given):
+    before = shop.json("code", "2")["files"]
+    shop.json("site", "public")
+    assert shop.json("code", "2")["files"] == before
+    (page,) = shop.root.glob("public/records/0002*")
+    assert given(str(page)) == {}

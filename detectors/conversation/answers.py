@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from detectors.conversation.cues import NO_CHOICE_OF_DESIGN
 from detectors.conversation.heard import Heard
 from detectors.conversation.offers import without_recommendation
 from detectors.conversation.prompts import hear_directive
@@ -19,11 +20,6 @@ _LONGEST_CLEAR_ANSWER = 200
 _PROCESS = (
     r"(?i)\b(?:ready to|proceed|next step|what next|anything else|look (?:good|right)"
     r"|(?:the|this|a|formal) plan\b|PRs?\b|pull request|commit (?:this|these|now))"
-)
-#: Asks for a fact, a name or the order of the work, whatever weighty things it mentions.
-_NO_CHOICE_OF_DESIGN = (
-    r"(?i)\b(?:are you (?:using|running|on|seeing)|do you (?:have|use|run|mean)|be (?:call|nam)ed"
-    r"|start with|(?:work on|tackle|do|fix) (?:first|next)|are you referring)\b"
 )
 _INFORMS = r"(?i)^(?:we|i|it|there|that)(?: already| currently| is| was|'s| have| has)\b"
 _HEDGE = (
@@ -43,7 +39,7 @@ class Answer(NamedTuple):
 def hear_answer(
     given: Answer, scales: Scales, detect: Callable[[Exchange], Detection]
 ) -> Heard | None:
-    if re.search(_NO_CHOICE_OF_DESIGN, given.question):
+    if re.search(NO_CHOICE_OF_DESIGN, given.question):
         return None
     options = {without_recommendation(label): text for label, text in given.options.items()}
     given = given._replace(answer=without_recommendation(given.answer), options=options)
@@ -84,7 +80,9 @@ def hear_answer(
 def _title(given: Answer, found: Detection) -> str:
     from detectors.extraction.title import proposal
 
-    subject = given.header or subject_asked(given.question)
+    subject = _subject(given)
+    if found.title.lower() == f"{subject.partition(' for ')[0]}: {given.answer}".lower():
+        return titled(given.answer, subject)
     if stands_alone(found.title):
         return titled(found.title, subject, least_words=3)
     if re.match(r"(?i)(?:yes|no)\b", given.answer) and "," not in given.answer:
@@ -97,11 +95,22 @@ def _title(given: Answer, found: Detection) -> str:
     return titled(given.answer, subject)
 
 
+def _subject(given: Answer) -> str:
+    """A header such as "Format" is too short to stand alone, so add whose it is."""
+    asked = subject_asked(given.question)
+    owner = re.match(
+        r"(?i)(?:which|what) .{3,40}? should (?:the |our )?(?!(?:we|i|it|this|they)\b)"
+        r"(.{3,30}?) (?:be|use|have)\b",
+        given.question,
+    )
+    return f"{asked} for {owner[1]}" if asked and owner else given.header or asked
+
+
 def _own_words(given: Answer, scales: Scales) -> Heard | None:
     """What was typed in place of a pick. It may be a design of the person's own, or a question."""
     heard = hear_directive(given.answer, "", scales, lead=0.6)
     return heard and heard._replace(
-        title=titled(heard.title, given.header or subject_asked(given.question)),
+        title=titled(heard.title, _subject(given)),
         source="answer",
         exchange=_exchange(given),
         context=given.question,

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from detectors.language.text import capitalised, one_line, plain, sentences, without_code
 
 _HEADING = r"#{1,6} +(.+)|\*\*([^*]{2,60}?):?\*\*:?$"
+#: "**Problem:** text" is a section on one line.
+_RUN_IN_HEADING = r"\*\*([A-Z][a-z]+(?: [a-z]+)?)(?::\*\*|\*\*:) +(.+)"
 _LONGEST_LINE = 2_000
 
 
@@ -25,12 +27,14 @@ def lines_of(markdown: str) -> list[str]:
     return [line[:_LONGEST_LINE].rstrip() for line in lines if line.strip()]
 
 
-def sections(markdown: str) -> list[Section]:
+def sections(markdown: str, *, run_in: bool = False) -> list[Section]:
     """The text before any heading, then each heading or line in bold with the text under it."""
     found = [Section("", [])]
     for line in lines_of(markdown):
         if heading := re.match(_HEADING, line):
             found.append(Section(unmarked(heading[1] or heading[2]), []))
+        elif run_in and (heading := re.match(_RUN_IN_HEADING, line)):
+            found.append(Section(heading[1], [heading[2]]))
         else:
             found[-1].lines.append(line)
     return found

@@ -5,13 +5,25 @@ from typing import NamedTuple
 
 from detectors.conversation.cues import lowered
 from detectors.conversation.markdown import lines_of, opening, prose_of, unmarked
+from detectors.conversation.titles import telling_words
 from detectors.language.text import is_question, plain, sentences, trimmed
 
+_MOST_OPTIONS = 6
 # "## Option 1: X", "**A) X**", "| **A. X** | y |" and "1. **X** - y".
 _OPTION = (
     r"(?i) {0,3}(?:[-*|#]+ +)?(?:\*\*)?(?:(?P<word>option|approach|solution|alternative) +)?"
     r"\(?(?P<label>[a-f1-6])(?:\*\*)?(?(word)(?:[).:]| *[-–—|]|(?= \())|(?:[).:]| *\|))"
     r"(?:\*\*)? +(?P<text>.+)"
+)
+# "- **X**: y" and "| **X** | y |".
+_UNLABELLED = r"[-*|] +(?P<text>\*\*[^*]{2,60}\*\*.*)"
+_ASKS_WHICH = r"\b(?:which|prefer\w*|your (?:call|pick))\b"
+#: What comes before the first option of "should it be X, or Y?".
+_BEFORE_OPTIONS = (
+    r"(?i).*\beither |.*?\b(?:(?:do|would) you (?:want|like|prefer|rather)(?: me)?(?: to)?"
+    r"|want me to|(?:should|shall) (?:i|we)|(?:i|we) (?:can|could))(?: just)? "
+    r"|should (?P<subject>.{2,40}?) (?:be |(?=(?:use|call|go|live|run|keep|store|stay|have)\b))"
+    r"|(?P<topic>[\w -]{2,40}?) (?:can|could) (?:be |go |live |run )?"
 )
 _RECOMMENDED = r"(?i) ?[(\[](?:recommended|preferred|my \w+|simplest|most \w+)[^()]*[)\]]"
 _FRAMES_A_CHOICE = r"\b(?:options?|approach(?:es)?|alternatives?|prefer\w*|either|ways|should we)\b"
@@ -40,6 +52,8 @@ class Choice(NamedTuple):
     questions: list[str]
     #: The line that introduces them.
     lead: str = ""
+    #: What the options are for, where the sentence that offers them says.
+    subject: str = ""
 
 
 def without_recommendation(name: str) -> str:
@@ -60,7 +74,58 @@ def choices_in(message: str) -> list[Choice]:
         elif match["label"] in "aA1":
             runs.append([(position, match)])
     runs = [run for run in reversed(runs[-8:]) if len(run) > 1 and _is_choice(run, lines)]
-    return [_choice(run, lines) for run in sorted(runs, key=lambda run: not run[0][1]["word"])]
+    labelled = [_choice(run, lines) for run in sorted(runs, key=lambda run: not run[0][1]["word"])]
+    return labelled or _listed(lines) or _in_a_sentence(message)
+
+
+def _listed(lines: list[str]) -> list[Choice]:
+    """Options in bold with no label, before a question that asks which."""
+    run = [(n, match) for n, line in enumerate(lines) if (match := re.match(_UNLABELLED, line))]
+    is_asked = lines and re.search(_ASKS_WHICH, lowered(lines[-1]))
+    return [_choice(run, lines)] if is_asked and 1 < len(run) <= _MOST_OPTIONS else []
+
+
+def _in_a_sentence(message: str) -> list[Choice]:
+    """The two sides of a closing "X or Y?", or of "we could X, or Y" before "which?"."""
+    prose = prose_of(message)[-3:]
+    asks_which = prose and re.search(_ASKS_WHICH, lowered(prose[-1]))
+    for sentence in reversed(prose):
+        lead = (asks_which or is_question(sentence)) and re.match(_BEFORE_OPTIONS, sentence)
+        if not lead:
+            continue
+        rest = sentence[lead.end() :]
+        sides = re.split(", or " if ", or " in rest else " or ", rest)
+        if len(sides) == 2:
+            names = (re.sub(_BEFORE_OPTIONS, "", side, count=1) for side in sides)
+            names = (re.sub(r"^an? |, which .*| \(.*", "", trimmed(name)) for name in names)
+            options = [Option("", name, "") for name in names]
+            subject = re.sub(r"(?i)^(?:the|our) ", "", lead["subject"] or lead["topic"] or "")
+            return [
+                Choice(options, list(filter(is_question, [sentence])), " ".join(prose), subject)
+            ]
+    return []
+
+
+def advised_in(message: str, options: list[Option]) -> Option | None:
+    """The one option that the agent advised."""
+    said = lowered(unmarked(message))
+    advice = re.search(
+        r"\b(?:recommend|suggest|lean(?:ing)? towards?|i'd go with) "
+        r"(?:option |approach )?(.{1,60})",
+        said,
+    )
+    found = [
+        option
+        for option in options
+        if f"{lowered(option.name)} (recommended" in said
+        or (advice and advice[1].startswith(lowered(option.name)))
+        or (
+            advice
+            and option.label
+            and re.match(rf"{option.label}(?:\W*$|[.,)]| because)", advice[1])
+        )
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def options_named_in(message: str) -> list[Choice]:
@@ -98,24 +163,40 @@ def _choice(run: list[tuple[int, re.Match[str]]], lines: list[str]) -> Choice:
 def _option(match: re.Match[str], following: list[str]) -> Option:
     text = without_recommendation(match["text"]).removeprefix("**")
     name, *rest = re.split(r"\*\*" if "**" in text else r" [-–—|] |: |\. ", text, maxsplit=1)
-    details = prose_of("\n".join([trimmed("".join(rest).strip("| ")), *following]))
+    details = prose_of(
+        "\n".join([trimmed("".join(rest).strip("| ").replace(" | ", "; ")), *following])
+    )
     statements = [sentence for sentence in details if not is_question(sentence)]
-    return Option(match["label"].lower(), trimmed(unmarked(name)), opening(statements, 300))
+    label = match.groupdict().get("label", "")
+    return Option(label.lower(), trimmed(unmarked(name)), opening(statements, 300))
 
 
 def proposal_in(message: str) -> str:
     """What a "yes" to the message agrees to, or an empty string if it proposed nothing."""
     prose = prose_of(message)
     asked = next(filter(is_question, reversed(prose[-2:])), "")
-    if not asked or " or " in asked:
+    # Advice in the closing sentences invites a "yes" as a question does.
+    if " or " in asked or not (asked or re.search(_ADVISES, " ".join(prose[-2:]))):
         return ""
     leave = re.search(_ASKS_LEAVE, asked)
-    is_vague = r"(?i)(?:do|implement|make|apply|go|proceed|add|try)\b(?: \w+){0,2}? (?:it|th\w+)\b"
+    is_vague = (
+        r"(?i)(?:do|implement|make|apply|go|proceed|add|try)\b(?: \w+){0,2}? (?:it|th\w+)\b"
+        r"|(?:go ahead|proceed)\W*$|\w+ (?:it|this|that)(?: up| (?:that|this) way)?\W*$"
+    )
     if leave and not re.match(is_vague, leave[1]):
-        return trimmed(leave[1])
+        return _with_antecedent(trimmed(leave[1]), prose)
     advice = [match[1] for sentence in prose if (match := re.search(_ADVISES, sentence))]
     # "I'd go with X" often only points at advice that was given in full earlier.
     return trimmed(max(advice[-2:], key=len, default=""))
+
+
+def _with_antecedent(action: str, prose: list[str]) -> str:
+    """ "Put them in the gateway", after "Rate limits could be…", is about rate limits."""
+    about = len(prose) > 1 and re.match(r"(?:The )?([\w -]{3,30}?) (?:can|could) ", prose[-2])
+    if not (about and telling_words(about[1])):
+        return action
+    name = about[1][0].lower() + about[1][1:] if about[1][1].islower() else about[1]
+    return re.sub(r"(?<=\w )(?:it|them)\b", name, action, count=1)
 
 
 def reason_for(option: Option, message: str) -> str:

@@ -11,7 +11,8 @@ from detectors.conversation.weight import Scales
 from detectors.language.text import trimmed
 from detectors.odds import probability
 
-_START = -0.4
+_START = -0.8
+_LEAST_ODDS = -0.9
 #: Further down, "Design" or "Summary" heads a detail of one step.
 _OPENING_SECTIONS = 7
 _MANY_SECTIONS = 12
@@ -24,24 +25,33 @@ _LABEL = (
 _REPAIR = (
     r"^(?:(?:bug|hot)?fix|debug|investigate|diagnose|repair|resolve|address|correct|review|audit)"
     r"|\b(?:bugs?|fix(?:es)?|regression|crash\w*|broken|flaky|failing"
-    r"|don't|doesn't|isn't|not being)\b"
+    r"|don't|doesn't|isn't|can't|won't|not being|stale|wrong|incorrect|fails|hangs|leaks?)\b"
 )
 _UPKEEP = (
     r"\b(?:tests?|coverage|docs?|documentation|readme|changelog|typos?|lint|comments|wording"
     r"|(?:error|warning|log) messages?|clean ?up|feedback|bump|rename"
-    r"|rebase|merge conflicts?)\b|\.md\b"
+    r"|rebase|merge conflicts?)\b|\.md\b|^(?:upgrade|rotate|renew|backfill|speed up|optimi[sz]e)\b"
 )
+#: The plan says that it follows the design that there is.
+_ROUTINE = (
+    r"\bno (?:behaviou?r(?:al)?|functional) changes?\b|\breusing\b"
+    r"|\b(?:using|following|mirroring) the existing\b"
+)
+#: It says why a rival was not taken.
+_TURNS_DOWN = r"\b(?:w(?:as|ere) (?:considered|rejected|ruled out)|we (?:looked at|considered))\b"
+_CHOSEN = r"(?i)[(\[*](?:chosen|selected|recommended|preferred)\b|[✅✓✔]"
 _RESHAPES = (
     r"\b(?:replac|migrat|switch|adopt|introduc|redesign|restructur|unif|consolidat|extract|split"
     r"|remov|mov|chang|integrat|standardi|decoupl|deprecat)(?:e|es|ing|ion|y|[sz]e|)\b"
     r"|\b(?:instead of|rather than)\b"
 )
-_DIAGNOSIS = r"\b(?:root cause|bugs?|issues found|symptoms?|repro\w*)\b"
+_DIAGNOSIS = r"\b(?:root cause|diagnosis|bugs?|issues found|symptoms?|repro\w*)\b"
 _CONTEXT = r"(?:the )?(?:context|background|problem|motivation|current (?:state|behaviou?r))\b"
 _APPROACH = (
-    r"(?:the |proposed |recommended |chosen |key |high-level )?(?:design )?"
+    r"(?:the |proposed |recommended |chosen |key |high-level |target )?(?:design )?"
     r"(?:decisions?|approach|solution|design|architecture|goals?|objective|summary|overview)\b"
 )
+_DECIDED = r"(?:the |key )?(?:(?:design |architecture )?decision$|(?:target|proposed) architecture)"
 _REASON = r"(?:why|rationale|benefits|reasons?|key insight)\b"
 _ALTERNATIVES = r"\b(?:alternatives?|rejected|options considered)\b"
 _DELIBERATION = rf"\b(?:decisions?|architecture|trade-?offs?)\b|{_ALTERNATIVES}"
@@ -53,26 +63,28 @@ _INTENT = (
 
 def hear_plan(plan: str, scales: Scales) -> Heard | None:
     """The plan's main decision. Its steps and files say how, so only its opening is weighed."""
-    parts = [part for part in sections(plan) if part.heading or part.lines]
+    parts = [part for part in sections(plan, run_in=True) if part.heading or part.lines]
     if not parts:
         return None
     heading, lead = parts[0].heading, parts[0].prose()
     background = _under(_CONTEXT, parts)
-    approach = _under(_APPROACH, parts[:_OPENING_SECTIONS])
+    decided = _under(_DECIDED, parts[:_OPENING_SECTIONS])
+    approach = decided or _under(_APPROACH, parts[:_OPENING_SECTIONS])
     intent = approach or [s for s in lead + background if re.search(_INTENT, s)] or lead
     name = trimmed(re.sub(_LABEL, "", heading))
     is_named = telling_words(name) and not re.fullmatch(f"{_CONTEXT}|{_APPROACH}", lowered(name))
     if not (is_named or intent):
         return None
-    name = name if is_named else re.sub(r"(?i)^decision: ", "", intent[0])
+    intent = [re.sub(r"(?i)^(?:decision|(?:phase|step) \d): ", "", s) for s in intent]
+    name = name if is_named else intent[0]
     # Outside a section on the approach, no sentence is sure to name the choice.
     decision = opening(intent if approach or name in intent else [name, *intent])
-    context = opening([s for s in background or lead if s not in intent])
+    context = opening([s for s in background or lead if not s.endswith(tuple(intent))])
     odds = _odds(name, f"{decision} {context}", parts, scales)
-    if odds < _START - 0.5:
+    if odds < _LEAST_ODDS:
         return None
     return Heard(
-        _title(name, intent),
+        _title(name, intent, is_decided=bool(decided)),
         decision,
         probability(odds),
         "plan",
@@ -100,6 +112,7 @@ def _under(heading: str, parts: list[Section]) -> list[str]:
 def _odds(name: str, summary: str, parts: list[Section], scales: Scales) -> float:
     said = lowered(name)
     headings = lowered("\n".join(part.heading for part in parts[1:]))
+    text = lowered("\n".join(line for part in parts[:_OPENING_SECTIONS] for line in part.lines))
     signals = (
         (re.search(_REPAIR, said), -1.8),
         (re.search(_UPKEEP, said), -2.0),
@@ -107,21 +120,21 @@ def _odds(name: str, summary: str, parts: list[Section], scales: Scales) -> floa
         (re.search(_RESHAPES, said), 0.5),
         (len(parts) >= _MANY_SECTIONS, 0.3),
         (re.search(r"\b(?:instead of|rather than)\b", summary), 0.4),
-        (
-            re.search(_DELIBERATION, headings),
-            0.8,
-        ),
+        (re.search(_DELIBERATION, headings), 0.8),
+        (re.search(_TURNS_DOWN, text), 0.8),
+        (re.search(_ROUTINE, text), -0.5),
     )
     # Any plan's summary speaks of tests and fixes in passing, so it cannot count much against it.
     subject = 0.6 * scales.weigh(name).odds + 0.5 * max(scales.weigh(summary).odds, -0.5)
     return _START + subject + sum(odds for is_met, odds in signals if is_met)
 
 
-def _title(name: str, intent: list[str]) -> str:
+def _title(name: str, intent: list[str], *, is_decided: bool) -> str:
     """A heading such as "Reliable events" names only a goal, so the choice takes its place."""
-    chooses = r"(?i)(?:use|adopt|store|replace|switch|migrate|we(?:'ll| will) use)\b"
-    if intent and len(name.split()) < 4 and re.match(chooses, intent[0]):
-        name = intent[0]
+    chooses = r"(?i)(?:use|adopt|store|replace|switch|migrate|move|we(?:'ll| will) use)\b"
+    is_goal = len(name.split()) < 4 or re.search(_REPAIR, lowered(name))
+    if intent and is_goal and (is_decided or re.match(chooses, intent[0])):
+        name = re.split(r"(?<=.{20}): ", intent[0])[0]
     return titled(re.split(r",? (?:because|since|so that)\b", name)[0])
 
 
@@ -134,6 +147,6 @@ def _alternatives(parts: list[Section], decision: str) -> tuple[str, ...]:
         for part in parts
         if re.search(_ALTERNATIVES, lowered(part.heading))
         for line in part.lines
-        if re.match(r"[-*] |\d\. ", line)
+        if re.match(r"[-*] |\d\. ", line) and not re.search(_CHOSEN, line)
     ]
     return tuple(opening(item, 200) for item in listed[:6]) or turned_down_in(clauses(decision))

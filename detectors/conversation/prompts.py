@@ -21,6 +21,9 @@ from detectors.odds import probability
 _START = -1.8
 #: A statement that answers the agent's question is likelier to settle something.
 _ANSWERING_ODDS = 0.4
+#: In a longer prompt, a statement of fact describes how things are and lays down no rule.
+_LONGEST_WITH_FACTS = 400
+_FACT = f"{cues.STATED_RULE}|^{cues.OPENING_RULE}"
 #: Each wording, and what it adds to the log-odds of a decision.
 _SIGNALS = (
     (cues.STANDING_RULE, 1.6),
@@ -30,7 +33,14 @@ _SIGNALS = (
     (r"^(?:use|store|adopt|replace|migrate|do not|don'?t)\b|\bgoing with\b", 0.5),
     (r"\b(?:decided|we chose|we went with|we won'?t|not going to|^use \S+ for)\b", 1.0),
     (r"\b(?:all|every|each|no) (?:\w+ ){1,2}(?:must|should|to have)\b|\bwe don'?t need\b", 0.7),
-    (r"\bmust\b", 0.3),
+    (r"\b(?:must|ha(?:s|ve) to be)\b", 0.3),
+    (_FACT, 0.6),
+    (r"^(?:stop \w+ing|decision:)|\banymore\b|\b(?:this|our) (?:repo|project|codebase)\b", 0.6),
+    (
+        r"\b(?:the existing|that one|(?:for|in) this|there)\b(?! (?:is|are|should|repo|project))",
+        -0.6,
+    ),
+    (r"\bmy\b(?! (?:preference|opinion|view|vote))", -1.0),
     (r"^(?:always|never)\b(?! mind)|, not (?!sure|yet|now)", 0.6),
     (r"\b(?:because|since|so that)\b", 0.3),
     (r"\b(?:maybe|perhaps|might|wonder\w*|what if|whether|not sure|guess|at some point)\b", -3.0),
@@ -40,7 +50,22 @@ _SIGNALS = (
     (r"\?$", -0.5),
 )
 _OPENS_A_RULE = r"\bfrom (?:now|here) on\b|\bgoing forward\b"
-_PASTED = r"\s*(?:[>+|$#{\[]|//|===|---|at |\d{2,4}[-/:]\d\d)|\s{4}"
+#: Quoted or printed lines, and listed findings that cite a line of code.
+_PASTED = (
+    r"\s*(?:[>+|$#{\[]|//|===|---|at |\d{2,4}[-/:]\d\d|(?:WARN\w*|Warning|INFO|DEBUG|hint|note):"
+    r"|(?:[-*]|\d+\.) .{0,40}?\w\.\w+:\d+)|\s{4}"
+)
+#: How the agent is to talk or behave, which says nothing of the software.
+_CONDUCT = (
+    r"\byour (?:answers?|repl(?:y|ies)|responses?|summar\w+|tone|messages?)\b|\b(?:tell|ask) me\b"
+    r"|\b(?:answer|reply|respond|speak|talk)(?: to me)? in\b|\bbe (?:brief|concise|terse)\b"
+)
+#: The place in "dont" and "were going" where hurried typing leaves one out.
+_LACKS_APOSTROPHE = (
+    r"(?im)(?:(?<=\b(?:do|wo|ca|is)n)|(?<=\bdoesn)|(?<=\bshouldn))(?=t\b)"
+    r"|(?<=^we)(?=re (?:not )?\w+ing\b)|(?<=\blet)(?=s (?:do|go|use)\b)|(?<=^let)(?=s )"
+)
+_GIVES_A_ROLE = r"(?i)\s*(?:you are|you're|act as) an? "
 #: Where a statement gives way to a question, or a question to a statement.
 _TURN = r"(?i)(?:,| -+) (?=(?:can|could|would) (?:you|we)\b|(?:what|how|is|does) |i(?:['’]d| want))"
 _ASKS = r"(?:why|what|how|where|which|can|could|would|should|shall|is|are|does|do (?:we|you))\b"
@@ -54,7 +79,7 @@ _FINDING = r"(?im)\b(?:low|medium|high|critical) severity\b|(?:^|\. )consider (?
 def hear_prompt(prompt: str, previous: str, scales: Scales) -> Heard | None:
     """The likeliest decision in a prompt. `previous` is the agent's message before it."""
     prompt = cues.ends_of(prompt)
-    if is_error_text(prompt) or re.search(_FINDING, prompt):
+    if is_error_text(prompt) or re.search(_FINDING, prompt) or re.match(_GIVES_A_ROLE, prompt):
         return None
     reply = hear_reply(prompt, previous, scales) if previous else None
     if reply and reply.confidence >= 0.5:
@@ -66,7 +91,9 @@ def hear_prompt(prompt: str, previous: str, scales: Scales) -> Heard | None:
 
 def hear_directive(text: str, previous: str, scales: Scales, lead: float = 0.0) -> Heard | None:
     """The sentence that most clearly says how things are to be. `lead` is added to its odds."""
-    directives = [sentence for sentence in statements(text) if _directs(sentence)]
+    said = list(statements(text))
+    by_fact = len(text) <= _LONGEST_WITH_FACTS
+    directives = [sentence for sentence in said if _directs(sentence, by_fact=by_fact)]
     scored = [(_odds(sentence, scales), sentence) for sentence in directives]
     if not scored:
         return None
@@ -76,6 +103,7 @@ def hear_directive(text: str, previous: str, scales: Scales, lead: float = 0.0) 
     if odds < _START + 1:
         return None
     claim, alternatives = _claim(best)
+    alternatives = tuple(name.removeprefix("more ") for name in alternatives)
     if alternatives and len(telling_words(claim)) < 3 and not re.search(_NAMES_BOTH, claim):
         claim = f"{claim} instead of {alternatives[0]}"
     return Heard(
@@ -85,32 +113,50 @@ def hear_directive(text: str, previous: str, scales: Scales, lead: float = 0.0) 
         "prompt",
         exchange(previous, text),
         context=asked_in(prose_of(previous)[-3:]),
-        rationale=stated_reason(best) or stated_reason(text),
+        rationale=stated_reason(best) or stated_reason(text) or _reason_after(best, said),
         alternatives=alternatives,
         is_project_wide=bool(re.search(cues.STANDING_RULE, cues.lowered(best))),
     )
 
 
+def _reason_after(choice: str, said: list[str]) -> str:
+    """In a short prompt, a plain statement that follows the choice is its reason."""
+    following = said[said.index(choice) + 1 :]
+    if len(said) > 3 or not following or len(telling_words(following[0])) < 2:
+        return ""
+    reason = following[0]
+    is_order = _directs(reason) or is_errand(reason) or re.match(r"(?i)add\b", reason)
+    return "" if is_order else capitalised(reason.rstrip("."))
+
+
 def statements(text: str) -> Iterator[str]:
     """The person's own sentences, without questions and pasted output."""
-    own = "\n".join(line for line in lines_of(text) if not re.match(_PASTED, line))
+    lines = lines_of(text)
+    own = "\n".join(line for line in lines if not (re.match(_PASTED, line) or is_error_text(line)))
+    own = re.sub(_LACKS_APOSTROPHE, "'", own)
     # "I'd prefer that" may be completed by a list.
     for sentence in sentences(plain(re.sub(r"(?<=\bthat)\n[-*] ", " ", own))):
         for part in re.split(_TURN, sentence):
             said = cues.lowered(part)
+            if proposes := re.match(cues.CHATTER + cues.PROPOSES, said):
+                yield f"let's {part[proposes.end() :].rstrip('?')}"
+                continue
             asks = is_question(part) or re.match(cues.CHATTER + _ASKS, said)
             if not asks or re.match(_POLITE_ORDER, said):
                 yield part
 
 
-def _directs(sentence: str) -> bool:
+def _directs(sentence: str, *, by_fact: bool = True) -> bool:
     said = cues.lowered(sentence)
+    if re.search(_CONDUCT, said):
+        return False
     if will := re.search(cues.WILL, said):
         action = re.sub(r"^(?:to|not) ", "", said[will.end() :].strip())
     elif re.match(cues.CHATTER + cues.IMPERATIVE, said):
         action = re.sub(r"^(?:do not|don'?t) ", "", without_chatter(said))
     else:
-        is_rule = re.search(cues.STANDING_RULE, said) and not is_errand(said)
+        is_stated = by_fact and re.search(_FACT, without_chatter(said))
+        is_rule = (is_stated or re.search(cues.STANDING_RULE, said)) and not is_errand(said)
         return bool(is_rule or re.search(_OPENS_A_RULE, said))
     return bool(re.search(cues.STANDING_RULE, said)) or not is_errand(action)
 
@@ -130,7 +176,10 @@ def _claim(sentence: str) -> tuple[str, tuple[str, ...]]:
     from detectors.extraction.alternatives import turned_down_in
     from detectors.extraction.clauses import clauses
 
-    found = clauses(without_chatter(sentence).rstrip("?"))
+    sentence = re.sub(rf"(?i)^{cues.ASSENT}, ", "", without_chatter(sentence))
+    # This "but" starts no clause, and the choice is wrong without what follows it.
+    sentence = re.sub(r"(?i)\b(everything|everywhere|anything|all) but\b", r"\1 except", sentence)
+    found = clauses(sentence.rstrip("?"))
     directing = [clause for clause in found if _directs(clause.text)]
     # A statement often leads up to its choice, or first says what it does not want.
     wanted = [c for c in found[found.index(directing[-1]) :] if c.claim] if directing else []
@@ -139,12 +188,16 @@ def _claim(sentence: str) -> tuple[str, tuple[str, ...]]:
     claim = max(instead or rules or directing, key=lambda clause: len(clause.claim), default=None)
     text = claim.claim if claim else sentence
     speaker = (
-        r"(?i)instead (?:we )?|(?:from now on|going forward),? |"
-        r".{0,120}?\b(?:(?=let['’]?s (?!me )|we (?:should|must|will|need to) )"
-        r"|i(?:['’]d| would)? (?:prefer|rather|want|like)(?: that| to| us to)? )"
+        r"(?i)instead (?:we )?|(?:from now on|going forward|decision:),? |"
+        r".{0,120}?\b(?:(?=let['’]?s (?!me )|we (?:should|must|will|need to|decided|chose) "
+        r"|we(?:['’]re| are) \w+ing )"
+        r"|i(?:['’]d| would)? (?:prefer|rather|want|like)(?: that| to| us to)? (?:we (?=\w))?)"
     )
     opening = re.match(speaker, text)
     text = text[opening.end() :] if opening else text
+    if opening and "rather" in opening[0]:
+        text = re.sub(r"(?<!more)(?<!less)(?<!rather) than .*", "", text)
+    text = re.sub(r"(?i)^we(?:['’]re| are) not going with ", "do not use ", text)
     unwanted = re.findall(_UNWANTED, sentence) if instead else []
     text = re.sub(r"(?i)^(?:let['’]?s )?make sure (?:that )?", "", text)
     if opening and "want" in opening[0] and not opening[0].endswith("to "):

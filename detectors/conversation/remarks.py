@@ -57,7 +57,11 @@ def _announcements(message: str) -> Iterator[str]:
 def _choice(passage: str, found: Detection) -> list[Heard]:
     if not (found.significant and stands_alone(found.title)):
         return []
-    heard = Heard(found.title, passage, found.confidence, "remark", f"Agent: {passage}")
+    # "For X I went with Y" leaves its speaker in the middle of the title.
+    title = re.sub(
+        r"^For (.{2,40}?),? (?:I|we) (?:went with|chose|picked) (.+)", r"Use \2 for \1", found.title
+    )
+    heard = Heard(title, passage, found.confidence, "remark", f"Agent: {passage}")
     return [heard._replace(rationale=found.rationale, alternatives=found.alternatives)]
 
 

@@ -8,6 +8,7 @@ from detectors.conversation.markdown import opening, prose_of
 from detectors.conversation.offers import (
     Choice,
     Option,
+    advised_in,
     choices_in,
     options_named_in,
     proposal_in,
@@ -18,11 +19,22 @@ from detectors.conversation.weight import Scales, is_errand
 from detectors.language.text import capitalised, is_question, sentences, stem
 from detectors.odds import probability
 
-_ORDINALS = {"first": 0, "former": 0, "second": 1, "third": 2, "latter": -1}
+_ORDINALS = {
+    "first": 0,
+    "1st": 0,
+    "former": 0,
+    "second": 1,
+    "2nd": 1,
+    "third": 2,
+    "3rd": 2,
+    "latter": -1,
+}
 _PICK_ODDS = -0.6
+#: The agent described each option, or the person spoke to the proposal.
+_WEIGHED_ODDS = 0.4
 _ASSENT_ODDS = -1.1
 _SHOWN_OF_MESSAGE = 1_500
-_MENDS = r"(?i)\b(?:fix|fixes|workarounds?|next steps?|execution)\b"
+_MENDS = r"(?i)\b(?:fix|fixes|bugs?|missing|workarounds?|next steps?|execution)\b"
 _WITHHOLDS = r"\b(?:not sure|no idea|won'?t work|doesn'?t work|is (?:wrong|bad|too)|don'?t like)\b"
 
 
@@ -32,7 +44,8 @@ def hear_reply(reply: str, previous: str, scales: Scales) -> Heard | None:
     if re.search(_WITHHOLDS, first):
         return None
     for choice in (*choices_in(previous), *options_named_in(previous)):
-        if picked := _picked(reply, choice):
+        advised = re.search(cues.DEFERS, first) and advised_in(previous, choice.options)
+        if picked := _picked(reply, choice) or (not is_question(first) and advised):
             return _pick(picked, choice, reply, previous, scales)
     if re.match(cues.ASSENT, first) and not re.search(r"\bbut\b", first):
         return _assent(reply, previous, scales)
@@ -41,7 +54,11 @@ def hear_reply(reply: str, previous: str, scales: Scales) -> Heard | None:
 
 def _picked(reply: str, choice: Choice) -> Option | None:
     said = cues.lowered(reply).strip()
-    pointer = re.match(cues.CHATTER + cues.POINTER, said) or re.search(cues.NAMED_POINTER, said)
+    pointer = (
+        re.match(cues.CHATTER + cues.POINTER, said)
+        or re.match(cues.CHATTER + cues.ORDINAL, said)
+        or re.search(cues.NAMED_POINTER, said)
+    )
     if pointer:
         rest = said[pointer.end() :].lstrip("). ")
         # "2. why is that?" asks about an option, and "1. … 2. …" goes through a list.
@@ -56,37 +73,65 @@ def _picked(reply: str, choice: Choice) -> Option | None:
 
 def _named(said: str, options: list[Option]) -> Option | None:
     """The one option that a short reply names in its own words."""
-    first = re.split(r"[.!\n]|,? (?:because|since|but)\b", said)[0]
-    terms = set(map(stem, telling_words(re.sub(rf"^{cues.CHATTER}(?:let'?s )?", "", first))))
-    if is_question(first) or len(terms) > 5 or re.search(r"\b(?:not|no|never)\b|n't\b", first):
+    sentence = next(iter(sentences(re.sub(rf"^{cues.CHATTER}(?:let'?s )?", "", said))), "")
+    first = re.split(r"[,;\n]| (?:because|since|but|-)(?!\w)", sentence)[0]
+    terms = set(map(stem, telling_words(first)))
+    refuses = re.search(r"\b(?:not|no|never|don'?t|overkill?)\b|n't\b", first)
+    if is_question(sentence) or len(terms) > 5 or refuses:
         return None
-    named = [o for o in options if terms & set(map(stem, telling_words(o.name)))]
-    is_clear = len(named) == 1 and 2 * len(terms - set(map(stem, telling_words(named[0].name))))
-    return named[0] if len(named) == 1 and is_clear <= len(terms) else None
+    shared = {option: len(terms & _terms_of(option)) for option in options}
+    best, second, *_ = *sorted(shared.values(), reverse=True), 0, 0
+    is_clear = best > second and 2 * best >= len(terms)
+    return max(shared, key=shared.__getitem__) if is_clear else None
+
+
+def _terms_of(option: Option) -> set[str]:
+    """Its words, and the initials that people shorten a run of them to."""
+    initials = "".join(word[0] for word in re.findall(r"\w+", option.name.lower()))
+    runs = {initials[n : n + size] for size in (3, 4) for n in range(len(initials) - size + 1)}
+    found = telling_words(option.name.replace("-", " ")) + telling_words(option.name)
+    # "Direct" names "directly".
+    return {stem(w) for word in found for w in (word, word.removesuffix("ly"))} | runs
 
 
 def _pick(
     picked: Option, choice: Choice, reply: str, previous: str, scales: Scales
 ) -> Heard | None:
+    if re.search(cues.NO_CHOICE_OF_DESIGN, " ".join(choice.questions[-1:])):
+        return None
     errands = [is_errand(option.name) for option in choice.options]
-    if not telling_words(picked.name) or (
-        is_errand(picked.name) and 2 * sum(errands) >= len(errands)
-    ):
+    # "Push them over a websocket" only starts like an errand.
+    is_design = not (picked.label or all(errands)) and scales.weigh(picked.name).design
+    is_work = is_errand(picked.name) and 2 * sum(errands) >= len(errands) and not is_design
+    if is_work or not telling_words(picked.name):
         return None
     names = ". ".join(option.name for option in choice.options)
     weight = scales.weigh(" ".join((choice.lead, *choice.questions, names, picked.details)))
-    confidence = probability(_PICK_ODDS + weight.odds - bool(re.search(_MENDS, choice.lead)))
-    subject = next(filter(None, map(subject_asked, choice.questions[:1])), "")
+    odds = _PICK_ODDS + weight.odds - bool(re.search(_MENDS, choice.lead))
+    odds += _WEIGHED_ODDS * all(option.details for option in choice.options)
+    subject = choice.subject or next(filter(None, map(subject_asked, choice.questions[:1])), "")
+    alternatives = tuple(option.name for option in choice.options if option != picked)
     return Heard(
-        titled(picked.name, subject or subject_of(previous)),
+        _title(picked.name, alternatives, subject, previous),
         opening([picked.name, *filter(None, [picked.details.partition("Pros:")[0].strip(": ")])]),
-        confidence,
+        probability(odds),
         "reply",
         exchange(previous, reply),
         context=asked_in(choice.questions) or opening(prose_of(previous)[:1]),
         rationale=stated_reason(reply) or reason_for(picked, previous),
-        alternatives=tuple(option.name for option in choice.options if option != picked),
+        alternatives=alternatives,
     )
+
+
+def _title(name: str, alternatives: tuple[str, ...], subject: str, previous: str) -> str:
+    """A bare name is explained by what it is for, or else by its rivals."""
+    if not subject and (repeated := subject_of(previous)):
+        rivals = set(telling_words(" ".join(alternatives))) - set(telling_words(name))
+        subject = repeated if rivals.isdisjoint(repeated.split()) else ""
+    title = titled(name, subject)
+    if title == name and len(name.split()) < 3 and len(alternatives) in (1, 2):
+        return titled(f"{name} instead of {' or '.join(alternatives)}")
+    return title
 
 
 def _assent(reply: str, previous: str, scales: Scales) -> Heard | None:
@@ -96,10 +141,12 @@ def _assent(reply: str, previous: str, scales: Scales) -> Heard | None:
     rest = re.sub(rf"^{cues.ASSENT}[\s,.!-]*(?:let'?s )?", "", cues.lowered(reply))
     if is_errand(rest):
         return None
+    # Who repeats the proposal's words has weighed it, which a bare "yes" does not show.
+    is_echoed = set(telling_words(rest)) & set(telling_words(proposal))
     return Heard(
-        titled(proposal, subject_of(previous)),
+        titled(re.split(r",? (?:because|since)\b", proposal)[0], subject_of(previous)),
         f"{capitalised(proposal)}.",
-        probability(_ASSENT_ODDS + scales.weigh(proposal).odds),
+        probability(_ASSENT_ODDS + _WEIGHED_ODDS * bool(is_echoed) + scales.weigh(proposal).odds),
         "reply",
         exchange(previous, reply),
         context=opening(prose_of(previous), 300),

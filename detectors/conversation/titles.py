@@ -17,6 +17,7 @@ _COMMON = """
     really right same should simple since solution some still than that that's the their them then
     there these they thing think this those through too two use used user uses using want was
     way well were what when where which while will with without work works would yes you your
+    pls plz thanks thx
 """
 _COMMON_WORDS = frozenset(_COMMON.split())
 _POINTS_BACK = (
@@ -76,7 +77,7 @@ def subject_of(message: str) -> str:
     """The word, or pair of words, that a message keeps coming back to."""
     prose = prose_of(re.sub(r"`[^`\n]+`(?!`)", "", without_code(message)))
     # A message names its subject as it opens and as it closes, so those sentences count twice.
-    lines = [words(sentence) for sentence in (*prose, *prose[:1], *prose[-2:])]
+    lines = [words(sentence) for sentence in (*prose, *prose[:1], *prose[1:][-2:])]
     telling = set(telling_words(" ".join(word for line in lines for word in line)))
     counts = Counter(stem(word) for line in lines for word in line if word in telling)
     # Participles and adverbs are no subjects.

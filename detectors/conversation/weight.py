@@ -17,7 +17,7 @@ _ERRAND = (
     r"|check|double|verify|review|look|have a look|take a look|read|see|discuss|talk|think|examine"
     r"|explore|try|continue|proceed|carry on|move on|move to|start (?:with|on|by)|begin|finish"
     r"|address|tackle|respond|reply|open|close|mark|document|explain|show|list|print|summari[sz]e"
-    r"|clean ?up|tidy|bump|deploy|ship|update|restart|keep going|touch"
+    r"|clean ?up|tidy|kill|retry (?:it|the)|bump|deploy|ship|update|restart|keep going|touch"
     r"|wait|leave|skip|ignore|park|do nothing|do (?:a|an|the"
     r"|these|those|both|all)|get|know|understand|make sure|worry|forget|work|pass|fail)\b"
     r"|(?:\w+ ){1,5}?(?:tests?|prs?|pull request|issues?|tickets?|docs?|documentation|readme"

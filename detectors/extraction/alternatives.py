@@ -96,10 +96,15 @@ def turned_down_in(found: Sequence[Clause]) -> tuple[str, ...]:
     named = (
         name
         for clause in found
-        for name in (*_items(clause.turned_down), *_matches(_SURE, clause.claim))
+        for name in (*_items(_listing(clause.turned_down)), *_matches(_SURE, clause.claim))
         if not _NOT_A_THING.issuperset(words(name))
     )
     return tuple(dict.fromkeys(named))[:MAX_MENTIONED]
+
+
+def _listing(text: str) -> str:
+    """What follows a comma is another rival only in a list such as "X, Y or Z"."""
+    return text if re.search(r",.* n?or ", text) else text.partition(", ")[0]
 
 
 def _same(stems: set[str], other: str) -> bool:

@@ -36,6 +36,7 @@ _IMPERATIVES = {
     "move": "moved|moving",
     "replace": "replaced|replacing",
     "stay": "staying",
+    "store": "storing",
     "switch": "switched|switching",
     "do not": "we won't|not going to|not(?! \\w+ing\\b)",
     "use": "go(?:ing)? (?:with|for)|went (?:with|for)|gone with|chose|chosen|choosing|picked"

@@ -49,6 +49,14 @@ def test_a_one_letter_reply_is_queued_and_the_agent_is_asked_to_write_it_up(clau
     assert not project.folder.exists()
 
 
+def test_an_offer_stays_open_while_the_person_asks_about_it(claude, inbox):
+    stops(claude, OFFER)
+    assert types(claude, "what would B cost?") == {}
+    stops(claude, "A few cents a month.")
+    types(claude, "ok, B")
+    assert [item.title for item in inbox.items()] == ["Put invoices in object storage"]
+
+
 def test_a_reply_is_read_only_against_the_last_message_of_its_own_conversation(claude, inbox):
     stops(claude, OFFER)
     assert types(claude, "B.", session_id="other") == {}

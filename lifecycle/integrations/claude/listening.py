@@ -34,6 +34,8 @@ def _on_prompt(payload: dict[str, object], turns: Turns) -> str:
     if cues.plan_in(prompt):
         return "plan"
     previous = turns.previous_message()
+    if previous and cues.asks_back(prompt) and cues.offers_options(previous):
+        turns.hold_offer()
     if turns.has_untold() or (
         cues.may_decide(prompt, previous) and (_is_tuned(payload) or _is_heard(prompt, previous))
     ):
@@ -67,7 +69,10 @@ def _is_tuned(payload: dict[str, object]) -> bool:
 
 
 def _on_stop(message: str, turns: Turns) -> str:
-    if cues.invites_reply(message):
+    offer = turns.take_offer()
+    if offer and not (cues.offers_options(message) or "?" in message or turns.has_edits()):
+        turns.note_message(f"{message}\n\n{offer}")
+    elif cues.invites_reply(message):
         turns.note_message(message)
     else:
         turns.forget_message()

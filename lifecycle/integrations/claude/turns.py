@@ -41,6 +41,14 @@ class Turns:
         if self.previous_message():
             self._write("said", "")
 
+    def hold_offer(self) -> None:
+        """The person asked about the agent's message, so it stays open past the answer."""
+        if said := self.previous_message():
+            self._write("offered", said)
+
+    def take_offer(self) -> str:
+        return self._take("offered")
+
     def note_edit(self, path: str) -> None:
         self._write("edited", f"{path}\n", append=True)
 

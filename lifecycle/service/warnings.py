@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from typing import Final
 
 from lifecycle.core.adr.guards import linked_records
 from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
 from lifecycle.records.session import Session
+from lifecycle.rules.index import RuleIndex
 from lifecycle.search.resemblance import dead_ends
 from lifecycle.service.enforce.proposals import objections_to
 from lifecycle.text.lines import shorten
 from lifecycle.text.passages import plain
+
+#: Reading a record's claims takes some 5 ms, and advice is not worth holding the lock for long.
+_MOST_UNINDEXED: Final = 300
 
 
 def advice_on(session: Session, record: Record) -> Iterator[str]:
@@ -30,6 +35,9 @@ def advice_on(session: Session, record: Record) -> Iterator[str]:
 
 
 def _objections(session: Session, record: Record, told: set[str]) -> Iterator[str]:
+    if _is_far_behind(session):
+        yield "It was not compared with what other records rule out. `adrl index` prepares that."
+        return
     opening = re.split(r"[.!?]\s|\n", record.decision[:600])[0]
     for old, clause, quote in objections_to(session.catalog, [record.title, opening]):
         if old["id"] not in told:
@@ -38,3 +46,10 @@ def _objections(session: Session, record: Record, told: set[str]) -> Iterator[st
                 f'{old["id"]} "{old["title"]}" {clause}: “{shorten(plain(quote), 200)}”'
                 f"{remedy if old['status'] in IN_FORCE else ''}"
             )
+
+
+def _is_far_behind(session: Session) -> bool:
+    if session.catalog.count() <= _MOST_UNINDEXED:
+        return False
+    with RuleIndex(session.catalog) as index:
+        return index.backlog() > _MOST_UNINDEXED

@@ -29,3 +29,13 @@ def test_new_accept_and_capture_import_neither_pydantic_nor_yaml(project):
         loaded = modules_loaded_by(project, *arguments)
         assert "lifecycle.records.session" in loaded
         assert not loaded & {"pydantic", "yaml"}, arguments
+
+
+def test_a_write_says_so_rather_than_index_many_records_for_advice(project, monkeypatch):
+    monkeypatch.setattr("lifecycle.service.warnings._MOST_UNINDEXED", 2)
+    for title in ("Use Kafka", "Use Vault", "Use Envoy"):
+        project.add(title, status="accepted")
+    (warning,) = project.json("new", "Log in JSON")["warnings"]
+    assert "adrl index" in warning
+    project.json("index")
+    assert project.json("new", "Sign releases")["warnings"] == []

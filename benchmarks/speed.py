@@ -156,6 +156,7 @@ def run_size(
         jobs += [Job(peer.name, name, command, home) for name, command in commands.items()]
 
     first = measure(Job("adrl", "first indexing", [ADRL, "search", QUESTION], root), 0, env)
+    rest = measure(Job("adrl", "index", [ADRL, "index"], root), 0, env)
     check = measure(Job("adrl", "check", [ADRL, "check"], root), 0, env)
     costs = _in_turns(jobs, runs, env)
     medians = [statistics.median(cost.seconds for cost in of_job) for of_job in costs]
@@ -166,6 +167,7 @@ def run_size(
     print(
         f"\nFirst command, a search: {first.seconds:.1f} s"
         f"{_marked(first.seconds <= _FIRST_COMMAND_SECONDS)}, {first.megabytes:.0f} MB. "
+        f"`index`, for the rest: {rest.seconds:.1f} s, {rest.megabytes:.0f} MB. "
         f"check: {check.seconds:.1f} s, {check.megabytes:.0f} MB. "
         f"Warm commands: at most {peak:.0f} MB.",
         flush=True,

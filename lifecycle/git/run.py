@@ -6,7 +6,7 @@ from lifecycle.core.errors import AdrlError
 from lifecycle.project.time_limit import OutOfTime, time_limit
 
 #: Under a time limit, git still gets this long.
-_LEAST_SECONDS = 0.15
+_LEAST_SECONDS = 0.25
 
 
 def run_git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 120) -> bytes:

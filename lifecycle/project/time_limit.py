@@ -25,6 +25,7 @@ class TimeLimit:
         self.is_set = seconds != _NONE
         #: Whether something was left undone, so that the answer may be incomplete.
         self.fell_short = False
+        self._done: set[object] = set()
 
     def is_up(self, share: float = 1.0) -> bool:
         """An early step asks about a `share` of the time, to leave some for the later ones."""
@@ -39,6 +40,12 @@ class TimeLimit:
 
     def fall_short(self) -> None:
         self.fell_short = True
+
+    def spares(self, work: object) -> bool:
+        """Whether to skip some work, since it has been done once and half the time is gone."""
+        is_repeat = work in self._done
+        self._done.add(work)
+        return is_repeat and self.is_up(0.5)
 
     def within(self, items: Iterable[Item], least: int) -> Iterator[Item]:
         """The first `least` of the items, and then as many as there is time for."""

@@ -403,6 +403,10 @@ class Catalog(Cache):
 
     def _catch_up(self, db: sqlite3.Connection) -> None:
         self._resolver = None
+        # Each job of a hook opens a catalog, but one look at the files can serve them all.
+        is_shared = self._file and not self._was_rebuilt
+        if is_shared and time_limit().spares(self._file) and not self._locked:
+            return
         # A reader that saw changes may have seen half of a writer's, so it looks again.
         for _ in range(3):
             files = self._changed_files(db)

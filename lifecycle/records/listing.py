@@ -15,10 +15,9 @@ from lifecycle.project.workspace import Workspace
 from lifecycle.records.logs import find_logs
 from lifecycle.records.selection import Selection
 
-#: Under a time limit: the clock is read once for this many files, the listing may use this share
-#: of the time, and it stops at more new files than there would be time to index.
+#: Under a time limit: the clock is read once for this many files, and the listing stops at more
+#: new files than there would be time to index.
 _STRIDE: Final = 1_000
-_SHARE: Final = 0.7
 _MOST_NEW: Final = 2_000
 
 
@@ -65,7 +64,7 @@ class Listing:
         is_limited, new = limit.is_set, 0
         for inner, entry in walk(folder.path, self._skip_folder):
             if is_limited and paths and not len(paths) % _STRIDE:
-                self.is_whole &= new < _MOST_NEW and not limit.is_up(_SHARE)
+                self.is_whole &= new < _MOST_NEW and not limit.is_up()
                 if not self.is_whole:
                     return
             path = prefix + inner

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 from typing import Final
 
 #: Marks count as letters, or the words of Indic scripts would fall apart at each vowel.
@@ -15,7 +16,8 @@ UNSPACED: Final = (
     "\uac00-\ud7af\U00020000-\U0003134f]+"
 )
 PLAIN_LETTERS: Final = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_SIGNED_NAME: Final = re.compile(r"(?<=[a-z])(?:\+\+|(?<=\b[a-z])#(?![a-z]))")
+# It starts with the sign, and then looks behind, so that `re` can skip to the signs.
+_SIGNED_NAME: Final = re.compile(r"\+(?<=[a-z]\+)\+|#(?<=\b[a-z]#)(?![a-z])")
 _HUMP: Final = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ASCII_WORD: Final = re.compile(r"[A-Za-z0-9]+")
 
@@ -57,7 +59,9 @@ def searchable(text: str) -> str:
 
 def with_name_parts(text: str) -> str:
     """As `searchable`, followed by the parts of names such as `OrderService`."""
-    mixed = {word for word in _ASCII_WORD.findall(text) if not word[1:].islower()}
+    # Nearly every word is in lower or title case, and is passed over without a step in Python.
+    unusual = " ".join(filterfalse(str.istitle, filterfalse(str.islower, text.split())))
+    mixed = {word for word in _ASCII_WORD.findall(unusual) if not word[1:].islower()}
     parts = sorted(apart for word in mixed if (apart := _HUMP.sub(" ", word)) != word)
     return f"{searchable(text)}\n{' '.join(parts).lower()}"
 

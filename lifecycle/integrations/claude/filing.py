@@ -93,11 +93,13 @@ class Filing:
     def _file(self, heard: Heard, scope: list[str]) -> None:
         """A record needs a whole index, for its number and its duplicates. The inbox needs none."""
         limit = time_limit()
-        if heard.is_sure and not (limit.fell_short or limit.is_up()):
-            with suppress(OutOfTime):
+        if heard.is_sure and not limit.fell_short:
+            try:
                 self._record(heard, scope)
                 return
-        if limit.is_up() or not self._is_recorded(heard):
+            except OutOfTime:
+                limit.fall_short()
+        if (limit.fell_short and limit.is_up()) or not self._is_recorded(heard):
             self._queue(heard, [] if heard.is_project_wide else scope)
 
     def _record(self, heard: Heard, scope: list[str]) -> None:

@@ -10,6 +10,7 @@ from typing import Final
 
 from lifecycle.core.errors import BadInput
 from lifecycle.project.files import SITE_MANIFEST
+from lifecycle.project.folders import package_of_log
 from lifecycle.project.guard import guarded
 from lifecycle.project.home_folder import (
     BROADER_NAME,
@@ -17,7 +18,7 @@ from lifecycle.project.home_folder import (
     is_usual_name,
     reads_as_a_record,
 )
-from lifecycle.project.record_names import RECORD_SUFFIXES, is_candidate
+from lifecycle.project.record_names import RECORD_SUFFIXES, is_candidate, is_log_name
 from lifecycle.project.walk import SKIPPED_FOLDERS
 
 #: Other people's code, test data, build output, and copies made for a website.
@@ -29,6 +30,10 @@ _NOT_OURS: Final = re.compile(
     re.IGNORECASE,
 )
 _NAMED_AS_A_RECORD: Final = re.compile(r"(?i)adr[-_ ]?\d")
+_OF_A_PACKAGE: Final = (
+    r"src|lib|Gemfile|Dockerfile|go\.mod|pom\.xml|mix\.exs|setup\.py|CMakeLists\.txt"
+    r"|(package|composer)\.json|(Cargo|pyproject)\.toml|.+\.(gradle|kts|sbt|cabal|edn|tf|[cf]sproj)"
+)
 #: Without git, the search stops after this many folders.
 _MOST_FOLDERS: Final = 3000
 _SAMPLES: Final = 5
@@ -57,12 +62,13 @@ def breadth_first(root: Path) -> Iterator[tuple[str, list[str]]]:
 
 def walked_pages(root: Path) -> Iterator[str]:
     """The pages of a project that git cannot list."""
-    for folder, _ in islice(breadth_first(root), 1, _MOST_FOLDERS):
+    for folder, _ in islice(breadth_first(root), _MOST_FOLDERS):
         try:
             names = os.listdir(root / folder)
         except OSError:
             continue
-        yield from (f"{folder}/{name}" for name in names if name.lower().endswith(RECORD_SUFFIXES))
+        pages = (name for name in names if name.lower().endswith(RECORD_SUFFIXES))
+        yield from (f"{folder}/{name}".lstrip("/") for name in pages)
 
 
 def folders_among(root: Path, pages: list[str]) -> list[str]:
@@ -91,6 +97,27 @@ def folders_among(root: Path, pages: list[str]) -> list[str]:
         and holds_records(root / folder)
     ]
     return sorted(folder for folder in found if _is_usable(root, folder))
+
+
+def logs_among(root: Path, pages: list[str], folders: list[str]) -> list[str]:
+    """The one-file logs at the top of the project or of a package, or in the docs there."""
+    inside = tuple(f"{folder}/" for folder in folders)
+    # A page called `adr.md` is as likely to explain the process.
+    named = (page for page in pages if "decision" in page[-24:].lower() and is_log_name(page))
+    return sorted(
+        page
+        for page in named
+        if not page.startswith(inside) and all(map(_may_be_ours, page.split("/")[:-1]))
+        if (package := package_of_log(page)) is not None
+        if (not package or _is_package(root / package)) and _is_usable(root, page)
+    )
+
+
+def _is_package(folder: Path) -> bool:
+    try:
+        return any(re.fullmatch(_OF_A_PACKAGE, name) for name in os.listdir(folder))
+    except OSError:
+        return False
 
 
 def _may_be_ours(name: str) -> bool:

@@ -13,7 +13,7 @@ from lifecycle.core.errors import BadInput
 from lifecycle.project import home_folder
 from lifecycle.project.config import CONFIG_NAME, Config, user_cache_folder, user_config_file
 from lifecycle.project.config_schema import USER
-from lifecycle.project.folder_cache import found_folders
+from lifecycle.project.folder_cache import Found, found_in
 from lifecycle.project.folders import Folder, describe, relative_path
 from lifecycle.project.guard import guarded
 from lifecycle.project.repository import Repository, find_repository
@@ -79,7 +79,7 @@ class Workspace:
         if listed and found not in listed and not config.text("dir"):
             found = listed[0]
         if not found and (git or (root / CONFIG_NAME).is_file()):
-            anywhere = found_folders(root, git, _folders_file(root))
+            anywhere = found_in(root, git, _folders_file(root)).folders
             found = anywhere[0] if len(anywhere) == 1 else None
         default = found or home_folder.configured_folder(root, home_folder.DEFAULT_FOLDER)
         made = cls(root, _as_folder(default), config, git)
@@ -109,11 +109,16 @@ class Workspace:
         """For commands that must not miss even an untracked folder deep in the tree."""
         with suppress(OSError):
             _folders_file(self.root).unlink()
-        for name in ("folders", "index_dir"):
+        for name in ("found", "folders", "index_dir"):
             vars(self).pop(name, None)
 
     def _all_found(self) -> list[Path]:
-        return [*self._packages(), *found_folders(self.root, self.git, _folders_file(self.root))]
+        return [*self._packages(), *self.found.folders]
+
+    @cached_property
+    def found(self) -> Found:
+        """The folders and logs that a search of the project gives, whether in use or not."""
+        return found_in(self.root, self.git, _folders_file(self.root))
 
     def _packages(self) -> dict[Path, tuple[str, str]]:
         """The name and component of each folder that `.log4brains.yml` declares."""

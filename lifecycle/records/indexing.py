@@ -15,11 +15,12 @@ from lifecycle.core.limits import MAX_BYTES
 from lifecycle.project.cache import writing
 from lifecycle.project.files import read_bytes
 from lifecycle.project.folders import Folder
+from lifecycle.project.record_names import anchor_of
 from lifecycle.project.time_limit import TimeLimit, time_limit
 from lifecycle.project.workspace import Workspace
 from lifecycle.records import rows
 from lifecycle.records.listing import stamp_of
-from lifecycle.records.logs import anchor_of, find_logs, import_key
+from lifecycle.records.logs import find_logs, import_key, keeps_numbers
 from lifecycle.records.relinking import is_unlinked, relink
 from lifecycle.records.rows import Rows
 from lifecycle.records.selection import Shape, strays
@@ -236,7 +237,7 @@ def _store_entries(db: sqlite3.Connection, workspace: Workspace, log: str, data:
     from lifecycle.text.encoding import decode
 
     try:
-        entries = split_log(decode(data, log).text)
+        entries = split_log(decode(data, log).text, numbered=keeps_numbers(workspace, log))
     except AdrlError as error:
         _store(db, workspace.folders[0], f"{log}#", (None, ""), error)
         db.execute("INSERT INTO entries VALUES (?, ?, '', '')", (f"{log}#", log))

@@ -118,6 +118,10 @@ class Resolver(ABC):
 
     def _likeliest(self, source: str, found: Sequence[Named], written_id: str) -> list[str]:
         """Among records with one number: by the prefix, then by the series of the source."""
+        named = prefix_of(own_id(written_id))
+        if named and (origin := self._at(source)) and prefix_of(origin.own_id) not in ("", named):
+            # From API-2, a link to DB-7 is no link to API-7.
+            found = [each for each in found if prefix_of(each.own_id) == named]
         if len(found) > 1:
             own = None if re.search("[A-Za-z]", written_id) else self._at(source)
             prefix = prefix_of(own.own_id if own else written_id)

@@ -1,29 +1,29 @@
 """Finding a project's one-file decision log. Its entries are read-only records."""
 
 import os
-import re
 from pathlib import Path
 from typing import Final
 
 from lifecycle.core.errors import Refusal
-from lifecycle.project.folders import relative_path
+from lifecycle.project.folders import package_of_log, relative_path
 from lifecycle.project.workspace import Workspace
 from lifecycle.text.digests import digest
 
 _NAMES: Final = ("DECISIONS.md", "decisions.md", "DECISION_LOG.md", "decision-log.md", "ADR.md")
 _PLACES: Final = ("", "docs/", "doc/")
-_LONGEST_ANCHOR: Final = 80
 
 
 def find_logs(workspace: Workspace) -> list[str]:
-    """Relative to the home folder. Every read asks, so only a few names are tried."""
+    """Relative to the home folder. Every read asks, so no tree is walked for it."""
     root, home = workspace.root, workspace.folder
     configured = workspace.config.section("records")
     if "log" in configured.values:
         files = [workspace.path(name, reading=True) for name in configured.texts("log") if name]
     else:
         places = [f"{root}/{place}" for place in _PLACES if not workspace.is_one_folder]
-        names = (place + name for place in (*places, f"{home}/") for name in _NAMES)
+        names = [place + name for place in (*places, f"{home}/") for name in _NAMES]
+        is_pinned = workspace.config.text("dir") or workspace.config.texts("dirs")
+        names += map(str, workspace.found.logs) if places and not is_pinned else ()
         found: dict[object, Path] = {}
         for name in filter(os.path.isfile, names):
             # By inode, since a file system may take two spellings for one name.
@@ -41,8 +41,18 @@ def workspace_of_log(file: str) -> Workspace:
     return workspace
 
 
-def anchor_of(title: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", title.casefold()))[:_LONGEST_ANCHOR] or "entry"
+def component_of(workspace: Workspace, file: str) -> str:
+    """The folder of the code that a record or a log's entry governs. Empty for all of it."""
+    log, is_entry, _ = file.partition(".md#")
+    if not is_entry or workspace.folder_holding(workspace.file_path(log)):
+        return workspace.folder_of(file).component
+    return package_of_log(workspace.location(log)) or ""
+
+
+def keeps_numbers(workspace: Workspace, log: str) -> bool:
+    """A package's log counts for itself, so its numbers would be taken for the home folder's."""
+    is_named = len(workspace.config.section("records").texts("log")) == 1
+    return is_named or component_of(workspace, f"{log}#") in ("", workspace.folders[0].component)
 
 
 def import_key(entry: str) -> str:

@@ -33,7 +33,7 @@ def test_skipped_questions_leave_only_proposals(guardkit):
 def test_a_map_gives_its_design_choices_and_none_of_its_workflow_keys(guardkit):
     assert [(record.title, record.status) for record in captured(guardkit, MAPPED)] == [
         ("Label printing: server side rendering to zpl", "accepted"),
-        ("Label storage: object store with signed urls", "accepted"),
+        ("Label storage: object store with signed urls (Label printing)", "accepted"),
     ]
 
 
@@ -69,7 +69,10 @@ def test_a_review_gives_the_winner_of_its_matrix_and_proposes_its_advice(guardki
 @pytest.mark.parametrize(
     ("verdict", "first"),
     [
-        ("implement_option_c", [("Import the rate tables nightly", "accepted")]),
+        (
+            "implement_option_c",
+            [("Slow carrier rate lookups: Import the rate tables nightly", "accepted")],
+        ),
         ("pending", [("Cache rates in a shared Redis", "proposed")]),
         ("'[C]ancel'", []),
     ],
@@ -154,6 +157,9 @@ def test_an_unreadable_file_is_refused_when_named_and_skipped_in_a_folder(guardk
         ("Release readiness", "Hybrid approach", False),
         ("Repository cleanup", "Move the schema dumps", False),
         ("Storage", "Expand TASK-42A with a database cache", False),
+        ("Storage", "Address the database schema findings", False),
+        ("Storage", "Index the database, measure, then decide", False),
+        ("Storage", "Use the existing schema", False),
         ("Nightly import failures", "Replace polling with webhooks", True),
         ("Error handling", "Result objects at the boundary", True),
     ],
@@ -163,6 +169,82 @@ def test_a_reviews_repairs_and_chores_are_no_decisions(project, subject, winner,
     project.write("report.md", f"# Review: {subject}\n## Decision Matrix\n{matrix}\n")
     found = [(r.decision, r.alternatives_considered) for r in captured(project, "report.md")]
     assert found == ([(winner, ["Leave it"])] if is_kept else [])
+
+
+def test_a_pick_that_is_argued_as_the_smallest_fix_is_no_decision(guardkit):
+    change(guardkit, REPORT, "All workers share one hit rate", "It is the minimal fix")
+    assert not any("Redis" in record.title for record in captured(guardkit, REVIEWED))
+
+
+@pytest.mark.parametrize(
+    ("decision", "confidence"),
+    [
+        ("Create the `postgresql-api` template", None),
+        ("The caching proposal cannot be used for a PostgreSQL database", None),
+        ("Python 3.12", None),
+        ("Use PostgreSQL as the database", 0.8),
+        ("Use PostgreSQL as the database instead of MongoDB", 0.9),
+    ],
+)
+def test_weighty_words_alone_make_neither_a_decision_nor_a_sure_one(project, decision, confidence):
+    project.write("report.md", f"# Review: Orders\nDecision: {decision}\nRationale: We know it.")
+    found = [record.confidence for record in captured(project, "report.md")]
+    assert found == ([confidence] if confidence else [])
+
+
+def test_choices_with_no_usable_title_are_counted_once_and_not_recorded(guardkit):
+    change(guardkit, REPORT, "Cache rates in a shared Redis", "Hybrid approach")
+    change(
+        guardkit,
+        MAPPED,
+        "object_store_with_signed_urls",
+        "split_blob_store_edge_cache_cross_region",
+    )
+    run = guardkit.run("capture", "--from", ".", "--json")
+    assert (
+        "Passed over 2 choices with no usable title in . (TASK-REV-C3D4, TASK-REV-E5F6)" in run.err
+    )
+    assert len(guardkit.service.list_adrs()) == 4
+
+
+@pytest.mark.parametrize(
+    ("answer", "title", "status"),
+    [
+        ("approach: grpc_based_no_polling", "Billing: gRPC-based, no polling", "accepted"),
+        ("api_auth: signed_jwt", "API auth: signed JWT (Billing)", "accepted"),
+        ("cache_demo: ask_operator", "Cache demo: ask operator (Billing)", "proposed"),
+    ],
+)
+def test_a_slug_is_spelled_as_its_task_spells_it(project, answer, title, status):
+    block = f"clarification: {{context_b: {{{answer}}}}}"
+    project.write("task.md", f"---\ntitle: Billing\n{block}\n---\nSigned: a JWT, a gRPC API.")
+    assert [(r.title, r.status) for r in captured(project, "task.md")] == [(title, status)]
+
+
+@pytest.mark.parametrize(
+    ("note", "title", "alternatives"),
+    [
+        (
+            "| Decision | Choice | Why |\n|-|-|-|\n|Workers always use Redis|Not files|Fast|",
+            "Parcels: Workers always use Redis, not files",
+            [],
+        ),
+        (
+            "### 2.3 Avro vs Protobuf\nChose: Avro\nReason: Schemas evolve",
+            "Parcels: Avro rather than Protobuf",
+            ["Protobuf"],
+        ),
+        (
+            "## Queue\nDecision: Kafka\nAlternative: A table\nRejected Because: It is slow",
+            "Queue: Kafka (Parcels)",
+            ["A table: It is slow"],
+        ),
+    ],
+)
+def test_a_notes_layout_gives_the_choice_and_its_rivals(project, note, title, alternatives):
+    project.write("tasks/TASK-7B-PLAN.md", f"# Parcels\n{note}")
+    (record,) = captured(project, "tasks")
+    assert (record.title, record.alternatives_considered) == (title, alternatives)
 
 
 def test_a_pick_that_is_made_to_mend_a_fault_is_only_proposed(guardkit):
@@ -264,7 +346,7 @@ def test_a_tasks_notes_give_their_argued_design_decisions_as_proposals(project):
             "Parcel search: Trigram index rather than Table Scan",
             "- Labels are misspelt\n- It is fast",
         ),
-        ("Use cursors in the GraphQL API instead of offsets", ""),
+        ("Paging: Use cursors in the GraphQL API instead of offsets", ""),
         ("Parcel search: Store the index in Redis", "Workers share it"),
     ]
     sources = {(each.status, each.source_task_id, str(each.date)) for each in records}

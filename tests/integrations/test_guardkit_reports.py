@@ -97,9 +97,41 @@ def test_an_option_whose_name_says_nothing_is_known_by_its_description():
 
 
 @pytest.mark.parametrize(
+    ("winner", "title"),
+    [
+        ("Sliding Window\nRenew the cookie on each request.", "Renew the cookie on each request"),
+        (
+            "Sliding Window\n## Summary\nOption B (Sliding window of idle time) is best.",
+            "Sliding window of idle time",
+        ),
+        ("Sliding Window\nCall `renew()` from the session middleware.", "Sliding Window"),
+        ("Sliding Window\nApproach:\n1. Measure idle time of users\n2. Renew", "Sliding Window"),
+        ("Redis\nInstall the server from its official package.", "Redis"),
+    ],
+)
+def test_an_option_with_only_a_label_is_titled_by_the_reports_fuller_words(winner, title):
+    (found,) = read(f"## Option A: Fixed\n## Option B: {winner}\n## Recommendation: Option B")
+    assert found.title == f"Login: {title}"
+
+
+@pytest.mark.parametrize(
     ("decision", "topic", "subject", "title"),
     [
-        ("Store scan events in monthly partitions.", "Layout", "Tracking", None),
+        ("Store scan events in monthly partitions.", "Layout", "Scan event history", None),
+        (
+            "Store scans as files",
+            "Scan storage",
+            "Tracking",
+            "Scan storage: Store scans as files (Tracking)",
+        ),
+        (
+            "Avoid global mutable state",
+            "",
+            "Label printer",
+            "Label printer: Avoid global mutable state",
+        ),
+        ("Token bucket", "", "Analyse nightly run 3", None),
+        ("A script", "", "Add a --json flag that prints all parcels", "--json flag: A script"),
         (
             "Token bucket",
             "Overview",

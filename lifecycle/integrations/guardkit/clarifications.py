@@ -5,10 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Final
 
+from lifecycle.integrations.guardkit.tasks import Task
 from lifecycle.integrations.guardkit.values import field, spelled_out, text, texts, unslugged
+from lifecycle.integrations.guardkit.wording import is_legible, respelled
 from lifecycle.integrations.sources.dates import moment_in
 from lifecycle.integrations.sources.stated import stated
-from lifecycle.integrations.sources.titles import subject_in
+from lifecycle.integrations.sources.titles import subject_in, title_for
+from lifecycle.integrations.sources.untitled import untitled
+from lifecycle.integrations.sources.vetting import vetted
 from lifecycle.service.capture import Candidate
 
 #: How GuardKit should go about the work, as opposed to what is built.
@@ -28,28 +32,31 @@ _NO_CHOICE: Final = re.compile(
     re.IGNORECASE,
 )
 _OPTION_NUMBER: Final = re.compile(r"^option \w\b[\s:-]*(?=\w)", re.IGNORECASE)
+#: The log-odds that a person's answer starts with.
+_ANSWER_ODDS: Final = 2.0
+#: Below this confidence, nothing in the answer is about design.
+_SURE: Final = 0.6
 _ECHO: Final = re.compile(r"(?:user|default|using default|auto-?(?:selected|applied))\b", re.I)
 
 
-def clarification_candidates(block: object, subject: str) -> Iterator[Candidate]:
-    """`subject` is the task's title, which a bare slug needs to make sense."""
+def clarification_candidates(block: object, task: Task) -> Iterator[Candidate]:
     if isinstance(block, list):
         block = {"decisions": block}
     if not isinstance(block, Mapping) or _is_true(block.get("invalidated_by_cancellation")):
         return
     contexts = [value for key, value in block.items() if key.startswith("context_")]
     for context in contexts:
-        yield from clarification_candidates(context, subject)
+        yield from clarification_candidates(context, task)
     decisions = block.get("decisions", {} if contexts else block)
     nobody_chose = text(block.get("mode")) in ("skip", "defaults") or _is_true(
         field(block, "default_used", "defaults_used")
     )
     when = moment_in(block.get("timestamp"))
     if isinstance(decisions, Mapping):
-        found = [_from_slug(key, value, subject) for key, value in decisions.items()]
+        found = [_from_slug(key, value, task) for key, value in decisions.items()]
     else:
         found = [
-            _from_answer(entry, subject) for entry in decisions or () if isinstance(entry, dict)
+            _from_answer(entry, task.title) for entry in decisions or () if isinstance(entry, dict)
         ]
     for candidate in filter(None, found):
         yield replace(candidate, proposed=candidate.proposed or nobody_chose, decided_at=when)
@@ -84,17 +91,25 @@ def _from_answer(entry: dict[str, Any], subject: str) -> Candidate | None:
     )
 
 
-def _from_slug(slug: str, value: object, subject: str) -> Candidate | None:
+def _from_slug(slug: str, value: object, task: Task) -> Candidate | None:
     key = _words(slug)
     choice = _OPTION_NUMBER.sub("", ", ".join(map(unslugged, texts(value))))
     if _WORKFLOW_KEY.fullmatch(key) or _BOOKKEEPING.fullmatch(key) or _NO_CHOICE.fullmatch(choice):
         return None
-    question = _question(key, subject)
+    question = _question(key, task.title)
     # A phrase is a design in a few words, which is too little for the detector to go on.
-    if key == "approach" or " " in choice:
-        said = stated(choice, topic=key, subject=subject, context=question)
-        return replace(said, command="feature-plan")
-    return Candidate(choice, question, command="feature-plan")
+    if key != "approach" and " " not in choice:
+        return Candidate(choice, question, command="feature-plan")
+    prose = f"{task.title}\n{task.markdown}"
+    title = title_for(respelled(choice, prose), respelled(key, prose), task.title)
+    said = replace(stated(choice, title=title, context=question), command="feature-plan")
+    found = vetted(said, task.title, _ANSWER_ODDS)
+    # The approach is always about the design. An agent makes up the other keys as it goes.
+    if found is None or found.stated is None or key == "approach":
+        return found
+    if choice not in texts(value) and not is_legible(choice):
+        return untitled(found)
+    return replace(found, proposed=found.stated.confidence < _SURE)
 
 
 def _question(key: str, subject: str) -> str:

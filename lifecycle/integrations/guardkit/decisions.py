@@ -19,13 +19,13 @@ from lifecycle.integrations.sources.listed import listed_decisions
 from lifecycle.integrations.sources.outline import Block
 from lifecycle.integrations.sources.repeats import repeats, without_repeats
 from lifecycle.integrations.sources.titles import choice_in, subject_in
+from lifecycle.integrations.sources.untitled import Untitled
 from lifecycle.integrations.sources.vetting import is_choice, vetted
 from lifecycle.service.capture import Candidate
 
 _NOT_TAKEN_UP: Final = re.compile(r"cancel|reject", re.IGNORECASE)
 _STILL_OPEN: Final = re.compile(r"$|pending|revis|needs|defer|no.go|partial", re.IGNORECASE)
 #: The log-odds that each kind of source starts with.
-_ANSWER: Final = 2.0
 _WINNER: Final = 0.0
 _LABEL: Final = -0.5
 _LIST_ITEM: Final = -1.0
@@ -35,8 +35,8 @@ _SURE: Final = 0.7
 
 def task_decisions(task: Task, report: Sequence[Block]) -> list[Candidate]:
     reviewed = _reviewed(task, report)
-    answers = clarification_candidates(task.fields.get("clarification"), task.title)
-    own = [*_vetted(answers, task, _ANSWER), *note_decisions(task)]
+    answers = clarification_candidates(task.fields.get("clarification"), task)
+    own = [*answers, *note_decisions(task)]
     # The report comes first, since it has the reasons and the other options.
     return [_sourced(candidate, task) for candidate in without_repeats([*reviewed, *own])]
 
@@ -70,9 +70,10 @@ def _reviewed(task: Task, report: Sequence[Block]) -> list[Candidate]:
     picked = list(winners(report, task.title, chosen[1].upper() if chosen else ""))
     labelled = [each for each in _labelled(report, task) if not _lost(each, picked)]
     decisions = [*_vetted(picked, task, _WINNER), *labelled]
-    if " " in (phrase := unslugged(verdict)) and not decisions and is_choice(phrase):
+    settles_nothing = all(isinstance(each, Untitled) for each in decisions)
+    if " " in (phrase := unslugged(verdict)) and settles_nothing and is_choice(phrase):
         question = f'What was decided on "{subject_in(task.title) or task.id}"?'
-        decisions = [Candidate(phrase, question)]
+        decisions.append(Candidate(phrase, question))
     is_open = bool(_STILL_OPEN.match(verdict)) and not chosen
     advice = [each for each in recommendations(report) if is_choice(choice_in(each.answer))]
     found = [

@@ -37,6 +37,7 @@ _MARK: Final = re.compile(
     re.IGNORECASE,
 )
 _WEIGHING: Final = re.compile(r"decision|option|approach|alternative|comparison|recommend", re.I)
+_DESCRIPTION_COLUMN: Final = re.compile(r"description|summary|how it works", re.IGNORECASE)
 _REASON_COLUMN: Final = re.compile(r"rationale|reason|why|justification|pros|benefit", re.I)
 
 
@@ -49,6 +50,7 @@ class Option(NamedTuple):
     body: Sequence[Block] = ()
     #: From its row of a matrix.
     reason: str = ""
+    description: str = ""
 
 
 @dataclass
@@ -76,7 +78,11 @@ class Comparison:
                 continue
             fuller = new if new.body and not old.body else old
             mark = new.mark if overrules and later.is_revision else max(old.mark, new.mark)
-            both = fuller._replace(mark=mark, reason=old.reason or new.reason)
+            both = fuller._replace(
+                mark=mark,
+                reason=old.reason or new.reason,
+                description=old.description or new.description,
+            )
             self.options[self.options.index(old)] = both
         return True
 
@@ -142,4 +148,5 @@ def _in_row(row: list[str], header: list[str], mark: int) -> Option:
     is_yes = any(cell.lower() == "yes" for cell in verdicts)
     option = option_in(row[0], mark * (is_yes or any(map(_WINNER.match, verdicts or row[-1:]))))
     reason = next((cell for name, cell in cells if _REASON_COLUMN.match(name)), "")
-    return option._replace(name=option.name or row[1], reason=reason)
+    description = next((cell for name, cell in cells if _DESCRIPTION_COLUMN.match(name)), "")
+    return option._replace(name=option.name or row[1], reason=reason, description=description)

@@ -8,10 +8,11 @@ from typing import Final
 from detectors.conversation.replies import stated_reason
 from lifecycle.integrations.guardkit.advice import REASON, Advice, advice_in, advised, under_label
 from lifecycle.integrations.guardkit.options import Comparison, Option, comparisons
+from lifecycle.integrations.guardkit.wording import plainest
 from lifecycle.integrations.sources.labelled import NUMBERING
 from lifecycle.integrations.sources.outline import Block, Heading, Passage, sections
 from lifecycle.integrations.sources.stated import CHOICE_WORDS, stated
-from lifecycle.integrations.sources.titles import choice_in, specific_words
+from lifecycle.integrations.sources.titles import choice_in, specific_words, title_for
 from lifecycle.service.capture import Candidate
 
 _DESCRIPTION: Final = re.compile(r"(?:description|approach|concept|summary|idea):\s*", re.I)
@@ -39,11 +40,17 @@ def winners(blocks: Sequence[Block], subject: str, chosen: str = "") -> Iterator
             picked = [option for option in comparison.options if option.label == chosen]
             own = [each for each in own if each.labels]
         if picked:
-            yield _decision(picked, comparison, own, subject, len(found) > 1)
+            topic = comparison.topic if len(found) > 1 else ""
+            yield _decision(picked, comparison, own, topic, subject, blocks[start:end])
 
 
 def _decision(
-    picked: list[Option], among: Comparison, advice: list[Advice], subject: str, has_topic: bool
+    picked: list[Option],
+    among: Comparison,
+    advice: list[Advice],
+    topic: str,
+    subject: str,
+    blocks: Sequence[Block],
 ) -> Candidate:
     labels = {option.label for option in picked}
     agreeing = [each.section for each in reversed(advice) if set(each.labels) == labels]
@@ -52,7 +59,7 @@ def _decision(
     agreeing += [each.section for each in following if not each.labels]
     body = [block for option in picked for block in option.body]
     name = " and ".join(choice_in(option.name) for option in picked)
-    described = _description(body) if len(picked) == 1 else ""
+    described = (_description(body) or picked[0].description) if len(picked) == 1 else ""
     if len(picked) == 1 and not specific_words(name):
         # "Hybrid approach" says nothing, but its description may.
         decision = described or name
@@ -64,10 +71,11 @@ def _decision(
         under_label(body, _PROS),
         [text for section in agreeing for text in _prose(section[1:3]) if _ARGUES.search(text)][:1],
     )
+    is_label = len(picked) == 1 and specific_words(name)
+    worded = plainest(picked[0], described, blocks) if is_label else decision
     return stated(
         decision,
-        topic=among.topic if has_topic else "",
-        subject=subject,
+        title=title_for(worded, topic, subject),
         context=subject,
         rationale="\n".join(next(filter(None, reasons), [])),
         alternatives=[option.name for option in among.options if option not in picked],
@@ -76,7 +84,10 @@ def _decision(
 
 
 def _description(body: Sequence[Block]) -> str:
-    return next(iter(under_label(body[:3], _DESCRIPTION) or _prose(body[:1])), "")
+    lines = under_label(body[:4], _DESCRIPTION) or _prose(body[:1])
+    # One step of several is not the option, and one word is a label that has lost its colon.
+    is_step = len(lines) > 1 and lines[0].startswith("- ")
+    return lines[0] if lines and " " in lines[0] and not is_step else ""
 
 
 def _prose(blocks: Sequence[Block]) -> list[str]:

@@ -14,7 +14,7 @@ from lifecycle.core.errors import BadInput
 from lifecycle.integrations.guardkit.values import field, text
 from lifecycle.integrations.sources.dates import moment_in, stated_date
 from lifecycle.integrations.sources.outline import Block, Heading, outline
-from lifecycle.integrations.sources.titles import subject_in
+from lifecycle.integrations.sources.titles import specific_words, subject_in
 from lifecycle.project.files import read_text, within
 from lifecycle.project.workspace import Workspace
 from lifecycle.text.safe_yaml import load_yaml
@@ -121,11 +121,12 @@ class TaskIndex:
         return tasks[0] if len({task.title for task in tasks}) == 1 else None
 
     def stand_in(self, file: Path, blocks: Sequence[Block], markdown: str = "") -> Task:
-        """A document as a task of its own, titled by its task if its heading says nothing."""
+        """A document as a task of its own, titled by its task if its heading says little."""
         title, task = _title_of(blocks), self.task_of(file, blocks)
+        says_little = len(specific_words(subject_in(title))) < 2
         fields = {
             "id": _id_of(file, blocks),
-            "title": task.title if task and not subject_in(title) else title,
+            "title": task.title if task and says_little and subject_in(task.title) else title,
             "date": stated_date(blocks) or (task and task.date()),
             "status": task and task.fields.get("status"),
         }

@@ -7,6 +7,7 @@ from lifecycle.integrations.guardkit import decisions, tasks
 from lifecycle.integrations.sources import speckit
 from lifecycle.integrations.sources.outline import outline
 from lifecycle.integrations.sources.repeats import distinct
+from lifecycle.integrations.sources.untitled import only_titled
 from lifecycle.project.files import read_text
 from lifecycle.project.workspace import Workspace
 from lifecycle.service.capture import Candidate
@@ -16,7 +17,7 @@ def candidates_in(path: Path, workspace: Workspace) -> list[Candidate]:
     """The answers and decisions in a GuardKit or spec-kit file, or in a folder of them."""
     index = tasks.TaskIndex(workspace)
     if not path.is_dir():
-        return _in_file(path, workspace, index, is_named=True)
+        return only_titled(_in_file(path, workspace, index, is_named=True), path, workspace)
     found: list[Candidate] = []
     for file in sorted(path.rglob("*.md")):
         if file.is_file() and not workspace.folder_holding(file.resolve()):
@@ -24,7 +25,7 @@ def candidates_in(path: Path, workspace: Workspace) -> list[Candidate]:
                 found += _in_file(file, workspace, index, is_named=False)
             except BadInput as error:
                 workspace.warn(f"Skipped: {error.message}")
-    return distinct(found)
+    return only_titled(distinct(found), path, workspace)
 
 
 def _in_file(

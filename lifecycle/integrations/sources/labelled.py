@@ -12,6 +12,7 @@ from typing import Final
 from detectors.conversation.replies import stated_reason
 from lifecycle.integrations.sources.outline import Block, Heading, Passage, Table
 from lifecycle.integrations.sources.stated import stated
+from lifecycle.integrations.sources.titles import is_statement
 from lifecycle.service.capture import Candidate
 
 _LABELS: Final = {
@@ -33,7 +34,8 @@ _LABEL: Final = re.compile(
 _OTHER_LABEL: Final = re.compile(r"[A-Z][\w /-]{0,30}:(?:\s|$)")
 NUMBERING: Final = re.compile(
     r"^(?:(?:research(?: task| topic| question| item)?|topic|part|section|priority|recommendation"
-    r"|rec|decision|[a-z]{1,2})[ -]?#?)?\d{1,3}(?:\.\d{1,3})*(?:[.:)]|\s[-–—])\s*",
+    r"|rec|decision|[a-z]{1,2})[ -]?#?)?\d{1,3}"
+    r"(?:(?:\.\d{1,3})*(?:[.:)](?!\d)|\s[-–—])|(?:\.\d{1,3})+(?=\s(?-i:[A-Z])))\s*",
     re.IGNORECASE,
 )
 _UNDECIDED: Final = re.compile(
@@ -42,6 +44,7 @@ _UNDECIDED: Final = re.compile(
 )
 _GIVEN_UP: Final = re.compile(r"\W*(?:rejected|superseded|withdrawn|deprecated)", re.IGNORECASE)
 _OPEN: Final = re.compile(r"\W*(?:proposed|draft|pending)", re.IGNORECASE)
+_WHY_NOT: Final = re.compile(r"(?:rejected(?: because)?|why (?:not|rejected)):\s*", re.IGNORECASE)
 _SEPARATOR: Final = re.compile(r";\s+(?![^()]{0,200}\))")
 _COMMA: Final = re.compile(r",\s+(?:and\s+|or\s+)?(?![^()]{0,200}\))")
 
@@ -146,6 +149,12 @@ class _Reader:
         # In `Decision | Choice | Rationale` the first column is the subject.
         subject = row[0] if "choice" in cells or not columns[0] else self._topic
         cells["decision"] = cells.get("choice", cells["decision"])
+        # Unless it states the decision, to which the choice only adds a detail.
+        if "choice" in cells and is_statement(subject):
+            detail = re.sub(
+                r"^[A-Z](?=[a-z]+ )", lambda first: first[0].lower(), cells["choice"].text
+            )
+            cells["decision"], subject = Passage(f"{subject}, {detail}", 0), self._topic
         self._parts.update({part: [cell] for part, cell in cells.items()})
         self._topic, outer = subject, self._topic
         self.finish()
@@ -174,10 +183,10 @@ def _items(passages: list[Passage], *, inline_lists: bool = True) -> list[str]:
         listed = [p for p in passages if p.depth or not p.text.endswith(":")]
         items = []
         for passage in listed:
-            if (items and passage.depth > listed[0].depth > 0) or listed[
-                0
-            ].depth < 0 <= passage.depth:
-                items[-1] += f"{'; ' if ': ' in items[-1] else ': '}{passage.text}"
+            outer, why_not = listed[0].depth, _WHY_NOT.match(passage.text)
+            if items and (why_not or passage.depth > outer > 0 or outer < 0 <= passage.depth):
+                detail = passage.text[why_not.end() if why_not else 0 :]
+                items[-1] += f"{'; ' if ': ' in items[-1] else ': '}{detail}"
             else:
                 items.append(passage.text.rstrip(":"))
     return [item for item in items if not _UNDECIDED.match(item)]

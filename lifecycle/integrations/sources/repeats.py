@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Final
 
 from lifecycle.integrations.sources.titles import choice_in, specific_words
+from lifecycle.integrations.sources.untitled import Untitled
 from lifecycle.service.capture import Candidate
 
 _SHARED: Final = 0.75
 
 
 def without_repeats(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """The first wording stays. It gains a repeat's reason, and is accepted if the repeat is."""
+    """The first titled wording stays. It gains a repeat's reason, and is accepted if that is."""
     kept: list[Candidate] = []
-    for candidate in candidates:
+    for candidate in sorted(candidates, key=lambda each: isinstance(each, Untitled)):
         at = next((n for n, first in enumerate(kept) if repeats(candidate, first)), None)
         if at is None:
             kept.append(candidate)
@@ -43,7 +44,7 @@ def repeats(candidate: Candidate, first: Candidate) -> bool:
     choice = choice_in(candidate.answer)
     if choice.casefold() in (name.casefold() for name in refused):
         return False
-    return are_alike(choice, choice_in(first.answer))
+    return candidate.answer == first.answer or are_alike(choice, choice_in(first.answer))
 
 
 def are_alike(one: str, other: str) -> bool:

@@ -11,7 +11,15 @@ from detectors.conversation.titles import stands_alone
 from detectors.conversation.weight import Scales
 from detectors.odds import probability
 from lifecycle.core.adr.model import ADREntity
-from lifecycle.integrations.sources.titles import choice_in, is_instruction, specific_words
+from lifecycle.integrations.sources.titles import (
+    choice_in,
+    is_instruction,
+    names_technology,
+    rivals_in,
+    specific_words,
+    subject_in,
+)
+from lifecycle.integrations.sources.untitled import untitled
 from lifecycle.service.capture import Candidate
 
 #: What a review says about the work, or what to do with the review.
@@ -19,7 +27,8 @@ VERDICT: Final = re.compile(
     r"""\W*(?:recommendation:\ )?(?:\[?[a-z]\]|approv|accept|reject|conditional(?:ly)?\ (?:pass|app)
         |pass(?:ed)?\b|fail(?:ed)?\W*$|proceed|auto.proceed|go\b(?!\ with)|no.go|revis|cancel
         |pending|partial|ready|needs|review\ |not\ (?:required|recommended)|recommend|fix\b
-        |implement(?:\W*$|\ [-–—(]|\W(?:with|all|both|task|phased|direct|recommend|option)))""",
+        |implement(?:\W*$|\ [-–—(]|\W(?:with|all|both|task|phased|direct|recommend|option))
+        |(?:the|this)\ (?:\w+\ )?(?:proposal|report|review)\ (?:is|can|should|must))""",
     re.IGNORECASE | re.VERBOSE,
 )
 #: A review of such a subject mostly weighs ways to mend it.
@@ -35,19 +44,24 @@ _HOUSEKEEPING: Final = re.compile(
       | (?:^|:\ )(?:validate|verify|organi[sz]e)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-#: The edit of one function, or a pick that is argued as the smallest repair.
-_PATCH: Final = re.compile(r"\w\(\)|\b(?:fix(?:es)?|bugs?|root cause|\d+ lines)\b", re.IGNORECASE)
+#: A pick that is argued as a repair.
+_PATCH: Final = re.compile(r"\b(?:fix(?:es)?|bugs?|root cause|\d+ lines)\b", re.IGNORECASE)
+#: Whatever it changes, a pick that is made for being small settles no design.
+_SMALLEST: Final = re.compile(
+    r"\b(?:minimal|smallest|quick(?:est)?|one.line) fix\b|^fix\b", re.I | re.M
+)
 #: A repair, housekeeping, or how much of the work to do and when.
 _CHORE: Final = re.compile(
     r"""^(?:must\ |can\ |do\ not\ )?
         (?:defer|postpone|wait|pause|do\ nothing|commit|mark|re-?(?:run|test)|retry|resume|patch
-          |revert|restore|rename|archive|evaluate|investigate|consider|verify|start|continue
-          |document|close|merge\b(?!\ \w+\ into)|ship|complete|finish
+          |revert|restore|(?:re)?name\ |archive|evaluate|investigate|consider|verify|start|continue
+          |address|document|close|merge\b(?!\ \w+\ into)|ship|complete|finish
           |(?:full|partial|minimal|phased)\ (?:implementation|documentation))\b
       | \b(?:(?:hot|bug)?fix(?:es)?|workaround|typo|waves?|backlog|sprint|subtasks?|follow-up
           |changelog|readme|(?:task|issue|ticket)\ (?:scope|creation)
           |(?:new|separate|future)\ tasks?
           |if\ needed|for\ now|status\ quo|not\ worth|find.and.replace|one.time|manually)\b
+      | ,\ then\ \w+$
       | ^create\b.*\b(?:task|file)\b | ^move\b.*\bsection\b | ^update\b.*\b(?:tests|docs)\b
       | ^(?:implement|create|build)\b.*\b(?:after|before|now|later|first|only)\b""",
     re.IGNORECASE | re.VERBOSE,
@@ -58,12 +72,14 @@ _REFERENCE: Final = re.compile(
     r"|(?i:\b(?:task|feat)-[a-z]*-?[a-z]*\d)|\b[A-Z]{2,5}-0\d\d\b|^[A-Z]\d+[a-z]?$|^task \w+ \w*\d"
 )
 _CONTRAST: Final = re.compile(r"\b(?:instead of|rather than)\b|, not ", re.IGNORECASE)
+_AS_BEFORE: Final = re.compile(r"\b(?:existing|current)\b", re.IGNORECASE)
 _WORK_ITEM: Final = re.compile(r"(?:create|add|build|remove)\b", re.IGNORECASE)
-_MOST_CONFIDENCE: Final = 0.95
+#: The most confidence that words alone can give. A rival and a reason each add a tenth.
+_UNARGUED: Final = 0.7
 
 
 def vetted(candidate: Candidate, subject: str, odds: float) -> Candidate | None:
-    """The candidate with a confidence, or None if it is no decision or has no usable title.
+    """The candidate with a confidence, None if it is no decision, or else `Untitled`.
 
     `subject` is the document's title. `odds` are the log-odds that its kind of source gives it.
     What its source does not call a decision is left for the detector.
@@ -72,40 +88,65 @@ def vetted(candidate: Candidate, subject: str, odds: float) -> Candidate | None:
     if said is None:
         return candidate
     choice = choice_in(said.decision)
-    if not is_choice(choice) or _REFERENCE.search(said.title) or not stands_alone(said.title):
+    if _is_verdict_or_chore(choice) or _SMALLEST.search(f"{said.decision}\n{said.rationale[:300]}"):
         return None
-    # "Add alias" leaves out what was decided, whatever subject is put before it.
-    if _WORK_ITEM.match(choice) and len(specific_words(choice)) < 3:
+    if not is_choice(choice) or not _is_usable(said.title):
+        return None if _HOUSEKEEPING.search(subject) else untitled(candidate)
+    if _says_too_little(choice):
         return None
-    odds += _own_odds(said, choice) - 2.0 * bool(_HOUSEKEEPING.search(subject))
+    rivals = said.alternatives_considered or rivals_in(said.context, choice)
+    has_rival = bool(rivals or _CONTRAST.search(choice))
+    support = has_rival + bool(said.rationale or said.consequences)
+    odds += (
+        _weight(said, subject_in(subject) if has_rival else "")
+        + 0.5 * support
+        - 2.0 * (not has_rival and _is_feature(said, choice))
+    )
+    odds -= 2.0 * bool(_HOUSEKEEPING.search(subject))
     if _FAULT.search(subject):
-        odds -= 1.0 + bool(_PATCH.search(f"{choice} {said.rationale[:300]}"))
+        is_edit = any("()" in option for option in (choice, *rivals))
+        odds -= 1.0 + (is_edit or bool(_PATCH.search(f"{choice} {said.rationale[:300]}")))
     if odds <= 0:
         return None
-    confidence = round(min(probability(odds), _MOST_CONFIDENCE), 2)
-    return replace(candidate, stated=said.model_copy(update={"confidence": confidence}))
-
-
-def _own_odds(said: ADREntity, choice: str) -> float:
-    """How much it is about design, and how well it is argued."""
-    scales, opening = Scales(), said.decision[:300]
-    # The title names the subject too, which can be weighty when the choice is not.
-    odds = (scales.weigh(opening).odds + scales.weigh(f"{said.title} {opening}").odds) / 2
-    has_rival = bool(said.alternatives_considered or _CONTRAST.search(choice))
-    odds += 0.5 * bool(said.rationale or said.consequences) + 0.5 * has_rival
-    is_rule = is_instruction(choice) and not _WORK_ITEM.match(choice)
-    # With no rival, a noun or a thing to build is mostly just a feature.
-    is_feature = not (has_rival or is_rule or scales.weigh(choice).technologies)
-    return odds - 2.0 * is_feature
+    confidence = round(min(probability(odds), _UNARGUED + 0.1 * support), 2)
+    update = {"confidence": confidence, "alternatives_considered": rivals}
+    return replace(candidate, stated=said.model_copy(update=update))
 
 
 def is_choice(choice: str) -> bool:
     """Not a verdict, a chore, a question, a bare reference or a name such as "Hybrid"."""
-    return bool(
-        specific_words(choice)
-        and not choice.isupper()
-        and not choice.endswith("?")
-        and not VERDICT.match(choice)
-        and not _CHORE.search(choice)
-        and not _REFERENCE.search(choice)
-    )
+    is_named = specific_words(choice) and not _REFERENCE.search(choice)
+    return bool(is_named) and not _is_verdict_or_chore(choice)
+
+
+def _is_usable(title: str) -> bool:
+    """A few nouns with no subject before them do not say what they were chosen for."""
+    is_label = ": " not in title and not is_instruction(title) and len(title.split()) < 4
+    return stands_alone(title) and not is_label and not _REFERENCE.search(title)
+
+
+def _says_too_little(choice: str) -> bool:
+    """Whatever subject is put before "Add alias" or "Use the existing one", it names no design."""
+    least = 3 if _WORK_ITEM.match(choice) else 2 if _AS_BEFORE.search(choice) else 0
+    return len(specific_words(choice)) < least and not names_technology(choice)
+
+
+def _weight(said: ADREntity, subject: str) -> float:
+    """How much it is about design."""
+    scales, opening = Scales(), said.decision[:300]
+    # The subject can be weighty when the choice is not.
+    return (scales.weigh(opening).odds + scales.weigh(f"{subject} {said.title} {opening}").odds) / 2
+
+
+def _is_feature(said: ADREntity, choice: str) -> bool:
+    """Whether it is a thing to build or to set, and neither a rule nor a technology to use."""
+    if _WORK_ITEM.match(choice):
+        return not names_technology(said.decision.partition("\n")[0][:300])
+    is_version = re.fullmatch(r"\S+ v?\d[\d.]*", choice)
+    return bool(is_version) or not (is_instruction(choice) or names_technology(choice))
+
+
+def _is_verdict_or_chore(choice: str) -> bool:
+    # One word in capitals is a verdict too, as "KEEP" is, unless it is a name such as "NATS".
+    is_stamp = choice.isupper() and not names_technology(choice) and not _REFERENCE.search(choice)
+    return bool(is_stamp or choice.endswith("?") or VERDICT.match(choice) or _CHORE.search(choice))

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Final
 
 import click
@@ -100,6 +100,7 @@ def new(app: App, title: str, status: str, opens_editor: bool, **content: Any) -
     else:
         outcome = app.service.new(draft, **app.options)
     record = outcome.stored
+    _warn_of_relative_scope(app, fields.get("scope", ()))
     file = app.workspace.file_path(str(record.path))
     shown = os.path.relpath(file) if file.is_relative_to(os.getcwd()) else file
     app.report(outcome, f"{record.id} is {record.status}: {shown}")
@@ -138,7 +139,18 @@ def edit(app: App, id: str, rename: bool, add: bool, **content: Any) -> None:
 
         _require_editor("adrl edit")
         outcome = rewrite(app.service, id, _open_editor, **app.options)
+    _warn_of_relative_scope(app, given(content).get("scope", ()))
     app.report(outcome, f"{outcome.stored.id} was edited.")
+
+
+def _warn_of_relative_scope(app: App, scope: Iterable[str]) -> None:
+    """Inside a package, `src/**` is easily meant for the package's `src`."""
+    here = app.workspace.relative(os.getcwd())
+    for glob in scope if here not in (None, ".") else ():
+        top, slash, _ = glob.removeprefix("./").partition("/")
+        if top and slash and os.path.isdir(top) and not (app.workspace.root / top).exists():
+            meant = f"{here}/{glob.removeprefix('./')}"
+            app.workspace.warn(f"A scope starts at the project's root. For {glob}, write {meant}.")
 
 
 def _require_editor(command_name: str) -> None:

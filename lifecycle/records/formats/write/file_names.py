@@ -55,7 +55,7 @@ class Naming(NamedTuple):
             is_safe = slug and not _RESERVED_ON_WINDOWS.fullmatch(record_name(path))
             # A counter after a date may need the page's heading to confirm it.
             own = number if self.numbered else None
-            expected = (own, None) if "{date" in self.lead else (own,)
+            expected = (own, None) if "{date" in self.lead.rpartition("/")[2] else (own,)
             if is_safe and is_candidate(path) and number_of(path) in expected:
                 break
         return path
@@ -91,6 +91,8 @@ def naming_of(
         part: Counter(getattr(each, part) for each in peers).most_common(1)[0][0]
         for part in ("lead", "joiner", "ending", "capitals")
     }
+    if all(re.fullmatch(r"20\d\d/", folder) for folder in folders):
+        return Naming(**commonest | {"lead": "{date:%Y}/" + commonest["lead"]})
     return Naming(folders.pop() if len(folders) == 1 else "", **commonest)
 
 

@@ -1,6 +1,7 @@
 """What a record says about one named thing, and whether a dependency or an import is that thing."""
 
 import re
+from itertools import accumulate
 from typing import Final, Literal, NamedTuple
 
 from lifecycle.codebase.modules import is_standard, parts_of
@@ -11,6 +12,7 @@ from lifecycle.rules.technologies import (
     clients,
     is_everyday,
     key_of,
+    known_keys,
     served_by,
     words_in,
 )
@@ -23,7 +25,7 @@ Role = Literal["picked", "kept", "replaced", "banned", "passed_over", "former"]
 _FITTINGS: Final = """
     django flask fastapi react vue angular svelte nestjs rails laravel symfony spring boot starter
     data quarkus micronaut config plugin preset loader adapter bundle provider extensions aspnetcore
-    dependencyinjection server dom framework engine jupiter async
+    dependencyinjection server dom framework engine jupiter async android ktx compose
 """
 _FITTING_WORDS: Final = frozenset(_FITTINGS.split())
 #: A package with one of these in its name is about a technology, and does not use it.
@@ -85,7 +87,21 @@ class Thing:
             return claim.key in self.exact and not claim.is_doubtful and not claim.name.isupper()
         if claim.key in self.exact:
             return True
-        return not claim.is_weak and (claim.key in self._served or self._fits(claim, least=1))
+        return not claim.is_weak and (
+            claim.key in self._served or self._fits(claim, least=1) or self._extends(claim)
+        )
+
+    def closeness(self, claim: Claim) -> int:
+        """`jedis` is closer to a claim about Jedis than to one about Redis."""
+        return len(claim.key) if claim.key in self.exact else 0
+
+    def _extends(self, claim: Claim) -> bool:
+        """Whether it is named after a product, as `koin-android` and `factory_bot_rails` are."""
+        is_known = claim.key in known_keys() and not is_everyday(claim.key)
+        is_compound = bool(re.search(r"[a-z] ?[A-Z]", claim.name))
+        return (is_known or is_compound) and any(
+            _ABOUT.isdisjoint(words) and claim.key in accumulate(words) for words in self._words
+        )
 
     def _technologies(self) -> set[str]:
         found = {served_by().get("".join(words), "") for words in self._words}
@@ -114,7 +130,7 @@ def _package_names(use: Use) -> list[str]:
     if ecosystem == "maven":
         group, _, artifact = name.rpartition(":")
         last = group.rpartition(".")[2]
-        is_flagship = artifact.startswith(last) and last not in _FITTING_WORDS
+        is_flagship = artifact.startswith(last.rstrip("0123456789")) and last not in _FITTING_WORDS
         return [artifact, last] if is_flagship else [artifact if group else _unhosted(artifact)]
     if ecosystem == "go":
         return _go_names(name)

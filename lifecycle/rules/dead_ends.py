@@ -72,7 +72,7 @@ class DeadEnds:
         ]
         found = [
             end
-            for end in self._standing(said)
+            for end in self._standing(said, thing.closeness)
             # A word that is probably no name counts only as a package's, in code.
             if (path or not end.claim.is_doubtful)
             and self._holds_in(end.claim, path)
@@ -103,11 +103,15 @@ class DeadEnds:
             is_replaced and self._catalog.stored_fields(record)["trigger"] == ADRTrigger.DISCOVERED
         )
 
-    def _standing(self, said: list[StoredClaim]) -> Iterator[DeadEnd]:
+    def _standing(
+        self, said: list[StoredClaim], closeness: Callable[[Claim], int] = lambda claim: 0
+    ) -> Iterator[DeadEnd]:
+        """To choose a datastore is not to choose each of its clients."""
         choosers = [c for c in said if c.status in IN_FORCE and c.claim.role in ("picked", "kept")]
         for each in said:
             for end in self._ends_of(each):
-                if end.claim.places or not any(self._overrules(c, end) for c in choosers):
+                close = (c for c in choosers if closeness(c.claim) >= closeness(end.claim))
+                if end.claim.places or not any(self._overrules(c, end) for c in close):
                     yield end
 
     def _ends_of(self, said: StoredClaim) -> Iterator[DeadEnd]:

@@ -12,7 +12,12 @@ from lifecycle.rules.names import (
     looks_like_a_product,
     tokens_of,
 )
-from lifecycle.rules.options import AFTER_LABEL, listed_options, weighed_in_prose
+from lifecycle.rules.options import (
+    AFTER_LABEL,
+    compared_in_tables,
+    listed_options,
+    weighed_in_prose,
+)
 from lifecycle.rules.sentences import Sentence, sentences_of, unmarked
 from lifecycle.rules.statements import Statement, chooses, read_statement
 from lifecycle.rules.technologies import BROAD, key_of, known_keys
@@ -23,8 +28,15 @@ _TELLING: Final = re.compile(
     r"|avoid|ban|forbid|prohibit|disallow|reject|rul|consider|evaluat|over|prefer|favo|keep|stop"
     r"|phas|deprecat|abandon|swap|against|disc|dis[mt]|tried|look|select|pick|go|went|standardi"
     r"|get rid|sunset|eliminat|decommission|oppos|place|neglect|alternativ|option|why)|n't"
+    r"|\b(?:compar|investigat|explor|uninstall|out\b|off\b|away|clear of|neither|end.of|unmaint"
+    r"|archived|obsolete|transition)"
 )
 _COMMITS: Final = re.compile(r"(?i)\b(?:we|i)(?:'ll| will| have decided| decided| must| chose)\b")
+_REMOVAL: Final = re.compile(r"(?i)\b(?:remov|retir|drop|phas|uninstall|decommission|sunset)")
+_VERDICT: Final = re.compile(
+    r"(?i)\b(?:reject|ruled out|dis[cm]|considered|evaluated|looked (?:at|into)|compar(?:ed|ing)|investigated"
+    r"|explored|decided against|why not)"
+)
 _MOST_CLAIMS: Final = 300
 
 
@@ -35,17 +47,20 @@ def claims_of(
     sentences = list(sentences_of(text, path)) if text else []
     stated = [each for each in sentences_of(decision[:3000], path) if not each.is_heading]
     prose = sentences or stated
-    chosen = list(_chosen(title, stated[:1]))
+    gone = set(_removed(prose))
+    chosen = list(_chosen(title, stated[:1], gone))
     picks, mentions = _also_used(prose)
     winners = {claim.key for claim in (*chosen, *picks)} - BROAD
     options = list(listed_options(alternatives, sentences, [] if winners else stated))
     # An option that lost often comes up again in the reasons, which does not make it chosen.
     lost = {claim.key for claim in options} if winners else set()
+    lost |= gone
     chosen += [*picks, *(claim for claim in mentions if claim.key not in lost)]
     kept = {claim.key for claim in chosen}
     refused = [
         *_refused([Sentence(title, "decision"), *stated[:1]], prose, kept),
         *options,
+        *compared_in_tables(prose, winners),
         *weighed_in_prose(prose, winners, f"{title} {decision[:400]}"),
     ]
     # A ban in one place stands, whatever is used elsewhere.
@@ -58,7 +73,17 @@ def claims_of(
     return list(unique.values())[:_MOST_CLAIMS]
 
 
-def _chosen(title: str, opening: list[Sentence]) -> Iterator[Claim]:
+def _removed(sentences: list[Sentence]) -> Iterator[str]:
+    """What the decision takes out altogether. To name it elsewhere is then not to choose it."""
+    for sentence in sentences:
+        if sentence.part == "decision" and _REMOVAL.search(sentence.quote):
+            said = _said(sentence)
+            if not re.search(r"\b(?:for|from) ", said):
+                refused = read_statement(said).refused
+                yield from (each.name.key for each in refused if each.how == "replaced")
+
+
+def _chosen(title: str, opening: list[Sentence], gone: set[str]) -> Iterator[Claim]:
     """`picked` is what the title says to use. `kept` is all else that the decision rests on."""
     plain = unmarked(title)
     statement = read_statement(plain)
@@ -73,8 +98,9 @@ def _chosen(title: str, opening: list[Sentence]) -> Iterator[Claim]:
         said = re.sub(r"(?i)\boption \w{1,2}\b[:.]?", "", _said(sentence))
         read = read_statement(said)
         bare = [] if read.refused else listed_names(tokens_of(said))[0]
-        yield from _kept((*read.picked, *read.named, *bare), sentence.quote)
-    yield from _kept(statement.named, title)
+        named = (name for name in (*read.named, *bare) if name.key not in gone)
+        yield from _kept((*read.picked, *named), sentence.quote)
+    yield from _kept((name for name in statement.named if name.key not in gone), title)
 
 
 def _also_used(sentences: list[Sentence]) -> tuple[list[Claim], list[Claim]]:
@@ -132,7 +158,7 @@ def _is_decided(sentence: Sentence, said: str, read: Statement, how: str, kept: 
     if sentence.part == "decision":
         return True
     names_the_winner = any(name.key in kept for name in (*read.picked, *read.named))
-    is_verdict = re.search(r"(?i)\b(?:reject|ruled out|dis[cm]|considered|evaluated|why not)", said)
+    is_verdict = _VERDICT.search(said)
     if sentence.part == "consequences":
         return how != "passed_over" or names_the_winner or bool(is_verdict)
     if sentence.part == "context" and (names_the_winner or _COMMITS.search(said)):

@@ -36,7 +36,7 @@ _AFTER: Final = """
 _ENDS: Final = """
     for because since as in on at to with by from when where which that while so but if unless until
     due via through across within inside outside except is are was were will would has have had we
-    it and/or rather instead over than going any per after before throughout
+    may must should shall it and/or rather instead over than going any per after before throughout
 """
 _ABSTRACT: Final = re.compile(r"[a-z]{3,}(?:tions?|sions?|ing|ments?|ity|ness|ly|ed|ances?|ences?)")
 BEFORE: Final = frozenset(_BEFORE.split())
@@ -84,7 +84,7 @@ def listed_names(tokens: list[str]) -> tuple[list[Name], int]:
         if name and not is_subject and not (is_plain and names and not names[0].is_weak):
             names.append(name)
         if following not in _SEPARATORS or not name:
-            is_a_kind = all(each.key in BROAD or each.is_weak for each in names)
+            is_a_kind = all(n.is_weak or {n.key, n.key.removesuffix("s")} & BROAD for n in names)
             examples, count = _examples(tokens[end:]) if is_a_kind else ([], 0)
             return (examples, end + count) if examples else (names, end)
         start = end + 1 + (tokens[end + 1 : end + 2] in (["and"], ["or"]))

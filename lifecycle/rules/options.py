@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Final
 
 from lifecycle.records.formats.read.options import is_named_an_option, name_of
@@ -49,6 +50,7 @@ _IN_USE: Final = re.compile(
     r"|originally)\b.{0,60}?\b(?:us(?:e|es|ed|ing)|rel(?:y|ies|ied) on|depends? on"
     r"|(?:built|based) on)|(?:have|has) been using) "
 )
+_TABLE_RULE: Final = re.compile(r"\| ?:?-{3}")
 _CHANGING: Final = re.compile(r"(?i)\b(?:switch|migrat|mov|replac|transition|instead|rewrit)")
 
 
@@ -135,6 +137,19 @@ def weighed_in_prose(sentences: list[Sentence], winners: set[str], choice: str) 
                 and not named.is_weak
             ):
                 yield claim_about(named, "passed_over", quote)
+
+
+def compared_in_tables(sentences: list[Sentence], winners: set[str]) -> Iterator[Claim]:
+    """The other columns of a table in which a winner heads a column."""
+    for row, following in pairwise(sentences):
+        header, *rule = _TABLE_RULE.split(f"{row.quote} | {following.quote[:5]}", maxsplit=1)
+        if rule and row.part != "other":
+            cells = (tokens_of(unmarked(cell)) for cell in header.split("|"))
+            names = [name for cell in cells for name in listed_names(cell)[0][:1]]
+            if not winners.isdisjoint(name.key for name in names):
+                for name in names:
+                    is_sure = is_distinctive(name.text)
+                    yield claim_about(name, "passed_over", header.strip("| "), is_sure=is_sure)
 
 
 def _listed_with(tokens: list[str], winners: set[str]) -> Iterator[Name]:

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Final, Literal, NamedTuple
 
-from lifecycle.rules.names import BEFORE, Name, listed_names, names_within, tokens_of
+from lifecycle.rules.names import (
+    BEFORE,
+    Name,
+    is_distinctive,
+    listed_names,
+    names_within,
+    tokens_of,
+)
 from lifecycle.text.stems import stem
 from lifecycle.text.words import STOP_WORDS
 
@@ -21,29 +28,34 @@ _MOVE: Final = r"(?:migrat|mov|switch|transition|port|convert|chang|shift)(?:e|e
 #: What follows these is turned down.
 _LEADING: Final[dict[Refusal, str]] = {
     "replaced": rf"\b(?:replac(?:e|es|ed|ing)(?! (?:by|with)\b)|replacement (?:for|of)|supersedes"
-    rf"|{_MOVE} (?:[\w`.-]+ ){{0,4}}?(?:away from|off of|off|from(?=.* to ))|in place of"
+    rf"|{_MOVE} (?:[\w`.-]+ ){{0,4}}?(?:away from|off of|off|from(?=.* to ))|(?:in|the) place of"
     r"|(?:migrat|switch)\w* to (?:[\w`.-]+ ){1,3}from"
     r"|swap(?:ped|ping)?(?: out)?|drop(?:s|ped|ping)?|remov(?:e|ed|ing|al of)|retir(?:e|ed|ing)"
     r"|abandon(?:ed|ing)?|phas(?:e|ed|ing) out|deprecat(?:e|ing)|ditch(?:ed)?|get rid of"
     r"|decommission(?:ed|ing)?|eliminate|sunset|discontinue|stop(?:ped)? (?:using|depending on)"
     rf"|no longer (?:be )?(?:{_USE}|uses|needs?|depends on)) ",
     "banned": rf"(?:{_NOT} (?:to |be |going to |directly |ever )*{_USE}|\bavoid(?:ing)?|\bban"
-    r"|\bforbid|\bprohibit|\bdisallow|\brefrain from|^no(?: more| new)?"
+    r"|\bforbid|\bprohibit|\bdisallow|\brefrain from|\b(?:stay|keep|steer) (?:away from|clear of)"
+    r"|^neither(?=.* be (?:used|added))|^no(?: more| new)?"
     r"|^(?:banned|forbidden|prohibited|not allowed)(?: \w+)?:) ",
     "passed_over": r"(?:\b(?:instead of|rather than|as opposed to|in preference to|decided against"
     r"|(?:we|i|team) (?:have |had |also |therefore )*(?:reject(?:ed)?|ruled? out|discarded"
     r"|dismissed"
-    r"|considered|evaluated|looked at|tried|investigated|explored|compared)|neglected|why not"
+    r"|considered|evaluated|looked (?:at|into)|tried|investigated|explored|compared)|neglected"
+    r"|why not|after (?:comparing|evaluating|considering|trying|looking at)"
     r"|^rejected(?: \w+)?:|^(?:alternatives|options)(?: considered)?:)"
-    r"|(?:,|\band|\() ?(?:not|never)"
+    r"|(?:,|\band|\() ?(?:not|never)|\bprefer(?:s|red)? (?!to )(?:\S+ ){1,2}?to"
     r"|(?P<compared>\bover)) ",
 }
 #: What comes before these is turned down.
 _TRAILING: Final[dict[Refusal, str]] = {
     "replaced": rf" {_BE} (?:\w+ly |now |being )*(?:replaced|removed|dropped|retired|phased out"
-    r"|abandoned|decommissioned|superseded|no longer (?:used|needed))\b",
+    r"|abandoned|decommissioned|superseded|deprecated|sunset|uninstalled|out(?=[.;,])"
+    r"|end.of.life|unmaintained|archived|obsolete|no longer (?:maintained|supported)"
+    r"|no longer (?:used|needed))\b",
     "banned": rf" (?:{_BE} (?:\w+ly |now |therefore )*(?:banned|forbidden|prohibited|disallowed"
-    r"|discouraged|off.limits|not (?:allowed|permitted|to be used))|(?:must|should|shall|may|will"
+    r"|discouraged|off.limits|out of the question|off the table|not an option"
+    r"|not (?:allowed|permitted|to be used))|(?:must|should|shall|may|will"
     r"|can) ?(?:not|never|no longer) be (?:used|imported|added|introduced|adopted))\b",
     "passed_over": rf" {_BE} (?:\w+ly |also |therefore )*(?:rejected|ruled out|discarded|dismissed"
     r"|discounted|considered(?! (?:an?|the|to)\b)|evaluated|not (?:chosen|selected|adopted))\b",
@@ -75,10 +87,13 @@ _REASON: Final = re.compile(r"(?i)\b(?:because|since|due to|although|whereas|unl
 _PLACE: Final = re.compile(
     r"(?i)\b(?:(outside|except)(?: of| in| for)?|in|inside|within|from) (.*)"
 )
+#: "X is slow, so we are switching to Y."
+_PROMPTS_A_SWITCH: Final = re.compile(rf"(?i)\bso we(?:'re|'ll| \w+){{0,2}} {_MOVE} to ")
+_ARROW: Final = re.compile(r"(?:\bfrom )?((?:(?<= )[A-Z]\S* )?\S+) (?:→|->|=>) ")
 _ANYWHERE: Final = """new code codebase project application app repository repo production developer
     team contributor engineer service module package layer file folder directory component system
     future anywhere general source decide agree therefore favour favor case part everyone class
-    going forward now must never longer thus"""
+    workspace crate gem solution monorepo going forward now must never longer thus"""
 _ANYWHERE_STEMS: Final = frozenset(map(stem, _ANYWHERE.split()))
 
 
@@ -99,6 +114,9 @@ class Statement(NamedTuple):
 
 def read_statement(sentence: str) -> Statement:
     """`sentence` is without markup, except for backticks."""
+    # Without such a verb, or in a chain, an arrow shows how data flows.
+    if len(_ARROW.findall(sentence)) == 1 and re.search(r"(?i)\b(?:migrat|switch)", sentence):
+        sentence = _ARROW.sub(r"; replace \1 with ", sentence)
     refused, rest = [], sentence
     for found, start, end in _refusals(sentence):
         is_sure = not _HEDGE.search(sentence, 0, end) and not sentence.endswith("?")
@@ -143,15 +161,19 @@ def _refusals(sentence: str) -> Iterator[tuple[list[Refused], int, int]]:
             tokens = tokens_of(after)
             names, count = listed_names(tokens)
             length = _length(after, tokens[:count])
-            if re.fullmatch(r"(?i)\W*(?:and )?(?:not|never|no|over|avoid\w*) ", found[0]):
+            if re.fullmatch(r"(?i)\W*(?:and )?(?:not|never|no|over|avoid\w*|prefer.*) ", found[0]):
                 names = [name for name in names if not name.is_weak or "void" in found[0]]
             places = _places(before, after[length:]) if how == "banned" else ()
             if names:
                 yield [Refused(n, how, places) for n in names], found.end(), found.end() + length
+    subject = sentence.partition(" ")[0]
+    if _PROMPTS_A_SWITCH.search(sentence) and is_distinctive(subject):
+        names = listed_names(tokens_of(subject))[0]
+        yield [Refused(name, "replaced") for name in names], 0, len(subject)
     for how, cue in _TRAILS.items():
         for found in cue.finditer(sentence):
             subject = re.split(
-                r"[;:]|\b(?:but|so|that|therefore|while)\b", sentence[: found.start()]
+                r"[;:]|\b(?:but|so|that|which|then|therefore|while)\b", sentence[: found.start()]
             )[-1]
             names, count = listed_names(
                 tokens_of(re.sub(r"^\s*(?:\w+ly|However|Finally),", "", subject))

@@ -192,6 +192,9 @@ def key_of(name: str) -> str:
     while len(words) > 1 and (words[0] in TRIMMINGS or words[0] in VENDORS):
         del words[0]
     key = "".join(words)
+    # Nothing is left of a package such as `rest-client` without its trimmings.
+    if key in BROAD and re.fullmatch(r"[a-z]+-client", name):
+        return name.replace("-", "")
     key = key[:-2] if key.endswith("js") and len(key) > 4 else key
     return _SPELLINGS.get(key, key)
 

@@ -72,6 +72,8 @@ def rules_by_record(queries: Queries) -> dict[str, RecordRules]:
 
 def suggest_rules(queries: Queries, record_id: RecordId | None = None) -> list[RuleView]:
     """The dead ends in records' own words, as rules that they do not have yet."""
+    from lifecycle.service.products import is_product
+
     catalog = queries.catalog
     records = (
         queries.summaries() if record_id is None else [catalog.summary(catalog.resolve(record_id))]
@@ -85,6 +87,7 @@ def suggest_rules(queries: Queries, record_id: RecordId | None = None) -> list[R
             if record["status"] in BINDING
             for end in dead_ends.in_record(record["file"])
             if (record["file"], end.claim.key) not in written
+            and is_product(index, end)
             and (rule := _as_rule(queries, dead_ends, end))
         ]
 

@@ -42,6 +42,20 @@ def turned_down(decision, title="A decision", options=(), more=""):
         ("Avoid `github.com/pkg/errors`.", "github.com/pkg/errors"),
         ("We use sqlx. The following libraries are banned:\n\n- diesel\n- SeaORM", "diesel SeaORM"),
         ("Do not use:\n\n* Axios\n* superagent (unmaintained)", "Axios superagent"),
+        ("We prefer `optics` to `lens`.", "lens"),
+        ("We prefer Kafka to scale.", ""),
+        ("We use Flow. RxJava is deprecated and will be phased out.", "RxJava"),
+        ("Migrate networking: Volley → Retrofit", "Volley"),
+        ("Events flow from Kafka → Flink.", ""),
+        ("We use pgx. ORMs such as GORM or ent are out of the question.", "GORM ent"),
+        ("We port the Cypress suite, after which Cypress will be removed.", "Cypress"),
+        ("Sessions live in Redis. Redis will be removed from the mailer.", ""),
+        ("date-fns takes the place of Moment.", "Moment"),
+        ("Neither async-std nor smol may be used.", "async-std smol"),
+        ("FluentAssertions is costly, so we are switching to Shouldly.", "FluentAssertions"),
+        ("After comparing Solr, Typesense and Lucene, we chose Lucene.", "Solr Typesense"),
+        ("We use Twig.\n\n| | Twig | Smarty |\n| --- | --- | --- |\n| Safe | Yes | No |", "Smarty"),
+        ("We use Twig.\n\n| Part | Tools |\n|---|---|\n| Twig | Symfony |", ""),
         ("We use Kafka. Redis is popular too.", ""),
         ("We may replace Redis with Valkey one day.", ""),
         ("If it grows, we will drop SQLite.", ""),
@@ -233,6 +247,56 @@ def test_suggestions_become_written_rules(replaced, findings):
         "requirements.txt:1 forbidden_dependency",
         "requirements.txt:2 forbidden_technology",
     ]
+
+
+@pytest.mark.parametrize(
+    ("title", "path", "hit", "twin"),
+    [
+        ("Replace Delayed Job with Sidekiq", "Gemfile", "gem 'delayed_job_mongoid'", "gem 'delay'"),
+        ("Stop using `rest-client`", "Gemfile", "gem 'rest-client'", "gem 'rest'"),
+        (
+            "Replace mysql2 with trilogy as the MySQL client",
+            "Gemfile",
+            "gem 'mysql2'",
+            "gem 'trilogy'",
+        ),
+        (
+            "Replace Koin with Hilt",
+            "a.gradle",
+            "api 'io.x:koin-test:1'",
+            "api 'io.x:koin-to-hilt:1'",
+        ),
+        ("Crates in this workspace must not use openssl", "a.rs", "use openssl::ssl;", "use ssl;"),
+    ],
+)
+def test_a_dead_end_is_known_by_the_packages_named_after_it(
+    project, findings, title, path, hit, twin
+):
+    project.add(title, "accepted")
+    project.write(path, f"{hit}\n{twin}\n")
+    assert findings() == [f"{path}:1 dead_end"]
+
+
+@pytest.mark.parametrize(
+    ("title", "options", "offered"),
+    [
+        ("Use MADR", ["Formless", "Monolith", "bash - on Linux", "Persistent Artifacts"], []),
+        ("Use Lerna", ["Formless", "Ledger", "PSPs"], []),
+        ("Use Lerna", ["Moonrepo", "[bolt-ws](https://a.example)"], ["bolt-ws", "Moonrepo"]),
+        ("Store uploads on disk", ["CarrierWave", "Emit"], ["CarrierWave"]),
+    ],
+)
+def test_only_products_are_suggested(project, title, options, offered):
+    context = "We keep a ledger of releases."
+    project.add(title, "accepted", alternatives_considered=options, context=context)
+    assert [each["target"] for each in project.json("rule", "suggest")] == offered
+
+
+def test_a_warning_needs_the_name_of_a_product(project):
+    project.add("Keep orders in a JSON file", "rejected")
+    project.add("Add retries", "rejected")
+    new = project.json("new", "Keep orders in SQLite", "--decision", "Add retries on a lock.")
+    assert not [each for each in new["warnings"] if "proposed orders" in each or "retries," in each]
 
 
 def test_new_and_capture_warn_of_what_was_replaced(replaced):

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Final, NamedTuple
 
-from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.errors import AdrlError
+from lifecycle.git.fork_point import fork_point
 from lifecycle.git.history import History
 from lifecycle.git.run import run_git
 from lifecycle.project.workspace import Workspace
@@ -29,7 +29,11 @@ class Diff:
         self._history = History(workspace)
         self._staged = staged
         #: None before the first commit.
-        self.commit = self._history.resolve("HEAD") if base is None else self._fork_point(base)
+        self.commit = (
+            self._history.resolve("HEAD")
+            if base is None
+            else fork_point(workspace, self._history.repository, base).commit
+        )
 
     def files(self) -> list[ChangedFile]:
         """A renamed file is one that went and one that came. Links and submodules are left out."""
@@ -55,22 +59,6 @@ class Diff:
 
     def blobs(self, ids: Sequence[str]) -> dict[str, bytes]:
         return self._history.blobs(ids)
-
-    def _fork_point(self, ref: str) -> str:
-        tip = self._history.resolve(ref) if ref.isprintable() else None
-        if tip is None:
-            raise BadInput(
-                "bad_base",
-                f"--base {ref[:200]!r} is not a commit in this repository.",
-                "Fetch it first; on GitHub Actions, check out with `fetch-depth: 0`.",
-            )
-        is_merging = (self._history.repository.git_dir / "MERGE_HEAD").exists()
-        with suppress(AdrlError):
-            return self._git("merge-base", tip, "HEAD", *["MERGE_HEAD"][:is_merging]).strip()
-        self._workspace.warn(
-            f"{ref} shares no commit with HEAD, as in a shallow clone, so its tip is compared."
-        )
-        return tip
 
     def _git(self, *arguments: str) -> str:
         return os.fsdecode(run_git(self._workspace.root, "--no-optional-locks", *arguments))

@@ -69,6 +69,11 @@ def new_uses(
             else:
                 fresh.append((change, use))
         gone += spare
+    # Of several files that gain what one lost, the move is to the one with most of its lines.
+    if any(gone[use.identity] for _, use in fresh):
+        removed = set().union(*(c.removed for each in earlier.values() for c in each))
+        shared = {c: len(removed.intersection(map(str.strip, c.after.lines))) for c, _ in fresh}
+        fresh.sort(key=lambda pair: -shared[pair[0]])
     for change, use in fresh:
         if gone[use.identity]:
             gone[use.identity] -= 1

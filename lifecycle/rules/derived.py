@@ -28,8 +28,8 @@ _TELLING: Final = re.compile(
     r"|avoid|ban|forbid|prohibit|disallow|reject|rul|consider|evaluat|over|prefer|favo|keep|stop"
     r"|phas|deprecat|abandon|swap|against|disc|dis[mt]|tried|look|select|pick|go|went|standardi"
     r"|get rid|sunset|eliminat|decommission|oppos|place|neglect|alternativ|option|why)|n't"
-    r"|\b(?:compar|investigat|explor|uninstall|out\b|off\b|away|clear of|neither|end.of|unmaint"
-    r"|archived|obsolete|transition)"
+    r"|\b(?:compar|investigat|explor|uninstall|out\b|off\b|away|clear of|neither"
+    r"|end.of|unmaint|archived|obsolete|transition)"
 )
 _COMMITS: Final = re.compile(r"(?i)\b(?:we|i)(?:'ll| will| have decided| decided| must| chose)\b")
 _REMOVAL: Final = re.compile(r"(?i)\b(?:remov|retir|drop|phas|uninstall|decommission|sunset)")

@@ -327,3 +327,12 @@ def test_any_text_can_be_read(text):
     for claim in claims_of(text[:60], text, [text], text, "a.md"):
         assert claim.key
         assert claim.quote.split()[0] in text
+
+
+def test_a_moved_file_is_not_blamed_for_a_new_one(replaced, findings):
+    code = "import requests\nLIMIT = 3\n"
+    replaced.write("old.py", code)
+    replaced.commit()
+    replaced.git("mv", "old.py", "z.py")
+    replaced.write("a.py", "import requests\n")
+    assert findings() == ["a.py:1 dead_end"]

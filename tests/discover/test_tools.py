@@ -149,3 +149,37 @@ def test_what_a_kept_candidate_replaced_is_a_dead_end_in_the_whole_project(shop)
     project.write("admin/report.js", "import moment from 'moment';\n")
     assert [each["file"] for each in project.json("enforce")["findings"]] == ["admin/report.js"]
     assert [(r["target"], r["paths"]) for r in project.json("rule", "suggest")] == [("Moment", [])]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "date"),
+    [
+        ("Add Handlebars", "Upgrade our copy of Handlebars", "2020-01-01"),
+        ("Add Handlebars", "Remove Handlebars", "2023-01-01"),
+        ("Add a note on Handlebars", "Link to Handlebars", "2023-01-01"),
+    ],
+)
+def test_a_tool_is_dated_from_its_use_before_a_manifest_declared_it(story, first, second, date):
+    story.commit("2020-01-01", first, {"package.json": ["express"]})
+    story.commit("2021-01-01", second, {"a.txt": ""})
+    story.commit("2023-01-01", "Declare all", {"package.json": ["express", "handlebars"]})
+    assert story.found()["Use Handlebars for templates"]["date"] == date
+
+
+def test_a_replacement_is_dated_when_announced_and_says_if_it_has_ended(story):
+    story.commit("2019-01-01", "Start", {"package.json": ["moment"]})
+    story.commit("2020-01-01", "Start to replace Moment", {"package.json": ["moment", "dayjs"]})
+    story.commit("2021-01-01", "Tidy up", {"package.json": ["dayjs"]})
+    assert story.found()[REPLACEMENT]["date"] == "2020-01-01"
+    story.commit("2023-01-01", "Format dates by hand", {"package.json": []})
+    assert f"{REPLACEMENT} (until 2023)" in story.found()
+
+
+def test_moving_files_is_no_decision_and_fenced_text_no_reason(story):
+    story.commit("2020-01-01", "Start", {"package.json": ["moment"]})
+    story.commit("2020-02-01", "Move the parser to lib/parser\n\nThis is because it is shared.")
+    log = "~~~\nThe build failed because the disk is full.\n~~~"
+    story.commit("2021-01-01", f"Replace moment with dayjs\n\n{log}", {"package.json": ["dayjs"]})
+    assert [(title, each["rationale"]) for title, each in story.found().items()] == [
+        (REPLACEMENT, "")
+    ]

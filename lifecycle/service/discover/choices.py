@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from lifecycle.service.discover.candidate import Discovery, Evidence, in_words
-from lifecycle.service.discover.messages import reason_in
+from lifecycle.service.discover.commits import Commit
+from lifecycle.service.discover.messages import headline, reason_in
 from lifecycle.service.discover.reach import Reach, globs_for
-from lifecycle.service.discover.replacements import Stay, is_renaming, successors
+from lifecycle.service.discover.replacements import Stay, announces, is_renaming, successors
 from lifecycle.service.discover.timeline import Moment, Usage, days_between
 from lifecycle.service.discover.tools import ACTION, FILE, LANGUAGE, RESOURCE
 from lifecycle.service.discover.weights import TRIAL_DAYS, deliberation, tool_weight
@@ -69,20 +70,47 @@ def _adoption(usages: list[Usage], reach: Reach) -> Discovery:
     reason = _reason(usages, [start])
     weight = tool_weight(first, reach) + deliberation(usages, [start], reason)
     title = f"Use {_names(usages)} {first.tool.role}".strip()
+    evidence, story = _evidence([usage.start for usage in usages]), _told(usages, "added", start)
+    if earlier := _use_before_declared(first, reach):
+        evidence.insert(0, Evidence(earlier.sha, ""))
+        story = f'{first.tool.name} came on {earlier.date}, in "{earlier.subject}". '
+        story += _told(usages, "declared", start)
     return Discovery(
         key=f"use {min(usage.tool.name for usage in usages)}",
         title=title,
         kind="adopted",
-        date=_date(start),
-        evidence=_evidence([usage.start for usage in usages]),
+        date=earlier.date if earlier else _date(start),
+        evidence=evidence,
         weight=weight,
         chosen=_packages(usages),
         rationale=reason,
         scope=reach.scope(usages),
-        context=f"{_told(usages, 'added', start)} {_use_today(usages, reach)}".strip(),
+        context=f"{story} {_use_today(usages, reach)}".strip(),
         decision=f"{title}.",
         usages=usages,
     )
+
+
+def _use_before_declared(usage: Usage, reach: Reach) -> Commit | None:
+    """The commit that took a tool up while it was copied in, or came with another package."""
+    declared = usage.start
+    long_before = (
+        commit
+        for commit in reach.mentions(usage)
+        if commit.date and days_between(commit.date, declared.commit.date) > TRIAL_DAYS
+    )
+    earlier = sorted(long_before, key=lambda commit: (commit.date, commit.sha))
+    subjects = [headline(commit.subject) for commit in earlier]
+
+    def is_object(verbs: str, subject: str) -> bool:
+        verb = re.match(rf"(?i)(?:{verbs})\w*(?: to)?(?= )", subject)
+        return bool(verb and usage.pattern.match(subject, verb.end() + 1))
+
+    # One that was given up in between was taken up anew.
+    if not declared.is_dated or any(is_object("remov|drop|replac", each) for each in subjects):
+        return None
+    pairs = zip(earlier[:-1], subjects, strict=False)
+    return next((c for c, said in pairs if is_object("add|us[ei]|switch|introduc", said)), None)
 
 
 def _replacement(olds: list[Stay], new: Stay, reach: Reach) -> Discovery:
@@ -112,12 +140,16 @@ def _replacement(olds: list[Stay], new: Stay, reach: Reach) -> Discovery:
         story.append(_told(left, verb, end))
     ended = new.span.end
     story.append(_told([new.usage], "removed", ended) if ended else _use_today([new.usage], reach))
+    # Kept without this, it would read as a choice that still holds.
+    title += f" (until {ended.commit.date[:4]})" if ended else ""
+    finished = max(start, ends[0], key=lambda moment: moment.position)
+    decided = start if announces(start, gone[0]) else finished
     still_gone = [usage for usage in gone if usage.end]
     return Discovery(
         key=f"replace {min(usage.tool.name for usage in gone)} with {new.usage.tool.name}",
         title=title,
         kind="replaced",
-        date=_date(max(start, ends[0], key=lambda moment: moment.position)),
+        date=_date(decided),
         evidence=_evidence(moments),
         weight=weight * (_OVERTURNED if ended else 1) * (1 if still_gone else _OVERTURNED),
         chosen=_packages([new.usage]),

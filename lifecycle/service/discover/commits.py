@@ -15,7 +15,12 @@ from lifecycle.service.discover.messages import is_bot, is_worth_keeping, split_
 from lifecycle.service.discover.traces import Trace, TraceReader, kind_of
 
 _SCHEMA: Final = ("CREATE TABLE commits (span TEXT PRIMARY KEY, facts TEXT NOT NULL)",)
-_SOURCES: Final = ("service/discover/*.py", "service/discover/*.txt", "codebase/manifests/*.py")
+_SOURCES: Final = (
+    "service/discover/*.py",
+    "service/discover/*.txt",
+    "codebase/manifests/*.py",
+    "text/markdown.py",
+)
 _BATCH: Final = 200
 _MOST_FOLDERS: Final = 3
 

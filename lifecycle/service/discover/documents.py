@@ -15,6 +15,7 @@ from lifecycle.service.discover.candidate import Discovery, Evidence
 from lifecycle.service.discover.commits import Commit, Landing
 from lifecycle.service.discover.statements import as_title, subject_weight
 from lifecycle.text.lines import one_line, shorten
+from lifecycle.text.markdown import scan
 
 _CHANGELOG: Final = re.compile(r"(?i)(?:change(?:log|s)|history|news|upgrading)[^/]*$")
 _DESIGN: Final = re.compile(r"(?i)(?:architecture|design)[^/]*$")
@@ -100,7 +101,7 @@ def documents(
 
 def _without_markup(text: str) -> str:
     text = re.sub(r"\x1b\[[\d;]*m", "", text)
-    text = re.sub(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", "", text)
+    text = "\n".join(scan(text.split("\n")).prose)
     return re.sub(r"\[([^\[\]]*)\](?:\([^()\s]*\)|\[[^\[\]]*\])", r"\1", text).replace("**", "")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Final
 
 from lifecycle.text.lines import one_line, shorten
+from lifecycle.text.markdown import scan
 
 _MOST_BODY_CHARS: Final = 6000
 _MOST_REASON_CHARS: Final = 450
@@ -22,7 +23,8 @@ _SUFFIX: Final = re.compile(r"(?:\s*(?:\((?:\w+ )?[#!]\d+\)|\[[^\]]{1,20}\]|#\d+
 
 #: A subject that tells of a change of course.
 CHANGE_OF_COURSE: Final = re.compile(
-    r"(?i)^(?:(?:switch|migrat|port|convert|transition|mov)\w*\b.*\b(?:to|from|away|off)\b"
+    r"(?i)^(?!move .* to `?[\w.-]+/\S*$)"
+    r"(?:(?:switch|migrat|port|convert|transition|mov)\w*\b.*\b(?:to|from|away|off)\b"
     r"|replac\w+ .+ (?:with|by)\b|swap\w* .+ (?:for|with)\b|(?:re-?writ|re-?implement)\w+ .*\b"
     r"(?:in|using|with|on|as)\b|adopt|standardi[sz]e on|stop (?:using|supporting)|no longer support"
     r"|(?:drop|remov|deprecat|end)\w* .*\bsupport\b|drop\w* .*\d\.\d|re-?licen[sc]e|vendor\w* "
@@ -65,7 +67,7 @@ _ASIDE: Final = re.compile(
 )
 _NOT_PROSE: Final = re.compile(
     r"(?i)^(?:[\w-]+-(?:by|id|to|on|url):|(?:fix(?:es)?|close[sd]?|resolves?|refs?|see(?: also)?)"
-    r":? *(?:#|http|\w+-\d)|this reverts commit|\(cherry picked|#|\||>|```|- \[[ x]\]|https?://\S+$"
+    r":? *(?:#|http|\w+-\d)|this reverts commit|\(cherry picked|#|\||>|- \[[ x]\]|https?://\S+$"
     r"|-{3,}|conflicts:|git-svn-id|(?:rejected|constraint|considered|alternatives?|decision):)"
 )
 _TELLS_WHAT: Final = re.compile(
@@ -114,8 +116,9 @@ def trailers(body: str) -> list[tuple[str, str]]:
 
 def paragraphs(body: str) -> Iterator[str]:
     """The prose, with each item of a list as a paragraph of its own."""
-    body = re.sub(r"(?s)<!--.*?(?:-->|$)|```.*?(?:```|$)", "\n", body)
-    lines = ("" if _NOT_PROSE.match(line.strip()) else line for line in body.split("\n"))
+    # Git indents the messages that a squash lists, so in a message an indent is not code.
+    prose = scan([line.lstrip(" ") for line in body.split("\n")]).prose
+    lines = ("" if _NOT_PROSE.match(line.strip()) else line for line in prose)
     parts = re.split(r"(?m)\n[ \t]*\n|^[ \t]*(?:[-*+]|\d+\.)[ \t]+", "\n".join(lines))
     return filter(None, map(one_line, parts))
 

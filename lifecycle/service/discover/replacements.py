@@ -72,6 +72,12 @@ def _fit(old: Stay, end: Moment, new: Stay) -> float:
     return 1 if is_same_commit and _is_a_swap(old.usage, new.usage, end) else 0
 
 
+def announces(moment: Moment, old: Usage) -> bool:
+    """Whether the commit that brought a tool says that it is to replace `old`."""
+    subjects = moment.commit.subject, moment.landing.subject
+    return any(_REPLACING.search(subject) and old.is_named_in(subject) for subject in subjects)
+
+
 def _says_so(old: Usage, new: Usage, start: Moment, end: Moment) -> bool:
     commits = (end.commit, end.landing, start.commit, start.landing)
     texts = [commit.subject for commit in commits] + re.split(r"\n\n|\n\W|\. ", end.commit.body)

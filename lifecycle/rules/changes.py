@@ -72,13 +72,19 @@ def new_uses(
     # Of several files that gain what one lost, the move is to the one with most of its lines.
     if any(gone[use.identity] for _, use in fresh):
         removed = set().union(*(c.removed for each in earlier.values() for c in each))
-        shared = {c: len(removed.intersection(map(str.strip, c.after.lines))) for c, _ in fresh}
-        fresh.sort(key=lambda pair: -shared[pair[0]])
+        likeness = {change: _likeness(change.after, removed) for change, _ in fresh}
+        fresh.sort(key=lambda pair: likeness[pair[0]], reverse=True)
     for change, use in fresh:
         if gone[use.identity]:
             gone[use.identity] -= 1
         elif not _serves_moved_code(change, use, earlier.get(use.identity, [])):
             yield change, use
+
+
+def _likeness(file: CodeFile, lines: set[str]) -> tuple[float, int]:
+    """What share of the file's lines are among these, and how many."""
+    own = set(map(str.strip, file.lines)) - {""}
+    return len(own & lines) / max(len(own), 1), len(own & lines)
 
 
 def _longest_word(use: Use) -> str:

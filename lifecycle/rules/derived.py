@@ -34,8 +34,8 @@ _TELLING: Final = re.compile(
 _COMMITS: Final = re.compile(r"(?i)\b(?:we|i)(?:'ll| will| have decided| decided| must| chose)\b")
 _REMOVAL: Final = re.compile(r"(?i)\b(?:remov|retir|drop|phas|uninstall|decommission|sunset)")
 _VERDICT: Final = re.compile(
-    r"(?i)\b(?:reject|ruled out|dis[cm]|considered|evaluated|looked (?:at|into)|compar(?:ed|ing)|investigated"
-    r"|explored|decided against|why not)"
+    r"(?i)\b(?:reject|ruled out|dis[cm]|considered|evaluated|looked (?:at|into)|investigated"
+    r"|compar(?:ed|ing)|explored|decided against|why not)"
 )
 _MOST_CLAIMS: Final = 300
 

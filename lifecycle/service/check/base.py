@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.limits import MAX_BYTES
+from lifecycle.git.fork_point import fork_point
 from lifecycle.git.run import run_git
 from lifecycle.project.files import too_large
 from lifecycle.project.home_folder import vacated_places
@@ -36,8 +36,7 @@ class Base:
         self.ref = ref
         self._workspace = workspace
         self._repository = git
-        self._tip = self._commit_of(ref)
-        self._fork = self._fork_point()
+        self._tip, self._fork = fork_point(workspace, git, ref)
         #: For each ADR folder, from the top of the repository, what its records' paths start with.
         self._folders = {
             each.path.relative_to(git.top).as_posix(): each.prefix
@@ -80,32 +79,6 @@ class Base:
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         return run_git(self._repository.top, *arguments, stdin=stdin)
-
-    def _commit_of(self, ref: str) -> str:
-        try:
-            if ref.isprintable() and not ref.startswith(("-", "^")):
-                return self._git("rev-parse", "--verify", f"{ref}^{{commit}}").decode().strip()
-        except AdrlError as error:
-            if error.code != "git_failed":
-                raise
-            # Tells a repository that git refuses to read from a name that it does not know.
-            self._git("rev-parse", "--git-dir")
-        raise BadInput(
-            "bad_base",
-            f"--base {ref[:200]!r} is not a commit in this repository.",
-            "Fetch it first; on GitHub Actions, check out with `fetch-depth: 0`.",
-        )
-
-    def _fork_point(self) -> str:
-        """What the base gained afterwards is not missing here: it is yet to be merged."""
-        merging = ["MERGE_HEAD"] if (self._repository.git_dir / "MERGE_HEAD").exists() else []
-        with suppress(AdrlError):
-            return self._git("merge-base", self._tip, "HEAD", *merging).decode().strip()
-        self._workspace.warn(
-            f"{self.ref} shares no commit with HEAD, as in a shallow clone, "
-            "so the folder is compared with its tip."
-        )
-        return self._tip
 
     def _blobs_before_a_move(self) -> dict[str, _Blob]:
         top = self._repository.top

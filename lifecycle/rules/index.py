@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from typing import Final, NamedTuple
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.project.cache import writing
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.derived_index import DerivedIndex
+from lifecycle.records.derived_index import DerivedIndex, Doc
 from lifecycle.records.views import Fields
 from lifecycle.rules.claims import Claim
 from lifecycle.rules.written import Rule
@@ -27,6 +28,10 @@ _SCHEMA: Final = (
 )
 _CLAIMS: Final = """SELECT path, status, date, key, role, name, quote, is_weak, is_doubtful,
     words, places FROM claims JOIN docs USING (doc)"""
+#: How many records one core reads at a time.
+_TASK: Final = 10
+
+_Row = tuple[object, ...]
 
 
 class StoredRule(NamedTuple):
@@ -98,24 +103,37 @@ class RuleIndex(DerivedIndex):
         return [StoredClaim(row[0], row[1], row[2], Claim(*row[3:])) for row in rows]
 
     def _add(self, db: sqlite3.Connection, doc: int, fields: Fields, text: str) -> None:
-        from lifecycle.rules.derived import claims_of
-        from lifecycle.rules.written import rule_lines
+        self._add_all(db, [(doc, fields, text)])
 
-        path = fields["path"]
-        db.executemany(
-            "INSERT INTO rules VALUES (?, ?, ?, ?)",
-            [
-                (doc, line.text, line.rule and json.dumps(line.rule), line.problem)
-                for line in rule_lines(text.split("\n"), path)
-            ],
-        )
-        said = fields["title"], fields["decision"], fields["alternatives_considered"]
-        claims = [(doc, *claim) for claim in claims_of(*said, text, path)]
-        db.executemany("INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", claims)
+    def _add_all(self, db: sqlite3.Connection, docs: Sequence[Doc]) -> None:
+        from lifecycle.project.parallel import in_parallel
+
+        tasks = [docs[at : at + _TASK] for at in range(0, len(docs), _TASK)]
+        with closing(in_parallel(_rows_of, tasks)) as results:
+            for rules, claims in results:
+                db.executemany("INSERT INTO rules VALUES (?, ?, ?, ?)", rules)
+                db.executemany("INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", claims)
 
     def _remove(self, db: sqlite3.Connection, doc: int) -> None:
         db.execute("DELETE FROM rules WHERE doc = ?", (doc,))
         db.execute("DELETE FROM claims WHERE doc = ?", (doc,))
+
+
+def _rows_of(docs: Sequence[Doc]) -> tuple[list[_Row], list[_Row]]:
+    """For the tables of rules and of claims."""
+    from lifecycle.rules.derived import claims_of
+    from lifecycle.rules.written import rule_lines
+
+    rules, claims = list[_Row](), list[_Row]()
+    for doc, fields, text in docs:
+        path = fields["path"]
+        rules += [
+            (doc, line.text, line.rule and json.dumps(line.rule), line.problem)
+            for line in rule_lines(text.split("\n"), path)
+        ]
+        said = fields["title"], fields["decision"], fields["alternatives_considered"]
+        claims += [(doc, *claim) for claim in claims_of(*said, text, path)]
+    return rules, claims
 
 
 def _rule(stored: str | None) -> Rule | None:

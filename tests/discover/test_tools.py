@@ -156,6 +156,8 @@ def test_what_a_kept_candidate_replaced_is_a_dead_end_in_the_whole_project(shop)
     [
         ("Add Handlebars", "Upgrade our copy of Handlebars", "2020-01-01"),
         ("Add Handlebars", "Remove Handlebars", "2023-01-01"),
+        ("Add Handlebars & tidy", "Remove Handlebars globals", "2020-01-01"),
+        ("Add handlebars.md", "Link to Handlebars", "2023-01-01"),
         ("Add a note on Handlebars", "Link to Handlebars", "2023-01-01"),
     ],
 )

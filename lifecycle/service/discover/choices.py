@@ -18,6 +18,8 @@ from lifecycle.text.lines import counted
 #: What is left of the weight of a decision that was itself overturned.
 _OVERTURNED: Final = 0.55
 _MOST_PACKAGES: Final = 8
+#: "Remove Twig globals" does not remove Twig.
+_ENDS_A_NAME: Final = re.compile(r"(?i)$|[,;]| (?:[&(-]|(?:and|for|to|as|in|with|by|instead)\b)")
 _FEWEST_FILES_OF_A_LANGUAGE: Final = 8
 
 
@@ -104,7 +106,8 @@ def _use_before_declared(usage: Usage, reach: Reach) -> Commit | None:
 
     def is_object(verbs: str, subject: str) -> bool:
         verb = re.match(rf"(?i)(?:{verbs})\w*(?: to)?(?= )", subject)
-        return bool(verb and usage.pattern.match(subject, verb.end() + 1))
+        name = verb and usage.pattern.match(subject, verb.end() + 1)
+        return bool(name and _ENDS_A_NAME.match(subject, name.end()))
 
     # One that was given up in between was taken up anew.
     if not declared.is_dated or any(is_object("remov|drop|replac", each) for each in subjects):

@@ -10,7 +10,7 @@ from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
 from lifecycle.records.session import Session
 from lifecycle.rules.index import RuleIndex
 from lifecycle.search.resemblance import dead_ends
-from lifecycle.service.enforce.proposals import objections_to
+from lifecycle.service.objections import objections_to
 from lifecycle.text.lines import shorten
 from lifecycle.text.passages import plain
 

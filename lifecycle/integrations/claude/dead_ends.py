@@ -8,7 +8,7 @@ from lifecycle.integrations.claude.prompt_gate import watch
 from lifecycle.integrations.claude.quoting import QUOTED, budget_for, quoted, size
 from lifecycle.integrations.claude.shown import Conversation, first_showings
 from lifecycle.project.workspace import Workspace
-from lifecycle.service.enforce.proposals import objections_to, watched_words
+from lifecycle.service.objections import objections_to, watched_words
 from lifecycle.service.queries import Queries
 
 _PROMPT_SENTENCES: Final = 12

@@ -1,8 +1,10 @@
 """What a record says about one named thing, and whether a dependency or an import is that thing."""
 
+from __future__ import annotations
+
 import re
 from itertools import accumulate
-from typing import Final, Literal, NamedTuple
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
 from lifecycle.codebase.modules import is_standard, parts_of
 from lifecycle.codebase.packages import packages_providing
@@ -16,7 +18,9 @@ from lifecycle.rules.technologies import (
     served_by,
     words_in,
 )
-from lifecycle.rules.uses import Use
+
+if TYPE_CHECKING:
+    from lifecycle.rules.uses import Use
 
 #: `former` is what was in use when the record chose something else.
 Role = Literal["picked", "kept", "replaced", "banned", "passed_over", "former"]

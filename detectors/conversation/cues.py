@@ -72,7 +72,10 @@ STATED_RULE = (
 )
 #: The same, but only at the start of a sentence.
 OPENING_RULE = (
-    rf"(?:{_GENERIC}(?: in [\w -]{{2,25}})? (?:are (?:always|never) (?!\w+ing\b)|must |have to be "
+    rf"(?:{_GENERIC}(?: in [\w -]{{2,25}})? (?:must (?!be \w+ing\b)|have to be "
+    # "Users are always logged out" is a symptom, unless a contrast follows.
+    r"|are (?:always|never) (?!\w+(?:ing|ed)\b)"
+    r"|(?:are )?(?:always|never) [\w -]{3,40}, (?:only|not) "
     r"|(?:always|never|only) (?:go|use|live|run|talk|call)\b)"
     r"|no (?:more \w+|(?:[\w-]+ ){1,2}(?:in|outside|after|allowed)\b(?! (?:the|my|this)\b))"
     r"|[a-z]+(?<!ed)(?<!s) (?:all|every) (?:[\w-]+ ){1,3}(?:with|through|via|as|behind)\b)"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from detectors.conversation.cues import lowered
 from detectors.conversation.markdown import lines_of, opening, prose_of, unmarked
-from detectors.conversation.titles import telling_words
+from detectors.conversation.titles import points_back, telling_words
 from detectors.language.text import is_question, plain, sentences, trimmed
 
 _MOST_OPTIONS = 6
@@ -87,7 +87,7 @@ def _listed(lines: list[str]) -> list[Choice]:
 
 def _in_a_sentence(message: str) -> list[Choice]:
     """The two sides of a closing "X or Y?", or of "we could X, or Y" before "which?"."""
-    prose = prose_of(message)[-3:]
+    prose = prose_of(message)[-3:] if " or " in message[-1_000:] else []
     asks_which = prose and re.search(_ASKS_WHICH, lowered(prose[-1]))
     for sentence in reversed(prose):
         lead = (asks_which or is_question(sentence)) and re.match(_BEFORE_OPTIONS, sentence)
@@ -98,7 +98,8 @@ def _in_a_sentence(message: str) -> list[Choice]:
         if len(sides) == 2:
             names = (re.sub(_BEFORE_OPTIONS, "", side, count=1) for side in sides)
             names = (re.sub(r"^an? |, which .*| \(.*", "", trimmed(name)) for name in names)
-            options = [Option("", name, "") for name in names]
+            before = prose[: prose.index(sentence) + 1]
+            options = [Option("", _with_antecedent(name, before), "") for name in names]
             subject = re.sub(r"(?i)^(?:the|our) ", "", lead["subject"] or lead["topic"] or "")
             return [
                 Choice(options, list(filter(is_question, [sentence])), " ".join(prose), subject)
@@ -192,8 +193,10 @@ def proposal_in(message: str) -> str:
 
 def _with_antecedent(action: str, prose: list[str]) -> str:
     """ "Put them in the gateway", after "Rate limits could be…", is about rate limits."""
-    about = len(prose) > 1 and re.match(r"(?:The )?([\w -]{3,30}?) (?:can|could) ", prose[-2])
-    if not (about and telling_words(about[1])):
+    about = len(prose) > 1 and re.match(
+        r"(?:The )?([\w -]{3,30}?) (?:can|could|are|is) ", prose[-2]
+    )
+    if not (about and telling_words(about[1]) and points_back(action)):
         return action
     name = about[1][0].lower() + about[1][1:] if about[1][1].islower() else about[1]
     return re.sub(r"(?<=\w )(?:it|them)\b", name, action, count=1)

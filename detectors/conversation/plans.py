@@ -84,7 +84,7 @@ def hear_plan(plan: str, scales: Scales) -> Heard | None:
     if odds < _LEAST_ODDS:
         return None
     return Heard(
-        _title(name, intent, is_decided=bool(decided)),
+        _title(name, intent, names_choice=bool(decided) or _adds_product(approach, name, scales)),
         decision,
         probability(odds),
         "plan",
@@ -129,11 +129,17 @@ def _odds(name: str, summary: str, parts: list[Section], scales: Scales) -> floa
     return _START + subject + sum(odds for is_met, odds in signals if is_met)
 
 
-def _title(name: str, intent: list[str], *, is_decided: bool) -> str:
+def _adds_product(approach: list[str], name: str, scales: Scales) -> bool:
+    """Whether the approach opens with a technology, where the heading names none."""
+    first = "".join(approach[:1])
+    return bool(scales.weigh(first).technologies) and not scales.weigh(name).technologies
+
+
+def _title(name: str, intent: list[str], *, names_choice: bool) -> str:
     """A heading such as "Reliable events" names only a goal, so the choice takes its place."""
     chooses = r"(?i)(?:use|adopt|store|replace|switch|migrate|move|we(?:'ll| will) use)\b"
     is_goal = len(name.split()) < 4 or re.search(_REPAIR, lowered(name))
-    if intent and is_goal and (is_decided or re.match(chooses, intent[0])):
+    if intent and is_goal and (names_choice or re.match(chooses, intent[0])):
         name = re.split(r"(?<=.{20}): ", intent[0])[0]
     return titled(re.split(r",? (?:because|since|so that)\b", name)[0])
 

@@ -138,8 +138,9 @@ def statements(text: str) -> Iterator[str]:
     for sentence in sentences(plain(re.sub(r"(?<=\bthat)\n[-*] ", " ", own))):
         for part in re.split(_TURN, sentence):
             said = cues.lowered(part)
-            if proposes := re.match(cues.CHATTER + cues.PROPOSES, said):
-                yield f"let's {part[proposes.end() :].rstrip('?')}"
+            bare = without_chatter(part)
+            if " we " in said and (proposes := re.match(cues.PROPOSES, bare.lower())):
+                yield f"let's {bare[proposes.end() :].rstrip('?')}"
                 continue
             asks = is_question(part) or re.match(cues.CHATTER + _ASKS, said)
             if not asks or re.match(_POLITE_ORDER, said):
@@ -152,7 +153,7 @@ def _directs(sentence: str, *, by_fact: bool = True) -> bool:
         return False
     if will := re.search(cues.WILL, said):
         action = re.sub(r"^(?:to|not) ", "", said[will.end() :].strip())
-    elif re.match(cues.CHATTER + cues.IMPERATIVE, said):
+    elif re.match(cues.IMPERATIVE, without_chatter(said)):
         action = re.sub(r"^(?:do not|don'?t) ", "", without_chatter(said))
     else:
         is_stated = by_fact and re.search(_FACT, without_chatter(said))

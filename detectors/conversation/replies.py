@@ -14,7 +14,13 @@ from detectors.conversation.offers import (
     proposal_in,
     reason_for,
 )
-from detectors.conversation.titles import subject_asked, subject_of, telling_words, titled
+from detectors.conversation.titles import (
+    subject_asked,
+    subject_of,
+    telling_words,
+    titled,
+    without_chatter,
+)
 from detectors.conversation.weight import Scales, is_errand
 from detectors.language.text import capitalised, is_question, sentences, stem
 from detectors.odds import probability
@@ -54,11 +60,8 @@ def hear_reply(reply: str, previous: str, scales: Scales) -> Heard | None:
 
 def _picked(reply: str, choice: Choice) -> Option | None:
     said = cues.lowered(reply).strip()
-    pointer = (
-        re.match(cues.CHATTER + cues.POINTER, said)
-        or re.match(cues.CHATTER + cues.ORDINAL, said)
-        or re.search(cues.NAMED_POINTER, said)
-    )
+    opens = re.match(f"{cues.CHATTER}(?:{cues.POINTER}|{cues.ORDINAL})", said)
+    pointer = opens or re.search(cues.NAMED_POINTER, said)
     if pointer:
         rest = said[pointer.end() :].lstrip("). ")
         # "2. why is that?" asks about an option, and "1. … 2. …" goes through a list.
@@ -73,7 +76,7 @@ def _picked(reply: str, choice: Choice) -> Option | None:
 
 def _named(said: str, options: list[Option]) -> Option | None:
     """The one option that a short reply names in its own words."""
-    sentence = next(iter(sentences(re.sub(rf"^{cues.CHATTER}(?:let'?s )?", "", said))), "")
+    sentence = next(iter(sentences(re.sub(r"^let'?s ", "", without_chatter(said)))), "")
     first = re.split(r"[,;\n]| (?:because|since|but|-)(?!\w)", sentence)[0]
     terms = set(map(stem, telling_words(first)))
     refuses = re.search(r"\b(?:not|no|never|don'?t|overkill?)\b|n't\b", first)
@@ -103,6 +106,8 @@ def _pick(
     # "Push them over a websocket" only starts like an errand.
     is_design = not (picked.label or all(errands)) and scales.weigh(picked.name).design
     is_work = is_errand(picked.name) and 2 * sum(errands) >= len(errands) and not is_design
+    # "Should I do it, or do you want to check first?" only asks for leave.
+    is_work |= not picked.label and any(errands) and not is_design
     if is_work or not telling_words(picked.name):
         return None
     names = ". ".join(option.name for option in choice.options)

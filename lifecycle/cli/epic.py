@@ -229,7 +229,7 @@ def list_epics(app: App, page: str | None) -> None:
         headers = ("Epic", "State", "Fidelity", "Lane", "ADR", "Title")
         output.print_table(headers, map(cells, rows))
     else:
-        output.tell("There are no epics yet. Start one with `adrl epic add`.")
+        output.tell("There are no epics to list. `adrl epic add` starts one.")
 
 
 @command("next", group=epic)

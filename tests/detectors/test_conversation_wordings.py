@@ -33,6 +33,12 @@ def heard(prompt, previous=""):
             "cache prices in the client",
         ),
         ("Should ids be UUIDs or database sequences?", "uuids", "UUIDs", "database sequences"),
+        (
+            "Carts are in memory. We could keep them in Redis, or use cookies. Which one?",
+            "redis",
+            "Keep carts in Redis",
+            "use cookies",
+        ),
         (BULLETS, "2nd one", "Postgres full-text search", "Typesense"),
         (BULLETS, "fts pls", "Postgres full-text search", "Typesense"),
         (BULLETS, "go w/ your rec", "Typesense", "Postgres full-text search"),
@@ -95,6 +101,8 @@ def test_a_remark_after_the_choice_is_its_reason_and_no_alternative():
     ("prompt", "previous"),
     [
         ("the token is always expired when I call the api", ""),
+        ("sessions are never refreshed after a deploy", ""),
+        ("restore it", "The IAM policy changed. Should I restore the rule, or wait for the team?"),
         ("theres no data in the Postgres replica", ""),
         ("from now on keep your replies short", ""),
         ("You are a reviewer. Never suggest new dependencies.", ""),
@@ -129,6 +137,11 @@ def test_a_routine_plan_decides_nothing(plan):
 def test_a_repair_that_changes_the_design_is_titled_by_its_decision():
     plan = "# Fix double charges\n## Design decision\nUse idempotency keys: each API call has one."
     assert hear_plan(f"{plan} Locking was rejected.", Scales()).title == "Use idempotency keys"
+
+
+def test_a_plan_that_is_headed_by_its_goal_is_titled_by_its_approach():
+    plan = "# Faster reports\n## Approach\nRun ClickHouse beside the main database."
+    assert hear_plan(plan, Scales()).title == "Run ClickHouse beside the main database"
 
 
 def test_a_plans_chosen_option_is_no_alternative():

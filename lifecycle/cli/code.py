@@ -8,6 +8,7 @@ from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command, record_argument
 from lifecycle.service.code import Code, code_of, save_scope
+from lifecycle.service.governing import extent_of
 
 _MOST_ROWS: Final = 40
 _RETIRED: Final = ("superseded", "deprecated")
@@ -37,7 +38,9 @@ def code(app: App, id: str, save: bool) -> None:
     if outcome and outcome.changed:
         output.say(f"The scope of {found.id} {'would be' if app.dry_run else 'is now'}: {scope}")
     elif found.project_wide:
-        output.tell(f"{found.id} is about the whole project, so agents get it in their briefing.")
+        extent = extent_of(app.queries, app.queries.record(found.id)["file"])
+        whole = f"all of {extent}" if extent else "the whole project"
+        output.tell(f"{found.id} is about {whole}, so agents get it in their briefing.")
     elif (record := app.queries.record(found.id))["status"] in _RETIRED:
         successors = " and ".join(record["superseded_by"])
         see = f" See {successors}." if successors else ""

@@ -172,4 +172,5 @@ def _distinct(terms: list[str]) -> list[str]:
 
 
 def _may_govern(profile: Profile, path: str) -> bool:
-    return path.startswith(profile.component) and (not profile.is_wide or configures_project(path))
+    inner = path.removeprefix(profile.component)
+    return path.startswith(profile.component) and (not profile.is_wide or configures_project(inner))

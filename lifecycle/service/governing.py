@@ -4,12 +4,13 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Final, Self
+from typing import TYPE_CHECKING, Final, Self
 
 from lifecycle.codebase.files import is_prose, list_files, read_source, skipped_by_name
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
 from lifecycle.project.workspace import PathLike
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.logs import component_of
 from lifecycle.records.retirement import now_in_force
 from lifecycle.scope import freshness, globs
 from lifecycle.scope.evidence import LEAST_CONFIDENCE, MOST_PER_FILE, Basis, Governing
@@ -17,7 +18,10 @@ from lifecycle.scope.inference import Candidate, Inference
 from lifecycle.scope.path_index import Claim, PathIndex
 from lifecycle.scope.profiles import Profiles
 
-__all__ = ["Basis", "Governing", "Links", "governing", "standing_for"]
+if TYPE_CHECKING:
+    from lifecycle.service.queries import Queries
+
+__all__ = ["Basis", "Governing", "Links", "extent_of", "governing", "standing_for"]
 
 #: How many files stand for a folder or a glob, and how many neighbours for a new file.
 _SAMPLE: Final = 40
@@ -39,6 +43,12 @@ def governing(
     places = (catalog.workspace.relative(path) for path in written if not path.startswith("!"))
     with Links(catalog, infer=infer, wait=wait) as links:
         return {place: links.of(place, asked) for place in dict.fromkeys(places) if place}
+
+
+def extent_of(queries: "Queries", record: str) -> str:
+    """How far a project-wide record reaches: its component's folder, or empty for everywhere."""
+    component = component_of(queries.workspace, record)
+    return "" if queries.catalog.stored_fields(record)["scope"] else component
 
 
 class Links:

@@ -12,6 +12,7 @@ from lifecycle.service.code import CodeFile, code_by_record, project_wide
 from lifecycle.service.discover import left_behind
 from lifecycle.service.discover.drift import Drift
 from lifecycle.service.enforce.results import Waived
+from lifecycle.service.governing import extent_of
 from lifecycle.service.queries import Queries
 from lifecycle.service.rules import rule_of, rules_by_record
 from lifecycle.site.decisions import Record, label_of
@@ -22,7 +23,8 @@ MOST_LISTED: Final = 40
 
 class RecordCode(NamedTuple):
     files: list[CodeFile]
-    is_project_wide: bool
+    #: For a record about everything: "the whole project", or "all of" its component.
+    whole: str
     rules: list[str]
     waivers: list[Waived]
     drift: list[Drift]
@@ -34,7 +36,7 @@ class CodeMap:
     ) -> None:
         self._records = [record for record in records if record["status"] in IN_FORCE]
         self._files = code_by_record(queries)
-        self._wide = project_wide(queries)
+        self._wide = {file: extent_of(queries, file) for file in project_wide(queries)}
         self._rules = rules_by_record(queries)
         self._drift: dict[str, list[Drift]] = defaultdict(list)
         try:
@@ -49,9 +51,10 @@ class CodeMap:
 
     def of(self, record: Record) -> RecordCode:
         rules, waivers = self._rules.get(record["id"], ([], []))
+        extent = self._wide.get(record["file"])
         return RecordCode(
             self._files.get(record["file"], []),
-            record["file"] in self._wide,
+            "" if extent is None else f"all of {extent}" if extent else "the whole project",
             [rule_of(rule).as_text() for rule in rules],
             waivers,
             self._drift[record["id"]],

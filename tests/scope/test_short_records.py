@@ -1,5 +1,7 @@
 """Records of a sentence or two, as small teams write them, over code in many languages."""
 
+import json
+
 import pytest
 
 
@@ -106,3 +108,15 @@ def test_a_site_that_adrl_built_is_not_code(shop, given):
     assert shop.json("code", "2")["files"] == before
     (page,) = shop.root.glob("public/records/0002*")
     assert given(str(page)) == {}
+
+
+def test_a_wide_record_in_a_component_is_about_that_component(shop):
+    shop.write("gateway/src/main.rs", "fn main() {}\n")
+    shop.write(
+        "gateway/adr/0001-rust.md", "# Use Rust\n\nStatus: accepted\n\n## Decision\n\nRust.\n"
+    )
+    shop.commit()
+    assert "is about all of gateway," in shop.run("code", "gateway:1").err
+    assert "is about the whole project," in shop.run("code", "3").err
+    start = json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop.root)})
+    assert "to all of gateway" in shop.run("hook", "claude", stdin=start).out

@@ -16,6 +16,7 @@ from lifecycle.codebase.manifests import MANIFEST_GLOBS, dependencies_in, is_man
 from lifecycle.codebase.terms import file_terms
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.cache import Cache, Result, code_version, writing
+from lifecycle.project.time_limit import OutOfTime
 from lifecycle.project.workspace import Workspace
 from lifecycle.scope.closeness import lengths
 
@@ -33,10 +34,6 @@ _BATCH: Final = 500
 _MAY_BE_MANIFEST: Final = re.compile(
     "|".join(re.escape(max(glob.split("*"), key=len)) for glob in MANIFEST_GLOBS)
 )
-
-
-class OutOfTime(Exception):
-    """The deadline passed. What was indexed until then is kept."""
 
 
 class IndexedFile(NamedTuple):

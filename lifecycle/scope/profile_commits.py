@@ -7,8 +7,9 @@ from typing import Final
 from lifecycle.codebase.citations import Citations
 from lifecycle.codebase.files import is_prose
 from lifecycle.git.related_commits import head_commit, related_commits
+from lifecycle.project.time_limit import OutOfTime
 from lifecycle.records.catalog import Catalog
-from lifecycle.scope.code_index import OutOfTime, check_time
+from lifecycle.scope.code_index import check_time
 
 #: A larger commit is a sweep, which says nothing about any one file.
 _MOST_FILES: Final = 40

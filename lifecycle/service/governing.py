@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Final, Self
 
 from lifecycle.codebase.files import is_prose, list_files, read_source, skipped_by_name
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
+from lifecycle.project.time_limit import time_limit
 from lifecycle.project.workspace import PathLike
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.logs import component_of
@@ -152,7 +153,7 @@ class Links:
     def _common(self, files: Sequence[str], where: str, least_share: float) -> list[Governing]:
         """The records that are inferred for enough of these files, the commonest first."""
         links: dict[str, list[tuple[Governing, str]]] = defaultdict(list)
-        for file in files:
+        for file in time_limit().within(files, _NEIGHBOURS):
             for link in self._of_file(file, [], is_asked=False)[:MOST_PER_FILE]:
                 links[link.record].append((link, file))
         common = []
@@ -187,7 +188,7 @@ class Links:
 
     def _standing(self, links: Iterable[Governing]) -> dict[str, Governing]:
         found: dict[str, Governing] = {}
-        for link in links:
+        for link in time_limit().within(links, _SAMPLE):
             for current in standing_for(self._catalog, link):
                 found.setdefault(current.record, current)
         return found
@@ -195,7 +196,7 @@ class Links:
     def _with_amendments(self, found: dict[str, Governing]) -> list[Governing]:
         """Neither an amendment nor what it amends tells the whole decision."""
         links = list(found.values())
-        for link in links:
+        for link in time_limit().within(links, _SAMPLE):
             record = self._catalog.record(link.record)
             for other in record["links"] if link.status in IN_FORCE else ():
                 path = other["kind"] in _AMENDING and self._catalog.path_of(other["target"])

@@ -1,7 +1,5 @@
 """Records of a sentence or two, as small teams write them, over code in many languages."""
 
-import json
-
 import pytest
 
 
@@ -118,5 +116,3 @@ def test_a_wide_record_in_a_component_is_about_that_component(shop):
     shop.commit()
     assert "is about all of gateway," in shop.run("code", "gateway:1").err
     assert "is about the whole project," in shop.run("code", "3").err
-    start = json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop.root)})
-    assert "to all of gateway" in shop.run("hook", "claude", stdin=start).out

@@ -9,6 +9,7 @@ from lifecycle.integrations.claude.quoting import QUOTED, budget_for, quoted, si
 from lifecycle.integrations.claude.shown import Conversation
 from lifecycle.project.workspace import Workspace
 from lifecycle.service.code import project_wide
+from lifecycle.service.governing import extent_of
 from lifecycle.service.inbox import Inbox
 from lifecycle.service.queries import Queries
 from lifecycle.text.lines import counted
@@ -49,7 +50,9 @@ def _section(
     is_crowded = len(paths) * _DECISION_CHARS > room
     spare = room // 2 if is_crowded else 0
     for path in paths:
-        record = {**queries.record_at(path), "applies": "project-wide" * (path in wide)}
+        extent = extent_of(queries, path) if path in wide else ""
+        applies = f"to all of {extent}" if extent else "project-wide" * (path in wide)
+        record = {**queries.record_at(path), "applies": applies}
         details = ("applies", "scope", "source_epic_id")
         line = quoted(record, "decision", "caveats", *details, chars=_DECISION_CHARS)
         # In a crowd, the later half of the room goes to bare titles.

@@ -8,8 +8,6 @@ import click
 from lifecycle.cli import output
 from lifecycle.cli.app import App
 from lifecycle.cli.commands import command
-from lifecycle.cli.search import lexical_option
-from lifecycle.cli.search_text import empty_notice
 from lifecycle.service.queries import DEFAULT_BUDGET
 
 _NONE_FOUND: Final = "No decision was found. One may still apply: try `adrl search WORDS`."
@@ -27,7 +25,7 @@ _NONE_FOUND: Final = "No decision was found. One may still apply: try `adrl sear
     help="The most text to print.",
 )
 @click.option("--no-infer", is_flag=True, help="For a path, give only what a scope declares.")
-@lexical_option
+@click.option("--lexical", is_flag=True, help="Match words only; skip the model.")
 def context(
     app: App, paths: tuple[str, ...], topic: str, budget: int, no_infer: bool, lexical: bool
 ) -> None:
@@ -63,5 +61,7 @@ def context(
     app.queries.warn_of_problems()
     app.emit(found._asdict(), found.text)
     if not app.json and not found.text:
+        from lifecycle.cli.search_text import empty_notice
+
         too_small = f"{found.omitted} record(s) apply, but none fits in {budget} characters."
         output.tell(too_small if found.omitted else empty_notice(app) or _NONE_FOUND)

@@ -10,8 +10,6 @@ from lifecycle.cli.read import status_option
 from lifecycle.cli.search_text import DEFAULT_LIMIT, answer
 from lifecycle.core.adr.vocabulary import ADRTrigger
 
-lexical_option = click.option("--lexical", is_flag=True, help="Match words only; skip the model.")
-
 
 @command("search")
 @click.argument("query", nargs=-1)
@@ -28,7 +26,7 @@ lexical_option = click.option("--lexical", is_flag=True, help="Match words only;
 @click.option(
     "--limit", type=click.IntRange(1), default=DEFAULT_LIMIT, show_default=True, metavar="N"
 )
-@lexical_option
+@click.option("--lexical", is_flag=True, help="Match words only; skip the model.")
 def search_records(
     app: App, query: tuple[str, ...], limit: int, lexical: bool, **filters: Any
 ) -> None:

@@ -33,6 +33,9 @@ SCHEMA: Final = (
     "CREATE INDEX records_status ON records (status)",
     "CREATE INDEX records_id ON records (id)",
     "CREATE INDEX records_number ON records (number, folder)",
+    # In the order of `Catalog.latest`, which every new record asks.
+    """CREATE INDEX records_latest
+        ON records (folder, number IS NULL DESC, instr(plain_id, '/') > 0, number DESC)""",
     "CREATE INDEX refs_path ON refs (path)",
     "CREATE INDEX links_path ON links (path)",
     "CREATE INDEX links_to ON links (to_path)",

@@ -43,7 +43,7 @@ class Candidate:
     #: For what no person chose: a default, or an agent's remark.
     proposed: bool = False
     #: Content that its source already calls a decision. It is not judged, only kept.
-    stated: "ADREntity | None" = None
+    stated: "ADREntity | Record | None" = None
     #: A reason that was given apart from the answer, such as a note on a chosen option.
     rationale: str = ""
     #: When its source says that it was decided, if that was not just now.

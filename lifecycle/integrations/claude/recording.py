@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from detectors.conversation.heard import Heard
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.checking import checked_record
 from lifecycle.core.adr.record import Record
 from lifecycle.core.adr.vocabulary import ADRTrigger
-from lifecycle.core.validation import validated
 from lifecycle.project.workspace import Workspace
 from lifecycle.service.capture import Candidate
 from lifecycle.service.graph_link import GraphLink
@@ -41,5 +40,5 @@ def candidate_of(heard: Heard, scope: list[str], trigger: ADRTrigger, host: str)
         trigger=trigger,
         command="claude-code" if host == "claude" else host,
         scope=scope,
-        stated=validated(ADREntity, fields, "The decision"),
+        stated=checked_record(fields, "The decision"),
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Final
 
+from lifecycle.core.adr.checking import checked_draft
 from lifecycle.integrations.sources.titles import choice_in, specific_words
 from lifecycle.integrations.sources.untitled import Untitled
 from lifecycle.service.capture import Candidate
@@ -57,7 +58,8 @@ def _merged(first: Candidate, repeat: Candidate) -> Candidate:
     said = first.stated
     if said and repeat.stated:
         parts = ("rationale", "alternatives_considered", "consequences")
-        said = said.model_copy(
-            update={part: getattr(said, part) or getattr(repeat.stated, part) for part in parts}
+        said = replace(
+            checked_draft(said),
+            **{part: getattr(said, part) or getattr(repeat.stated, part) for part in parts},
         )
     return replace(first, stated=said, proposed=first.proposed and repeat.proposed)

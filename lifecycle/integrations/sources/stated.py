@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, Final
 
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.checking import checked_record
 from lifecycle.core.adr.vocabulary import LinkKind
-from lifecycle.core.validation import validated
 from lifecycle.service.capture import Candidate
 
 #: The words of a choice between ways of building, as opposed to a step or a chore.
@@ -39,7 +38,7 @@ def stated(
         "consequences": list(consequences),
         "links": [{"kind": LinkKind.SUPERSEDES, "target": old} for old in supersedes],
     }
-    return Candidate(decision, stated=validated(ADREntity, fields, "The decision"))
+    return Candidate(decision, stated=checked_record(fields, "The decision"))
 
 
 def _title(decision: str, topic: str, subject: str) -> str:

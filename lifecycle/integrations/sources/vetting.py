@@ -10,7 +10,8 @@ from typing import Final
 from detectors.conversation.titles import stands_alone
 from detectors.conversation.weight import Scales
 from detectors.odds import probability
-from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.checking import checked_draft
+from lifecycle.core.adr.record import Record
 from lifecycle.integrations.sources.titles import (
     choice_in,
     is_instruction,
@@ -84,9 +85,9 @@ def vetted(candidate: Candidate, subject: str, odds: float) -> Candidate | None:
     `subject` is the document's title. `odds` are the log-odds that its kind of source gives it.
     What its source does not call a decision is left for the detector.
     """
-    said = candidate.stated
-    if said is None:
+    if candidate.stated is None:
         return candidate
+    said = checked_draft(candidate.stated)
     choice = choice_in(said.decision)
     if _is_verdict_or_chore(choice) or _SMALLEST.search(f"{said.decision}\n{said.rationale[:300]}"):
         return None
@@ -109,8 +110,8 @@ def vetted(candidate: Candidate, subject: str, odds: float) -> Candidate | None:
     if odds <= 0:
         return None
     confidence = round(min(probability(odds), _UNARGUED + 0.1 * support), 2)
-    update = {"confidence": confidence, "alternatives_considered": rivals}
-    return replace(candidate, stated=said.model_copy(update=update))
+    said = replace(said, confidence=confidence, alternatives_considered=rivals)
+    return replace(candidate, stated=said)
 
 
 def is_choice(choice: str) -> bool:
@@ -131,14 +132,14 @@ def _says_too_little(choice: str) -> bool:
     return len(specific_words(choice)) < least and not names_technology(choice)
 
 
-def _weight(said: ADREntity, subject: str) -> float:
+def _weight(said: Record, subject: str) -> float:
     """How much it is about design."""
     scales, opening = Scales(), said.decision[:300]
     # The subject can be weighty when the choice is not.
     return (scales.weigh(opening).odds + scales.weigh(f"{subject} {said.title} {opening}").odds) / 2
 
 
-def _is_feature(said: ADREntity, choice: str) -> bool:
+def _is_feature(said: Record, choice: str) -> bool:
     """Whether it is a thing to build or to set, and neither a rule nor a technology to use."""
     if _WORK_ITEM.match(choice):
         return not names_technology(said.decision.partition("\n")[0][:300])

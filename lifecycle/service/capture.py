@@ -50,6 +50,8 @@ class Candidate:
     decided_at: dt.datetime | None = None
     #: The ids of the records that it replaces.
     supersedes: Sequence[str] = ()
+    #: Used in place of the detector's title, where the source knows more about the subject.
+    title: str = ""
 
 
 class Captured(NamedTuple):
@@ -121,7 +123,7 @@ def judge(candidate: Candidate, detector: "DecisionDetector") -> Judgement:
     if not found.significant:
         return Judgement(candidate, None, found.confidence, found.notes)
     content = {
-        "title": found.title,
+        "title": candidate.title or found.title,
         "context": "\n\n".join(filter(None, (candidate.question, candidate.context))),
         "decision": candidate.answer if candidate.rationale else found.decision,
         "rationale": candidate.rationale or found.rationale,

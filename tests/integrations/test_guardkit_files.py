@@ -149,6 +149,7 @@ def test_an_unreadable_file_is_refused_when_named_and_skipped_in_a_folder(guardk
     [
         ("Diagnose the checkout crash", "Add a null check in parse()", False),
         ("Nightly import failures", "Raise the timeout to 900s", False),
+        ("Nightly import failures", "New STAGING database schema", False),
         ("Release readiness", "Defer to the next release", False),
         ("Release readiness", "Commit the fix and retest", False),
         ("Release readiness", "B + C combined", False),
@@ -169,6 +170,13 @@ def test_a_reviews_repairs_and_chores_are_no_decisions(project, subject, winner,
     project.write("report.md", f"# Review: {subject}\n## Decision Matrix\n{matrix}\n")
     found = [(r.decision, r.alternatives_considered) for r in captured(project, "report.md")]
     assert found == ([(winner, ["Leave it"])] if is_kept else [])
+
+
+def test_a_verdict_in_few_words_is_titled_with_its_subject(project):
+    results = "review_results: {decision: replace_memcached_with_redis}"
+    project.write("task.md", f"---\ntitle: Review the session cache\n{results}\n---\n")
+    [record] = captured(project, "task.md")
+    assert record.title.lower() == "session cache: replace memcached with redis"
 
 
 def test_a_pick_that_is_argued_as_the_smallest_fix_is_no_decision(guardkit):

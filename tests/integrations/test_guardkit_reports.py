@@ -130,6 +130,7 @@ def test_an_option_with_only_a_label_is_titled_by_the_reports_fuller_words(winne
             "Label printer",
             "Label printer: Avoid global mutable state",
         ),
+        ("Route exports through a worker queue", "", "Diagnose the checkout crash", None),
         ("Token bucket", "", "Analyse nightly run 3", None),
         ("A script", "", "Add a --json flag that prints all parcels", "--json flag: A script"),
         (

@@ -13,12 +13,13 @@ from lifecycle.integrations.guardkit.reports import recommendations, winners
 from lifecycle.integrations.guardkit.reviews import from_review, review_candidates
 from lifecycle.integrations.guardkit.tasks import Task
 from lifecycle.integrations.guardkit.values import field, text, unslugged, without_hotkey
+from lifecycle.integrations.guardkit.wording import respelled
 from lifecycle.integrations.sources.dates import moment_in, stated_date
 from lifecycle.integrations.sources.labelled import labelled_decisions
 from lifecycle.integrations.sources.listed import listed_decisions
 from lifecycle.integrations.sources.outline import Block
 from lifecycle.integrations.sources.repeats import repeats, without_repeats
-from lifecycle.integrations.sources.titles import choice_in, subject_in
+from lifecycle.integrations.sources.titles import choice_in, subject_in, title_for
 from lifecycle.integrations.sources.untitled import Untitled
 from lifecycle.integrations.sources.vetting import is_choice, vetted
 from lifecycle.service.capture import Candidate
@@ -73,7 +74,8 @@ def _reviewed(task: Task, report: Sequence[Block]) -> list[Candidate]:
     settles_nothing = all(isinstance(each, Untitled) for each in decisions)
     if " " in (phrase := unslugged(verdict)) and settles_nothing and is_choice(phrase):
         question = f'What was decided on "{subject_in(task.title) or task.id}"?'
-        decisions.append(Candidate(phrase, question))
+        title = title_for(respelled(phrase, task.markdown), subject=task.title)
+        decisions.append(Candidate(phrase, question, title=title))
     is_open = bool(_STILL_OPEN.match(verdict)) and not chosen
     advice = [each for each in recommendations(report) if is_choice(choice_in(each.answer))]
     found = [

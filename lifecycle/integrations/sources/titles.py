@@ -54,6 +54,13 @@ _VERSUS: Final = re.compile(r" (?:vs\.?|versus) ", re.IGNORECASE)
 _ID: Final = re.compile(r"\b(?:TASK|FEAT|EPIC|ADR)-[\w.-]*\w")
 #: "Run 3" is when something was noticed, not what it is about.
 _OCCASION: Final = re.compile(r"\b(?:run|attempt|round)[ -]?\d", re.IGNORECASE)
+#: A review of such a subject mostly weighs ways to mend it.
+FAULT: Final = re.compile(
+    r"""\b(?:bugs?|fail(?:s|ed|ing|ures?)?|regressions?|crash\w*|broken|fix(?:es|ing)?|debug\w*
+        |diagnos\w+|root\ cause|flaky|leaks?|stall\w*|hang(?:s|ing)?|missing|gaps?|not\ \w+ing
+        |unavailable|false\ (?:posi|nega)tives?|errors?(?!\ (?:handling|model|report|format)))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _DOCUMENT_KIND: Final = re.compile(
     r"""^(?:(?:(?:\w+\ ){0,2}(?:report|summary|guide|plan|review|analysis|design)|task|feature
           |phase\ [\d.]+)\s*(?::|\s[-–—]\s|$)
@@ -134,6 +141,8 @@ def title_for(decision: str, topic: str = "", subject: str = "") -> str:
     shared = len(said & specific_words(subject))
     is_placed = len(said) > _ENOUGH_WORDS and (shared > 1 or (shared and names_technology(choice)))
     is_placed = is_placed or len(f"{choice} ({subject})") > _WHOLE_CHARS + 20 * (not shared)
+    # The fault that led to a choice is not what the choice is for.
+    is_placed = is_placed or (len(said) >= _ENOUGH_WORDS and bool(FAULT.search(subject)))
     if subject and not is_placed and specific_words(subject) - said:
         # The heading is closer to the decision than the document's title is.
         is_closer = len(sides) == 1 and _adds_to(topic, said)

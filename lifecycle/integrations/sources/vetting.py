@@ -13,6 +13,7 @@ from detectors.odds import probability
 from lifecycle.core.adr.checking import checked_draft
 from lifecycle.core.adr.record import Record
 from lifecycle.integrations.sources.titles import (
+    FAULT,
     choice_in,
     is_instruction,
     names_technology,
@@ -30,13 +31,6 @@ VERDICT: Final = re.compile(
         |pending|partial|ready|needs|review\ |not\ (?:required|recommended)|recommend|fix\b
         |implement(?:\W*$|\ [-–—(]|\W(?:with|all|both|task|phased|direct|recommend|option))
         |(?:the|this)\ (?:\w+\ )?(?:proposal|report|review)\ (?:is|can|should|must))""",
-    re.IGNORECASE | re.VERBOSE,
-)
-#: A review of such a subject mostly weighs ways to mend it.
-_FAULT: Final = re.compile(
-    r"""\b(?:bugs?|fail(?:s|ed|ing|ures?)?|regressions?|crash\w*|broken|fix(?:es|ing)?|debug\w*
-        |diagnos\w+|root\ cause|flaky|leaks?|stall\w*|hang(?:s|ing)?|missing|gaps?|not\ \w+ing
-        |errors?(?!\ (?:handling|model|report|format)))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 #: Nor does tidying up, or a check of work that is done, settle a design.
@@ -75,6 +69,10 @@ _REFERENCE: Final = re.compile(
 _CONTRAST: Final = re.compile(r"\b(?:instead of|rather than)\b|, not ", re.IGNORECASE)
 _AS_BEFORE: Final = re.compile(r"\b(?:existing|current)\b", re.IGNORECASE)
 _WORK_ITEM: Final = re.compile(r"(?:create|add|build|remove)\b", re.IGNORECASE)
+#: One of the project's own files, or a field of a field: it describes an edit.
+_EDIT: Final = re.compile(r"_[a-z]+\.[a-z]{2,4}\b|[a-z]\.\w+\.\w+_\w")
+#: With fewer specific words, a label or a work item describes no design.
+_DESIGN_WORDS: Final = 5
 #: The most confidence that words alone can give. A rival and a reason each add a tenth.
 _UNARGUED: Final = 0.7
 
@@ -103,8 +101,12 @@ def vetted(candidate: Candidate, subject: str, odds: float) -> Candidate | None:
         + 0.5 * support
         - 2.0 * (not has_rival and _is_feature(said, choice))
     )
-    odds -= 2.0 * bool(_HOUSEKEEPING.search(subject))
-    if _FAULT.search(subject):
+    odds -= 2.0 * bool(_HOUSEKEEPING.search(subject)) + 1.5 * bool(_EDIT.search(choice))
+    if FAULT.search(subject):
+        # Whatever it was weighed against, one more part to get past a fault is a repair.
+        worded = said.title.rpartition(": ")[2]
+        if _is_feature(said, worded) and len(specific_words(worded)) < _DESIGN_WORDS:
+            return None
         is_edit = any("()" in option for option in (choice, *rivals))
         odds -= 1.0 + (is_edit or bool(_PATCH.search(f"{choice} {said.rationale[:300]}")))
     if odds <= 0:

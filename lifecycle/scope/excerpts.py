@@ -24,7 +24,6 @@ _EMPTY: Final = (
 _OPTION_LABEL: Final = r"^(?i:option|alternative) #?(?:\d\d?|[A-Z]) ?[:.)–—-]+ +(?=\S)"
 _NO_PART: Final = r"(?i)status|date|change ?log|authors?|deciders|references|links|alternatives?\b"
 _SENTENCE_END: Final = r"(?<=\w\w[.!?])\s+(?![a-z])(?:[-*]\s)?|(?<=[。！？])|(?:^|\s)[-*]\s"
-_FENCED: Final = r"(?s)(```|~~~).*?\1"
 
 
 def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
@@ -32,11 +31,11 @@ def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
     decision = fields["decision"][: _READ_CHARS if place else 4 * _MOST_CHARS]
     if len(decision) <= _MOST_CHARS and not re.fullmatch(_EMPTY, decision[:_EMPTY_CHARS]):
         return _with_reason(decision, fields["rationale"])
-    from lifecycle.text.passages import passages, plain
+    from lifecycle.text.passages import passages, plain, without_code
 
-    prose = plain(re.sub(_FENCED, "", decision))
+    prose = plain(without_code(decision))
     if len(prose) < _EMPTY_CHARS:
-        text = re.sub(_FENCED, "", catalog.text(fields["path"])[:_READ_CHARS])
+        text = without_code(catalog.text(fields["path"])[:_READ_CHARS])
         found = passages(text, _READ_CHARS)
         prose = " ".join(p.text for p in found if not re.match(_NO_PART, p.heading)) or prose
     root = catalog.workspace.root

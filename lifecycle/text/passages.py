@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from lifecycle.text.markdown import scan
+from lifecycle.text.markdown import Outline, scan
 
 _ASCIIDOC_HEADING: Final = re.compile(r"={1,6}\s+(\S.*)")
 _RULE: Final = re.compile(r"[-=~^*_+#`|:\s]*")
@@ -45,11 +45,24 @@ def passages(text: str, most_chars: int) -> list[Passage]:
     return found
 
 
+def without_code(text: str) -> str:
+    """Without its fenced blocks. Indented text stays, as it is a quotation in some markups."""
+    if "```" not in text and "~~~" not in text:
+        return text
+    source = text.splitlines()
+    code = _outline([line.lstrip() for line in source]).code
+    return "\n".join(line for index, line in enumerate(source) if index not in code)
+
+
+def _outline(source: list[str]) -> Outline:
+    # A long row of tildes or backticks underlines a heading in reStructuredText.
+    return scan(["" if line[4:] and not line.strip("~`") else line for line in source])
+
+
 def _sections(text: str) -> Iterator[tuple[str, str]]:
     """The text may be in any of the markups that records are written in."""
     source = text.splitlines()
-    # A long row of tildes or backticks underlines a heading in reStructuredText.
-    outline = scan(["" if line[4:] and not line.strip("~`") else line for line in source])
+    outline = _outline(source)
     titles = {each.line: each.text for each in outline.headings if each.end == each.line + 1}
     heading = ""
     lines: list[str] = []

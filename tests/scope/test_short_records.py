@@ -2,6 +2,8 @@
 
 import pytest
 
+from lifecycle.text.passages import without_code
+
 
 @pytest.fixture
 def others(shop):
@@ -116,3 +118,8 @@ def test_a_wide_record_in_a_component_is_about_that_component(shop):
     shop.commit()
     assert "is about all of gateway," in shop.run("code", "gateway:1").err
     assert "is about the whole project," in shop.run("code", "3").err
+
+
+def test_an_excerpt_loses_code_but_not_the_text_between_two_underlines():
+    text = "One\n~~~~~~\nKept.\n\nTwo\n~~~~~~\n  ````sh\n  ```\n  gone\n  ````\nAlso kept."
+    assert without_code(text) == "One\n~~~~~~\nKept.\n\nTwo\n~~~~~~\nAlso kept."

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Final
 from urllib.parse import quote
 
-from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.records.formats.parsed import Target
 from lifecycle.records.session import Session
 from lifecycle.service.epic_files import files_by_epic
@@ -35,7 +34,7 @@ def mend_epics(
         texts = {file: decode(data, str(file)) for file, data in found.items() if data}
         names = {old_path: new_path, quote(old_path): quote(new_path)}
         if means_it(epic, "".join(decoded.text for decoded in texts.values())):
-            names[numbered_id(old.number or 0)] = new.id
+            names[old.label] = new.id
         for file, decoded in texts.items():
             if (text := _replaced(decoded.text, names)) != decoded.text:
                 session.files.write(file, decoded.encode(text))

@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError
 from lifecycle.git.run import run_git
 from lifecycle.project.files import SITE_MANIFEST, read_text
 from lifecycle.project.record_names import RECORD_SUFFIXES, record_name
 from lifecycle.records.formats.parsed import Target
 from lifecycle.records.formats.write.update import retarget_links
+from lifecycle.records.ids import prefix_of
 from lifecycle.records.session import Session
 from lifecycle.service.check.snapshot import Entry, Snapshot
 from lifecycle.service.epic_files import files_by_epic
@@ -31,12 +31,18 @@ class Retargeting:
         self._old, self._new = old, new
         self._path = str(old.path)
         self._folder = Snapshot.of(session.catalog)
-        self._old_id = numbered_id(old.number or 0)
-        self._twins = [
-            e.path for e in self._folder.by_number["", old.number or 0] if e.path != old.path
-        ]
+        self._old_id = old.label
+        series = prefix_of(old.label)
+        sharing = {
+            e.path: prefix_of(e.own_id)
+            for e in self._folder.by_number["", old.number or 0]
+            if e.path != old.path
+        }
+        self._twins = [path for path, prefix in sharing.items() if prefix == series]
+        self._other_series = set(sharing.values()) - {series}
         self._old_name, self._new_name = record_name(self._path), record_name(str(new.path))
-        self._mention = re.compile(rf"(?i:adr)[-_ #]{{0,2}}0*{old.number}(?!\d)")
+        letters = "[-_ ]?".join(series) or "adr"
+        self._mention = re.compile(rf"(?i:{letters})[-_ #]{{0,2}}0*{old.number}(?!\d)")
         self._of_epics = {file for each in files_by_epic(self._workspace).values() for file in each}
         #: What may still point at the old number, and was left alone.
         self.warnings: list[str] = []
@@ -123,7 +129,9 @@ class Retargeting:
 
     def _retargeted(self, data: bytes, page: str, numbers_too: bool) -> bytes:
         old = self._old._replace(id=self._old_id if numbers_too else self._path)
-        return retarget_links(data, page, old, self._new, self._stale_paths(page))
+        return retarget_links(
+            data, page, old, self._new, self._stale_paths(page), self._other_series
+        )
 
     def _stale_paths(self, page: str) -> set[str]:
         """The page's links that lead to no file, and mean a record only by their number."""

@@ -194,6 +194,11 @@ def test_an_entry_lists_the_records_whose_status_changed(repo):
     assert land(repo, "Remove", {rewritten: None}) == [("ADR-0001", "unknown", None)]
 
 
+def test_a_record_goes_by_its_teams_own_id(repo):
+    added = {"docs/decisions/ARCH-007-queue.md": "# ARCH-007: Queue\n\nStatus: accepted\n"}
+    assert land(repo, "Add", added) == [("ARCH-007", None, "accepted")]
+
+
 def test_moving_the_folder_changes_no_status(repo):
     land(repo, "Add", {"old/0001-use-postgresql.md": record("Accepted")})
     assert land(repo, "Move", {"old/0001-use-postgresql.md": None, ADR: record("Accepted")}) == []

@@ -37,6 +37,18 @@ def test_the_file_its_heading_and_every_link_to_it_move(project):
     assert findings(project, "HEAD") == []
 
 
+@pytest.mark.parametrize(("moved", "now"), [("SPEC-002", "SPEC-003"), ("ADR-002", "ADR-003")])
+def test_only_the_ids_of_its_own_series_move(project, moved, now):
+    body = "See ADR-002 and SPEC-002: [SPEC-002](SPEC-002-x.md), [ADR-002](ADR-002-x.md).\n"
+    for name in ("ADR-001", "ADR-002", "SPEC-001", "SPEC-002"):
+        page = f"# {name}: X\n\n## Status\n\nAccepted\n\n## Decision\n\n"
+        project.write(f"{FOLDER}/{name}-x.md", page + (body if name.endswith("1") else "Do it.\n"))
+    project.commit()
+    assert project.json("renumber", moved, "--to", 3)["warnings"] == []
+    assert text(project, "ADR-001-x.md").endswith(body.replace(moved, now))
+    assert text(project, "SPEC-001-x.md").endswith(body.replace(moved, now))
+
+
 def test_links_to_another_folders_record_of_that_number_stay(project):
     body = (
         "[ADR-0002](../../web/adr/0002-other.md) https://example.com/0002-b.md\n`02_Glossary.md`\n"

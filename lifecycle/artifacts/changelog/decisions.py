@@ -9,7 +9,7 @@ from lifecycle.core.errors import AdrlError
 from lifecycle.core.limits import MAX_BYTES
 from lifecycle.git.history import FileChange, History, Version
 from lifecycle.project.folders import Folder
-from lifecycle.project.record_names import is_candidate, number_of
+from lifecycle.project.record_names import is_candidate, number_of, own_id, record_name
 from lifecycle.text.lines import shorten
 
 
@@ -76,8 +76,8 @@ def _read(side: _Side, data: bytes | None) -> _Record | None:
     from lifecycle.records.formats.read.record import read_record
 
     path, number = side.path, number_of(side.path)
-    record_id = side.qualifier + (path if number is None else numbered_id(number))
-    unreadable = _Record(record_id, path, ADRStatus.UNKNOWN.value)
+    plain_id = path if number is None else own_id(record_name(path)) or numbered_id(number)
+    unreadable = _Record(side.qualifier + plain_id, path, ADRStatus.UNKNOWN.value)
     if data is None or len(data) > MAX_BYTES:
         return unreadable
     try:
@@ -86,7 +86,9 @@ def _read(side: _Side, data: bytes | None) -> _Record | None:
         return unreadable
     if parsed is None:
         return None
-    return _Record(record_id, shorten(parsed.record.title), parsed.record.status.value)
+    record = parsed.record
+    record_id = parsed.own_id or (plain_id if record.number is None else numbered_id(record.number))
+    return _Record(side.qualifier + record_id, shorten(record.title), record.status.value)
 
 
 def _compare(pairs: list[tuple[_Record | None, _Record | None]]) -> list[StatusChange]:

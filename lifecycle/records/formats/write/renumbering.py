@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Final
 from urllib.parse import quote, unquote
 
-from lifecycle.project.record_names import number_of, record_name
+from lifecycle.project.record_names import number_of, number_span, own_id, record_name
 from lifecycle.records.formats.parsed import Target
 from lifecycle.records.formats.read.document import Document, Span
 from lifecycle.records.formats.read.links import LINK, Pointer, link_parts, pointers
@@ -13,6 +13,7 @@ from lifecycle.records.formats.read.page import Page
 from lifecycle.records.formats.read.trailer import TrailerWriter, read_trailer
 from lifecycle.records.formats.read.vocabulary import LINK_ROLES, fold
 from lifecycle.records.formats.write.header import with_heading_text
+from lifecycle.records.ids import prefix_of
 from lifecycle.text.encoding import decode
 
 NUMBER_LABELS: Final = frozenset(
@@ -61,12 +62,18 @@ def renumber_record(data: bytes, old_path: str, new_path: str, number: int) -> b
 
 
 def retarget_links(
-    data: bytes, path: str, old: Target, new: Target, aliases: Collection[str] = ()
+    data: bytes,
+    path: str,
+    old: Target,
+    new: Target,
+    aliases: Collection[str] = (),
+    other_series: Collection[str] = (),
 ) -> bytes:
     """Any text file of the folder, with what pointed at `old` pointing at `new`.
 
     A bare number is changed only where no other record shares it. A link to a file of another
     name is left, unless that name is among `aliases`: stale paths that are known to mean `old`.
+    `other_series` are the prefixes under which other records have the same number.
     """
     decoded = decode(data, path)
     page = Page(decoded.text.split("\n"), path)
@@ -75,22 +82,26 @@ def retarget_links(
     stated = {mention.span[:2] for mention in page.mentions}
     links_in_trailer = {line for name, _, line in trailer.facts if name in LINK_ROLES}
     has_own_number = old.number is not None and old.id == old.label
+    series = own_id(old.label) or page.own_id
     for index, line in enumerate(document.lines):
         is_raw = index < document.body_start or index in links_in_trailer
         if document.title and index == document.title.line:
             continue
         for pointer in reversed(
-            pointers(line if is_raw else document.prose[index], path, {}, page.own_id)
+            pointers(line if is_raw else document.prose[index], path, {}, series)
         ):
             is_named = not pointer.is_bare_number or (index, pointer.start) in stated
+            written = line[pointer.start : pointer.end]
+            its_id = page.own_id if pointer.is_bare_number else own_id(pointer.text or written)
             by_number = (
                 has_own_number
                 and pointer.number == old.number
+                and prefix_of(its_id) not in other_series
                 and is_named
                 and not _names_another_file(line, pointer, old, aliases)
             )
             if (pointer.path and pointer.path == old.path) or by_number:
-                text = _retargeted(line[pointer.start : pointer.end], pointer, old, new)
+                text = _retargeted(written, pointer, old, new)
                 lines[index] = line[: pointer.start] + text + lines[index][pointer.end :]
     _retarget_history(document, lines, TrailerWriter(document, decoded.can_hold), old, new)
     return decoded.encode("\n".join(lines))
@@ -123,8 +134,8 @@ def _retargeted(text: str, pointer: Pointer, old: Target, new: Target) -> str:
         for name, value in link.groupdict().items()
         if name[0] == "a" and value
     }
-    if lead := _LABEL_NUMBER.match(pointer.text):
-        label = with_number(lead[0], old.number, new.number) + pointer.text[lead.end() :]
+    if end := _id_end(pointer.text):
+        label = with_number(pointer.text[:end], old.number, new.number) + pointer.text[end:]
         edits |= {
             link.span(name): label
             for name, value in link.groupdict().items()
@@ -133,6 +144,14 @@ def _retargeted(text: str, pointer: Pointer, old: Target, new: Target) -> str:
     for (start, end), value in sorted(edits.items(), reverse=True):
         text = text[:start] + value + text[end:]
     return text
+
+
+def _id_end(label: str) -> int:
+    """Where the id that opens a link's label ends, or 0."""
+    if own_id(label) and (span := number_span(label)):
+        return span[1]
+    lead = _LABEL_NUMBER.match(label)
+    return lead.end() if lead else 0
 
 
 def _retarget_history(

@@ -303,3 +303,10 @@ def test_a_grid_table_is_widened_to_stay_a_table():
     assert "+--------+----------+\n| Status | Accepted |\n+--------+----------+\n" in shelf.text(
         "0001-a.rst"
     )
+
+
+def test_a_link_can_go_below_the_last_line_of_a_short_record(project):
+    project.write("doc/adr/0001-a.md", "# 1. A\n\n## Status\n\nAccepted\n")
+    project.write("doc/adr/0002-b.md", "# 2. B\n\n## Status\n\nAccepted\n")
+    project.json("supersede", 1, "--by", 2)
+    assert project.json("show", 2)["supersedes"] == ["ADR-0001"]

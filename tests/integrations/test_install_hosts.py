@@ -140,7 +140,7 @@ def test_codex_is_given_every_variable_that_the_server_may_read(project):
     files = [*source.glob("lifecycle/**/*.py"), *source.glob("detectors/**/*.py")]
     reading = r'(?:environ\.get\(|user_setting\(.*|_user_folder\()"(ADRL_\w+)"'
     read_anywhere = {name for file in files for name in re.findall(reading, file.read_text())}
-    for_hooks = {"ADRL_HOOKS", "ADRL_ROLE"}
+    for_hooks = {"ADRL_HOOKS", "ADRL_HOOK_SECONDS", "ADRL_ROLE"}
     assert "ADRL_GRAPH_URL" in read_anywhere
     assert [name for name in read_anywhere - for_hooks if f'"{name}"' not in config] == []
 

@@ -43,7 +43,7 @@ def test_a_reader_searches_filters_and_follows_a_supersession(page, address):
     page.locator(SHOWN).get_by_role("link").click()
     page.get_by_role("link", name="In force instead").click()
     expect(page.locator("h1")).to_have_text("Move orders to PostgreSQL")
-    page.locator(".drawing a", has_text="ADR-0006").click()
+    page.locator(".drawing a:visible", has_text="ADR-0006").click()
     expect(page.locator("h1")).to_have_text("Publish events through an outbox")
     page.get_by_role("searchbox").fill("cafe 追跡")
     page.keyboard.press("Enter")

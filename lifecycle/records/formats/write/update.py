@@ -171,12 +171,12 @@ class _Linker:
             return text
         return TrailerWriter(self._draft.document, self._draft.can_hold).value(record_id, True)
 
-    def _identify(self, mention: Mention) -> str:
-        return self._directory.identify(reference_of(self._draft.document, mention))
+    def _identify(self, page: Page, mention: Mention) -> str:
+        return self._directory.identify(reference_of(page.document, mention))
 
     def _ids(self, page: Page, kind: LinkKind) -> list[str]:
         return list(
-            dict.fromkeys(self._identify(each) for each in page.mentions if each.kind is kind)
+            dict.fromkeys(self._identify(page, each) for each in page.mentions if each.kind is kind)
         )
 
     def _stale(self, kind: LinkKind) -> list[Mention]:
@@ -191,5 +191,5 @@ class _Linker:
         return [
             each
             for each in self._draft.page.mentions
-            if each.kind is kind and self._identify(each) in stale
+            if each.kind is kind and self._identify(self._draft.page, each) in stale
         ]

@@ -9,11 +9,13 @@ demo: $(VENV)/.base  ## Tell the whole story in a temporary folder
 
 install: $(VENV)/.dev  ## Everything needed to work on the project
 
+# Without bytecode, hundreds of test processes would each compile the sources again.
 test: $(VENV)/.dev  ## The tests; pass more to pytest with ARGS="..."
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/python -m compileall -q lifecycle detectors
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 test-long: $(VENV)/.dev  ## The property tests with many more, unseeded, examples
-	HYPOTHESIS_PROFILE=long $(BIN)/pytest -n auto $(ARGS)
+	HYPOTHESIS_PROFILE=long $(BIN)/pytest -n auto --exhaustive $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

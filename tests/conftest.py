@@ -14,6 +14,16 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 NO_CORPUS = "the shared corpus is not beside this checkout"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--exhaustive", action="store_true", help="also run the slow sweeps")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("exhaustive"):
+        config.hook.pytest_deselected(items=[i for i in items if "exhaustive" in i.keywords])
+        items[:] = [item for item in items if "exhaustive" not in item.keywords]
+
+
 @pytest.fixture(autouse=True)
 def isolated_environment(tmp_path_factory, monkeypatch):
     """No test sees the user's caches, keys, endpoints or git settings."""

@@ -48,6 +48,7 @@ def test_readme_examples_print_what_they_show(project, monkeypatch):
         assert without_dates(execute("sh", command).stdout) == without_dates(shown)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", SELF_CONTAINED)
 def test_examples_run_as_written(project, name):
     examples = blocks(CHECKOUT / f"docs/{name}.md", "sh", "python")

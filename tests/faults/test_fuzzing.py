@@ -14,6 +14,8 @@ from lifecycle.testing.strategies import awkward_text
 from tests.faults import operations
 from tests.support import Project
 
+pytestmark = pytest.mark.exhaustive
+
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 FAULTS = ("internal_error", "Please report this file as a bug", "please report the file as a bug")
 

@@ -56,6 +56,7 @@ def kills(project, command):
         yield victim
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "operation", [operations.new, operations.renumber, operations.epic_decision, across_folders]
 )

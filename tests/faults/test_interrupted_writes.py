@@ -22,6 +22,7 @@ def copy_of(project, name):
     return Project(shutil.copytree(project.root, project.root.with_name(name)))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("fault", ["kill", "full", "read-only"])
 @pytest.mark.parametrize("operation", operations.OPERATIONS)
 def test_fault_at_every_step_leaves_all_or_nothing(project, operation, fault):

@@ -28,6 +28,7 @@ def mixed_commands(chance, worker):
         )
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("kills", [0, 12])
 def test_thirty_two_processes_lose_no_acknowledged_write(project, tmp_path, kills):
     project.write(".adrl.toml", "lock_timeout = 240\n")

@@ -19,6 +19,7 @@ def test_store_follows_the_model():
     run(ADRStateMachine)
 
 
+@pytest.mark.exhaustive
 def test_store_follows_the_model_under_reserved_events():
     run(WithReservedEvents)
 

@@ -23,11 +23,13 @@ class WithSignOff(EpicStateMachine):
     cost = 6
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("machine", [EpicStateMachine, WithOwnRules, WithSignOff])
 def test_epics_follow_the_model(machine):
     run(machine)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("guard", list(dict.fromkeys(GUARDS)))
 def test_harness_catches_a_disabled_guard(monkeypatch, guard):
     disable(monkeypatch, guard)

@@ -196,6 +196,12 @@ class Catalog(Cache):
         )
         return [(path, status, json.loads(scope)) for path, status, scope in rows]
 
+    def unscoped(self, statuses: Iterable[str]) -> list[str]:
+        """The paths of the records with these statuses that declare no scope."""
+        sql = "SELECT path FROM records WHERE scope = '[]'"
+        sql += " AND +status IN (SELECT value FROM json_each(?))"
+        return [path for (path,) in self._of_all(sql, json.dumps(list(statuses)))]
+
     def openings(self, status: str, chars: int) -> list[tuple[str, str, str]]:
         """The path, title and start of the decision of each record with this status.
 

@@ -34,10 +34,9 @@ def catch_up(catalog: Catalog, profiles: Profiles, *, wait: bool = True) -> None
     workspace, limit = catalog.workspace, time_limit()
     if wait or not _is_too_much(catalog):
         deadline = None if wait else time.monotonic() + limit.wait(_HOOK_SECONDS, 0)
-        from lifecycle.scope import code_index
         from lifecycle.scope.profiling import update
 
-        with suppress(OutOfTime, code_index.OutOfTime):
+        with suppress(OutOfTime):
             update(catalog, profiles, _key(catalog), deadline)
             return
     # A hook that has fallen short starts a process for all the indexes.

@@ -22,7 +22,7 @@ from lifecycle.scope.evidence import (
 from lifecycle.scope.path_index import Claim
 from lifecycle.scope.profiles import Profile, Profiles
 from lifecycle.scope.project_wide import configures_project
-from lifecycle.scope.technology import Uses
+from lifecycle.scope.technology import Package, Uses
 
 #: Added to a record's best closeness, or one that is about no code would still find some.
 _DOUBT: Final = 0.1
@@ -97,13 +97,12 @@ class Inference:
             # Where there is only a path to go by, its first folders would count for too much.
             named = path if text.strip() else "/".join(path.split("/")[-2:])
             self._note_terms(found, named, text, possible)
-            self._note_packages(found, Uses(path, text), possible.values())
+            self._note_packages(found, Uses(path, text), possible)
             self._note_commits(found, path, {profile.record for profile in possible.values()})
             for record, candidate in found.items():
                 candidate.note("component", self._nearness.get(self.profiles[record].component, 0))
         for claim in mentions:
-            profile = self.profiles.get(claim.path)
-            breadth = profile.breadths.get(claim.glob, 1) if profile else 1
+            breadth = self._store.breadths(claim.path).get(claim.glob, 1)
             phrase = f"mentions {claim.glob.removeprefix('**/')}"
             found[claim.path].note("mentioned", min(sqrt(_NARROW / breadth), 1), phrase)
         self._note_citations(found, path, text)
@@ -114,9 +113,9 @@ class Inference:
     ) -> None:
         vector = vector_of(file_terms(path, text))
         for number, words, pairs, support in self._store.overlaps(vector, path_terms(path)):
-            # One word in common is chance, however rare it is. Four are not, nor two of the title.
+            # Four words in common are no chance, nor are two of the title.
             trust = min((support - 1) / 3, 1)
-            if trust > 0 and (profile := possible.get(number)):
+            if profile := possible.get(number):
                 candidate = found[profile.record]
                 candidate.shared = partial(self._store.shared, vector, number)
                 words, names = closeness(words, pairs, profile)
@@ -124,14 +123,22 @@ class Inference:
                 candidate.note("names", trust * names)
 
     def _note_packages(
-        self, found: dict[str, Candidate], uses: Uses, possible: Iterable[Profile]
+        self, found: dict[str, Candidate], uses: Uses, possible: Mapping[int, Profile]
     ) -> None:
-        for profile in possible:
-            sureness, phrase = uses.best_of(each for each in profile.packages if each.sureness)
-            if sureness:
-                found[profile.record].note(
-                    "chosen" if sureness > SURE else "package", sureness, phrase
-                )
+        used = sorted(
+            (sureness, phrase, number)
+            for package, phrase in uses.among(self._packages if possible else ())
+            for number, sureness in self._store.naming(package)
+            if number in possible
+        )
+        surest = {number: (sureness, phrase) for sureness, phrase, number in used}
+        for number, (sureness, phrase) in surest.items():
+            kind = "chosen" if sureness > SURE else "package"
+            found[possible[number].record].note(kind, sureness, phrase)
+
+    @cached_property
+    def _packages(self) -> list[Package]:
+        return self._store.packages()
 
     def _note_commits(self, found: dict[str, Candidate], path: str, possible: set[str]) -> None:
         for record, cites, commit, share in self._store.commits(path):

@@ -20,11 +20,13 @@ def leads(
 ) -> dict[str, dict[str, float]]:
     """By record: files, each with a first guess at its confidence. `wanted` is by number."""
     postings = store.postings(wanted)
-    clues = defaultdict(set)
-    for profile in wanted.values():
-        for package in profile.packages:
-            for term, _ in prose_terms(package.clue) if package.sureness > SURE else ():
-                clues[term].add(profile.record)
+    clues: dict[int, set[str]] = defaultdict(set)
+    for package in (each for each in store.packages() if each.sureness > SURE):
+        records = {
+            wanted[n].record for n, sure in store.naming(package) if n in wanted and sure > SURE
+        }
+        for term, _ in prose_terms(package.clue) if records else ():
+            clues[term] |= records
 
     def scan(files: Iterator[IndexedFile]) -> dict[str, dict[str, float]]:
         found: dict[str, dict[str, float]] = defaultdict(dict)

@@ -50,7 +50,8 @@ def mentioned_globs(text: str) -> list[str]:
 
 def _tokens(text: str) -> Iterator[_Token]:
     for tick, token in dict.fromkeys(re.findall(_TOKEN, text)):
-        if "://" in token or (token.isalpha() and not tick and "file" not in token):
+        is_word = token.rstrip(".:").isalpha() and not tick and "file" not in token
+        if is_word or "://" in token:
             continue
         path = token.replace("\\", "/").rstrip(".:")
         if path.startswith("**") and path[2:3] != "/":

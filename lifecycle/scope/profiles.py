@@ -14,7 +14,9 @@ from lifecycle.scope.technology import Package
 _SCHEMA: Final = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT)",
     """CREATE TABLE profiles (number INTEGER PRIMARY KEY, record TEXT UNIQUE,
-        component TEXT, best REAL, is_wide INTEGER, packages TEXT, breadths TEXT)""",
+        component TEXT, best REAL, is_wide INTEGER, breadths TEXT)""",
+    """CREATE TABLE packages (name TEXT, clue TEXT, sureness REAL, is_declared INTEGER,
+        number INTEGER, PRIMARY KEY (name, clue, is_declared, number)) WITHOUT ROWID""",
     # What each profile was made from.
     "CREATE TABLE sources (record TEXT PRIMARY KEY, digest TEXT, terms BLOB)",
     # `support` is 0 for a word that is common everywhere, 2 for a term of the title, else 1.
@@ -41,9 +43,6 @@ class Profile(NamedTuple):
     #: How close the files are that come closest to it.
     best: float
     is_wide: bool
-    packages: list[Package]
-    #: For each path that it mentions and that several files match: how many do.
-    breadths: dict[str, int]
 
 
 class Overlap(NamedTuple):
@@ -78,22 +77,33 @@ class Profiles(Cache):
         return {name: json.loads(value) for name, value in self.query("SELECT * FROM meta")}
 
     def all(self) -> dict[str, Profile]:
-        return {
-            record: Profile(
-                *(number, record, component, best, bool(is_wide)),
-                [Package(*package) for package in json.loads(packages)],
-                json.loads(breadths),
-            )
-            for number, record, component, best, is_wide, packages, breadths in self.query(
-                "SELECT * FROM profiles"
-            )
-        }
+        rows = self.query("SELECT number, record, component, best, is_wide FROM profiles")
+        return {row[1]: Profile._make(row) for row in rows}
+
+    def breadths(self, record: str) -> dict[str, int]:
+        """For each path that it mentions and that several files match: how many do."""
+        rows = self.query("SELECT breadths FROM profiles WHERE record = ?", record)
+        return dict(json.loads(rows[0][0])) if rows else {}
+
+    def packages(self) -> list[Package]:
+        """What any record names, each once, with the greatest sureness."""
+        sql = "SELECT name, clue, max(sureness), is_declared FROM packages"
+        return [Package(*row) for row in self.query(f"{sql} GROUP BY name, clue, is_declared")]
+
+    def naming(self, package: Package) -> list[tuple[int, float]]:
+        """The numbers of the records that name it, each with how surely it chose it."""
+        return self.query(
+            "SELECT number, sureness FROM packages WHERE name = ? AND clue = ? AND is_declared = ?",
+            *(package.name, package.clue, package.is_declared),
+        )
 
     def overlaps(self, vector: str, in_path: Iterable[int]) -> list[Overlap]:
         """`vector` is a file's, from `closeness.vector_of`. Terms in its path support twice."""
         sums = "total(value * weight * (1 - term % 2)), total(value * weight * (term % 2))"
         support = f"sum(support * (1 + (term IN ({','.join(map(str, in_path))}))))"
-        rows = self.query(f"SELECT number, {sums}, {support} {_SHARED} GROUP BY number", vector)
+        # One word in common is chance, however rare it is.
+        groups = f"GROUP BY number HAVING {support} > 1"
+        rows = self.query(f"SELECT number, {sums}, {support} {_SHARED} {groups}", vector)
         return [Overlap(*row) for row in rows]
 
     def shared(self, vector: str, number: int) -> list[str]:

@@ -8,8 +8,8 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from heapq import nlargest
-from math import log, sqrt
-from typing import Any, Final, NamedTuple
+from math import ceil, log, sqrt
+from typing import Final, NamedTuple
 from zlib import crc32
 
 from lifecycle.codebase.files import is_prose, marked_in_attributes
@@ -31,8 +31,11 @@ from lifecycle.scope.technology import Package, chosen_packages
 _PROFILED: Final = IN_FORCE | {ADRStatus.PROPOSED}
 #: Once this share of the files or records has come or gone, every profile is made again.
 _DRIFT: Final = 0.05
-#: Up to this many files, that is so quick that any change is enough.
+#: Up to this many files and records, that is so quick that any change is enough.
 _FEW_FILES: Final = 200
+_FEW_RECORDS: Final = 20
+#: How many records are in memory at once, and are enough to tell how rare a word is among them.
+_BATCH: Final = 250
 _TITLE_BONUS: Final = 4
 _COMMON_SHARE: Final = 0.3
 #: The most words, and the most pairs, to keep of those that the code has. Others get a fifth.
@@ -57,6 +60,16 @@ class _Draft(NamedTuple):
         return 0 if term in self.common else 1 + (term in self.title)
 
 
+class _Made(NamedTuple):
+    record: str
+    component: str
+    best: float
+    is_wide: bool
+    breadths: dict[str, int]
+    packages: list[Package]
+    weights: dict[int, float]
+
+
 class _Rarity(NamedTuple):
     """From near 0 for a term that every text has, to 1 for a term that one has."""
 
@@ -72,9 +85,7 @@ class _Rarity(NamedTuple):
 def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | None = None) -> None:
     """Catch up with the records and the code. `key` is stored, to tell later if either changed."""
     state = profiles.state()
-    scoped = {path for path, _, _ in catalog.scopes()}
-    digests = catalog.digests(r["file"] for r in catalog.summaries(_PROFILED))
-    digests = {path: digest for path, digest in digests.items() if path not in scoped}
+    digests = catalog.digests(catalog.unscoped(_PROFILED))
     known = dict(profiles.query("SELECT record, digest FROM sources"))
     changed = {path for path, _ in digests.items() ^ known.items()}
     with CodeIndex(catalog.workspace, deadline) as code:
@@ -85,17 +96,20 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
         is_whole = (
             any(abs(now - then) > _DRIFT * then for now, then in zip(sizes, before, strict=True))
             or few != state.get("stamps")
-            or bool(changed and few)
+            or bool(changed and few and len(digests) <= _FEW_RECORDS)
         )
         if is_whole:
             changed = {*digests, *known}
         # With no code, there is nothing to measure a record against.
         wanted = sorted(changed & digests.keys()) if stamps else []
-        common = common_terms().union(dict(_terms_of(project_name(catalog.workspace.root))))
-        drafts = {path: _draft(catalog, path, common, deadline) for path in wanted}
-        others = profiles.query("SELECT record, terms FROM sources")
-        unchanged = [array("I", terms) for path, terms in others if path not in changed]
-        made = list(_profiles(catalog, code, drafts, unchanged)) if drafts else []
+        others = _terms_of_some(profiles, sorted(known.keys() - changed))
+        count = ceil(len(wanted) / _BATCH)
+        for at in range(count):
+            # Every batch is spread over all the records, so a word is as rare in it as in them.
+            batch = {path: digests[path] for path in wanted[at::count]}
+            _make(catalog, profiles, code, batch, others, deadline)
+            if count > 1:
+                catalog.workspace.progress("Linking records to code", at + 1, count)
     head, commits = (
         commit_rows(catalog, "" if is_whole else state["head"], deadline) if stamps else ("", [])
     )
@@ -108,9 +122,7 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
 
     def store(db: sqlite3.Connection) -> None:
         with writing(db):
-            _remove(db, changed)
-            for row, weights in made:
-                _add(db, row, weights, digests[row[0]], drafts[row[0]])
+            _remove(db, changed.difference(wanted))
             if is_whole:
                 db.execute("DELETE FROM commits")
             db.executemany("REPLACE INTO commits VALUES (?, ?, ?, ?, ?)", commits)
@@ -122,29 +134,65 @@ def update(catalog: Catalog, profiles: Profiles, key: str, deadline: float | Non
     profiles.use(store)
 
 
+def _terms_of_some(profiles: Profiles, records: list[str]) -> list["array[int]"]:
+    sql = "SELECT terms FROM sources WHERE record IN (SELECT value FROM json_each(?))"
+    sample = records[:: len(records) // _BATCH + 1]
+    return [array("I", terms) for (terms,) in profiles.query(sql, json.dumps(sample))]
+
+
+def _make(
+    catalog: Catalog,
+    profiles: Profiles,
+    code: CodeIndex,
+    digests: dict[str, str],
+    others: list["array[int]"],
+    deadline: float | None,
+) -> None:
+    """Store these records' profiles. `others` are the terms of records that keep theirs."""
+    common = common_terms().union(dict(_terms_of(project_name(catalog.workspace.root))))
+    drafts = {path: _draft(catalog, path, common, deadline) for path in digests}
+    made = list(_profiles(catalog, code, drafts, others))
+
+    def store(db: sqlite3.Connection) -> None:
+        with writing(db):
+            _remove(db, drafts)
+            for each in made:
+                _add(db, each, digests[each.record], drafts[each.record])
+
+    profiles.use(store)
+
+
 def _remove(db: sqlite3.Connection, records: Iterable[str]) -> None:
     among = "WHERE record IN (SELECT value FROM json_each(?))"
     names = (json.dumps(list(records)),)
-    db.execute(f"DELETE FROM weights WHERE number IN (SELECT number FROM profiles {among})", names)
+    # The weights are in order of term, so a record's are found by the terms that it has.
+    known = db.execute(
+        f"SELECT number, terms FROM profiles JOIN sources USING (record) {among}", names
+    )
+    for number, terms in known.fetchall():
+        db.execute(
+            "DELETE FROM weights WHERE number = ? AND term IN (SELECT value FROM json_each(?))",
+            (number, json.dumps(array("I", terms).tolist())),
+        )
+    db.execute(f"DELETE FROM packages WHERE number IN (SELECT number FROM profiles {among})", names)
     db.execute(f"DELETE FROM profiles {among}", names)
     db.execute(f"DELETE FROM sources {among}", names)
 
 
-def _add(
-    db: sqlite3.Connection,
-    row: tuple[Any, ...],
-    weights: dict[int, float],
-    digest: str,
-    draft: _Draft,
-) -> None:
-    number = db.execute("INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
+def _add(db: sqlite3.Connection, made: _Made, digest: str, draft: _Draft) -> None:
+    row = (made.record, made.component, made.best, made.is_wide, json.dumps(made.breadths))
+    number = db.execute("INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
     terms = array("I", draft.counts).tobytes()
-    db.execute("INSERT INTO sources VALUES (?, ?, ?)", (row[0], digest, terms))
+    db.execute("INSERT INTO sources VALUES (?, ?, ?)", (made.record, digest, terms))
+    db.executemany(
+        "INSERT INTO packages VALUES (?, ?, ?, ?, ?)",
+        [(*package, number) for package in made.packages if package.sureness],
+    )
     db.executemany(
         "INSERT INTO weights VALUES (?, ?, ?, ?, ?)",
         [
             (term, number, weight, draft.spellings[term], draft.support(term))
-            for term, weight in weights.items()
+            for term, weight in made.weights.items()
         ],
     )
 
@@ -165,13 +213,13 @@ def _terms_of(prose: str) -> list[tuple[int, str]]:
 
 def _profiles(
     catalog: Catalog, code: CodeIndex, drafts: dict[str, _Draft], others: list["array[int]"]
-) -> Iterator[tuple[tuple[Any, ...], dict[int, float]]]:
-    """Each record's row and weights."""
-    having: Counter[int] = Counter()
-    for terms in (*others, *(draft.counts.keys() for draft in drafts.values())):
-        having.update(terms)
+) -> Iterator[_Made]:
+    having = Counter(term for draft in drafts.values() for term in draft.counts)
+    wanted = set(having)
+    for terms in others:
+        having.update(wanted.intersection(terms))
     in_records = _Rarity(len(others) + len(drafts), having)
-    in_code = code.over_code(lambda files: _rarity(files, set(having)))
+    in_code = code.over_code(lambda files: _rarity(files, wanted))
     weights = [_weights(draft, in_code, in_records) for draft in drafts.values()]
     declared, paths = code.dependencies(), globs.PathSet(code.stamps())
     own_name = project_name(catalog.workspace.root)
@@ -185,8 +233,7 @@ def _profiles(
         packages = [_by_rarity(each, in_code) for each in chosen]
         breadths = {g: n for g in draft.mentions if (n := len(set(paths.matching(g)))) > 1}
         is_wide = has_wide_title(draft.fields["title"]) or _is_everywhere(draft, in_code)
-        row = (path, components[at], best[at], is_wide)
-        yield (*row, json.dumps(packages), json.dumps(breadths)), weights[at]
+        yield _Made(path, components[at], best[at], is_wide, breadths, packages, weights[at])
 
 
 def _rarity(files: Iterator[IndexedFile], wanted: set[int]) -> _Rarity:

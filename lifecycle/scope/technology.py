@@ -87,16 +87,13 @@ class Uses:
     def __init__(self, path: str, text: str) -> None:
         self._path, self._text = path, text
 
-    def best_of(self, packages: Iterable[Package]) -> tuple[float, str]:
-        """The sureness of the surest of these that the file uses, and a phrase that says so."""
-        return max(self._used(packages), default=(0.0, ""))
-
-    def _used(self, packages: Iterable[Package]) -> Iterator[tuple[float, str]]:
+    def among(self, packages: Iterable[Package]) -> Iterator[tuple[Package, str]]:
+        """Those that the file uses, each with a phrase that says so."""
         for package in packages:
             if package.clue in self._clues and (phrase := self._use_of(package.name)):
-                yield package.sureness, phrase
+                yield package, phrase
             elif package.is_declared and (used := self._qualified.get(_squashed(package.name))):
-                yield package.sureness, f"uses {used}"
+                yield package, f"uses {used}"
 
     @cached_property
     def _ecosystem(self) -> str:

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from lifecycle.scope import code_index, freshness, profile_commits, profiling
+from lifecycle.scope.profiles import Profiles
 
 INVOICE = "shop/billing/invoice.py"
 
@@ -98,3 +99,19 @@ def test_the_index_holds_no_code_and_may_be_damaged_or_rebuilt(shop, given):
     assert given(INVOICE) == answer
     shop.json("index", "--rebuild")
     assert given(INVOICE) == answer
+
+
+def test_records_that_are_linked_in_batches_all_reach_their_code(shop, given, monkeypatch):
+    monkeypatch.setattr(profiling, "_BATCH", 2)
+    assert list(given(INVOICE)) == [2]
+    assert given("shop/events/publisher.py")[1][1].startswith("imports pika")
+
+
+def test_a_changed_record_leaves_nothing_of_its_old_profile(shop, given):
+    assert list(given("shop/events/publisher.py")) == [1]
+    changes = {"title": "Paint the banner in one colour", "decision": "It is green."}
+    shop.service.edit_adr(1, changes)
+    assert not given("shop/events/publisher.py")
+    with Profiles(shop.service.workspace) as profiles:
+        assert "pika" not in {package.name for package in profiles.packages()}
+        assert not profiles.query("SELECT * FROM weights WHERE words = 'pika'")

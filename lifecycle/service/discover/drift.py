@@ -42,9 +42,9 @@ class Drift(NamedTuple):
 def drift(queries: Queries, survey: Survey) -> list[Drift]:
     own = queries.workspace.own().folders
     records = (
-        r for r in queries.records(IN_FORCE) if queries.workspace.folder_of(r["file"]) in own
+        r for r in queries.summaries(IN_FORCE) if queries.workspace.folder_of(r["file"]) in own
     )
-    stances = [Stance.of(record) for record in records]
+    stances = [Stance.of(queries.catalog, record) for record in records]
     usages = [usage for usage in survey.usages if not usage.tool.is_client or usage.end]
     heirs = {old.usage: new.usage for old, new in successors(survey.usages) if new}
     found = [each for stance in stances for each in _of_tools(stance, usages, heirs, stances)]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lifecycle.records.views import RecordView
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import Summary
 from lifecycle.rules.claims import Claim
 from lifecycle.rules.derived import claims_of
 from lifecycle.service.discover.candidate import Discovery
@@ -15,16 +16,16 @@ from lifecycle.service.inbox.items import wording
 class Stance(NamedTuple):
     """The keys of the things that a record names, read as `enforce` reads them."""
 
-    record: RecordView
+    record: Summary
     #: What its title says to use, and then also what its decision does.
     picked: set[str]
     chosen: set[str]
     turned_away: set[str]
 
     @classmethod
-    def of(cls, record: RecordView) -> "Stance":
-        title = record["title"]
-        claims = claims_of(title, record["decision"], record["alternatives_considered"])
+    def of(cls, catalog: Catalog, record: Summary) -> "Stance":
+        title, fields = record["title"], catalog.stored_fields(record["file"])
+        claims = claims_of(title, fields["decision"], fields["alternatives_considered"])
         picked = {claim.key for claim in claims if claim.role == "picked"}
         kept = {claim.key for claim in claims if claim.role == "kept" and claim.quote != title}
         return cls(

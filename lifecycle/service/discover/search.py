@@ -48,7 +48,7 @@ def candidates(queries: Queries, survey: Survey, since: str | None, limit: int) 
         if entry.state != "waiting"
         for alias in entry.aliases
     }
-    stances = [Stance.of(record) for record in queries.records()]
+    stances = [Stance.of(queries.catalog, record) for record in queries.summaries()]
     ids = {stance.record["id"] for stance in stances}
     new: list[Discovery] = []
     covered: list[Discovery] = []

@@ -18,12 +18,13 @@ _SCHEMA: Final = (
         date TEXT)""",
 )
 # Committed in batches, so that an indexing that is cut short keeps what it did.
-_BATCH: Final = 500
+_BATCH: Final = 1000
 #: Under a time limit, this many are indexed whatever the time, and between looks at the clock.
 _SHORT_BATCH: Final = 10
 
 #: A record's number in `docs`, its fields and its text.
 Doc = tuple[int, Fields, str]
+Row = tuple[object, ...]
 
 
 class DerivedIndex(Cache):
@@ -38,15 +39,10 @@ class DerivedIndex(Cache):
         self._follows = True
 
     @abstractmethod
-    def _add(self, db: sqlite3.Connection, doc: int, fields: Fields, text: str) -> None: ...
+    def _add_all(self, db: sqlite3.Connection, docs: Sequence[Doc]) -> None: ...
 
     @abstractmethod
     def _remove(self, db: sqlite3.Connection, doc: int) -> None: ...
-
-    def _add_all(self, db: sqlite3.Connection, docs: Sequence[Doc]) -> None:
-        """For a subclass that can prepare many at once."""
-        for doc in docs:
-            self._add(db, *doc)
 
     def backlog(self) -> int:
         """How many records the next query would have to index first."""

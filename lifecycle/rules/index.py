@@ -9,8 +9,7 @@ from typing import Final, NamedTuple
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.project.cache import writing
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.derived_index import DerivedIndex, Doc
-from lifecycle.records.views import Fields
+from lifecycle.records.derived_index import DerivedIndex, Doc, Row
 from lifecycle.rules.claims import Claim
 from lifecycle.rules.written import Rule
 
@@ -30,8 +29,6 @@ _CLAIMS: Final = """SELECT path, status, date, key, role, name, quote, is_weak, 
     words, places FROM claims JOIN docs USING (doc)"""
 #: How many records one core reads at a time.
 _TASK: Final = 10
-
-_Row = tuple[object, ...]
 
 
 class StoredRule(NamedTuple):
@@ -102,9 +99,6 @@ class RuleIndex(DerivedIndex):
         rows = self.query(f"{_CLAIMS} WHERE {condition} ORDER BY path, claims.rowid", value)
         return [StoredClaim(row[0], row[1], row[2], Claim(*row[3:])) for row in rows]
 
-    def _add(self, db: sqlite3.Connection, doc: int, fields: Fields, text: str) -> None:
-        self._add_all(db, [(doc, fields, text)])
-
     def _add_all(self, db: sqlite3.Connection, docs: Sequence[Doc]) -> None:
         from lifecycle.project.parallel import in_parallel
 
@@ -119,12 +113,12 @@ class RuleIndex(DerivedIndex):
         db.execute("DELETE FROM claims WHERE doc = ?", (doc,))
 
 
-def _rows_of(docs: Sequence[Doc]) -> tuple[list[_Row], list[_Row]]:
+def _rows_of(docs: Sequence[Doc]) -> tuple[list[Row], list[Row]]:
     """For the tables of rules and of claims."""
     from lifecycle.rules.derived import claims_of
     from lifecycle.rules.written import rule_lines
 
-    rules, claims = list[_Row](), list[_Row]()
+    rules, claims = list[Row](), list[Row]()
     for doc, fields, text in docs:
         path = fields["path"]
         rules += [

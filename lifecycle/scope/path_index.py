@@ -2,11 +2,11 @@
 
 import json
 import sqlite3
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.derived_index import DerivedIndex
-from lifecycle.records.views import Fields
+from lifecycle.records.derived_index import DerivedIndex, Doc
 from lifecycle.scope import globs as scopes
 from lifecycle.scope.mentions import mentioned_globs
 
@@ -54,18 +54,18 @@ class PathIndex(DerivedIndex):
             )
         ]
 
-    def _add(self, db: sqlite3.Connection, doc: int, fields: Fields, text: str) -> None:
-        scope = scopes.Scope.of(fields["scope"])
-        exceptions = json.dumps(scope.exceptions)
-        globs = scope.globs or mentioned_globs(text)
-        db.executemany(
-            "INSERT INTO claims VALUES (?, ?, ?, ?, ?)",
-            [
-                (doc, g, anchor, bool(scope.globs), exceptions)
-                for g in globs
-                for anchor in scopes.anchors(g)
-            ],
-        )
+    def _add_all(self, db: sqlite3.Connection, docs: Sequence[Doc]) -> None:
+        for doc, fields, text in docs:
+            scope = scopes.Scope.of(fields["scope"])
+            exceptions = json.dumps(scope.exceptions)
+            db.executemany(
+                "INSERT INTO claims VALUES (?, ?, ?, ?, ?)",
+                [
+                    (doc, glob, anchor, bool(scope.globs), exceptions)
+                    for glob in scope.globs or mentioned_globs(text)
+                    for anchor in scopes.anchors(glob)
+                ],
+            )
 
     def _remove(self, db: sqlite3.Connection, doc: int) -> None:
         db.execute("DELETE FROM claims WHERE doc = ?", (doc,))

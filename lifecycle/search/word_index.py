@@ -4,11 +4,12 @@ import datetime as dt
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from typing import Final, NamedTuple
 
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.derived_index import DerivedIndex
+from lifecycle.records.derived_index import DerivedIndex, Doc, Row
 from lifecycle.records.retirement import why_dropped
 from lifecycle.records.views import Fields
 from lifecycle.search import timeline
@@ -16,6 +17,8 @@ from lifecycle.text.words import TOKENIZER, with_name_parts
 
 _SCHEMA: Final = (
     f"CREATE VIRTUAL TABLE words USING fts5 (title, gist, body, {TOKENIZER})",
+    # Fewer and larger writes, with less merging of them, for a first indexing.
+    "INSERT INTO words (words, rank) VALUES ('hashsize', 8000000), ('automerge', 8)",
     "CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row)",
     "CREATE TABLE facts (doc INTEGER, name TEXT, value TEXT)",
     "CREATE TABLE periods (doc INTEGER, start TEXT, end TEXT)",
@@ -24,6 +27,8 @@ _SCHEMA: Final = (
     "CREATE INDEX periods_doc ON periods (doc)",
 )
 GIST_CHARS: Final = 600
+#: How many records one core prepares at a time.
+_TASK: Final = 25
 # The plus keeps SQLite from running the whole match again for each listed row.
 _AMONG: Final = "+rowid IN (SELECT value FROM json_each(?))"
 
@@ -110,7 +115,32 @@ class WordIndex(DerivedIndex):
             answers[period.end is None if holds is None and not is_past else holds].add(doc)
         return answers[True], answers[None] - answers[True]
 
-    def _add(self, db: sqlite3.Connection, doc: int, fields: Fields, text: str) -> None:
+    def _add_all(self, db: sqlite3.Connection, docs: Sequence[Doc]) -> None:
+        from lifecycle.project.parallel import in_parallel
+
+        # Looked up here, since a worker may use no database.
+        told = [(*doc, why_dropped(self.catalog, doc[1])) for doc in docs]
+        tasks = [told[at : at + _TASK] for at in range(0, len(told), _TASK)]
+        with closing(in_parallel(_rows_of, tasks)) as results:
+            for words, facts, periods in results:
+                db.executemany(
+                    "INSERT INTO words (rowid, title, gist, body) VALUES (?, ?, ?, ?)", words
+                )
+                db.executemany("INSERT INTO facts VALUES (?, ?, ?)", facts)
+                db.executemany("INSERT INTO periods VALUES (?, ?, ?)", periods)
+
+    def _remove(self, db: sqlite3.Connection, doc: int) -> None:
+        db.execute("DELETE FROM words WHERE rowid = ?", (doc,))
+        db.execute("DELETE FROM facts WHERE doc = ?", (doc,))
+        db.execute("DELETE FROM periods WHERE doc = ?", (doc,))
+
+
+def _rows_of(
+    docs: Sequence[tuple[int, Fields, str, str]],
+) -> tuple[list[Row], list[Row], list[Row]]:
+    """For the tables of words, facts and periods. Each record comes with why it was dropped."""
+    words, facts, periods = list[Row](), list[Row](), list[Row]()
+    for doc, fields, text, why in docs:
         sources = {
             "task": fields["source_task_id"],
             "feature": fields["source_feature_id"],
@@ -119,29 +149,15 @@ class WordIndex(DerivedIndex):
         labels = [*fields["tags"], *filter(None, sources.values())]
         gist = " ".join([fields["decision"][:GIST_CHARS], *labels])
         # These may be kept only in the bookkeeping section, which `text` leaves out.
-        aside = [why_dropped(self.catalog, fields), *fields["caveats"], *fields["learnings"]]
-        aside += fields["scope"]
+        aside = [why, *fields["caveats"], *fields["learnings"], *fields["scope"]]
         aside += [fields["context"], fields["rationale"], *fields["alternatives_considered"]]
         body = "\n".join([text, fields["path"], *(part for part in aside if part[:40] not in text)])
-        db.execute(
-            "INSERT INTO words (rowid, title, gist, body) VALUES (?, ?, ?, ?)",
-            (doc, *map(with_name_parts, (fields["title"], gist, body))),
-        )
-        facts = [*sources.items(), ("trigger", fields["trigger"])]
-        facts += [("tag", tag) for tag in fields["tags"]]
-        db.executemany(
-            "INSERT INTO facts VALUES (?, ?, ?)",
-            [(doc, name, _folded(value)) for name, value in facts if value],
-        )
-        db.executemany(
-            "INSERT INTO periods VALUES (?, ?, ?)",
-            [(doc, *period) for period in timeline.periods(fields)],
-        )
-
-    def _remove(self, db: sqlite3.Connection, doc: int) -> None:
-        db.execute("DELETE FROM words WHERE rowid = ?", (doc,))
-        db.execute("DELETE FROM facts WHERE doc = ?", (doc,))
-        db.execute("DELETE FROM periods WHERE doc = ?", (doc,))
+        words.append((doc, *map(with_name_parts, (fields["title"], gist, body))))
+        named = [*sources.items(), ("trigger", fields["trigger"])]
+        named += [("tag", tag) for tag in fields["tags"]]
+        facts += [(doc, name, _folded(value)) for name, value in named if value]
+        periods += [(doc, *period) for period in timeline.periods(fields)]
+    return words, facts, periods
 
 
 def _folded(value: str) -> str:

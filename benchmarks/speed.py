@@ -28,6 +28,7 @@ TARGETS: Final[dict[str, tuple[int | None, int | None]]] = {
     "idle hook": (3, 3),
     **dict.fromkeys(("new", "accept"), (24, 28)),
     "capture": (24, 24),
+    **dict.fromkeys(("hook, after a write", "context, after a write"), (None, None)),
 }
 #: For a job and a number of records: a peer, and how many times as fast as it adrl must be.
 RACES: Final = {
@@ -95,17 +96,21 @@ def adrl_jobs(root: Path) -> list[Job]:
         "enforce": ["enforce"],
         "discover": ["discover"],
         "list --json": ["list", "--json"],
-        "new": ["new", "Use tool {n}", "--decision", "Tool {n} handles retries"],
-        "accept": ["accept", "{proposal}"],
         "capture": ["capture", "--question", "Which database for tenant{n}?", "--answer", answer],
+        "new": ["new", "Use tool {n}", "--decision", "Tool {n} handles retries"],
     }
     hook = [ADRL, "hook", "claude"]
+    reading = event("Read", file_path=str(root / FILE))
     return [
         Job("floor", "bare Python", [sys.executable, "-c", "pass"], root),
         Job("grep -r", "search", ["grep", "-rl", "Kafka for", "docs"], root),
         Job("adrl", "idle hook", hook, root, event("Bash", command="ls")),
-        Job("adrl", "hook on a file", hook, root, event("Read", file_path=str(root / FILE))),
+        Job("adrl", "hook on a file", hook, root, reading),
         *(Job("adrl", name, [ADRL, *words], root) for name, words in commands.items()),
+        # The first read after a write links the changed record to the code.
+        Job("adrl", "hook, after a write", hook, root, reading.replace("s{n}", "later{n}")),
+        Job("adrl", "accept", [ADRL, "accept", "{proposal}"], root),
+        Job("adrl", "context, after a write", [ADRL, "context", FILE], root),
     ]
 
 
@@ -181,6 +186,9 @@ def _in_turns(jobs: Sequence[Job], runs: int, env: dict[str, str]) -> list[list[
         for job, so_far in zip(jobs, costs, strict=True):
             if turn < 2 or so_far[-1].seconds < _TIMED_ONCE_SECONDS:
                 so_far.append(measure(job, turn, env))
+                # What a hook left to the background would slow the next job.
+                while any(Path(env["HOME"], ".cache/adrl").glob("*/*/indexing")):
+                    time.sleep(0.05)
     return [so_far[1:] for so_far in costs]
 
 

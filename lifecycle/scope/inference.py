@@ -97,7 +97,8 @@ class Inference:
             # Where there is only a path to go by, its first folders would count for too much.
             named = path if text.strip() else "/".join(path.split("/")[-2:])
             self._note_terms(found, named, text, possible)
-            self._note_packages(found, Uses(path, text), possible)
+            if text and possible:
+                self._note_packages(found, Uses(path, text), possible)
             self._note_commits(found, path, {profile.record for profile in possible.values()})
             for record, candidate in found.items():
                 candidate.note("component", self._nearness.get(self.profiles[record].component, 0))
@@ -127,7 +128,7 @@ class Inference:
     ) -> None:
         used = sorted(
             (sureness, phrase, number)
-            for package, phrase in uses.among(self._packages if possible else ())
+            for package, phrase in uses.among(self._packages)
             for number, sureness in self._store.naming(package)
             if number in possible
         )

@@ -196,6 +196,11 @@ class Catalog(Cache):
         )
         return [(path, status, json.loads(scope)) for path, status, scope in rows]
 
+    def holding(self, text: str) -> list[str]:
+        """The paths of the records that have this very text."""
+        sql = "SELECT path FROM contents WHERE instr(text, ?) ORDER BY path"
+        return [path for (path,) in self._of_all(sql, text)]
+
     def unscoped(self, statuses: Iterable[str]) -> list[str]:
         """The paths of the records with these statuses that declare no scope."""
         sql = "SELECT path FROM records WHERE scope = '[]'"

@@ -13,9 +13,9 @@ from lifecycle.rules.dead_ends import DeadEnd, DeadEnds
 from lifecycle.rules.index import BINDING, RuleIndex
 from lifecycle.rules.technologies import clients, key_of
 from lifecycle.rules.usage import Usage
-from lifecycle.rules.written import Rule, RuleKind, checked
+from lifecycle.rules.written import Rule, RuleKind, checked, rule_lines
 from lifecycle.service.enforce.results import Waived
-from lifecycle.service.enforce.run import enforce, head_of
+from lifecycle.service.enforce.run import all_waivers, head_of
 from lifecycle.service.queries import Queries, RecordId
 
 if TYPE_CHECKING:
@@ -52,12 +52,15 @@ def list_rules(queries: Queries, record_id: RecordId | None = None) -> list[Rule
     """The written rules of one record, or of all. Warns of any that cannot be used."""
     catalog = queries.catalog
     wanted = None if record_id is None else catalog.resolve(record_id)
-    with RuleIndex(catalog) as index:
-        stored = [each for each in index.rules() if wanted in (None, each.record)]
-    for each in stored:
-        if each.problem:
-            queries.workspace.warn(f"{queries.workspace.location(each.record)}: {each.problem}")
-    return [_view(catalog.summary(e.record), e.rule, e.text) for e in stored if e.rule]
+    views = []
+    # Not from the rule index, which would first work out every record's dead ends.
+    for path in (path for path in catalog.holding("orbid") if wanted in (None, path)):
+        for line in rule_lines(catalog.text(path).split("\n"), path):
+            if line.rule:
+                views.append(_view(catalog.summary(path), line.rule, line.text))
+            else:
+                queries.workspace.warn(f"{queries.workspace.location(path)}: {line.problem}")
+    return views
 
 
 def rules_by_record(queries: Queries) -> dict[str, RecordRules]:
@@ -65,7 +68,7 @@ def rules_by_record(queries: Queries) -> dict[str, RecordRules]:
     found: dict[str, RecordRules] = {}
     for rule in list_rules(queries):
         found.setdefault(rule["adr"], RecordRules([], [])).rules.append(rule)
-    for waiver in enforce(queries, everything=True, holding="adrl").waivers:
+    for waiver in all_waivers(queries):
         found.setdefault(waiver["adr"], RecordRules([], [])).waivers.append(waiver)
     return found
 

@@ -12,7 +12,7 @@ from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.rules.changes import FileChange
 from lifecycle.rules.index import RuleIndex
 from lifecycle.service.enforce.checks import Checks
-from lifecycle.service.enforce.results import Decision, Enforcement, Skipped
+from lifecycle.service.enforce.results import Decision, Enforcement, Skipped, Waived
 from lifecycle.service.queries import Queries
 
 if TYPE_CHECKING:
@@ -33,15 +33,13 @@ def enforce(
     strict: bool = False,
     llm: bool = False,
     decisions: bool = True,
-    holding: str = "",
     tree: Workspace | None = None,
 ) -> Enforcement:
     """Check what the work tree adds to `HEAD`, untracked files included.
 
     `staged` checks the index instead, `base` all since the branch left that ref, and `everything`
-    each file (that has the text `holding`) as if it were new. `decisions=False` spares finding
-    the records that govern the files. `tree` is another work tree, whose code is checked against
-    these records.
+    each file as if it were new. `decisions=False` spares finding the records that govern the
+    files. `tree` is another work tree, whose code is checked against these records.
     """
     if sum((base is not None, staged, everything)) > 1 or (llm and everything):
         message = "--staged, --base and --all exclude each other, and --llm needs a change."
@@ -49,11 +47,7 @@ def enforce(
     workspace = tree or queries.workspace
     with RuleIndex(queries.catalog) as index:
         if everything:
-            checks = Checks(index, lambda: head_of(workspace))
-            files = (each for each in _all_files(workspace, checks) if holding in each.after.text)
-            while batch := list(islice(files, _BATCH)):
-                checks.run(batch)
-            return checks.result(strict, [])
+            return _checked_whole(index, workspace, _code_files(workspace)).result(strict, [])
         from lifecycle.git.diff import Diff
 
         diff = Diff(workspace, base=base, staged=staged)
@@ -83,14 +77,35 @@ def enforce_edit(queries: Queries, path: PathLike, before: str, after: str) -> E
         return checks.result(False, [])
 
 
+def all_waivers(queries: Queries) -> list[Waived]:
+    """Those of `enforce --all`, from only the files that may hold one."""
+    workspace = queries.workspace
+    paths = [p for p in _code_files(workspace) if "adrl" in read_source(workspace.root, p).text]
+    if not paths:
+        return []
+    with RuleIndex(queries.catalog) as index:
+        return _checked_whole(index, workspace, paths).result(False, []).waivers
+
+
 def head_of(workspace: Workspace) -> str | None:
     from lifecycle.git.history import History
 
     return History(workspace).resolve("HEAD") if workspace.git else None
 
 
-def _all_files(workspace: Workspace, checks: Checks) -> Iterator[FileChange]:
-    paths = [path for path in list_files(workspace) if _is_code(path) and not skipped_by_name(path)]
+def _code_files(workspace: Workspace) -> list[str]:
+    return [path for path in list_files(workspace) if _is_code(path) and not skipped_by_name(path)]
+
+
+def _checked_whole(index: RuleIndex, workspace: Workspace, paths: Sequence[str]) -> Checks:
+    checks = Checks(index, lambda: head_of(workspace))
+    files = _as_new(workspace, paths, checks)
+    while batch := list(islice(files, _BATCH)):
+        checks.run(batch)
+    return checks
+
+
+def _as_new(workspace: Workspace, paths: Sequence[str], checks: Checks) -> Iterator[FileChange]:
     for done, path in enumerate(paths, 1):
         yield from _readable(workspace, path, Source(""), read_source(workspace.root, path), checks)
         if len(paths) > _BATCH and (done % _BATCH == 0 or done == len(paths)):

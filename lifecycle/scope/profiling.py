@@ -40,6 +40,7 @@ _TITLE_BONUS: Final = 4
 _COMMON_SHARE: Final = 0.3
 #: The most words, and the most pairs, to keep of those that the code has. Others get a fifth.
 _KEPT: Final = 120
+_MOST_NAMES: Final = 50
 _LEAST_WEIGHT: Final = 0.02
 #: About this many files are enough to tell how close the closest ones are.
 _SAMPLE: Final = 4000
@@ -203,8 +204,16 @@ def _draft(catalog: Catalog, path: str, common: frozenset[int], deadline: float 
     title = _terms_of(fields["title"])
     terms = [*title, *_terms_of(re.sub(r"https?://\S+", " ", text))]
     counts = Counter(term for term, _ in terms)
-    spellings = dict(reversed(terms))
+    spellings = dict(reversed(terms)) | dict(_spelled_whole(text))
     return _Draft(fields, counts, spellings, set(dict(title)), mentioned_globs(text), common)
+
+
+def _spelled_whole(text: str) -> Iterator[tuple[int, str]]:
+    """`DASer` splits into "da" and "ser", which a reader would not know as a reason."""
+    for name in sorted(set(re.findall(r"\b[A-Z]{2,20}[a-z]{2,20}\b", text)))[:_MOST_NAMES]:
+        for term, words in prose_terms(name):
+            if not re.search(rf"(?i)\b{words}\b", text):
+                yield term, name
 
 
 def _terms_of(prose: str) -> list[tuple[int, str]]:

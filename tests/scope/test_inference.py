@@ -198,3 +198,13 @@ def test_a_path_that_many_files_match_binds_none_of_them_alone(project, given):
 
 def test_words_with_a_slash_are_no_path():
     assert mentioned_globs("Read and/or write over TCP/IP, e.g. in src/db.") == ["**/src/db"]
+
+
+def test_a_reason_gives_a_name_with_an_acronym_as_the_record_spells_it(shop, given):
+    shop.write(
+        "shop/sync/tail.py", "class WALer:\n    def replay(self, segment, checkpoint): ...\n"
+    )
+    shop.add("Replay with one WALer", "accepted", decision="It replays a segment to a checkpoint.")
+    reason = given("shop/sync/tail.py")[4][1]
+    assert '"WALer"' in reason
+    assert "ler" not in reason.replace("WALer", "")

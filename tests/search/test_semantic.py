@@ -1,10 +1,12 @@
 import os
+import random
 import shutil
 import sqlite3
 
 import pytest
 
 from lifecycle.search import embedding_model, semantic
+from tests.faults.test_damaged_caches import DAMAGES
 from tests.search.local_model import model_folder
 
 PARAPHRASE = "how do people sign in?"
@@ -51,6 +53,16 @@ def test_damaged_vectors_are_rebuilt(project, indexed, found):
     db.close()
     project.run("search", PARAPHRASE)
     assert found(PARAPHRASE) == [1]
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_any_damage_to_the_vectors_gives_the_fresh_answer(project, indexed, damage):
+    fresh, chance = project.json("search", PARAPHRASE), random.Random(damage.__name__)
+    assert len(fresh) == 1
+    file = project.service.workspace.cache_dir / "vectors.db"
+    for _ in range(3):
+        file.write_bytes(damage(file.read_bytes(), chance))
+        assert project.json("search", PARAPHRASE) == fresh
 
 
 @pytest.mark.parametrize("lost", ["model", "choice"])

@@ -84,6 +84,10 @@ MANIFESTS = {
         "\t// e.io/f v1\n)\nexclude (\n\tg.io/h v1.0.0\n)",
         "a.io/b@2 c.io/d/v2@4/indirect",
     ),
+    "Gopkg.toml": (
+        '# name = "a.io/b"\n[[constraint]]\n  name = "a.io/b"\n[[override]]\n  name = "c.io/d"',
+        "a.io/b@3",
+    ),
     "Cargo.toml": (
         '[dependencies]\nserde_json = "1"\nserde.workspace = true\nh = { package = "hyper" }\n'
         '[dependencies.tokio]\nversion = "1"\n[target.\'cfg(unix)\'.dev-dependencies]\nnix = "1"',

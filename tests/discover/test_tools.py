@@ -185,3 +185,44 @@ def test_moving_files_is_no_decision_and_fenced_text_no_reason(story):
     assert [(title, each["rationale"]) for title, each in story.found().items()] == [
         (REPLACEMENT, "")
     ]
+
+
+def test_a_workflow_that_tends_issues_is_not_ci(story):
+    story.commit("2018-01-01", "Start", {".travis.yml": "a"})
+    story.commit("2019-01-01", "Close old issues", {".github/workflows/stale.yml": "a"})
+    assert list(story.found()) == ["Use Travis CI for CI"]
+
+
+def test_a_long_overlap_is_a_replacement_if_the_removal_says_so(story):
+    story.commit("2018-01-01", "Start", {".travis.yml": "a"})
+    story.commit("2019-01-01", "More checks", {".github/workflows/ci.yml": "a"})
+    story.commit("2022-01-01", "Drop Travis, as we moved to GitHub Actions", {".travis.yml": None})
+    assert list(story.found()) == ["Replace Travis CI with GitHub Actions for CI"]
+
+
+@pytest.mark.parametrize(
+    ("path", "is_used"), [("index.d.ts", False), ("test/types.ts", False), ("src/a.ts", True)]
+)
+def test_a_compiler_alone_does_not_make_the_language(story, path, is_used):
+    story.commit("2020-01-01", "Add TypeScript", {"package.json": ["typescript"], path: ""})
+    assert ("Use TypeScript as the language" in story.found()) == is_used
+
+
+@pytest.mark.parametrize(("folder", "is_used"), [("test", False), ("src", True)])
+def test_a_framework_that_only_tests_import_is_not_the_products(story, folder, is_used):
+    manifest = '{"devDependencies": {"express": "1", "ejs": "1"}}'
+    code = {f"{folder}/{name}.js": "import 'express';\nimport 'ejs';\n" for name in "abcdefg"}
+    story.commit("2020-01-01", "Start", {"package.json": manifest} | code)
+    assert ("Use Express as the web framework" in story.found()) == is_used
+    assert is_used or story.found() == {}
+
+
+def test_a_new_dependency_manager_neither_dates_nor_replaces_a_package(story):
+    old = '[[constraint]]\nname = "github.com/lib/pq"\n[[constraint]]\nname = "x.io/beta"\n'
+    story.commit("2018-01-01", "Start", {"Gopkg.toml": old})
+    new = {"Gopkg.toml": None, "go.mod": "module m\nrequire github.com/lib/pq v1.0.0"}
+    story.commit("2020-01-01", "Use Go modules", new)
+    assert {title: each["date"] for title, each in story.found().items()} == {
+        "Use PostgreSQL as the database": "2018-01-01",
+        "Replace dep with Go modules as the dependency manager": "2020-01-01",
+    }

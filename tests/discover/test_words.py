@@ -109,6 +109,17 @@ def test_an_argued_removal_and_a_design_page_count_and_a_bare_removal_does_not(s
     assert set(story.found()) == {"Remove offline mode", "Workers run in the web process"}
 
 
+def test_a_design_page_is_titled_by_the_main_clause_and_not_by_talk_to_the_reader(story):
+    page = (
+        "Because the load is small, workers run in the web process.\n\n"
+        "Because people want different things from a framework.\n\n"
+        "While that limit may go away, the decision to bundle an engine will not.\n\n"
+        "The database is up to you because every team has its own.\n"
+    )
+    story.commit("2020-01-01", "Start", {"DESIGN.md": page})
+    assert list(story.found()) == ["Workers run in the web process"]
+
+
 def test_odd_messages_and_names_are_saved_without_failing(story):
     story.commit("2020-01-01", "[a][b]\n\nRejected: " + "word " * 5000, {"a": ""})
     story.commit("2020-01-02", ":100644 odd", {":odd\nname/package.json": ["react", "x" * 999]})

@@ -36,6 +36,7 @@ _READERS: Final = {
     "Packages.props packages.config",
     "dotnet.paket": "paket.dependencies",
     "native.go_mod": "go.mod",
+    "native.go_dep": "Gopkg.toml",
     "native.cargo": "Cargo.toml",
     "native.conan": "conanfile.txt conanfile.py",
     "native.vcpkg": "vcpkg.json",

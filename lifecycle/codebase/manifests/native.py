@@ -40,6 +40,13 @@ def go_mod(text: str, path: str) -> Iterator[Dependency]:
             yield Dependency(rest[0].strip('"'), "go", number, kind, rest[1])
 
 
+def go_dep(text: str, path: str) -> Iterator[Dependency]:
+    toml = Toml(text)
+    for each in map(table, items(toml.data.get("constraint"))):
+        if isinstance(name := each.get("name"), str):
+            yield Dependency(name, "go", toml.line_of(item=name), "direct", version_in(each))
+
+
 def cargo(text: str, path: str) -> Iterator[Dependency]:
     toml = Toml(text)
     targets = [("target", name) for name in table(toml.data, "target")]

@@ -62,8 +62,12 @@ def _group(usage: Usage) -> str:
 
 
 def _is_a_stray_script(usage: Usage) -> bool:
-    is_few = usage.most_places < _FEWEST_FILES_OF_A_LANGUAGE or usage.is_dev
-    return usage.tool.role == LANGUAGE and is_few and not usage.packages
+    if usage.tool.role != LANGUAGE:
+        return False
+    if usage.packages:
+        # A compiler may be there only to check declarations or tests.
+        return all(trace.is_dev for trace in usage.traces if trace.ecosystem == FILE)
+    return usage.most_places < _FEWEST_FILES_OF_A_LANGUAGE or usage.is_dev
 
 
 def _adoption(usages: list[Usage], reach: Reach) -> Discovery:

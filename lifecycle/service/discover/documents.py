@@ -38,6 +38,14 @@ _PROCESS: Final = re.compile(
     r"|maintainers?"
     r"|report\w*|feel free|forum|slack|discord|i)\b"
 )
+_TO_THE_READER: Final = re.compile(r"(?i)\byour?\b")
+_OPENING_CLAUSE: Final = re.compile(
+    r"(?i)(?:because|since|due to) [^,]+, |(?:while|(?:al|even )?though) [^,]+, (?=we )"
+)
+_LEANING: Final = re.compile(
+    r"(?i)\W*(?:this|that|these|it|they|so|but|if|when|here|note|for example|because|since|due to"
+    r"|while|(?:al|even )?though)\b"
+)
 _MOST_PER_PAGE: Final = 8
 _LEAST_WEIGHT: Final = 2.0
 
@@ -116,7 +124,7 @@ def _guidance(text: str, is_design: bool) -> Iterator[_Said]:
                 sentence
             ):
                 continue
-            if not is_design and _PROCESS.search(sentence):
+            if _TO_THE_READER.search(_title(sentence)) if is_design else _PROCESS.search(sentence):
                 continue
             reason = next((s for s in (sentence, following) if messages.REASON.search(s)), "")
             weight = (2.6 if is_choice else 1.6) + subject_weight(sentence) + 1.2 * bool(reason)
@@ -126,10 +134,14 @@ def _guidance(text: str, is_design: bool) -> Iterator[_Said]:
             yield _Said(weight, sentence, shorten(reason, 450))
 
 
+def _main_clause(sentence: str) -> str:
+    """Without an opening reason or concession, as in "Because it is small, we use X"."""
+    opening = _OPENING_CLAUSE.match(sentence)
+    return sentence[opening.end() :] if opening else sentence
+
+
 def _stands_alone(sentence: str) -> bool:
-    leans = re.match(
-        r"(?i)\W*(?:this|that|these|it|they|so|but|if|when|here|note|for example)\b", sentence
-    )
+    leans = _LEANING.match(_main_clause(sentence))
     is_whole = 3 < len(sentence.split()) < 60 and sentence[-1] not in ":?"
     return is_whole and not leans
 
@@ -154,6 +166,7 @@ def _breaking_changes(text: str) -> Iterator[_Said]:
 
 def _title(sentence: str) -> str:
     text = re.sub(r"(?:\s*\([^()]*\b[0-9a-f]{7,}\)|\s*\(#\d+\))+", "", one_line(sentence))
+    text = _main_clause(text)
     text = re.split(r"(?i),? (?:because|since|so that|in order to)\b|; | [—–] ", text)[0]
     text = re.sub(
         r"(?i)^we(?:['’]ve| have)? (?:(?:decided|chose|chosen|agreed|opted) to )?", "", text

@@ -13,7 +13,7 @@ from lifecycle.service.discover.tools import FILE, LANGUAGE, NO_LANGUAGE
 _OVERLAP_DAYS: Final = 550
 _GAP_DAYS: Final = 45
 _REPLACING: Final = re.compile(
-    r"(?i)\b(?:replac|switch|swap|migrat|mov(?:e|ing) (?:\S+ )?(?:to|from)|instead|in favou?r"
+    r"(?i)\b(?:replac|switch|swap|migrat|mov(?:e[ds]?|ing) (?:\S+ )?(?:to|from)|instead|in favou?r"
     r"|rather than|port(?:ed)? |convert|use |using )|->|→"
 )
 #: What is copied into the tree leaves the manifest, and is still used.
@@ -95,7 +95,8 @@ def _is_a_swap(old: Usage, new: Usage, end: Moment) -> bool:
     others = removed - added - {t.name for t in old.traces}
     is_named = new.is_named_in(subject) or (old.is_named_in(subject) and len(added - removed) == 1)
     is_alike = not (old.tool.role and new.tool.role) and old.is_dev == new.is_dev
-    return is_alike and not others and is_named and bool(_REPLACING.search(subject))
+    is_one_for_one = not others and bool(old.packages) == bool(new.packages)
+    return is_alike and is_one_for_one and is_named and bool(_REPLACING.search(subject))
 
 
 def _share_a_platform(old: Usage, new: Usage) -> bool:

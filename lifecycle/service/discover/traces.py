@@ -62,6 +62,11 @@ def kind_of(path: str) -> FileKind:
     return FileKind(frozenset(by_name), is_read, bool(_DOCUMENT.fullmatch(path)))
 
 
+def is_product_code(path: str) -> bool:
+    """Not a test, a tool, an example or documentation."""
+    return not _SUPPORTING.search(path) and not _is_passed_over(path[: path.rfind("/") + 1])
+
+
 @lru_cache(maxsize=1 << 13)
 def _is_passed_over(folder: str) -> bool:
     return bool(skipped_by_name(folder) or _NOT_THE_PRODUCT.search(folder))
@@ -116,6 +121,6 @@ def _read(path: str, data: bytes) -> frozenset[Trace] | None:
     }
     if path.endswith((".cabal", ".gemspec", "proj")):
         traces.add(Trace(OWN, path.rpartition("/")[2].rpartition(".")[0]))
-    elif own := _OWN_NAME.search(text):
+    elif not path.endswith("Gopkg.toml") and (own := _OWN_NAME.search(text)):
         traces.add(Trace(OWN, own[1] or own[2]))
     return frozenset(traces)

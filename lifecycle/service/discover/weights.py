@@ -7,9 +7,13 @@ from typing import Final
 from lifecycle.service.discover.reach import Reach
 from lifecycle.service.discover.timeline import Moment, Usage, days_between
 from lifecycle.service.discover.tools import LANGUAGE, RESOURCE
+from lifecycle.service.discover.traces import is_product_code
 
 #: What was taken out sooner than this was tried, not used.
 TRIAL_DAYS: Final = 120
+_RUN_TIME_ROLES: Final = frozenset(
+    {"for templates", "as the HTTP client", "for the command line", "for logging", "for JSON"}
+)
 
 
 def tool_weight(usage: Usage, reach: Reach) -> float:
@@ -29,8 +33,13 @@ def tool_weight(usage: Usage, reach: Reach) -> float:
     if usage.tool.weight is None:
         return 0.4 * (code + talk) if usage.is_dev else 0.8 + code + talk
     # A library of the product that only tests or tools use, such as a server to test a client on.
-    is_aside = usage.is_dev and usage.tool.weight > 3.5
-    return (usage.tool.weight + 0.7 * code + talk) * (0.5 if is_aside else 1)
+    is_aside = usage.is_dev and (usage.tool.weight > 3.5 or usage.tool.role in _RUN_TIME_ROLES)
+    weight = usage.tool.weight + 0.7 * code + talk
+    if not is_aside:
+        return weight
+    # Bundled front ends declare their framework for development, too.
+    importers = reach.importers(usage)
+    return 0 if importers and not any(map(is_product_code, importers)) else weight / 2
 
 
 def deliberation(usages: Sequence[Usage], moments: Sequence[Moment], reason: str) -> float:

@@ -213,8 +213,9 @@ def test_a_framework_that_only_tests_import_is_not_the_products(story, folder, i
     manifest = '{"devDependencies": {"express": "1", "ejs": "1"}}'
     code = {f"{folder}/{name}.js": "import 'express';\nimport 'ejs';\n" for name in "abcdefg"}
     story.commit("2020-01-01", "Start", {"package.json": manifest} | code)
-    assert ("Use Express as the web framework" in story.found()) == is_used
-    assert is_used or story.found() == {}
+    found = story.found()
+    assert ("Use Express as the web framework" in found) == is_used
+    assert is_used or found == {}
 
 
 def test_a_new_dependency_manager_neither_dates_nor_replaces_a_package(story):

@@ -39,12 +39,12 @@ _PROCESS: Final = re.compile(
     r"|report\w*|feel free|forum|slack|discord|i)\b"
 )
 _TO_THE_READER: Final = re.compile(r"(?i)\byour?\b")
-_OPENING_CLAUSE: Final = re.compile(
-    r"(?i)(?:because|since|due to) [^,]+, |(?:while|(?:al|even )?though) [^,]+, (?=we )"
-)
+_CAUSE: Final = "because|since|due to"
+_CONCESSION: Final = "while|(?:al|even )?though"
+_OPENING_CLAUSE: Final = re.compile(rf"(?i)(?:{_CAUSE}) [^,]+, |(?:{_CONCESSION}) [^,]+, (?=we )")
 _LEANING: Final = re.compile(
-    r"(?i)\W*(?:this|that|these|it|they|so|but|if|when|here|note|for example|because|since|due to"
-    r"|while|(?:al|even )?though)\b"
+    r"(?i)\W*(?:this|that|these|it|they|so|but|if|when|here|note|for example"
+    rf"|{_CAUSE}|{_CONCESSION})\b"
 )
 _MOST_PER_PAGE: Final = 8
 _LEAST_WEIGHT: Final = 2.0
@@ -124,7 +124,9 @@ def _guidance(text: str, is_design: bool) -> Iterator[_Said]:
                 sentence
             ):
                 continue
-            if _TO_THE_READER.search(_title(sentence)) if is_design else _PROCESS.search(sentence):
+            if not is_design and _PROCESS.search(sentence):
+                continue
+            if is_design and _TO_THE_READER.search(_title(sentence)):
                 continue
             reason = next((s for s in (sentence, following) if messages.REASON.search(s)), "")
             weight = (2.6 if is_choice else 1.6) + subject_weight(sentence) + 1.2 * bool(reason)

@@ -121,6 +121,7 @@ def _read(path: str, data: bytes) -> frozenset[Trace] | None:
     }
     if path.endswith((".cabal", ".gemspec", "proj")):
         traces.add(Trace(OWN, path.rpartition("/")[2].rpartition(".")[0]))
+    # In Gopkg.toml, each `name` is a dependency's.
     elif not path.endswith("Gopkg.toml") and (own := _OWN_NAME.search(text)):
         traces.add(Trace(OWN, own[1] or own[2]))
     return frozenset(traces)

@@ -22,11 +22,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lifecycle.cli.hook_entry import run_hook
-from lifecycle.project.hook_log import hook_log
-from lifecycle.project.workspace import Workspace
-from lifecycle.service.inbox import Inbox
-from lifecycle.service.queries import Queries
+from lifecycle.capture.inbox import Inbox
+from lifecycle.hooks.entry import run_hook
+from lifecycle.project.workspace import Workspace, hook_log
+from lifecycle.records.catalog import Catalog
 
 SHARED = Path(__file__).parent.parent.parent / "shared"
 TARGETS = {"precision": 0.65, "recall": 0.70, "good titles": 0.75}
@@ -67,8 +66,8 @@ def payload_of(event: Row, root: Path) -> bytes:
 
 def contents(root: Path) -> dict[str, tuple[str, str]]:
     workspace = Workspace.around(root)
-    with Queries(workspace) as queries:
-        records = {r["id"]: (r["title"], r["status"]) for r in queries.summaries()}
+    with Catalog(workspace) as catalog:
+        records = {r["id"]: (r["title"], r["status"]) for r in catalog.summaries()}
     return records | {item.id: (item.title, "queued") for item in Inbox(workspace).items()}
 
 

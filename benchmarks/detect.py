@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from detectors import DecisionDetector
-from detectors.evaluation.cases import case_files, read_cases
+from detectors.evaluate import case_files, read_cases
 
 CASES = Path(__file__).parent.parent / "fixtures" / "decisions" / "train"
 TARGET_MS = 2.0

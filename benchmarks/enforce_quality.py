@@ -17,10 +17,11 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.git.run import run_git
+from lifecycle.enforce.results import Violation
+from lifecycle.enforce.run import enforce
+from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
-from lifecycle.service.enforce import Violation, enforce
-from lifecycle.service.queries import Queries
+from lifecycle.records.catalog import Catalog
 
 
 class Change(TypedDict):
@@ -35,8 +36,8 @@ class Change(TypedDict):
 
 
 def findings(root: Path, staged: bool = False) -> list[Violation]:
-    with Queries(Workspace.open(root)) as queries:
-        return enforce(queries, staged=staged, decisions=False).findings
+    with Catalog(Workspace.open(root)) as catalog:
+        return enforce(catalog, staged=staged, decisions=False).findings
 
 
 def with_change(root: Path, change: Change) -> list[Violation]:

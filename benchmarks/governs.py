@@ -19,15 +19,16 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lifecycle.context.governing import Links
+from lifecycle.context.profiles import MOST_PER_FILE, Evidence
+from lifecycle.context.summary import context_for
 from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.project.workspace import Workspace
-from lifecycle.scope.evidence import MOST_PER_FILE, Evidence
-from lifecycle.service.governing import Links
-from lifecycle.service.queries import Queries
+from lifecycle.records.catalog import Catalog
 
-#: The labels hold few citations, mentions, imports and commits, so the fit starts from what each
+#: The labels hold few citations, mentions and imports, so the fit starts from what each
 #: should be worth by its nature, and the labels move it from there. The last is the bias.
-PRIOR: Final = np.array([*Evidence(4, 4, 6, 3, 7, 6, 6, 4, 1), -4.0])
+PRIOR: Final = np.array([*Evidence(4, 4, 6, 3, 7, 6, 1), -4.0])
 PULL: Final = 1.0
 #: For a record that is unwanted, allowed, or required: its target and its weight in the fit.
 TARGETS: Final = np.array([0, 0.6, 1])
@@ -70,12 +71,12 @@ def ask(clones: Path, labels: Iterable[Label], *, show: bool) -> tuple[Shown, We
     shown, weighed = {}, {}
     for label in labels:
         workspace = Workspace.open(clones / label.repo.replace("/", "__"))
-        with Queries(workspace) as queries, Links(queries.catalog) as links:
-            records = queries.context([label.file]).records[:5]
+        with Catalog(workspace) as catalog, Links(catalog) as links:
+            records = context_for(catalog, [label.file]).records[:5]
             weighed[label] = {
                 workspace.location(record): candidate.evidence
                 for record, candidate in links.candidates(label.file).items()
-                if queries.record_at(record)["status"] in IN_FORCE
+                if catalog.record(record)["status"] in IN_FORCE
             }
         shown[label] = [record["location"] for record in records]
         if show:
@@ -145,7 +146,6 @@ def main() -> None:
         # As where the records are in another language than the code.
         blind = ["words", "names"]
         report("with no words or names", left_out(weighed, blind))
-        report("  and without commits", left_out(weighed, [*blind, "commit_cites", "changed_with"]))
         *weights, bias = fit(weighed).round(1).tolist()
         print(Evidence(*weights), f"bias={bias}")
 

@@ -15,11 +15,10 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
+from lifecycle.hooks.indexes import update_indexes
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.search.query import search
-from lifecycle.service.indexes import update_indexes
-from lifecycle.service.queries import Queries
 
 
 def plain_bm25(catalog: Catalog, query: str) -> list[str]:
@@ -43,11 +42,10 @@ def score(folders: Path, questions: Path, *, semantic: bool) -> dict[str, list[t
         by_folder[question["set"]].append(question)
     results = defaultdict(list)
     for name, asked in by_folder.items():
-        with Queries(Workspace.open(folder=folders / name)) as queries:
-            catalog = queries.catalog
+        with Catalog(Workspace.open(folder=folders / name)) as catalog:
             methods = {"words": True}
             if semantic:
-                update_indexes(queries, by_meaning=True)
+                update_indexes(catalog, by_meaning=True)
                 methods["words and vectors"] = False
             for question in asked:
                 rankings = {"plain BM25": plain_bm25(catalog, question["query"])}

@@ -12,11 +12,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.folders import build
+from lifecycle.context.summary import context_for
+from lifecycle.enforce.objections import dead_ends
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.search.query import search
-from lifecycle.search.resemblance import dead_ends
-from lifecycle.service.context import context_for
 
 CALLS: dict[str, Callable[[Catalog], object]] = {
     "search": lambda catalog: search(catalog, "why did we choose Kafka for billing retries?"),

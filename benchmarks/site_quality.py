@@ -19,7 +19,8 @@ from playwright.sync_api import Page, sync_playwright
 
 from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.project.workspace import Workspace
-from lifecycle.service.queries import Queries
+from lifecycle.records.catalog import Catalog
+from lifecycle.search.query import search
 from lifecycle.site.addresses import page_names
 from lifecycle.site.build import build_site
 
@@ -45,7 +46,7 @@ def first_answer(page: Page, question: str) -> str:
     return unquote(results.first.get_attribute("data-record") or "") if results.count() else ""
 
 
-def faults(page: Page, site: Path, queries: Queries, axe: str = "") -> Iterator[tuple[str, str]]:
+def faults(page: Page, site: Path, catalog: Catalog, axe: str = "") -> Iterator[tuple[str, str]]:
     """Each dead link, wrong banner, sideways scroll and serious axe-core finding, with its kind."""
     page.set_viewport_size({"width": PHONE, "height": 800})
     facts = {}
@@ -63,7 +64,7 @@ def faults(page: Page, site: Path, queries: Queries, axe: str = "") -> Iterator[
             ids = facts[target]["ids"] if target in facts else [fragment]
             if not target.is_file() or (fragment and fragment not in ids):
                 yield "dead link", f"{file.name}: {url.path}#{url.fragment}"
-    rows = queries.summaries()
+    rows = catalog.summaries()
     pages = page_names("records", (row["file"] for row in rows))
     by_page = {site / pages[row["file"]]: row for row in rows}
     for file, row in by_page.items():
@@ -99,12 +100,12 @@ def main() -> None:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for folder in sorted(path for path in options.folders.iterdir() if path.is_dir()):
             site = Path(scratch, folder.name)
-            with Queries(Workspace.open(folder=folder)) as queries:
-                counts["pages"] += build_site(queries, site).records
-                pages = page_names("records", (row["file"] for row in queries.summaries()))
+            with Catalog(Workspace.open(folder=folder)) as catalog:
+                counts["pages"] += build_site(catalog, site).records
+                pages = page_names("records", (row["file"] for row in catalog.summaries()))
                 page.goto((site / "index.html").as_uri())
                 for question in (each for each in asked if each["set"] == folder.name):
-                    hits = queries.search(question["query"], limit=1, lexical=True)
+                    hits = search(catalog, question["query"], limit=1, lexical=True)
                     right = [pages.get(file) for file in question["relevant"]]
                     counts["questions"] += 1
                     counts["right first in adrl search"] += bool(hits) and (
@@ -113,7 +114,7 @@ def main() -> None:
                     counts["right first on the site"] += (
                         first_answer(page, question["query"]) in right
                     )
-                for kind, where in () if options.no_crawl else faults(page, site, queries, axe):
+                for kind, where in () if options.no_crawl else faults(page, site, catalog, axe):
                     counts[kind] += 1
                     print(f"{folder.name}: {kind}: {where}", flush=True)
     print(*(f"{name}: {count}" for name, count in counts.items()), sep="\n")

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.site_example import write_records
 from lifecycle.project.workspace import Workspace
-from lifecycle.service.queries import Queries
+from lifecycle.records.catalog import Catalog
 from lifecycle.site.build import build_site
 
 
@@ -16,8 +16,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         root = Path(scratch)
         write_records(root)
-        with Queries(Workspace.open(root)) as queries:
-            built = build_site(queries, root / "public")
+        with Catalog(Workspace.open(root)) as catalog:
+            built = build_site(catalog, root / "public")
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"),
             args=["--disable-lcd-text", "--font-render-hinting=none"],

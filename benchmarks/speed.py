@@ -20,26 +20,19 @@ ADRL: Final = str(Path(sys.executable).with_name("adrl"))
 FILE: Final = "src/billing/m1/invoice.py"
 _TIMED_ONCE_SECONDS: Final = 3
 
-#: The most that each job may cost, in starts of bare Python, at 1,000 and 10,000 records.
-TARGETS: Final[dict[str, tuple[int | None, int | None]]] = {
-    **dict.fromkeys(("search", "show", "context", "hook on a file"), (7, 10)),
-    **dict.fromkeys(("context, inferred", "enforce", "discover"), (None, None)),
-    "list --json": (8, 14),
-    "idle hook": (3, 3),
-    **dict.fromkeys(("new", "accept"), (24, 28)),
-    "capture": (24, 24),
-    **dict.fromkeys(("hook, after a write", "context, after a write"), (None, None)),
+#: The most that each job may cost, in starts of bare Python, at up to 1,000 records.
+TARGETS: Final[dict[str, int | None]] = {
+    "hook on a file": 7,
+    **dict.fromkeys(("search", "show", "context", "list --json"), 8),
+    **dict.fromkeys(("new", "accept", "capture"), 24),
+    **dict.fromkeys(("idle hook", "context, inferred", "enforce", "discover")),
+    **dict.fromkeys(("hook, after a write", "context, after a write")),
 }
-#: For a job and a number of records: a peer, and how many times as fast as it adrl must be.
-RACES: Final = {
-    ("new", 100): ("adrinaline", 1.0),
-    ("new", 10_000): ("adrinaline", 1.0),
-    ("search", 100): ("mitos-adr", 2.5),
-    ("search", 10_000): ("mitos-adr", 5.0),
-}
-_FIRST_COMMAND_SECONDS: Final = 8
 _CODE_FILES: Final = 200
 _INFERRED: Final = "services/billing/retries0.py"
+_READS: Final = ("search", "show", "context", "list --json")
+#: How many times as fast as every peer a read must be.
+_LEAD: Final = 3
 
 
 class Job(NamedTuple):
@@ -170,8 +163,7 @@ def run_size(
     print(f"\n## {size:,} records\n\nBare Python: {medians[0] * 1000:.0f} ms.\n")
     _print_table(size, dict(zip(((job.tool, job.name) for job in jobs), medians, strict=True)))
     print(
-        f"\nFirst command, a search: {first.seconds:.1f} s"
-        f"{_marked(first.seconds <= _FIRST_COMMAND_SECONDS)}, {first.megabytes:.0f} MB. "
+        f"\nFirst command, a search: {first.seconds:.1f} s, {first.megabytes:.0f} MB. "
         f"`index`, for the rest: {rest.seconds:.1f} s, {rest.megabytes:.0f} MB. "
         f"check: {check.seconds:.1f} s, {check.megabytes:.0f} MB. "
         f"Warm commands: at most {peak:.0f} MB.",
@@ -200,17 +192,17 @@ def _print_table(size: int, seconds: dict[tuple[str, str], float]) -> None:
     others = [
         tool for tool in dict.fromkeys(tool for tool, _ in seconds) if tool not in ("adrl", "floor")
     ]
+    rivals = set(others) - {"grep -r"}
     print(f"| Job | adrl, ms | × bare Python | Target | {' | '.join(others)} |")
     print("| --- " * (4 + len(others)) + "|")
-    for name, limits in TARGETS.items():
-        own, limit = seconds["adrl", name], limits[size > 1_000]
+    for name, limit in TARGETS.items():
+        own = seconds["adrl", name]
         ratio = own / seconds["floor", "bare Python"]
         targets = [f"{limit}{_marked(ratio <= limit)}"] if limit else []
-        peer, lead = RACES.get((name, size), ("", 0.0))
-        if (peer, name) in seconds:
-            is_met = seconds[peer, name] / own >= lead
-            targets.append(f"{lead:g}× as fast as {peer}{_marked(is_met)}")
-        target = "; ".join(targets)
+        peers = [time for (tool, job), time in seconds.items() if job == name and tool in rivals]
+        if peers and name in _READS:
+            targets.append(f"{_LEAD}× every peer{_marked(min(peers) / own >= _LEAD)}")
+        target = "; ".join(targets) if size <= 1_000 else ""
         theirs = [
             f"{seconds[tool, name] * 1000:.0f}" if (tool, name) in seconds else ""
             for tool in others

@@ -5,10 +5,8 @@ from importlib import import_module
 # Not from `typing`, which every hook would then have to import.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from detectors.chain import DecisionDetector
-    from detectors.errors import DetectorError
-    from detectors.results import Components, Detection, Exchange, Finding
-    from detectors.stage import Stage, StageSetup
+    from detectors.chain import DecisionDetector, Stage, StageSetup
+    from detectors.results import Components, Detection, DetectorError, Exchange, Finding
 
 __all__ = [
     "Components",
@@ -25,11 +23,11 @@ _HOMES = {
     "Components": "results",
     "DecisionDetector": "chain",
     "Detection": "results",
-    "DetectorError": "errors",
+    "DetectorError": "results",
     "Exchange": "results",
     "Finding": "results",
-    "Stage": "stage",
-    "StageSetup": "stage",
+    "Stage": "chain",
+    "StageSetup": "chain",
 }
 
 

@@ -1,5 +1,6 @@
 """What goes into the chain and what comes out of it."""
 
+import math
 from typing import Any, NamedTuple
 
 
@@ -72,3 +73,16 @@ class Detection(NamedTuple):
             "stages": [stage.as_json() for stage in self.stages],
             "notes": list(self.notes),
         }
+
+
+class DetectorError(ValueError):
+    """A setting or an input is not usable. The message names which, and why."""
+
+
+def probability(odds: float) -> float:
+    return 1 / (1 + math.exp(-max(-30.0, min(30.0, odds))))
+
+
+def log_odds_of(chance: float) -> float:
+    bounded = max(0.001, min(0.999, chance))
+    return math.log(bounded / (1 - bounded))

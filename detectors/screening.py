@@ -2,8 +2,8 @@
 
 import re
 
-from detectors.language.text import is_error_text, sentences, words
 from detectors.results import Exchange, Finding
+from detectors.text import is_error_text, sentences, words
 
 _GAP = r"[^.!?\n]{0,60}?"
 # An attempt to take over the reader taints the whole text.

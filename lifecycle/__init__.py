@@ -5,24 +5,23 @@ from lifecycle.version import __version__
 # Spelled out, since importing `typing` would be paid for by every hook call.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from lifecycle.api import ADRService, EpicService, SyncADRService, record_decision
+    from lifecycle.capture.candidates import Candidate, Captured
+    from lifecycle.check.snapshot import Finding
+    from lifecycle.context.code import Code
+    from lifecycle.context.summary import Context
     from lifecycle.core.adr.model import ADREntity, HistoryEntry, Link
     from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict
     from lifecycle.core.errors import AdrlError, BadInput, Refusal
+    from lifecycle.discover.candidate import Discovery
+    from lifecycle.discover.drift import Drift
+    from lifecycle.enforce.results import Enforcement, Violation
+    from lifecycle.enforce.rules import RuleView
+    from lifecycle.enforce.written import Rule
     from lifecycle.integrations.guardkit import handle_clarifying_answer, on_task_review_complete
     from lifecycle.planning.results import EpicResult, EpicSummary, EpicView
-    from lifecycle.planning.service import EpicService, SyncEpicService
-    from lifecycle.rules.written import Rule
-    from lifecycle.service.async_service import ADRService, record_decision
-    from lifecycle.service.capture import Candidate, Captured
-    from lifecycle.service.check.finding import Finding
-    from lifecycle.service.code import Code
-    from lifecycle.service.context import Context
-    from lifecycle.service.discover.candidate import Discovery
-    from lifecycle.service.discover.drift import Drift
-    from lifecycle.service.enforce import Enforcement, Violation
-    from lifecycle.service.rules import RuleView
-    from lifecycle.service.sync_service import SyncADRService
-    from lifecycle.service.writing import Outcome
+    from lifecycle.planning.service import SyncEpicService
+    from lifecycle.records.session import Outcome
 
 __all__ = [
     "ADREntity",
@@ -61,24 +60,23 @@ __all__ = [
 ]
 
 _HOMES = {
-    "core.errors": ("AdrlError", "BadInput", "Refusal"),
+    "api": ("ADRService", "EpicService", "SyncADRService", "record_decision"),
+    "capture.candidates": ("Candidate", "Captured"),
+    "check.snapshot": ("Finding",),
+    "context.code": ("Code",),
+    "context.summary": ("Context",),
     "core.adr.model": ("ADREntity", "HistoryEntry", "Link"),
     "core.adr.vocabulary": ("ADRStatus", "ADRTrigger", "LinkKind", "Verdict"),
+    "core.errors": ("AdrlError", "BadInput", "Refusal"),
+    "discover.candidate": ("Discovery",),
+    "discover.drift": ("Drift",),
+    "enforce.results": ("Enforcement", "Violation"),
+    "enforce.rules": ("RuleView",),
+    "enforce.written": ("Rule",),
     "integrations.guardkit": ("handle_clarifying_answer", "on_task_review_complete"),
-    "planning.service": ("EpicService", "SyncEpicService"),
-    "service.async_service": ("ADRService", "record_decision"),
-    "service.capture": ("Candidate", "Captured"),
-    "service.sync_service": ("SyncADRService",),
-    "rules.written": ("Rule",),
-    "service.check.finding": ("Finding",),
-    "service.code": ("Code",),
-    "service.context": ("Context",),
-    "service.discover.candidate": ("Discovery",),
-    "service.discover.drift": ("Drift",),
-    "service.enforce": ("Enforcement", "Violation"),
-    "service.rules": ("RuleView",),
     "planning.results": ("EpicResult", "EpicSummary", "EpicView"),
-    "service.writing": ("Outcome",),
+    "planning.service": ("SyncEpicService",),
+    "records.session": ("Outcome",),
 }
 
 

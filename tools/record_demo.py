@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from lifecycle.cli.demo_story import STEPS
+from lifecycle.cli.demo import STEPS
 
 PICTURE: Final = Path(__file__).parents[1] / "docs/images/demo.svg"
 #: The picture ends with this command.

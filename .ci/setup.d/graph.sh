@@ -14,6 +14,6 @@ fi
 
 ADRL_TEST_MODEL=$(.venv/bin/python -c '
 from pathlib import Path
-from lifecycle.search.embedding_model import DEFAULT_MODEL, locate
+from lifecycle.search.vectors import DEFAULT_MODEL, locate
 print(Path(locate(DEFAULT_MODEL).tokenizer).parent)')
 export ADRL_TEST_MODEL

@@ -5,6 +5,8 @@ The patterns are in lower case and stay uncompiled until they are needed.
 
 import re
 
+from detectors.text import CHATTER, lowered
+
 #: The confidence at which something counts, unless a project sets another.
 DEFAULT_THRESHOLD = 0.4
 #: A longer text is passed over: a plan or a message of that size is a paste.
@@ -15,13 +17,6 @@ _READ_AT_EACH_END = 1_500
 _SHORT_REPLY = 200
 
 PLAN_PROMPT = r"(?i)\s*(?:please )?(?:implement|execute|follow) (?:the following|this) plan\b:?"
-#: What people say before they come to the point.
-CHATTER = (
-    r"(?:(?:ok|okay|yes|yeah|yep|nope|nah|hmm+|ah|oh|so|well|actually|alright|right|great|good|cool"
-    r"|sure|then|and|but|also|now|please|pls|plz|just|(?:can|could) you|i think|i guess|i feel like"
-    # The "no" of "no mocks" is the point.
-    r"|no(?=[,.!:]| (?:-|(?:i|we|let|lets|it|just|use|keep|remove)\b)))\b(?!-\w)[\s,.!:-]*){0,6}"
-)
 ASSENT = (
     r"(?:(?:ok(?:ay)?|all ?right|good|great|cool|fine|perfect)\b[\s,.!]*)?"
     r"(?:yes|yeah?|yah?|yep|yup|sure|agreed?|(?:that )?sounds (?:good|right|great)|go ahead"
@@ -111,10 +106,6 @@ NO_CHOICE_OF_DESIGN = (
     r"(?i)\b(?:are you (?:using|running|on|seeing)|do you (?:have|use|run|mean)|be (?:call|nam)ed"
     r"|start with|(?:work on|tackle|do|fix) (?:first|next)|are you referring)\b"
 )
-
-
-def lowered(text: str) -> str:
-    return text.lower().replace("’", "'")
 
 
 def ends_of(prompt: str) -> str:

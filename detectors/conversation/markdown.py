@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from detectors.language.text import capitalised, one_line, plain, sentences, without_code
+from detectors.text import capitalised, plain, sentences, unmarked, without_code
 
 _HEADING = r"#{1,6} +(.+)|\*\*([^*]{2,60}?):?\*\*:?$"
 #: "**Problem:** text" is a section on one line.
@@ -42,12 +42,6 @@ def sections(markdown: str, *, run_in: bool = False) -> list[Section]:
 
 def prose_of(markdown: str) -> list[str]:
     return [sentence for section in sections(markdown) for sentence in section.prose()]
-
-
-def unmarked(text: str) -> str:
-    """One line without emphasis, code marks or link targets."""
-    text = re.sub(r"\[([^\[\]]{1,200})\]\([^()]{1,300}\)", r"\1", text)
-    return one_line(text.replace("**", "").replace("`", ""))
 
 
 def opening(prose: list[str], most: int = 500) -> str:

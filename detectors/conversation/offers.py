@@ -1,12 +1,24 @@
 """What the agent's message put to the person: options to pick from, or one proposal."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
-from detectors.conversation.cues import lowered
-from detectors.conversation.markdown import lines_of, opening, prose_of, unmarked
-from detectors.conversation.titles import points_back, telling_words
-from detectors.language.text import is_question, plain, sentences, trimmed
+from detectors.conversation.markdown import lines_of, opening, prose_of
+from detectors.text import (
+    is_question,
+    keywords,
+    lowered,
+    plain,
+    sentences,
+    trimmed,
+    unmarked,
+    without_code,
+    words,
+)
+from detectors.titles import points_back
+from detectors.words import stem
 
 _MOST_OPTIONS = 6
 # "## Option 1: X", "**A) X**", "| **A. X** | y |" and "1. **X** - y".
@@ -196,7 +208,7 @@ def _with_antecedent(action: str, prose: list[str]) -> str:
     about = len(prose) > 1 and re.match(
         r"(?:The )?([\w -]{3,30}?) (?:can|could|are|is) ", prose[-2]
     )
-    if not (about and telling_words(about[1]) and points_back(action)):
+    if not (about and keywords(about[1]) and points_back(action)):
         return action
     name = about[1][0].lower() + about[1][1:] if about[1][1].islower() else about[1]
     return re.sub(r"(?<=\w )(?:it|them)\b", name, action, count=1)
@@ -209,3 +221,39 @@ def reason_for(option: Option, message: str) -> str:
         return opening(prose_of(advised[1].strip().partition("\n\n")[0]), 400)
     listed = re.search(r"Pros:? (.+?)(?= Cons\b|$)", option.details)
     return listed[1] if listed else ""
+
+
+def subject_of(message: str) -> str:
+    """The word, or pair of words, that a message keeps coming back to."""
+    prose = prose_of(re.sub(r"`[^`\n]+`(?!`)", "", without_code(message)))
+    # A message names its subject as it opens and as it closes, so those sentences count twice.
+    lines = [words(sentence) for sentence in (*prose, *prose[:1], *prose[1:][-2:])]
+    telling = set(keywords(" ".join(word for line in lines for word in line)))
+    counts = Counter(stem(word) for line in lines for word in line if word in telling)
+    # Participles and adverbs are no subjects.
+    counts.subtract(stem(w) for line in lines for w in line if w.endswith(("ed", "ly")))
+    spelled = {stem(word): word for line in reversed(lines) for word in reversed(line)}
+    # Long words are the rarer ones, and say more.
+    best = max(counts, key=lambda term: counts[term] * min(len(spelled[term]), 10), default="")
+    if counts[best] < 3:
+        return ""
+    pairs = Counter(
+        pair
+        for line in lines
+        for pair in pairwise(line)
+        if telling.issuperset(pair) and best in map(stem, pair)
+    )
+    return next((" ".join(pair) for pair, n in pairs.most_common(1) if n > 2), spelled[best])
+
+
+def subject_asked(question: str) -> str:
+    """What a question is about: "How should failures be handled?" gives "failures"."""
+    patterns = (
+        r"\b(?:how|where|when) (?:should|do|does|will) (?:we |i |you want to )?"
+        r"(?:handle |store |keep |represent |manage |do )?(?:the |our )?(.{4,45}?)"
+        r"(?: be \w+ed(?: and \w+ed)?| work| happen| live| go| look)?\?",
+        r"\b(?:which|what) (?!do |is |are |would |should |of )(.{4,45}?)"
+        r" (?:do|would|should|will|works?|fits?|makes?|feels?|sounds?)\b",
+    )
+    found = (re.search(pattern, unmarked(question), re.IGNORECASE) for pattern in patterns)
+    return next((match[1] for match in found if match and keywords(match[1])), "")

@@ -1,15 +1,16 @@
-"""An approved plan, judged as a whole: does it change the design, and what is its main choice?"""
+"""What the agent writes: a plan that was approved, or a choice that it announces."""
 
 import re
+from collections.abc import Callable, Iterator
 
-from detectors.conversation.cues import lowered
-from detectors.conversation.heard import Heard
+from detectors.conversation import cues
 from detectors.conversation.markdown import Section, opening, sections
-from detectors.conversation.replies import stated_reason
-from detectors.conversation.titles import telling_words, titled
-from detectors.conversation.weight import Scales
-from detectors.language.text import trimmed
-from detectors.odds import probability
+from detectors.conversation.prompts import stated_reason
+from detectors.conversation.weight import TopicScorer, is_errand
+from detectors.draft import Draft
+from detectors.results import Detection, probability
+from detectors.text import capitalised, is_error_text, is_question, keywords, lowered, trimmed
+from detectors.titles import stands_alone, titled
 
 _START = -0.8
 _LEAST_ODDS = -0.9
@@ -60,8 +61,22 @@ _INTENT = (
     r"| will| need| want)|wants? to|needs? to|should)\b|^(?:use|add|replace|move|store|switch)\b"
 )
 
+#: Only so many passages of a message are judged, however long it is.
+MOST_JUDGED = 10
 
-def hear_plan(plan: str, scales: Scales) -> Heard | None:
+#: Agents sound sure about trifles, so the subject must be weighty whatever the detector says.
+_LEAST_WEIGHT = 1.0
+_CONVENTION_CONFIDENCE = 0.6
+_GOES_ON = r"(?:It|Its|That|This|They|The (?:main )?reason|Otherwise|Rationale|Why)\b[^?]*$"
+#: The agent repeats a decision, or only advises one.
+_NOT_ITS_OWN = (
+    r"\badr[- ]?\d|\bas (?:you )?(?:asked|requested|chose|agreed|decided|instructed)\b"
+    r"|\b(?:per|following) your\b|\byou (?:chose|picked|selected|decided|asked for)\b"
+    r"|\b(?:i'd|recommend|suggest|if (?:you|we))\b"
+)
+
+
+def hear_plan(plan: str, scorer: TopicScorer) -> Draft | None:
     """The plan's main decision. Its steps and files say how, so only its opening is weighed."""
     parts = [part for part in sections(plan, run_in=True) if part.heading or part.lines]
     if not parts:
@@ -72,7 +87,7 @@ def hear_plan(plan: str, scales: Scales) -> Heard | None:
     approach = decided or _under(_APPROACH, parts[:_OPENING_SECTIONS])
     intent = approach or [s for s in lead + background if re.search(_INTENT, s)] or lead
     name = trimmed(re.sub(_LABEL, "", heading))
-    is_named = telling_words(name) and not re.fullmatch(f"{_CONTEXT}|{_APPROACH}", lowered(name))
+    is_named = keywords(name) and not re.fullmatch(f"{_CONTEXT}|{_APPROACH}", lowered(name))
     if not (is_named or intent):
         return None
     intent = [re.sub(r"(?i)^(?:decision|(?:phase|step) \d): ", "", s) for s in intent]
@@ -80,15 +95,15 @@ def hear_plan(plan: str, scales: Scales) -> Heard | None:
     # Outside a section on the approach, no sentence is sure to name the choice.
     decision = opening(intent if approach or name in intent else [name, *intent])
     context = opening([s for s in background or lead if not s.endswith(tuple(intent))])
-    odds = _odds(name, f"{decision} {context}", parts, scales)
+    odds = _odds(name, f"{decision} {context}", parts, scorer)
     if odds < _LEAST_ODDS:
         return None
-    return Heard(
-        _title(name, intent, names_choice=bool(decided) or _adds_product(approach, name, scales)),
+    return Draft(
+        _title(name, intent, names_choice=bool(decided) or _adds_product(approach, name, scorer)),
         decision,
-        probability(odds),
-        "plan",
-        plan if len(plan) <= _SHOWN else plan[:_SHOWN].rpartition(" ")[0] + "…",
+        confidence=probability(odds),
+        source="plan",
+        exchange=plan if len(plan) <= _SHOWN else plan[:_SHOWN].rpartition(" ")[0] + "…",
         context=context,
         rationale=opening(_under(_REASON, parts), 400) or stated_reason(f"{decision} {context}"),
         alternatives=_alternatives(parts, decision),
@@ -109,7 +124,7 @@ def _under(heading: str, parts: list[Section]) -> list[str]:
     return []
 
 
-def _odds(name: str, summary: str, parts: list[Section], scales: Scales) -> float:
+def _odds(name: str, summary: str, parts: list[Section], scorer: TopicScorer) -> float:
     said = lowered(name)
     headings = lowered("\n".join(part.heading for part in parts[1:]))
     text = lowered("\n".join(line for part in parts[:_OPENING_SECTIONS] for line in part.lines))
@@ -125,14 +140,14 @@ def _odds(name: str, summary: str, parts: list[Section], scales: Scales) -> floa
         (re.search(_ROUTINE, text), -0.5),
     )
     # Any plan's summary speaks of tests and fixes in passing, so it cannot count much against it.
-    subject = 0.6 * scales.weigh(name).odds + 0.5 * max(scales.weigh(summary).odds, -0.5)
+    subject = 0.6 * scorer.weigh(name).odds + 0.5 * max(scorer.weigh(summary).odds, -0.5)
     return _START + subject + sum(odds for is_met, odds in signals if is_met)
 
 
-def _adds_product(approach: list[str], name: str, scales: Scales) -> bool:
+def _adds_product(approach: list[str], name: str, scorer: TopicScorer) -> bool:
     """Whether the approach opens with a technology, where the heading names none."""
     first = "".join(approach[:1])
-    return bool(scales.weigh(first).technologies) and not scales.weigh(name).technologies
+    return bool(scorer.weigh(first).technologies) and not scorer.weigh(name).technologies
 
 
 def _title(name: str, intent: list[str], *, names_choice: bool) -> str:
@@ -145,8 +160,7 @@ def _title(name: str, intent: list[str], *, names_choice: bool) -> str:
 
 
 def _alternatives(parts: list[Section], decision: str) -> tuple[str, ...]:
-    from detectors.extraction.alternatives import turned_down_in
-    from detectors.extraction.clauses import clauses
+    from detectors.clauses import clauses, turned_down_in
 
     listed = [
         Section("", [line]).prose()
@@ -156,3 +170,59 @@ def _alternatives(parts: list[Section], decision: str) -> tuple[str, ...]:
         if re.match(r"[-*] |\d\. ", line) and not re.search(_CHOSEN, line)
     ]
     return tuple(opening(item, 200) for item in listed[:6]) or turned_down_in(clauses(decision))
+
+
+def hear_remarks(
+    message: str, scorer: TopicScorer, detect: Callable[[str], Detection]
+) -> list[Draft]:
+    """The choices that a message announces, in order."""
+    if is_error_text(message):
+        return []
+    found = []
+    for passage in list(dict.fromkeys(_announcements(message)))[:MOST_JUDGED]:
+        if re.search(cues.CONVENTION, cues.lowered(passage)):
+            found.append(_convention(passage))
+        elif scorer.weigh(passage).odds >= _LEAST_WEIGHT and not is_errand(passage):
+            # One that was announced by a label or a heading has lost its cue.
+            has_cue = re.search(cues.ANNOUNCEMENT, cues.lowered(passage))
+            found += _choice(passage, detect(passage if has_cue else f"We decided: {passage}"))
+    return found
+
+
+def _announcements(message: str) -> Iterator[str]:
+    """Each sentence that announces a choice, with the next if that gives the reason."""
+    for section in sections(message):
+        prose = section.prose()
+        is_listed = re.search(r"(?i)\bdecisions?(?: made)?$", section.heading)
+        for sentence, following in zip(prose, [*prose[1:], ""], strict=False):
+            said = cues.lowered(sentence)
+            announces = is_listed or re.search(f"{cues.ANNOUNCEMENT}|{cues.CONVENTION}", said)
+            if announces and not is_question(sentence) and not re.search(_NOT_ITS_OWN, said):
+                sentence = re.sub(r"(?i)^(?:\w+ )?decision(?: made)?: ", "", sentence)
+                yield opening([sentence, following]) if re.match(_GOES_ON, following) else sentence
+
+
+def _choice(passage: str, found: Detection) -> list[Draft]:
+    if not (found.significant and stands_alone(found.title)):
+        return []
+    # "For X I went with Y" leaves its speaker in the middle of the title.
+    title = re.sub(
+        r"^For (.{2,40}?),? (?:I|we) (?:went with|chose|picked) (.+)", r"Use \2 for \1", found.title
+    )
+    heard = Draft(
+        title, passage, confidence=found.confidence, source="remark", exchange=f"Agent: {passage}"
+    )
+    return [heard._replace(rationale=found.rationale, alternatives=found.alternatives)]
+
+
+def _convention(passage: str) -> Draft:
+    documented = re.search(r"(?i)\b(?:explain|describ|document)\w* (the .+?)(?: with |$)", passage)
+    rule = re.sub(r"(?i)^.*?\b(?:added|introduced|created|enabled) ", "add ", passage)
+    return Draft(
+        titled(f"follow {documented[1]}" if documented else rule),
+        capitalised(passage.rstrip(":")),
+        confidence=_CONVENTION_CONFIDENCE,
+        source="remark",
+        exchange=f"Agent: {passage}",
+        is_project_wide=True,
+    )

@@ -4,9 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from detectors.conversation.cues import CHATTER, lowered
-from detectors.language.lexicon import PROJECT_TOPIC, WEIGHTY_TOPICS, Lexicon
-from detectors.language.text import words
+from detectors.lexicon import PROJECT_TOPIC, WEIGHTY_TOPICS, Lexicon
+from detectors.text import CHATTER, lowered, words
 
 _DESIGN = WEIGHTY_TOPICS | {"design"}
 _MOST_COUNTED = 3
@@ -39,7 +38,7 @@ class Weight(NamedTuple):
         return bool(self.technologies) + 0.5 * design - 0.5 * light
 
 
-class Scales:
+class TopicScorer:
     """Weighs texts by the built-in subjects and a project's own `topics`."""
 
     def __init__(self, topics: tuple[str, ...] = ()) -> None:

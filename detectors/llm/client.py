@@ -2,28 +2,80 @@
 
 import contextlib
 import json
+import os
+import re
 import time
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from detectors.llm.budget import Budget, estimate_tokens
-from detectors.llm.cache import ReplyCache
-from detectors.llm.errors import LLMError
-from detectors.llm.settings import LLMSettings
-from detectors.prompt_texts import load_prompt
+from detectors.llm.settings import Budget, LLMError, LLMSettings, estimate_tokens
 from detectors.redaction import redact
+from detectors.results import DetectorError
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from detectors.llm.transport import Transport
 
+
+# The folder's name is the format version: a later format gets a new folder.
+_FOLDER = "llm-replies-v1"
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the prompts inside this package; a checkout has them beside it.
+_FOLDERS = (_PACKAGE / "prompts", _PACKAGE.parent / "prompts")
+_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)*")
+
 Reply = TypeVar("Reply", bound="BaseModel")
 
 #: A reasoning model's thinking counts as output. It gets this much more once it has run out, and
 #: not before, since a small server refuses a limit that is larger than its context.
 _THINKING_TOKENS = (8_192, 32_768)
+
+
+class ReplyCache:
+    """One file for each reply under `cache_dir`, or memory alone without one.
+
+    A cache that cannot be read or written is only a miss.
+    """
+
+    def __init__(self, cache_dir: Path | None) -> None:
+        self._folder = None if cache_dir is None else Path(cache_dir) / _FOLDER
+        self._memory: dict[str, str] = {}
+
+    @staticmethod
+    def key(*request: object) -> str:
+        import hashlib
+
+        return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+
+    def get(self, key: str) -> str | None:
+        if key not in self._memory and self._folder is not None:
+            with contextlib.suppress(OSError, UnicodeError):
+                return (self._folder / f"{key}.json").read_text(encoding="utf-8")
+        return self._memory.get(key)
+
+    def put(self, key: str, reply: str) -> None:
+        self._memory[key] = reply
+        if self._folder is None:
+            return
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft = self._folder / f"{key}.{os.urandom(4).hex()}.tmp"
+            draft.write_text(reply, encoding="utf-8")
+            draft.replace(self._folder / f"{key}.json")
+
+
+@cache
+def load_prompt(name: str) -> str:
+    """The text of `prompts/<name>.md`. The name may have a folder: `detection/classify.v1`."""
+    if _NAME.fullmatch(name):
+        for folder in _FOLDERS:
+            if (path := folder / f"{name}.md").is_file():
+                return path.read_text(encoding="utf-8").strip()
+    raise DetectorError(f"There is no prompt called {name!r}.")
 
 
 class LLMClient:
@@ -54,7 +106,8 @@ class LLMClient:
         A mapping goes as JSON. Turn `cache` off for independent samples. `max_tokens` is for the
         reply, apart from any thinking. The call blocks, and every failure is an `LLMError`.
         """
-        from detectors.llm.replies import read_completion, validate_reply
+        transport = self._connect()
+        from detectors.llm.transport import read_completion, validate_reply
 
         schema = json.dumps(reply_model.model_json_schema(), separators=(",", ":"))
         # Spelled out as well, because some servers accept a response format and ignore it.
@@ -66,7 +119,6 @@ class LLMClient:
             with contextlib.suppress(LLMError):
                 return validate_reply(kept, reply_model)
 
-        transport = self._connect()
         prompt_tokens = estimate_tokens(system + user)
         allowance = self.budget.start_call(prompt_tokens, max_tokens + self._thinking_tokens)
         ends_at = time.monotonic() + self.settings.deadline

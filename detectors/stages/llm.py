@@ -1,16 +1,33 @@
-"""Asks the user's LLM when the cheap stages are unsure, or to extract a decision's parts."""
+"""Asks the user's LLM when the cheap stages are unsure, or to extract a decision's parts.
+
+Small models tend to give one verdict to everything. Before a model may overturn the offline
+verdict, it must give the opposite verdict where that is right.
+"""
 
 from typing import TYPE_CHECKING
 
+from detectors.chain import StageSetup
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
-from detectors.odds import log_odds_of, probability
-from detectors.prompt_texts import load_prompt
-from detectors.results import Exchange, Finding
-from detectors.stage import StageSetup
-from detectors.stages.llm_controls import DECISIONS, LIKENESSES
+from detectors.llm.client import load_prompt
+from detectors.results import Exchange, Finding, log_odds_of, probability
 
 if TYPE_CHECKING:
-    from detectors.stages.llm_assessment import Assessment
+    from detectors.stages.assessment import Assessment
+
+DECISIONS = (
+    Exchange("Do we let clients write to the ledger directly?", "No. Only through the API."),
+    Exchange("", "Timestamps are stored in UTC in every service, starting with this release."),
+    Exchange("One repository or one for each team?", "One, so that changes land together."),
+    Exchange(
+        "Will the first version work offline?", "No, that is out of scope. It needs a server."
+    ),
+)
+LIKENESSES = (
+    Exchange("Why is the catalogue in MongoDB?", "It was chosen years ago, for its loose schema."),
+    Exchange("", "I decided to call the helper load_schema rather than get_schema."),
+    Exchange("Shall we move to Kubernetes?", "It would scale better, but I have not decided."),
+    Exchange("", "I switched the Redis client to the latest patch release, as it fixes a leak."),
+)
 
 PROMPT = "detection/assess.v2"
 # A decision is stated early or late in a long text, and the middle costs tokens.
@@ -75,7 +92,7 @@ class LLMStage:
 
 
 def _ask(client: LLMClient, exchange: Exchange) -> "Assessment":
-    from detectors.stages.llm_assessment import Assessment
+    from detectors.stages.assessment import Assessment
 
     data = {
         "question": _excerpt(exchange.question),

@@ -5,22 +5,22 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Final
 
-from lifecycle.artifacts.changelog.files import ChangelogFiles
-from lifecycle.artifacts.changelog.page import Page
-from lifecycle.artifacts.snapshot.location import STATE_TYPE, SUFFIXES, read_stamp, state_file
+from lifecycle.artifacts.changelog.page import ChangelogFiles, Page
+from lifecycle.artifacts.state.location import STATE_TYPE, SUFFIXES, read_stamp, state_file
+from lifecycle.check.run import check
+from lifecycle.check.snapshot import Finding
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.config import CONFIG_NAME
 from lifecycle.project.files import read_bytes, read_text
-from lifecycle.project.folders import relative_path
+from lifecycle.project.home_folder import relative_path
 from lifecycle.project.workspace import Workspace
-from lifecycle.service.check.finding import Finding
 
 _CONFLICT: Final = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _OUR_CHANGELOG: Final = "<!-- adrl c"
 _KEEP_EITHER: Final = "Keep either side, then run `adrl changelog update` to add what is missing."
 
 
-def artifact_findings(workspace: Workspace) -> Iterator[Finding]:
+def _artifact_findings(workspace: Workspace) -> Iterator[Finding]:
     """Files of the same names that adrl did not write are their owners' business."""
     yield from _checked(workspace, _changelogs, _OUR_CHANGELOG, _KEEP_EITHER, _read_changelog)
     yield from _checked(workspace, _state_files, STATE_TYPE, "Run `adrl clock-in`.", read_stamp)
@@ -70,3 +70,8 @@ def _checked(
                 read(file)
             except AdrlError as error:
                 yield finding(file, 1, error)
+
+
+def check_all(workspace: Workspace, base: str | None = None) -> list[Finding]:
+    """What `adrl check` finds. With a git ref as `base`, only new errors count as errors."""
+    return check(workspace, base, _artifact_findings)

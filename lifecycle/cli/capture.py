@@ -1,15 +1,20 @@
-"""`adrl capture`: keep what is a decision, and pass over what is not."""
+"""`capture` keeps what is a decision, and `detect` only says what the detector makes of it."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
+from detectors import Detection
+from lifecycle.capture.candidates import Candidate, Captured
+from lifecycle.capture.detector import detector_for
 from lifecycle.cli import output
-from lifecycle.cli.app import App
-from lifecycle.cli.commands import command
+from lifecycle.cli.commands import App, command
+from lifecycle.cli.inputs import read_source, source_name
 from lifecycle.core.adr.vocabulary import ADRTrigger
-from lifecycle.service.capture import Candidate, Captured
+from lifecycle.core.errors import BadInput, input_errors
 
 
 @command("capture", writes=True)
@@ -45,12 +50,14 @@ def capture(
       adrl capture --question "SQL or NoSQL?" --answer "PostgreSQL, because we need ACID"
       adrl capture --from specs/004-export/spec.md specs/004-export/research.md
     """
+    from lifecycle.capture.candidates import capture as keep_decisions
+
     if (answer is None) == (not files):
         raise click.UsageError("Give either --answer or --from.")
     if supersedes and files:
         raise click.UsageError("--supersedes goes with --answer: a file may hold many decisions.")
     if answer is None:
-        from lifecycle.integrations.sources.files import candidates_in
+        from lifecycle.capture.sources.files import candidates_in
 
         found = [
             candidate for file in files for candidate in candidates_in(Path(file), app.workspace)
@@ -70,7 +77,7 @@ def capture(
         )
         for candidate in found
     ]
-    results = app.service.capture(candidates, **app.options)
+    results = keep_decisions(app.workspace, candidates, **app.options)
     for warning in dict.fromkeys(warning for result in results for warning in result.warnings):
         output.warn(warning)
     lines = [_describe(*pair) for pair in zip(results, candidates, strict=True)]
@@ -87,3 +94,72 @@ def _describe(result: Captured, candidate: Candidate) -> str:
     verb = "Captured as" if result.changed else "Already recorded as"
     title = output.inert_line(result.title)
     return f"{verb} {result.id}, {result.status} (confidence {result.confidence:.2f}): {title}"
+
+
+@command("detect")
+@click.argument("file", metavar="FILE|-")
+@click.option("--threshold", type=click.FloatRange(0, 1), help="Default: the project's, or 0.4.")
+@click.option("--offline", is_flag=True, help="Never ask an LLM.")
+def detect(app: App, file: str, threshold: float | None, offline: bool) -> None:
+    """Show what each detector stage says. Stores nothing.
+
+    Reads JSON Lines of {"question", "answer"}; "context" and "options" may be added.
+
+    \b
+    Example:
+      echo '{"question": "Which queue?", "answer": "NATS, as it is light"}' | adrl detect -
+    """
+    lines = enumerate(read_source(file).split("\n"), 1)
+    cases = [_case(line, f"{source_name(file)}, line {n}") for n, line in lines if line.strip()]
+    detector = detector_for(app.workspace, threshold, offline=offline)
+    with input_errors():
+        detections = [detector.detect(**case) for case in cases]
+    for note in dict.fromkeys(note for detection in detections for note in detection.notes):
+        output.warn(note)
+    for case, detection in zip(cases, detections, strict=True):
+        if app.json:
+            output.print_json(detection.as_json(), compact=True)
+        else:
+            _explain(case["answer"], detection)
+
+
+def _case(line: str, where: str) -> dict[str, Any]:
+    def bad(problem: str) -> BadInput:
+        hint = 'Each line is one object: {"question": "...", "answer": "..."}'
+        return BadInput("bad_input", f"{where}: {problem}.", hint)
+
+    try:
+        values = json.loads(line)
+    except (ValueError, RecursionError):
+        raise bad("not valid JSON") from None
+    if not isinstance(values, dict) or not isinstance(values.get("answer"), str):
+        raise bad("`answer` is missing or is not text")
+    question, options = values.get("question") or "", values.get("options") or []
+    if not isinstance(question, str):
+        raise bad("`question` is not text")
+    if not isinstance(options, list) or not all(isinstance(option, str) for option in options):
+        raise bad("`options` is not a list of text")
+    return {
+        "question": question,
+        "answer": values["answer"],
+        "context": values.get("context"),
+        "options": options,
+    }
+
+
+def _explain(answer: str, detection: Detection) -> None:
+    verdict = "decision" if detection.significant else "no decision"
+    colour = "green" if detection.significant else None
+    label = output.styled(f"{verdict} ({detection.confidence:.2f})", fg=colour, bold=True)
+    print(f"{label}: {output.inert_line(answer[:100])}")
+    parts = {
+        "title": detection.title,
+        "rationale": detection.rationale,
+        "alternatives": "; ".join(detection.alternatives),
+    }
+    for stage in detection.stages:
+        score = "abstained" if stage.score is None else f"{stage.score:.2f}"
+        parts[f"{stage.name} stage"] = f"{score} {'; '.join(stage.evidence)}"
+    for name, text in parts.items():
+        if text:
+            print(f"  {name + ':':17}{output.inert_line(text)}")

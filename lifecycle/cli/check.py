@@ -1,23 +1,33 @@
-"""`check` and `renumber`: keeping a folder in order."""
+"""`check`, `renumber` and `recover`: keeping a folder in order."""
 
 from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 import click
 
+from detectors.text import counted
+from lifecycle.artifacts.check import check_all
+from lifecycle.check import fixing
+from lifecycle.check.renumbering import renumber
 from lifecycle.cli import output
-from lifecycle.cli.app import App
-from lifecycle.cli.ci_logs import annotation, is_on_github, log_line, log_place
-from lifecycle.cli.commands import command, record_argument
-from lifecycle.service.passed_over import passed_over
-from lifecycle.text.lines import counted
+from lifecycle.cli.commands import App, command, record_argument
+from lifecycle.cli.output import annotation, is_on_github, log_line, log_place
+from lifecycle.records.catalog import skipped_files
+from lifecycle.records.interrupted import (
+    Interrupted,
+    Settlement,
+    interrupted_changes,
+    settle_interrupted,
+)
 
 if TYPE_CHECKING:
-    from lifecycle.service.check import Finding
+    from lifecycle.check.snapshot import Finding
+
 
 _COLOURS: Final = {"error": "red", "warning": "yellow", "fixed": "green"}
 
@@ -44,17 +54,15 @@ def check_folder(app: App, fix: bool, base: str | None, names_pages: bool) -> in
       adrl check --base origin/main
       adrl check --fix --dry-run
     """
-    from lifecycle.service.check import check
-
     # Before any fix, so that a bad base or setting is refused with nothing written.
-    findings = check(app.workspace, base=base)
-    count = app.own_queries.count()
+    findings = check_all(app.workspace, base)
+    count = app.own_catalog.count()
     is_worth_fixing = fix and any(finding.fixable for finding in findings)
-    fixed = app.service.fix(**app.options) if is_worth_fixing else []
+    fixed = fixing.fix(app.workspace, **app.options) if is_worth_fixing else []
     if fixed and not app.dry_run:
-        findings = check(app.workspace, base=base)
+        findings = check_all(app.workspace, base)
     errors = sum(finding.is_error for finding in findings)
-    pages = passed_over(app.own_queries)
+    pages = skipped_files(app.own_catalog)
     if app.json:
         output.print_json(
             {
@@ -135,7 +143,7 @@ def renumber_record(app: App, id: str, to: int | None) -> None:
       adrl renumber 0007-use-redis.md
       adrl renumber 7 --to 12
     """
-    result = app.service.renumber(id, to, **app.options)
+    result = renumber(app.workspace, id, to, **app.options)
     record = result.outcome.record
     for warning in result.outcome.warnings:
         output.warn(warning)
@@ -146,3 +154,39 @@ def renumber_record(app: App, id: str, to: int | None) -> None:
     if app.dry_run:
         lines.append("This was a dry run: nothing was written.")
     app.emit(result.as_json(), "\n".join(lines))
+
+
+@command("recover", writes=True)
+@click.option("--finish", is_flag=True, help="Make the rest of the latest one.")
+@click.option("--undo", is_flag=True, help="Take back the part of it that was made.")
+@click.option("--discard", is_flag=True, help="Forget it, and leave the files as they are.")
+def recover(app: App, finish: bool, undo: bool, discard: bool) -> None:
+    """Show or settle interrupted changes that adrl did not settle by itself.
+
+    \b
+    Examples:
+      adrl recover
+      adrl recover --finish
+    """
+    if finish + undo + discard > 1:
+        raise click.UsageError("Give only one of --finish, --undo and --discard.")
+    if not (finish or undo or discard):
+        waiting = interrupted_changes(app.workspace)
+        app.emit([change.as_json() for change in waiting], "\n".join(_lines(waiting)))
+        return
+    how: Settlement = "finish" if finish else "undo" if undo else "discard"
+    change = settle_interrupted(app.workspace, how, dry_run=app.dry_run)
+    done = {"finish": "Finished", "undo": "Undid", "discard": "Discarded"}[how]
+    verb, files = f"Would {how}" if app.dry_run else done, counted(len(change.files), "file")
+    app.emit(change.as_json(), f"{verb} the interrupted change to {files}.")
+
+
+def _lines(waiting: list[Interrupted]) -> Iterator[str]:
+    for change in waiting:
+        yield from (file["diff"] for file in change.files)
+        yield f"\nKept in {change.journal}:"
+        yield from (f"  {file['state']:9} {file['location']}" for file in change.files)
+    if waiting:
+        yield "Run `adrl recover` with --finish, --undo or --discard. It settles the first above."
+    else:
+        yield "No interrupted change is waiting."

@@ -1,21 +1,107 @@
 """How a command is declared. `@command` adds the shared flags and passes an `App` first."""
 
+from __future__ import annotations
+
+import os
 from collections.abc import Callable
 from contextlib import closing
-from functools import wraps
+from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any, Final
 
 import click
 
-from lifecycle.cli.app import App
-from lifecycle.core.errors import AdrlError
+from lifecycle.cli import output
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.project.workspace import Workspace
+from lifecycle.records.catalog import Catalog
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
+    from lifecycle.records.session import Outcome, WriteOptions
+
+
 Decorator = Callable[[Callable[..., Any]], Any]
 
 _SHARED: Final[tuple[str, ...]] = ("as_json", "folder", "actor", "key", "dry_run")
+
+
+class App:
+    def __init__(self, flags: dict[str, Any], payload: Any = None) -> None:
+        self.json: bool = flags["as_json"]
+        self.folder: str | None = flags["folder"]
+        self.dry_run: bool = flags.get("dry_run", False)
+        #: To pass on to any write: `accept_adr(app.workspace, id, **app.options)`.
+        self.options: WriteOptions = {
+            "actor": flags.get("actor"),
+            "key": flags.get("key"),
+            "dry_run": self.dry_run,
+        }
+        #: What `--input` held, or None.
+        self.payload = payload
+
+    @property
+    def _is_log(self) -> bool:
+        """Whether --dir names a one-file decision log."""
+        return (self.folder or "").lower().endswith(".md") and os.path.isfile(self.folder or "")
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        if self._is_log:
+            from lifecycle.records.listing import workspace_of_log
+
+            workspace = workspace_of_log(str(self.folder))
+        else:
+            workspace = Workspace.open(folder=self.folder)
+        workspace.warn, workspace.progress = output.warn, output.show_progress
+        workspace.after_write = partial(_sync_graph, workspace)
+        return workspace
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        if self.folder and not self._is_log and not self.workspace.folder.is_dir():
+            raise BadInput("bad_folder", f"{self.folder} does not exist.", "Check --dir.")
+        return Catalog(self.workspace)
+
+    @cached_property
+    def own_catalog(self) -> Catalog:
+        """Without the user's shared folders, for what is checked or published."""
+        own = self.catalog.workspace.own()
+        return self.catalog if own is self.workspace else Catalog(own)
+
+    def close(self) -> None:
+        for name in vars(self).keys() & {"catalog", "own_catalog"}:
+            getattr(self, name).close()
+
+    def emit(self, value: object, text: str) -> None:
+        """The result: `value` under --json, else `text`."""
+        if self.json:
+            output.print_json(value)
+        elif text:
+            output.say(text)
+
+    def report(self, outcome: Outcome, text: str) -> None:
+        """A write's result. `text` says what it did, if it did anything."""
+        for warning in outcome.warnings:
+            output.warn(warning)
+        record = outcome.record
+        lines = [text if outcome.changed else f"Nothing to do: {record.id} is {record.status}."]
+        for other in outcome.others:
+            moved = other.history[-1].from_ is not other.status
+            lines.append(
+                f"{other.id} is now {other.status}."
+                if moved
+                else f"{other.id} was updated to match."
+            )
+        if self.dry_run:
+            lines.append("This was a dry run: nothing was written.")
+        self.emit(outcome.as_json(), "\n".join(lines))
+
+
+def _sync_graph(workspace: Workspace) -> None:
+    from lifecycle.graph.link import GraphLink
+
+    GraphLink(workspace).on_write()
 
 
 class Command(click.Command):
@@ -110,12 +196,12 @@ def _write_options(is_payload: bool) -> list[click.Parameter]:
     ]
 
 
-def complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> "list[CompletionItem]":
+def complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
     from click.shell_completion import CompletionItem
 
     try:
         with closing(App({"as_json": False, "folder": ctx.params.get("folder")})) as app:
-            rows = app.queries.summaries()
+            rows = app.catalog.summaries()
     except AdrlError:
         return []
     return [

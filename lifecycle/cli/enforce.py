@@ -1,17 +1,22 @@
-"""`adrl enforce`: hold a change against the records."""
+"""`enforce` and `rule`: holding a change against the records, and the rules that they hold."""
 
 import os
 import sys
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any
 
 import click
 
+from detectors.text import counted, shorten
 from lifecycle.cli import output
-from lifecycle.cli.app import App
-from lifecycle.cli.ci_logs import annotation, is_on_github, log_line, log_place
-from lifecycle.cli.commands import command
-from lifecycle.service.enforce import Enforcement, enforce
-from lifecycle.service.enforce.results import summary, way_out
-from lifecycle.text.lines import shorten
+from lifecycle.cli.commands import App, command, complete_id, record_argument
+from lifecycle.cli.output import annotation, is_on_github, log_line, log_place
+from lifecycle.enforce.results import Enforcement, summary, way_out
+from lifecycle.enforce.run import enforce
+from lifecycle.enforce.written import Rule
+
+_any_record = click.argument("id", required=False, shell_complete=complete_id)
 
 
 @command("enforce")
@@ -42,7 +47,7 @@ def enforce_rules(
     if app.json and form != "text":
         raise click.UsageError("Give --json or --format, not both.")
     result = enforce(
-        app.queries,
+        app.catalog,
         base=base,
         staged=staged,
         everything=everything,
@@ -50,15 +55,15 @@ def enforce_rules(
         llm=llm,
         decisions=app.json or form == "markdown",
     )
-    app.queries.warn_of_problems()
+    app.catalog.warn_of_problems()
     git, root = app.workspace.git, app.workspace.root
     prefix = f"{root.relative_to(git.top).as_posix()}/" if git and git.top != root else ""
     if form == "sarif":
-        from lifecycle.service.enforce.reports import as_sarif
+        from lifecycle.enforce.results import as_sarif
 
         output.print_json(as_sarif(result, prefix))
     elif form == "markdown":
-        from lifecycle.service.enforce.reports import as_markdown
+        from lifecycle.enforce.results import as_markdown
 
         output.say(as_markdown(result))
     else:
@@ -108,3 +113,143 @@ def _annotate(result: Enforcement, prefix: str, is_json: bool) -> None:
                 each["severity"], prefix + each["file"], each["line"], each["code"], text
             )
             print(line, file=sys.stderr if is_json else sys.stdout)
+
+
+@click.group("rule")
+def rule() -> None:
+    """Add, list and suggest the rules that `enforce` applies.
+
+    \b
+    Examples:
+      adrl rule add 7 --forbid-dependency requests
+      adrl rule suggest
+    """
+
+
+def _rule_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    def repeatable(flag: str, name: str, metavar: str, text: str) -> Callable[..., Any]:
+        return click.option(flag, name, multiple=True, metavar=metavar, help=text)
+
+    for option in (
+        repeatable("--forbid-technology", "forbid_technology", "NAME", "A product, by any client."),
+        repeatable("--in", "paths", "GLOB", "Only in these files. `!GLOB` leaves some out."),
+        click.option("--language", default="", metavar="NAME", help="The pattern's language."),
+        repeatable("--forbid-pattern", "forbid_pattern", "PATTERN", "An ast-grep pattern."),
+        repeatable(
+            "--forbid-import", "forbid_import", "MODULE", "A module or folder, and all in it."
+        ),
+        repeatable(
+            "--forbid-dependency", "forbid_dependency", "NAME", "A package, declared or imported."
+        ),
+        record_argument(),
+    ):
+        function = option(function)
+    return function
+
+
+def _rules_from(
+    forbid_dependency: Sequence[str],
+    forbid_import: Sequence[str],
+    forbid_pattern: Sequence[str],
+    forbid_technology: Sequence[str],
+    language: str,
+    paths: tuple[str, ...],
+) -> list[Rule]:
+    if language and not forbid_pattern:
+        raise click.UsageError("--language goes with --forbid-pattern. To pick files, use --in.")
+    return [
+        *(Rule("dependency", name, paths) for name in forbid_dependency),
+        *(Rule("import", module, paths) for module in forbid_import),
+        *(Rule("technology", name, paths) for name in forbid_technology),
+        *(Rule("pattern", pattern, paths, language) for pattern in forbid_pattern),
+    ]
+
+
+@command("add", group=rule, writes=True)
+@_rule_options
+def add(app: App, id: str, **values: Any) -> None:
+    """Write a rule into a record.
+
+    \b
+    Examples:
+      adrl rule add 7 --forbid-dependency requests
+      adrl rule add 3 --forbid-import shop.db --in 'src/shop/web/**'
+      adrl rule add 9 --forbid-pattern 'eval($CODE)' --language python
+    """
+    given = _rules_from(**values)
+    from lifecycle.enforce import rules
+
+    outcome = rules.add_rules(app.workspace, id, given, **app.options)
+    app.report(outcome, "\n".join(f"{outcome.record.id}: {each.as_text()}" for each in given))
+
+
+@command("remove", group=rule, writes=True)
+@_rule_options
+def remove(app: App, id: str, **values: Any) -> None:
+    """Take a rule out of a record.
+
+    \b
+    Example:
+      adrl rule remove 7 --forbid-dependency requests
+    """
+    from lifecycle.enforce import rules
+
+    outcome = rules.remove_rules(app.workspace, id, _rules_from(**values), **app.options)
+    if not outcome.changed:
+        missing = f"{outcome.record.id} has no such rule. See: adrl rule list {outcome.record.id}"
+        outcome = outcome._replace(warnings=(missing,))
+    app.report(outcome, f"Removed from {outcome.record.id}.")
+
+
+@command("list", group=rule)
+@_any_record
+def list_rules(app: App, id: str | None) -> None:
+    """List the written rules.
+
+    \b
+    Example:
+      adrl rule list 7
+    """
+    from lifecycle.enforce import rules
+
+    found = rules.list_rules(app.catalog, id)
+    if app.json:
+        output.print_json(found)
+    elif found:
+        rows = [(each["adr"], each["status"], rules.rule_of(each).as_text()) for each in found]
+        output.print_table(("Record", "Status", "Rule"), rows)
+    else:
+        output.tell("No rule is written. `adrl rule suggest` finds some in the records' words.")
+
+
+@command("suggest", group=rule, writes=True)
+@_any_record
+@click.option(
+    "--save", is_flag=True, help="Write them into their records, so that they are errors."
+)
+def suggest(app: App, id: str | None, save: bool) -> None:
+    """Show what the records' own words rule out, as rules.
+
+    \b
+    Examples:
+      adrl rule suggest
+      adrl rule suggest 7 --save
+    """
+    from lifecycle.enforce import rules
+
+    found = rules.suggest_rules(app.catalog, id)
+    if save:
+        rules.save_rules(app.workspace, found, **app.options)
+    lines = []
+    for (adr, quote), group in groupby(found, lambda each: (each["adr"], each["quote"])):
+        lines += [output.inert_line(f"{adr}: {rules.rule_of(e).as_text()}") for e in group]
+        lines.append(f"    > {shorten(quote, 200)}")
+    if not found:
+        lines.append("No record's words suggest a rule that it lacks.")
+    elif save and not app.dry_run:
+        lines.append(f"Saved {counted(len(found), 'rule')}.")
+    else:
+        lines.append(
+            "These are warnings now. To make a record's errors: adrl rule suggest ID --save"
+        )
+    app.emit(found, "\n".join(lines))

@@ -1,21 +1,132 @@
-"""The `epic` commands."""
+"""The `epic` and `loop` commands."""
 
+import shlex
+import shutil
+from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import click
 
-from lifecycle.cli import epic_text, output
-from lifecycle.cli.app import App
-from lifecycle.cli.commands import command
+from lifecycle.cli import output
+from lifecycle.cli.commands import App, command
+from lifecycle.cli.output import inert_line
 from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.core.errors import BadInput
-from lifecycle.planning.results import EpicResult, Json
+from lifecycle.planning.loop.presets import COMMANDS, init_team
+from lifecycle.planning.loop.runner import Loop, Preview
+from lifecycle.planning.results import (
+    Brief,
+    EpicResult,
+    EpicSummary,
+    EpicView,
+    Json,
+    NothingDue,
+    OptionView,
+)
 from lifecycle.planning.service import SyncEpicService
 
 _id = click.argument("id")
 _llm = click.option("--llm", is_flag=True, help="Ask the LLM, within the epic's budget.")
+
+
+def moved(result: EpicResult) -> str:
+    lines = [inert_line(f"{result['id']} is now {result['state']}. {result['reason']}")]
+    if result["adr"] in result["also_changed"]:
+        lines.append(f"{result['adr']} is {result['adr_status']}.")
+    if result["state"] == "ready":
+        lines.append(f"The handoff is {result['handoff']}.")
+    return "\n".join([*lines, *_section("To triage", feedback(result, "untriaged"))])
+
+
+def options(document: EpicView) -> str:
+    return "\n".join(_options(document))
+
+
+def feedback(document: EpicView, status: str = "") -> list[str]:
+    waits_for = {debt["id"]: f" as {debt['id']}, for {debt['epic']}" for debt in document["debt"]}
+    return [
+        inert_line(
+            f"{item['id']} ({item['status']}{waits_for.get(item['debt'], '')}) {item['text']}"
+        )
+        for item in document["feedback"]
+        if status in ("", item["status"])
+    ]
+
+
+def whole(epic: EpicView) -> str:
+    changed = "" if epic["handoff_intact"] else " (its fixed layers have been changed)"
+    facts = {
+        "State": f"{epic['state']} (fidelity: {epic['fidelity']}; lane: {epic['lane']})",
+        "Reason": epic["reason"],
+        "Waits for": epic["waits_for"],
+        "ADR": epic["adr"] and f"{epic['adr']} ({epic['adr_status'] or 'missing'})",
+        "Handoff": epic["handoff"] and f"{epic['handoff']}{changed}",
+    }
+    owed = (debt for debt in epic["debt"] if debt["epic"] == epic["id"] and not debt["closed_at"])
+    return "\n".join(
+        [
+            f"{epic['id']}: {epic['title']}",
+            *(f"{name}: {inert_line(value)}" for name, value in facts.items() if value),
+            "",
+            epic["intent"],
+            *_section("Acceptance criteria", epic["acceptance_criteria"]),
+            *_section("Options", _options(epic)),
+            *_section("Notes", (f"{note['actor']}: {note['text']}" for note in epic["notes"])),
+            *_section("Escalations", map(_escalation, epic["escalations"])),
+            *_section("Feedback", feedback(epic)),
+            *_section("Debt to pay off", (f"{debt['id']} {debt['text']}" for debt in owed)),
+        ]
+    )
+
+
+def turn(brief: Brief | NothingDue) -> str:
+    if brief["id"] is None:
+        return brief["task"]
+    whose = f" It waits for {brief['waits_for']}." if brief["waits_for"] else ""
+    if brief["due"]:
+        whose = f" The {brief['role']} ({brief['actor']}) is next."
+    allowed = (f"{s['signal']} ({s['role'] or 'anyone'}) -> {s['to']}" for s in brief["allowed"])
+    findings = brief["context"]["findings"]
+    guarded = (signal for signal in brief["blocked"] if signal["code"] != "illegal_transition")
+    return "\n".join(
+        [
+            inert_line(f"{brief['id']} is {brief['state']}.{whose} {brief['reason']}"),
+            brief["task"],
+            *(f"Meanwhile, for the {role}: {text}" for role, text in brief["meanwhile"].items()),
+            *_section("Findings", (f"{f['file']}:{f['line']}: {f['message']}" for f in findings)),
+            *_section("Allowed", allowed),
+            *_section("Blocked", (f"{s['signal']}: {s['message']} {s['hint']}" for s in guarded)),
+        ]
+    )
+
+
+def _options(document: EpicView) -> list[str]:
+    return [
+        inert_line(f"{option['id']}: {option['title']} ({_standing(option)})")
+        for option in document["options"]
+    ]
+
+
+def _standing(option: OptionView) -> str:
+    if option["failure"]:
+        return f"failed: {option['failure']['constraint']}"
+    if option["standing"] == "chosen":
+        return "chosen"
+    standing = option["standing"].replace("_", " ")
+    tally = f"{standing}; passes: {len(option['passes'])}, spread: {option['spread']:g}"
+    return f"{tally}. {option['why_not']}" if option["why_not"] else tally
+
+
+def _escalation(raised: Json) -> str:
+    said = f"{raised['actor']} ({raised['outcome']}): {raised['evidence']} {raised['constraint']}"
+    return f"{said} Answer: {raised['answer']}" if raised["answer"] else said
+
+
+def _section(heading: str, lines: Iterable[str]) -> list[str]:
+    indented = [f"  {inert_line(line)}" for line in lines]
+    return ["", f"{heading}:", *indented] if indented else []
 
 
 @click.group("epic")
@@ -110,7 +221,7 @@ def set_options(app: App, id: str, llm: bool) -> None:
         result = _epics(app).generate_options(id, **app.options)
     else:
         result = _epics(app).options(id, app.payload, **app.options)
-    _report(app, result, epic_text.options(result))
+    _report(app, result, options(result))
 
 
 @command("evaluate", group=epic, writes=True, payload=True)
@@ -134,7 +245,7 @@ def evaluate(app: App, id: str, llm: bool, option: str | None, passes: int | Non
         raise BadInput("bad_usage", "--passes needs --llm.", "Give each pass by a call of its own.")
     else:
         result = _epics(app).evaluate(id, _input(app, option=option), **app.options)
-    _report(app, result, epic_text.options(result))
+    _report(app, result, options(result))
 
 
 @command("note", group=epic, writes=True, payload=True)
@@ -165,7 +276,7 @@ def triage(app: App, id: str, item: str | None, as_: str | None, future: str | N
     """
     values = _input(app, item=item, epic=future, **{"as": as_})
     result = _epics(app).triage(id, values, **app.options)
-    _report(app, result, "\n".join(epic_text.feedback(result)))
+    _report(app, result, "\n".join(feedback(result)))
 
 
 @command("signal", group=epic, writes=True, payload=True)
@@ -186,7 +297,7 @@ def send(app: App, id: str, signal: str, **flags: str | None) -> None:
       adrl epic signal E1 ralph_done --actor ralph --key E1-try-1
     """
     result = _epics(app).signal(id, signal, _input(app, **flags), **app.options)
-    _report(app, result, epic_text.moved(result))
+    _report(app, result, moved(result))
 
 
 @command("show", group=epic)
@@ -199,7 +310,7 @@ def show(app: App, id: str) -> None:
       adrl epic show E1
     """
     document = _epics(app).show(id)
-    app.emit(document, epic_text.whole(document))
+    app.emit(document, whole(document))
 
 
 @command("list", group=epic)
@@ -242,7 +353,7 @@ def next_turn(app: App, id: str | None) -> None:
       adrl epic next --json
     """
     brief = _epics(app).next(id)
-    app.emit(brief, epic_text.turn(brief))
+    app.emit(brief, turn(brief))
 
 
 @command("handoff", group=epic, writes=True)
@@ -286,3 +397,85 @@ def merge_files(app: App, install: bool, driver: tuple[str, str, str, str] | Non
     lines += [f"{c['file']}: {c['message']} {c['hint']}" for c in result["conflicts"]]
     app.emit(result, "\n".join(map(output.inert_line, lines)) or "git has no epic in conflict.")
     return int(bool(result["conflicts"]))
+
+
+@click.group("loop")
+def loop() -> None:
+    """Drive the epics with a team of agents.
+
+    \b
+    Examples:
+      adrl loop init --agent claude
+      adrl loop run --commit
+    """
+
+
+@command("init", group=loop)
+@click.option("--agent", required=True, type=click.Choice(list(COMMANDS)))
+@click.option("--dry-run", "preview", is_flag=True, help="Show the config, and write nothing.")
+def init(app: App, agent: str, preview: bool) -> None:
+    """Give every role that has no command one that runs this coding agent.
+
+    \b
+    Example:
+      adrl loop init --agent codex
+    """
+    result = init_team(app.workspace, agent, dry_run=preview)
+    if not result["changed"]:
+        text = "Nothing to do: every role has a command. Remove a role's table to replace it."
+    elif preview:
+        text = f"{result['config']}\nThis was a dry run: nothing was written."
+    else:
+        text = f"Wrote {' and '.join(result['files'])}. Read and commit, then run `adrl loop run`."
+    if shutil.which(agent) is None:
+        output.warn(f"`{agent}` is not on the PATH.")
+    app.emit(result, text)
+
+
+@command("run", group=loop)
+@click.argument("id", required=False)
+@click.option("--commit", is_flag=True, help="Commit the epics' own files after each step.")
+@click.option("--max-steps", type=click.IntRange(min=1), help="Stop after this many steps.")
+@click.option("--dry-run", "preview", is_flag=True, help="Show the next command, and run nothing.")
+def run(app: App, id: str | None, commit: bool, max_steps: int | None, preview: bool) -> int:
+    """Give each role its turn until the epics, or the one named, are done or blocked.
+
+    This runs the commands that [loop.roles] in .adrl.toml names, so read that file first in a
+    repository that is not yours. It exits 1 if an epic is blocked or the steps run out.
+
+    \b
+    Examples:
+      adrl loop run --commit
+      adrl loop run E1 --dry-run
+    """
+    runner = Loop(app.workspace, id, commit=commit, announce=output.tell)
+    if preview:
+        coming = runner.preview()
+        app.emit(coming, _preview(coming))
+        return 0
+    result = runner.run(max_steps)
+    lines = [_loop_status(epic) for epic in result["epics"]] or ["There are no epics."]
+    if result["outcome"] == "step_cap":
+        lines.append(f"Stopped after {len(result['steps'])} step(s). Run it again to go on.")
+    if tokens := sum(step["tokens"] for step in result["steps"]):
+        cost = sum(step["cost"] for step in result["steps"])
+        output.tell(f"The agents used {tokens:,} tokens{f', for ${cost:.2f}' if cost else ''}.")
+    app.emit(result, "\n".join(lines))
+    return int(result["outcome"] in ("blocked", "step_cap"))
+
+
+def _loop_status(epic: EpicSummary) -> str:
+    waits = f", waiting for {epic['waits_for']}" if epic["waits_for"] else ""
+    return output.inert_line(f"{epic['id']} is {epic['state']}{waits}. {epic['reason']}")
+
+
+def _preview(coming: Preview) -> str:
+    if not coming["command"]:
+        return (
+            f"The {coming['role']} is next, and has no command."
+            if coming["role"]
+            else "Nothing is due."
+        )
+    setup = [f"Set-up: {shlex.join(coming['setup'])}"] if coming["setup"] else []
+    whose = f"The {coming['role']} is next on {coming['epic']}, in {coming['cwd']}."
+    return "\n".join([whose, *setup, f"Command: {shlex.join(coming['command'])}"])

@@ -6,10 +6,8 @@ from typing import Any, Final
 
 import click
 
-from lifecycle.core.errors import BadInput
-from lifecycle.core.limits import MAX_BYTES
-from lifecycle.project.files import read_text, too_large
-from lifecycle.text.encoding import decode
+from lifecycle.core.errors import MAX_BYTES, BadInput
+from lifecycle.project.files import decode, read_text, too_large
 
 # The names that `show --json` and the library use, where a flag's differs.
 _ALIASES: Final = {
@@ -42,7 +40,7 @@ def load_payload(source: str) -> dict[str, Any]:
     except KeyError as repeated:
         raise _repeated_key(text, source_name(source), repeated.args[0]) from None
     except (ValueError, RecursionError):
-        from lifecycle.text.safe_yaml import load_yaml
+        from lifecycle.formats.yaml import load_yaml
 
         values = load_yaml(text, source_name(source))
     if not isinstance(values, dict):
@@ -65,7 +63,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 def _repeated_key(text: str, source: str, key: str) -> BadInput:
     """`json` does not tell the line, but nearly all JSON is also YAML, whose reader does."""
-    from lifecycle.text.safe_yaml import RepeatedKey, load_yaml
+    from lifecycle.formats.yaml import RepeatedKey, load_yaml
 
     try:
         load_yaml(text.replace("\t", " "), source)

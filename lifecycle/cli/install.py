@@ -1,21 +1,31 @@
-"""`adrl install`: connect the tools that should call adrl."""
+"""`install`, `hook`, `mcp` and `doctor`: connecting the tools that should call adrl."""
 
+import os
 import shutil
+from collections.abc import Callable
+from difflib import unified_diff
 from importlib.util import find_spec
+from itertools import groupby
+from pathlib import Path
 
 import click
 
-from lifecycle.cli.app import App
-from lifecycle.cli.commands import command
-from lifecycle.cli.install_plan import carry_out, plan_options
-from lifecycle.integrations.install.agent_hosts import plan_host, plan_server
-from lifecycle.integrations.install.commit_hook import plan_commit_hook
-from lifecycle.integrations.install.edits import Plan
-from lifecycle.integrations.install.hosts import HOSTS, Host, hosts_in_use
-from lifecycle.integrations.install.instructions import AGENTS, GUARDKIT, section_edit
-from lifecycle.integrations.install.launcher import launcher_words
-from lifecycle.integrations.install.mcp import ServerOptions
-from lifecycle.integrations.install.workflows import plan_workflows
+from lifecycle.cli import output
+from lifecycle.cli.commands import App, command
+from lifecycle.core.errors import AdrlError, missing_extra
+from lifecycle.hooks.entry import HOSTS as HOOK_HOSTS
+from lifecycle.hooks.entry import run_hook
+from lifecycle.install.agent_hosts import AGENTS, GUARDKIT, plan_host, plan_server, section_edit
+from lifecycle.install.commit_hook import plan_commit_hook
+from lifecycle.install.doctor import Check, Doctor
+from lifecycle.install.edits import Edit, Plan, apply
+from lifecycle.install.hosts import HOSTS, Host, hosts_in_use, launcher_words
+from lifecycle.install.mcp import ServerOptions
+from lifecycle.install.workflows import plan_workflows
+from lifecycle.project.config import CONFIG_NAME, Config
+from lifecycle.project.files import decode
+from lifecycle.project.repository import find_repository
+from lifecycle.project.workspace import Workspace, hook_log, project_root
 
 _launcher = click.option(
     "--command",
@@ -24,6 +34,41 @@ _launcher = click.option(
     callback=lambda ctx, param, text: tuple(launcher_words(text)) if text else (),
     help='How to start adrl, such as "uv run adrl".',
 )
+
+_PARTS = {"mcp": "MCP server", "log": "last errors"}
+
+
+def plan_options(function: Callable[..., None]) -> Callable[..., None]:
+    dry_run = click.option("--dry-run", is_flag=True, help="Show the changes; write nothing.")
+    remove = click.option("--remove", is_flag=True, help="Take out what this command put in.")
+    return remove(dry_run(function))
+
+
+def carry_out(app: App, plan: Plan) -> None:
+    named = [
+        (os.path.relpath(e.path, app.workspace.root).replace(os.sep, "/"), e) for e in plan.edits
+    ]
+    made = [(name, edit) for name, edit in named if edit.action != "unchanged"]
+    lines = [_told(name, edit) for name, edit in made] or ["Nothing to do."]
+    if app.dry_run:
+        lines += [_diff(name, edit) for name, edit in made if not edit.source]
+        lines.append("This was a dry run: nothing was written.")
+    else:
+        apply(plan.edits)
+    for note in plan.notes:
+        output.warn(note)
+    files = [{"path": name, "action": edit.action} for name, edit in named]
+    app.emit({"changed": bool(made), "files": files, "notes": list(plan.notes)}, "\n".join(lines))
+
+
+def _told(name: str, edit: Edit) -> str:
+    origin = f" {edit.source.name} to" if edit.source else ""
+    return f"{edit.action.capitalize()}{origin} {name}."
+
+
+def _diff(name: str, edit: Edit) -> str:
+    old, new = (decode(data or b"", name).text.splitlines() for data in (edit.before, edit.after))
+    return "\n".join(unified_diff(old, new, name, name, lineterm=""))
 
 
 @click.group("install")
@@ -188,3 +233,103 @@ def _finish(app: App, plan: Plan, *, uses_path: bool, serves: bool = False) -> N
     if uses_path and serves and not find_spec("mcp"):
         notes.append("The MCP server needs the `mcp` extra, which this installation lacks.")
     carry_out(app, plan._replace(notes=notes))
+
+
+@command("doctor")
+@click.option("--start", is_flag=True, help="Also run commands that came with the repository.")
+@click.option("--clear-log", is_flag=True, help="Forget the hook errors so far.")
+def doctor(app: App, start: bool, clear_log: bool) -> int:
+    """Show what is installed for each agent host, and what is wrong.
+
+    Starts the hooks' and the MCP server's commands, shows the last hook errors, and gives a fix
+    for each problem. Exits 1 if there is one.
+
+    \b
+    Example:
+      adrl doctor
+    """
+    try:
+        workspace, checks = app.workspace, []
+    except AdrlError as error:
+        # A broken config stops every hook, and is just when this command is needed.
+        workspace = _without_config()
+        checks = [Check("", "settings", CONFIG_NAME, "problem", error.message, error.hint)]
+    if clear_log:
+        hook_log(workspace.root).unlink(missing_ok=True)
+    checks += Doctor(workspace, start=start).examine()
+    is_ok = all(check.status != "problem" for check in checks)
+    app.emit({"ok": is_ok, "checks": [check._asdict() for check in checks]}, _report(checks))
+    return 0 if is_ok else 1
+
+
+def _without_config() -> Workspace:
+    here = Path(os.path.realpath("."))
+    git = find_repository(here)
+    root = project_root(here, git)
+    return Workspace(root, root, Config({}), git)
+
+
+def _report(checks: list[Check]) -> str:
+    lines = []
+    for (host, part, file), group in groupby(checks, lambda check: check[:3]):
+        title = HOSTS[host].title if host in HOSTS else "adrl"
+        lines.append(f"{title}: {_PARTS.get(part, part)} ({file})")
+        for check in group:
+            lines.append(f"  {check.status:<9}{check.message}")
+            lines += [f"  {'fix':<9}{check.fix}"] if check.fix else []
+    return "\n".join(lines)
+
+
+@click.command("hook")
+@click.argument("host", type=click.Choice(HOOK_HOSTS))
+@click.option("--dir", "folder", metavar="FOLDER", help="The ADR folder, if not the one found.")
+def hook(host: str, folder: str | None) -> int:
+    """Answer a hook event of Claude Code or another agent host.
+
+    Reads the event's JSON on standard input, and always exits 0. `adrl install HOST`
+    registers it, and `adrl doctor` shows any failures.
+
+    \b
+    Example:
+      echo '{"hook_event_name": "SessionStart"}' | adrl hook claude
+    """
+    return run_hook([host, "--dir", folder] if folder else [host])
+
+
+@command("mcp")
+@click.option(
+    "--actor",
+    "actors",
+    multiple=True,
+    metavar="NAME...",
+    help="Who a client may speak as; the first is its default. Default: ADRL_ACTOR, or `agent`.",
+)
+@click.option("--read-only", is_flag=True, help="Offer no tool that writes.")
+@click.option(
+    "--propose-only", is_flag=True, help="Offer no tool that accepts or retires a record by itself."
+)
+@click.option(
+    "--root",
+    type=click.Path(exists=True, file_okay=False),
+    envvar=["ADRL_ROOT", "CLAUDE_PROJECT_DIR"],
+    default=".",
+    metavar="FOLDER",
+    help="A folder in the project. Default: ADRL_ROOT, CLAUDE_PROJECT_DIR, or the current one.",
+)
+def serve(
+    app: App, actors: tuple[str, ...], read_only: bool, propose_only: bool, root: str
+) -> None:
+    """Serve the records and epics to an MCP client.
+
+    \b
+    Examples:
+      adrl mcp --read-only
+      adrl mcp --actor lisa ralph
+    """
+    if not find_spec("mcp"):
+        raise missing_extra("mcp", "The MCP server")
+    from lifecycle.mcp.project import Project
+    from lifecycle.mcp.server import Server
+
+    project = Project(root, app.folder, actors=actors, warn=output.warn, propose_only=propose_only)
+    Server(project, read_only=read_only).run()

@@ -5,13 +5,12 @@ from typing import Any, Final
 
 import click
 
+from detectors.text import counted
 from lifecycle.cli import output
-from lifecycle.cli.app import App
-from lifecycle.cli.commands import command, record_argument
+from lifecycle.cli.commands import App, command, record_argument
 from lifecycle.core.adr.vocabulary import ADRStatus
+from lifecycle.records.catalog import skipped_files
 from lifecycle.records.views import HistoryView, RecordView, Summary
-from lifecycle.service.passed_over import passed_over
-from lifecycle.text.lines import counted
 
 status_option = click.option(
     "--status",
@@ -53,12 +52,12 @@ def list_records(app: App, statuses: tuple[str, ...], markdown: bool) -> None:
       adrl list --status proposed
       adrl list --dir ../billing/doc/adr --json
     """
-    rows = app.queries.summaries(statuses)
-    app.queries.warn_of_problems()
+    rows = app.catalog.summaries(statuses)
+    app.catalog.warn_of_problems()
     if app.json:
         output.print_json(rows)
     elif markdown:
-        from lifecycle.site.index_page import index_page
+        from lifecycle.site.diagrams import index_page
 
         output.say(index_page(rows).rstrip("\n"))
     elif rows:
@@ -73,7 +72,7 @@ def list_records(app: App, statuses: tuple[str, ...], markdown: bool) -> None:
 
 
 def _tell_of_passed_over(app: App) -> None:
-    pages = passed_over(app.queries)
+    pages = skipped_files(app.catalog)
     # Most folders have a README and a template, and nobody wonders where those went.
     if any(not page.is_expected for page in pages):
         count = counted(len(pages), "page")
@@ -94,7 +93,7 @@ def show(app: App, id: str) -> None:
     Example:
       adrl show 7 --json
     """
-    record = app.queries.record(id)
+    record = app.catalog.lookup(id)
     if app.json:
         output.print_json(record)
         return
@@ -116,7 +115,7 @@ def show(app: App, id: str) -> None:
             text = "\n".join(f"- {item}" for item in value) if isinstance(value, list) else value
             output.say("\n".join(f"  {line}".rstrip() for line in text.splitlines()))
     if not (record["context"] or record["decision"] or record["history"]):
-        output.say(f"\n{app.queries.text_at(record['file']).strip()}")
+        output.say(f"\n{app.catalog.text(record['file']).strip()}")
 
 
 def _remark(record: RecordView) -> str:
@@ -137,7 +136,7 @@ def history(app: App, id: str) -> None:
     Example:
       adrl history 7
     """
-    record = app.queries.record(id)
+    record = app.catalog.lookup(id)
     if app.json:
         output.print_json(record["history"])
     elif record["history"]:
@@ -159,3 +158,12 @@ def _why(entry: HistoryView) -> str:
         entry["constraint"],
     ]
     return "; ".join(filter(None, parts))
+
+
+def empty_notice(app: App) -> str:
+    """Finding nothing in the wrong folder must not look like an answer."""
+    if app.catalog.count():
+        return ""
+    return (
+        f"There are no records in {app.workspace.describe_folders()}. --dir names another folder."
+    )

@@ -1,34 +1,40 @@
-"""The command tree. A command's module is imported only when that command is asked for."""
+"""The command tree, and the one place where an error becomes a message and an exit status.
 
+A command's module is imported only when that command is asked for.
+"""
+
+import io
+import os
+import sys
 from importlib import import_module
 from typing import Final
 
 import click
 
-from lifecycle.cli.output import tell
-from lifecycle.core.errors import BadInput
+from lifecycle.cli.output import print_json, tell
+from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.version import __version__
 
 #: Each command and the module in this package that defines it, under its heading in the help.
 SECTIONS: Final = {
-    "Start": {"init": "start", "discover": "discover", "demo": "demo"},
+    "Start": {"init": "start", "discover": "start", "demo": "demo"},
     "Write": {
         "new": "write",
         "edit": "write",
         "link": "write",
         "capture": "capture",
-        "detect": "detect",
-        "import": "log_import",
+        "detect": "capture",
+        "import": "write",
         "inbox": "inbox",
     },
     "Move": {
-        "accept": "events",
-        "reject": "events",
-        "verdict": "events",
-        "deprecate": "events",
-        "supersede": "events",
-        "undo": "events",
-        "discard": "events",
+        "accept": "write",
+        "reject": "write",
+        "verdict": "write",
+        "deprecate": "write",
+        "supersede": "write",
+        "undo": "write",
+        "discard": "write",
     },
     "Find": {
         "list": "read",
@@ -36,30 +42,30 @@ SECTIONS: Final = {
         "history": "read",
         "search": "search",
         "context": "context",
-        "code": "code",
+        "code": "context",
         "index": "search",
-        "graph": "graph",
+        "graph": "search",
     },
     "Keep in order": {
         "check": "check",
         "enforce": "enforce",
-        "rule": "rule",
+        "rule": "enforce",
         "renumber": "check",
-        "recover": "recover",
+        "recover": "check",
     },
-    "Plan": {"epic": "epic", "loop": "loop"},
+    "Plan": {"epic": "epic", "loop": "epic"},
     "Publish": {
-        "site": "site",
-        "diagram": "site",
-        "changelog": "changelog",
-        "clock-in": "state",
-        "stale": "state",
+        "site": "publish",
+        "diagram": "publish",
+        "changelog": "publish",
+        "clock-in": "publish",
+        "stale": "publish",
     },
     "Connect": {
         "install": "install",
-        "hook": "hook",
-        "mcp": "mcp",
-        "doctor": "doctor",
+        "hook": "install",
+        "mcp": "install",
+        "doctor": "install",
         "completion": "start",
     },
 }
@@ -74,7 +80,9 @@ class _Root(click.Group):
         if cmd_name not in _MODULES:
             return None
         members = vars(import_module(f"{__package__}.{_MODULES[cmd_name]}")).values()
-        return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+        commands = [m for m in members if isinstance(m, click.Command)]
+        nested = [c for m in commands if isinstance(m, click.Group) for c in m.commands.values()]
+        return next(each for each in commands if each.name == cmd_name and each not in nested)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -126,3 +134,55 @@ def invoke(arguments: list[str]) -> int:
         hint = f"See `{context.command_path if context else 'adrl'} --help`."
         raise BadInput("bad_usage", " ".join(error.format_message().split()), hint) from error
     return status if isinstance(status, int) else 0
+
+
+def run(arguments: list[str]) -> int:
+    status = _run(arguments)
+    # `stale` runs before commits, and must not stop one even when it cannot do its job.
+    return 0 if arguments[:1] == ["stale"] else status
+
+
+def _run(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = invoke(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        tell("Interrupted.")
+        return 130
+    except BrokenPipeError:
+        # The reader has what it wanted. Without this, Python complains again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        if os.environ.get("ADRL_DEBUG"):
+            raise
+        return _report(_explained(error), as_json="--json" in arguments)
+    return status
+
+
+def _explained(error: Exception) -> AdrlError:
+    if isinstance(error, AdrlError):
+        return error
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        message = f"{place}{error.strerror or error}."
+        return AdrlError("io_error", message, "Check the path, its permissions and the free space.")
+    return AdrlError(
+        "internal_error",
+        f"adrl failed unexpectedly: {type(error).__name__}: {error}",
+        "Please report this as a bug; ADRL_DEBUG=1 shows the traceback.",
+    )
+
+
+def _report(error: AdrlError, *, as_json: bool) -> int:
+    if as_json:
+        print_json({"error": error.as_json()})
+    else:
+        allowed = ", ".join(error.allowed)
+        events = f"Allowed now: {allowed}." if allowed and allowed not in error.hint else ""
+        line = " ".join(f"{error.message} {error.hint} {events} [{error.code}]".split())
+        tell(line, label="refused" if error.exit_status == 3 else "error")
+    return error.exit_status

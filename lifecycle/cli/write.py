@@ -1,18 +1,22 @@
-"""The commands that write a record's content."""
+"""The commands that write records: their content, and their moves through the machine."""
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Final
 
 import click
 from click.core import ParameterSource
 
-from lifecycle.cli.app import App
-from lifecycle.cli.commands import command, complete_id, record_argument
-from lifecycle.core.adr.checking import checked_record
-from lifecycle.core.adr.vocabulary import LinkKind
+from detectors.text import counted
+from lifecycle.capture import review
+from lifecycle.capture.advice import new_adr
+from lifecycle.cli.commands import App, command, complete_id, record_argument
+from lifecycle.core.adr.model import checked_record
+from lifecycle.core.adr.vocabulary import LinkKind, Verdict
 from lifecycle.core.errors import BadInput
+from lifecycle.records import operations
+from lifecycle.records.session import Outcome
 
 _CONTENT: Final = (
     click.option("--context", help="The problem, and what bears on it."),
@@ -43,6 +47,10 @@ _CONTENT: Final = (
         help="The records that it retires once accepted.",
     ),
 )
+
+# Not `required`: a missing reason is the guard's to refuse, in the same way for every caller.
+_reason = click.option("--reason", default="", help="Why. It is kept in the record's history.")
+_records = click.argument("id", nargs=-1, required=True, shell_complete=complete_id)
 
 
 def content_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -93,13 +101,13 @@ def new(app: App, title: str, status: str, opens_editor: bool, **content: Any) -
     fields |= {"title": title, "status": status, "links": links}
     draft = checked_record(fields, "The record")
     if opens_editor and not app.dry_run:
-        from lifecycle.service.editor import compose
+        from lifecycle.capture.advice import compose
 
         _require_editor("adrl new")
-        outcome = compose(app.service, draft, _open_editor, **app.options)
+        outcome = compose(app.workspace, draft, _open_editor, **app.options)
     else:
-        outcome = app.service.new(draft, **app.options)
-    record = outcome.stored
+        outcome = new_adr(app.workspace, draft, **app.options)
+    record = outcome.record
     _warn_of_relative_scope(app, fields.get("scope", ()))
     file = app.workspace.file_path(str(record.path))
     shown = os.path.relpath(file) if file.is_relative_to(os.getcwd()) else file
@@ -127,20 +135,20 @@ def edit(app: App, id: str, rename: bool, add: bool, **content: Any) -> None:
       adrl edit 7
     """
     if rename:
-        from lifecycle.service.renaming import rename_adr
+        from lifecycle.records.editing import rename_adr
 
         if add:
             raise BadInput("bad_usage", "--add does not go with --rename.", "Make two edits.")
-        outcome = rename_adr(app.service, id, given(content), **app.options)
+        outcome = rename_adr(app.workspace, id, given(content), **app.options)
     elif (changes := given(content)) or app.payload is not None:
-        outcome = app.service.edit_adr(id, changes, add=add, **app.options)
+        outcome = operations.edit_adr(app.workspace, id, changes, add=add, **app.options)
     else:
-        from lifecycle.service.editor import rewrite
+        from lifecycle.records.editing import rewrite
 
         _require_editor("adrl edit")
-        outcome = rewrite(app.service, id, _open_editor, **app.options)
+        outcome = rewrite(app.workspace, id, _open_editor, **app.options)
     _warn_of_relative_scope(app, given(content).get("scope", ()))
-    app.report(outcome, f"{outcome.stored.id} was edited.")
+    app.report(outcome, f"{outcome.record.id} was edited.")
 
 
 def _warn_of_relative_scope(app: App, scope: Iterable[str]) -> None:
@@ -183,7 +191,159 @@ def link(app: App, id: str, other: str, kind: str, remove: bool) -> None:
     Example:
       adrl link 7 3 --kind amends
     """
-    outcome = app.service.link_adrs(id, other, kind, remove=remove, **app.options)
+    outcome = operations.link_adrs(app.workspace, id, other, kind, remove=remove, **app.options)
     app.report(
-        outcome, f"The link was {'removed from' if remove else 'added to'} {outcome.stored.id}."
+        outcome, f"The link was {'removed from' if remove else 'added to'} {outcome.record.id}."
     )
+
+
+def _report(app: App, outcome: Outcome) -> None:
+    app.report(outcome, f"{outcome.record.id} is now {outcome.record.status}.")
+
+
+def _report_all(app: App, outcomes: Sequence[Outcome], named: int) -> None:
+    """Under --json, one id gives an object and several give an array."""
+    if app.json and named > 1:
+        app.emit([outcome.as_json() for outcome in outcomes], "")
+        return
+    for outcome in outcomes:
+        _report(app, outcome)
+
+
+@command("accept", writes=True)
+@_records
+@_reason
+def accept(app: App, id: tuple[str, ...], reason: str) -> None:
+    """Accept proposals, and retire what they supersede. If one is refused, none is accepted.
+
+    \b
+    Examples:
+      adrl accept 7
+      adrl accept 8 9 --reason "Agreed at the design review"
+    """
+    _report_all(app, operations.accept_adrs(app.workspace, id, reason, **app.options), len(id))
+
+
+@command("reject", writes=True)
+@_records
+@_reason
+def reject(app: App, id: tuple[str, ...], reason: str) -> None:
+    """Reject proposals. They stay, as a warning to the next author.
+
+    \b
+    Example:
+      adrl reject 7 --reason "The licence does not allow hosting"
+    """
+    _report_all(app, operations.reject_adrs(app.workspace, id, reason, **app.options), len(id))
+
+
+@command("discard", writes=True)
+@record_argument()
+@_reason
+def discard(app: App, id: str, reason: str) -> None:
+    """Take back a record that was made by mistake. It leaves no warning behind.
+
+    A captured record that git does not know yet is removed. Any other becomes deprecated.
+
+    \b
+    Example:
+      adrl discard 7
+    """
+    done = review.discard_adr(app.workspace, id, reason, **app.options)
+    if not (done.removed or app.json):
+        _report(app, done.outcome)
+        return
+    would = "would be" if app.dry_run else "was"
+    copy = f" A copy is in {done.copy}." if done.copy else ""
+    app.emit(done.as_json(), f"{done.outcome.record.id} {would} removed.{copy}")
+
+
+@command("deprecate", writes=True)
+@record_argument()
+@_reason
+def deprecate(app: App, id: str, reason: str) -> None:
+    """Retire an accepted record that nothing replaces.
+
+    \b
+    Example:
+      adrl deprecate 7 --reason "The export service was shut down"
+    """
+    _report(app, operations.deprecate_adr(app.workspace, id, reason, **app.options))
+
+
+@command("supersede", writes=True)
+@record_argument()
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="ID...",
+    shell_complete=complete_id,
+    help="The accepted successors.",
+)
+@_reason
+def supersede(app: App, id: str, by: tuple[str, ...], reason: str) -> None:
+    """Retire a record in favour of accepted successors.
+
+    \b
+    Example:
+      adrl supersede 3 --by 7 8
+    """
+    _report(app, operations.supersede_by(app.workspace, id, by, reason, **app.options))
+
+
+@command("verdict", writes=True)
+@record_argument()
+@click.argument("verdict", type=click.Choice([v.value for v in Verdict], case_sensitive=False))
+@click.option("--evidence", default="", help="What was measured or observed.")
+@click.option("--caveat", "caveats", multiple=True, metavar="TEXT...", help="What did not hold.")
+@click.option("--constraint", default="", help="What an invalidation taught.")
+def give_verdict(
+    app: App, id: str, verdict: str, evidence: str, caveats: tuple[str, ...], constraint: str
+) -> None:
+    """Settle someone else's proposal with evidence.
+
+    \b
+    Examples:
+      adrl verdict 7 confirmed --evidence "p95 is 40 ms under load" --actor bart
+      adrl verdict 8 invalidated --evidence "Lost writes" --constraint "Needs ACID"
+    """
+    _report(
+        app,
+        operations.verdict(
+            app.workspace, id, verdict, evidence, caveats, constraint, **app.options
+        ),
+    )
+
+
+@command("undo", writes=True)
+@record_argument()
+@_reason
+def undo(app: App, id: str, reason: str) -> None:
+    """Take back a mistaken event. The history keeps both.
+
+    \b
+    Example:
+      adrl undo 7 --reason "Accepted the wrong number"
+    """
+    _report(app, operations.undo(app.workspace, id, reason, **app.options))
+
+
+@command("import", writes=True)
+def import_log(app: App) -> None:
+    """Split a one-file decision log, such as DECISIONS.md, into records.
+
+    The log is left as it is, and entries that were imported before are skipped.
+
+    \b
+    Example:
+      adrl import --dry-run
+    """
+    from lifecycle.records import log_import
+
+    imported = log_import.import_log(app.workspace, **app.options)
+    lines = [f"{each.location}: {each.title}" for each in imported]
+    lines.append(f"Imported {counted(len(imported), 'decision')}. The log was not changed.")
+    if app.dry_run:
+        lines.append("This was a dry run: nothing was written.")
+    document = {"changed": bool(imported), "records": [each._asdict() for each in imported]}
+    app.emit(document, "\n".join(lines))

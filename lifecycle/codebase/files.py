@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.git.run import run_git
+from lifecycle.project.files import decode_code
 from lifecycle.project.record_names import RECORD_SUFFIXES
+from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
 
 #: Why a file is passed over. Empty if it is not.
@@ -63,6 +64,55 @@ _TEST: Final = (
     r"(?:^|/)(?i:tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|[\w.]+[._-]tests?)/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|[^/]*(?:[._-](?:tests?|spec)|[a-z\d](?:Tests?|Spec))\.\w+)$"
 )
+
+_SUFFIXES: Final = {
+    "python": "py pyi pyw",
+    "javascript": "js jsx mjs cjs vue svelte astro",
+    "typescript": "ts mts cts",
+    "tsx": "tsx",
+    "go": "go",
+    "java": "java",
+    "kotlin": "kt kts",
+    "scala": "scala sc",
+    "csharp": "cs",
+    "rust": "rs",
+    "ruby": "rb rake ru",
+    "php": "php phtml",
+    "c": "c",
+    "cpp": "h cc cpp cxx c++ hh hpp hxx ipp inl cu cuh",
+    "haskell": "hs",
+    "swift": "swift",
+    "dart": "dart",
+    "elixir": "ex exs",
+    "lua": "lua",
+    "hcl": "tf hcl tofu",
+    "bash": "sh bash",
+    "yaml": "yml yaml",
+    "json": "json",
+    "html": "html htm",
+    "css": "css",
+    "nix": "nix",
+    "solidity": "sol",
+}
+LANGUAGES: Final = tuple(_SUFFIXES)
+_BY_SUFFIX: Final = {suffix: name for name, each in _SUFFIXES.items() for suffix in each.split()}
+_OTHER_NAMES: Final = {"c#": "csharp", "golang": "go", "terraform": "hcl", "shell": "bash"}
+#: The registry that each language's imports come from, as in `Dependency.ecosystem`.
+ECOSYSTEMS: Final = {
+    "python": "pypi",
+    **dict.fromkeys(("javascript", "typescript", "tsx"), "npm"),
+    **dict.fromkeys(("java", "kotlin", "scala"), "maven"),
+    **dict.fromkeys(("c", "cpp"), "native"),
+    "go": "go",
+    "csharp": "nuget",
+    "rust": "cargo",
+    "ruby": "gem",
+    "php": "composer",
+    "haskell": "hackage",
+    "swift": "swift",
+    "dart": "pub",
+    "elixir": "hex",
+}
 
 
 class Source(NamedTuple):
@@ -177,7 +227,7 @@ def source_of(data: bytes) -> Source:
     """The text of a file or a git blob, judged by its content alone."""
     if len(data) > MAX_SOURCE_BYTES:
         return Source("", "huge")
-    if (text := _decoded(data)) is None:
+    if "\0" in (text := decode_code(data)):
         return Source("", "binary")
     is_minified = len(text) > 5 * _MINIFIED_LINE_CHARS and (
         len(text) > _MINIFIED_LINE_CHARS * (text.count("\n") + 1)
@@ -186,20 +236,6 @@ def source_of(data: bytes) -> Source:
     if is_minified or ("generated" in header.lower() and re.search(_GENERATED_MARK, header)):
         return Source("", "generated")
     return Source(text)
-
-
-def _decoded(data: bytes) -> str | None:
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):
-            text = data.decode().removeprefix("\ufeff")
-            return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    from lifecycle.text.encoding import decode
-
-    try:
-        return decode(data, "The file").text
-    except AdrlError as error:
-        # In an encoding that cannot be told, the code itself is still ASCII.
-        return None if error.code == "not_text" else _decoded(data.decode("latin-1").encode())
 
 
 def _known_to_git(root: Path, submodules: bool) -> set[str]:
@@ -219,3 +255,18 @@ def _walked(root: Path) -> Iterator[str]:
         folders[:] = [name for name in folders if name.lower() not in left_out]
         prefix = Path(parent).relative_to(root).as_posix()
         yield from (name if prefix == "." else f"{prefix}/{name}" for name in files)
+
+
+def language_of(path: str) -> str | None:
+    _, dot, suffix = path.rpartition("/")[2].rpartition(".")
+    return _BY_SUFFIX.get(suffix.lower()) if dot else None
+
+
+def language_named(name: str) -> str | None:
+    """From a name or a suffix as people write it: `Python`, `ts`, `C#`."""
+    name = name.strip().lower()
+    return name if name in _SUFFIXES else _OTHER_NAMES.get(name) or _BY_SUFFIX.get(name)
+
+
+def globs_of(language: str) -> list[str]:
+    return [f"*.{suffix}" for suffix in _SUFFIXES[language].split()]

@@ -1,6 +1,8 @@
-"""How a package's name relates to the names that code imports it by."""
+"""Maps package names to the modules that code imports, and finds the project's own modules."""
 
+import posixpath
 import re
+import sys
 from functools import cache
 from typing import Final
 
@@ -55,6 +57,19 @@ _CATEGORIES: Final = frozenset(
 )
 #: Parts of a Maven artifact's name that its Java packages leave out.
 _UNSAID: Final = frozenset("core api java jvm client clients all impl starter runtime".split())  # noqa: SIM905
+
+_BY_SLASH: Final = ("npm", "go", "gem", "native", "pub")
+_NODE: Final = """assert buffer child_process cluster console crypto dns events fs http http2 https
+    module net os path process querystring readline stream timers tls url util vm zlib"""
+_STANDARD: Final = {
+    "maven": r"(?:java|javax|jdk|kotlin|scala|android)\.",
+    "nuget": r"System\b",
+    "cargo": r"(?:std|core|alloc|[iuf]\d+|[iu]size|str|char)\b",
+    "go": r"[^./]+(?:/|$)",
+    "native": r"[a-z_]+$|sys/|(?:std\w+|string|time|math|signal|errno|unistd)\.h$",
+    "gem": r"(?:json|set|time|date|logger|net|uri|csv|erb|open-uri|socket|timeout|thread)\b",
+    "hackage": r"Prelude|GHC\.|Control\.(?:Monad|Exception|Concurrent)$|Data\.(?:List|Maybe|Char)",
+}
 
 
 def canonical(name: str, ecosystem: str) -> str:
@@ -159,3 +174,43 @@ def _squashed(name: str) -> str:
 def _exceptions(ecosystem: str) -> dict[str, tuple[str, ...]]:
     pairs = (entry.split("=") for entry in _EXCEPTIONS.get(ecosystem, "").split())
     return {package: tuple(modules.split(",")) for package, modules in pairs}
+
+
+def parts_of(module: str, ecosystem: str) -> list[str]:
+    """`a.b`, `a::b` and `a/b.h` all give `a` and `b`, each in its own language."""
+    if ecosystem not in _BY_SLASH:
+        return re.findall(r"[^.:/\\]+", module.lower() if ecosystem == "composer" else module)
+    module = re.sub(r"^(?:node|npm|jsr):|(?<=\w)@[^/]*|\.(?:h|hh|hpp|rb|dart|v\d+)$", "", module)
+    return [part for part in module.split("/") if part]
+
+
+def resolved(path: str, module: str, ecosystem: str) -> str:
+    """Where a relative import in the file at `path` leads, from the root. Empty for any other."""
+    folder = posixpath.dirname(path)
+    if ecosystem == "pypi" and module.startswith("."):
+        name = module.lstrip(".")
+        steps = [".."] * (len(module) - len(name) - 1) + name.split(".")
+    elif ecosystem == "cargo" and re.match(r"(?:crate|self|super)\b", module):
+        steps = [{"super": "..", "self": "."}.get(part, part) for part in module.split("::")]
+        own = re.sub(r"(?:/(?:mod|lib|main))?\.rs$", "", path)
+        folder, steps = (_source_folder(path), steps[1:]) if steps[0] == "crate" else (own, steps)
+    elif ecosystem == "npm" and module.startswith(("@/", "~/")):
+        folder, steps = _source_folder(path), [module[2:]]
+    elif module.startswith(("./", "../")) or module in (".", ".."):
+        steps = [re.sub(r"\.(?:[cm]?[jt]sx?|h|hh|hpp|rb|php|dart)$", "", module)]
+    else:
+        return ""
+    return posixpath.normpath(posixpath.join(folder, *steps))
+
+
+def _source_folder(path: str) -> str:
+    before, found, _ = f"/{path}".partition("/src/")
+    return f"{before}/src".lstrip("/") if found else ""
+
+
+def is_standard(module: str, ecosystem: str) -> bool:
+    if ecosystem == "pypi":
+        return module.partition(".")[0] in sys.stdlib_module_names
+    if ecosystem == "npm":
+        return module.startswith("node:") or module.partition("/")[0] in _NODE.split()
+    return ecosystem in _STANDARD and bool(re.match(_STANDARD[ecosystem], module))

@@ -13,8 +13,7 @@ from itertools import chain, pairwise
 from typing import Final
 from zlib import crc32
 
-from lifecycle.text.stems import stem
-from lifecycle.text.words import STOP_WORDS, split
+from detectors.words import STOP_WORDS, split, stem
 
 #: How often each term occurs.
 Terms = dict[int, int]

@@ -1,6 +1,13 @@
-"""The errors that callers can act on. Each has a stable code and the exit status it maps to."""
+"""The errors that callers can act on, and the sizes past which input is refused."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Final
+
+MAX_BYTES: Final = 5 * 1024 * 1024
+MAX_TITLE_CHARS: Final = 1_000
+MAX_YAML_NODES: Final = 100_000
+MAX_YAML_DEPTH: Final = 50
 
 
 class AdrlError(Exception):
@@ -47,3 +54,14 @@ def missing_extra(extra: str, feature: str) -> AdrlError:
         f"{feature} needs the `{extra}` extra.",
         f"Install it from a checkout of adr-lifecycle: pip install '.[{extra}]'",
     )
+
+
+@contextmanager
+def input_errors(code: str = "bad_input") -> Iterator[None]:
+    """`detectors` stands alone, so it has an error type of its own."""
+    from detectors.results import DetectorError
+
+    try:
+        yield
+    except DetectorError as error:
+        raise BadInput(code, str(error), "Correct it and retry.") from None

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
-from lifecycle.graph.connection import QUERY_SECONDS, connected, explained
 from lifecycle.graph.settings import EMBEDDED, graph_url, group_of, project_key
 from lifecycle.project.workspace import Workspace
 
@@ -58,7 +57,7 @@ class Projection:
 
         check_query(query, limit)
         async with self._store() as store:
-            from lifecycle.graph.query import find
+            from lifecycle.graph.store import find
 
             sources = {"Task": task, "Feature": feature, "Epic": epic}
             return await find(
@@ -72,6 +71,8 @@ class Projection:
 
     @asynccontextmanager
     async def _store(self) -> AsyncIterator["Store"]:
+        from lifecycle.graph.connection import QUERY_SECONDS, connected, explained
+
         group, project = (
             group_of(self.workspace),
             await asyncio.to_thread(project_key, self.workspace),

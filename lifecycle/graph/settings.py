@@ -1,17 +1,20 @@
 """Where the graph is, and what this project is called in it."""
 
+import logging
 import os
 import re
 from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Final
 
-from lifecycle.core.errors import AdrlError
-from lifecycle.git.private_state import read_state, write_state
+from lifecycle.core.errors import AdrlError, missing_extra
 from lifecycle.project.config import user_cache_folder
+from lifecycle.project.files import digest
+from lifecycle.project.private_state import read_state, write_state
 from lifecycle.project.repository import Repository
 from lifecycle.project.workspace import Workspace
-from lifecycle.text.digests import digest
 
 EMBEDDED: Final = "embedded"
 
@@ -19,6 +22,8 @@ _KEY_FILE: Final = "graph-project"
 _GROUP: Final = "adrs"
 _GROUP_PREFIX: Final = re.compile(r"[A-Za-z0-9_-]{0,60}")
 _PROJECT_KEY: Final = re.compile(r"[\w./@-]{0,200}")
+
+_NO_DOTENV: Final = "PYTHON_DOTENV_DISABLED"
 
 
 def user_setting(workspace: Workspace, key: str, variable: str) -> str:
@@ -78,7 +83,7 @@ def _repository_key(workspace: Workspace, git: Repository) -> str:
 
 def _origin_key(git: Repository) -> str:
     """`github.com/acme/shop`, however the remote is spelled."""
-    from lifecycle.git.run import run_git
+    from lifecycle.project.repository import run_git
 
     try:
         url = run_git(git.top, "config", "remote.origin.url").decode(errors="replace").strip()
@@ -95,3 +100,26 @@ def _place_key(folder: Path) -> str:
 
     place = os.fsencode(f"{socket.gethostname()}:{folder}")
     return f"{folder.name}-{digest(place, 4)}"
+
+
+def require_graphiti() -> None:
+    """Quick: it imports nothing."""
+    if not all(map(find_spec, ("graphiti_core", "falkordb", "httpx"))):
+        raise missing_extra("graph", "The graph")
+
+
+def import_graphiti() -> None:
+    require_graphiti()
+    os.environ["GRAPHITI_TELEMETRY_ENABLED"] = "false"
+    # Graphiti loads a `.env` file, through which a cloned repository could choose an endpoint.
+    was_set = _NO_DOTENV in os.environ
+    os.environ.setdefault(_NO_DOTENV, "1")
+    try:
+        import_module("graphiti_core")
+    finally:
+        if not was_set:
+            os.environ.pop(_NO_DOTENV, None)
+    # With no handler, each failed query is printed with all of its parameters.
+    for name in ("graphiti_core", "neo4j"):
+        if not (logger := logging.getLogger(name)).handlers:
+            logger.addHandler(logging.NullHandler())

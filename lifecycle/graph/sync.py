@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.graph.clients import name_of
-from lifecycle.graph.nodes import Drawing, Thing, draw, file_mark, uuid_of
+from lifecycle.graph.connection import name_of
+from lifecycle.graph.drawing import Drawing, Thing, draw, file_mark, uuid_of
 from lifecycle.graph.store import Store, Stored, Vectors
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog

@@ -1,1 +1,1 @@
-"""Adapters for GuardKit, Claude Code, spec-kit and MCP."""
+"""Adapters for other tools."""

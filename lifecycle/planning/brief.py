@@ -2,12 +2,15 @@
 
 from typing import Final, cast
 
-from lifecycle.core.epic import inputs as epic_inputs
+from lifecycle.core.epic import inputs
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.payloads import PAYLOADS
 from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, Role
 from lifecycle.core.errors import AdrlError, Refusal
-from lifecycle.planning.brief_types import (
+from lifecycle.enforce.results import Violation
+from lifecycle.planning.constraints import constraints_on
+from lifecycle.planning.handoff import PAUSE, Handoff
+from lifecycle.planning.results import (
     Brief,
     Context,
     HandoffView,
@@ -16,16 +19,10 @@ from lifecycle.planning.brief_types import (
     NothingDue,
     PlanningContext,
 )
-from lifecycle.planning.constraints import constraints_on
-from lifecycle.planning.handoff import Handoff
-from lifecycle.planning.handoff_text import PAUSE
-from lifecycle.planning.prospects import prospect_of
-from lifecycle.planning.results import EscalationView, NoteView
 from lifecycle.planning.session import EpicSession
-from lifecycle.planning.turns import INPUTS_OF, turn_of
+from lifecycle.planning.turns import INPUTS_OF, prospect_of, turn_of
 from lifecycle.planning.views import option_view, summary_of, without_scores
 from lifecycle.planning.work import findings_in
-from lifecycle.service.enforce.results import Violation
 
 _RULES: Final = ("max_iterations", "min_passes", "max_spread", "min_score")
 _ESCALATED: Final = (
@@ -80,7 +77,7 @@ def planning_context(session: EpicSession, epic: Epic) -> PlanningContext:
         **constraints_on(session, epic),
         "quality": session.settings.quality,
         "options": [option_view(session.plan, epic, option) for option in epic.options],
-        "escalations": [cast(EscalationView, each.model_dump()) for each in epic.escalations],
+        "escalations": [each.model_dump() for each in epic.escalations],
     }
 
 
@@ -116,7 +113,7 @@ def _context(session: EpicSession, epic: Epic) -> Context:
     record = session.hypothesis(epic)
     stated = record and {
         name: value
-        for name, value in record.as_json().items()
+        for name, value in record.model_dump(mode="json").items()
         if name in HypothesisView.__annotations__
     }
     feedback = epic.items(FeedbackStatus.UNTRIAGED, FeedbackStatus.FIX_NOW)
@@ -125,7 +122,7 @@ def _context(session: EpicSession, epic: Epic) -> Context:
         "hypothesis": cast(HypothesisView | None, stated),
         "handoff": _handoff(session, epic),
         "feedback": [{"id": i.id, "text": i.text, "status": i.status.value} for i in feedback],
-        "notes": [cast(NoteView, note.model_dump()) for note in epic.notes],
+        "notes": [note.model_dump() for note in epic.notes],
         "iterations": epic.iterations,
         "rules": {name: getattr(session.plan.rules, name) for name in _RULES},
         "future_epics": [
@@ -167,8 +164,8 @@ def _is_taken(epic: Epic, op: str) -> bool:
     if op == "triage":
         return bool(epic.items(FeedbackStatus.UNTRIAGED, FeedbackStatus.FIX_NOW))
     try:
-        if op in epic_inputs.TAKEN_IN:
-            epic_inputs.check_taken(epic, op)
+        if op in inputs.TAKEN_IN:
+            inputs.check_taken(epic, op)
     except Refusal:
         return False
     return True

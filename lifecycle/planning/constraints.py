@@ -1,23 +1,33 @@
-"""The ADRs, debt and learnings that constrain an epic."""
+"""What the records, earlier epics and open debt say about an epic."""
 
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from detectors.text import shorten
+from lifecycle.codebase.globs import Scope
+from lifecycle.context.summary import ContextRecord, context_for
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.core.epic.model import Epic
-from lifecycle.planning.brief_types import Constraints, LearningView, RecordInForce
+from lifecycle.formats.passages import plain
+from lifecycle.planning.results import Constraints, LearningView, RecordInForce
 from lifecycle.planning.session import EpicSession
 from lifecycle.records.catalog import Catalog
-from lifecycle.scope.globs import Scope
-from lifecycle.service.context import ContextRecord, context_for
-from lifecycle.text.lines import shorten
-from lifecycle.text.passages import plain
 
 _MOST_LEARNINGS: Final = 40
+
+
 _MOST_FROM_THE_LANE: Final = 20
+
+
 _TOPIC_CHARS: Final = 4000
+
+
 _DECISION_CHARS: Final = 600
+
+
 _CONTEXT_BUDGET: Final = 40_000
+
+
 #: What a person declared comes first, and what adrl worked out comes last.
 _BASES: Final = ("scope", "cited", "lane", "mentioned", "inferred", "topic")
 

@@ -3,20 +3,19 @@
 from dataclasses import replace
 from typing import Final
 
-from lifecycle.core.adr import machine as adr_machine
-from lifecycle.core.adr.case import Call, Event, noted
-from lifecycle.core.adr.guards import may_send
-from lifecycle.core.adr.record import Record, RecordLink
+from detectors.text import one_line
+from lifecycle.capture.advice import advice_on
+from lifecycle.core.adr import machine
+from lifecycle.core.adr.guards import Call, Event, may_send, noted
+from lifecycle.core.adr.model import ADREntity, Link
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind, Verdict
-from lifecycle.core.epic.case import EpicCase
+from lifecycle.core.epic.guards import EpicCase
 from lifecycle.core.epic.model import Decision, Epic, Option
 from lifecycle.core.epic.payloads import Approval, Choice, Invalidation, Reason
 from lifecycle.core.errors import Refusal
 from lifecycle.planning.session import EpicSession
+from lifecycle.records.operations import create
 from lifecycle.records.session import Session
-from lifecycle.service import create
-from lifecycle.service.warnings import advice_on
-from lifecycle.text.lines import one_line
 
 _UNSETTLED: Final = (ADRStatus.PROPOSED, ADRStatus.UNKNOWN)
 _CONFIRMING: Final = (Verdict.CONFIRMED.value, Verdict.PARTIALLY_CONFIRMED.value)
@@ -45,7 +44,7 @@ def rehearse(session: EpicSession, case: EpicCase) -> None:
         _settle(scratch, case)
 
 
-def signers(record: Record, call: Call) -> tuple[str, ...]:
+def signers(record: ADREntity, call: Call) -> tuple[str, ...]:
     """Who [permissions] lets accept the record, if it does not let this reviewer."""
     # Whoever reserves verdicts has said who may accept by one.
     if record.status not in _UNSETTLED or call.reserved.keys() & {"verdict", *_CONFIRMING}:
@@ -85,9 +84,9 @@ def _propose(session: EpicSession, epic: Epic, call: Call) -> list[str]:
     standing = [record.id for record in earlier if record.status is ADRStatus.ACCEPTED]
     decision.supersedes = list(dict.fromkeys([*named, *standing]))
     related = [record.id for record in earlier if record.id not in decision.supersedes]
-    links = [RecordLink(kind=LinkKind.SUPERSEDES, target=target) for target in decision.supersedes]
-    links += [RecordLink(kind=LinkKind.RELATES, target=target) for target in related]
-    created = create.create(records, _draft(epic, decision).with_links(links), call)
+    links = [Link(kind=LinkKind.SUPERSEDES, target=target) for target in decision.supersedes]
+    links += [Link(kind=LinkKind.RELATES, target=target) for target in related]
+    created = create(records, _draft(epic, decision).replace(links=links), call)
     decision.adr = created.id
     for record in earlier:
         reason = f"Epic {epic.id} was decided again, in {created.id}."
@@ -103,7 +102,7 @@ def _propose(session: EpicSession, epic: Epic, call: Call) -> list[str]:
     return [*advice_on(records, created), *dropped]
 
 
-def _retirable(records: Session, name: str) -> Record:
+def _retirable(records: Session, name: str) -> ADREntity:
     """Checked now, or the reviewer's verdict would be refused for the planner's mistake."""
     record = records.get(name)
     if record.status not in (*IN_FORCE, ADRStatus.DEPRECATED):
@@ -115,10 +114,10 @@ def _retirable(records: Session, name: str) -> Record:
     return record
 
 
-def _draft(epic: Epic, decision: Decision) -> Record:
+def _draft(epic: Epic, decision: Decision) -> ADREntity:
     chosen = decision.option
     others = [option for option in epic.options if option.id != chosen.id]
-    return Record(
+    return ADREntity(
         title=chosen.title,
         status=ADRStatus.PROPOSED,
         trigger=ADRTrigger.IMPLEMENTATION_CHOICE,
@@ -142,25 +141,25 @@ def _alternative(option: Option, decision: Decision) -> str:
     return one_line(f"{option.title}: {option.approach}{why}")
 
 
-def _chosen(epic: Epic, record: Record) -> str:
+def _chosen(epic: Epic, record: ADREntity) -> str:
     return next(decision.option.id for decision in epic.decisions if decision.adr == record.id)
 
 
 def _withdraw(
-    records: Session, record: Record, option: Option | None, reason: str, call: Call
+    records: Session, record: ADREntity, option: Option | None, reason: str, call: Call
 ) -> None:
     if record.status in _UNSETTLED:
         failure = option.failure if option else None
         learned = failure.model_dump(include={"evidence", "constraint"}) if failure else {}
-        adr_machine.fire(records, records.get(record.id), Event("reject", reason, **learned), call)
+        machine.fire(records, records.get(record.id), Event("reject", reason, **learned), call)
 
 
-def _confirm(records: Session, record: Record, approval: Approval, call: Call) -> None:
+def _confirm(records: Session, record: ADREntity, approval: Approval, call: Call) -> None:
     caveats = tuple(dict.fromkeys(approval.caveats))
     if record.status in _UNSETTLED:
         event = Event(approval.verdict, evidence=approval.evidence, caveats=caveats)
         try:
-            adr_machine.fire(records, record, event, call)
+            machine.fire(records, record, event, call)
         except Refusal as refusal:
             if refusal.code in ("already_superseded", "predecessor_rejected", "open_hypothesis"):
                 refusal.hint = "Have the planner send `block`, then `lisa_redecide` without it."
@@ -171,18 +170,18 @@ def _confirm(records: Session, record: Record, approval: Approval, call: Call) -
 
 
 def _note_review(
-    records: Session, record: Record, approval: Approval, call: Call, event: str, reason: str
+    records: Session, record: ADREntity, approval: Approval, call: Call, event: str, reason: str
 ) -> None:
     fresh = tuple(text for text in dict.fromkeys(approval.caveats) if text not in record.caveats)
-    amended = replace(record, caveats=[*record.caveats, *fresh])
+    amended = record.replace(caveats=[*record.caveats, *fresh])
     records.put(
         noted(amended, call, event, reason=reason, evidence=approval.evidence, caveats=fresh)
     )
 
 
-def _invalidate(records: Session, record: Record, found: Invalidation, call: Call) -> None:
+def _invalidate(records: Session, record: ADREntity, found: Invalidation, call: Call) -> None:
     learned = found.model_dump(include={"evidence", "constraint"})
     if record.status in _UNSETTLED:
-        adr_machine.fire(records, record, Event(Verdict.INVALIDATED.value, **learned), call)
+        machine.fire(records, record, Event(Verdict.INVALIDATED.value, **learned), call)
     elif record.status is ADRStatus.ACCEPTED:
-        adr_machine.fire(records, record, Event("deprecate", found.evidence, **learned), call)
+        machine.fire(records, record, Event("deprecate", found.evidence, **learned), call)

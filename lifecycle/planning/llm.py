@@ -1,28 +1,170 @@
 """`--llm`: the model is asked outside the lock, and what it spends is kept whatever comes of it."""
 
+import random
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Final
+from statistics import fmean
+from typing import Annotated, Final, NamedTuple
+
+from pydantic import BaseModel, Field, StringConstraints
 
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
-from lifecycle.core.epic import inputs as epic_inputs
+from detectors.llm.client import load_prompt
+from lifecycle.core.epic import inputs
 from lifecycle.core.epic.model import Epic, Option
 from lifecycle.core.epic.payloads import Nothing, Proposal
-from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.errors import AdrlError, BadInput, input_errors
 from lifecycle.planning.brief import planning_context
-from lifecycle.planning.deliberation import Deliberation
 from lifecycle.planning.operations import Effect, perform, repeat_of
-from lifecycle.planning.results import EpicResult, Json
-from lifecycle.planning.session import EpicSession
+from lifecycle.planning.results import EpicResult, Json, PlanningContext
+from lifecycle.planning.session import EpicSession, TreeShape
 from lifecycle.planning.store import Store
 from lifecycle.planning.views import result_of
-from lifecycle.service.detection import input_errors
-from lifecycle.service.writing import WriteOptions
+from lifecycle.records.session import WriteOptions
+
+_MOST_KEPT: Final = 3
+_FULL_MARKS: Final = 10
+# Passes at temperature 0 would agree by construction, and so show nothing.
+_SAMPLING_TEMPERATURE: Final = 0.7
+_TOKENS_AN_IDEA: Final = 500
+
+# Bounded, since a small model that is free to go on will.
+_Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=160)]
+_Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=800)]
+# Whole numbers, because a server's grammar can hold those to a range, and not fractions.
+_Mark = Annotated[int, Field(ge=0, le=_FULL_MARKS)]
 
 _HINTS: Final = {
     "llm_budget_spent": "Raise [epics.budget] in .adrl.toml, or give the input with --input.",
 }
+
+
+class Idea(BaseModel):
+    title: _Phrase
+    approach: _Paragraph
+    assumptions: list[_Phrase] = Field(max_length=5)
+
+
+class Ideas(BaseModel):
+    options: list[Idea] = Field(min_length=1, max_length=10)
+
+
+class Marks(BaseModel):
+    constraints: _Mark
+    farley: _Mark
+    adzic: _Mark
+    debt: _Mark
+    learnings: _Mark
+
+
+class Judgement(BaseModel):
+    # First, so that the scores follow from the reasoning.
+    notes: str = Field(max_length=800)
+    viable: bool
+    scores: Marks
+
+    def as_pass(self) -> Json:
+        scores = {name: mark / _FULL_MARKS for name, mark in self.scores}
+        return self.model_dump() | {"scores": scores}
+
+
+class _Branch(NamedTuple):
+    idea: Idea
+    judgement: Judgement
+
+    @property
+    def merit(self) -> tuple[bool, float]:
+        return self.judgement.viable, fmean(self.judgement.scores.model_dump().values())
+
+
+class Deliberation:
+    def __init__(self, client: LLMClient, context: PlanningContext) -> None:
+        self._client = client
+        options = context["options"]
+        self._failed = [option for option in options if option["failure"]]
+        # No pass sees another, or the passes would not be independent.
+        self._situation = {name: value for name, value in context.items() if name != "options"}
+        self._situation["failed_options"] = [
+            {"title": option["title"], "approach": option["approach"], "failure": option["failure"]}
+            for option in self._failed
+        ]
+        #: Why the search was cut short, if it was.
+        self.warnings: list[str] = []
+
+    def options(self, shape: TreeShape, least: int) -> list[Json]:
+        """Propose, score, prune, refine. Once `least` are viable, a failure only ends it early."""
+        branches: list[_Branch] = []
+        try:
+            for idea in self._propose(shape.breadth):
+                branches.append(_Branch(idea, self.judge(idea.model_dump(), temperature=0)))
+            branches = _best(branches)
+            for _ in range(shape.depth if len(branches) >= least else 0):
+                for position, branch in enumerate(branches):
+                    branches[position] = self._refined(branch, branches)
+        except LLMError as error:
+            if len(_best(branches)) < least:
+                raise
+            self.warnings.append(f"The search stopped early: {error.message}.")
+        return self._named([branch.idea for branch in _best(branches)])
+
+    def judge(self, option: Json, temperature: float = _SAMPLING_TEMPERATURE) -> Judgement:
+        shown = {name: option[name] for name in Idea.model_fields}
+        return self._client.ask(
+            load_prompt("planning/evaluate.v1"),
+            self._situation | {"option": shown},
+            Judgement,
+            temperature=temperature,
+            # A server with a fixed seed would otherwise give the same sample each time.
+            seed=random.getrandbits(31),
+            cache=False,
+        )
+
+    def _propose(self, breadth: int) -> list[Idea]:
+        ideas = self._client.ask(
+            load_prompt("planning/propose.v1"),
+            self._situation | {"how_many": breadth},
+            Ideas,
+            temperature=_SAMPLING_TEMPERATURE,
+            cache=False,
+            max_tokens=_TOKENS_AN_IDEA * breadth,
+        )
+        distinct = {idea.title.casefold(): idea for idea in ideas.options}
+        return [idea for idea in distinct.values() if not self._has_failed(idea)][:breadth]
+
+    def _refined(self, branch: _Branch, branches: list[_Branch]) -> _Branch:
+        rivals = [other.idea.title for other in branches if other is not branch]
+        request = {
+            "option": branch.idea.model_dump(),
+            "critique": branch.judgement.model_dump(),
+            "other_options": rivals,
+        }
+        prompt = load_prompt("planning/refine.v1")
+        idea = self._client.ask(prompt, self._situation | request, Idea, cache=False)
+        if self._has_failed(idea) or idea.title.casefold() in map(str.casefold, rivals):
+            return branch
+        refined = _Branch(idea, self.judge(idea.model_dump(), temperature=0))
+        return refined if refined.merit >= branch.merit else branch
+
+    def _has_failed(self, idea: Idea) -> bool:
+        return any(option["title"].casefold() == idea.title.casefold() for option in self._failed)
+
+    def _named(self, ideas: list[Idea]) -> list[Json]:
+        taken = {option["id"] for option in self._failed}
+        named = []
+        for idea in ideas:
+            name = "-".join(re.findall(r"\w+", idea.title.lower())[:4])[:40] or "option"
+            while name in taken:
+                name += "-2"
+            taken.add(name)
+            named.append({"id": name, **idea.model_dump()})
+        return named
+
+
+def _best(branches: list[_Branch]) -> list[_Branch]:
+    viable = (branch for branch in branches if branch.judgement.viable)
+    return sorted(viable, key=lambda branch: branch.merit, reverse=True)[:_MOST_KEPT]
 
 
 def generate_options(store: Store, epic_id: str, options: WriteOptions) -> EpicResult:
@@ -79,7 +221,7 @@ def _wanted_passes(
     """Each option, once for every pass that is to be made on it."""
     if passes is not None and not 1 <= passes <= 100:
         raise BadInput("bad_input", f"`passes` cannot be {passes}.", "Ask for 1 to 100.")
-    chosen = [epic_inputs.live_option(epic, option_id)] if option_id else epic.live_options
+    chosen = [inputs.live_option(epic, option_id)] if option_id else epic.live_options
     if not chosen:
         message = f"{epic.id} has no live `options` to evaluate."
         raise BadInput("unknown_option", message, f"Set some with `adrl epic options {epic.id}`.")
@@ -110,7 +252,7 @@ def _keep(
 
 
 def _client_for(session: EpicSession, epic: Epic, op: str, options: WriteOptions) -> LLMClient:
-    epic_inputs.check_taken(epic, op)
+    inputs.check_taken(epic, op)
     if options.get("dry_run"):
         message = "A dry run cannot ask the LLM, since what it spends must be recorded."
         raise BadInput("bad_usage", message, "Leave out --dry-run.")

@@ -3,15 +3,15 @@
 from functools import partial
 from typing import NamedTuple
 
-from lifecycle.core.adr.case import Call
-from lifecycle.core.epic import inputs as epic_inputs
-from lifecycle.core.epic import machine as epic_machine
-from lifecycle.core.epic.case import EpicCase
+from lifecycle.core.adr.guards import Call
+from lifecycle.core.epic import inputs, machine
+from lifecycle.core.epic.guards import EpicCase
 from lifecycle.core.epic.model import Epic, Note
 from lifecycle.core.epic.payloads import Choice, DeadEnd, Obstacle
-from lifecycle.core.epic.scoring import doubts_about
+from lifecycle.core.epic.plan import doubts_about
 from lifecycle.core.epic.vocabulary import checked_id
-from lifecycle.planning import handoff_text, hypotheses, work
+from lifecycle.planning import handoff as handoff_text
+from lifecycle.planning import hypotheses, work
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.session import EpicSession
 
@@ -35,8 +35,8 @@ def perform(session: EpicSession, epic_id: str, op: str, values: object, call: C
     if repeat := repeat_of(session, epic_id, call.key):
         return repeat
     if op == "add":
-        return Effect(epic_inputs.add(session.plan, epic_id, values, call))
-    act = _give if op in epic_inputs.TAKEN_IN else _send
+        return Effect(inputs.add(session.plan, epic_id, values, call))
+    act = _give if op in inputs.TAKEN_IN else _send
     return act(session, session.epic(epic_id), op, values, call)
 
 
@@ -49,7 +49,7 @@ def repeat_of(session: EpicSession, epic_id: str, key: str) -> Effect | None:
 
 def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: Call) -> Effect:
     handoff, notes, raised = Handoff(session, epic), len(epic.notes), epic.escalation
-    case = epic_machine.fire(case_for(session, epic, signal, call), values)
+    case = machine.fire(case_for(session, epic, signal, call), values)
     if case is None:
         return Effect(changed=False)
     warnings = hypotheses.follow(session, case)
@@ -80,7 +80,7 @@ def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: C
 
 
 def _give(session: EpicSession, epic: Epic, op: str, values: object, call: Call) -> Effect:
-    changed = epic_inputs.take(session.plan, epic, op, values, call)
+    changed = inputs.take(session.plan, epic, op, values, call)
     if changed and op == "note" and epic.layers:
         Handoff(session, epic).append(epic.notes[-1])
     return Effect(changed)

@@ -1,8 +1,10 @@
 """The types of what the epic use cases return. Each is a plain dict, and is its command's JSON."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
-#: A JSON Schema, or what a user gave as input.
+from lifecycle.enforce.results import Violation
+
+#: A JSON Schema, or one of the models in `core.epic.model` as JSON.
 Json = dict[str, Any]
 
 
@@ -21,35 +23,16 @@ class EpicSummary(TypedDict):
     reason: str
 
 
-class PassView(TypedDict):
-    step: int
-    actor: str
-    viable: bool
-    scores: dict[str, float]
-    notes: str
-    #: False once the option has failed or been revised, or its lane has learned something.
-    counts: bool
-
-
-class FailureView(TypedDict):
-    step: int
-    evidence: str
-    constraint: str
-
-
-class ProposalView(TypedDict):
+class OptionView(TypedDict):
     id: str
     title: str
     approach: str
     assumptions: list[str]
-
-
-class OptionView(ProposalView):
     #: Those that count or, for a failed option, those that it was chosen on.
-    passes: list[PassView]
+    passes: list[Json]
     #: All the others.
-    earlier_passes: list[PassView]
-    failure: FailureView | None
+    earlier_passes: list[Json]
+    failure: Json | None
     spread: float
     standing: str
     #: The mean of each score over the passes that count or, with none, over all of them.
@@ -58,82 +41,16 @@ class OptionView(ProposalView):
     why_not: str
 
 
-class DecisionView(TypedDict):
-    at: str
-    option: ProposalView
-    rationale: str
-    rivals: dict[str, str]
-    scope: list[str]
-    supersedes: list[str]
-    adr: str
-
-
-class NoteView(TypedDict):
-    actor: str
-    text: str
-    assumption: str
-
-
-class EscalationView(FailureView):
-    actor: str
-    outcome: str
-    answer: str
-
-
 class OpenFeedback(TypedDict):
     id: str
     text: str
     status: str
 
 
-class FeedbackView(OpenFeedback):
-    step: int
-    debt: str
-
-
-class RetrospectiveView(TypedDict):
-    next_epic: str
-    wrong_constraints: list[str]
-    decomposability: str
-    invalidated_assumptions: list[str]
-
-
-class ReviewView(TypedDict):
-    step: int
-    verdict: str
-    evidence: str
-    caveats: list[str]
-    retrospective: RetrospectiveView | None
-    sign_off: list[str]
-    #: When it was given, and the option and record that it was about.
-    at: str | None
-    option: str | None
-    adr: str | None
-
-
 class OpenDebt(TypedDict):
     id: str
     text: str
     epic: str
-
-
-class DebtView(OpenDebt):
-    source: str
-    closed_at: str | None
-
-
-_From = TypedDict("_From", {"from": str})
-
-
-class StepView(_From):
-    number: int
-    at: str
-    actor: str
-    event: str
-    to: str
-    reason: str
-    key: str
-    digest: str
 
 
 class EpicView(EpicSummary):
@@ -143,17 +60,17 @@ class EpicView(EpicSummary):
     options: list[OptionView]
     #: Dropped options and earlier revisions that had passes.
     withdrawn: list[OptionView]
-    decisions: list[DecisionView]
-    notes: list[NoteView]
-    escalations: list[EscalationView]
-    feedback: list[FeedbackView]
-    reviews: list[ReviewView]
+    decisions: list[Json]
+    notes: list[Json]
+    escalations: list[Json]
+    feedback: list[Json]
+    reviews: list[Json]
     learnings: list[str]
     iterations: int
     spent: dict[str, int]
-    history: list[StepView]
+    history: list[Json]
     adr_status: str | None
-    debt: list[DebtView]
+    debt: list[Json]
     #: The signals that its state has a move for.
     allowed: list[str]
     file: str
@@ -175,3 +92,124 @@ class WrittenPage(TypedDict):
 class WrittenHandoff(WrittenPage):
     id: str
     text: str
+
+
+class RecordInForce(TypedDict):
+    id: str
+    title: str
+    status: str
+    path: str
+    decision: str
+    caveats: list[str]
+    #: scope, cited, mentioned or inferred as in `adrl context`; else lane or topic.
+    basis: str
+    #: Why it applies.
+    matched: str
+
+
+class RejectedRecord(TypedDict):
+    id: str
+    title: str
+    why: str
+
+
+class LearningView(TypedDict):
+    epic: str
+    text: str
+
+
+class Constraints(TypedDict):
+    adrs: list[RecordInForce]
+    dead_ends: list[RejectedRecord]
+    debt: list[OpenDebt]
+    learnings: list[LearningView]
+
+
+class PlanningContext(Constraints):
+    """What an option is evaluated against."""
+
+    title: str
+    intent: str
+    acceptance_criteria: list[str]
+    definition_of_done: list[str]
+    quality: list[str]
+    options: list[OptionView]
+    escalations: list[Json]
+
+
+class HypothesisView(TypedDict):
+    id: str
+    title: str
+    status: str
+    decision: str
+    rationale: str
+    caveats: list[str]
+
+
+class HandoffView(TypedDict):
+    path: str
+    intact: bool
+    intent: str
+    approach: str
+    constraints: str
+    working: str
+
+
+class Context(PlanningContext):
+    hypothesis: HypothesisView | None
+    handoff: HandoffView | None
+    feedback: list[OpenFeedback]
+    notes: list[Json]
+    iterations: int
+    rules: dict[str, float]
+    future_epics: list[dict[str, str]]
+    #: What `adrl enforce` finds in the work, while it waits for review.
+    findings: list[Violation]
+
+
+class Prospect(TypedDict):
+    """A signal, with either the state that it leads `to` or why it would be refused."""
+
+    signal: str
+    role: str | None
+    schema: NotRequired[Json]
+    to: NotRequired[str]
+    code: NotRequired[str]
+    message: NotRequired[str]
+    hint: NotRequired[str]
+
+
+class InputSchema(TypedDict):
+    op: str
+    schema: Json
+
+
+class _Task(TypedDict):
+    role: str | None
+    actor: str | None
+    due: bool
+    task: str
+    meanwhile: dict[str, str]
+    allowed: list[Prospect]
+    blocked: list[Prospect]
+    inputs: list[InputSchema]
+
+
+class Brief(_Task):
+    id: str
+    title: str
+    state: str
+    fidelity: str
+    lane: str
+    order: int
+    adr: str | None
+    waits_for: str
+    reason: str
+    context: Context
+
+
+class NothingDue(_Task):
+    id: None
+    state: None
+    adr: None
+    context: Json

@@ -4,9 +4,8 @@ The path guard keeps every other write away from these, so a link in their place
 """
 
 from lifecycle.core.errors import BadInput
-from lifecycle.project.files import read_bytes, write_atomically, write_failure
+from lifecycle.project.files import decode, read_bytes, write_atomically, write_failure
 from lifecycle.project.workspace import Workspace
-from lifecycle.text.encoding import decode
 
 
 def extended(workspace: Workspace, name: str, addition: str) -> bytes | None:

@@ -7,25 +7,24 @@ from lifecycle.core.epic.machine import signal_named
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.vocabulary import OPEN_STATES
 from lifecycle.planning.brief import brief_for, nothing_due
-from lifecycle.planning.brief_types import Brief, NothingDue
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.operations import perform
-from lifecycle.planning.plan_page import with_plan
 from lifecycle.planning.results import (
+    Brief,
     EpicResult,
     EpicSummary,
     EpicView,
+    NothingDue,
     WrittenHandoff,
     WrittenPage,
 )
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic
-from lifecycle.planning.views import result_of, summary_of, view_of
+from lifecycle.planning.views import result_of, summary_of, view_of, with_plan
+from lifecycle.project.files import decode
 from lifecycle.project.workspace import PathLike, Workspace
-from lifecycle.service.async_service import in_thread
-from lifecycle.service.writing import WriteOptions
-from lifecycle.text.encoding import decode
+from lifecycle.records.session import WriteOptions
 
 Input = Mapping[str, Any] | None
 
@@ -36,8 +35,6 @@ class SyncEpicService:
     def __init__(self, root: PathLike | None = None, *, workspace: Workspace | None = None) -> None:
         self._store = Store(workspace or Workspace.open(root))
         self.workspace = self._store.workspace
-        #: Each is called after a commit with the ADRs that changed. None may raise or block.
-        self.observers = self._store.records.observers
 
     def add(self, epic_id: str, input: Input, **options: Unpack[WriteOptions]) -> EpicResult:
         return self._perform(epic_id, "add", input, options)
@@ -100,10 +97,7 @@ class SyncEpicService:
     def write_plan(self, path: str = "PLAN.md", **options: Unpack[WriteOptions]) -> WrittenPage:
         """Write the plan into a Markdown file, leaving whatever else it holds."""
         with self._store.writing(**options) as (session, _):
-            file, files = (
-                self.workspace.path(path),
-                session.records.files,
-            )
+            file, files = self.workspace.path(path), session.records.files
             saved = decode(files.read(file) or b"", path)
             text = with_plan(saved.text, session.plan)
             files.write(file, saved.encode(text) if saved.can_hold(text) else text.encode())
@@ -134,30 +128,6 @@ class SyncEpicService:
         ):
             effect = perform(session, epic_id, op, input, call)
             return result_of(session, session.epic(epic_id), effect)
-
-
-class EpicService:
-    """The same calls as `SyncEpicService`, off the event loop."""
-
-    def __init__(self, root: PathLike | None = None, *, workspace: Workspace | None = None) -> None:
-        #: The same calls, without `await`.
-        self.blocking = SyncEpicService(root, workspace=workspace)
-        self.workspace = self.blocking.workspace
-
-    add = in_thread(SyncEpicService.add)
-    edit = in_thread(SyncEpicService.edit)
-    options = in_thread(SyncEpicService.options)
-    evaluate = in_thread(SyncEpicService.evaluate)
-    note = in_thread(SyncEpicService.note)
-    triage = in_thread(SyncEpicService.triage)
-    signal = in_thread(SyncEpicService.signal)
-    show = in_thread(SyncEpicService.show)
-    list_epics = in_thread(SyncEpicService.list_epics)
-    next = in_thread(SyncEpicService.next)
-    handoff = in_thread(SyncEpicService.handoff)
-    write_plan = in_thread(SyncEpicService.write_plan)
-    generate_options = in_thread(SyncEpicService.generate_options)
-    sample_passes = in_thread(SyncEpicService.sample_passes)
 
 
 def _warn_of_unreadable(session: EpicSession) -> None:

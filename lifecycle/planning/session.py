@@ -4,19 +4,75 @@ import os
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated, Final
 
-from lifecycle.core.adr.record import Record
+from pydantic import BaseModel, ConfigDict, Field
+
+from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Debt, DebtRegister, Decision, Epic
-from lifecycle.core.epic.plan import LoopCall, Plan
-from lifecycle.core.epic.vocabulary import checked_id
+from lifecycle.core.epic.payloads import Texts
+from lifecycle.core.epic.plan import DEFAULT_ACTORS, LoopCall, Plan, Rules
+from lifecycle.core.epic.vocabulary import Role, checked_id
 from lifecycle.core.errors import AdrlError
-from lifecycle.planning.epic_cache import parsed_epic
-from lifecycle.planning.settings import epic_settings
+from lifecycle.formats import epics
+from lifecycle.formats.epics import DEFAULT_FOLDER, DEFAULT_HANDOFF
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session
 from lifecycle.records.transaction import edited_meanwhile
-from lifecycle.service import epic_files
+
+_DEFINITION_OF_DONE: Final = [
+    "Every acceptance criterion has a test that passes.",
+    "The work is committed and reviewed.",
+]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class LLMBudget(Settings):
+    """What `--llm` may spend on one epic."""
+
+    calls: int = Field(default=60, ge=0)
+    tokens: int = Field(default=200_000, ge=0)
+
+
+class TreeShape(Settings):
+    #: How many options are proposed before pruning.
+    breadth: int = Field(default=5, ge=2, le=10)
+    #: How many rounds of refinement the survivors get.
+    depth: int = Field(default=1, ge=0, le=5)
+
+
+class EpicSettings(Settings):
+    folder: str = Field(default=DEFAULT_FOLDER, min_length=1)
+    handoff: str = Field(default=DEFAULT_HANDOFF, pattern=r"\{epic\}")
+    roles: dict[Role, Annotated[Texts, Field(min_length=1)]] = {}
+    max_iterations: int = Field(default=5, ge=0)
+    min_passes: int = Field(default=3, ge=1)
+    max_spread: float = Field(default=0.2, ge=0, le=1)
+    min_score: float = Field(default=0.3, ge=0, le=1)
+    definition_of_done: Texts = _DEFINITION_OF_DONE
+    quality: Texts = ["All tests pass, and new behaviour has tests."]
+    commit_rules: Texts = ["Make each commit one change, with its test."]
+    budget: LLMBudget = Field(default_factory=LLMBudget)
+    tree: TreeShape = Field(default_factory=TreeShape)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(
+            actors={role: tuple(self.roles.get(role, DEFAULT_ACTORS[role])) for role in Role},
+            max_iterations=self.max_iterations,
+            min_passes=self.min_passes,
+            max_spread=self.max_spread,
+            min_score=self.min_score,
+            definition_of_done=tuple(self.definition_of_done),
+        )
+
+
+def epic_settings(workspace: Workspace) -> EpicSettings:
+    return workspace.config.section("epics").model(EpicSettings)
 
 
 class EpicSession:
@@ -31,16 +87,16 @@ class EpicSession:
         self.caller = caller or self.workspace
         self.settings = epic_settings(self.workspace)
         self.folder = self.workspace.path(self.settings.folder)
-        self.debt_file = self.folder / epic_files.DEBT_REGISTER
+        self.debt_file = self.folder / epics.DEBT_REGISTER
         self.plan = Plan(
             self.settings.rules, loop_call=loop_call, record_status=self._record_status
         )
         self._loaded_bytes: dict[str, bytes] = {}
         folder_name = f"{self.name(self.folder)}/".removeprefix("./")
-        for epic_id in epic_files.epic_ids(self.folder):
+        for epic_id in epics.epic_ids(self.folder):
             self._load(epic_id, folder_name)
         if data := records.files.read(self.debt_file):
-            self.plan.debt = epic_files.parse(DebtRegister, data, self.name(self.debt_file)).items
+            self.plan.debt = epics.parse(DebtRegister, data, self.name(self.debt_file)).items
         # Every change to an epic adds a step to its history.
         self._loaded_steps = {epic.id: len(epic.history) for epic in self.plan.epics.values()}
         self._loaded_debt = [item.model_copy() for item in self.plan.debt]
@@ -55,16 +111,16 @@ class EpicSession:
             item.debt = item.debt if item.debt in ids or not ids else ids[0]
         return epic
 
-    def records_of(self, epic: Epic) -> list[Record]:
+    def records_of(self, epic: Epic) -> list[ADREntity]:
         """The ADRs of its decisions, oldest first."""
         found = (self.records.find(decision.adr) for decision in epic.decisions if decision.adr)
         return [record for record in found if record and record.source_epic_id == epic.id]
 
-    def hypothesis(self, epic: Epic) -> Record | None:
+    def hypothesis(self, epic: Epic) -> ADREntity | None:
         return next((record for record in self.records_of(epic) if record.id == epic.adr), None)
 
     def epic_file(self, epic_id: str) -> Path:
-        return self.folder / f"{epic_id}{epic_files.SUFFIX}"
+        return self.folder / f"{epic_id}{epics.SUFFIX}"
 
     def handoff_file(self, epic_id: str) -> Path:
         return self.workspace.path(self.settings.handoff.replace("{epic}", epic_id))
@@ -84,14 +140,14 @@ class EpicSession:
 
     def _write(self, file: Path, stored: Epic | DebtRegister) -> None:
         files = self.records.files
-        files.write(file, epic_files.render(stored, files.read(file), self.name(file)))
+        files.write(file, epics.render(stored, files.read(file), self.name(file)))
 
     def _load(self, epic_id: str, folder_name: str) -> None:
-        source = f"{folder_name}{epic_id}{epic_files.SUFFIX}"
+        source = f"{folder_name}{epic_id}{epics.SUFFIX}"
         try:
-            data = epic_files.read(self.epic_file(epic_id), self.workspace.root, source)
-            epic = parsed_epic(data, source, self.workspace.cache_dir / "epics" / epic_id)
-            epic_files.check_named(epic, epic_id, source)
+            data = epics.read(self.epic_file(epic_id), self.workspace.root, source)
+            epic = epics.parse(Epic, data, source)
+            epics.check_named(epic, epic_id, source)
             self._loaded_bytes[epic_id] = data
         except AdrlError as error:
             self.plan.unreadable[epic_id] = error

@@ -6,23 +6,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Self, Unpack
 
-from lifecycle.core.adr.case import Call
+from lifecycle.core.adr.guards import Call
 from lifecycle.core.epic.plan import LoopCall
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
-from lifecycle.planning.prospects import sendable
+from lifecycle.graph.link import GraphLink
 from lifecycle.planning.session import EpicSession
+from lifecycle.planning.turns import sendable
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.session import Session
-from lifecycle.service.sync_service import SyncADRService
-from lifecycle.service.writing import WriteOptions, default_actor
+from lifecycle.records.session import Session, WriteOptions, default_actor, writing
 
 
 class Store:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace.main()
         self._caller = workspace
-        self.records = SyncADRService(workspace=self.workspace)
+        self.workspace.after_write = GraphLink(self.workspace).on_write
         self.loop_call = _loop_call(self.workspace)
 
     def for_call(self, loop_call: LoopCall | None) -> Self:
@@ -33,7 +32,7 @@ class Store:
     @contextmanager
     def writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[EpicSession, Call]]:
         """Epics, debt, handoffs and ADRs commit together when the block ends without an error."""
-        with self.records.writing(**options) as (records, call):
+        with writing(self.workspace, **options) as (records, call):
             session = EpicSession(records, self.loop_call, self._caller)
             yield session, call
             session.save()
@@ -42,7 +41,7 @@ class Store:
     def reading(self) -> Iterator[EpicSession]:
         with Catalog(self.workspace) as catalog:
             # Catching up also settles a change that was interrupted half way.
-            catalog.ensure_fresh()
+            catalog.refresh()
             yield EpicSession(Session(catalog), self.loop_call, self._caller)
 
     @contextmanager

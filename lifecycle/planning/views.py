@@ -1,23 +1,26 @@
 """Epics as `epic list` and `epic show` print them."""
 
-from typing import cast
+import re
+from collections.abc import Iterator
+from typing import Final, cast
 
-from lifecycle.core.epic import machine as epic_machine
+from lifecycle.core.epic import machine
 from lifecycle.core.epic.model import Epic, Option, Review
-from lifecycle.core.epic.plan import Plan, learnings_of
-from lifecycle.core.epic.scoring import Tally
+from lifecycle.core.epic.plan import Plan, Tally, learnings_of
 from lifecycle.core.epic.vocabulary import EpicState
+from lifecycle.formats.markdown_escapes import bullets, cell, line, prose
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.operations import Effect
-from lifecycle.planning.results import (
-    EpicResult,
-    EpicSummary,
-    EpicView,
-    OptionView,
-    ReviewView,
-)
+from lifecycle.planning.results import EpicResult, EpicSummary, EpicView, Json, OptionView
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.turns import turn_of
+
+_START: Final = "<!-- adrl plan v1: rewritten by `adrl epic list --write` -->"
+_END: Final = "<!-- end of adrl plan -->"
+_OURS: Final = re.compile(
+    rf"^{re.escape(_START)}$(?:(?!{re.escape(_START)}).)*?^{re.escape(_END)}$",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 def summary_of(plan: Plan, epic: Epic) -> EpicSummary:
@@ -49,7 +52,7 @@ def view_of(session: EpicSession, epic: Epic) -> EpicView:
         "learnings": [learning.text for learning in sorted(learnings_of(epic))],
         "adr_status": hypothesis and hypothesis.status.value,
         "debt": [item.model_dump(mode="json") for item in debt],
-        "allowed": epic_machine.allowed_signals(epic),
+        "allowed": machine.allowed_signals(epic),
         "file": session.name(session.epic_file(epic.id)),
         "handoff": session.name(handoff.file) if epic.layers else None,
         "handoff_intact": handoff.is_intact if epic.layers else None,
@@ -103,7 +106,7 @@ def option_view(plan: Plan, epic: Epic, option: Option) -> OptionView:
     return cast(OptionView, view)
 
 
-def _review_view(epic: Epic, review: Review) -> ReviewView:
+def _review_view(epic: Epic, review: Review) -> Json:
     at, decisions, decision = None, iter(epic.decisions), None
     for step in epic.history:
         if step.event in ("lisa_ready", "lisa_redecide"):
@@ -112,4 +115,43 @@ def _review_view(epic: Epic, review: Review) -> ReviewView:
             at = step.model_dump(mode="json")["at"]
             break
     about = {"option": decision and decision.option.id, "adr": decision and decision.adr}
-    return cast(ReviewView, review.model_dump(mode="json") | {"at": at} | about)
+    return review.model_dump(mode="json") | {"at": at} | about
+
+
+def with_plan(page: str, plan: Plan) -> str:
+    """The page with its generated part brought up to date. The rest is its owner's."""
+    view = "\n\n".join([_START, *_blocks(plan), _END])
+    if _OURS.search(page):
+        return _OURS.sub(lambda _: view, page, count=1)
+    return f"{page.rstrip() or '# Plan'}\n\n{view}\n"
+
+
+def _blocks(plan: Plan) -> Iterator[str]:
+    epics = plan.in_order()
+    rows = [(e.id, e.title, e.lane, e.state, e.fidelity, e.adr or "") for e in epics]
+    table = [("Epic", "Title", "Lane", "State", "Fidelity", "ADR"), *rows]
+    lines = [f"| {' | '.join(map(cell, row))} |" for row in table]
+    yield "\n".join([lines[0], "| --- " * 6 + "|", *lines[1:]])
+    for epic in epics:
+        yield f"## {epic.id}: {line(epic.title)}"
+        yield prose(epic.intent)
+        if details := bullets(_details(epic)):
+            yield details
+    if debt := plan.open_debt():
+        yield "## Open debt"
+        yield bullets(
+            f"{item.id}, from {item.source}, for {item.epic}: {item.text}" for item in debt
+        )
+
+
+def _details(epic: Epic) -> Iterator[str]:
+    if epic.reason:
+        yield f"Reason: {epic.reason}"
+    chosen = epic.decision.option.id if epic.decision else None
+    for option in epic.options:
+        if option.failure:
+            yield f"Failed: {option.title}. {option.failure.constraint}"
+        elif option.id == chosen:
+            yield f"Chosen: {option.title} ({epic.adr})"
+        else:
+            yield f"Option: {option.title}"

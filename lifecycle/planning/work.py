@@ -4,12 +4,12 @@ from pathlib import Path
 
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.errors import AdrlError
-from lifecycle.git.history import History
+from lifecycle.enforce.results import Violation
+from lifecycle.enforce.run import enforce
 from lifecycle.planning.session import EpicSession
+from lifecycle.project.history import History
 from lifecycle.project.repository import find_repository
 from lifecycle.project.workspace import Workspace
-from lifecycle.service.enforce import Violation, enforce
-from lifecycle.service.queries import Queries
 
 
 def note_start(session: EpicSession, epic: Epic) -> None:
@@ -33,28 +33,21 @@ def findings_in(session: EpicSession, epic: Epic) -> list[Violation]:
     tree, history = _tree_of(session, epic), History(main)
     # In the main work tree, `base` is unknown for an epic from before it was kept.
     base = history.resolve("HEAD") if tree else history.resolve(epic.base) if epic.base else None
-    result = enforce(_queries(session), base=base, decisions=False, tree=tree)
+    result = enforce(session.records.catalog, base=base, decisions=False, tree=tree)
     for skipped in result.skipped if result.rules else ():
         main.warn(f"{skipped['file']} was not checked against the rules: {skipped['reason']}.")
     return result.findings
 
 
 def broken_rules(session: EpicSession, epic: Epic) -> list[str]:
-    from lifecycle.service.rules import list_rules
+    from lifecycle.enforce.rules import list_rules
 
     try:
         errors = (each for each in findings_in(session, epic) if each["severity"] == "error")
     except AdrlError as error:
         # Rules that could not be checked are not known to hold.
-        return [f"it could not be checked: {error}"] if list_rules(_queries(session)) else []
+        return [f"it could not be checked: {error}"] if list_rules(session.records.catalog) else []
     return [f"{each['file']}:{each['line']}: {each['message']}" for each in errors]
-
-
-def _queries(session: EpicSession) -> Queries:
-    queries = Queries(session.workspace)
-    # The session's own, which knows whether the writers' lock is held.
-    queries.catalog = session.records.catalog
-    return queries
 
 
 def _tree_of(session: EpicSession, epic: Epic) -> Workspace | None:

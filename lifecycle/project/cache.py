@@ -1,39 +1,122 @@
-"""A SQLite file derived from the records. If damaged it is rebuilt, or else kept in memory."""
+"""A SQLite file that is derived from other files. If damaged it is rebuilt, or kept in memory.
+
+SQLite itself reads a cut or overwritten page as data, or as no rows, so each file carries a seal
+that shows any change which adrl did not make. A small file's is a checksum. A large one would be
+slow to read whole, so its seal is the modification time that adrl gives it after each write.
+"""
 
 import os
 import sqlite3
+import time
 import zlib
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, closing, suppress
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Final, Self, TypeVar, cast
+from typing import Any, Final, Self, TypeVar
 
-from lifecycle.project.cache_seal import Damaged, SealedConnection
-from lifecycle.project.time_limit import time_limit
+from lifecycle.project.time_limit import TooSlow, is_time_limited
+from lifecycle.version import __version__
 
 Result = TypeVar("Result")
 
+#: Raise it when a change to the code changes what any cache would hold.
+CONTENT_VERSION: Final = 1
+#: Checking this much takes a few milliseconds.
+MAX_CHECKSUMMED_BYTES: Final = 4 * 2**20
 _BUSY_SECONDS: Final = 20
-#: Under a time limit: the shortest wait for another process, and the largest file that is copied
-#: into memory because it cannot be written.
-_LEAST_BUSY_SECONDS: Final = 0.05
-_MOST_COPIED_BYTES: Final = 20 * 2**20
+_BUSY_SECONDS_IN_HOOK: Final = 0.1
 _READ_ONLY: Final = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_READONLY_DIRECTORY)
-_WRITES: Final = ("INSERT", "REPLACE", "UPDATE", "DELETE")
 
 
-class _Outdated(sqlite3.DatabaseError):
-    """Another version of adrl made the file."""
+class Damaged(sqlite3.DatabaseError):
+    """The file is not as this version of adrl left it."""
 
 
-class Cache(ABC):
-    """For one thread. Subclasses give the schema and say how to catch up with the source."""
+class SealedConnection(sqlite3.Connection):
+    """Reads and writes the file only through SQLite: closing a second handle drops its locks."""
 
-    def __init__(self, file: Path, version: int, schema: Sequence[str]) -> None:
+    #: None for a database in memory, which needs no seal.
+    file: Path | None = None
+    _needs_sync = False
+
+    def verify(self) -> None:
+        """Call it within a transaction, so that no writer is midway."""
+        seal = self.number("application_id")
+        if self.file is None or not self.number("schema_version") | seal:
+            return
+        try:
+            found = self.file.stat()
+        except OSError:
+            raise Damaged from None
+        if found.st_size != self.size():
+            raise Damaged
+        if seal != (self._checksum() if self._is_small() else found.st_mtime_ns / 10**9):
+            raise Damaged
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Checked before, so that damage is never sealed in, and sealed after."""
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            with self:
+                self.verify()
+                yield
+                # Keeps readers out from the commit until the file has its time.
+                self.execute("PRAGMA locking_mode = EXCLUSIVE")
+                stamp = self._seal()
+            if stamp and self.file:
+                self._needs_sync = True
+                with suppress(OSError):
+                    os.utime(self.file, (stamp, stamp))
+        finally:
+            self.execute("PRAGMA locking_mode = NORMAL")
+            self.number("schema_version")  # The lock goes at the next read.
+
+    def close(self) -> None:
+        if self._needs_sync:
+            # A power cut could keep a large file's time and lose its pages.
+            with suppress(sqlite3.Error):
+                self.execute("PRAGMA synchronous = NORMAL")
+                with self.transaction():
+                    pass
+        super().close()
+
+    def _seal(self) -> int | None:
+        """The time that the file must be given, if that is its seal."""
+        if self.file is None:
+            return None
+        # Makes full-text tables write out what they hold back until the commit.
+        self.execute("SAVEPOINT seal")
+        self.execute("RELEASE seal")
+        # In the past, so that no other write has it, and even, since FAT keeps no odd seconds.
+        stamp = None if self._is_small() else (int(time.time()) - 2) & 0x7FFFFFFE
+        self.execute(f"PRAGMA application_id = {stamp or self._checksum()}")
+        return stamp
+
+    def _is_small(self) -> bool:
+        return self.size() <= MAX_CHECKSUMMED_BYTES and hasattr(self, "serialize")
+
+    def _checksum(self) -> int:
+        data = memoryview(self.serialize())
+        # Leaves out the header's counters, which the commit changes, and the seal itself.
+        header = b"".join((data[:24], data[32:40], data[44:68]))
+        return zlib.crc32(data[100:], zlib.crc32(header)) & 0x7FFFFFFF
+
+    def size(self) -> int:
+        return self.number("page_count") * self.number("page_size")
+
+    def number(self, pragma: str) -> int:
+        return int(self.execute(f"PRAGMA {pragma}").fetchone()[0])
+
+
+class Cache:
+    """For one thread. Subclasses give the schema, and may say how to catch up with the source."""
+
+    def __init__(self, file: Path, schema: Sequence[str], depends_on: object = "") -> None:
+        """The file starts afresh when the text of `depends_on` changes."""
+        made_by = ascii((__version__, CONTENT_VERSION, schema, depends_on))
+        self._version = zlib.crc32(made_by.encode()) & 0x7FFFFFFF or 1
         self._file: Path | None = file
-        self._version = version & 0x7FFFFFFF or 1
         self._schema = schema
         self._db: SealedConnection | None = None
         #: A file that could not be written, from which the copy in memory starts.
@@ -41,59 +124,42 @@ class Cache(ABC):
         self._is_fresh = False
         self._was_rebuilt = False
 
-    @abstractmethod
-    def _catch_up(self, db: sqlite3.Connection) -> None: ...
-
-    def fall_short(self) -> None:
-        """There was no time to catch up, so answers come from what is stored."""
-        time_limit().fall_short()
+    def _catch_up(self, db: SealedConnection) -> None:
+        """Called before the first query."""
 
     def refresh(self) -> None:
         """Catch up now. The first query does so by itself; later ones do not."""
         self._is_fresh = False
-        self.ensure_fresh()
-
-    def ensure_fresh(self) -> None:
-        """Catch up, unless a query already has."""
         self.use(lambda db: None)
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
-        def run(db: sqlite3.Connection) -> list[Any]:
-            if db.in_transaction or not sql.lstrip().upper().startswith(_WRITES):
-                return db.execute(sql, parameters).fetchall()
-            with writing(db):
-                return db.execute(sql, parameters).fetchall()
+        return self.use(lambda db: db.execute(sql, parameters).fetchall())
 
-        return self.use(run)
+    def write(self, change: Callable[[SealedConnection], object]) -> None:
+        def in_transaction(db: SealedConnection) -> None:
+            with db.transaction():
+                change(db)
 
-    def use(self, action: Callable[[sqlite3.Connection], Result]) -> Result:
+        self.use(in_transaction)
+
+    def use(self, action: Callable[[SealedConnection], Result]) -> Result:
+        """Run the action, and again on a new database if this one turns out to be unusable."""
         while True:
             try:
                 db = self._db or self._connect()
                 if not self._is_fresh:
-                    self._catch_up_in_time(db)
+                    self._catch_up(db)
                     self._is_fresh = True
-                result = action(db)
-                db.seal_stray_writes()
-                return result
+                return action(db)
             except sqlite3.DatabaseError as error:
+                code = getattr(error, "sqlite_errorcode", 0)
+                if code == sqlite3.SQLITE_BUSY and is_time_limited():
+                    raise TooSlow from None
                 if self._file is None:
                     raise
-                code = getattr(error, "sqlite_errorcode", 0)
                 if code in _READ_ONLY:
                     self._seed = self._file
                 self.discard(busy=code == sqlite3.SQLITE_BUSY or self._seed is not None)
-
-    def _catch_up_in_time(self, db: sqlite3.Connection) -> None:
-        """Under a time limit, a file that cannot be written now is used as it is."""
-        try:
-            self._catch_up(db)
-        except sqlite3.OperationalError as error:
-            code = getattr(error, "sqlite_errorcode", 0)
-            is_slow_to_copy = code in _READ_ONLY and _size_of(db) > _MOST_COPIED_BYTES
-            if not (time_limit().is_set and (code == sqlite3.SQLITE_BUSY or is_slow_to_copy)):
-                raise
-            self.fall_short()
 
     def discard(self, *, busy: bool = False) -> None:
         """Distrust what is stored: delete the file the first time, and leave it the next."""
@@ -125,21 +191,22 @@ class Cache(ABC):
         if seed := self._seed:
             self._seed = None
             with suppress(sqlite3.DatabaseError), closing(_open(seed)) as stored:
-                if _version_of(stored) == self._version:
+                if stored.number("user_version") == self._version:
                     stored.backup(db)
-        if _version_of(db) == 0:
-            with writing(db):
-                if _version_of(db) == 0:
+        if db.number("user_version") == 0:
+            with db.transaction():
+                if db.number("user_version") == 0:
                     for statement in self._schema:
                         db.execute(statement)
                     db.execute(f"PRAGMA user_version = {self._version}")
-        if _version_of(db) != self._version:
-            raise _Outdated
+        if db.number("user_version") != self._version:
+            raise Damaged
         return db
 
 
 def _open(file: Path | None) -> SealedConnection:
-    seconds = time_limit().wait(_BUSY_SECONDS, _LEAST_BUSY_SECONDS)
+    # SQLite waits in C, where a time limit cannot stop it.
+    seconds = _BUSY_SECONDS_IN_HOOK if is_time_limited() else _BUSY_SECONDS
     db = sqlite3.connect(
         file or ":memory:", timeout=seconds, isolation_level=None, factory=SealedConnection
     )
@@ -159,35 +226,3 @@ def _open(file: Path | None) -> SealedConnection:
             raise Damaged from error
         raise
     return db
-
-
-@cache
-def code_version(*sources: str) -> int:
-    """A checksum of the code that fills a cache, so that an upgrade never trusts old rows.
-
-    Each source is a path relative to the `lifecycle` package. Its name may hold one `*`.
-    """
-    # Every read pays for this, and `pathlib` would make it four times as slow.
-    package = os.path.dirname(os.path.dirname(__file__))
-    checksum = 0
-    for source in sources:
-        folder, name = os.path.split(f"{package}/{source}")
-        start, star, end = name.partition("*")
-        for each in sorted(os.listdir(folder)) if star else [name]:
-            if each.startswith(start) and each.endswith(end):
-                with open(f"{folder}/{each}", "rb", buffering=0) as file:
-                    checksum = zlib.crc32(file.read(), checksum)
-    return checksum
-
-
-def _size_of(db: sqlite3.Connection) -> int:
-    return cast(SealedConnection, db).size()
-
-
-def _version_of(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def writing(db: sqlite3.Connection) -> AbstractContextManager[None]:
-    """One transaction on a cache's connection."""
-    return cast(SealedConnection, db).transaction()

@@ -1,20 +1,108 @@
-"""Reading a user's file within the size limit, and replacing one atomically."""
+"""Reading and decoding a user's file, replacing one atomically, and listing a folder."""
 
+import json
 import os
+import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
-from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.core.limits import MAX_BYTES
+from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
+
+_LINE: Final = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_COLOUR_CODE: Final = r"\x1b\[[\d;:]*[mK]|\x1b\(B"
+#: Python would write these in the machine's byte order, whatever the file's mark says.
+_BYTE_ORDERS: Final = {b"\xff\xfe": "-le", b"\xfe\xff": "-be", b"\0\0": "-be"}
 
 TEMPORARY_SUFFIX: Final = ".adrl-tmp"
 #: Marks a folder that `adrl site` wrote, and lists its files.
 SITE_MANIFEST: Final = ".adrl-site.json"
 _MAX_NAME_BYTES: Final = 255
 _MAX_PATH_CHARS: Final = 3000
+
+SKIPPED_FOLDERS: Final = frozenset({"node_modules", "__pycache__", "site-packages"})
+
+
+class Decoded(NamedTuple):
+    #: With `\n` line ends, and no byte-order mark or terminal colour codes.
+    text: str
+    encoding: str
+    #: The file's byte-order mark, if it has one.
+    mark: bytes
+    #: The commonest line end in the file.
+    newline: str
+    #: The file after its mark.
+    body: bytes
+
+    def can_hold(self, text: str) -> bool:
+        try:
+            # Shift JIS takes some characters that it gives back as others.
+            return text.encode(self.encoding).decode(self.encoding) == text
+        except UnicodeError:
+            return False
+
+    def encode(self, text: str) -> bytes:
+        """`text` as this file would hold it. Lines that did not change keep their bytes."""
+        if self._uniform(self.text) == self.body:
+            return self.mark + self._uniform(text)
+        return self.mark + b"".join(self._line_by_line(text))
+
+    def _uniform(self, text: str) -> bytes:
+        return text.replace("\n", self.newline).encode(self.encoding, "replace")
+
+    def _line_by_line(self, text: str) -> list[bytes]:
+        from difflib import SequenceMatcher
+
+        if not self.encoding.startswith(("utf-16", "utf-32")):
+            saved = self.body.splitlines(keepends=True)
+        else:
+            lines = _LINE.findall(self.body.decode(self.encoding, "replace"))
+            saved = [line.encode(self.encoding) for line in lines]
+        old, new = _LINE.findall(self.text), _LINE.findall(text)
+        written = [self._uniform(line) for line in new]
+        for source, target, size in SequenceMatcher(None, old, new).get_matching_blocks():
+            written[target : target + size] = saved[source : source + size]
+        return written
+
+
+def decode(data: bytes, source: str) -> Decoded:
+    """`source` names the file in errors."""
+    # Slow to load, and a warm read decodes no document.
+    import chardet
+
+    # Terminal colour codes would pass for binary data.
+    found = chardet.detect(
+        re.sub(_COLOUR_CODE.encode(), b"", data),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=MAX_BYTES,
+        compat_names=False,
+    )["encoding"]
+    if found is None:
+        raise BadInput(
+            "not_text",
+            f"{source} is not a text file: it holds binary data.",
+            "Save it as UTF-8 text, or move it away.",
+        )
+    raw = data.decode(found, "replace")
+    pairs = raw.count("\r\n")
+    counts = {"\n": raw.count("\n") - pairs, "\r\n": pairs, "\r": raw.count("\r") - pairs}
+    text = re.sub(r"\r\n?", "\n", re.sub(_COLOUR_CODE, "", raw))
+    mark = data[: len("".encode(found))]
+    encoding = (
+        "utf-8" if found in ("ascii", "utf-8-sig") else found + _BYTE_ORDERS.get(mark[:2], "")
+    )
+    newline = max(counts, key=counts.__getitem__)
+    return Decoded(text, encoding, mark, newline, data[len(mark) :])
+
+
+def decode_code(data: bytes) -> str:
+    """Source code or settings, which hooks read too often to wait for `decode`.
+
+    Any Unicode encoding is read whole. In an older one, the ASCII that code is written in is.
+    """
+    return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data), "replace"))
 
 
 def too_large(source: object) -> BadInput:
@@ -43,15 +131,8 @@ def read_bytes(path: Path | str) -> bytes:
 
 
 def read_text(path: Path | str) -> str:
-    """A text file in any usual encoding, with `\\n` line ends."""
-    from lifecycle.text.encoding import decode
-
-    try:
-        return decode(read_bytes(path), str(path)).text
-    except OSError as error:
-        raise BadInput(
-            "unreadable_file", f"Cannot read {path}: {error.strerror}.", "Check the path."
-        ) from None
+    """A document in any usual encoding, with `\\n` line ends."""
+    return decode(_read_or_refuse(path), str(path)).text
 
 
 def prepare(path: Path, data: bytes, temporary: Path) -> None:
@@ -135,3 +216,71 @@ def write_failure(error: OSError) -> AdrlError:
         f"Cannot write {error.filename or 'the change'}: {error.strerror or error}.",
         "Nothing was changed. Check the permissions and the free space, then retry.",
     )
+
+
+def read_code(path: Path | str) -> str:
+    """Source code or settings, with `\\n` line ends."""
+    return decode_code(_read_or_refuse(path))
+
+
+def _read_or_refuse(path: Path | str) -> bytes:
+    try:
+        return read_bytes(path)
+    except OSError as error:
+        raise BadInput(
+            "unreadable_file", f"Cannot read {path}: {error.strerror}.", "Check the path."
+        ) from None
+
+
+def walk(
+    folder: Path, on_error: Callable[[OSError], None] | None = None
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Everything but folders and hidden files, by relative path. Links are never followed.
+
+    An entry is good only until the next one is asked for, and its `path` means nothing.
+    """
+    waiting = [(str(folder), "")]
+    while waiting:
+        parent, prefix = waiting.pop()
+        try:
+            with _listing(parent) as entries:
+                for entry in entries:
+                    name = entry.name
+                    if name[0] == ".":
+                        continue
+                    if not entry.is_dir(follow_symlinks=False):
+                        yield prefix + name, entry
+                    elif name not in SKIPPED_FOLDERS:
+                        waiting.append((f"{parent}/{name}", f"{prefix}{name}/"))
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            if on_error:
+                on_error(error)
+
+
+@contextmanager
+def _listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    # By descriptor where possible: a stat then need not walk the whole path again.
+    descriptor = (
+        os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
+    )
+    try:
+        with os.scandir(folder if descriptor is None else descriptor) as entries:
+            yield entries
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+try:
+    # The same function as hashlib's, without loading OpenSSL on every call of a hook.
+    from _blake2 import blake2b
+except ImportError:  # pragma: no cover
+    from hashlib import blake2b
+
+
+def digest(data: bytes | str, size: int) -> str:
+    """`size` bytes of BLAKE2b, in hexadecimal."""
+    content = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    return blake2b(content, digest_size=size).hexdigest()

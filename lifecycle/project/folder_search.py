@@ -1,25 +1,33 @@
-"""Searching a project for ADR folders. `folder_cache` spares most calls from this."""
+"""Searching a project for ADR folders and logs, and remembering what was found.
 
+The answer is trusted while git's index is unchanged and the shallowest folders have the same
+sub-folders. An untracked folder deeper than those shows after `git add`, or within minutes.
+"""
+
+import json
 import os
 import re
+import time
+import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
-from lifecycle.core.errors import BadInput
-from lifecycle.project.files import SITE_MANIFEST
-from lifecycle.project.folders import package_of_log
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.project.files import SITE_MANIFEST, SKIPPED_FOLDERS
 from lifecycle.project.guard import guarded
 from lifecycle.project.home_folder import (
     BROADER_NAME,
     holds_records,
     is_usual_name,
+    package_of_log,
     reads_as_a_record,
 )
 from lifecycle.project.record_names import RECORD_SUFFIXES, is_candidate, is_log_name
-from lifecycle.project.walk import SKIPPED_FOLDERS
+from lifecycle.project.repository import Repository
 
 #: Other people's code, test data, build output, and copies made for a website.
 _NOT_OURS: Final = re.compile(
@@ -37,6 +45,12 @@ _OF_A_PACKAGE: Final = (
 #: Without git, the search stops after this many folders.
 _MOST_FOLDERS: Final = 3000
 _SAMPLES: Final = 5
+
+_VERSION: Final = 2
+_WATCHED: Final = 200
+_TRUSTED_SECONDS: Final = 300
+#: A folder that changed this recently could change again within the same tick of the clock.
+_SETTLE_NS: Final = 100_000_000
 
 
 def subfolders(root: Path, folder: str) -> list[str]:
@@ -141,3 +155,81 @@ def _is_usable(root: Path, folder: str) -> bool:
         return False
     places = [root / place for place in (Path(folder), *Path(folder).parents[:-1])]
     return not any(place.is_symlink() or (place / SITE_MANIFEST).exists() for place in places)
+
+
+class Found(NamedTuple):
+    folders: list[Path]
+    logs: list[Path]
+
+
+def found_in(root: Path, git: Repository | None, file: Path) -> Found:
+    """`file` keeps the answer for the next call."""
+    index = _modified(git.git_dir / "index") if git else 0
+    try:
+        checksum, _, body = file.read_bytes().partition(b" ")
+        if int(checksum) == zlib.crc32(body):
+            version, made, known_index, names, watched = json.loads(body)
+            is_recent = abs(time.time() - made) < _TRUSTED_SECONDS
+            if (version, known_index) == (_VERSION, index) and is_recent:
+                moved = [each for each in watched if _modified(f"{root}/{each[0]}") != each[1]]
+                if all(_contents(root, folder) == known for folder, _, known in moved):
+                    return _found(root, names)
+    except (OSError, ValueError, TypeError):
+        pass
+    return _found(root, _search(root, git, file, index))
+
+
+def _found(root: Path, names: list[list[str]]) -> Found:
+    return Found(*([root / name for name in each] for each in names))
+
+
+def _search(root: Path, git: Repository | None, file: Path, index: int) -> list[list[str]]:
+    from lifecycle.project.files import write_atomically
+
+    # Noted before the search, so that a folder made meanwhile is looked for next time.
+    watched = []
+    for folder, _ in islice(breadth_first(root), _WATCHED):
+        stamp = _modified(root / folder)
+        is_settled = time.time_ns() - stamp > _SETTLE_NS
+        watched.append((folder, stamp if is_settled else -1, _contents(root, folder)))
+    pages = _pages_known_to_git(root) if git else None
+    pages = list(walked_pages(root)) if pages is None else pages
+    folders = folders_among(root, pages)
+    names = [folders, logs_among(root, pages, folders)]
+    body = json.dumps([_VERSION, time.time(), index, names, watched]).encode()
+    with suppress(OSError):
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomically(file, b"%d %s" % (zlib.crc32(body), body))
+    return names
+
+
+def _pages_known_to_git(root: Path) -> list[str] | None:
+    """Tracked or not, but neither ignored nor in a submodule or another worktree."""
+    from lifecycle.project.record_names import RECORD_SUFFIXES
+    from lifecycle.project.repository import run_git
+
+    patterns = (f":(icase)*{suffix}" for suffix in RECORD_SUFFIXES)
+    # A repository's own config could name a program to run as the file system monitor.
+    listing = ("-c", "core.fsmonitor=false", "ls-files", "-zco", "--exclude-standard")
+    try:
+        return os.fsdecode(run_git(root, *listing, "--", *patterns)).split("\0")
+    except AdrlError:
+        return None
+
+
+def _contents(root: Path, folder: str) -> list[str]:
+    """What bears on the search: sub-folders, and whether a likely place has any page yet."""
+    from lifecycle.project.record_names import is_candidate
+
+    names = subfolders(root, folder)
+    if is_usual_name(folder.rpartition("/")[2]):
+        with suppress(OSError), os.scandir(root / folder) as entries:
+            names += ["/"] * any(is_candidate(entry.name) for entry in entries)
+    return names
+
+
+def _modified(path: Path | str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Final, NamedTuple
 
-from lifecycle.core.limits import MAX_BYTES
+from lifecycle.core.errors import MAX_BYTES
 from lifecycle.project.files import read_bytes
 
 _MAX_LOG_BYTES: Final = 20 * MAX_BYTES

@@ -1,6 +1,8 @@
 """What a path alone says about a file. Runs for every file on every read, so it stays light."""
 
 import re
+import unicodedata
+from enum import IntEnum
 from typing import Final
 
 MARKDOWN_SUFFIXES: Final = (".md", ".markdown", ".mdx", ".mdown", ".mkd")
@@ -51,6 +53,7 @@ _PLAIN_PREFIX: Final = re.compile(
     r"(?:[ml]?adrs?|architectur(?:e|al)|decisions?|records?|[-_])*", re.IGNORECASE
 )
 _PROJECT_KEY: Final = re.compile(r"(?!HTTP|SHA|AES|ISO|PEP|UTF)[A-Z]{2,8}[-_]")
+_ID: Final = re.compile(r"(\D*?)[-_ #]*(\d{1,12})")
 
 
 def is_candidate(path: str) -> bool:
@@ -142,3 +145,30 @@ def _is_counter(prefix: str, digits: str, following: str, after_that: str) -> bo
 
 def _stem(name: str) -> str:
     return name.rpartition(".")[0] if name.lower().endswith(RECORD_SUFFIXES) else name
+
+
+def prefix_of(record_id: str) -> str:
+    """`arch` for `ARCH-001`, however it is spelt. Empty for `ADR-0001` and for a bare number."""
+    found = _ID.match(record_id) if record_id else None
+    prefix = re.sub(r"[\W_]", "", found[1]).casefold() if found else ""
+    return "" if prefix == "adr" else prefix
+
+
+def names_of(path: str) -> tuple[str, str]:
+    """The file name and the short name, folded. A record with its own folder goes by the folder."""
+    parts = unicodedata.normalize("NFC", path).casefold().split("/")
+    if ".md#" in parts[-1]:
+        return parts[-1], parts[-1].partition("#")[2]
+    stem = parts[-1].rpartition(".")[0] or parts[-1]
+    return parts[-1], parts[-2] if stem in ("index", "readme") and len(parts) > 1 else stem
+
+
+class Shape(IntEnum):
+    """How much of a record a page has."""
+
+    BARE = 0
+    #: A status, or one of the usual sections.
+    PARTIAL = 1
+    FULL = 2
+    #: adrl has written to it, or the config includes it.
+    CERTAIN = 3

@@ -1,7 +1,9 @@
-"""Where a repository keeps things, read from its files without running git."""
+"""Running git, and what can be read of a repository without running it."""
 
 from pathlib import Path
 from typing import Final, NamedTuple
+
+from lifecycle.core.errors import AdrlError
 
 _UNDER_WAY: Final = (
     "MERGE_HEAD",
@@ -72,3 +74,23 @@ def _text(path: Path) -> str:
         return path.read_text("utf-8", "surrogateescape")
     except OSError:
         return ""
+
+
+def run_git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 120) -> bytes:
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            ["git", *arguments], cwd=folder, input=stdin, capture_output=True, timeout=timeout
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise AdrlError(
+            "git_unavailable", f"Cannot run git: {error}.", "Check that git is installed."
+        ) from None
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").strip().splitlines()
+        cause = lines[0] if lines else f"exit status {done.returncode}"
+        raise AdrlError(
+            "git_failed", f"git failed in {folder}: {cause}", "Check `git status` there."
+        )
+    return done.stdout

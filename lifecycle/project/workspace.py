@@ -11,13 +11,12 @@ from pathlib import Path
 
 from lifecycle.core.errors import BadInput
 from lifecycle.project import home_folder
-from lifecycle.project.config import CONFIG_NAME, Config, user_cache_folder, user_config_file
-from lifecycle.project.config_schema import USER
-from lifecycle.project.folder_cache import Found, found_in
-from lifecycle.project.folders import Folder, describe, relative_path
+from lifecycle.project.config import CONFIG_NAME, USER, Config, user_cache_folder, user_config_file
+from lifecycle.project.files import digest
+from lifecycle.project.folder_search import Found, found_in
 from lifecycle.project.guard import guarded
+from lifecycle.project.home_folder import Folder, describe, relative_path
 from lifecycle.project.repository import Repository, find_repository
-from lifecycle.text.digests import digest
 
 PathLike = str | os.PathLike[str]
 #: Called with what is being done, how much is done, and the total.
@@ -49,6 +48,13 @@ class Workspace:
         #: Where problems that stop nothing are told. The CLI replaces both.
         self.warn: Callable[[str], None] = _log_warning
         self.progress: Progress = lambda label, done, total: None
+        #: Called once a write has changed records. It may not raise or block.
+        self.after_write: Callable[[], None] = lambda: None
+        #: A hook leaves slow indexing to the background, and notes that some is needed.
+        self.is_hook = False
+        self.needs_indexing = False
+        #: Set once a hook's time is up. Reads then use the index as it is.
+        self.is_late = False
         self._with_shared = True
         config.warn = lambda message: self.warn(message)
 
@@ -185,6 +191,7 @@ class Workspace:
         made.start = root / (self.relative(self.start) or "")
         made.has_home, made.is_one_folder = self.has_home, self.is_one_folder
         made.warn, made.progress, made._with_shared = self.warn, self.progress, self._with_shared
+        made.after_write, made.is_hook, made.is_late = self.after_write, self.is_hook, self.is_late
         return made
 
     def main(self) -> Workspace:
@@ -282,3 +289,12 @@ def project_root(start: Path, git: Repository | None) -> Path:
             return place
     in_docs = home_folder.is_usual_name(start.name) and start.parent.name.lower() in ("doc", "docs")
     return start.parent.parent if in_docs else start
+
+
+def hook_log(place: PathLike) -> Path:
+    """One for all work trees. It is found without the config, which may be what failed."""
+    start = Path(os.path.realpath(place))
+    git = find_repository(start)
+    project = git.common_dir if git else project_root(start, None)
+    name = digest(os.fsencode(project), 10)
+    return user_cache_folder() / "projects" / name / "hook-errors.log"

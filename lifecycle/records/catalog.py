@@ -1,37 +1,37 @@
-"""Every record of the project, answered from SQLite and checked against the files on each opening.
+"""The project's records, answered from one SQLite index that is checked against the files.
 
-A warm read ends here, so this module imports no model and no parser.
-
-A writer's catalog only glances: it sees every file that came or went, and every edit that could
-change a number. It checks a record's file when asked about that record, and all the files when
-asked about what they all say.
+Every read of every front end ends here, so this module imports no model and no parser.
 """
 
-import json
-import re
-import sqlite3
-import zlib
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, NamedTuple, cast
+from __future__ import annotations
 
-from lifecycle.core.adr.vocabulary import LinkKind
-from lifecycle.core.errors import AdrlError
-from lifecycle.git.private_state import find_state
-from lifecycle.project.cache import Cache, Result
-from lifecycle.project.folders import Folder
-from lifecycle.project.record_names import RECORD_SUFFIXES
-from lifecycle.project.time_limit import OutOfTime, time_limit
+import json
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Final, NamedTuple, cast
+
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, member
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.formats.passages import Passage
+from lifecycle.project.cache import Cache, Result, SealedConnection
+from lifecycle.project.home_folder import Folder
+from lifecycle.project.private_state import find_state
+from lifecycle.project.record_names import RECORD_SUFFIXES, is_candidate, names_of, number_of
 from lifecycle.project.workspace import Workspace
-from lifecycle.records import lookup, schema
 from lifecycle.records.listing import Listing
 from lifecycle.records.recovery import recover_for_reading
 from lifecycle.records.views import Fields, LinkView, RecordView, Summary
 
 if TYPE_CHECKING:
-    from lifecycle.records.formats.parsed import Reference
-    from lifecycle.records.links import Resolver
+    from lifecycle.formats.read.parsed import Reference
+    from lifecycle.records.links import LinkResolver
+
+
+_NUMBER: Final = re.compile(r"(adr[-_ ]?|#)?0*(\d{1,12})", re.IGNORECASE)
+_SERIES_ID: Final = re.compile(r"[a-z][a-z_ -]*(\d{1,12})")
 
 #: Touched in the state folder once an epic has written a record.
 EPIC_MARK: Final = "has-hypotheses"
@@ -39,8 +39,145 @@ EPIC_MARK: Final = "has-hypotheses"
 _SUMMARY: Final = "SELECT id, number, title, status, date, path FROM records"
 # As one value, which is read three times as fast as thousands of rows.
 _STAMPS: Final = "SELECT json_group_object(path, stamp) FROM files WHERE stamp IS NOT NULL"
-#: The settled records whose number is in their name, where no edit can change it.
-_NUMBERED: Final = f"{_STAMPS} AND stamp != 0 AND naming = 'number' AND reason IS NULL"
+#: `7`, `0007`, `ADR-0007`, `core:ADR-0007` or a file name.
+RecordId = str | int
+_SCHEMA: Final = (
+    "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT)",
+    # The generation changes whenever any record does, and is empty until the links are resolved.
+    "INSERT INTO meta VALUES ('generation', 'first')",
+    # `shape` is null for a page that is no record even alone. `reason` says why one is none.
+    """CREATE TABLE files (path TEXT PRIMARY KEY, stamp INTEGER, digest TEXT, folder TEXT,
+        shape INTEGER, naming TEXT, reason TEXT) WITHOUT ROWID""",
+    # The parts of one-file logs. Each has a row in `files` too, with no stamp.
+    "CREATE TABLE entries (path TEXT PRIMARY KEY, log TEXT, title TEXT, key TEXT)",
+    "CREATE TABLE problems (path TEXT PRIMARY KEY, code TEXT, message TEXT, hint TEXT)",
+    # A record gets a new `doc` whenever its file changes.
+    """CREATE TABLE records (doc INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, id TEXT,
+        number INTEGER, title TEXT, status TEXT, date TEXT, epic TEXT, by_epic INTEGER, name TEXT,
+        stem TEXT, folder TEXT, plain_id TEXT, own_id TEXT, own_status TEXT, has_history INTEGER,
+        other_number INTEGER, other_line INTEGER, scope TEXT)""",
+    "CREATE TABLE contents (path TEXT PRIMARY KEY, fields TEXT, text TEXT, sections TEXT)",
+    # Links as each file states them, and as they resolve.
+    """CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER,
+        folder TEXT, text TEXT, in_front_matter INTEGER, is_hedged INTEGER)""",
+    "CREATE TABLE links (path TEXT, kind TEXT, target TEXT)",
+    "CREATE TABLE keys (path TEXT, key TEXT)",
+    "CREATE TABLE statuses (path TEXT, status TEXT, line INTEGER)",
+    # The records that each kind of `FeatureTables` has rows for.
+    "CREATE TABLE indexed (feature TEXT, doc INTEGER, PRIMARY KEY (feature, doc)) WITHOUT ROWID",
+    "CREATE INDEX records_id ON records (id)",
+    "CREATE INDEX records_number ON records (number)",
+    *(f"CREATE INDEX {t}_path ON {t} (path)" for t in ("refs", "links", "keys", "statuses")),
+)
+
+#: With the status that the other records give it.
+_FIELDS: Final = "json_set(fields, '$.status', status)"
+_CONTENTS: Final = "records JOIN contents USING (path)"
+#: Committed at once, so that an indexing which is cut short keeps what it did.
+BATCH: Final = 50
+_NOT_INDEXED: Final = """SELECT doc FROM records
+    WHERE doc NOT IN (SELECT doc FROM indexed WHERE feature = ?) ORDER BY path"""
+
+
+def find_path(catalog: Catalog, reference: str | int) -> str:
+    name = str(reference).strip().encode(errors="replace").decode()
+    paths = _in_likeliest_folder(catalog, name)
+    if len(paths) > 1:
+        rows = [catalog.summary(path) for path in paths[:5]]
+        has_ids = any(not row["id"].endswith(row["file"].rpartition("/")[2]) for row in rows)
+        raise BadInput(
+            "ambiguous_id",
+            f"{name} could mean {' or '.join(row['id'] for row in rows)}.",
+            "Give the whole id."
+            if has_ids
+            else "Name the file, or give one of them a new number with `adrl renumber FILE`.",
+        )
+    if not paths:
+        raise not_found(catalog, name)
+    return paths[0]
+
+
+def not_found(catalog: Catalog, name: str) -> AdrlError:
+    number = _NUMBER.fullmatch(name)
+
+    def is_meant(path: str) -> bool:
+        is_named = name in (path, path.rpartition("/")[2])
+        return is_named or bool(number and number_of(path) == int(number[2]))
+
+    for path, problem in catalog.problems().items():
+        if is_meant(path):
+            return problem
+    hints = (
+        f"{path} was passed over: {reason}. `records.include` in .adrl.toml would make it a record."
+        for path, reason in catalog.not_records().items()
+        if is_meant(path)
+    )
+    return BadInput(
+        "not_found",
+        f"There is no record {name[:200]!r} in {catalog.workspace.describe_folders()}.",
+        next(hints, "`adrl list` shows the ids."),
+    )
+
+
+def _in_likeliest_folder(catalog: Catalog, name: str) -> list[str]:
+    """A bare id is the home folder's, if that has such a record."""
+    workspace = catalog.workspace
+    if named := workspace.folder_named(name):
+        folder, rest = named
+        paths = _matches(catalog, folder.prefix + rest) or _matches(catalog, rest)
+        paths = [path for path in paths if workspace.folder_of(path) == folder]
+    else:
+        paths = _matches(catalog, name)
+        paths = [path for path in paths if not workspace.folder_of(path).prefix] or paths
+    return (
+        _main(catalog, paths)
+        if len(paths) > 1 and _NUMBER.fullmatch(named[1] if named else name)
+        else paths
+    )
+
+
+def _main(catalog: Catalog, paths: list[str]) -> list[str]:
+    """Of those with one number, the one that is ADR-n; else those that have any id by it."""
+    sql = "SELECT id != plain_id, own_id = '' FROM records WHERE path = ?"
+    traits = {path: catalog.query(sql, path)[0] for path in paths}
+    plain = [path for path in paths if traits[path][1]]
+    if len({catalog.workspace.folder_of(path) for path in paths}) > 1:
+        return paths
+    return [path for path in plain or paths if traits[path][0]] or plain or paths
+
+
+def _matches(catalog: Catalog, name: str) -> list[str]:
+    def where(condition: str, value: object) -> list[str]:
+        rows = catalog.query(f"SELECT path FROM records WHERE {condition} ORDER BY path", value)
+        return [path for (path,) in rows]
+
+    if (number := _NUMBER.fullmatch(name)) and (paths := where("number = ?", int(number[2]))):
+        return paths
+    if not name or "\0" in name:
+        return []
+    name = name.replace("\\", "/")
+    if paths := where("id = ?", name):
+        return paths
+    places = (Path(os.path.realpath(base / name)) for base in (Path(), catalog.workspace.root))
+    for spelling in (name, *filter(None, map(catalog.workspace.file_of, places))):
+        if paths := where("path = ?", spelling):
+            return paths
+    if "/" in name.rstrip("/"):
+        return []
+    folded = names_of(name.rstrip("/"))[0]
+    if paths := where("? IN (name, stem)", folded):
+        return paths
+    return _by_own_id(catalog, folded) if _SERIES_ID.fullmatch(folded) else []
+
+
+def _by_own_id(catalog: Catalog, name: str) -> list[str]:
+    """In any case, and with any number of zeros."""
+    from lifecycle.project.record_names import prefix_of
+
+    sql = "SELECT path, own_id, id != plain_id FROM records WHERE number = ? ORDER BY path"
+    rows = catalog.query(sql, int(re.sub(r"\D", "", name)))
+    found = [row for row in rows if row[1] and prefix_of(row[1]) == prefix_of(name)]
+    return [path for path, _, has_id in found if has_id] or [path for path, _, _ in found]
 
 
 class EpicRecord(NamedTuple):
@@ -54,30 +191,18 @@ class EpicRecord(NamedTuple):
 class Catalog(Cache):
     def __init__(self, workspace: Workspace, *, locked: bool = False) -> None:
         """`locked` says that the caller holds the writers' lock and has recovered."""
-        file = workspace.index_dir / "catalog.db"
         # Which pages are records depends on these settings too.
-        settings = repr(workspace.config.section("records").values).encode(errors="replace")
-        super().__init__(file, zlib.crc32(settings, schema.reader_version()), schema.SCHEMA)
-        self._resolver: Resolver | None = None
+        settings = workspace.config.section("records").values
+        super().__init__(workspace.index_dir / "index.db", _SCHEMA, settings)
         self.workspace = workspace
-        self._locked = self._glances = locked
+        self._locked = locked
         self._listing = Listing(workspace)
-
-    def look_closely(self) -> None:
-        """Make a writer's catalog check every file, as a reader's does."""
-        if self._glances:
-            self._glances = self._is_fresh = False
-
-    def fall_short(self) -> None:
-        """Time ran out before an index was whole. A read goes on, but a write must not."""
-        time_limit().fall_short()
-        if self._locked:
-            raise OutOfTime
+        self._resolver: LinkResolver | None = None
 
     @property
     def all_paths(self) -> list[str]:
         """Every file in the folder, record or not."""
-        self.ensure_fresh()
+        self.use(lambda db: None)
         return self._listing.paths
 
     @property
@@ -89,13 +214,12 @@ class Catalog(Cache):
 
     @property
     def skipped(self) -> list[AdrlError]:
-        self.ensure_fresh()
+        self.use(lambda db: None)
         return self._listing.skipped
 
     def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:
         """Folder by folder, in order of number. No statuses means all."""
-        self.look_closely()
-        wanted = set(statuses)
+        wanted = valid_statuses(statuses)
         # Sorted here, which is quicker than in SQLite, from the order of paths that the table has.
         rows = self.query(f"{_SUMMARY} ORDER BY path")
         if self._listing.logs:
@@ -108,14 +232,12 @@ class Catalog(Cache):
         return self._summaries([row for row in rows if not wanted or row[3] in wanted], links)
 
     def summary(self, path: str) -> Summary:
-        self._confirm(path)
         rows = self.query(f"{_SUMMARY} WHERE path = ?", path)
         if not rows:
-            raise lookup.not_found(self, path)
+            raise not_found(self, path)
         return self._summaries(rows, self._links(path))[0]
 
     def record(self, path: str) -> RecordView:
-        self._confirm(path)
         pairs = dict.fromkeys((kind, target) for _, kind, target in self._links(path))
         links = [LinkView(kind=kind, target=target) for kind, target in pairs]
         summary = self.summary(path)
@@ -129,33 +251,16 @@ class Catalog(Cache):
         }
 
     def stored_fields(self, path: str) -> Fields:
-        def load(db: sqlite3.Connection) -> Fields:
-            row = db.execute("SELECT fields FROM contents WHERE path = ?", (path,)).fetchone()
-            return _parsed_fields(path, row and row[0])
-
-        self._confirm(path)
-        return self.use(load)
-
-    def contents(self, paths: Iterable[str]) -> dict[str, tuple[Fields, str]]:
-        """These records' fields and texts as they were indexed."""
-        sql = "SELECT * FROM contents WHERE path IN (SELECT value FROM json_each(?))"
-        listed = (json.dumps(list(paths)),)
-        return self.use(
-            lambda db: {
-                path: (_parsed_fields(path, fields), text)
-                for path, fields, text in db.execute(sql, listed)
-            }
-        )
+        rows = self.query(f"SELECT {_FIELDS} FROM {_CONTENTS} WHERE path = ?", path)
+        if not rows:
+            raise not_found(self, path)
+        return cast(Fields, json.loads(rows[0][0]))
 
     def map_contents(self, convert: Callable[[Fields, str], Result]) -> list[Result]:
         """`convert` of each record's fields and text, with one in memory at a time."""
-        self.look_closely()
-        sql = "SELECT path, fields, text FROM contents ORDER BY path"
+        sql = f"SELECT {_FIELDS}, text FROM {_CONTENTS} ORDER BY path"
         return self.use(
-            lambda db: [
-                convert(_parsed_fields(path, fields), text)
-                for path, fields, text in db.execute(sql)
-            ]
+            lambda db: [convert(json.loads(fields), text) for fields, text in db.execute(sql)]
         )
 
     def count(self) -> int:
@@ -175,14 +280,14 @@ class Catalog(Cache):
 
     def by_priority(self) -> list[tuple[str, str]]:
         """Paths and statuses: open hypotheses, records with no scope, then the rest."""
-        return self._of_all(
+        return self.query(
             """SELECT path, status FROM records
             ORDER BY by_epic AND status = 'proposed' DESC, scope != '[]', number DESC, path DESC"""
         )
 
     def of_epics(self, epic: str | None = None) -> list[EpicRecord]:
         """The records that epics wrote or changed, or those that one epic wrote, by number."""
-        rows = self._of_all(
+        rows = self.query(
             "SELECT id, path, status, epic FROM records"
             " WHERE by_epic AND (? IS NULL OR epic = ?) ORDER BY number",
             *(epic, epic),
@@ -191,80 +296,60 @@ class Catalog(Cache):
 
     def scopes(self) -> list[tuple[str, str, list[str]]]:
         """The path, status and scope of each record that declares one, by number."""
-        rows = self._of_all(
-            "SELECT path, status, scope FROM records WHERE scope != '[]' ORDER BY number"
+        rows = self.query(
+            "SELECT path, status, scope FROM records WHERE scope != '[]' ORDER BY number, path"
         )
         return [(path, status, json.loads(scope)) for path, status, scope in rows]
 
     def holding(self, text: str) -> list[str]:
         """The paths of the records that have this very text."""
         sql = "SELECT path FROM contents WHERE instr(text, ?) ORDER BY path"
-        return [path for (path,) in self._of_all(sql, text)]
+        return [path for (path,) in self.query(sql, text)]
 
     def unscoped(self, statuses: Iterable[str]) -> list[str]:
         """The paths of the records with these statuses that declare no scope."""
         sql = "SELECT path FROM records WHERE scope = '[]'"
         sql += " AND +status IN (SELECT value FROM json_each(?))"
-        return [path for (path,) in self._of_all(sql, json.dumps(list(statuses)))]
+        return [path for (path,) in self.query(sql, json.dumps(list(statuses)))]
 
     def openings(self, status: str, chars: int) -> list[tuple[str, str, str]]:
-        """The path, title and start of the decision of each record with this status.
-
-        For advice, so a writer does not look closely for it.
-        """
+        """The path, title and start of the decision of each record with this status."""
         return self.query(
             "SELECT path, title, substr(json_extract(fields, '$.decision'), 1, ?)"
-            " FROM records JOIN contents USING (path) WHERE status = ?",
+            f" FROM {_CONTENTS} WHERE status = ? ORDER BY path",
             *(chars, status),
         )
 
     def stated_statuses(self) -> list[tuple[str, str, int]]:
         """Every statement of a status: the record's path, the status and its line."""
-        return self._of_all("SELECT path, status, line FROM statuses ORDER BY rowid")
+        return self.query("SELECT path, status, line FROM statuses ORDER BY rowid")
 
-    def references(self) -> "dict[str, list[Reference]]":
+    def references(self) -> dict[str, list[Reference]]:
         """Every link as written, by its record's path."""
-        from lifecycle.records.relinking import references_in
 
-        return references_in(self._of_all("SELECT * FROM refs ORDER BY rowid"))
+        from lifecycle.records.links import stored_references
+
+        return self.use(stored_references)
 
     def own_statements(self) -> list[tuple[str, str, str, int | None, int | None]]:
         """Path, status and own id as each file has them, and any second number with its line."""
-        return self._of_all(
-            "SELECT path, own_status, own_id, other_number, other_line FROM records"
-        )
+        return self.query("SELECT path, own_status, own_id, other_number, other_line FROM records")
 
     def text(self, path: str) -> str:
         """The file's text without adrl's bookkeeping."""
-        self._confirm(path)
         return "".join(
             row[0] for row in self.query("SELECT text FROM contents WHERE path = ?", path)
         )
 
-    def digests(self, among: Iterable[str] | None = None) -> dict[str, str]:
+    def digests(self) -> dict[str, str]:
         """Each record's path with a hash of its file, for projections that catch up."""
-        sql = (
-            "SELECT path, digest || iif(status = own_status, '', status)"
-            " FROM records JOIN files USING (path)"
-        )
-        if among is None:
-            return dict(self.query(sql))
-        sql += " WHERE path IN (SELECT value FROM json_each(?))"
-        return dict(self.query(sql, json.dumps(list(among))))
+        digest = "digest || iif(status = own_status, '', status)"
+        return dict(self.query(f"SELECT path, {digest} FROM records JOIN files USING (path)"))
 
     @property
     def generation(self) -> str:
         """Changes whenever any record does."""
-        rows = self.query("SELECT token FROM generations ORDER BY rowid DESC LIMIT 1")
-        return rows[0][0] if rows else ""
-
-    def changed_since(self, generation: str) -> list[str] | None:
-        """The paths that changed or went, or None if that generation is too old to tell."""
-        if not (rows := self.query("SELECT serial FROM generations WHERE token = ?", generation)):
-            return None
-        return [
-            path for (path,) in self.query("SELECT path FROM changes WHERE serial > ?", *rows[0])
-        ]
+        return self.use(lambda db: _meta(db, "generation")) or ""
 
     def problems(self) -> dict[str, AdrlError]:
         """The files that could not be read, by path."""
@@ -301,15 +386,13 @@ class Catalog(Cache):
         )
         return [path for (path,) in rows]
 
-    def link_resolver(self) -> "Resolver":
-        from lifecycle.records.relinking import StoredResolver
+    def link_resolver(self) -> LinkResolver:
+        from lifecycle.records.links import stored_resolver
 
-        self.look_closely()
-        self.ensure_fresh()
-        self._resolver = self._resolver or StoredResolver(self.query)
+        self._resolver = self._resolver or self.use(stored_resolver)
         return self._resolver
 
-    def passed_over(self) -> dict[str, str]:
+    def not_records(self) -> dict[str, str]:
         """The pages that are not records, each with the reason."""
         sql = "SELECT path, reason FROM files WHERE reason IS NOT NULL AND stamp IS NOT NULL"
         reasons, listing = dict(self.query(sql)), self._listing
@@ -334,10 +417,6 @@ class Catalog(Cache):
 
     def path_of(self, record_id: str) -> str | None:
         """For an exact id, as links hold them."""
-        found = self._path_of(record_id)
-        return found if self._confirm(found) else self._path_of(record_id)
-
-    def _path_of(self, record_id: str) -> str | None:
         rows = self.query("SELECT path FROM records WHERE id = ? OR path = ?", record_id, record_id)
         # Histories and epics may call a record ADR-0007 whose id is the team's own, ARCH-007.
         if not rows and (plain := re.fullmatch(r"(.*:|)ADR-(\d{4,9})", record_id)):
@@ -346,31 +425,12 @@ class Catalog(Cache):
         return rows[0][0] if len(rows) == 1 else None
 
     def path_with_key(self, key: str) -> str | None:
-        rows = self._of_all("SELECT path FROM keys WHERE key = ? ORDER BY path", key)
+        rows = self.query("SELECT path FROM keys WHERE key = ? ORDER BY path", key)
         return rows[0][0] if rows else None
 
-    def resolve(self, reference: str | int) -> str:
-        """The path of the one record meant by `7`, `0007`, `ADR-0007`, a file name or a path."""
-        if self._glances:
-            with suppress(AdrlError):
-                if self._confirm(found := lookup.find_path(self, reference)):
-                    return found
-            self.look_closely()
-        return lookup.find_path(self, reference)
-
-    def _confirm(self, path: str | None) -> bool:
-        """False if a glance may have missed an edit to this record. The next query will not."""
-        if not self._glances:
-            return True
-        self.ensure_fresh()
-        if path is None or not self._listing.is_unchanged(path):
-            self.look_closely()
-        return self._glances
-
-    def _of_all(self, sql: str, *parameters: object) -> list[Any]:
-        """A query whose answer an edit to any record could change."""
-        self.look_closely()
-        return self.query(sql, *parameters)
+    def resolve(self, record_id: RecordId) -> str:
+        """The path of the one record that a user's id means."""
+        return find_path(self, record_id)
 
     def _summaries(self, rows: list[Any], links: list[Any]) -> list[Summary]:
         location, log_of = self.workspace.location, self._listing.log_of
@@ -400,51 +460,33 @@ class Catalog(Cache):
             "SELECT path, kind, target FROM links WHERE path = ? ORDER BY rowid", path
         )
 
-    def note_written(self, files: Iterable[Path]) -> None:
-        """Index a writer's own files, so that the next reader has nothing to parse."""
-        trees = (self.workspace, self.workspace.main())
-        paths = {tree.file_of(file) for file in files for tree in trees}
-        written = {p: self._listing.place(p) for p in paths if p and self.is_candidate(p)}
+    def _catch_up(self, db: SealedConnection) -> None:
         self._resolver = None
-        from lifecycle.records.indexing import update
-
-        # The change is made by now, so running out of time must not look like a failure.
-        with suppress(OutOfTime):
-            self.use(lambda db: update(db, written, self.workspace))
-
-    def _catch_up(self, db: sqlite3.Connection) -> None:
-        self._resolver = None
-        # Each job of a hook opens a catalog, but one look at the files can serve them all.
-        is_shared = self._file and not self._was_rebuilt
-        if is_shared and time_limit().spares(self._file) and not self._locked:
+        if self.workspace.is_late:
             return
         # A reader that saw changes may have seen half of a writer's, so it looks again.
         for _ in range(3):
             files = self._changed_files(db)
-            has_changed, is_whole = False, True
-            if files or db.execute("SELECT 1 FROM unlinked").fetchone():
-                from lifecycle.records.indexing import update
-
-                has_changed, is_whole = update(db, files, self.workspace)
-            if not (is_whole and self._listing.is_whole):
-                self.fall_short()
+            if not files and _meta(db, "generation"):
                 return
-            if not has_changed or self._locked or time_limit().is_up(0.5):
+            from lifecycle.records.indexing import update
+
+            if not update(db, files, self.workspace) or self._locked:
                 return
 
-    def _changed_files(self, db: sqlite3.Connection) -> dict[str, str | None]:
+    def _changed_files(self, db: SealedConnection) -> dict[str, str | None]:
         """Where each path's file is that differs from the stored one, or None if it is gone."""
         if not self._locked:
             recover_for_reading(self.workspace)
-        known = _stamps(db, _STAMPS)
+        known = json.loads(db.execute(_STAMPS).fetchone()[0])
         listing = self._listing = Listing(self.workspace)
-        listing.take(known, _stamps(db, _NUMBERED) if self._glances else {})
+        listing.take(known)
         self._borrow_hypotheses()
         stamps = listing.stamps
         if stamps == known:
             return {}
         # Gone by the listing, not by opening: the old name of a file may still open it.
-        gone = dict.fromkeys(known.keys() - stamps.keys() if listing.is_whole else ())
+        gone = dict.fromkeys(known.keys() - stamps.keys())
         return gone | {p: listing.place(p) for p, stamp in stamps.items() if known.get(p) != stamp}
 
     def _borrow_hypotheses(self) -> None:
@@ -459,12 +501,17 @@ class Catalog(Cache):
             if status == "proposed" or _size(main.file_path(path)) > _size(self.file(path)):
                 self._listing.borrow(path, main.file_path(path))
 
+    def records(self, statuses: Iterable[str] = ()) -> Iterator[RecordView]:
+        return (self.record(row["file"]) for row in self.summaries(statuses))
 
-def _stamps(db: sqlite3.Connection, sql: str) -> dict[str, int]:
-    try:
-        return cast(dict[str, int], json.loads(db.execute(sql).fetchone()[0]))
-    except ValueError as error:
-        raise sqlite3.DatabaseError("The files' stamps are damaged.") from error
+    def lookup(self, record_id: RecordId) -> RecordView:
+        """The record that a user's id means. `record` takes its path."""
+        return self.record(self.resolve(record_id))
+
+    def sections(self, path: str) -> list[Passage]:
+        """The prose under each heading, without code and markup."""
+        rows = self.query("SELECT sections FROM contents WHERE path = ?", path)
+        return [Passage(*section) for (stored,) in rows for section in json.loads(stored)]
 
 
 def _size(file: Path) -> int:
@@ -474,8 +521,97 @@ def _size(file: Path) -> int:
         return -1
 
 
-def _parsed_fields(path: str, stored: str) -> Fields:
-    try:
-        return cast(Fields, dict(json.loads(stored)))
-    except (ValueError, TypeError) as error:
-        raise sqlite3.DatabaseError(f"The row for {path} is damaged.") from error
+def valid_statuses(statuses: Iterable[str]) -> list[str]:
+    return [member(ADRStatus, status, "status").value for status in statuses if status]
+
+
+class FeatureTables(ABC):
+    """Rows that a feature derives from each record, and keeps in the index under its `doc`.
+
+    They are made when first queried, so that no command pays for what it does not use.
+    """
+
+    #: By name, the statement that creates each table. Its first column is the `doc`.
+    TABLES: ClassVar[dict[str, str]]
+    #: Creates whatever else the tables need.
+    SETUP: ClassVar[Sequence[str]] = ()
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._feature = type(self).__name__
+
+    @abstractmethod
+    def _add(self, db: SealedConnection, doc: int, fields: Fields, text: str) -> None: ...
+
+    def refresh(self) -> None:
+        self.catalog.use(self._catch_up)
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        def run(db: SealedConnection) -> list[Any]:
+            self._catch_up(db)
+            return db.execute(sql, parameters).fetchall()
+
+        return self.catalog.use(run)
+
+    def backlog(self) -> int:
+        """How many records the next query would have to index first."""
+        return len(self.catalog.query(_NOT_INDEXED, self._feature))
+
+    def _catch_up(self, db: SealedConnection) -> None:
+        feature, workspace = self._feature, self.catalog.workspace
+        if _meta(db, feature) is None:
+            with db.transaction():
+                if _meta(db, feature) is None:
+                    for statement in (*self.TABLES.values(), *self.SETUP):
+                        db.execute(statement)
+                    db.execute("INSERT INTO meta VALUES (?, 'empty')", (feature,))
+        done = 0
+        while _meta(db, feature) != _meta(db, "generation") and not workspace.is_late:
+            with db.transaction():
+                self._remove_stale(db)
+                waiting = [doc for (doc,) in db.execute(_NOT_INDEXED, (feature,))]
+                # A tenth at a time keeps the number of these queries small.
+                batch = waiting[: max(BATCH, len(waiting) // 10)]
+                for doc in batch:
+                    sql = f"SELECT {_FIELDS}, text FROM {_CONTENTS} WHERE doc = ?"
+                    fields, text = db.execute(sql, (doc,)).fetchone()
+                    self._add(db, doc, json.loads(fields), text)
+                    db.execute("INSERT INTO indexed VALUES (?, ?)", (feature, doc))
+                if batch == waiting:
+                    db.execute(
+                        "REPLACE INTO meta VALUES (?, ?)", (feature, _meta(db, "generation"))
+                    )
+            if done + len(waiting) > BATCH:
+                workspace.progress("Indexing", done + len(batch), done + len(waiting))
+            done += len(batch)
+
+    def _remove_stale(self, db: SealedConnection) -> None:
+        stale = "FROM indexed WHERE feature = ? AND doc NOT IN (SELECT doc FROM records)"
+        if db.execute(f"SELECT 1 {stale}", (self._feature,)).fetchone():
+            for table, statement in self.TABLES.items():
+                key = "rowid" if "VIRTUAL" in statement else "doc"
+                db.execute(
+                    f"DELETE FROM {table} WHERE {key} IN (SELECT doc {stale})", (self._feature,)
+                )
+            db.execute(f"DELETE {stale}", (self._feature,))
+
+
+def _meta(db: SealedConnection, name: str) -> str | None:
+    row = db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
+    return str(row[0]) if row else None
+
+
+class SkippedFile(NamedTuple):
+    #: Relative to the home folder.
+    file: str
+    reason: str
+    #: The folder's own README or template.
+    is_expected: bool
+
+
+def skipped_files(catalog: Catalog) -> list[SkippedFile]:
+    pages = []
+    for file, reason in catalog.not_records().items():
+        inner = catalog.workspace.folder_of(file).inner(file)
+        pages.append(SkippedFile(file, reason, not (is_candidate(inner) or number_of(inner))))
+    return pages

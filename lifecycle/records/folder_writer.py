@@ -1,39 +1,174 @@
 """Writing records in one folder: its house style, its next number, and its view of links."""
 
 import datetime as dt
+import json
+import os
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import count, islice
-from typing import Final
+from itertools import count, islice, takewhile
+from typing import Any, Final
 
-from lifecycle.core.adr.record import Record
+from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import numbered_id
-from lifecycle.core.errors import AdrlError, Refusal
-from lifecycle.project.files import read_bytes
-from lifecycle.project.folders import Folder, relative_path
+from lifecycle.core.errors import AdrlError, BadInput, Refusal
+from lifecycle.formats.read.page import Page
+from lifecycle.formats.read.parsed import Reference, Target
+from lifecycle.formats.write.house_style import HouseStyle, detect_style, read_pages
+from lifecycle.formats.write.update import render_record, update_record
+from lifecycle.project.files import read_bytes, walk, write_atomically
 from lifecycle.project.guard import guarded
-from lifecycle.project.record_names import own_id, record_name
+from lifecycle.project.home_folder import Folder, relative_path, vacated_places
+from lifecycle.project.private_state import find_state, write_state
+from lifecycle.project.record_names import is_candidate, number_of, own_id, record_name
+from lifecycle.project.repository import Repository, find_repository, run_git
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.formats.parsed import Reference, Target
-from lifecycle.records.formats.read.page import Page
-from lifecycle.records.formats.write.house_style import HouseStyle, detect_style, read_pages
-from lifecycle.records.formats.write.new_record import render_record
-from lifecycle.records.formats.write.update import update_record
-from lifecycle.records.numbering import Numbering
 from lifecycle.records.placement import as_in_its_folder, local_id, placed, project_id
 from lifecycle.records.transaction import Transaction
 
+_VERSION: Final = 1
+_NOTES: Final = "numbers.json"
+
 _MOST_NAMES: Final = 300
 _MOST_NEIGHBOURS: Final = 8
+
+
+class Numbering:
+    """Used under the writers' lock. Its notes only save work and remember deleted files."""
+
+    def __init__(self, catalog: Catalog, folder: Folder) -> None:
+        self._folder = folder
+        self._catalog = catalog
+        self._workspace = workspace = catalog.workspace
+        # Not always the project's repository: the folder may be a submodule.
+        self._git = git = find_repository(folder.path)
+        self._name = folder.path.relative_to(git.top).as_posix() if git else folder.prefix or "."
+        self._is_private_state = bool(git) and git == workspace.git
+        self._file = (git.common_dir / "adrl" if git else workspace.cache_dir) / _NOTES
+        if self._is_private_state:
+            self._file = find_state(workspace, _NOTES) or self._file
+        self._notes = self._load()
+        self._highest: int | None = None
+
+    def take(self) -> int:
+        if self._highest is None:
+            self._highest = self._find_highest()
+        self._highest += 1
+        return self._highest
+
+    def holders_elsewhere(self, number: int) -> list[str]:
+        """The files that have this number in another worktree, or ever had it on a branch."""
+        paths = set(self._in_other_worktrees())
+        with self._warning_of_failure():
+            if self._git and (tips := _tips(self._git)):
+                paths |= self._in_history(self._git, tips, [])
+        return sorted(path for path in paths if is_candidate(path) and number_of(path) == number)
+
+    def remember(self) -> None:
+        if self._highest is not None:
+            note = self._note() | {"highest": self._highest}
+            # Read again, since one change may number records in several folders.
+            body = {"version": _VERSION, "folders": self._load() | {self._name: note}}
+            with suppress(OSError):
+                if self._is_private_state:
+                    write_state(self._workspace, _NOTES, json.dumps(body).encode())
+                else:
+                    write_atomically(self._file, json.dumps(body).encode())
+
+    def _note(self) -> dict[str, Any]:
+        return self._notes.setdefault(self._name, {"highest": 0, "tips": []})
+
+    def _load(self) -> dict[str, dict[str, Any]]:
+        try:
+            body = json.loads(self._file.read_bytes())
+            notes = {
+                name: {"highest": int(note["highest"]), "tips": list(map(str, note["tips"]))}
+                for name, note in body["folders"].items()
+            }
+            is_usable = body["version"] == _VERSION and (self._git or self._is_same_folder())
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return {}
+        return notes if is_usable else {}
+
+    def _is_same_folder(self) -> bool:
+        """Without git the notes outlive the folder, and a new one in its place starts afresh."""
+        noted = self._file.stat().st_mtime_ns
+        return any(entry.stat().st_ctime_ns <= noted for _, entry in walk(self._folder.path))
+
+    def _find_highest(self) -> int:
+        catalog = self._catalog
+        found = [
+            catalog.highest_number(self._folder),
+            # Records are covered above; the rest are unreadable files, links and look-alikes.
+            _highest(catalog.inside(self._folder, catalog.other_paths)),
+            self._note()["highest"],
+        ]
+        found += [_highest(self._in_other_worktrees()), self._highest_in_history()]
+        return int(max(found))
+
+    def _in_other_worktrees(self) -> Iterator[str]:
+        if self._git:
+            others = (top for top in self._git.worktrees() if top != self._git.top)
+            yield from (path for top in others for path, _ in walk(top / self._name))
+
+    def _highest_in_history(self) -> int:
+        """Looks only at commits that are new since the last number was taken."""
+        note = self._note()
+        if not self._git:
+            return 0
+        with self._warning_of_failure():
+            tips = _tips(self._git)
+            # Deepening a shallow clone adds commits behind tips that are already known.
+            is_shallow = (self._git.common_dir / "shallow").exists()
+            known = [] if is_shallow else note["tips"]
+            paths = () if set(tips) <= set(known) else self._in_history(self._git, tips, known)
+            note["tips"] = [] if is_shallow else tips
+            return _highest(paths)
+        return 0
+
+    def _in_history(self, git: Repository, tips: list[str], known: list[str]) -> set[str]:
+        # A branch from before the folder was moved still adds records to the old place.
+        places = () if self._folder.prefix else vacated_places(self._workspace.root)
+        vacated = (p for p in places if p.is_relative_to(git.top))
+        folders = [self._name, *(place.relative_to(git.top).as_posix() for place in vacated)]
+        revisions = "".join(f"{line}\n" for line in [*tips, *(f"^{tip}" for tip in known)])
+        names = run_git(
+            git.top,
+            *("-c", "log.showSignature=false", "-c", "log.showRoot=true", "-c", "log.follow=false"),
+            *("log", "--format=", "--ignore-missing", "--full-history", "-c", "--name-only"),
+            *("--no-renames", "-z", "--stdin", "--", *(f":(literal){name}" for name in folders)),
+            stdin=revisions.encode(),
+        )
+        paths = {os.fsdecode(name).strip("\n") for name in names.split(b"\0")}
+        inside = re.compile("|".join(f"^{re.escape(name)}/" for name in folders))
+        return {inside.sub("", path, count=1) for path in paths if path}
+
+    @contextmanager
+    def _warning_of_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except AdrlError as error:
+            self._workspace.warn(f"Other branches were not checked for numbers. {error}")
+
+
+def _tips(git: Repository) -> list[str]:
+    tips = set(run_git(git.top, "rev-parse", "--all").decode().split())
+    if git.head() and not git.head().startswith("ref:"):
+        tips.add(git.head())
+    return sorted(tips)
+
+
+def _highest(paths: Iterable[str]) -> int:
+    return max((number_of(path) or 0 for path in paths if is_candidate(path)), default=0)
 
 
 class FolderWriter:
     """The format writers' `Directory`: its paths and ids are relative to the folder."""
 
     def __init__(
-        self, catalog: Catalog, files: Transaction, staged: Mapping[str, Record], folder: Folder
+        self, catalog: Catalog, files: Transaction, staged: Mapping[str, ADREntity], folder: Folder
     ) -> None:
         refuse_if_shared(folder)
         self._catalog = catalog
@@ -85,7 +220,7 @@ class FolderWriter:
             return numbered_id(number)
         return re.sub(r"\d+$", lambda digits: f"{number:0{len(digits[0])}d}", stated[0])
 
-    def written(self, old: bytes | None, before: Record | None, record: Record) -> bytes:
+    def written(self, old: bytes | None, before: ADREntity | None, record: ADREntity) -> bytes:
         """The file for `record`: a new one, or `old`, which reads as `before`, edited."""
         self._source = str(record.path)
         after = as_in_its_folder(self._workspace, record)
@@ -130,7 +265,9 @@ class FolderWriter:
         return b""
 
 
-def identify(catalog: Catalog, staged: Mapping[str, Record], source: str, link: Reference) -> str:
+def identify(
+    catalog: Catalog, staged: Mapping[str, ADREntity], source: str, link: Reference
+) -> str:
     """The id that a link stands for, among the stored records and the staged ones."""
     same = (record.id for record in staged.values() if record.path == link.path)
     return next(same, None) or catalog.link_resolver().identify(source, link)
@@ -149,3 +286,41 @@ def refuse_if_shared(folder: Folder) -> None:
             f"This would change a record in the shared folder {folder.path}, which is read-only.",
             "Change it in its own repository. To depart from it here, say so in a new record.",
         )
+
+
+def destination(workspace: Workspace, scope: Sequence[str], replaced: Sequence[str]) -> Folder:
+    """The folder nearest to the scope, else to the current directory, else home.
+
+    With no home, that of the records which it replaces, whose files are in `replaced`.
+    """
+    home, *others = [folder for folder in workspace.folders if not folder.is_shared]
+    if not others:
+        return home
+    folders = [home, *others] if workspace.has_home else others
+    fixed = [_fixed_part(glob) for glob in scope if not glob.lstrip().startswith("!")]
+    here = workspace.relative(workspace.start) or ""
+    if not fixed and (standing_in := workspace.folder_holding(workspace.start)) in folders:
+        return standing_in
+    for places in filter(None, (fixed, [here])):
+        fitting = [each for each in folders if all(_governs(each, place) for place in places)]
+        if fitting:
+            return max(fitting, key=lambda each: len(each.component))
+    if workspace.has_home:
+        return home
+    if len(theirs := {workspace.folder_of(file) for file in replaced} & {*others}) == 1:
+        return theirs.pop()
+    names = ", ".join(workspace.location(folder.prefix) for folder in others)
+    raise BadInput(
+        "ambiguous_folder",
+        f"The project has several ADR folders, and none for all of it: {names}.",
+        "Name one with --dir FOLDER, or give a --scope inside its component.",
+    )
+
+
+def _fixed_part(glob: str) -> str:
+    parts = [part for part in glob.strip().replace("\\", "/").split("/") if part not in ("", ".")]
+    return "/".join(takewhile(lambda part: not set(part) & set("*?{"), parts))
+
+
+def _governs(folder: Folder, place: str) -> bool:
+    return not folder.component or f"{place}/".startswith(f"{folder.component}/")

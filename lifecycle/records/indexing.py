@@ -1,49 +1,39 @@
 """Keeps the catalog's tables equal to the files, parsing only those that changed."""
 
+from __future__ import annotations
+
+import json
 import os
-import sqlite3
 import stat
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple
 
+from lifecycle.core.adr.vocabulary import IN_FORCE, LinkKind, numbered_id
 from lifecycle.core.errors import AdrlError
-from lifecycle.core.limits import MAX_BYTES
-from lifecycle.project.cache import writing
-from lifecycle.project.files import read_bytes
-from lifecycle.project.folders import Folder
-from lifecycle.project.record_names import anchor_of
-from lifecycle.project.time_limit import TimeLimit, time_limit
+from lifecycle.project.cache import SealedConnection
+from lifecycle.project.files import digest, read_bytes
+from lifecycle.project.home_folder import Folder
+from lifecycle.project.record_names import Shape, anchor_of, names_of
 from lifecycle.project.workspace import Workspace
-from lifecycle.records import rows
-from lifecycle.records.listing import stamp_of
-from lifecycle.records.logs import find_logs, import_key, keeps_numbers
-from lifecycle.records.relinking import is_unlinked, relink
-from lifecycle.records.rows import Rows
-from lifecycle.records.selection import Shape, strays
-from lifecycle.text.digests import digest
+from lifecycle.records.listing import (
+    find_logs,
+    import_key,
+    keeps_numbers,
+    naming_of,
+    stamp_of,
+    strays,
+)
 
 if TYPE_CHECKING:
-    from lifecycle.records.formats.parsed import ParsedRecord
+    from lifecycle.formats.read.parsed import ParsedRecord, Reference
 
-#: Where each path's file is. None for one that is gone.
-Files = Mapping[str, str | None]
-
+_BATCH: Final = 50
 #: Stored for a file so new that another edit could still get the same timestamp.
 UNSETTLED: Final = 0
 _SETTLE_NS: Final = 2_000_000_000
-# Committed in batches, so that a first indexing that is cut short keeps what it did.
-_BATCH: Final = 100
-#: Under a time limit: how many files are indexed whatever the time, so that every call gets on;
-#: how much parsing is done between looks at the clock; and the share of the time to use.
-_SHORT_BATCH: Final = 20
-_SHORT_BATCH_BYTES: Final = 300_000
-_SHARE: Final = 0.6
-_SHORT_RELINKING: Final = 2_000
-
 #: The entries of a log that are records of their own too.
 _DOUBLES: Final = """SELECT path FROM entries WHERE key IN (SELECT key FROM keys)
     OR lower(title) IN (SELECT lower(title) FROM records
@@ -51,190 +41,122 @@ _DOUBLES: Final = """SELECT path FROM entries WHERE key IN (SELECT key FROM keys
 _DOUBLE: Final = "it has a record of its own"
 
 
-class _Prepared(NamedTuple):
-    """A file that was parsed ahead of its transaction."""
+class _Standing(NamedTuple):
+    """What decides whether one record has replaced another."""
 
-    stamp: int
-    digest: str
-    outcome: Rows | str
-
-
-class Updated(NamedTuple):
-    #: Whether any content had changed.
-    has_changed: bool
-    #: False if time ran out first.
-    is_whole: bool
+    path: str
+    id: str
+    status: str
+    own_status: str
+    has_history: bool
+    folder: str
+    number: int | None
+    date: str | None
 
 
-def update(db: sqlite3.Connection, files: Files, workspace: Workspace) -> Updated:
-    """Update these paths' rows."""
-    limit, is_whole = time_limit(), True
-    indexer = _Indexer(db, files, workspace)
-    if limit.is_set:
-        is_whole = indexer.store_within(limit)
-    else:
-        indexer.store_all()
-    while is_unlinked(db):
-        with writing(db):
-            _pass_over_strays(db, workspace)
-            relink(db, _SHORT_RELINKING if limit.is_set else None)
-        if limit.is_up(_SHARE):
-            return Updated(indexer.has_changed, is_whole and not is_unlinked(db))
-    return Updated(indexer.has_changed, is_whole)
-
-
-class _Indexer:
-    def __init__(self, db: sqlite3.Connection, files: Files, workspace: Workspace) -> None:
-        self._db, self._files, self._workspace = db, files, workspace
-        self._logs = find_logs(workspace) if files else []
-        self.has_changed = False
-
-    def store_all(self) -> None:
-        paths = sorted(self._files)
-        if len(paths) <= _BATCH:
-            self._store(paths, {})
-            return
-        from lifecycle.project.parallel import in_parallel
-
-        batches = [paths[at : at + _BATCH] for at in range(0, len(paths), _BATCH)]
-        known = dict(self._db.execute("SELECT path, digest FROM files"))
-        done = 0
-        with closing(in_parallel(partial(self._prepare, known), batches)) as results:
-            for batch, prepared in zip(batches, results, strict=True):
-                self._store(batch, prepared)
-                done += len(batch)
-                self._workspace.progress("Indexing", done, len(paths))
-
-    def store_within(self, limit: TimeLimit) -> bool:
-        """The newest first. False if any is left, as one is that alone would take too long."""
-        waiting, is_whole = sorted(self._files), True
-        while waiting:
-            batch: list[str] = []
-            weight = 0
-            while waiting and len(batch) < _SHORT_BATCH and weight < _SHORT_BATCH_BYTES:
-                path = waiting.pop()
-                size = _size(self._files[path])
-                if _SHORT_BATCH_BYTES < size <= MAX_BYTES and not self._is_stored(path):
-                    is_whole = False
-                else:
-                    batch.append(path)
-                    weight += size
-            self._store(batch[::-1], {})
-            if limit.is_up(_SHARE):
-                break
-        return is_whole and not waiting
-
-    def _is_stored(self, path: str) -> bool:
-        """Whether only the file's stamp has changed."""
-        content = _read(self._files[path] or "")[1]
-        sql = "SELECT 1 FROM files WHERE path = ? AND digest = ?"
-        return bool(content and self._db.execute(sql, (path, _digest(content))).fetchone())
-
-    def _prepare(self, known: Mapping[str, str], paths: Sequence[str]) -> dict[str, _Prepared]:
-        """In a worker. Logs and faulty files are left to the transaction."""
-        prepared = {}
-        for path in paths:
-            file = self._files[path]
-            stamp, data = _read(file) if file and path not in self._logs else (UNSETTLED, None)
-            if isinstance(data, bytes) and (now := _digest(data)) != known.get(path):
-                outcome = _outcome(self._workspace, path, parse_file(self._workspace, data, path))
-                if not isinstance(outcome, AdrlError):
-                    prepared[path] = _Prepared(stamp, now, outcome)
-        return prepared
-
-    def _store(self, paths: Sequence[str], prepared: Mapping[str, _Prepared]) -> None:
-        if not paths:
-            return
-        db, workspace = self._db, self._workspace
-        # Each file is checked inside the transaction, so a slower process cannot store older text.
-        with writing(db):
-            for path in paths:
-                file, is_log = self._files[path], path in self._logs
-                self.has_changed |= _update_file(
-                    db, workspace, path, file, prepared.get(path), is_log=is_log
-                )
+def update(db: SealedConnection, files: Mapping[str, str | None], workspace: Workspace) -> bool:
+    """Update the rows of these paths, each with its file or None. Gives whether any changed."""
+    logs = find_logs(workspace)
+    # The newest first, which are the most useful to a hook that runs out of time.
+    paths = sorted(files, reverse=True)
+    for start in range(0, len(paths), _BATCH):
+        # Each file is read inside the transaction, so a slower process cannot store older text.
+        with db.transaction():
+            for path in paths[start : start + _BATCH]:
+                _update_file(db, workspace, path, files[path], is_log=path in logs)
+        if len(paths) > _BATCH:
+            workspace.progress("Indexing", min(start + _BATCH, len(paths)), len(paths))
+    if db.execute("SELECT 1 FROM meta WHERE name = 'generation' AND value != ''").fetchone():
+        return False
+    with db.transaction():
+        _drop_strays(db, workspace)
+        _resolve_links(db)
+        db.execute("REPLACE INTO meta VALUES ('generation', hex(randomblob(8)))")
+    return True
 
 
 def _update_file(
-    db: sqlite3.Connection,
-    workspace: Workspace,
-    path: str,
-    file: str | None,
-    prepared: _Prepared | None = None,
-    *,
-    is_log: bool,
-) -> bool:
+    db: SealedConnection, workspace: Workspace, path: str, file: str | None, *, is_log: bool
+) -> None:
     known = db.execute("SELECT digest FROM files WHERE path = ?", (path,)).fetchone()
-    content: bytes | AdrlError | None = None
-    if file and prepared and _has_stamp(file, prepared.stamp):
-        stamp, now = prepared.stamp, prepared.digest
-    else:
-        stamp, content = _read(file) if file else (UNSETTLED, None)
-        now = "" if content is None else _digest(content)
+    stamp, content = _read(file) if file else (UNSETTLED, None)
+    now = "" if content is None else _digest(content)
     if known and now and known[0] == now:
         db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
-        return False
-    if known:
-        entries = db.execute("SELECT path FROM entries WHERE log = ?", (path,)).fetchall()
-        for gone in (path, *(entry for (entry,) in entries)):
-            rows.delete(db, gone)
-            for table in ("files", "entries"):
-                db.execute(f"DELETE FROM {table} WHERE path = ?", (gone,))
-    outcome: Rows | AdrlError | str
-    if prepared and prepared.digest == now:
-        outcome = prepared.outcome
-    elif content is None:
-        return known is not None
-    elif isinstance(content, AdrlError):
+        return
+    db.execute("REPLACE INTO meta VALUES ('generation', '')")
+    entries = db.execute("SELECT path FROM entries WHERE log = ?", (path,)) if known else ()
+    for gone in [path, *(entry for (entry,) in entries)]:
+        _delete(db, gone, "files", "entries")
+    if content is None:
+        return
+    outcome: ParsedRecord | AdrlError | str
+    if isinstance(content, AdrlError):
         outcome = content
     elif is_log and (_store_entries(db, workspace, path, content) or path.startswith("../")):
         outcome = ""
     else:
-        outcome = _outcome(workspace, path, parse_file(workspace, content, path))
+        outcome = parse_file(workspace, content, path)
     _store(db, workspace.folder_of(path), path, (stamp, now), outcome)
-    return True
 
 
-def _digest(content: bytes | str | AdrlError) -> str:
-    return digest(content.message if isinstance(content, AdrlError) else content, 16)
-
-
-def _outcome(
-    workspace: Workspace, path: str, parsed: "ParsedRecord | AdrlError | str"
-) -> Rows | AdrlError | str:
-    if isinstance(parsed, AdrlError | str):
-        return parsed
-    return rows.rows_of(workspace.folder_of(path), path, parsed)
+def _delete(db: SealedConnection, path: str, *more_tables: str) -> None:
+    for table in ("problems", "records", "contents", "refs", "keys", "statuses", *more_tables):
+        db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
 
 
 def _store(
-    db: sqlite3.Connection,
+    db: SealedConnection,
     folder: Folder,
     path: str,
     version: tuple[int | None, str],
-    outcome: Rows | AdrlError | str,
+    outcome: ParsedRecord | AdrlError | str,
 ) -> None:
     """`version` is the stamp and the digest. An `outcome` in words says why it is no record."""
     verdict: tuple[int | None, str | None, str | None] = (None, None, None)
-    aliases = []
     if isinstance(outcome, AdrlError):
-        row = (path, outcome.code, outcome.message, outcome.hint)
-        db.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", row)
+        _insert(db, "problems", [(path, outcome.code, outcome.message, outcome.hint)])
     elif isinstance(outcome, str):
         verdict = (None, None, outcome or None)
     else:
-        verdict, aliases = (outcome.shape, outcome.naming, None), outcome.aliases
-        rows.insert(db, outcome)
-    values = (path, *version, folder.qualifier, *verdict)
-    db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", values)
-    rows.note_change(db, path, aliases)
+        verdict = (outcome.shape, naming_of(folder.inner(path)), None)
+        _store_record(db, folder, path, outcome)
+    _insert(db, "files", [(path, *version, folder.qualifier, *verdict)])
 
 
-def _store_entries(db: sqlite3.Connection, workspace: Workspace, log: str, data: bytes) -> bool:
+def _store_record(db: SealedConnection, folder: Folder, path: str, parsed: ParsedRecord) -> None:
+    record = parsed.record
+    status, date = record.status.value, record.date and record.date.isoformat()
+    by_epic = bool(record.source_epic_id) or any(entry.epic for entry in record.history)
+    plain_id = likely_id = folder.qualifier + folder.inner(path).rpartition("../")[2]
+    # Resolving the links corrects it if the number turns out to be shared.
+    if record.number is not None:
+        likely_id = folder.qualifier + (parsed.own_id or numbered_id(record.number))
+    row = (
+        *(None, path, likely_id, record.number, record.title, status, date),
+        *(record.source_epic_id, by_epic, *names_of(path), folder.qualifier, plain_id),
+        *(parsed.own_id, status, bool(record.history)),
+        *(parsed.other_number or (None, None)),
+        json.dumps(record.scope),
+    )
+    fields = json.dumps(record.model_dump(mode="json"), ensure_ascii=False)
+    _insert(db, "records", [row])
+    _insert(db, "contents", [(path, fields, parsed.text, json.dumps(parsed.sections))])
+    _insert(db, "refs", [(path, kind.value, *rest) for kind, *rest in parsed.references])
+    _insert(db, "statuses", [(path, each.status.value, each.line) for each in parsed.statuses])
+    _insert(db, "keys", [(path, key) for key in {e.key for e in record.history if e.key}])
+
+
+def _insert(db: SealedConnection, table: str, rows: Sequence[Sequence[object]]) -> None:
+    if rows:
+        db.executemany(f"INSERT INTO {table} VALUES (?{', ?' * (len(rows[0]) - 1)})", rows)
+
+
+def _store_entries(db: SealedConnection, workspace: Workspace, log: str, data: bytes) -> bool:
     """False if the file holds no log after all."""
-    from lifecycle.records.formats.read.log import split_log
+    from lifecycle.formats.read.log import split_log
+    from lifecycle.project.files import decode
     from lifecycle.records.placement import read_entry
-    from lifecycle.text.encoding import decode
 
     try:
         entries = split_log(decode(data, log).text, numbered=keeps_numbers(workspace, log))
@@ -247,15 +169,14 @@ def _store_entries(db: sqlite3.Connection, workspace: Workspace, log: str, data:
         anchor = anchor_of(title)
         uses[anchor] += 1
         path = f"{log}#{anchor}" + (f"~{uses[anchor]}" if uses[anchor] > 1 else "")
-        parsed = _guarded(partial(read_entry, workspace, text, log, path), path)
-        outcome = _outcome(workspace, path, parsed)
+        outcome = _guarded(partial(read_entry, workspace, text, log, path), path)
         db.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", (path, log, title, import_key(path)))
         _store(db, workspace.folders[0], path, (None, _digest(text)), outcome)
     return bool(entries)
 
 
-def _pass_over_strays(db: sqlite3.Connection, workspace: Workspace) -> None:
-    """A page that was passed over for its folder's sake comes back when the folder changes."""
+def _drop_strays(db: SealedConnection, workspace: Workspace) -> None:
+    """Leave out pages that do not match their folder's pattern, and bring back any that now do."""
     reasons = {path: _DOUBLE for (path,) in db.execute(_DOUBLES)}
     doubting = db.execute("SELECT DISTINCT folder FROM files WHERE shape < ?", (Shape.FULL,))
     for (folder,) in doubting.fetchall():
@@ -271,21 +192,65 @@ def _pass_over_strays(db: sqlite3.Connection, workspace: Workspace) -> None:
     for path, reason in reasons.items():
         sql = "UPDATE files SET reason = ? WHERE path = ? AND reason IS NOT ?"
         if db.execute(sql, (reason, path, reason)).rowcount:
-            rows.delete(db, path)
+            _delete(db, path)
 
 
-def _size(file: str | None) -> int:
-    try:
-        return os.lstat(file).st_size if file else 0
-    except OSError:
-        return 0
+def _resolve_links(db: SealedConnection) -> None:
+    """Work out again all that depends on several records: ids, links, and who is superseded."""
+    from lifecycle.records.links import stored_resolver
+
+    resolver = stored_resolver(db)
+    columns = ", ".join(_Standing._fields)
+    records = {row[0]: _Standing(*row) for row in db.execute(f"SELECT {columns} FROM records")}
+    links = [
+        (path, link, *resolver.resolve(path, link))
+        for path, stated in resolver.references.items()
+        for link in stated
+    ]
+    claims = {(path, to) for path, link, _, to in links if link.kind is LinkKind.SUPERSEDES}
+    saying_so = {path for path, link, _, _ in links if link.kind is LinkKind.SUPERSEDED_BY}
+    rows = [(path, link.kind.value, target) for path, link, target, _ in links]
+    retired = set()
+    for path, link, _, other in links:
+        if other and other != path and link.kind in (LinkKind.SUPERSEDES, LinkKind.SUPERSEDED_BY):
+            old, new = (other, path) if link.kind is LinkKind.SUPERSEDES else (path, other)
+            if _has_replaced(records[new], records[old], link, is_mutual=(old, new) in claims):
+                retired.add(old)
+                rows += [(old, "superseded_by", resolver.ids[new])] * (old not in saying_so)
+    db.execute("DELETE FROM links")
+    _insert(db, "links", rows)
+    for path, record in records.items():
+        now = (resolver.ids[path], "superseded" if path in retired else record.own_status)
+        if now != (record.id, record.status):
+            db.execute("UPDATE records SET id = ?, status = ? WHERE path = ?", (*now, path))
 
 
-def _has_stamp(file: str, stamp: int) -> bool:
-    try:
-        return stamp_of(os.lstat(file)) == stamp
-    except OSError:
+def _has_replaced(new: _Standing, old: _Standing, link: Reference, *, is_mutual: bool) -> bool:
+    """Whether `new` took effect in place of `old`, whichever of the two states the link."""
+    if new.own_status in ("proposed", "rejected"):
         return False
+    if old.own_status not in IN_FORCE:
+        return old.own_status == "superseded"
+    # A record that adrl has moved was linked on both sides then, unless it is accepted now.
+    is_effective = new.own_status == "accepted" or not new.has_history
+    is_backwards = (
+        link.kind is LinkKind.SUPERSEDES
+        and old.folder == new.folder
+        and (old.number is not None and new.number is not None and old.number > new.number)
+        and not (old.date and new.date and old.date < new.date)
+    )
+    return is_effective and not (link.is_hedged or is_backwards or is_mutual)
+
+
+def parse_file(workspace: Workspace, data: bytes, path: str) -> ParsedRecord | AdrlError | str:
+    """The record, what is wrong with the file, or the reason why it is no record."""
+    from lifecycle.records.placement import read_placed_page
+
+    return _guarded(partial(read_placed_page, workspace, data, path), path)
+
+
+def _digest(content: bytes | str | AdrlError) -> str:
+    return digest(content.message if isinstance(content, AdrlError) else content, 16)
 
 
 def _read(file: str) -> tuple[int, bytes | AdrlError | None]:
@@ -304,16 +269,7 @@ def _read(file: str) -> tuple[int, bytes | AdrlError | None]:
         return UNSETTLED, AdrlError("unreadable_file", message, "Check its permissions.")
 
 
-def parse_file(workspace: Workspace, data: bytes, path: str) -> "ParsedRecord | AdrlError | str":
-    """The record, what is wrong with the file, or the reason why it is no record."""
-    from lifecycle.records.placement import read_placed_page
-
-    return _guarded(partial(read_placed_page, workspace, data, path), path)
-
-
-def _guarded(
-    parse: "Callable[[], ParsedRecord | str]", path: str
-) -> "ParsedRecord | AdrlError | str":
+def _guarded(parse: Callable[[], ParsedRecord | str], path: str) -> ParsedRecord | AdrlError | str:
     try:
         return parse()
     except AdrlError as error:

@@ -1,21 +1,35 @@
-"""Which record a link means. The catalog, the writers, `check` and the site all ask here."""
+"""Each record's id, and which record a link means.
+
+The catalog, the writers, `check` and the site all ask here.
+"""
 
 from __future__ import annotations
 
 import re
-from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Final
+from typing import Final, NamedTuple
 
 from lifecycle.core.adr.vocabulary import INVERSE, LinkKind, numbered_id
-from lifecycle.project.record_names import DATE_IN_NAME, number_of, number_span, own_id, record_name
-from lifecycle.records.ids import Named, ids_of, main_records, prefix_of
-from lifecycle.records.series import Series, series_of
+from lifecycle.formats.read.parsed import Reference
+from lifecycle.project.cache import SealedConnection
+from lifecycle.project.record_names import (
+    DATE_IN_NAME,
+    number_of,
+    number_span,
+    own_id,
+    prefix_of,
+    record_name,
+)
 
-if TYPE_CHECKING:
-    from lifecycle.records.formats.parsed import Reference
+_NOT_A_SERIES: Final = re.compile(r"(?<![a-z])(?:m?adrs?|decision|record)(?![a-z])|[\W_]")
+_ADDENDUM: Final = re.compile(
+    r"[a-z](?![a-z])|\.\d+|[-_ .]+(?:[a-z]+[-_ ])*?"
+    r"(?:addend(?:um|a)|annex|appendix|amendment|supplement|errat(?:um|a))(?![a-z]).*"
+)
+_LANGUAGE: Final = re.compile(r"\.[a-z]{2}(?:[-_][a-z]{2,4})?$")
+
 
 #: An id, and the words after it up to the end of their clause.
 _ID_AND_WORDS: Final = re.compile(
@@ -24,41 +38,142 @@ _ID_AND_WORDS: Final = re.compile(
     r"[\W_]*(?P<words>.*?)(?:[)\];]|\.(?!\w)|,? (?:and )?[A-Z]+-\d|$)"
 )
 
-
-#: The kinds of alias. Each alias starts with its kind.
-PATH, NUMBER, _NAME, _WORDS = "p", "#", "n", "w"
+_NAMED: Final = "SELECT path, folder, plain_id, number, own_id, title FROM records ORDER BY path"
 
 
-def aliases_of(record: Named) -> list[str]:
-    """What a link may call the record, besides its path."""
-    name = record_name(record.path)
-    words = {_words(record.title), _words(_slug(name))} - {""}
-    numbers = [] if record.number is None else [f"{NUMBER}{record.number}"]
-    return [*numbers, _NAME + name.casefold(), *(_WORDS + each for each in words)]
+class Series(NamedTuple):
+    #: Empty for the series that runs through the whole folder.
+    folder: str
+    #: What names have before the number, such as `api` in `ADR-API-0001`.
+    prefix: str
 
 
-class Resolver(ABC):
+class NumberedName(NamedTuple):
+    """A path, cut around its number."""
+
+    folder: str
+    prefix: str
+    digits: str
+    slug: str
+    #: `.md`, or `/index.md` where the record has a folder of its own.
+    ending: str
+
+    @property
+    def name(self) -> str:
+        return self.prefix + self.digits + self.slug
+
+
+def split_name(path: str) -> NumberedName | None:
+    name = record_name(path)
+    span = number_span(name)
+    if span is None or number_of(path) is None:
+        return None
+    at = path.rfind(name, 0, path.rfind("."))
+    start, end = span
+    return NumberedName(
+        path[:at], name[:start], name[start:end], name[end:], path[at + len(name) :]
+    )
+
+
+def is_annex(path: str) -> bool:
+    """An addendum or a translation, which has the number of the record that it belongs to."""
+    name = split_name(path)
+    slug = name.slug.casefold() if name else ""
+    return bool(_ADDENDUM.match(slug) or _LANGUAGE.search(slug))
+
+
+def series_of(paths: Iterable[str]) -> dict[str, Series]:
+    """For each path that has a number."""
+    places: dict[str, Series] = {}
+    numbers: dict[Series, set[int]] = defaultdict(set)
+    for path in paths:
+        if name := split_name(path):
+            prefix = _NOT_A_SERIES.sub("", DATE_IN_NAME.sub("", name.prefix).casefold())
+            # A counter after a date may start again each day.
+            day = name.prefix if DATE_IN_NAME.fullmatch(name.prefix.rstrip("-_. ")) else ""
+            places[path] = place = Series(name.folder + day, prefix)
+            numbers[place].add(int(name.digits))
+    uses = Counter((place.prefix, number) for place, own in numbers.items() for number in own)
+    starts = Counter(place.prefix for place, own in numbers.items() if min(own) <= 1)
+
+    def counts_for_itself(place: Series) -> bool:
+        own = numbers[place]
+        shared = sum(uses[place.prefix, number] > 1 for number in own)
+        starts_again = min(own) <= 1 and starts[place.prefix] > 1
+        return starts_again or (shared > 2 and 2 * shared > len(own))
+
+    series = {
+        place: place if counts_for_itself(place) else Series("", place.prefix) for place in numbers
+    }
+    return {path: series[place] for path, place in places.items()}
+
+
+def clashes(paths: Iterable[str]) -> list[list[str]]:
+    """The groups of records that share a number. Translations and addenda share it rightly."""
+    groups: dict[tuple[Series, int, str], dict[str, str]] = defaultdict(dict)
+    for path, series in series_of(sorted(paths)).items():
+        if name := split_name(path):
+            slug = name.slug.casefold()
+            addendum = _ADDENDUM.match(slug)
+            group = groups[series, int(name.digits), addendum[0] if addendum else ""]
+            original = name._replace(slug=_LANGUAGE.sub("", name.slug), ending="")
+            group.setdefault("".join(original), path)
+    return [list(group.values()) for group in groups.values() if len(group) > 1]
+
+
+class Named(NamedTuple):
+    """What a record can be called by."""
+
+    path: str
+    #: The qualifier of its ADR folder.
+    folder: str
+    #: Its id where no number is its alone: the qualifier and its path in the folder.
+    plain_id: str
+    number: int | None
+    #: With the team's own prefix, as in `ARCH-001`; else empty.
+    own_id: str
+    title: str
+
+
+def ids_of(records: Iterable[Named]) -> dict[str, str]:
+    """By path. Of several with one prefix and number, only the main record goes by them."""
+    ids = {}
+    sharing = defaultdict(list)
+    for record in records:
+        ids[record.path] = record.plain_id
+        if record.number is not None:
+            sharing[record.folder, prefix_of(record.own_id), record.number].append(record)
+    for (folder, _, number), group in sharing.items():
+        main, *others = main_records(group)
+        if not others:
+            ids[main.path] = folder + (main.own_id or numbered_id(number))
+    return ids
+
+
+def main_records(group: Sequence[Named]) -> Sequence[Named]:
+    """Without annexes, translations, and pages that have the number only in a heading."""
+    if len(group) < 2:
+        return group
+    main = [each for each in group if number_of(each.path) is not None and not is_annex(each.path)]
+    return main or group
+
+
+class LinkResolver:
     """A link may give a file's name, a number and some words. Where they differ, the name and the
     words are trusted over the number, which is what goes stale.
     """
 
-    @abstractmethod
-    def _at(self, path: str) -> Named | None: ...
-
-    @abstractmethod
-    def _called(self, alias: str) -> Sequence[Named]: ...
-
-    @abstractmethod
-    def _all(self) -> Iterable[Named]: ...
-
-    @abstractmethod
-    def _id_of(self, path: str) -> str: ...
-
-    @abstractmethod
-    def _links_of(self, path: str) -> Sequence[Reference]: ...
-
-    @abstractmethod
-    def _is_other_page(self, path: str) -> bool: ...
+    def __init__(
+        self,
+        records: Iterable[Named],
+        references: Mapping[str, Sequence[Reference]],
+        other_pages: Container[str] = (),
+    ) -> None:
+        """`references` holds each record's links, and `other_pages` what is not a record."""
+        self._records = {record.path: record for record in records}
+        self.references = references
+        self._other_pages = other_pages
+        self.ids = ids_of(self._records.values())
 
     def targets(self, source: str, link: Reference) -> list[str]:
         """The paths that a link in `source` may mean: one, unless it dangles or is ambiguous."""
@@ -76,22 +191,22 @@ class Resolver(ABC):
         """As `identify`, with the path of the record that has that id, if one does."""
         found = self.targets(source, link)
         if len(found) == 1:
-            return self._id_of(found[0]), found[0]
+            return self.ids[found[0]], found[0]
         if link.path and (link.number is None or self.leads_elsewhere(link)):
             return link.path, None
         name = (link.folder or "") + (own_id(link.text) or numbered_id(link.number or 0))
-        numbered = self._called(f"{NUMBER}{link.number}")
-        return name, next((each.path for each in numbered if self._id_of(each.path) == name), None)
+        numbered = self._by_number.get(link.number, [])
+        return name, next((each.path for each in numbered if self.ids[each.path] == name), None)
 
     def leads_elsewhere(self, link: Reference) -> bool:
         """Whether it is to another project, or to a page that is not a record."""
-        return link.folder is None or bool(link.path and self._is_other_page(link.path))
+        return link.folder is None or bool(link.path and link.path in self._other_pages)
 
     def _match(self, source: str, link: Reference) -> tuple[list[str], bool]:
         """The candidates, and whether more than a number speaks for them."""
         written = _ID_AND_WORDS.match(link.text)
         assert written is not None
-        if link.path and (record := self._at(link.path)):
+        if link.path and (record := self._records.get(link.path)):
             said = int(written["number"] or -1)
             is_at_odds = written["words"] and said not in (-1, record.number)
             titled = self._titled(record.folder, written["words"]) if is_at_odds else []
@@ -102,8 +217,8 @@ class Resolver(ABC):
             return [], True
         name = record_name(link.path or "")
         number = number_of(name) if link.number is None and own_id(name) == name else link.number
-        numbered = [] if number is None else self._in(link.folder, f"{NUMBER}{number}")
-        if name and len(same := self._in(link.folder, _NAME + name.casefold())) == 1:
+        numbered = _in(link.folder, self._by_number.get(number, []))
+        if name and len(same := _in(link.folder, self._by_name.get(name.casefold(), []))) == 1:
             return [same[0].path], True
         for words in filter(None, (_slug(name), written["words"])):
             # The usual case, and one that needs no index of every title.
@@ -119,17 +234,21 @@ class Resolver(ABC):
     def _likeliest(self, source: str, found: Sequence[Named], written_id: str) -> list[str]:
         """Among records with one number: by the prefix, then by the series of the source."""
         named = prefix_of(own_id(written_id))
-        if named and (origin := self._at(source)) and prefix_of(origin.own_id) not in ("", named):
+        if (
+            named
+            and (origin := self._records.get(source))
+            and prefix_of(origin.own_id) not in ("", named)
+        ):
             # From API-2, a link to DB-7 is no link to API-7.
             found = [each for each in found if prefix_of(each.own_id) == named]
         if len(found) > 1:
-            own = None if re.search("[A-Za-z]", written_id) else self._at(source)
+            own = None if re.search("[A-Za-z]", written_id) else self._records.get(source)
             prefix = prefix_of(own.own_id if own else written_id)
             found = _narrowed(found, lambda each: prefix_of(each.own_id) == prefix)
             found = main_records(_narrowed(found, lambda each: each.path != source))
         if len(found) > 1:
-            series = self._series_of(source)
-            found = _narrowed(found, lambda each: self._series_of(each.path) == series)
+            series = self._series.get(source)
+            found = _narrowed(found, lambda each: self._series.get(each.path) == series)
         return [each.path for each in found]
 
     def _stated_elsewhere(self, source: str, link: Reference) -> list[str]:
@@ -137,7 +256,7 @@ class Resolver(ABC):
         is_doubtful = link.kind is LinkKind.SUPERSEDED_BY or (
             link.kind is LinkKind.SUPERSEDES and link.path
         )
-        pair = [each for each in self._links_of(source) if each.kind is link.kind]
+        pair = [each for each in self.references.get(source, ()) if each.kind is link.kind]
         others = [each for each in pair if each[:3] != link[:3]]
         if not is_doubtful or len(others) != 1 or sum(e.in_front_matter for e in pair) != 1:
             return []
@@ -150,71 +269,42 @@ class Resolver(ABC):
     def _answers(self, other: str, source: str, kind: LinkKind) -> bool:
         return any(
             each.kind is INVERSE[kind] and source in self._match(other, each)[0]
-            for each in self._links_of(other)
+            for each in self.references.get(other, ())
         )
 
     def _named_in(self, link: Reference) -> list[str]:
         """A URL or a far folder may hold another project's records, so the name must agree."""
         name = record_name(link.path or "").casefold()
-        found = self._called(_NAME + name)
+        found = self._by_name.get(name, [])
         return [each.path for each in found if each.number is not None]
 
     def _titled(self, folder: str, words: str) -> list[Named]:
-        return self._in(folder, _WORDS + _words(words))
-
-    def _in(self, folder: str, alias: str) -> list[Named]:
-        return [each for each in self._called(alias) if each.folder == folder]
-
-    def _series_of(self, path: str) -> Series | None:
-        return self._series.get(path)
+        return _in(folder, self._by_words.get(_words(words), []))
 
     @cached_property
     def _series(self) -> dict[str, Series]:
         by_folder = defaultdict(list)
-        for record in self._all():
+        for record in self._records.values():
             by_folder[record.folder].append(record.path)
         return {path: s for paths in by_folder.values() for path, s in series_of(paths).items()}
 
-
-class LinkResolver(Resolver):
-    """For records that are all in memory."""
-
-    def __init__(
-        self,
-        records: Iterable[Named],
-        references: Mapping[str, Sequence[Reference]],
-        other_files: Container[str] = (),
-    ) -> None:
-        """`references` holds each record's links, and `other_files` the other pages."""
-        self._records = {record.path: record for record in records}
-        self._references = references
-        self._other_files = other_files
-        self.ids = ids_of(self._records.values())
-
-    def _at(self, path: str) -> Named | None:
-        return self._records.get(path)
-
-    def _called(self, alias: str) -> Sequence[Named]:
-        return self._by_alias.get(alias, ())
-
-    def _all(self) -> Iterable[Named]:
-        return self._records.values()
-
-    def _id_of(self, path: str) -> str:
-        return self.ids[path]
-
-    def _links_of(self, path: str) -> Sequence[Reference]:
-        return self._references.get(path, ())
-
-    def _is_other_page(self, path: str) -> bool:
-        return path in self._other_files
+    @cached_property
+    def _by_number(self) -> dict[object, list[Named]]:
+        return self._grouped(lambda record: {record.number} - {None})
 
     @cached_property
-    def _by_alias(self) -> dict[str, list[Named]]:
+    def _by_name(self) -> dict[object, list[Named]]:
+        return self._grouped(lambda record: {record_name(record.path).casefold()})
+
+    @cached_property
+    def _by_words(self) -> dict[object, list[Named]]:
+        return self._grouped(lambda r: {_words(r.title), _words(_slug(record_name(r.path)))} - {""})
+
+    def _grouped(self, keys_of: Callable[[Named], Iterable[object]]) -> dict[object, list[Named]]:
         groups = defaultdict(list)
         for record in self._records.values():
-            for alias in aliases_of(record):
-                groups[alias].append(record)
+            for key in keys_of(record):
+                groups[key].append(record)
         return groups
 
 
@@ -236,3 +326,19 @@ def _slug(name: str) -> str:
 
 def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _in(folder: str, records: Iterable[Named]) -> list[Named]:
+    return [each for each in records if each.folder == folder]
+
+
+def stored_references(db: SealedConnection) -> dict[str, list[Reference]]:
+    references = defaultdict(list)
+    for path, kind, *rest in db.execute("SELECT * FROM refs ORDER BY path, rowid"):
+        references[path].append(Reference(LinkKind(kind), *rest))
+    return references
+
+
+def stored_resolver(db: SealedConnection) -> LinkResolver:
+    others = {path for (path,) in db.execute("SELECT path FROM files WHERE reason IS NOT NULL")}
+    return LinkResolver(map(Named._make, db.execute(_NAMED)), stored_references(db), others)

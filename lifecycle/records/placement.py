@@ -6,16 +6,15 @@ ids of that folder are bare. The readers and writers work in those terms.
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
-from lifecycle.core.adr.record import Record, RecordLink
+from lifecycle.core.adr.model import ADREntity, Link
 from lifecycle.core.errors import AdrlError
-from lifecycle.project.folders import Folder, relative_path
+from lifecycle.formats.read.parsed import ParsedRecord, Reference
+from lifecycle.formats.read.record import read_page
+from lifecycle.project.home_folder import Folder, relative_path
 from lifecycle.project.record_names import number_of, own_id
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.formats.parsed import ParsedRecord, Reference
-from lifecycle.records.formats.read.record import read_page
-from lifecycle.records.selection import Selection
+from lifecycle.records.listing import Selection
 
 
 def read_placed(workspace: Workspace, data: bytes, file: str) -> ParsedRecord | None:
@@ -48,11 +47,11 @@ def read_entry(workspace: Workspace, text: str, log: str, file: str) -> ParsedRe
     parsed = read_page(text.encode(), log, is_record=True)
     assert not isinstance(parsed, str)
     references = [placed(workspace, workspace.folders[0], each) for each in parsed.references]
-    record = replace(parsed.record, path=file)
+    record = parsed.record.replace(path=file)
     return parsed._replace(record=record, references=references)
 
 
-def as_in_its_folder(workspace: Workspace, record: Record) -> Record:
+def as_in_its_folder(workspace: Workspace, record: ADREntity) -> ADREntity:
     """The record as the writers need it."""
     folder = workspace.folder_of(str(record.path))
     if not folder.prefix:
@@ -113,10 +112,11 @@ def _is_outside(record_id: str) -> bool:
     return "://" in record_id or record_id.startswith("../")
 
 
-def _with_ids(record: Record, convert: Callable[[str], str], path: str) -> Record:
+def _with_ids(record: ADREntity, convert: Callable[[str], str], path: str) -> ADREntity:
     history = [
-        entry._replace(targets=tuple(map(convert, entry.targets))) for entry in record.history
+        entry.model_copy(update={"targets": tuple(map(convert, entry.targets))})
+        for entry in record.history
     ]
-    links = [RecordLink(kind=link.kind, target=convert(link.target)) for link in record.links]
+    links = [Link(kind=link.kind, target=convert(link.target)) for link in record.links]
     record_id = record.id and convert(record.id)
-    return replace(record, id=record_id, path=path, history=history, links=links)
+    return record.replace(id=record_id, path=path, history=history, links=links)

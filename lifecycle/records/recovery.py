@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.git import private_state
+from lifecycle.project import private_state
 from lifecycle.project.files import TEMPORARY_SUFFIX, write_atomically, write_failure
-from lifecycle.project.time_limit import OutOfTime, time_limit
 from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lifecycle.records.journal import Journal
+    from lifecycle.records.transaction import Journal
 
 #: Ends the name of a journal that was set aside for `adrl recover`.
 KEPT_SUFFIX: Final = ".kept"
@@ -27,13 +26,11 @@ KEPT_SUFFIX: Final = ".kept"
 def recover_for_reading(workspace: Workspace) -> None:
     """Wait for a writer at work, or settle what one left. The read goes on even if that fails."""
     if _journals(workspace):
-        from lifecycle.project.lock import writer_lock
+        from lifecycle.project.private_state import writer_lock
 
         try:
             with writer_lock(workspace):
                 recover(workspace)
-        except OutOfTime:
-            time_limit().fall_short()
         except AdrlError as error:
             if error.code not in ("write_failed", "lock_timeout"):
                 raise
@@ -92,7 +89,7 @@ def _note_on(file: Path) -> str:
 
 
 def _settle(workspace: Workspace, file: Path) -> None:
-    from lifecycle.records.journal import Journal, current
+    from lifecycle.records.transaction import Journal, current
 
     try:
         journal = Journal.parse(workspace, file, file.read_bytes())
@@ -133,7 +130,7 @@ def _settle(workspace: Workspace, file: Path) -> None:
 
 
 def _has_git_moved(journal: Journal, file: Path) -> bool:
-    from lifecycle.records.journal import repositories_of
+    from lifecycle.records.transaction import repositories_of
 
     repositories = repositories_of(journal.changes)
     if journal.token:

@@ -4,6 +4,7 @@ import re
 from typing import Final
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.formats.passages import Passage, passages
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.views import Fields, Summary
 
@@ -27,15 +28,13 @@ def why_dropped(catalog: Catalog, fields: Fields) -> str:
     given = [moves[-1]["reason"], moves[-1]["evidence"]] if moves else []
     parts = [part.strip() for part in (*given, *fields["learnings"]) if part.strip()]
     if not parts and status == ADRStatus.REJECTED:
-        parts = [_reason_written_by_hand(fields, catalog.text(fields["path"]))]
+        parts = [_reason_written_by_hand(fields, catalog.sections(fields["path"]))]
     *earlier, last = dict.fromkeys(parts or [""])
     return " ".join([*(p if p[-1] in ".!?" else f"{p}." for p in earlier), str(last)])
 
 
-def _reason_written_by_hand(fields: Fields, text: str) -> str:
-    from lifecycle.text.passages import passages
-
-    for heading, passage in passages(text[:20_000], _REASON_CHARS):
+def _reason_written_by_hand(fields: Fields, sections: list[Passage]) -> str:
+    for heading, passage in passages(sections, _REASON_CHARS):
         if re.search(_REASON_HEADING, heading):
             return passage
         remark = re.match(_REASON_IN_STATUS, passage) if heading.lower() == "status" else None

@@ -1,29 +1,37 @@
 """A unit of work on the records: lock, load, stage, and commit or change nothing."""
 
 import datetime as dt
-from collections.abc import Iterator
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import Any, Final, NamedTuple, TypedDict, TypeVar, Unpack
 
-from lifecycle.core.adr.checking import record_from
-from lifecycle.core.adr.record import FIELDS, LINK_VIEWS, Record, RecordLink
+from pydantic import BaseModel
+
+from lifecycle.core.adr.guards import Call
+from lifecycle.core.adr.machine import ADR_TABLE
+from lifecycle.core.adr.model import LINK_VIEWS, ADREntity, Link
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.git.private_state import write_state
-from lifecycle.project.files import read_bytes
-from lifecycle.project.folders import Folder
-from lifecycle.project.lock import writer_lock
+from lifecycle.formats.read.parsed import ParsedRecord
+from lifecycle.formats.write.status import retagged, usual_tags
+from lifecycle.project.files import digest, is_valid_text, read_bytes
+from lifecycle.project.home_folder import Folder
+from lifecycle.project.private_state import write_state, writer_lock
+from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import EPIC_MARK, Catalog
-from lifecycle.records.destination import destination
-from lifecycle.records.folder_writer import FolderWriter, identify
-from lifecycle.records.formats.parsed import ParsedRecord
-from lifecycle.records.formats.write.status_tags import retagged, usual_tags
-from lifecycle.records.logs import read_only
+from lifecycle.records.folder_writer import FolderWriter, destination, identify
+from lifecycle.records.listing import read_only
 from lifecycle.records.placement import read_placed
 from lifecycle.records.recovery import recover
 from lifecycle.records.transaction import Transaction, edited_meanwhile
 from lifecycle.records.views import RecordView
+
+_MAX_NAME_CHARS: Final = 500
+Name = TypeVar("Name")
 
 
 @contextmanager
@@ -38,11 +46,11 @@ def open_session(workspace: Workspace, *, dry_run: bool = False) -> Iterator["Se
             session.commit()
 
 
-def record_of(view: RecordView) -> Record:
+def record_of(view: RecordView) -> ADREntity:
     """The catalog's copy of a record: for reading, where `Session.get` is for changing."""
-    # `links` holds the successions, which a `Record` has only the first of.
+    # `links` holds the successions, which a `ADREntity` has only the first of.
     left_out = ("file", "supersedes", "superseded_by")
-    return record_from({k: v for k, v in view.items() if k not in left_out})
+    return ADREntity.model_validate({k: v for k, v in view.items() if k not in left_out})
 
 
 class Session:
@@ -52,9 +60,9 @@ class Session:
         self.catalog = catalog
         self.workspace = catalog.workspace
         self.files = Transaction(self.workspace)
-        self._stored: dict[str, Record] = {}
+        self._stored: dict[str, ADREntity] = {}
         #: The records that were put, by id.
-        self.staged: dict[str, Record] = {}
+        self.staged: dict[str, ADREntity] = {}
         self._writers: dict[Folder, FolderWriter] = {}
 
     def writer_of(self, folder: Folder) -> FolderWriter:
@@ -62,19 +70,19 @@ class Session:
             self._writers[folder] = FolderWriter(self.catalog, self.files, self.staged, folder)
         return self._writers[folder]
 
-    def get(self, reference: str | int) -> Record:
+    def get(self, reference: str | int) -> ADREntity:
         """The record that a user's ID means, read from its file."""
         if staged := self.staged.get(str(reference)):
             return staged
         return self._load(self.catalog.resolve(reference))
 
-    def find(self, record_id: str) -> Record | None:
+    def find(self, record_id: str) -> ADREntity | None:
         if staged := self.staged.get(record_id):
             return staged
         path = self.catalog.path_of(record_id)
         return self._load(path) if path else None
 
-    def with_key(self, key: str) -> Record | None:
+    def with_key(self, key: str) -> ADREntity | None:
         """The record on which this idempotency key was first used."""
         staged = (r for r in self.staged.values() if any(e.key == key for e in r.history))
         if record := next(staged, None):
@@ -82,14 +90,14 @@ class Session:
         path = self.catalog.path_with_key(key)
         return self._load(path) if path else None
 
-    def put(self, record: Record) -> None:
+    def put(self, record: ADREntity) -> None:
         before = self.staged.get(record.id) or self._stored.get(record.id)
         if before and before.status is not record.status and record.tags:
             tags = retagged(record.tags, before.status, record.status)
-            record = replace(record, tags=tags)
+            record = record.replace(tags=tags)
         self.staged[record.id] = record
 
-    def place(self, record: Record, today: dt.date) -> Record:
+    def place(self, record: ADREntity, today: dt.date) -> ADREntity:
         """Give a new record its folder, id, number, date and file name."""
         date = record.date or today
         replaced = filter(None, map(self.find, record.targets(LinkKind.SUPERSEDES)))
@@ -101,8 +109,8 @@ class Session:
         tags = [
             tag for tag in usual_tags(writer.style.samples, record.status) if tag not in record.tags
         ]
-        record = replace(record, id=record_id, number=number, date=date, tags=record.tags + tags)
-        return replace(record, path=path, location=self.workspace.location(path))
+        record = record.replace(id=record_id, number=number, date=date, tags=record.tags + tags)
+        return record.replace(path=path, location=self.workspace.location(path))
 
     def flush(self) -> None:
         """Turn the staged records into staged files."""
@@ -113,8 +121,7 @@ class Session:
                 self._stored[record.id] = record
 
     def commit(self) -> None:
-        written = [change.path for change in self.files.changes]
-        if not written:
+        if not self.files.changes:
             return
         if any(entry.epic for record in self.staged.values() for entry in record.history):
             with suppress(OSError):
@@ -122,18 +129,19 @@ class Session:
         self.files.commit()
         for writer in self._writers.values():
             writer.remember_numbers()
-        self.catalog.note_written(written)
+        # So that the next reader, which may be a hook, has nothing to parse.
+        self.catalog.refresh()
 
-    def resolved(self, parsed: ParsedRecord, record_id: str) -> Record:
+    def resolved(self, parsed: ParsedRecord, record_id: str) -> ADREntity:
         path = str(parsed.record.path)
         links = [
-            RecordLink(kind=each.kind, target=identify(self.catalog, self.staged, path, each))
+            Link(kind=each.kind, target=identify(self.catalog, self.staged, path, each))
             for each in parsed.references
         ]
         location = self.workspace.location(path)
-        return replace(parsed.record, id=record_id, location=location, links=links)
+        return parsed.record.replace(id=record_id, location=location, links=links)
 
-    def _load(self, path: str) -> Record:
+    def _load(self, path: str) -> ADREntity:
         record_id = self.catalog.summary(path)["id"]
         if record_id not in self._stored and self.catalog.is_log_entry(path):
             self._stored[record_id] = record_of(self.catalog.record(path))
@@ -147,7 +155,7 @@ class Session:
             self._stored[record_id] = self.resolved(parsed, record_id)
         return self.staged.get(record_id) or self._stored[record_id]
 
-    def _write(self, before: Record | None, record: Record) -> None:
+    def _write(self, before: ADREntity | None, record: ADREntity) -> None:
         path = str(record.path)
         if self.catalog.is_log_entry(path):
             raise read_only(str(record.location))
@@ -171,7 +179,7 @@ class Session:
             )
 
 
-def _check_text(record: Record) -> None:
+def _check_text(record: ADREntity) -> None:
     for name, value in vars(record).items():
         try:
             "".join(_texts_in(value)).encode()
@@ -183,18 +191,127 @@ def _check_text(record: Record) -> None:
 def _texts_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, BaseModel | list | tuple):
         for item in value:
             yield from _texts_in(item)
 
 
-def _lost_fields(before: Record | None, wanted: Record, read: Record) -> list[str]:
+def _lost_fields(before: ADREntity | None, wanted: ADREntity, read: ADREntity) -> list[str]:
     lost = [
         name
-        for name in FIELDS
+        for name in ADREntity.model_fields
         if name not in ("links", *LINK_VIEWS)
         and getattr(read, name) != getattr(wanted, name)
         # In a hand-written file, a reader may derive one untouched field from a changed one.
         and (before is None or name == "status" or getattr(before, name) != getattr(wanted, name))
     ]
     return lost if set(read.links) == set(wanted.links) else [*lost, "links"]
+
+
+class WriteOptions(TypedDict, total=False):
+    actor: str | None
+    #: A write with a key that was seen before does nothing, and returns the first one's record.
+    key: str | None
+    dry_run: bool
+
+
+class Outcome(NamedTuple):
+    """What a write did."""
+
+    record: ADREntity
+    changed: bool
+    #: The other records that changed with it, such as retired predecessors.
+    others: tuple[ADREntity, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        """The record as `show --json` prints it, and what happened to it."""
+        return self.record.model_dump(mode="json") | {
+            "file": self.record.path,
+            "supersedes": self.record.targets(LinkKind.SUPERSEDES),
+            "superseded_by": self.record.targets(LinkKind.SUPERSEDED_BY),
+            "changed": self.changed,
+            "also_changed": [other.id for other in self.others],
+            "warnings": list(self.warnings),
+        }
+
+
+@contextmanager
+def writing(
+    workspace: Workspace, **options: Unpack[WriteOptions]
+) -> Iterator[tuple[Session, Call]]:
+    """Hold the lock; commit if the block ends without an error."""
+    if unknown := options.keys() - WriteOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    actor = _short("actor", (options.get("actor") or "").strip() or default_actor(workspace))
+    key = _short("key", options.get("key") or "")
+    reserved = reserved_events(workspace)
+    with open_session(workspace, dry_run=options.get("dry_run", False)) as session:
+        # Read under the lock, so that histories are in the order of their times.
+        now = dt.datetime.now().astimezone().replace(microsecond=0)
+        yield session, Call(actor, now, key, reserved=reserved)
+    # An editor's text is written as a file, with no record staged.
+    edits = (each for each in session.files.changes if workspace.folder_holding(each.path))
+    if (session.staged or any(edits)) and not options.get("dry_run"):
+        workspace.after_write()
+
+
+def default_actor(workspace: Workspace) -> str:
+    if actor := os.environ.get("ADRL_ACTOR", "").strip():
+        return actor
+    with suppress(AdrlError):
+        place = next(path for path in (workspace.root, *workspace.root.parents) if path.is_dir())
+        if actor := run_git(place, "config", "user.name").decode(errors="replace").strip():
+            return actor
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"
+
+
+def derived_key(kind: str, *parts: object) -> str:
+    """A key for callers that retry without giving one."""
+    return f"{kind}-{digest(json.dumps(parts), 8)}"
+
+
+def _short(name: str, value: str) -> str:
+    if len(value) > _MAX_NAME_CHARS or not is_valid_text(value):
+        message = f"`{name}` must be valid text of at most {_MAX_NAME_CHARS} characters."
+        raise BadInput("bad_input", message, "Use a short name.")
+    return value
+
+
+def reserved_events(workspace: Workspace) -> dict[str, list[str]]:
+    permissions = workspace.config.section("permissions")
+    events = [*ADR_TABLE.events, "verdict"]
+    for event in permissions.values:
+        if event not in events:
+            raise permissions.invalid(event, f"the name of an event: {', '.join(events)}")
+    return {event: permissions.texts(event) for event in permissions.values}
+
+
+def write_each(
+    session: Session, call: Call, names: Sequence[Name], write: Callable[[Name, Call], str]
+) -> Iterator[Outcome]:
+    """Run `write`, which gives a record's id, for each name. Each gets its own part of the key."""
+    for position, name in enumerate(names):
+        key = f"{call.key}/{position}" if call.key and position else call.key
+        if key and (first := session.with_key(key)):
+            used = next((entry.event for entry in first.history if entry.key == key), "a write")
+            seen = f"The key was first used for `{used}` on {first.id}, so nothing was done."
+            yield Outcome(first, changed=False, warnings=(seen,))
+            continue
+        before = dict(session.staged)
+        record = session.get(write(name, replace(call, key=key)))
+        changed = [each for each in session.staged.values() if before.get(each.id) is not each]
+        yield Outcome(record, bool(changed), tuple(r for r in changed if r.id != record.id))
+
+
+def write_one(
+    workspace: Workspace, write: Callable[[Session, Call], str], options: WriteOptions
+) -> Outcome:
+    """Run `write`, which gives a record's id, in a session of its own."""
+    with writing(workspace, **options) as (session, call):
+        return next(write_each(session, call, [session], write))

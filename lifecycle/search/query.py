@@ -1,21 +1,34 @@
 """Ranked search over the records."""
 
 import datetime as dt
+import math
 import re
-from collections.abc import Iterable, Sequence
-from typing import Final, TypedDict
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import closing
+from typing import Final, TypedDict, Unpack
 
-from lifecycle.core.adr.vocabulary import ADRStatus
+from detectors.text import shorten
+from detectors.words import TOKENIZER, with_name_parts
+from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, member
 from lifecycle.core.errors import BadInput
-from lifecycle.records.catalog import Catalog
+from lifecycle.formats.passages import passages, plain
+from lifecycle.records.catalog import Catalog, valid_statuses
 from lifecycle.records.retirement import now_in_force, why_dropped
-from lifecycle.records.views import Summary
-from lifecycle.search import lexical as by_words
+from lifecycle.records.views import Fields, Summary
 from lifecycle.search import semantic
-from lifecycle.search.terms import Terms, terms_of
-from lifecycle.search.word_index import Filters, WordIndex
-from lifecycle.text.lines import shorten
-from lifecycle.text.passages import plain
+from lifecycle.search.timeline import in_force_on
+from lifecycle.search.word_index import Term, Terms, WordIndex, terms_of
+
+#: How many records of the quick pass are scored field by field.
+_SCORED: Final = 60
+# A word counts 1 at most in the body, however often it is there.
+IN_TITLE: Final = 0.5
+IN_GIST: Final = 0.3
+_PASSAGE_CHARS: Final = 320
+#: What FTS5's BM25 tends to as a word is repeated: k1 + 1.
+_SATURATED: Final = 2.2
 
 MAX_QUERY_CHARS: Final = 100_000
 
@@ -28,6 +41,68 @@ STATUS_PRIOR: Final[dict[str, float]] = {
     ADRStatus.DEPRECATED: 0.95,
     ADRStatus.REJECTED: 0.95,
 }
+
+
+def rank(
+    index: WordIndex, terms: Terms, among: Collection[int] | None, limit: int
+) -> dict[str, float]:
+    """Scores by path, for at least `limit` records if so many match."""
+    if not terms.words:
+        return {}
+    docs = index.best(terms.any_word, among, max(limit, _SCORED))
+    size = index.size()
+    scores: dict[int, float] = defaultdict(float)
+    for term in (*terms.words, *terms.phrases):
+        # FTS5 gives no weight to a word that half of the records hold, which in a small folder
+        # is most of what matters. Its weight is divided out, and the term's own is used.
+        rarity = max(math.log((size - term.holders + 0.5) / (term.holders + 0.5)), 1e-6)
+        for doc, title, gist, body in index.bm25(term.expression, docs):
+            found = body / rarity / _SATURATED + IN_TITLE * bool(title) + IN_GIST * bool(gist)
+            scores[doc] += term.weight * found
+    return {path: scores[doc] for doc, path in index.paths(docs).items()}
+
+
+def best_passages(catalog: Catalog, paths: Sequence[str], terms: Sequence[Term]) -> dict[str, str]:
+    """For each record, the passage that holds most of the question, if any holds some."""
+    cut = [
+        (path, passage)
+        for path in paths
+        for passage in passages(catalog.sections(path), _PASSAGE_CHARS)
+    ]
+    scores: dict[int, float] = defaultdict(float)
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(f"CREATE VIRTUAL TABLE parts USING fts5 (text, content = '', {TOKENIZER})")
+        db.executemany(
+            "INSERT INTO parts (rowid, text) VALUES (?, ?)",
+            [(at, with_name_parts(passage.text)) for at, (_, passage) in enumerate(cut)],
+        )
+        for term in terms:
+            for (at,) in db.execute("SELECT rowid FROM parts(?)", (term.expression,)):
+                scores[at] += term.weight
+    openings = {p: plain(catalog.stored_fields(p)["decision"][:300])[:40] for p in paths}
+    # Of equal passages, the decision itself says more than the list of options that repeats it.
+    deciding = {
+        at
+        for at, (path, passage) in enumerate(cut)
+        if openings[path] in passage.text and not passage.text.startswith(("* ", "- "))
+    }
+    best: dict[str, str] = {}
+    for at in sorted(scores, key=lambda at: (-scores[at], at not in deciding, at)):
+        path, passage = cut[at]
+        best.setdefault(path, passage.text)
+    return best
+
+
+class SearchOptions(TypedDict, total=False):
+    #: A record must have all of them.
+    tags: Sequence[str]
+    task: str | None
+    feature: str | None
+    trigger: str | None
+    #: Only what was in force at the end of this day.
+    as_of: dt.date | str | None
+    #: Match words only: no model and no graph.
+    lexical: bool
 
 
 class Successor(TypedDict):
@@ -57,42 +132,38 @@ class Hit(Summary):
 def search(
     catalog: Catalog,
     query: str,
-    *,
     statuses: Iterable[str] = (),
     limit: int = 10,
-    lexical: bool = False,
-    tags: Iterable[str] = (),
-    task: str | None = None,
-    feature: str | None = None,
-    trigger: str | None = None,
-    as_of: dt.date | str | None = None,
+    *,
     suggested: Sequence[str] = (),
+    **options: Unpack[SearchOptions],
 ) -> list[Hit]:
     """The best records first, filtered before the limit. An empty query lists what passes a filter.
 
     `suggested` is another ranking of paths, such as the graph's, to be merged in.
     """
+    if unknown := options.keys() - SearchOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     check_query(query, limit)
-    catalog.look_closely()
-    filters = Filters(tuple(statuses), tuple(tags), task, feature, trigger)
-    named = _named(catalog, query)
+    named, index = _named(catalog, query), WordIndex(catalog)
     # A number that names a record is not also a word to look for.
     rest = _NAMED_RECORD.sub(" ", query) if named else query
-    with WordIndex(catalog) as index:
-        terms = terms_of(rest, index)
-        passing = _passing(index, filters, as_of, terms) if any(filters) or as_of else None
-        allowed = None if passing is None else set(passing.values())
-        scores = _scaled(by_words.rank(index, terms, passing, limit))
+    terms = terms_of(rest, index)
+    passing = _passing(catalog, valid_statuses(statuses), options)
+    if as_of := options.get("as_of"):
+        passing = _in_force_on(index, _day(as_of), passing, terms)
+    allowed = None if passing is None else set(passing.values())
+    scores = _scaled(rank(index, terms, passing, limit))
     if not query.strip():
         scores = dict.fromkeys(allowed or (), 0.0)
-    if terms.asked and not lexical:
+    if terms.asked and not options.get("lexical"):
         scores = _scaled(semantic.fused(catalog, rest, scores, allowed))
     for place, path in enumerate(suggested):
         if (allowed is None or path in allowed) and catalog.path_of(path):
             scores[path] = scores.get(path, 0.0) + _SUGGESTION / (place + 1)
     first = [path for path in named if allowed is None or path in allowed]
     ranked = _ranked(catalog, scores, first, is_now=not as_of)[:limit]
-    matches = by_words.best_passages(catalog, [path for path, _ in ranked], terms.words)
+    matches = best_passages(catalog, [path for path, _ in ranked], terms.words)
     return [_hit(catalog, path, score, matches.get(path, "")) for path, score in ranked]
 
 
@@ -105,21 +176,30 @@ def check_query(query: str, limit: int) -> None:
 
 
 def _passing(
-    index: WordIndex, filters: Filters, as_of: dt.date | str | None, terms: Terms
-) -> dict[int, str]:
-    passing = index.passing(filters)
-    if not as_of:
-        return passing
-    in_force, undated = index.in_force_on(_day(as_of))
-    unsure = undated & passing.keys()
-    if unsure and terms.words:
-        unsure = set(index.best(terms.any_word, unsure, len(unsure)))
-    if unsure:
-        index.catalog.workspace.warn(
-            f"Left out {len(unsure)} matching record(s) whose files do not say when they were"
-            f" in force, such as {passing[min(unsure)]}."
-        )
-    return {doc: path for doc, path in passing.items() if doc in in_force}
+    catalog: Catalog, statuses: list[str], options: SearchOptions
+) -> dict[int, str] | None:
+    """By `doc`, the path of each record that passes the filters. None if there is no filter."""
+    tags, trigger = options.get("tags") or (), options.get("trigger")
+    wanted = _facts(
+        [tags] if isinstance(tags, str) else tags,
+        task=options.get("task"),
+        feature=options.get("feature"),
+        trigger=trigger and member(ADRTrigger, trigger, "trigger"),
+    )
+    if not (wanted or statuses or options.get("as_of")):
+        return None
+
+    def path_if_wanted(fields: Fields, text: str) -> str:
+        task, feature = fields["source_task_id"], fields["source_feature_id"]
+        facts = _facts(fields["tags"], task=task, feature=feature, trigger=fields["trigger"])
+        return fields["path"] if wanted <= facts else ""
+
+    having = set(catalog.map_contents(path_if_wanted)) if wanted else None
+    return {
+        doc: path
+        for doc, path, status in catalog.query("SELECT doc, path, status FROM records")
+        if (not statuses or status in statuses) and (having is None or path in having)
+    }
 
 
 def _day(as_of: dt.date | str) -> str:
@@ -169,3 +249,24 @@ def _hit(catalog: Catalog, path: str, score: float, passage: str) -> Hit:
             for new in now_in_force(catalog, summary)
         ],
     }
+
+
+def _facts(tags: Iterable[str], **others: str | None) -> set[tuple[str, str]]:
+    named = [*(("tag", tag) for tag in tags), *others.items()]
+    return {(name, value.strip().casefold()) for name, value in named if value}
+
+
+def _in_force_on(
+    index: WordIndex, day: str, among: dict[int, str] | None, terms: Terms
+) -> dict[int, str]:
+    passing = among or {}
+    in_force, undated = in_force_on(index.catalog, day)
+    unsure = [doc for doc, path in passing.items() if path in undated]
+    if unsure and terms.words:
+        unsure = index.best(terms.any_word, unsure, len(unsure))
+    if unsure:
+        index.catalog.workspace.warn(
+            f"Left out {len(unsure)} matching record(s) whose files do not say when they were"
+            f" in force, such as {min(passing[doc] for doc in unsure)}."
+        )
+    return {doc: path for doc, path in passing.items() if path in in_force}

@@ -23,7 +23,7 @@ _CATCH_UP_SECONDS: Final = 1.5
 
 def turn_on(catalog: Catalog, model_name: str = "") -> dict[str, Any]:
     """Embed every record that needs it. Each is stored as it is done, so a rerun resumes."""
-    from lifecycle.search.embedding_model import DEFAULT_MODEL, chosen_model, load, locate
+    from lifecycle.search.vectors import DEFAULT_MODEL, chosen_model, load, locate
 
     workspace = catalog.workspace
     earlier = _read_switch(workspace).get("model", "")
@@ -82,7 +82,7 @@ def fused(
 
 
 def _by_meaning(catalog: Catalog, query: str, allowed: Collection[str] | None) -> dict[str, float]:
-    from lifecycle.search.embedding_model import ModelFiles, load
+    from lifecycle.search.vectors import ModelFiles, load
 
     switch = _read_switch(catalog.workspace)
     if not switch:
@@ -107,7 +107,7 @@ def _switch(workspace: Workspace) -> Path:
 
 
 def _read_switch(workspace: Workspace) -> dict[str, str]:
-    from lifecycle.search.embedding_model import ModelFiles
+    from lifecycle.search.vectors import ModelFiles
 
     with suppress(OSError, ValueError, LookupError, TypeError):
         stored = json.loads(_switch(workspace).read_bytes())

@@ -1,9 +1,12 @@
 """When a record was in force, from its history, or else from the dates that it states."""
 
+import datetime as dt
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.records.catalog import Catalog
 from lifecycle.records.views import Fields
 
 #: A time that the file does not give.
@@ -55,3 +58,20 @@ def holds_on(period: Period, day: str) -> bool | None:
     if period.start[:10] > day or (period.end and period.end[:10] <= day):
         return False
     return None if UNSTATED in period else True
+
+
+def in_force_on(catalog: Catalog, day: str) -> tuple[set[str], set[str]]:
+    """The paths of the records that were, and of those whose files give too few dates to tell."""
+    by_path = dict(catalog.map_contents(lambda fields, _: (fields["path"], periods(fields))))
+    is_past = day < dt.date.today().isoformat()
+    answers: dict[bool | None, set[str]] = defaultdict(set)
+    for record in catalog.summaries():
+        successors = (by_path.get(catalog.path_of(each) or "") for each in record["superseded_by"])
+        starts = [each[0].start for each in successors if each]
+        for period in (ended_by(each, starts) for each in by_path[record["file"]]):
+            holds = holds_on(period, day)
+            # Whatever a file tells of without a date has happened by today.
+            answers[period.end is None if holds is None and not is_past else holds].add(
+                record["file"]
+            )
+    return answers[True], answers[None] - answers[True]

@@ -1,59 +1,81 @@
-"""The full-text index, with the facts that searches are filtered by."""
+"""The full-text index, and a question as weighted terms to look up in it.
 
-import datetime as dt
+Each term is quoted, so nothing that a user types is query syntax.
+"""
+
 import json
-import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import closing
-from typing import Final, NamedTuple
+import math
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import ClassVar, Final, NamedTuple
 
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.derived_index import DerivedIndex, Doc, Row
+from detectors.words import (
+    ASKING_WORDS,
+    STOP_WORDS,
+    TOKENIZER,
+    is_unspaced,
+    split,
+    with_name_parts,
+)
+from lifecycle.project.cache import SealedConnection
+from lifecycle.records.catalog import FeatureTables
 from lifecycle.records.retirement import why_dropped
 from lifecycle.records.views import Fields
-from lifecycle.search import timeline
-from lifecycle.text.words import TOKENIZER, with_name_parts
 
-_SCHEMA: Final = (
-    f"CREATE VIRTUAL TABLE words USING fts5 (title, gist, body, {TOKENIZER})",
-    # Fewer and larger writes, with less merging of them, for a first indexing.
-    "INSERT INTO words (words, rank) VALUES ('hashsize', 8000000), ('automerge', 8)",
-    "CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row)",
-    "CREATE TABLE facts (doc INTEGER, name TEXT, value TEXT)",
-    "CREATE TABLE periods (doc INTEGER, start TEXT, end TEXT)",
-    "CREATE INDEX facts_doc ON facts (doc)",
-    "CREATE INDEX facts_value ON facts (name, value)",
-    "CREATE INDEX periods_doc ON periods (doc)",
-)
 GIST_CHARS: Final = 600
-#: How many records one core prepares at a time.
-_TASK: Final = 25
 # The plus keeps SQLite from running the whole match again for each listed row.
 _AMONG: Final = "+rowid IN (SELECT value FROM json_each(?))"
 
+_SHORTEST_STEM: Final = 3
+_LONGEST_ENDING: Final = 3
+#: Arabic and Hebrew join the article, "and" and some prepositions to the next word. Longest first.
+_JOINED: Final = {
+    "[\u0621-\u064a]": "وال بال فال كال لل ال و ب ل".split(),  # noqa: SIM905
+    "[\u05d0-\u05ea]": "וה שה מה ה ו ב ל מ ש".split(),  # noqa: SIM905
+}
+LAST_LATIN: Final = "\u024f"
 
-class Filters(NamedTuple):
-    """A record must have one of the statuses, all of the tags, and each other value given."""
+_GROUPS: Final = """
+    kubernetes k8s; database db datastore; postgresql postgres; mongodb mongo; javascript js;
+    typescript ts; golang go; repository repo; configuration config settings; environment env;
+    authentication auth authn login; authorization auth authz permissions;
+    documentation docs; application app; production prod; development dev; directory folder dir;
+    infrastructure infra; dependency deps; library lib package; certificate cert; tls ssl https;
+    internationalization i18n translation; accessibility a11y; observability o11y monitoring;
+    organization org; transaction tx txn; identifier id; specification spec; administrator admin;
+    parameter param argument; variable var; asynchronous async; message msg; frontend ui;
+    delete remove erase; error failure exception; secret credential password;
+    upgrade update; speed performance fast; cost price expensive; machine server instance vm;
+    store storage persist; deploy release ship; format style convention; image container;
+    alert alarm notification; outbound egress; inbound ingress; diagram chart picture
+"""
+BRITISH: Final = (("isation", "ization"), ("ise", "ize"), ("ising", "izing"), ("our", "or"))
 
-    statuses: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
-    task: str | None = None
-    feature: str | None = None
-    trigger: str | None = None
+#: A long question is searched by its rarest words.
+_MOST_TERMS: Final = 32
+_MOST_WORDS: Final = 200
+#: Past this many words, a text says enough without guesses at other spellings, which are slow.
+_SHORT: Final = 16
+_PREFIX_LETTERS: Final = 4
+GUESS_WEIGHT: Final = 0.5
+PAIR_WEIGHT: Final = 0.4
+SYNONYM_WEIGHT: Final = 0.5
+ASKING_WEIGHT: Final = 0.4
+QUOTE_WEIGHT: Final = 2.0
+#: One wrong letter in six.
+_ALIKE: Final = 0.83
+_QUOTED: Final = re.compile(r'["“]([^"“”]+)["”]')
 
 
-class WordIndex(DerivedIndex):
-    def __init__(self, catalog: Catalog) -> None:
-        super().__init__(
-            catalog,
-            "words.db",
-            _SCHEMA,
-            ("search/word_index.py", "search/timeline.py", "records/retirement.py"),
-        )
+class WordIndex(FeatureTables):
+    TABLES: ClassVar = {
+        "words": f"CREATE VIRTUAL TABLE words USING fts5 (title, gist, body, {TOKENIZER})"
+    }
+    SETUP = ("CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row)",)
 
     def size(self) -> int:
-        return int(self.query("SELECT count(*) FROM docs")[0][0])
+        return int(self.query("SELECT count(*) FROM records")[0][0])
 
     def count(self, expression: str) -> int:
         return int(self.query("SELECT count(*) FROM words WHERE words MATCH ?", expression)[0][0])
@@ -63,7 +85,7 @@ class WordIndex(DerivedIndex):
         narrowed = () if among is None else (json.dumps(list(among)),)
         rows = self.query(
             f"SELECT rowid FROM words WHERE words MATCH ? {f'AND {_AMONG}' if narrowed else ''}"
-            " ORDER BY bm25(words, 6, 2, 1), rowid DESC LIMIT ?",
+            " ORDER BY bm25(words, 6, 2, 1), rowid LIMIT ?",
             *(expression, *narrowed, limit),
         )
         return [doc for (doc,) in rows]
@@ -81,84 +103,160 @@ class WordIndex(DerivedIndex):
         return [term for (term,) in self.query(sql, start, start)]
 
     def paths(self, docs: Iterable[int]) -> dict[int, str]:
-        sql = "SELECT doc, path FROM docs WHERE doc IN (SELECT value FROM json_each(?))"
+        sql = "SELECT doc, path FROM records WHERE doc IN (SELECT value FROM json_each(?))"
         return dict(self.query(sql, json.dumps(list(docs))))
 
-    def passing(self, filters: Filters) -> dict[int, str]:
-        """The path of each record that passes."""
-        facts = [("tag", tag) for tag in filters.tags]
-        facts += [(n, v) for n in ("task", "feature", "trigger") if (v := getattr(filters, n))]
-        conditions = ["doc IN (SELECT doc FROM facts WHERE name = ? AND value = ?)"] * len(facts)
-        values = [part for name, value in facts for part in (name, _folded(value))]
-        if filters.statuses:
-            conditions.append("status IN (SELECT value FROM json_each(?))")
-            values.append(json.dumps(filters.statuses))
-        where = " AND ".join(conditions) or "1"
-        return dict(self.query(f"SELECT doc, path FROM docs WHERE {where}", *values))
-
-    def in_force_on(self, day: str) -> tuple[set[int], set[int]]:
-        """The records that were, and those whose files give too few dates to tell."""
-        rows = self.query("SELECT doc, path, start, end FROM periods JOIN docs USING (doc)")
-        starts = {path: start for _, path, start, _ in reversed(rows)}
-        is_past = day < dt.date.today().isoformat()
-        handovers = defaultdict(list)
-        for old, new in self.catalog.query(
-            "SELECT links.path, new.path FROM links JOIN records AS new ON new.id = links.target"
-            " WHERE kind = 'superseded_by'"
-        ):
-            handovers[old].append(starts.get(new, timeline.UNSTATED))
-        answers: dict[bool | None, set[int]] = defaultdict(set)
-        for doc, path, *times in rows:
-            period = timeline.ended_by(timeline.Period(*times), handovers.get(path, ()))
-            holds = timeline.holds_on(period, day)
-            # Whatever a file tells of without a date has happened by today.
-            answers[period.end is None if holds is None and not is_past else holds].add(doc)
-        return answers[True], answers[None] - answers[True]
-
-    def _add_all(self, db: sqlite3.Connection, docs: Sequence[Doc]) -> None:
-        from lifecycle.project.parallel import in_parallel
-
-        # Looked up here, since a worker may use no database.
-        told = [(*doc, why_dropped(self.catalog, doc[1])) for doc in docs]
-        tasks = [told[at : at + _TASK] for at in range(0, len(told), _TASK)]
-        with closing(in_parallel(_rows_of, tasks)) as results:
-            for words, facts, periods in results:
-                db.executemany(
-                    "INSERT INTO words (rowid, title, gist, body) VALUES (?, ?, ?, ?)", words
-                )
-                db.executemany("INSERT INTO facts VALUES (?, ?, ?)", facts)
-                db.executemany("INSERT INTO periods VALUES (?, ?, ?)", periods)
-
-    def _remove(self, db: sqlite3.Connection, doc: int) -> None:
-        db.execute("DELETE FROM words WHERE rowid = ?", (doc,))
-        db.execute("DELETE FROM facts WHERE doc = ?", (doc,))
-        db.execute("DELETE FROM periods WHERE doc = ?", (doc,))
-
-
-def _rows_of(
-    docs: Sequence[tuple[int, Fields, str, str]],
-) -> tuple[list[Row], list[Row], list[Row]]:
-    """For the tables of words, facts and periods. Each record comes with why it was dropped."""
-    words, facts, periods = list[Row](), list[Row](), list[Row]()
-    for doc, fields, text, why in docs:
-        sources = {
-            "task": fields["source_task_id"],
-            "feature": fields["source_feature_id"],
-            "epic": fields["source_epic_id"],
-        }
-        labels = [*fields["tags"], *filter(None, sources.values())]
-        gist = " ".join([fields["decision"][:GIST_CHARS], *labels])
+    def _add(self, db: SealedConnection, doc: int, fields: Fields, text: str) -> None:
+        sources = (fields["source_task_id"], fields["source_feature_id"], fields["source_epic_id"])
+        gist = " ".join([fields["decision"][:GIST_CHARS], *fields["tags"], *filter(None, sources)])
         # These may be kept only in the bookkeeping section, which `text` leaves out.
-        aside = [why, *fields["caveats"], *fields["learnings"], *fields["scope"]]
-        aside += [fields["context"], fields["rationale"], *fields["alternatives_considered"]]
+        aside = [why_dropped(self.catalog, fields), *fields["caveats"], *fields["learnings"]]
+        aside += [*fields["scope"], fields["context"], fields["rationale"]]
+        aside += fields["alternatives_considered"]
         body = "\n".join([text, fields["path"], *(part for part in aside if part[:40] not in text)])
-        words.append((doc, *map(with_name_parts, (fields["title"], gist, body))))
-        named = [*sources.items(), ("trigger", fields["trigger"])]
-        named += [("tag", tag) for tag in fields["tags"]]
-        facts += [(doc, name, _folded(value)) for name, value in named if value]
-        periods += [(doc, *period) for period in timeline.periods(fields)]
-    return words, facts, periods
+        row = (doc, *map(with_name_parts, (fields["title"], gist, body)))
+        db.execute("INSERT INTO words (rowid, title, gist, body) VALUES (?, ?, ?, ?)", row)
 
 
-def _folded(value: str) -> str:
-    return value.strip().casefold().encode(errors="replace").decode()
+def is_inflectable(word: str) -> bool:
+    return len(word) >= _SHORTEST_STEM and word[0] > LAST_LATIN
+
+
+def beginnings(word: str) -> list[str]:
+    """The word without more and more of its ending. At least three fifths of it stay."""
+    shortest = max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING, (len(word) * 3 + 4) // 5)
+    return [word[:length] for length in range(len(word), shortest - 1, -1)]
+
+
+def rejoined(word: str) -> list[str]:
+    """The word with other particles joined to its front, or with none."""
+    particles = next((each for script, each in _JOINED.items() if re.match(script, word)), [])
+    bare = [word.removeprefix(particle) for particle in particles if word.startswith(particle)]
+    stems = [stem for stem in (word, *bare[:1]) if len(stem) >= _SHORTEST_STEM]
+    return sorted({particle + stem for stem in stems for particle in ("", *particles)} - {word})
+
+
+def groups() -> list[list[str]]:
+    return [group.split() for group in _GROUPS.split(";")]
+
+
+def others_for(word: str) -> list[str]:
+    spellings = {word}
+    if len(word) > 5:
+        for british, american in BRITISH:
+            spellings |= {word.replace(british, american), word.replace(american, british)}
+    forms = spellings | {spelling.removesuffix("s") for spelling in spellings if len(spelling) > 2}
+    alike = {other for group in groups() if forms.intersection(group) for other in group}
+    return sorted((alike | spellings) - {word, word.removesuffix("s")})
+
+
+class Term(NamedTuple):
+    #: An FTS5 phrase.
+    expression: str
+    #: How many records hold it.
+    holders: int
+    weight: float
+
+
+class Terms(NamedTuple):
+    words: list[Term]
+    #: These add to a score but find nothing alone: pairs, quotations and words of asking.
+    phrases: list[Term]
+    #: How many of the question's words there are, found or not.
+    asked: int
+
+    @property
+    def any_word(self) -> str:
+        return " OR ".join(term.expression for term in self.words)
+
+
+def terms_of(query: str, index: WordIndex) -> Terms:
+    said = _without_run_ends(split(query)[:_MOST_WORDS])
+    telling = list(dict.fromkeys([word for word in said if word not in STOP_WORDS] or said))
+    weigher = _Weigher(index)
+    words = [
+        term for word in telling for term in weigher.word(word, is_short=len(telling) <= _SHORT)
+    ]
+    phrases = []
+    pairs = [pair for pair in dict.fromkeys(pairwise(said)) if set(pair) <= set(telling)]
+    for first, second in pairs[:_MOST_TERMS]:
+        phrases += weigher.phrase(f'"{first} {second}"', PAIR_WEIGHT)
+        # "data base" and "front-end" are also written as one word.
+        words += weigher.phrase(f'"{first}{second}"', GUESS_WEIGHT)
+    for quoted in _QUOTED.findall(query)[:_MOST_TERMS]:
+        phrases += weigher.phrase(f'"{" ".join(split(quoted))}"', QUOTE_WEIGHT)
+    for word in sorted(ASKING_WORDS.intersection(said).difference(telling)):
+        phrases += weigher.phrase(f'"{word}"', ASKING_WEIGHT)
+    words.sort(key=lambda term: -term.weight)
+    return Terms(words[:_MOST_TERMS], phrases, len(telling))
+
+
+class _Weigher:
+    def __init__(self, index: WordIndex) -> None:
+        self._index = index
+        self._size = index.size()
+
+    def phrase(self, expression: str, trust: float = 1.0) -> list[Term]:
+        """Weighted by its rarity. Empty if no record holds it."""
+        count = self._index.count(expression)
+        rarity = math.log(1 + (self._size - count + 0.5) / (count + 0.5))
+        return [Term(expression, count, trust * rarity)] if count else []
+
+    def word(self, word: str, *, is_short: bool) -> list[Term]:
+        if is_unspaced(word):
+            return self.phrase(f'"{word}"' if word[1:] else f'"{word}"*')
+        if not is_short:
+            return self.phrase(f'"{word}"')
+        found = self._in_any_form(word) if is_inflectable(word) else self._as_written(word)
+        # A rare synonym of a common word says no more than the word does.
+        most = sum(term.weight for term in found) * SYNONYM_WEIGHT or math.inf
+        for other in others_for(word):
+            terms = self.phrase(f'"{other}"', SYNONYM_WEIGHT)
+            found += [term._replace(weight=min(term.weight, most)) for term in terms]
+        if not found and _is_long(word) and (guess := _nearest(word, self._index)):
+            return self.phrase(f'"{guess}"*', GUESS_WEIGHT)
+        return found
+
+    def _as_written(self, word: str) -> list[Term]:
+        return self._with_longer(word, word if _is_long(word) else "")
+
+    def _in_any_form(self, word: str) -> list[Term]:
+        # The longest beginning that finds as many records as any does.
+        stem = max(beginnings(word), key=lambda start: self._index.count(f'"{start}"*'))
+        joined = [t for form in rejoined(word) for t in self.phrase(f'"{form}"', GUESS_WEIGHT)]
+        return self._with_longer(word, stem) + joined
+
+    def _with_longer(self, word: str, start: str) -> list[Term]:
+        """The word, and the words that have this start, sharing its weight."""
+        exact = self.phrase(f'"{word}"')
+        longer = self.phrase(f'"{start}"*', GUESS_WEIGHT) if start else []
+        if exact and longer and longer[0].holders > exact[0].holders:
+            return [exact[0]._replace(weight=exact[0].weight * (1 - GUESS_WEIGHT)), *longer]
+        return exact or longer
+
+
+def _is_long(word: str) -> bool:
+    return len(word) >= _PREFIX_LETTERS and not any(letter.isdigit() for letter in word)
+
+
+def _without_run_ends(words: list[str]) -> list[str]:
+    """The last character of an unspaced run is already in the pair before it."""
+    return [
+        word
+        for before, word in pairwise(["", *words])
+        if not (is_unspaced(word) and before[1:] == word)
+    ]
+
+
+def _nearest(word: str, index: WordIndex) -> str | None:
+    """For a word that no record holds: a stem that it may be a misspelling or an inflection of."""
+    from difflib import SequenceMatcher
+
+    def likeness(stem: str) -> float:
+        # Stems have lost their endings, so the word is also compared without its own.
+        cuts = {word, word[: max(len(stem), len(word) - 3)]}
+        return max(SequenceMatcher(None, stem, cut).ratio() for cut in cuts)
+
+    stems = [s for s in index.stems_from(word[:2]) if len(s) > 4 and abs(len(s) - len(word)) < 4]
+    best = max(stems, key=likeness, default=None)
+    return best if best and likeness(best) >= _ALIKE else None

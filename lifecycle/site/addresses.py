@@ -6,16 +6,21 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
+from html import escape, unescape
 from pathlib import Path
 from typing import Final
 from urllib.parse import quote, unquote
 
+from lifecycle.core.adr.vocabulary import LinkKind
+from lifecycle.formats.read.links import pointers
+from lifecycle.formats.read.parsed import Reference
 from lifecycle.project.record_names import RECORD_SUFFIXES
-from lifecycle.service.queries import Queries
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.placement import placed
 from lifecycle.site.markup.finishing import Unavailable
-from lifecycle.site.settings import Settings
+from lifecycle.site.templating import Settings
 
 MAX_FILE_BYTES: Final = 25 * 2**20
 _SCHEME: Final = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
@@ -30,6 +35,10 @@ _SIGNATURES: Final = {
 }
 _SVG: Final = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!].{0,4000}?)?<svg[\s>]", re.DOTALL)
 _PAGE_ENDINGS: Final = ("", *RECORD_SUFFIXES, "/README.md", "/index.md", "/index.rst")
+
+_ID: Final = re.compile(r' (?:id|name)="([^"]*)"')
+_LINK: Final = re.compile(r'(?<=<a )([^<>]*?)href="((?:\.\./[^"#:]*\.html)?)#([^"]*)"')
+_TOP: Final = "adrl-main"
 
 
 def page_names(folder: str, keys: Iterable[str]) -> dict[str, str]:
@@ -60,10 +69,10 @@ def _hash(data: bytes) -> str:
 class Addresses:
     """Addresses are relative to a page one folder down, where all pages with users' text are."""
 
-    def __init__(self, queries: Queries, paths: Iterable[str], settings: Settings) -> None:
-        workspace = queries.workspace
+    def __init__(self, catalog: Catalog, paths: Iterable[str], settings: Settings) -> None:
+        workspace = catalog.workspace
         self._settings = settings
-        self._queries = queries
+        self._catalog = catalog
         self._workspace = workspace
         self._top = workspace.git.top if workspace.git else workspace.root
         if not workspace.folder.is_relative_to(self._top):
@@ -91,7 +100,7 @@ class Addresses:
             file = self._locate(origin, address, _PAGE_ENDINGS)
         except Unavailable:
             # A route of the team's own site, or a file that has since been renamed.
-            meant = self._queries.linked_from(self._workspace.file_of(origin) or "", address)
+            meant = self._record_meant(origin, address)
             if meant not in self.pages:
                 raise
             file = self._workspace.file_path(meant or "")
@@ -176,6 +185,18 @@ class Addresses:
         self.copies[name] = data
         return name
 
+    def _record_meant(self, origin: Path, address: str) -> str | None:
+        """The `file` of the one record that an address in a page means, such as `/adr/7`."""
+        file = self._workspace.file_of(origin) or ""
+        folder = self._workspace.folder_of(file)
+        for found in pointers(f"[]({address})", folder.inner(file), {})[:1]:
+            link = Reference(LinkKind.RELATES, found.path, found.number, 0)
+            files = self._catalog.link_resolver().targets(
+                file, placed(self._workspace, folder, link)
+            )
+            return files[0] if len(files) == 1 else None
+        return None
+
 
 def _kind_of(data: bytes) -> str | None:
     return next((suffix for suffix, start in _SIGNATURES.items() if start.match(data)), None)
@@ -188,3 +209,36 @@ def _read(file: Path) -> bytes:
         return file.read_bytes()
     except OSError as error:
         raise Unavailable(f"cannot be read: {error.strerror}") from None
+
+
+def with_working_fragments(pages: Mapping[str, str]) -> dict[str, str]:
+    """`pages` holds HTML by file name. A fragment that names nothing leads to the page's top."""
+    ids: dict[str, list[str]] = {}
+
+    def repointed(page: str, link: re.Match[str]) -> str:
+        target = posixpath.normpath(f"_/{unquote(link[2])}") if link[2] else page
+        if target not in pages:
+            return link[0]
+        if target not in ids:
+            ids[target] = list(map(unescape, _ID.findall(pages[target])))
+        fragment = _meant(unquote(unescape(link[3])), ids[target])
+        return f'{link[1]}href="{link[2]}#{escape(quote(fragment))}"'
+
+    return {
+        page: _LINK.sub(lambda link, page=page: repointed(page, link), html)  # type: ignore[misc]
+        for page, html in pages.items()
+    }
+
+
+def _meant(fragment: str, ids: list[str]) -> str:
+    if fragment in ids:
+        return fragment
+    wanted = _letters(fragment.removeprefix("user-content-"))
+    alike = [each for each in ids if _letters(each) == wanted]
+    # A heading that was numbered, or made longer, after the link was written.
+    near = [each for each in ids if _letters(each).lstrip("0123456789").startswith(wanted)]
+    return alike[0] if alike else near[0] if wanted and len(near) == 1 else _TOP
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

@@ -1,33 +1,119 @@
 """Builds the static site. Needs the `site` extra."""
 
+import hashlib
+import json
+import os
+import re
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Mapping
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 from urllib.parse import quote
 
-from lifecycle.core.errors import AdrlError
-from lifecycle.project.files import read_text
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.formats.read.vocabulary import STATUSES
+from lifecycle.project.files import SITE_MANIFEST, read_text, write_atomically
 from lifecycle.project.guard import guarded_links
 from lifecycle.project.record_names import RECORD_SUFFIXES, record_name
-from lifecycle.records.formats.read.vocabulary import STATUSES
-from lifecycle.service.queries import Queries
+from lifecycle.records.catalog import Catalog
 from lifecycle.site import pictures
-from lifecycle.site.addresses import Addresses, page_names
+from lifecycle.site.addresses import Addresses, page_names, with_working_fragments
 from lifecycle.site.articles import Article, Articles
-from lifecycle.site.board import columns_of, read_epics
-from lifecycle.site.code_map import MOST_LISTED, CodeMap
 from lifecycle.site.decisions import Decisions, Record
-from lifecycle.site.fragments import with_working_fragments
 from lifecycle.site.markup.mermaid import Mermaid
-from lifecycle.site.output_folder import publish
-from lifecycle.site.search_data import search_script, searchable_epic, searchable_record
-from lifecycle.site.settings import Settings
-from lifecycle.site.templating import environment, excerpt, static_files
-from lifecycle.site.timeline import by_month
+from lifecycle.site.pages import (
+    MOST_LISTED,
+    CodeMap,
+    by_month,
+    columns_of,
+    read_epics,
+    search_script,
+    searchable_epic,
+    searchable_record,
+)
+from lifecycle.site.templating import Settings, environment, excerpt, static_files
+
+MANIFEST_VERSION: Final = 1
+# The manifest may come from a cloned repository, so it is believed only about names like ours.
+_OUR_NAME: Final = re.compile(
+    r"(?:index|timeline|graph(?:-\d+)?|code|epics)\.html|(?:records|epics|files|assets)/\w[\w.-]*"
+)
 
 _DRAWINGS_PER_PAGE: Final = 60
+
+
+def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Make `folder` hold these files, and give the names of the outdated ones that were removed."""
+    if folder.exists() and not folder.is_dir():
+        raise BadInput("bad_folder", f"{folder} is not a folder.", "Name a folder for the site.")
+    earlier = _read_manifest(folder)
+    changed = [name for name, data in files.items() if _content(folder, name) != data]
+    for name in changed:
+        if obstacle := _obstacle(folder, name, is_ours=name in earlier):
+            raise BadInput(
+                "foreign_file",
+                f"{obstacle} is in the way, and adrl did not write it.",
+                "Nothing was written. Move it, or name another folder.",
+            )
+    digests = {name: _digest(data) for name, data in files.items()}
+    # Claimed first, so that a build that is cut short can be run again.
+    _write_manifest(folder, digests | earlier)
+    outdated = [name for name in earlier if name not in files]
+    removed = [name for name in outdated if _digest(_content(folder, name)) == earlier[name]]
+    for name in removed:
+        (folder / name).unlink()
+    for name in changed:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).write_bytes(files[name])
+    _write_manifest(folder, digests)
+    return removed
+
+
+def _obstacle(folder: Path, name: str, *, is_ours: bool) -> Path | None:
+    file = folder / name
+    if file.parent != folder and (file.parent.is_symlink() or file.parent.is_file()):
+        return file.parent
+    return file if file.is_symlink() or (os.path.lexists(file) and not is_ours) else None
+
+
+def _is_linked(folder: Path, name: str) -> bool:
+    file = folder / name
+    return file.is_symlink() or (file.parent != folder and file.parent.is_symlink())
+
+
+def _content(folder: Path, name: str) -> bytes | None:
+    is_plain = (folder / name).is_file() and not _is_linked(folder, name)
+    return (folder / name).read_bytes() if is_plain else None
+
+
+def _digest(data: bytes | None) -> str:
+    return "" if data is None else hashlib.blake2b(data, digest_size=12).hexdigest()
+
+
+def _read_manifest(folder: Path) -> dict[str, str]:
+    """A damaged one claims nothing."""
+    version, files = MANIFEST_VERSION, {}
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        stored = json.loads(_content(folder, SITE_MANIFEST) or b"")
+        version = int(stored["version"])
+        files = dict(stored["files"])
+    if version > MANIFEST_VERSION:
+        raise BadInput(
+            "newer_format",
+            f"{folder / SITE_MANIFEST} has version {version}; "
+            f"this adrl reads up to {MANIFEST_VERSION}.",
+            "Upgrade adr-lifecycle, or name another folder.",
+        )
+    return {name: digest for name, digest in files.items() if digest and _OUR_NAME.fullmatch(name)}
+
+
+def _write_manifest(folder: Path, digests: dict[str, str]) -> None:
+    manifest = {"version": MANIFEST_VERSION, "files": digests}
+    write_atomically(
+        folder / SITE_MANIFEST, json.dumps(manifest, indent=1, sort_keys=True).encode()
+    )
 
 
 class Built(NamedTuple):
@@ -44,10 +130,10 @@ class Built(NamedTuple):
     warnings: list[str]
 
 
-def build_site(queries: Queries, out: Path, *, title: str | None = None) -> Built:
-    out = guarded_links(out, queries.workspace.root)
+def build_site(catalog: Catalog, out: Path, *, title: str | None = None) -> Built:
+    out = guarded_links(out, catalog.workspace.root)
     with closing(Mermaid()) as mermaid:
-        site = _Site(queries, Settings.of(queries.workspace, title), mermaid)
+        site = _Site(catalog, Settings.of(catalog.workspace, title), mermaid)
         site.add_records()
         site.add_attachments()
     site.add_overviews()
@@ -63,26 +149,26 @@ def build_site(queries: Queries, out: Path, *, title: str | None = None) -> Buil
 
 
 class _Site:
-    def __init__(self, queries: Queries, settings: Settings, mermaid: Mermaid) -> None:
+    def __init__(self, catalog: Catalog, settings: Settings, mermaid: Mermaid) -> None:
         self.pages: dict[str, str] = {}
         self.scripts: dict[str, bytes] = {}
         self.warnings: list[str] = []
-        self.records = [dict[str, Any](record) for record in queries.records()]
-        self.epics = read_epics(queries.workspace, self.warnings.append)
-        self.addresses = Addresses(queries, (record["file"] for record in self.records), settings)
-        self._queries = queries
+        self.records = [dict[str, Any](record) for record in catalog.records()]
+        self.epics = read_epics(catalog.workspace, self.warnings.append)
+        self.addresses = Addresses(catalog, (record["file"] for record in self.records), settings)
+        self._catalog = catalog
         self._articles = Articles(self.addresses, mermaid)
         self._written = self._read_records()
         ids = {self._file_of(record): record["id"] for record in self.records}
         mentions = ((ids[origin], ids[target]) for origin, target in self.addresses.followed)
         self._decisions = Decisions(self.records, mentions)
         self._epic_pages = page_names("epics", (epic["id"] for epic in self.epics))
-        self._code = CodeMap(queries, self.records, self.warnings.append) if settings.code else None
+        self._code = CodeMap(catalog, self.records, self.warnings.append) if settings.code else None
         self._jinja = environment(settings)
         self._jinja.globals.update(
             decisions=self._decisions,
             has_code=self._code and not self._code.is_empty,
-            code_link=lambda path: self.addresses.source_link(queries.workspace.root / path),
+            code_link=lambda path: self.addresses.source_link(catalog.workspace.root / path),
             most_listed=MOST_LISTED,
             has_components=len({record["component"] for record in self.records}) > 1,
             epic_urls={epic_id: quote(page) for epic_id, page in self._epic_pages.items()},
@@ -97,11 +183,11 @@ class _Site:
                 code=self._code and self._code.of(record),
                 article=self._written[record["id"]],
                 drawing=pictures.neighbourhood(self._decisions, record["id"]),
-                source=self.addresses.source_link(self._queries.path_at(record["file"])),
+                source=self.addresses.source_link(self._catalog.file(record["file"])),
                 before=self.records[at - 1] if at else None,
                 after=self.records[at + 1] if at + 1 < len(self.records) else None,
             )
-            self._queries.workspace.progress("Writing pages", at + 1, len(self.records))
+            self._catalog.workspace.progress("Writing pages", at + 1, len(self.records))
 
     def add_attachments(self) -> None:
         """Pages for the guides, templates and SVGs that records link to, and that those do."""
@@ -159,27 +245,27 @@ class _Site:
             self._render("epic.html", self._epic_pages[epic["id"]], epic=epic)
 
     def _read_records(self) -> dict[str, Article]:
-        texts = [self._queries.text_at(record["file"]) for record in self.records]
+        texts = [self._catalog.text(record["file"]) for record in self.records]
         for record, text in zip(self.records, texts, strict=True):
             self._articles.note_labels(self._file_of(record), record["title"], text)
         written = {}
         for record, text in zip(self.records, texts, strict=True):
             written[record["id"]] = self._article(self._file_of(record), text)
             record["url"] = quote(self.addresses.pages[record["file"]])
-            folder = self._queries.workspace.folder_of(record["file"])
+            folder = self._catalog.workspace.folder_of(record["file"])
             record["component"] = folder.name
             record["tags"] = _tags_of(record, folder.inner(record["file"]))
             gist = record["decision"] or record["context"]
             record["summary"] = excerpt(self._articles.opening_words(self._file_of(record), gist))
-            self._queries.workspace.progress("Rendering", len(written), len(texts))
+            self._catalog.workspace.progress("Rendering", len(written), len(texts))
         return written
 
     def _file_of(self, record: Record) -> Path:
-        return self._queries.workspace.file_path(record["file"])
+        return self._catalog.workspace.file_path(record["file"])
 
     def _article(self, file: Path, text: str) -> Article:
         article = self._articles.article(file, text)
-        name = self._queries.workspace.file_of(file) or file.name
+        name = self._catalog.workspace.file_of(file) or file.name
         self.warnings += [f"{name}: {problem}" for problem in article.body.problems]
         return article
 

@@ -5,9 +5,11 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, Final, Literal, NamedTuple
+from urllib.parse import quote
 
 from lifecycle.core.errors import BadInput
 from lifecycle.core.machine import Table
+from lifecycle.records.views import Summary
 from lifecycle.site.decisions import Decisions, label_of
 
 Language = Literal["mermaid", "dot"]
@@ -22,6 +24,10 @@ _COLOURS: Final = {
     "unknown": ("#e0f2fe", "#0369a1"),
 }
 _NOT_PLAIN: Final = re.compile(r"[^\w .,'()/?!+=-]|(?<![^\W_])_|(?<=direction) ")
+
+_HEAD: Final = "# Architecture decisions\n\n<!-- Written by `adrl list --markdown`. -->\n\n"
+# A plain code span is kept; any other mark is escaped, so that a title stays text.
+_ACTIVE: Final = re.compile(r"(`[^`|\\<\]]+`(?!`))|[\\`*_\[\]<>|&~{}$]")
 
 
 class _Machine(NamedTuple):
@@ -69,11 +75,11 @@ def _machine(name: str, hidden: set[str]) -> _Machine:
 
 def _table(name: str) -> tuple[Table[Any, Any], tuple[str, ...]]:
     if name == "adr":
-        from lifecycle.core.adr.table import ADR_TABLE
+        from lifecycle.core.adr.machine import ADR_TABLE
 
         return ADR_TABLE, ("proposed", "accepted")
     if name == "epic":
-        from lifecycle.core.epic.table import EPIC_TABLE
+        from lifecycle.core.epic.machine import EPIC_TABLE
 
         return EPIC_TABLE, ("planned",)
     raise BadInput("bad_usage", f"There is no machine {name!r}.", "Name `adr` or `epic`.")
@@ -154,3 +160,35 @@ def _dot_text(text: str) -> str:
 
 def _block(opening: str, lines: list[str], *closing: str) -> str:
     return "\n".join([opening, *(f"    {line}" for line in lines), *closing]) + "\n"
+
+
+def index_page(rows: Iterable[Summary]) -> str:
+    """A table of these records. Links are relative to the ADR folder."""
+    by_id = {row["id"]: row for row in rows}
+    if not by_id:
+        return f"{_HEAD}No decisions are recorded yet.\n"
+    lines = ["| Record | Title | Status | Date |", "| --- | --- | --- | --- |"]
+    for row in by_id.values():
+        link = _link(row["title"], row["file"])
+        cells = (_text(label_of(row)), link, _status(row, by_id), row["date"] or "")
+        lines.append(f"| {' | '.join(cells)} |")
+    return _HEAD + "\n".join(lines) + "\n"
+
+
+def _status(row: Summary, by_id: dict[str, Summary]) -> str:
+    successors = ", ".join(
+        _link(other, by_id[other]["file"]) if other in by_id else _text(other)
+        for other in row["superseded_by"]
+    )
+    if not successors:
+        return row["status"]
+    lead = "" if row["status"] == "superseded" else f"{row['status']}, "
+    return f"{lead}superseded by {successors}"
+
+
+def _link(label: str, path: str) -> str:
+    return f"[{_text(label)}]({quote(path, safe='/#' if '.md#' in path else '/')})"
+
+
+def _text(text: str) -> str:
+    return _ACTIVE.sub(lambda found: found[1] or f"\\{found[0]}", " ".join(text.split()))

@@ -11,8 +11,7 @@ except ImportError:
 from lifecycle.testing import strategies
 from lifecycle.testing.adr_rules import ADRStateMachine
 from lifecycle.testing.epic_rules import EpicStateMachine
-from lifecycle.testing.harness import run
-from lifecycle.testing.invariants import check_epics, check_records
+from lifecycle.testing.harness import check_epics, check_records, run
 
 __all__ = [
     "ADRStateMachine",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
 
-from lifecycle.testing.invariants import LEGAL_SIGNALS
+from lifecycle.testing.harness import LEGAL_SIGNALS
 
 _DEFAULT_ACTORS = {
     "planner": "lisa",

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from benchmarks.changelog import build_history, counting_git_calls
+from detectors.text import one_line
 from lifecycle.artifacts.changelog.update import archive_changelog
-from lifecycle.text.lines import one_line
-from lifecycle.text.markdown_escapes import from_markdown, to_markdown
+from lifecycle.formats.markdown_escapes import from_markdown, to_markdown
 from tests.artifacts.merging import CHANGELOG, Repo
 
 ADR = "docs/decisions/0001-use-postgresql.md"

@@ -1,6 +1,6 @@
 import pytest
 
-from lifecycle.artifacts.snapshot.claims import cited_records, outline, waiting_pulls
+from lifecycle.artifacts.state.drift import cited_records, outline, waiting_pulls
 
 CONTEXT = ".hestai/context/PROJECT-CONTEXT.oct.md"
 

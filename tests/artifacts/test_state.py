@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.artifacts.snapshot import schema
-from lifecycle.artifacts.snapshot.formats import render
-from lifecycle.artifacts.state import refresh_if_kept
+from lifecycle.artifacts.state import schema
+from lifecycle.artifacts.state.clock_in import refresh_if_kept
+from lifecycle.artifacts.state.schema import render
 from tests.artifacts.merging import Repo, path_with_adrl
 from tests.planning.team import Team
 
@@ -151,7 +151,7 @@ def test_what_is_unavailable_says_why_and_the_rest_is_written(tmp_path, monkeypa
     plain.add("Use PostgreSQL", "accepted")
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
-    monkeypatch.setattr("lifecycle.artifacts.snapshot.suite.find_spec", lambda name: None)
+    monkeypatch.setattr("lifecycle.artifacts.state.gather.find_spec", lambda name: None)
     assert "1 in force" in plain.run("clock-in").out
     state = as_octave_reads((plain.root / STATE).read_text())
     assert state["git"] == {"unavailable": "plain is not in a git repository."}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from lifecycle.integrations.install.workflows import installed_source
+from lifecycle.install.workflows import installed_source
 from tests.artifacts.merging import CHANGELOG, Repo, path_with_adrl
 
 SOURCE = "git+https://example.com/tools/adr-lifecycle@v1"
@@ -209,11 +209,3 @@ def test_for_a_protected_branch_one_pull_request_is_opened_and_its_merge_starts_
     log.write_text("")
     assert run_step(merged, steps(repo)[-1], **variables).returncode == 0
     assert log.read_text() == ""
-
-
-def test_an_unedited_workflow_of_the_first_release_is_upgraded(repo):
-    earlier = Path(__file__).resolve().parents[2] / "fixtures/workflows/adrl-check.yml"
-    repo.write(".github/workflows/adrl-check.yml", earlier.read_text())
-    repo.json("install", "github")
-    install = steps(repo, ".github/workflows/adrl-check.yml")[2]["env"]
-    assert (install["ADRL_SOURCE"], len(install)) == (SOURCE, 3)

@@ -2,8 +2,8 @@
 
 import datetime as dt
 
+from lifecycle.check.run import check
 from lifecycle.project.workspace import Workspace
-from lifecycle.service.check import check
 
 FOLDER = "doc/adr"
 #: The line of a record's status.

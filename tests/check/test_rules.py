@@ -2,8 +2,8 @@ import datetime as dt
 
 import pytest
 
-from lifecycle.project.hook_log import hook_log
-from lifecycle.records.series import clashes
+from lifecycle.project.workspace import hook_log
+from lifecycle.records.links import clashes
 from tests.check.folders import FOLDER, STATUS, errors, findings, record, rewrite, warnings
 
 BY_B = "Superseded by [2. B](0002-b.md)"

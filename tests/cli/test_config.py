@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from detectors.chain import DetectorSettings
 from detectors.llm.settings import LLMSettings
-from detectors.settings import DetectorSettings
-from lifecycle.core.adr.table import ADR_TABLE
-from lifecycle.planning.loop.settings import LoopSettings
-from lifecycle.planning.settings import EpicSettings
-from lifecycle.project.config_schema import PROJECT, USER
+from lifecycle.core.adr.machine import ADR_TABLE
+from lifecycle.planning.loop.agents import LoopSettings
+from lifecycle.planning.session import EpicSettings
+from lifecycle.project.config import PROJECT, USER
 
 CAPTURE = ("capture", "--answer", "We will use PostgreSQL because we need ACID transactions")
 

@@ -54,7 +54,7 @@ def test_what_no_one_edits_is_passed_over(project, name, content, skipped):
     assert (source.skipped, bool(source.text)) == (skipped, not skipped)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_reads_the_same_however_it_was_saved(project, encoding):
     project.write("a.py", "# le café est prêt\r\nx = 1\r\n".encode(encoding))
     assert read_source(project.root, "a.py").text == "# le café est prêt\nx = 1\n"
@@ -73,3 +73,8 @@ def test_links_and_pipes_are_not_opened(project):
 def test_tests_are_known_by_their_paths():
     tests = ["tests/a.py", "a_test.go", "a.spec.ts", "x/OrderTest.java", "App.Tests/A.cs"]
     assert [p for p in [*tests, "latest.py", "contest/a.py", "Attest.cs"] if is_test(p)] == tests
+
+
+def test_code_in_an_older_encoding_keeps_its_ascii(project):
+    project.write("a.py", "# le café\r\nimport redis\r\n".encode("cp1252"))
+    assert read_source(project.root, "a.py").text.endswith("\nimport redis\n")

@@ -1,8 +1,8 @@
 import pytest
 
+from detectors.words import stem
 from lifecycle.codebase.imports import imports_in
 from lifecycle.codebase.packages import provides
-from lifecycle.text.stems import stem
 
 SOURCES = {
     "a.py": (

@@ -1,4 +1,4 @@
-"""What each release offered and stored, as tools/record_release.py recorded it, still works."""
+"""What each release stored still opens. `answers.json` holds what that release said about it."""
 
 import base64
 import json
@@ -7,15 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from tools import record_release
+from lifecycle.capture.inbox import Inbox
 
 RELEASES = sorted((Path(__file__).resolve().parents[2] / "fixtures/releases").iterdir())
 
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
-
-def lines(file):
-    return set(file.read_text().splitlines())
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request):
+    return request.param
 
 
 def lost(old, new, path=""):
@@ -30,26 +29,16 @@ def lost(old, new, path=""):
 @pytest.fixture
 def stored(project, release):
     shutil.copytree(release / "project", project.root, dirs_exist_ok=True)
+    if (release / "inbox.json").exists():
+        project.write(".git/adrl/inbox.json", (release / "inbox.json").read_bytes())
     return project
-
-
-def test_names_arguments_flags_and_tools_are_still_there(project, release):
-    now = set(record_release.interface())
-    # An argument may become optional.
-    now |= {line.replace("=...)", ")") for line in now}
-    wanted = {line for line in lines(release / "interface.txt") if not line.endswith("self)")}
-    assert sorted(wanted - now) == []
-
-
-def test_the_same_commands_give_the_same_keys_and_exit_statuses(project, release):
-    assert sorted(lines(release / "json-keys.txt") - set(record_release.json_keys())) == []
 
 
 def test_its_project_opens_whole_and_unchanged(stored, release):
     before = stored.snapshot()
     answers = json.loads((release / "answers.json").read_text())
     for command, old in answers.items():
-        new = record_release.run(command)[1]
+        new = stored.json(*command.split())
         if "allowed" in old:
             # A later release may allow more signals.
             assert set(old.pop("allowed")) <= set(new["allowed"])
@@ -67,9 +56,32 @@ def test_its_records_and_epics_can_still_be_moved(stored, release):
 
 
 def test_a_write_that_it_left_half_made_is_finished(stored, release):
-    journal = stored.write(".git/adrl/journal", (release / "journal").read_bytes())
-    first = json.loads(journal.read_bytes())["files"][0]
-    (journal.parent / first["path"]).write_bytes(base64.b64decode(first["after"]["base64"]))
+    body = json.loads((release / "journal").read_bytes())
+    if "positions" in body:
+        # It was recorded in another repository, which would count as git having moved.
+        body["positions"] = [stored.service.workspace.git.position()]
+    journal = stored.write(".git/adrl/journal", json.dumps(body))
+    for at, file in enumerate(body["files"]):
+        path = journal.parent / file["path"]
+        if at == 0:
+            path.write_bytes(base64.b64decode(file["after"]["base64"]))
+        elif "token" in body:
+            path.with_name(f".{body['token']}-{at}.adrl-tmp").touch()
     [successor] = stored.json("show", 6)["superseded_by"]
     assert stored.json("show", successor)["title"] == "Cache in Redis"
     assert not journal.exists()
+
+
+def test_stored_rules_bind_and_a_stored_inbox_can_be_reviewed(project):
+    release = RELEASES[0].with_name("1c9cc49")
+    shutil.copytree(release / "project", project.root, dirs_exist_ok=True)
+    project.write(".git/adrl/inbox.json", (release / "inbox.json").read_bytes())
+    project.write("src/api/server.py", "import xmlrpc\n")
+    [finding] = project.run("enforce", "--json").json["findings"]
+    assert (finding["adr"], finding["severity"]) == ("ADR-0002", "error")
+    [kept] = project.service.inbox_keep(["in-7285b2ed"])
+    assert kept.outcome.record.title == "Queue imports in RabbitMQ"
+    assert kept.outcome.record.scope == ["src/imports/**"]
+    inbox = Inbox(project.service.workspace)
+    assert inbox.was_dropped("Use tabs instead of spaces in Makefiles")
+    assert not inbox.was_dropped("Use spaces instead of tabs in Makefiles")

@@ -2,9 +2,10 @@
 
 import pytest
 
+from detectors.draft import Draft
+from lifecycle.capture.inbox import Inbox
 from lifecycle.core.errors import BadInput
-from lifecycle.service.inbox import Inbox, Item
-from lifecycle.service.renaming import rename_adr
+from lifecycle.records.editing import rename_adr
 
 
 def statuses(project):
@@ -36,7 +37,7 @@ def test_a_captured_record_that_git_does_not_know_is_removed(project):
     assert (project.root / done["copy"]).read_bytes() in before.values()
     inbox = Inbox(project.service.workspace)
     assert inbox.was_dropped("include it.")
-    assert inbox.add(Item("Include it", exchange="again")).outcome == "dropped"
+    assert inbox.add(Draft("Include it", exchange="again")).outcome == "dropped"
 
 
 @pytest.mark.parametrize("status", ["proposed", "accepted"])
@@ -76,13 +77,13 @@ def test_discard_is_no_way_round_a_reserved_event(project):
 def test_a_new_title_renames_an_uncommitted_file_and_mends_links(project):
     project.add("Use Redis", "accepted")
     project.add("Include it", "accepted", supersedes="ADR-0001")
-    outcome = rename_adr(project.service, 2, {"title": "Use Valkey"})
+    outcome = rename_adr(project.service.workspace, 2, {"title": "Use Valkey"})
     assert outcome.record.path == project.json("show", 2)["file"] == "0002-use-valkey.md"
     assert not any(b"include-it" in data for data in project.snapshot().values())
     assert project.json("show", 1)["superseded_by"] == ["ADR-0002"]
-    assert not rename_adr(project.service, 2, {}).changed
+    assert not rename_adr(project.service.workspace, 2, {}).changed
     project.commit()
     before = project.snapshot()
     with pytest.raises(BadInput, match="committed"):
-        rename_adr(project.service, 2, {"title": "Use KeyDB"})
+        rename_adr(project.service.workspace, 2, {"title": "Use KeyDB"})
     assert project.snapshot() == before

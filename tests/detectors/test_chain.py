@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 import detectors
 from detectors import DecisionDetector, DetectorError
-from detectors.intake import MAX_CHARACTERS
-from detectors.stage import BUILT_IN_STAGES, ENTRY_POINT_GROUP
+from detectors.chain import BUILT_IN_STAGES, ENTRY_POINT_GROUP, MAX_CHARACTERS
 
 QUESTION = "Should we use SQL or NoSQL for this feature?"
 ANSWER = "We will use PostgreSQL because we need ACID transactions"

@@ -2,21 +2,20 @@
 
 import pytest
 
+from detectors.comparison import restates
 from detectors.conversation import cues
-from detectors.conversation.answers import Answer, hear_answer
-from detectors.conversation.plans import hear_plan
-from detectors.conversation.prompts import hear_prompt
-from detectors.conversation.remarks import hear_remarks
-from detectors.conversation.restatements import Wording, restates
-from detectors.conversation.titles import stands_alone
-from detectors.conversation.weight import Scales
+from detectors.conversation.plans import hear_plan, hear_remarks
+from detectors.conversation.prompts import Answer, hear_answer, hear_prompt
+from detectors.conversation.weight import TopicScorer
+from detectors.draft import Draft
+from detectors.titles import stands_alone
 
 QUESTION = "Where should invoice PDFs be stored?"
 FORMS = {
-    "bold": "**A) {}** - simple\n**B) {}** - scales",
+    "bold": "**A) {}** - simple\n**B) {}** - scorer",
     "headings": "### Option 1: {}\n1. Add a column\n2. Backfill\n### Option 2: {} (Recommended)",
-    "table": "| Option | Notes |\n|--|--|\n| **A. {}** | simple |\n| **B. {}** | scales |",
-    "numbers": "Two options:\n1. **{}** - simple\n2. **{}** - scales",
+    "table": "| Option | Notes |\n|--|--|\n| **A. {}** | simple |\n| **B. {}** | scorer |",
+    "numbers": "Two options:\n1. **{}** - simple\n2. **{}** - scorer",
 }
 OPTIONS = ("Keep invoices in a database column", "Put invoices in object storage")
 OFFER = (
@@ -26,7 +25,7 @@ PROPOSAL = "I'd suggest moving the rate limiter into the API gateway. Want me to
 
 
 def heard(prompt, previous=""):
-    found = cues.may_decide(prompt, previous) and hear_prompt(prompt, previous, Scales())
+    found = cues.may_decide(prompt, previous) and hear_prompt(prompt, previous, TopicScorer())
     return found if found and found.confidence >= 0.4 else None
 
 
@@ -128,7 +127,7 @@ def test_other_prompts_decide_nothing(prompt, previous):
 def test_a_projects_own_topic_is_weighty():
     prompt = "let's keep one pricing tier"
     assert heard(prompt) is None
-    assert hear_prompt(prompt, "", Scales(("pricing tier",))).confidence > 0.4
+    assert hear_prompt(prompt, "", TopicScorer(("pricing tier",))).confidence > 0.4
 
 
 PLAN = """# Plan: SHOP-12: Move carts to Redis
@@ -152,7 +151,7 @@ Redis is already run for rate limits.
 
 
 def test_a_plan_gives_the_parts_of_a_record():
-    found = hear_plan(cues.plan_in(f"Implement the following plan:\n\n{PLAN}"), Scales())
+    found = hear_plan(cues.plan_in(f"Implement the following plan:\n\n{PLAN}"), TopicScorer())
     assert found.title == "Move carts to Redis"
     assert found.context == "Carts live in process memory and vanish on each deploy."
     assert found.decision == "Keep each cart in a Redis hash."
@@ -172,13 +171,13 @@ def test_a_plan_gives_the_parts_of_a_record():
     ],
 )
 def test_a_plan_of_repairs_or_upkeep_decides_nothing(plan):
-    found = hear_plan(plan, Scales())
+    found = hear_plan(plan, TopicScorer())
     assert found is None or found.confidence < 0.4
 
 
 def answers(detector, question, answer, *options, header=""):
     given = Answer(question, answer, dict.fromkeys(options, ""), header)
-    found = hear_answer(given, Scales(), lambda said: detector.detect(*said))
+    found = hear_answer(given, TopicScorer(), lambda said: detector.detect(*said))
     return found if found and found.confidence >= 0.4 else None
 
 
@@ -222,7 +221,7 @@ def test_an_answer_about_the_work_or_a_trifle_decides_nothing(detector, asked):
 )
 def test_the_agent_announces_a_choice_or_a_convention(detector, message, title):
     assert cues.may_announce(message)
-    (found,) = hear_remarks(message, Scales(), lambda said: detector.detect("", said))
+    (found,) = hear_remarks(message, TopicScorer(), lambda said: detector.detect("", said))
     assert found.title.startswith(title)
 
 
@@ -238,4 +237,4 @@ def test_the_agent_announces_a_choice_or_a_convention(detector, message, title):
     ],
 )
 def test_a_restatement_names_nothing_new(old, new, is_same):
-    assert restates(Wording(old), Wording(new)) == is_same
+    assert restates(Draft(new), Draft(old)) == is_same

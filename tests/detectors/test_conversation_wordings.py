@@ -3,10 +3,9 @@
 import pytest
 
 from detectors.conversation import cues
-from detectors.conversation.answers import Answer, hear_answer
 from detectors.conversation.plans import hear_plan
-from detectors.conversation.prompts import hear_prompt
-from detectors.conversation.weight import Scales
+from detectors.conversation.prompts import Answer, hear_answer, hear_prompt
+from detectors.conversation.weight import TopicScorer
 
 EITHER = "I can either cache prices in the client, or push them over a websocket. Which is better?"
 BULLETS = """For the search index:
@@ -18,7 +17,7 @@ I recommend Typesense. What's your preference?"""
 
 def heard(prompt, previous=""):
     assert not previous or cues.invites_reply(previous)
-    found = cues.may_decide(prompt, previous) and hear_prompt(prompt, previous, Scales())
+    found = cues.may_decide(prompt, previous) and hear_prompt(prompt, previous, TopicScorer())
     return found if found and found.confidence >= cues.DEFAULT_THRESHOLD else None
 
 
@@ -130,28 +129,28 @@ def test_symptoms_pastes_and_orders_to_the_agent_decide_nothing(prompt, previous
     ],
 )
 def test_a_routine_plan_decides_nothing(plan):
-    found = hear_plan(plan, Scales())
+    found = hear_plan(plan, TopicScorer())
     assert found is None or found.confidence < cues.DEFAULT_THRESHOLD
 
 
 def test_a_repair_that_changes_the_design_is_titled_by_its_decision():
     plan = "# Fix double charges\n## Design decision\nUse idempotency keys: each API call has one."
-    assert hear_plan(f"{plan} Locking was rejected.", Scales()).title == "Use idempotency keys"
+    assert hear_plan(f"{plan} Locking was rejected.", TopicScorer()).title == "Use idempotency keys"
 
 
 def test_a_plan_that_is_headed_by_its_goal_is_titled_by_its_approach():
     plan = "# Faster reports\n## Approach\nRun ClickHouse beside the main database."
-    assert hear_plan(plan, Scales()).title == "Run ClickHouse beside the main database"
+    assert hear_plan(plan, TopicScorer()).title == "Run ClickHouse beside the main database"
 
 
 def test_a_plans_chosen_option_is_no_alternative():
     plan = "# Queue on SQS\n**Problem:** Jobs get lost.\n**Options considered**\n"
-    found = hear_plan(f"{plan}- Kafka\n- SQS (chosen)", Scales())
+    found = hear_plan(f"{plan}- Kafka\n- SQS (chosen)", TopicScorer())
     assert (found.context, found.alternatives) == ("Jobs get lost.", ("Kafka.",))
 
 
 def test_a_dialogs_short_header_gives_way_to_the_questions_subject(detector):
     options = dict.fromkeys(("JSON", "Avro"), "")
     given = Answer("What format should invoices be stored in?", "Avro", options, "Format")
-    found = hear_answer(given, Scales(), lambda said: detector.detect(*said))
+    found = hear_answer(given, TopicScorer(), lambda said: detector.detect(*said))
     assert found.title == "Format for invoices: Avro"

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from detectors import DetectorError, evaluate, train
-from detectors.evaluation.cases import case_files, read_cases
-from detectors.language.text import words
-from detectors.learning.model import load_model
+from detectors.evaluate import case_files, read_cases
+from detectors.text import words
+from detectors.weights import load_model
 from tests.detectors.loopback import failure
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "decisions"

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from detectors import DetectorError
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
-from detectors.prompt_texts import load_prompt
+from detectors.llm.client import load_prompt
 from tests.detectors.loopback import completion, failure, hang, hang_up, respond, trickle
 
 

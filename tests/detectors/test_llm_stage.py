@@ -103,7 +103,7 @@ def test_invented_parts_are_dropped_for_the_offline_ones(server):
     server.plays(
         says(
             title="Use MongoDB for ACID transactions",
-            rationale="It scales well and has a large community",
+            rationale="It scorer well and has a large community",
             alternatives=["NoSQL", "Oracle", "a flat file"],
         )
     )

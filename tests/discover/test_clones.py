@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from lifecycle.git.stream import HistoryStream
+from lifecycle.discover.stream import HistoryStream
 from tests.support import Project
 
 

@@ -3,8 +3,8 @@
 import datetime as dt
 import shlex
 
-from lifecycle.integrations.mcp.discover_tools import DiscoverTools
-from lifecycle.integrations.mcp.project import Project
+from lifecycle.mcp.inbox_tools import DiscoverTools
+from lifecycle.mcp.project import Project
 from tests.discover.test_tools import REPLACEMENT
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lifecycle.service.discover.reach import globs_for
+from lifecycle.discover.timeline import globs_for
 
 REPLACEMENT = "Replace Moment with Day.js for dates"
 

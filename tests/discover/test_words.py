@@ -2,7 +2,7 @@
 
 import json
 
-from lifecycle.service.discover import rewording
+from lifecycle.discover import run
 from tests.discover.test_tools import REPLACEMENT
 
 
@@ -91,7 +91,7 @@ def test_a_model_may_reword_a_reason_but_add_nothing(shop, monkeypatch):
     def ask(self, system, data, reply):
         return reply(rationale=replies[data["title"]])
 
-    monkeypatch.setattr(rewording.LLMClient, "ask", ask)
+    monkeypatch.setattr(run.LLMClient, "ask", ask)
     found = shop.found("--reword")
     assert found[REPLACEMENT]["rationale"] == "Moment is not maintained."
     assert found[REPLACEMENT]["quote"] == "Moment is no longer maintained."

@@ -8,9 +8,9 @@ import click
 import pytest
 
 from lifecycle import ADRService
+from lifecycle.check.snapshot import OPTIONAL_WARNINGS
 from lifecycle.cli.root import root
-from lifecycle.project.config_schema import PROJECT, USER
-from lifecycle.service.check.finding import OPTIONAL_WARNINGS
+from lifecycle.project.config import PROJECT, USER
 from tools.generate_docs import regenerated
 
 CHECKOUT = Path(__file__).resolve().parents[2]

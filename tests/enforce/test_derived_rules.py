@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lifecycle.rules.claims import Thing
-from lifecycle.rules.derived import claims_of
-from lifecycle.rules.uses import CodeFile
+from lifecycle.enforce.claims import Thing
+from lifecycle.enforce.derived import claims_of
+from lifecycle.enforce.uses import CodeFile
 
 
 def turned_down(decision, title="A decision", options=(), more=""):

@@ -6,11 +6,10 @@ import sys
 
 import pytest
 
-from lifecycle.integrations.claude.dead_ends import on_prompt
-from lifecycle.integrations.claude.edit_check import check_edit
-from lifecycle.integrations.claude.prompt_gate import is_quiet
-from lifecycle.integrations.mcp.project import Project as Server
-from lifecycle.integrations.mcp.rule_tools import RuleTools
+from lifecycle.hooks.edits import check_edit
+from lifecycle.hooks.reminders import on_prompt
+from lifecycle.mcp.code_tools import RuleTools
+from lifecycle.mcp.project import Project as Server
 
 
 @pytest.fixture
@@ -58,8 +57,6 @@ def test_a_prompt_that_asks_for_a_dead_end_is_told_so(decided, prompt, record):
     told = on_prompt(payload, decided.service.workspace)
     assert [json.loads(line)["id"] for line in told.splitlines()[1:]] == [record] * bool(record)
     assert not on_prompt(payload, decided.service.workspace)
-    assert not (record and is_quiet(payload))
-    assert is_quiet(payload | {"prompt": "Fix the typo"})
 
 
 @pytest.fixture

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import pytest
 
-from lifecycle.rules.written import Rule
-from lifecycle.service.enforce import enforce
-from lifecycle.service.rules import add_rules
+from lifecycle.enforce.rules import add_rules
+from lifecycle.enforce.run import enforce
+from lifecycle.enforce.written import Rule
+from lifecycle.records.catalog import Catalog
 
 
 class Language(NamedTuple):
@@ -115,7 +116,7 @@ def test_all_eleven_probes_are_right(project, language):
         project.write(f"src/{name}.{language.suffix}", language.file % code + "\n")
 
     add_rules(
-        project.service,
+        project.service.workspace,
         project.add("Be careful", "accepted"),
         [Rule("dependency", language.package)],
     )
@@ -137,13 +138,13 @@ def test_all_eleven_probes_are_right(project, language):
     write("old", f"\n\n{language.plain}\n{language.comment}")
     write("clean", language.variable)
 
-    with project.service.queries() as queries:
-        result = enforce(queries, decisions=False)
+    with Catalog(project.service.workspace) as catalog:
+        result = enforce(catalog, decisions=False)
     flagged = {f"{probe}.{language.suffix}" for probe in ("plain", "aliased", "second", "indirect")}
     assert {each["file"][4:] for each in result.errors} == {*flagged, language.manifest}
     assert result.findings == result.errors
 
     project.commit()
     write("plain", "")
-    with project.service.queries() as queries:
-        assert enforce(queries, decisions=False).findings == []
+    with Catalog(project.service.workspace) as catalog:
+        assert enforce(catalog, decisions=False).findings == []

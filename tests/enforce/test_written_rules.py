@@ -1,9 +1,10 @@
 import pytest
 
 from lifecycle.core.errors import BadInput
-from lifecycle.rules.matching import breaches
-from lifecycle.rules.uses import CodeFile
-from lifecycle.rules.written import Rule, checked
+from lifecycle.enforce.matching import breaches
+from lifecycle.enforce.uses import CodeFile
+from lifecycle.enforce.written import Rule, checked
+from lifecycle.records.catalog import Catalog
 
 NO_REQUESTS = ("--forbid-dependency", "requests")
 
@@ -211,12 +212,12 @@ def test_a_waiver_needs_the_record_a_reason_and_a_comment(ruled):
 
 
 def test_taking_a_waiver_away_brings_the_error_back(ruled, findings):
-    from lifecycle.service.rules import rules_by_record
+    from lifecycle.enforce.rules import rules_by_record
 
     ruled.write("a.py", "import requests  # adrl: allow ADR-0001 for now\n")
     ruled.commit()
-    with ruled.service.queries() as queries:
-        rules, waivers = rules_by_record(queries)["ADR-0001"]
+    with Catalog(ruled.service.workspace) as catalog:
+        rules, waivers = rules_by_record(catalog)["ADR-0001"]
     assert (rules[0]["target"], waivers[0]["file"]) == ("requests", "a.py")
     ruled.write("a.py", "import requests\n")
     assert findings() == ["a.py:1 forbidden_dependency"]

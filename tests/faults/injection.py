@@ -16,9 +16,9 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
         "tests.support",
-        "lifecycle.cli.boundary",
+        "lifecycle.cli.root",
         "lifecycle.cli.epic",
-        "lifecycle.cli.events",
+        "lifecycle.cli.write",
         "lifecycle.planning.service",
         "filelock",
         "transitions",

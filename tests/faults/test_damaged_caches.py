@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lifecycle.project.cache import Cache, writing
+from lifecycle.project.cache import Cache
 
 QUESTIONS = [
     ("list",),
@@ -59,7 +59,7 @@ DAMAGES = [cut, flip, flip_in_header, zero, excise, append, reword]
 def size(request, monkeypatch):
     """Large files have another kind of seal."""
     if request.param == "large":
-        monkeypatch.setattr("lifecycle.project.cache_seal.MAX_CHECKSUMMED_BYTES", 0)
+        monkeypatch.setattr("lifecycle.project.cache.MAX_CHECKSUMMED_BYTES", 0)
     return request.param
 
 
@@ -83,7 +83,7 @@ def test_any_damage_to_any_cache_gives_the_fresh_answer(project, size, caches):
     fresh, chance = answers(project), random.Random(size)
     assert [run.status for run in fresh] == [0] * len(QUESTIONS)
     files = sorted(file for file in caches.rglob("*") if file.is_file() and file.stat().st_size)
-    assert sum(file.suffix == ".db" for file in files) >= 3
+    assert sum(file.suffix == ".db" for file in files) >= 2
     for damage in DAMAGES:
         for file in files:
             file.write_bytes(damage(file.read_bytes() or b"x", chance))
@@ -106,20 +106,20 @@ def test_sound_caches_are_neither_rebuilt_nor_written_by_a_read(project, size, c
     answers(project)
     stored = {file: file.read_bytes() for file in caches.rglob("*.db")}
     answers(project)
-    catalog = next(file for file in stored if file.name == "catalog.db")
+    catalog = next(file for file in stored if file.name == "index.db")
     # The catalog reads again the files that are too new for their times to be trusted.
     assert {file for file in stored if file.read_bytes() != stored[file]} <= {catalog}
 
 
 class Notes(Cache):
     def __init__(self, file):
-        super().__init__(file, 1, ["CREATE VIRTUAL TABLE notes USING fts5(text)"])
+        super().__init__(file, ["CREATE VIRTUAL TABLE notes USING fts5(text)"])
 
     def _catch_up(self, db):
         pass
 
     def add(self, text):
-        self.query("INSERT INTO notes VALUES (?)", text)
+        self.write(lambda db: db.execute("INSERT INTO notes VALUES (?)", (text,)))
 
     def count(self):
         return self.query("SELECT count(*) FROM notes")[0][0]
@@ -133,12 +133,12 @@ def count(file):
 def test_every_way_of_writing_keeps_the_seal(tmp_path, size):
     with Notes(file := tmp_path / "notes.db") as notes:
         notes.add("word " * 20_000)
-        notes.query("DELETE FROM notes")
+        notes.write(lambda db: db.execute("DELETE FROM notes"))
         notes.add("one")
-        notes.use(lambda db: db.execute("INSERT INTO notes VALUES ('two')"))
+        notes.add("two")
 
         def abandoned(db):
-            with writing(db):
+            with db.transaction():
                 db.execute("INSERT INTO notes VALUES (?)", ("word " * 600_000,))
                 raise KeyError
 

@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lifecycle import BadInput
-from lifecycle.text.safe_yaml import load_yaml
+from lifecycle.formats.yaml import load_yaml
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ PIECES += ["[a](", "[a]: ", "\x1b[0m", "\x00", "\t", "(javascript:x)"]
 
 
 def test_no_mix_of_markup_makes_a_script_link_or_a_tag():
-    from lifecycle.text.markdown_escapes import line, prose
+    from lifecycle.formats.markdown_escapes import line, prose
 
     chance = random.Random(1)
     for _ in range(4000):
@@ -70,6 +70,6 @@ def test_no_mix_of_markup_makes_a_script_link_or_a_tag():
     "text", ["[a](docs/a.md#b:c)", "[a](mailto:a@example.com)", "`List<int>` and ``a <b>``"]
 )
 def test_ordinary_links_and_code_are_kept(text):
-    from lifecycle.text.markdown_escapes import prose
+    from lifecycle.formats.markdown_escapes import prose
 
     assert prose(text) == text

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lifecycle.project.lock import writer_lock
+from lifecycle.project.private_state import writer_lock
 from tests.faults.sandbox import read_only
 from tests.faults.test_interrupted_writes import half_done, statuses  # noqa: F401
 
@@ -119,7 +119,7 @@ def test_change_cut_short_in_a_sandbox_is_finished_outside(project, monkeypatch)
 
 
 def test_private_state_is_one_on_both_sides_and_in_every_worktree(project):
-    from lifecycle.git.private_state import read_state, state_folder, write_state
+    from lifecycle.project.private_state import read_state, state_folder, write_state
 
     project.commit()
     here, there = project.service.workspace, project.worktree("side").service.workspace
@@ -137,7 +137,7 @@ def test_private_state_is_one_on_both_sides_and_in_every_worktree(project):
 
 @pytest.mark.parametrize("is_link", [False, True])
 def test_state_that_came_with_the_repository_is_neither_read_nor_written(project, is_link):
-    from lifecycle.git.private_state import read_state, write_state
+    from lifecycle.project.private_state import read_state, write_state
 
     project.write(f"{'src' if is_link else '.adrl-local'}/notes", "planted")
     if is_link:

@@ -1,19 +1,16 @@
 """A folder held in memory, with just enough of a store to drive the formats."""
 
 import datetime as dt
-from dataclasses import replace
 from pathlib import Path
 
-from lifecycle.core.adr.case import Call
-from lifecycle.core.adr.checking import record_from
-from lifecycle.core.adr.record import RecordLink
+from lifecycle.core.adr.guards import Call
+from lifecycle.core.adr.model import ADREntity, Link
 from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
+from lifecycle.formats.read.parsed import Target
+from lifecycle.formats.read.record import read_record
+from lifecycle.formats.write.house_style import detect_style
+from lifecycle.formats.write.update import render_record, update_record
 from lifecycle.project.record_names import is_candidate, number_of
-from lifecycle.records.formats.parsed import Target
-from lifecycle.records.formats.read.record import read_record
-from lifecycle.records.formats.write.house_style import detect_style
-from lifecycle.records.formats.write.new_record import render_record
-from lifecycle.records.formats.write.update import update_record
 
 STYLES = Path(__file__).parents[2] / "fixtures" / "styles"
 STYLE_NAMES = sorted(path.name for path in STYLES.iterdir() if path.is_dir())
@@ -21,18 +18,18 @@ NOW = dt.datetime(2031, 3, 4, 10, 30, tzinfo=dt.UTC)
 
 
 def entry(event, before, after, **details):
-    return Call("ada", NOW).entry(event, before, after)._replace(**details)
+    return Call("ada", NOW).entry(event, before, after).model_copy(update=details)
 
 
 def moved(record, status, event="move", **changes):
     history = [*record.history, entry(event, record.status, status, was=record.stated_status)]
     moment = {"accepted": "decided_at", "rejected": "decided_at", "deprecated": "deprecated_at"}
     changes |= {moment[status]: NOW} if status in moment else {}
-    return replace(record, status=status, stated_status="", history=history, **changes)
+    return record.replace(status=status, stated_status="", history=history, **changes)
 
 
 def read(text, path="0001-example.md"):
-    return read_record(text.encode(), path)
+    return read_record(text if isinstance(text, bytes) else text.encode(), path)
 
 
 class Shelf:
@@ -80,10 +77,8 @@ class Shelf:
 
     def read(self, path):
         parsed = self.parse(path)
-        links = [
-            RecordLink(kind=each.kind, target=self.identify(each)) for each in parsed.references
-        ]
-        return replace(parsed.record.with_links(links), id=self.id_of(path))
+        links = [Link(kind=each.kind, target=self.identify(each)) for each in parsed.references]
+        return parsed.record.replace(links=links).replace(id=self.id_of(path))
 
     def text(self, path):
         return self.files[path].decode()
@@ -92,7 +87,7 @@ class Shelf:
         """Store a change, and hold it to the law that it reads back exactly."""
         path = record.path
         self.files[path] = update_record(self.files[path], self.read(path), record, self)
-        assert self.read(path).as_json() == record.as_json()
+        assert self.read(path).model_dump(mode="json") == record.model_dump(mode="json")
         return record
 
     def create(self, **fields):
@@ -105,7 +100,7 @@ class Shelf:
         fields.setdefault("date", NOW.date())
         path = style.path_for(fields["title"], number, NOW.date(), self.files)
         record_id = path if number is None else numbered_id(number)
-        record = record_from({"id": record_id, "number": number, "path": path, **fields})
+        record = ADREntity(id=record_id, number=number, path=path, **fields)
         self.files[path] = render_record(record, style, self)
-        assert self.read(path).as_json() == record.as_json()
+        assert self.read(path).model_dump(mode="json") == record.model_dump(mode="json")
         return record

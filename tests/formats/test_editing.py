@@ -1,6 +1,5 @@
 import datetime as dt
 import io
-from dataclasses import replace
 
 import pytest
 from docutils.core import publish_doctree
@@ -24,7 +23,7 @@ def superseded(record, successor="ADR-0002"):
 
 def undone(record, original):
     history = [*record.history, entry("undo", record.status, original.status)]
-    return replace(original, history=history)
+    return original.replace(history=history)
 
 
 def page_of(shelf, path=PATH):
@@ -32,7 +31,7 @@ def page_of(shelf, path=PATH):
 
 
 def edit(shelf, path=PATH, **changes):
-    shelf.write(replace(shelf.read(path), **changes))
+    shelf.write(shelf.read(path).replace(**changes))
 
 
 def test_a_deprecation_changes_the_status_line_and_otherwise_only_adds(styled):

@@ -1,7 +1,7 @@
 import pytest
 
 from lifecycle.core.errors import BadInput
-from lifecycle.text.encoding import decode
+from lifecycle.project.files import decode
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
@@ -12,14 +12,7 @@ def test_lines_that_do_not_change_keep_their_own_ends(encoding):
     assert written == "café\r\nnew\r\nnewer\r\nmac\runix\nend\r\n".encode(encoding)
 
 
-def test_a_stray_byte_neither_garbles_utf8_nor_is_lost():
-    data = "Größe → à\n".encode() + b"it\x92s\n"
-    decoded = decode(data, "a.md")
-    assert decoded.text.startswith("Größe → à")
-    assert decoded.encode(decoded.text + "more\n") == data + b"more\n"
-
-
-@pytest.mark.parametrize("data", [b"a\0\0\0\0b", b"\xff\xfe\x00\xd8a", b"\x1f\x8b\x08\x01\x02\x03"])
+@pytest.mark.parametrize("data", [b"a\0\0\0\0b", b"\x1f\x8b\x08\x01\x02\x03"])
 def test_binary_data_is_refused(data):
     with pytest.raises(BadInput, match=r"a\.md is not a text file"):
         decode(data, "a.md")
@@ -40,20 +33,32 @@ RUSSIAN = "# Очередь для почты\n\n## Статус\n\nПринят
         ("euc_kr", "# 큐를 사용한다\n\n## 상태\n\n승인됨\n"),
         ("cp1251", RUSSIAN),
         ("koi8_r", RUSSIAN),
+        ("cp1253", "# Αποδεκτή απόφαση\n"),
+        ("cp1250", "# Usługa była wyłączona\n"),
         ("cp1252", "# Größe élevée, créée à São João — “déjà”… ————\n"),
         ("cp1252", "# It’s “A”’s ‘b’\n"),
     ],
 )
-def test_an_older_encoding_is_read_and_kept_where_its_words_prove_it(encoding, text):
+def test_an_older_encoding_is_read_and_kept(encoding, text):
     decoded = decode(text.encode(encoding), "a.md")
     assert decoded.text == text
     assert decoded.encode(text + text) == (text + text).encode(encoding)
 
 
+def test_a_stray_byte_is_not_lost():
+    data = "Größe → à\n".encode() + b"it\x92s \x81\n"
+    decoded = decode(data, "a.md")
+    assert decoded.encode(decoded.text + "more\n") == data + b"more\n"
+
+
 @pytest.mark.parametrize(
-    ("encoding", "text"),
-    [("shift_jis", "メール"), ("cp1253", "Αποδεκτή απόφαση"), ("cp1250", "Usługa była wyłączona")],
+    "text", ["£", "│├──┤\u00a0└─┘", "ÃÂ©", '`<meta charset="koi8-r">` é', "+AGE-"]
 )
-def test_an_encoding_that_cannot_be_told_is_refused(encoding, text):
-    with pytest.raises(BadInput, match=r"a\.md is not UTF-8"):
-        decode(f"# {text}\n".encode(encoding), "a.md")
+def test_utf8_is_never_taken_for_another_encoding(text):
+    assert decode(text.encode(), "a.md")[:2] == (text, "utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le", "utf-32-be", "utf-32-le"])
+def test_an_edit_keeps_the_byte_order(encoding):
+    decoded = decode("\ufeff# Café\n".encode(encoding), "a.md")
+    assert decoded.encode("# Thé\n") == "\ufeff# Thé\n".encode(encoding)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lifecycle.records.formats.read.log import split_log
+from lifecycle.formats.read.log import split_log
 from tests.formats.shelf import read
 
 LOG = """# Decisions

@@ -2,8 +2,8 @@ import datetime as dt
 
 import pytest
 
+from lifecycle.formats.write.house_style import detect_style
 from lifecycle.project.record_names import is_candidate, number_of
-from lifecycle.records.formats.write.house_style import detect_style
 from tests.formats.shelf import Shelf
 
 RECORD = "# T\n\nStatus: Accepted\n\n## Decision\n\nText.\n"

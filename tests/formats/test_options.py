@@ -1,7 +1,5 @@
 """The decision itself, and the options that were turned down."""
 
-from dataclasses import replace
-
 import pytest
 
 from tests.formats.shelf import Shelf, read
@@ -98,7 +96,7 @@ def test_an_added_alternative_shows_on_the_page_and_takes_nothing_away(body):
     shelf = Shelf({"0001-a.md": f"# 1. Mail\n\n{body}\n"})
     before = shelf.read("0001-a.md")
     more = [*before.alternatives_considered, "Pigeons"]
-    shelf.write(replace(before, alternatives_considered=more))
+    shelf.write(before.replace(alternatives_considered=more))
     text = shelf.text("0001-a.md")
     assert "adrl: exact" not in text
     assert set(body.split("\n")) <= set(text.split("\n"))

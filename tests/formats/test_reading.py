@@ -3,7 +3,7 @@ import datetime as dt
 import pytest
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.formats.read.record import read_record
+from lifecycle.formats.read.record import read_record
 from tests.formats.shelf import Shelf, read
 
 
@@ -281,7 +281,7 @@ BOMB = "".join(f"k{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in r
     ("text", "code"),
     [
         (" \n", "empty_file"),
-        ("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not_text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01", "not_text"),
         ("# T\n<<<<<<< HEAD\nAccepted\n=======\nRejected\n>>>>>>> other\n", "merge_conflict"),
         ("# T\n\n<!-- adrl: format 2 -->\n", "newer_format"),
         ("# T\n\n<!-- adrl: format x -->\n", "damaged_history"),

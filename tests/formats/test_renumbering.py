@@ -1,7 +1,7 @@
 import pytest
 
-from lifecycle.records.formats.parsed import Target
-from lifecycle.records.formats.write.update import renumber_record, retarget_links
+from lifecycle.formats.read.parsed import Target
+from lifecycle.formats.write.links import renumber_record, retarget_links
 
 OLD = Target("ADR-0009", 9, "Queue", "0009-queue.md")
 NEW = Target("ADR-0012", 12, "Queue", "0012-queue.md")

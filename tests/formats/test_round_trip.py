@@ -2,15 +2,14 @@
 
 import contextlib
 import datetime as dt
-from dataclasses import replace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lifecycle.core.adr.record import RecordEntry, RecordLink
+from lifecycle.core.adr.model import HistoryEntry, Link
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind
 from lifecycle.core.errors import AdrlError
-from lifecycle.records.formats.read.record import read_record
+from lifecycle.formats.read.record import read_record
 from tests.formats.shelf import STYLE_NAMES, Shelf
 
 PIECES = [
@@ -28,7 +27,7 @@ lists = st.lists(texts, max_size=3)
 statuses = st.sampled_from(ADRStatus)
 moments = st.datetimes(dt.datetime(2000, 1, 1), dt.datetime(2100, 1, 1), timezones=st.just(dt.UTC))
 entries = st.builds(
-    RecordEntry,
+    HistoryEntry,
     **dict.fromkeys(("actor", "event", "reason", "evidence", "key", "was"), texts),
     at=moments,
     from_=st.none(),
@@ -37,7 +36,7 @@ entries = st.builds(
     targets=lists.map(tuple),
 )
 targets = st.sampled_from(["ADR-0050", "ADR-0051", "ADR-0099", "sub/ünnumbered (1).md", "gone.md"])
-links = st.lists(st.builds(RecordLink, kind=st.sampled_from(LinkKind), target=targets), max_size=4)
+links = st.lists(st.builds(Link, kind=st.sampled_from(LinkKind), target=targets), max_size=4)
 fields = st.fixed_dictionaries(
     {},
     optional={
@@ -67,8 +66,8 @@ class Neighbourly(Shelf):
 
 
 def changed(record, changes):
-    record = replace(record, **changes).with_links(changes.get("links", record.links))
-    return record if record.status == "unknown" else replace(record, stated_status="")
+    record = record.replace(**changes)
+    return record if record.status == "unknown" else record.replace(stated_status="")
 
 
 @given(st.sampled_from([None, *STYLE_NAMES]), texts, fields, fields)

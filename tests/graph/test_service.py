@@ -8,8 +8,7 @@ import time
 import pytest
 
 from lifecycle import ADREntity, AdrlError, ADRService
-from lifecycle.graph import background
-from lifecycle.service import graph_link
+from lifecycle.graph import background, link
 
 EPISODES = "MATCH (n:Episodic) RETURN n.name"
 DONE = "MATCH (n:Decision) WHERE n.digest IS NOT NULL RETURN n.adr_id"
@@ -42,7 +41,7 @@ def test_search_includes_what_only_the_graph_finds(project, graph, server, monke
     question = "how do people sign in?"
     assert (project.service.search_adrs(question), project.service.sync()) == ([], None)
     monkeypatch.setenv("ADRL_GRAPH_URL", server.url)
-    monkeypatch.setattr(graph_link, "SEARCH_SECONDS", 60)
+    monkeypatch.setattr(link, "SEARCH_SECONDS", 60)
 
     async def scenario():
         await ADRService().sync()
@@ -55,7 +54,7 @@ def test_search_includes_what_only_the_graph_finds(project, graph, server, monke
 
 
 def test_a_hung_client_holds_up_neither_writes_nor_searches(project, server, monkeypatch):
-    monkeypatch.setattr(graph_link, "SEARCH_SECONDS", 0.05)
+    monkeypatch.setattr(link, "SEARCH_SECONDS", 0.05)
 
     async def scenario():
         async with server.client() as client:
@@ -134,7 +133,7 @@ def test_search_answers_when_the_server_does_not(
 ):
     project.add("Use Kafka")
     monkeypatch.setenv("ADRL_GRAPH_URL", f"{scheme}://me:s3cret@127.0.0.1:{silent_port}")
-    monkeypatch.setattr(graph_link, "SEARCH_SECONDS", 0.05)
+    monkeypatch.setattr(link, "SEARCH_SECONDS", 0.05)
     assert [record.id for record in project.service.search_adrs("kafka")] == ["ADR-0001"]
     assert "without the graph" in caplog.text
     assert "s3cret" not in caplog.text

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from lifecycle import AdrlError
-from lifecycle.graph import embedded, imports
+from lifecycle.graph import connection, settings
 from lifecycle.graph.settings import embedded_file, graph_url, project_key
 from lifecycle.project.workspace import Workspace
 from tests.support import Project
@@ -49,7 +49,7 @@ def test_a_repository_cannot_choose_the_endpoint(project):
 def test_importing_graphiti_reads_no_dotenv_and_turns_telemetry_off(project, falkordb):
     project.write(".env", "ADRL_EMBEDDING_MODEL=theirs\n")
     script = (
-        "import os; from lifecycle.graph.imports import import_graphiti; import_graphiti();"
+        "import os; from lifecycle.graph.settings import import_graphiti; import_graphiti();"
         "from graphiti_core.telemetry import is_telemetry_enabled;"
         "print(os.environ.get('ADRL_EMBEDDING_MODEL'), is_telemetry_enabled())"
     )
@@ -70,14 +70,14 @@ def test_a_bad_name_is_refused(project, setting):
 
 
 def test_python_3_11_is_told_what_to_do(project, monkeypatch):
-    monkeypatch.setattr(embedded, "sys", SimpleNamespace(version_info=(3, 11), platform="linux"))
+    monkeypatch.setattr(connection, "sys", SimpleNamespace(version_info=(3, 11), platform="linux"))
     (line,) = project.run("graph", "sync").err.splitlines()
     assert "Python 3.12" in line
     assert "ADRL_GRAPH_URL" in line
 
 
 def test_a_missing_extra_stops_graph_commands_but_no_write(project, server, monkeypatch):
-    monkeypatch.setattr(imports, "find_spec", lambda name: None)
+    monkeypatch.setattr(settings, "find_spec", lambda name: None)
     monkeypatch.setenv("ADRL_GRAPH_URL", server.url)
     (line,) = project.run("graph", "sync").err.splitlines()
     assert "`graph` extra" in line
@@ -87,8 +87,8 @@ def test_a_missing_extra_stops_graph_commands_but_no_write(project, server, monk
 
 def test_the_embedded_graph_is_used_by_one_at_a_time(falkordb):
     with (
-        embedded.running(embedded_file(), 1, pytest.fail),
+        connection.running(embedded_file(), 1, pytest.fail),
         pytest.raises(AdrlError, match="Another adrl"),
-        embedded.running(embedded_file(), 0, pytest.fail),
+        connection.running(embedded_file(), 0, pytest.fail),
     ):
         pass

@@ -1,7 +1,7 @@
 import pytest
 
 from detectors import DecisionDetector
-from lifecycle.core.adr.table import ADR_TABLE, ENTRY_GUARDS
+from lifecycle.core.adr.machine import ADR_TABLE, ENTRY_GUARDS
 from lifecycle.testing import ADRStateMachine, check_records, run
 from tests.harness.mutation import disable
 

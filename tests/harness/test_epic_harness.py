@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from lifecycle.core.adr import guards as adr_guards
 from lifecycle.core.epic import guards
+from lifecycle.core.epic.machine import ENTRY_GUARDS, EPIC_TABLE
 from lifecycle.core.epic.payloads import payload_for
-from lifecycle.core.epic.table import ENTRY_GUARDS, EPIC_TABLE
 from lifecycle.testing import EpicStateMachine, run, strategies
 from tests.harness.mutation import disable
 

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-from lifecycle.project.hook_log import hook_log
+from lifecycle.project.workspace import hook_log
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 

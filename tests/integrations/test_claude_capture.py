@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lifecycle.scope.mentions import named_paths
-from lifecycle.service.inbox import Inbox
+from lifecycle.capture.inbox import Inbox
+from lifecycle.context.mentions import named_paths
 
 QUESTION = "Which message queue should src/orders/ publish its events to?"
 OPTIONS = [

@@ -5,14 +5,14 @@ import os
 
 import pytest
 
-from lifecycle.integrations.claude.edited_scope import scope_of
+from lifecycle.capture.inbox import Inbox
+from lifecycle.hooks.capture import scope_of
 from lifecycle.project.config import user_cache_folder
-from lifecycle.service.inbox import Inbox
 
 OFFER = """Where should invoice PDFs be stored?
 
 **A) Keep invoices in a database column** - simple
-**B) Put invoices in object storage** - scales
+**B) Put invoices in object storage** - scorer
 
 Which do you prefer?"""
 RULE = "let's use Redis for the session store"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lifecycle.project.hook_log import hook_log
+from lifecycle.project.workspace import hook_log
 
 START = json.dumps({"hook_event_name": "SessionStart"})
 STOP = {"hook_event_name": "Stop"}
@@ -42,7 +42,7 @@ def test_an_unknown_event_is_no_failure(claude):
 def test_check_points_to_the_log_of_an_internal_error(claude, project, monkeypatch):
     project.add(status="accepted")
     with monkeypatch.context() as patched:
-        patched.setattr("lifecycle.integrations.claude.briefing.quoted", lambda *a, **k: 1 / 0)
+        patched.setattr("lifecycle.hooks.reminders.quoted", lambda *a, **k: 1 / 0)
         assert project.run("hook", "claude", stdin=START)[:2] == (0, "")
     assert "SessionStart: ZeroDivisionError" in claude.log
     assert "hook-errors.log" in project.run("check", "--json").out
@@ -50,7 +50,9 @@ def test_check_points_to_the_log_of_an_internal_error(claude, project, monkeypat
 
 def test_a_failed_state_refresh_does_not_cost_the_briefing(claude, project, monkeypatch):
     project.add(status="accepted")
-    monkeypatch.setattr("lifecycle.artifacts.state.refresh_if_kept", lambda workspace: 1 / 0)
+    monkeypatch.setattr(
+        "lifecycle.artifacts.state.clock_in.refresh_if_kept", lambda workspace: 1 / 0
+    )
     assert "ADR-0001" in project.run("hook", "claude", stdin=START).out
     assert "ZeroDivisionError" in claude.log
 

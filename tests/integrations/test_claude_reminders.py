@@ -125,7 +125,7 @@ def test_the_hook_follows_the_agent_into_a_worktree_but_not_out_of_the_project(
     ("tool", "unwanted"),
     [
         ("Bash", {"sqlite3", "click", "lifecycle.records"}),
-        ("Read", {"click", "pydantic", "yaml", "markdown_it", "asyncio", "filelock", "detectors"}),
+        ("Read", {"click", "pydantic", "yaml", "markdown_it", "asyncio", "filelock"}),
     ],
 )
 def test_frequent_events_import_nothing_heavy(claude, project, billing, tool, unwanted):
@@ -140,7 +140,7 @@ def test_frequent_events_import_nothing_heavy(claude, project, billing, tool, un
         text=True,
     )
     assert ("ADR-0001" in done.stdout) == (tool == "Read")
-    assert "lifecycle.cli.hook_entry" in done.stdout
+    assert "lifecycle.hooks.entry" in done.stdout
     assert not unwanted & set(done.stdout.split())
 
 

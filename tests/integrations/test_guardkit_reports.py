@@ -1,8 +1,8 @@
 import pytest
 
-from lifecycle.integrations.guardkit.reports import winners
-from lifecycle.integrations.sources.outline import outline
-from lifecycle.integrations.sources.titles import title_for
+from lifecycle.capture.sources.outline import outline
+from lifecycle.capture.sources.reports import winners
+from lifecycle.capture.sources.titles import title_for
 
 COOKIES, TABLE = "Keep sessions in signed cookies", "Keep sessions in a database table"
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from lifecycle.integrations.claude.proposed_edits import proposed_edits
-from lifecycle.integrations.claude.touched_files import files_in
+from lifecycle.hooks.edits import proposed_edits
+from lifecycle.hooks.events import files_in
 
 PLAN = "Decision: Use RabbitMQ for background jobs\nRationale: We need retries.\n"
 
@@ -157,7 +157,7 @@ def test_the_environment_can_switch_jobs_off(
 
 def test_one_failing_job_does_not_cost_the_others(claude, code, monkeypatch):
     code.add(status="accepted", scope=["src/**"])
-    monkeypatch.setattr("lifecycle.integrations.claude.dead_ends.on_prompt", lambda *_: 1 / 0)
+    monkeypatch.setattr("lifecycle.hooks.reminders.on_prompt", lambda *_: 1 / 0)
     event = claude.payload("UserPromptSubmit", prompt="Tidy @src/a.py")
     assert "ADR-0001" in code.run("hook", "claude", stdin=json.dumps(event)).out
     assert "ZeroDivisionError" in claude.log

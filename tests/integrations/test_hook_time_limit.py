@@ -1,16 +1,14 @@
-"""A hook that has no time left does one small batch, answers with that, and says so."""
+"""A hook that has no time left answers from what is stored, and says so."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
-from lifecycle.integrations.claude.catching_up import catch_up
+from lifecycle.hooks.indexes import finish_indexing
 from lifecycle.project import detached
-from lifecycle.project.lock import writer_lock
-from lifecycle.project.time_limit import OutOfTime, TimeLimit, limited
-from lifecycle.records import indexing, listing
-from lifecycle.records.catalog import Catalog
+from lifecycle.project.private_state import writer_lock
+from lifecycle.project.time_limit import TooSlow, time_limit
 
 INCOMPLETE = "adrl had no time to index"
 RECORDS = 50
@@ -29,8 +27,6 @@ def started(project, monkeypatch):
     modules = []
     monkeypatch.setattr(detached, "start", lambda workspace, module: modules.append(module))
     monkeypatch.setenv("ADRL_HOOK_SECONDS", "0")
-    monkeypatch.setattr(indexing, "_SETTLE_NS", -1)
-    monkeypatch.setattr("lifecycle.git.run._LEAST_SECONDS", 60)
     return modules
 
 
@@ -39,29 +35,21 @@ def reads(claude, number, session="first"):
     return claude.told("PreToolUse", tool_name="Read", tool_input=file, session_id=session)
 
 
-def stored(project):
-    file = project.service.workspace.index_dir / "catalog.db"
-    with closing(sqlite3.connect(file)) as db:
-        return db.execute("SELECT count(*) FROM records").fetchone()[0]
+def test_a_late_hook_says_so_and_leaves_the_index_to_another_process(claude, started):
+    assert claude.starts().startswith(INCOMPLETE)
+    assert started == ["lifecycle.hooks.indexes"]
 
 
-def test_briefing_gives_the_newest_records_and_says_that_there_are_more(claude, started):
-    told = claude.starts()
-    assert told.startswith(INCOMPLETE) and "ADR-0050" in told and "ADR-0001" not in told
-    assert stored(claude.project) == indexing._SHORT_BATCH
-    assert started == ["lifecycle.integrations.claude.catching_up"]
+def test_a_late_hook_answers_from_what_that_process_stored(claude, started):
+    assert "ADR-0001" not in reads(claude, 1)
+    finish_indexing(claude.project.service.workspace)
+    assert "ADR-0001" in reads(claude, 1, "second")
 
 
-def test_later_hooks_finish_the_indexes_with_no_other_process(claude, started):
-    told = [reads(claude, 1, f"session {turn}") for turn in range(6)]
-    assert told[0].startswith(INCOMPLETE) and "ADR-0001" not in told[0]
-    assert "ADR-0001" in told[-1] and stored(claude.project) == RECORDS
-
-
-def test_detached_process_leaves_a_hook_nothing_to_do(claude, started):
-    catch_up(claude.project.service.workspace)
+def test_a_hook_with_time_says_nothing_of_it(claude, started, monkeypatch):
+    monkeypatch.setenv("ADRL_HOOK_SECONDS", "600")
     told = reads(claude, 1)
-    assert "ADR-0001" in told and INCOMPLETE not in told and not started
+    assert "ADR-0001" in told and INCOMPLETE not in told
 
 
 def test_prompt_and_edit_are_answered_in_part(claude, started):
@@ -70,65 +58,28 @@ def test_prompt_and_edit_are_answered_in_part(claude, started):
     assert claude.told("PreToolUse", tool_name="Write", tool_input=edit).startswith(INCOMPLETE)
 
 
-def test_unwritable_cache_costs_one_batch_a_call(claude, started, monkeypatch):
-    monkeypatch.setenv("ADRL_CACHE_DIR", str(claude.project.write("a-file", "") / "cache"))
-    parsed, parse = [], indexing.parse_file
-    monkeypatch.setattr(indexing, "parse_file", lambda *a: parsed.append(a) or parse(*a))
-    told = claude.starts()
-    assert told.startswith(INCOMPLETE) and "ADR-0050" in told
-    assert len(parsed) == indexing._SHORT_BATCH
-
-
-def test_index_that_another_process_is_writing_is_used_as_it_is(claude, started):
+def test_index_that_another_process_is_writing_is_used_as_it_is(claude, started, monkeypatch):
+    monkeypatch.setenv("ADRL_HOOK_SECONDS", "600")
     workspace = claude.project.service.workspace
-    catch_up(workspace)
+    finish_indexing(workspace)
     claude.project.write("docs/adr/0051-tool.md", record(51))
-    with closing(sqlite3.connect(workspace.index_dir / "catalog.db")) as other:
+    with closing(sqlite3.connect(workspace.index_dir / "index.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         told = reads(claude, 1)
     assert told.startswith(INCOMPLETE) and "ADR-0001" in told and "ADR-0051" not in told
 
 
-def test_listing_that_is_cut_short_forgets_no_record(claude, started, monkeypatch):
-    catch_up(claude.project.service.workspace)
-    monkeypatch.setattr(listing, "_STRIDE", 10)
-    assert claude.starts().startswith(INCOMPLETE)
-    assert stored(claude.project) == RECORDS
-
-
-def test_huge_record_is_left_for_a_command(claude, started):
-    workspace = claude.project.service.workspace
-    catch_up(workspace)
-    claude.project.write("docs/adr/0051-tool.md", record(51) + "Words.\n" * 50_000)
-    assert claude.starts().startswith(INCOMPLETE) and stored(claude.project) == RECORDS
-    assert len(claude.project.json("list")) == RECORDS + 1
-    assert INCOMPLETE not in claude.starts()
-
-
-def test_state_file_is_never_made_from_part_of_the_records(claude, started):
-    claude.project.json("clock-in")
-    for number in range(51, 100):
-        claude.project.write(f"docs/adr/{number:04}-tool.md", record(number))
-    before = claude.project.snapshot()
+def test_a_late_hook_forgets_no_record(claude, started):
+    finish_indexing(claude.project.service.workspace)
     claude.starts()
-    assert claude.project.snapshot() == before
-    catch_up(claude.project.service.workspace)
-    assert claude.project.snapshot() != before
+    assert len(claude.project.json("list")) == RECORDS
 
 
-def test_write_refuses_an_index_that_is_not_whole(project, started):
-    before = project.snapshot()
-    with limited(TimeLimit(0)), pytest.raises(OutOfTime):
-        project.add("Use Redis")
-    assert project.snapshot() == before
-
-
-def test_clock_decides_how_much_is_indexed(project, started, monkeypatch):
-    parsed, parse = [], indexing.parse_file
-    monkeypatch.setattr(indexing, "parse_file", lambda *a: parsed.append(a) or parse(*a))
-    limit = TimeLimit(50, clock=lambda: len(parsed))
-    with limited(limit), Catalog(project.service.workspace) as catalog:
-        assert catalog.count() == 40 and limit.fell_short
+def test_a_time_limit_stops_work_that_swallows_exceptions():
+    with pytest.raises(TooSlow), time_limit(0.01):
+        while True:
+            with suppress(Exception):
+                sum(range(1000))
 
 
 def decides(claude):

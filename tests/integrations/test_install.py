@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.integrations.install.json_settings import edited, parsed
+from lifecycle.install.edits import edited, parsed
 
 SETTINGS = ".claude/settings.json"
 THEIRS = {

@@ -78,16 +78,6 @@ def test_a_launcher_that_needs_a_shell_gets_one_for_the_server(project):
     assert subprocess.check_output([entry["command"], *entry["args"]]) == b"mcp --propose-only\n"
 
 
-def test_older_hooks_are_upgraded_and_keep_their_launcher_and_edits(project):
-    project.write(SHARED, json.dumps({"hooks": older_hooks("uv run adrl hook claude --dir d")}))
-    project.json("install", "claude")
-    start = "uv run adrl hook claude --dir d"
-    assert set(commands(project, SHARED)) == {f"{start}; exit 0", f"{start} || exit 1"}
-    (group,) = read(project, SHARED)["hooks"]["PreToolUse"]
-    assert ("Bash" in group["matcher"].split("|"), group["hooks"][0]["timeout"]) == (True, 7)
-    assert read(project, LOCAL) == read(project, SHARED)
-
-
 def test_the_copy_for_sub_folders_follows_the_shared_hooks_and_is_never_committed(project):
     project.json("install", "claude")
     project.json("install", "claude", "--command", "uv run adrl")

@@ -9,8 +9,8 @@ pytest.importorskip("mcp")
 
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 
-from lifecycle.integrations.mcp.project import Project
-from lifecycle.integrations.mcp.server import Server
+from lifecycle.mcp.project import Project
+from lifecycle.mcp.server import Server
 
 NATS = {
     "title": "Use NATS for order events",
@@ -194,7 +194,7 @@ def test_writes_are_handed_to_the_graph_when_one_is_named(project, monkeypatch):
 
 
 def test_without_the_extra_the_command_says_what_to_install(project, monkeypatch):
-    monkeypatch.setattr("lifecycle.cli.mcp.find_spec", lambda name: None)
+    monkeypatch.setattr("lifecycle.cli.install.find_spec", lambda name: None)
     assert project.run("mcp", "--json").json["error"]["code"] == "missing_extra"
 
 

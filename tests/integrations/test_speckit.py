@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.integrations.sources.files import candidates_in
-from lifecycle.integrations.sources.labelled import labelled_decisions
-from lifecycle.integrations.sources.outline import outline
+from lifecycle.capture.sources.files import candidates_in
+from lifecycle.capture.sources.labelled import labelled_decisions
+from lifecycle.capture.sources.outline import outline
 
 FEATURE = "specs/004-export"
 

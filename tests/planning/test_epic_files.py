@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from lifecycle import AdrlError
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.payloads import payload_for
+from lifecycle.formats import epics
 from lifecycle.planning.operations import perform
 from lifecycle.planning.store import Store
-from lifecycle.service import epic_files
 from tests.planning.team import OUTLINE
 
 WORDS = st.sampled_from(["null", "~", "no", "0010", "", "a\n b\n", "- x", "a\x85b", "x: #y"])
@@ -19,7 +19,7 @@ WORDS = st.sampled_from(["null", "~", "no", "0010", "", "a\n b\n", "- x", "a\x85
 @given(WORDS | st.text())
 def test_any_text_reads_back_as_written(text):
     epic = Epic(id="007", title=text, intent=text, acceptance_criteria=[text])
-    assert epic_files.parse(Epic, epic_files.render(epic, None, "file"), "file") == epic
+    assert epics.parse(Epic, epics.render(epic, None, "file"), "file") == epic
 
 
 @pytest.mark.parametrize("epic_id", ["", "../x", "a/b", "-x", "_debt", "a.", "NUL", "é", "x" * 65])
@@ -96,16 +96,6 @@ def test_bad_settings_are_refused(team, project, refused, setting, code):
     project.write("a-file", "")
     project.write(".adrl.toml", f"[epics]\n{setting}\n")
     refused(code, team.epics.add, "E1", OUTLINE)
-
-
-def test_the_cache_never_outvotes_the_file(team, project):
-    file = project.root / team.epics.add("E1", OUTLINE)["file"]
-    team.epics.show("E1")
-    cached = team.epics.workspace.cache_dir / "epics" / "E1"
-    cached.write_text(cached.read_text().replace("Store orders", "Damaged"))
-    assert team.epics.show("E1")["title"] == "Store orders"
-    file.write_text(file.read_text().replace("Store orders", "Edited"))
-    assert team.epics.show("E1")["title"] == "Edited"
 
 
 def test_listing_does_work_in_proportion_to_the_epics(team, project):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from lifecycle.text.markdown_escapes import bullets, prose
+from lifecycle.formats.markdown_escapes import bullets, prose
 from tests.planning.team import OPTIONS
 
 LAYERS = ["Intent", "Approach", "Constraints", "Working"]

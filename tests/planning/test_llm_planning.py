@@ -62,7 +62,7 @@ def model(monkeypatch):
         server.shutdown()
 
 
-def code_of(call, *arguments, **keywords):
+def code_for(call, *arguments, **keywords):
     with pytest.raises(AdrlError) as raised:
         call(*arguments, **keywords)
     return raised.value.code
@@ -108,12 +108,12 @@ def test_the_budget_belongs_to_the_epic_and_cuts_the_search_short(team, project,
     epic = team.epics.generate_options("E1")
     assert len(epic["options"]) == 3
     assert "budget of 4 calls" in epic["warnings"][0]
-    assert code_of(team.epics.generate_options, "E1") == "llm_budget_spent"
+    assert code_for(team.epics.generate_options, "E1") == "llm_budget_spent"
     project.write(".adrl.toml", "[epics.budget]\ncalls = 6\n")
-    assert code_of(team.epics.sample_passes, "E1") == "llm_budget_spent"
+    assert code_for(team.epics.sample_passes, "E1") == "llm_budget_spent"
     assert len(team.epics.show("E1")["options"][0]["passes"]) == 2
     project.write(".adrl.toml", "[epics.budget]\ntokens = 650\n")
-    assert code_of(team.epics.sample_passes, "E1") == "llm_budget_spent"
+    assert code_for(team.epics.sample_passes, "E1") == "llm_budget_spent"
     assert len(model.requests) == 6
 
 
@@ -124,7 +124,7 @@ def test_the_budget_belongs_to_the_epic_and_cuts_the_search_short(team, project,
 def test_a_fruitless_search_keeps_the_options_and_is_paid_for(team, model, titles, code, calls):
     before = team.reach("planned")
     model.titles = titles
-    assert code_of(team.epics.generate_options, "E1") == code
+    assert code_for(team.epics.generate_options, "E1") == code
     after = team.epics.show("E1")
     assert (after["options"], after["spent"]["calls"]) == (before["options"], calls)
 

@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 
 from lifecycle.planning.loop import turn
-from lifecycle.planning.loop.checkpoint import Logbook
+from lifecycle.planning.loop.turn import Logbook
 from tests.planning.agents import hire, run_loop
 from tests.planning.team import ACTORS, OUTLINE, PAYLOADS, Team
 from tests.support import Project

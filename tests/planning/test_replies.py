@@ -4,8 +4,7 @@ import pytest
 
 from lifecycle.core.epic.plan import LoopCall
 from lifecycle.core.epic.vocabulary import Role
-from lifecycle.planning.loop.output import Printed
-from lifecycle.planning.loop.replies import checked_actions
+from lifecycle.planning.loop.replies import Printed, checked_actions
 
 DONE = '{"note": {"a": 1}, "actions": [{"op": "ralph_done"}]}'
 RESULT = {

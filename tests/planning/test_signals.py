@@ -253,14 +253,6 @@ def test_a_reviewer_in_a_linked_worktree_and_a_planner_in_main_see_one_state(tea
     assert linked.git("status", "--porcelain") == ""
 
 
-def test_observers_hear_of_the_records_that_a_signal_changed(team):
-    team.reach("planned")
-    epics, heard = team.epics, []
-    epics.observers.append(lambda records: heard.extend(record.id for record in records))
-    epics.signal("E1", "lisa_ready", PAYLOADS["lisa_ready"], actor="lisa")
-    assert heard == ["ADR-0001"]
-
-
 def test_the_async_service_does_the_same(project):
     async def plan():
         epics = EpicService(project.root)

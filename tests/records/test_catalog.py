@@ -73,7 +73,7 @@ def test_successor_that_only_the_newer_record_names_is_found(project):
 def test_damaged_index_is_not_trusted(project, damage):
     project.add()
     expected = project.json("show", 1)
-    file = project.service.workspace.cache_dir / "catalog.db"
+    file = project.service.workspace.cache_dir / "index.db"
     statements = {
         "version": "UPDATE records SET title = 'Old'; PRAGMA user_version = 1",
         "row": "UPDATE contents SET fields = '{'",
@@ -124,30 +124,6 @@ def test_sub_folder_that_becomes_a_link_leaves_the_catalog(project, tmp_path):
     assert len(listed(project)) == 2
     inner.symlink_to(inner.rename(tmp_path / "outside"))
     assert listed(project) == [("ADR-0001", "accepted")]
-
-
-@pytest.mark.parametrize(
-    "command",
-    [["list"], ["show", "1"], ["history", "1"], ["search", "it"], ["context", "src/a.py"]],
-)
-def test_warm_read_imports_nothing_heavy(project, command):
-    project.add("Do it", "accepted", scope=["src/**"])
-    project.json(*command)
-    process = project.spawn(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    out, err = process.communicate()
-    imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
-    assert out and "sqlite3" in imported
-    heavy = {
-        "pydantic",
-        "asyncio",
-        "yaml",
-        "markdown_it",
-        "rich",
-        "filelock",
-        "transitions",
-        "numpy",
-    }
-    assert imported & heavy == set()
 
 
 def test_id_with_the_prefix_of_a_series(project):

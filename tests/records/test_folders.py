@@ -81,7 +81,7 @@ def test_a_new_folder_shows_at_once_and_a_warm_call_searches_nothing(monorepo, m
     ids(monorepo)
     monorepo.write("packages/cli/doc/decisions/0001-use-go.md", record(1, "Use Go"))
     assert "cli:ADR-0001" in ids(monorepo)
-    monkeypatch.setattr("lifecycle.project.folder_cache._search", None)
+    monkeypatch.setattr("lifecycle.project.folder_search._search", None)
     monorepo.write("packages/web/src/more.ts", "")
     assert "cli:ADR-0001" in ids(monorepo)
 

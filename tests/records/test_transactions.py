@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import pytest
 
 from lifecycle import AdrlError, BadInput
-from lifecycle.project.lock import writer_lock
+from lifecycle.formats.yaml import load_yaml
+from lifecycle.project.private_state import writer_lock
 from lifecycle.records.session import open_session
-from lifecycle.text.safe_yaml import load_yaml
 
 
 def finish(processes):
@@ -31,7 +29,7 @@ def test_hand_edit_during_a_write_is_kept_and_nothing_else_changes(project):
     file = next(project.folder.glob("0002*"))
     with pytest.raises(AdrlError) as failure, open_session(project.service.workspace) as session:
         for number in (1, 2):
-            session.put(replace(session.get(number), context="Ours"))
+            session.put(session.get(number).replace(context="Ours"))
         file.write_text(file.read_text().replace("# B", "# Theirs"))
         expected = project.snapshot()
     assert (failure.value.code, project.snapshot()) == ("edited_meanwhile", expected)

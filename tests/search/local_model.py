@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lifecycle.search.embedding_model import DEFAULT_MODEL
+from lifecycle.search.vectors import DEFAULT_MODEL
 
 
 def model_folder():

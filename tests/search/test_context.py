@@ -1,6 +1,8 @@
 import pytest
 
-from lifecycle.service.queries import Queries
+from lifecycle.context.summary import context_for
+from lifecycle.enforce.objections import dead_ends
+from lifecycle.records.catalog import Catalog
 
 
 @pytest.fixture
@@ -64,9 +66,9 @@ def test_a_successor_binds_what_its_predecessor_did_unless_it_has_its_own_scope(
 def test_the_text_keeps_to_every_budget_and_counts_what_it_leaves_out(project):
     for number in range(4):
         project.add(f"Rule {number}", "accepted", decision="Long words. " * 99, scope=["src/**"])
-    with Queries(project.service.workspace) as queries:
-        results = {n: queries.context(["src/a"], budget=n) for n in range(0, 3000, 37)}
-        rest = queries.context("src/a", exclude=["ADR-0004", "ADR-0002"])
+    with Catalog(project.service.workspace) as catalog:
+        results = {n: context_for(catalog, ["src/a"], budget=n) for n in range(0, 3000, 37)}
+        rest = context_for(catalog, "src/a", exclude=["ADR-0004", "ADR-0002"])
     for budget, (records, text, omitted) in results.items():
         assert len(text) <= budget
         assert len(records) + omitted == 4
@@ -99,8 +101,8 @@ def test_a_proposal_is_warned_of_a_dead_end_but_not_of_its_neighbours(project):
         "Use Redis for sessions": [],
         "": [],
     }
-    with Queries(project.service.workspace) as queries:
-        assert {t: [r["number"] for r in queries.dead_ends(t, t)] for t in wanted} == wanted
+    with Catalog(project.service.workspace) as catalog:
+        assert {t: [r["number"] for r in dead_ends(catalog, t, t)] for t in wanted} == wanted
     assert "No transactions" in project.run("new", "Store orders in MongoDB").err
 
 

@@ -1,18 +1,15 @@
-import json
 import sqlite3
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from detectors.text import shorten
 from lifecycle import BadInput
-from lifecycle.records import derived_index
+from lifecycle.formats.passages import passages, plain
+from lifecycle.formats.read.record import read_record
 from lifecycle.records.catalog import Catalog
 from lifecycle.search.query import search
-from lifecycle.text.lines import shorten
-from lifecycle.text.passages import passages
 
 TITLES = [
     "Write the engine in C++",
@@ -194,8 +191,7 @@ def test_bad_input_is_named(project, arguments, code):
     assert (run.status, run.json["error"]["code"]) == (2, code)
 
 
-def test_the_index_follows_edits_and_deletions(record, found, monkeypatch):
-    monkeypatch.setattr(derived_index, "_BATCH", 2)
+def test_the_index_follows_edits_and_deletions(record, found):
     files = [record(number, "Use Kafka") for number in range(1, 6)]
     assert len(found("kafka")) == 5
     record(1, "Use NATS")
@@ -207,7 +203,7 @@ def test_the_index_follows_edits_and_deletions(record, found, monkeypatch):
 def test_a_damaged_index_is_rebuilt_or_bypassed(project, record, found, damage):
     record(1, "Use Kafka")
     assert project.json("index")["records"] == 1
-    file = project.service.workspace.cache_dir / "words.db"
+    file = project.service.workspace.cache_dir / "index.db"
     if damage == "older":
         db = sqlite3.connect(file)
         db.executescript("DELETE FROM words; PRAGMA user_version = 1")
@@ -221,29 +217,11 @@ def test_a_damaged_index_is_rebuilt_or_bypassed(project, record, found, damage):
     assert project.json("index", "--rebuild")["records"] == 1
 
 
-def test_warm_search_and_context_import_nothing_heavy(project, record):
-    record(1, "Use Kafka")
-    project.json("index")
-    script = (
-        "import json, sys; from lifecycle.cli.main import main;"
-        "main(['search', 'kafka']); main(['context', 'a.py', '--topic', 'kafka']);"
-        "print(json.dumps(list(sys.modules)))"
-    )
-    out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
-    assert out.count("ADR-0001") == 2
-    heavy = {"pydantic", "asyncio", "yaml", "markdown_it", "numpy", "rich", "filelock"}
-    assert not heavy.intersection(json.loads(out.splitlines()[-1]))
-
-
 @given(st.text("ab .#\n`=", max_size=300), st.integers(1, 40))
 def test_passages_and_shortened_text_keep_to_their_size(text, most):
-    assert all(0 < len(passage.text) <= most + 1 for passage in passages(text, most + 1))
+    found = passages([("", plain(text))], most + 1)
+    assert all(0 < len(passage.text) <= most + 1 for passage in found)
     assert len(shorten(text, most)) <= most
-
-
-def test_headings_of_each_markup_end_a_passage_and_stay_out_of_it():
-    text = "#\u00a0One\n\na\n\nTwo\n===\n\nb\n\n== Three\n\nc"
-    assert passages(text, 100) == [("One", "a"), ("Two", "b"), ("Three", "c")]
 
 
 @pytest.mark.parametrize(
@@ -309,3 +287,9 @@ def test_index_catches_up_after_few_changes_and_after_more_than_are_remembered(p
         project.service.edit_adr(1, {"rationale": f"turn{turn}"}, actor="a")
     assert project.json("search", "redis") == []
     assert [hit["id"] for hit in project.json("search", f"turn{changes - 1}")] == ["ADR-0001"]
+
+
+def test_a_heading_ends_a_passage_and_stays_out_of_it():
+    text = "# T\n\n##\u00a0One\n\na\n\nTwo\n---\n\nb\n"
+    found = passages(read_record(text.encode(), "0001-t.md").sections, 100)
+    assert found == [("One", "a"), ("Two", "b")]

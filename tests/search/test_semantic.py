@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from lifecycle.search import embedding_model, semantic
+from lifecycle.search import semantic, vectors
 from tests.faults.test_damaged_caches import DAMAGES
 from tests.search.local_model import model_folder
 
@@ -70,7 +70,7 @@ def test_without_its_model_search_still_works_and_says_so(project, record, tmp_p
     record(1, "Use Kafka")
     copy = shutil.copytree(model_folder(), tmp_path / "model", copy_function=os.symlink)
     project.json("index", "--model", copy)
-    embedding_model.load.cache_clear()
+    vectors.load.cache_clear()
     if lost == "model":
         shutil.rmtree(copy)
     else:
@@ -89,18 +89,18 @@ def test_a_repository_cannot_choose_the_model(project, monkeypatch):
 
     monkeypatch.setattr(hub, "hf_hub_download", offline)
     project.write(".adrl.toml", '[search]\nmodel = "someone/else"\n')
-    project.write(f"{embedding_model.DEFAULT_MODEL}/model.onnx", "")
+    project.write(f"{vectors.DEFAULT_MODEL}/model.onnx", "")
     run = project.run("index", "--semantic", "--json")
     assert (run.json["error"]["code"], asked) == (
         "model_unavailable",
-        {embedding_model.DEFAULT_MODEL},
+        {vectors.DEFAULT_MODEL},
     )
 
 
 def test_a_wrong_folder_or_a_missing_extra_gets_one_line(project, monkeypatch):
     model_folder()
     assert "tokenizer.json" in project.run("index", "--model", project.root).err
-    monkeypatch.setattr(embedding_model, "find_spec", lambda name: None)
+    monkeypatch.setattr(vectors, "find_spec", lambda name: None)
     assert "`semantic` extra" in project.run("index", "--semantic").err
 
 

@@ -7,8 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lifecycle import BadInput
-from lifecycle.core.adr.table import ADR_TABLE
-from lifecycle.core.epic.table import EPIC_TABLE
+from lifecycle.core.adr.machine import ADR_TABLE
+from lifecycle.core.epic.machine import EPIC_TABLE
 from lifecycle.site.diagrams import machine_diagram
 from tests.site.sites import record
 

@@ -6,9 +6,15 @@ from hypothesis import strategies as st
 
 from lifecycle.site import build
 from lifecycle.site.decisions import Decisions
-from lifecycle.site.grouping import MOST_EDGES, MOST_NODES, groups_of
-from lifecycle.site.layout import BOX_HEIGHT, BOX_WIDTH, lay_out
-from lifecycle.site.pictures import wrapped
+from lifecycle.site.pictures import (
+    BOX_HEIGHT,
+    BOX_WIDTH,
+    MOST_EDGES,
+    MOST_NODES,
+    groups_of,
+    lay_out,
+    wrapped,
+)
 from tests.site.sites import Site, record
 
 KINDS = ("supersedes", "superseded_by", "amends", "amended_by", "relates")

@@ -2,11 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lifecycle.site.articles import render_markdown, render_mdx, render_rst
 from lifecycle.site.markup.asciidoc import render_asciidoc
-from lifecycle.site.markup.finishing import finished
-from lifecycle.site.markup.markdown import render_markdown, render_mdx
-from lifecycle.site.markup.restructured import render_rst
-from lifecycle.site.markup.sanitising import sanitised
+from lifecycle.site.markup.finishing import finished, sanitised
 from tests.site.sites import Site
 
 

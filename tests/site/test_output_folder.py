@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lifecycle.project.files import SITE_MANIFEST
-from lifecycle.site.output_folder import _digest
+from lifecycle.site.build import _digest
 from tests.site.sites import Site, record
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lifecycle.scope.globs import Scope
+from lifecycle.codebase.globs import Scope
+from lifecycle.records.catalog import Catalog
 from tests.planning.team import Team
 from tests.site.sites import Site, record
 
@@ -128,9 +129,9 @@ def test_a_crawl_finds_no_dead_link_wrong_banner_or_barrier(browser, example_sit
 
     if not (axe := os.environ.get("ADRL_TEST_AXE")):
         pytest.skip("axe-core is not installed")
-    with browser.new_context() as context, project.service.queries() as queries:
+    with browser.new_context() as context, Catalog(project.service.workspace) as catalog:
         page = context.new_page()
-        assert list(faults(page, example_site.folder, queries, Path(axe).read_text())) == []
+        assert list(faults(page, example_site.folder, catalog, Path(axe).read_text())) == []
         page.goto(example_site.page("records/*postgresql*").file.as_uri())
         assert page.evaluate(
             "(d => d.scrollWidth <= d.clientWidth)(document.querySelector('.drawing'))"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lifecycle.text.words import TOKENIZER
+from detectors.words import TOKENIZER
 from tests.planning.team import Team
 from tests.site.sites import Site, record
 

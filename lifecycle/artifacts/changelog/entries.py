@@ -1,16 +1,41 @@
-"""One changelog entry, and the Markdown that it is written as."""
+"""Changelog entries: from the commits that landed on the main branch to their Markdown."""
 
 import datetime as dt
 import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Final, NamedTuple
 
-from lifecycle.text.markdown_escapes import to_markdown
+from detectors.text import shorten
+from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
+from lifecycle.core.errors import MAX_BYTES, AdrlError
+from lifecycle.formats.markdown_escapes import to_markdown
+from lifecycle.project.history import Commit, FileChange, History, Version
+from lifecycle.project.home_folder import Folder
+from lifecycle.project.record_names import is_candidate, number_of, own_id, record_name
 
 FORMAT_VERSION: Final = 1
 SHORT_SHA: Final = 7
 #: Seven digits would be shared by two commits in one of six histories of 10,000.
 KEY_LENGTH: Final = 16
 _NUMBERED: Final = re.compile(r"(?:\w[\w./-]*:)?ADR-")
+
+#: A name that GitHub can give an account. Nothing else is ever written after an @.
+LOGIN: Final = r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}(?:\[bot\])?"
+
+_NUMBER: Final = r"(?P<number>[1-9][0-9]{0,8})"
+_GITHUB_MERGE: Final = re.compile(rf"Merge pull request #{_NUMBER} from (?:(?P<owner>{LOGIN})/)?.*")
+_GITLAB_MERGE: Final = re.compile(rf"^See merge request \S*!{_NUMBER}\s*\Z", re.MULTILINE)
+_OTHER_SUBJECTS: Final = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"Merge pull request '(?P<title>.*)' \(#{_NUMBER}\) from .*",  # Gitea and Forgejo
+        rf"Merged in \S+ \(pull request #{_NUMBER}\)",  # Bitbucket
+        rf"Merged PR {_NUMBER}: (?P<title>.+)",  # Azure DevOps
+        rf"(?P<title>.+)\(#{_NUMBER}\)",  # a squash, or a merge titled as its pull request
+    )
+)
+_PRIVATE_EMAIL: Final = re.compile(rf"(?:[0-9]+\+)?({LOGIN})@users\.noreply\.github\.com")
 
 
 class StatusChange(NamedTuple):
@@ -71,3 +96,186 @@ def _decision_line(change: StatusChange) -> str:
     # A path that stands for an id could begin like a heading or a list.
     name = change.id if _NUMBERED.match(change.id) else f"ADR {change.id}"
     return f"- {to_markdown(name)}: {move} ({to_markdown(change.title)})"
+
+
+class Pull(NamedTuple):
+    number: int
+    title: str
+    #: Its author, when GitHub named one.
+    login: str = ""
+    #: Who owns the repository that it came from: its author, if that is a fork.
+    source_owner: str = ""
+
+
+def pull_in(commit: Commit) -> Pull | None:
+    """The pull request named by a host's default merge or squash message."""
+    is_merge = len(commit.parents) > 1
+    # These messages give the title on the body's first line. The rest may be the description.
+    opening = commit.body.strip().partition("\n")[0]
+    if is_merge and (found := _GITHUB_MERGE.fullmatch(commit.subject)):
+        return Pull(int(found["number"]), opening or commit.subject, "", found["owner"] or "")
+    if is_merge and (found := _GITLAB_MERGE.search(commit.body)):
+        return Pull(int(found["number"]), opening if found.start() else commit.subject)
+    for pattern in _OTHER_SUBJECTS:
+        if found := pattern.fullmatch(commit.subject):
+            title = found.groupdict().get("title") or opening or commit.subject
+            return Pull(int(found["number"]), title.strip())
+    return None
+
+
+def login_in(commit: Commit) -> str:
+    found = _PRIVATE_EMAIL.fullmatch(commit.email)
+    return found[1] if found else ""
+
+
+class _Record(NamedTuple):
+    id: str
+    title: str
+    status: str
+
+
+class _Side(NamedTuple):
+    """One version of a file in an ADR folder."""
+
+    #: What its folder's ids begin with.
+    qualifier: str
+    #: Relative to that folder.
+    path: str
+    blob: str
+
+
+_Edit = tuple[_Side | None, _Side | None]
+
+
+def status_changes(
+    history: History, folders: Sequence[Folder], merges: Mapping[str, list[FileChange]]
+) -> dict[str, list[StatusChange]]:
+    """For each merge's changed files, the records among them whose status differs."""
+    top = history.repository.top
+    qualifiers = {
+        "".join(f"{part}/" for part in folder.path.relative_to(top).parts): folder.qualifier
+        for folder in folders
+        if folder.path.is_relative_to(top)
+    }
+    edits = {sha: list(_edits_in(qualifiers, files)) for sha, files in merges.items()}
+    sides = {side for each in edits.values() for edit in each for side in edit if side}
+    blobs = history.blobs(sorted({side.blob for side in sides}))
+    records = {side: _read(side, blobs.get(side.blob)) for side in sides}
+    return {
+        sha: _compare([(old and records[old], new and records[new]) for old, new in each])
+        for sha, each in edits.items()
+    }
+
+
+def _edits_in(qualifiers: Mapping[str, str], files: list[FileChange]) -> Iterator[_Edit]:
+    """`qualifiers` has each folder's, by its path from the top of the repository."""
+    prefixes = tuple(qualifiers)
+
+    def inside(version: Version | None) -> _Side | None:
+        if not (version and version.is_regular and version.path.startswith(prefixes)):
+            return None
+        prefix = next(filter(version.path.startswith, prefixes))
+        path = version.path.removeprefix(prefix)
+        return _Side(qualifiers[prefix], path, version.blob) if is_candidate(path) else None
+
+    for change in files:
+        before, after = inside(change.before), inside(change.after)
+        if after and change.before and not change.before.path.startswith(prefixes):
+            # Moved in from the folder's earlier place, which does not make it a new decision.
+            before = after._replace(blob=change.before.blob)
+        if before or after:
+            yield before, after
+
+
+def _read(side: _Side, data: bytes | None) -> _Record | None:
+    from lifecycle.formats.read.record import read_record
+
+    path, number = side.path, number_of(side.path)
+    plain_id = path if number is None else own_id(record_name(path)) or numbered_id(number)
+    unreadable = _Record(side.qualifier + plain_id, path, ADRStatus.UNKNOWN.value)
+    if data is None or len(data) > MAX_BYTES:
+        return unreadable
+    try:
+        parsed = read_record(data, path)
+    except AdrlError:
+        return unreadable
+    if parsed is None:
+        return None
+    record = parsed.record
+    record_id = parsed.own_id or (plain_id if record.number is None else numbered_id(record.number))
+    return _Record(side.qualifier + record_id, shorten(record.title), record.status.value)
+
+
+def _compare(pairs: list[tuple[_Record | None, _Record | None]]) -> list[StatusChange]:
+    # git sees a record that was renamed and much rewritten as one file gone and another new.
+    gone = {old.id: old for old, new in pairs if old and not new}
+    changes = []
+    for old, new in pairs:
+        if new:
+            earlier = old or gone.pop(new.id, None)
+            before = earlier.status if earlier else None
+            if before != new.status:
+                changes.append(StatusChange(new.id, new.title, before, new.status))
+    changes += [StatusChange(old.id, old.title, old.status, None) for old in gone.values()]
+    return sorted(changes, key=lambda change: (change.id, change.title))
+
+
+class Merge(NamedTuple):
+    #: Newest first. Only a rebase merge has several.
+    commits: list[Commit]
+    pull: Pull | None
+
+    @property
+    def tip(self) -> Commit:
+        return self.commits[0]
+
+    @property
+    def span(self) -> tuple[str, str]:
+        """Its last commit, and the branch as it was before its first."""
+        return self.tip.sha, next(iter(self.commits[-1].parents), "")
+
+
+def merges_of(commits: Sequence[Commit], on_github: Mapping[str, Pull]) -> list[Merge]:
+    """Only GitHub's word joins commits: `(#12)` on two subjects may as well name an issue."""
+    runs = (list(run) for _, run in groupby(commits, lambda c: on_github.get(c.sha) or c.sha))
+    return [Merge(run, on_github.get(run[0].sha) or pull_in(run[0])) for run in runs]
+
+
+def describe(
+    history: History,
+    merges: Sequence[Merge],
+    changes: Mapping[str, list[FileChange]],
+    *,
+    folders: Sequence[Folder],
+    owner: str,
+) -> list[Entry]:
+    """`changes` holds each commit's own files, and `owner` owns the repository."""
+    rebased = history.changes([merge.span for merge in merges if len(merge.commits) > 1])
+    files = {m.tip.sha: rebased.get(m.tip.sha, changes[m.tip.sha]) for m in merges}
+    decisions = status_changes(history, folders, files)
+    heads = history.commits([sha for merge in merges for sha in merge.tip.parents[1:2]])
+    entries = []
+    for merge in merges:
+        tip, pull = merge.tip, merge.pull
+        # A merge commit's author is whoever pressed the button.
+        work = heads[tip.parents[1]] if pull and len(tip.parents) > 1 else tip
+        entries.append(
+            Entry(
+                commits=[commit.sha for commit in merge.commits],
+                pr=pull.number if pull else None,
+                title=shorten(pull.title if pull else tip.subject) or "No title",
+                date=tip.date,
+                login=_login(pull, work, owner),
+                name=shorten(work.author) or "unknown",
+                files_changed=len(files[tip.sha]),
+                decisions=decisions[tip.sha],
+            )
+        )
+    return entries
+
+
+def _login(pull: Pull | None, work: Commit, owner: str) -> str:
+    if pull is None:
+        return login_in(work)
+    is_fork = pull.source_owner.lower() != owner.lower()
+    return pull.login or login_in(work) or (pull.source_owner if is_fork else "")

@@ -13,45 +13,45 @@ __all__ = ["MANIFEST_GLOBS", "Dependency", "Kind", "dependencies_in", "is_manife
 
 #: Each reader, as `module.function`, with the files that it reads. The first match wins.
 _READERS: Final = {
-    "containers.helm_chart": "Chart.yaml requirements.yaml",
+    "deployment.helm_chart": "Chart.yaml requirements.yaml",
     "native.cmake": "CMakeLists.txt *.cmake",
-    "python.requirements": "*requirements*.txt *requirements*.in requirements/*.txt "
+    "scripting.requirements": "*requirements*.txt *requirements*.in requirements/*.txt "
     "requirements/*.in constraints*.txt",
-    "python.pyproject": "pyproject.toml",
-    "python.pipfile": "Pipfile",
-    "python.setup_py": "setup.py",
-    "python.setup_cfg": "setup.cfg",
-    "python.conda": "environment.yml environment.yaml",
-    "web.package_json": "package.json",
-    "web.deno": "deno.json deno.jsonc",
-    "web.composer": "composer.json",
-    "web.gems": "Gemfile gems.rb *.gemfile *.gemspec",
-    "web.mix": "mix.exs",
-    "jvm.pom": "pom.xml",
-    "jvm.gradle": "*.gradle *.gradle.kts",
-    "jvm.version_catalog": "*.versions.toml",
-    "jvm.sbt": "*.sbt",
-    "jvm.clojure": "deps.edn project.clj",
-    "dotnet.msbuild": "*.csproj *.fsproj *.vbproj Directory.*.props Directory.*.targets "
+    "scripting.pyproject": "pyproject.toml",
+    "scripting.pipfile": "Pipfile",
+    "scripting.setup_py": "setup.py",
+    "scripting.setup_cfg": "setup.cfg",
+    "scripting.conda": "environment.yml environment.yaml",
+    "scripting.package_json": "package.json",
+    "scripting.deno": "deno.json deno.jsonc",
+    "scripting.composer": "composer.json",
+    "scripting.gems": "Gemfile gems.rb *.gemfile *.gemspec",
+    "scripting.mix": "mix.exs",
+    "managed.pom": "pom.xml",
+    "managed.gradle": "*.gradle *.gradle.kts",
+    "managed.version_catalog": "*.versions.toml",
+    "managed.sbt": "*.sbt",
+    "managed.clojure": "deps.edn project.clj",
+    "managed.msbuild": "*.csproj *.fsproj *.vbproj Directory.*.props Directory.*.targets "
     "Packages.props packages.config",
-    "dotnet.paket": "paket.dependencies",
+    "managed.paket": "paket.dependencies",
     "native.go_mod": "go.mod",
     "native.go_dep": "Gopkg.toml",
     "native.cargo": "Cargo.toml",
     "native.conan": "conanfile.txt conanfile.py",
     "native.vcpkg": "vcpkg.json",
     "native.meson": "meson.build",
-    "haskell.cabal": "*.cabal",
-    "haskell.hpack": "package.yaml",
-    "haskell.stack": "stack.yaml",
-    "mobile.swift": "Package.swift",
-    "mobile.pods": "Podfile",
-    "mobile.pubspec": "pubspec.yaml",
-    "containers.dockerfile": "Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile "
+    "native.cabal": "*.cabal",
+    "native.hpack": "package.yaml",
+    "native.stack": "stack.yaml",
+    "native.swift": "Package.swift",
+    "native.pods": "Podfile",
+    "native.pubspec": "pubspec.yaml",
+    "deployment.dockerfile": "Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile "
     "Containerfile",
-    "containers.images": "*compose.y*ml docker-compose*.y*ml compose.*.y*ml values.y*ml "
+    "deployment.images": "*compose.y*ml docker-compose*.y*ml compose.*.y*ml values.y*ml "
     "values-*.y*ml",
-    "terraform.configuration": "*.tf *.tofu",
+    "deployment.configuration": "*.tf *.tofu",
 }
 #: As the last parts of a path. For git, put `:(glob)**/` before each.
 MANIFEST_GLOBS: Final = tuple(glob for globs in _READERS.values() for glob in globs.split())
@@ -82,7 +82,7 @@ def _reader_of(path: str) -> str | None:
         return None
     folder, _, name = path.rpartition("/")
     is_in_requirements = name.endswith((".txt", ".in")) and "/requirements/" in f"/{folder}/"
-    return _reader_named(name) or ("python.requirements" if is_in_requirements else None)
+    return _reader_named(name) or ("scripting.requirements" if is_in_requirements else None)
 
 
 @lru_cache(maxsize=4096)

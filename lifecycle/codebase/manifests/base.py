@@ -90,7 +90,7 @@ def version_in(value: Any) -> str:
 
 
 def parse_yaml(text: str, path: str) -> Any:
-    from lifecycle.text.safe_yaml import load_yaml
+    from lifecycle.formats.yaml import load_yaml
 
     return load_yaml(text, path, last_key_wins=True)
 

@@ -4,15 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Final
 
-from lifecycle.core.adr import guards as adr_guards
-from lifecycle.core.adr import table as adr_table
-from lifecycle.core.adr.case import Call, Case, Event, Ledger, noted
-from lifecycle.core.adr.checking import checked_record
+from lifecycle.core.adr import guards, machine
+from lifecycle.core.adr.guards import Call, Case, Event, Ledger, noted
 from lifecycle.core.adr.machine import allowed_events, retire_predecessors
-from lifecycle.core.adr.record import Record, RecordLink
+from lifecycle.core.adr.model import ADREntity, Link, checked_record
 from lifecycle.core.adr.vocabulary import INVERSE, ADRStatus, LinkKind
-from lifecycle.core.errors import BadInput, Refusal
-from lifecycle.core.limits import MAX_TITLE_CHARS
+from lifecycle.core.errors import MAX_TITLE_CHARS, BadInput, Refusal
 
 EDITABLE: Final = (
     "title",
@@ -47,7 +44,7 @@ def check_title(title: str) -> None:
         )
 
 
-def begin(ledger: Ledger, record: Record, call: Call) -> None:
+def begin(ledger: Ledger, record: ADREntity, call: Call) -> None:
     """Start the history of a record that has just been given its id."""
     status = record.status
     successors = tuple(record.targets(LinkKind.SUPERSEDED_BY))
@@ -55,10 +52,9 @@ def begin(ledger: Ledger, record: Record, call: Call) -> None:
         record, Event(_EVENT_THAT_LEADS_TO.get(status, "new"), targets=successors), call, ledger
     )
     _check_new_links(case)
-    adr_guards.actor_is_allowed(case)
+    guards.actor_is_allowed(case)
     decided = call.now if status in _EVENT_THAT_LEADS_TO else None
-    record = replace(
-        record,
+    record = record.replace(
         history=[call.entry("create", None, status)],
         decided_at=record.decided_at or decided,
     )
@@ -69,7 +65,7 @@ def begin(ledger: Ledger, record: Record, call: Call) -> None:
         if other and stated.kind not in (LinkKind.RELATES, LinkKind.SUPERSEDES):
             _set_link(ledger, other, INVERSE[stated.kind], record.id, replace(call, key=""), True)
     if status is ADRStatus.ACCEPTED:
-        adr_guards.predecessors_can_retire(case)
+        guards.predecessors_can_retire(case)
         retire_predecessors(ledger, record, call)
 
 
@@ -88,11 +84,11 @@ def _check_new_links(case: Case) -> None:
             "Create the successor as proposed or accepted.",
         )
     if record.superseded_by:
-        for guard in adr_table.SUPERSEDING:
+        for guard in machine.SUPERSEDING:
             guard(case)
 
 
-def edit(ledger: Ledger, record: Record, changes: Mapping[str, Any], call: Call) -> bool:
+def edit(ledger: Ledger, record: ADREntity, changes: Mapping[str, Any], call: Call) -> bool:
     if unknown := [name for name in changes if name not in EDITABLE]:
         raise BadInput(
             "bad_input",
@@ -104,7 +100,7 @@ def edit(ledger: Ledger, record: Record, changes: Mapping[str, Any], call: Call)
     update = {name: value for name, value in update.items() if value != getattr(record, name)}
     if not update:
         return False
-    edited = replace(record, **update)
+    edited = record.replace(**update)
     check_title(edited.title)
     check_decision(record, edited)
     names = ", ".join(name.replace("_", " ") for name in update)
@@ -112,7 +108,7 @@ def edit(ledger: Ledger, record: Record, changes: Mapping[str, Any], call: Call)
     return True
 
 
-def check_decision(record: Record, edited: Record) -> None:
+def check_decision(record: ADREntity, edited: ADREntity) -> None:
     if edited.decision == record.decision:
         return
     if record.is_open_hypothesis:
@@ -131,14 +127,14 @@ def check_decision(record: Record, edited: Record) -> None:
         )
 
 
-def link(ledger: Ledger, record: Record, wanted: RecordLink, call: Call, *, present: bool) -> bool:
+def link(ledger: Ledger, record: ADREntity, wanted: Link, call: Call, *, present: bool) -> bool:
     """Add or remove a link, on both sides where the kind has two."""
     kind, target = wanted.kind, wanted.target
     if target == record.id and present:
         raise BadInput("bad_input", f"{record.id} cannot link to itself.", "Name another record.")
     other = ledger.find(target)
     if kind is LinkKind.SUPERSEDED_BY and other:
-        reverse = RecordLink(kind=LinkKind.SUPERSEDES, target=record.id)
+        reverse = Link(kind=LinkKind.SUPERSEDES, target=record.id)
         return link(ledger, other, reverse, call, present=present)
     if kind is LinkKind.SUPERSEDES and other:
         if (target in record.targets(kind)) == present:
@@ -153,12 +149,12 @@ def link(ledger: Ledger, record: Record, wanted: RecordLink, call: Call, *, pres
 
 
 def _check_intent_to_supersede(
-    ledger: Ledger, record: Record, old: Record, call: Call, present: bool
+    ledger: Ledger, record: ADREntity, old: ADREntity, call: Call, present: bool
 ) -> None:
     case = Case(record, Event("supersede"), call, ledger)
-    adr_guards.not_an_open_hypothesis(case)
+    guards.not_an_open_hypothesis(case)
     if present and record.status is ADRStatus.PROPOSED:
-        adr_guards.makes_no_cycle(Case(old, Event("supersede", targets=(record.id,)), call, ledger))
+        guards.makes_no_cycle(Case(old, Event("supersede", targets=(record.id,)), call, ledger))
     elif present or record.id in old.targets(LinkKind.SUPERSEDED_BY):
         command = f"supersede {old.id} --by {record.id}" if present else f"undo {old.id}"
         raise Refusal(
@@ -170,7 +166,7 @@ def _check_intent_to_supersede(
 
 
 def _set_link(
-    ledger: Ledger, record: Record, kind: LinkKind, target: str, call: Call, present: bool
+    ledger: Ledger, record: ADREntity, kind: LinkKind, target: str, call: Call, present: bool
 ) -> bool:
     if (target in record.targets(kind)) == present:
         return False

@@ -1,10 +1,14 @@
-"""The guards of the ADR machine. Each refuses with a code, a reason and the next step."""
+"""The guards of the ADR machine, and what they work on.
 
-from collections.abc import Iterator
-from typing import Final
+Each guard refuses with a code, a reason and the next step.
+"""
 
-from lifecycle.core.adr.case import Call, Case, Ledger, undoable
-from lifecycle.core.adr.record import Record
+import datetime as dt
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Final, Protocol
+
+from lifecycle.core.adr.model import ADREntity, HistoryEntry
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, Verdict
 from lifecycle.core.errors import Refusal
 
@@ -15,6 +19,78 @@ _RESERVED_THROUGH: Final[dict[str, tuple[str, ...]]] = {
     Verdict.INVALIDATED: ("verdict", "reject"),
     "discard": ("deprecate", "reject"),
 }
+
+
+class Ledger(Protocol):
+    """The records within one transaction. What is put is kept only if nothing refuses."""
+
+    def find(self, record_id: str) -> ADREntity | None: ...
+
+    def put(self, record: ADREntity) -> None: ...
+
+
+@dataclass(frozen=True)
+class Call:
+    """Who is writing, and when."""
+
+    actor: str
+    now: dt.datetime
+    key: str = ""
+    #: Set when an epic's signal makes the call.
+    epic: str = ""
+    #: Events that only the named actors may send.
+    reserved: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def entry(
+        self, event: str, before: ADRStatus | None, after: ADRStatus, **details: Any
+    ) -> HistoryEntry:
+        who = {"at": self.now, "actor": self.actor, "key": self.key, "epic": self.epic}
+        return HistoryEntry.model_validate(
+            {**who, "event": event, "from_": before, "to": after, **details}
+        )
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    reason: str = ""
+    evidence: str = ""
+    constraint: str = ""
+    caveats: tuple[str, ...] = ()
+    #: The successors' ids, for `supersede`.
+    targets: tuple[str, ...] = ()
+
+    def details(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "name"}
+
+
+@dataclass(frozen=True)
+class Case:
+    record: ADREntity
+    event: Event
+    call: Call
+    ledger: Ledger
+
+
+def status_changes(record: ADREntity) -> list[HistoryEntry]:
+    return [entry for entry in record.history if entry.from_ not in (None, entry.to)]
+
+
+def undoable(record: ADREntity) -> HistoryEntry | None:
+    """The latest status change that has not been undone, if the status still stands at it."""
+    standing: list[HistoryEntry] = []
+    for entry in status_changes(record):
+        if entry.event == "undo":
+            del standing[-1:]
+        else:
+            standing.append(entry)
+    return standing[-1] if standing and standing[-1].to is record.status else None
+
+
+def noted(record: ADREntity, call: Call, event: str, **details: Any) -> ADREntity:
+    """The record with a history entry for a write that leaves its status alone."""
+    entry = call.entry(event, record.status, record.status, **details)
+    return record.replace(history=[*record.history, entry])
 
 
 def _same_actor(first: str, second: str) -> bool:
@@ -185,11 +261,11 @@ def was_not_done_by_an_epic(case: Case) -> None:
         )
 
 
-def linked_records(record: Record, kind: LinkKind, ledger: Ledger) -> Iterator[Record]:
+def linked_records(record: ADREntity, kind: LinkKind, ledger: Ledger) -> Iterator[ADREntity]:
     return filter(None, map(ledger.find, record.targets(kind)))
 
 
-def _reaches(start: Record, kind: LinkKind, goal: str, ledger: Ledger) -> bool:
+def _reaches(start: ADREntity, kind: LinkKind, goal: str, ledger: Ledger) -> bool:
     seen = {start.id}
     waiting = [start]
     while waiting:

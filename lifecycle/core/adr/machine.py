@@ -1,27 +1,79 @@
-"""The one door for status changes: guards, then the change, then its effects on other records."""
+"""The one door for status changes: the table, then guards, the change, and its effects."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Final
 
-from lifecycle.core.adr import table as adr_table
-from lifecycle.core.adr.case import Call, Case, Event, Ledger, noted, status_changes, undoable
-from lifecycle.core.adr.guards import linked_records
-from lifecycle.core.adr.record import Record, RecordEntry
+from lifecycle.core.adr import guards as guard
+from lifecycle.core.adr.guards import (
+    Call,
+    Case,
+    Event,
+    Ledger,
+    linked_records,
+    noted,
+    status_changes,
+    undoable,
+)
+from lifecycle.core.adr.model import ADREntity, HistoryEntry
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import ADRStatus as Status
 from lifecycle.core.errors import Refusal
+from lifecycle.core.machine import Move, Table
+
+# `unknown` is a file with no readable status, and takes any event.
+_OPEN: Final = (Status.PROPOSED, Status.UNKNOWN)
+_RETIRABLE: Final = (Status.ACCEPTED, Status.DEPRECATED, *_OPEN)
+
+_ACCEPTING: Final = (guard.has_decision, guard.predecessors_can_retire)
+_REVIEWING: Final = (guard.has_evidence, guard.reviewer_is_not_author)
+SUPERSEDING: Final = (
+    guard.is_not_own_successor,
+    guard.makes_no_cycle,
+    guard.successors_are_accepted,
+)
+
+#: Run before the table is consulted, whatever the event.
+ENTRY_GUARDS: Final = (guard.not_an_open_hypothesis, guard.actor_is_allowed)
+
+_FORWARD: Final[tuple[Move[Status, Case], ...]] = (
+    Move("accept", _OPEN, Status.ACCEPTED, _ACCEPTING),
+    Move("reject", _OPEN, Status.REJECTED, (guard.has_reason,)),
+    Move("deprecate", (Status.ACCEPTED, Status.UNKNOWN), Status.DEPRECATED, (guard.has_reason,)),
+    Move("supersede", _RETIRABLE, Status.SUPERSEDED, SUPERSEDING),
+    Move("confirmed", _OPEN, Status.ACCEPTED, (*_ACCEPTING, *_REVIEWING)),
+    Move(
+        "partially_confirmed", _OPEN, Status.ACCEPTED, (*_ACCEPTING, *_REVIEWING, guard.has_caveat)
+    ),
+    Move("invalidated", _OPEN, Status.REJECTED, (*_REVIEWING, guard.has_constraint)),
+    # Not to `rejected`: a record made by mistake is no dead end to warn the next author of.
+    Move("discard", (Status.ACCEPTED, *_OPEN), Status.DEPRECATED, (guard.has_reason,)),
+)
 
 
-def allowed_events(record: Record) -> list[str]:
+def _undo_to(status: Status) -> Move[Status, Case]:
+    def came_from_there(case: Case) -> bool:
+        entry = undoable(case.record)
+        return entry is not None and entry.from_ is status
+
+    reached = tuple(dict.fromkeys(move.target for move in _FORWARD if status in move.sources))
+    guards = (guard.was_not_done_by_an_epic, guard.has_reason)
+    return Move("undo", reached, status, guards, when=came_from_there)
+
+
+ADR_TABLE: Final = Table(Status, (*_FORWARD, *map(_undo_to, _RETIRABLE)))
+
+
+def allowed_events(record: ADREntity) -> list[str]:
     """What a refusal suggests. `discard` is left out, so that it is not taken for a way forward."""
     if record.is_open_hypothesis:
         return ["accept", "reject"] if record.awaits_sign_off else []
     last = undoable(record)
     can_undo = last is not None and not last.epic
-    events = (name for name in adr_table.ADR_TABLE.allowed(record.status) if name != "discard")
+    events = (name for name in ADR_TABLE.allowed(record.status) if name != "discard")
     return [event for event in events if event != "undo" or can_undo]
 
 
-def fire(ledger: Ledger, record: Record, event: Event, call: Call) -> bool:
+def fire(ledger: Ledger, record: ADREntity, event: Event, call: Call) -> bool:
     """Put the event's changes in the ledger. False where it only repeats the last event."""
     try:
         return _fire(Case(record, event, call, ledger))
@@ -30,7 +82,7 @@ def fire(ledger: Ledger, record: Record, event: Event, call: Call) -> bool:
         raise
 
 
-def retire_predecessors(ledger: Ledger, successor: Record, call: Call) -> None:
+def retire_predecessors(ledger: Ledger, successor: ADREntity, call: Call) -> None:
     for old_id in successor.targets(LinkKind.SUPERSEDES):
         old = ledger.find(old_id)
         if old and old.status is not ADRStatus.SUPERSEDED:
@@ -40,17 +92,17 @@ def retire_predecessors(ledger: Ledger, successor: Record, call: Call) -> None:
 
 def _fire(case: Case) -> bool:
     record, event = case.record, case.event
-    for guard in adr_table.ENTRY_GUARDS:
-        guard(case)
+    for entry_guard in ENTRY_GUARDS:
+        entry_guard(case)
     if _repeats_last_event(case):
         return False
-    status = adr_table.ADR_TABLE.fire(record.status, event.name, case)
+    status = ADR_TABLE.fire(record.status, event.name, case)
     if status is None:
         raise _no_such_move(case)
     entry = case.call.entry(
         event.name, record.status, status, was=record.stated_status, **event.details()
     )
-    moved = replace(record, status=status, stated_status="", history=[*record.history, entry])
+    moved = record.replace(status=status, stated_status="", history=[*record.history, entry])
     undone = undoable(record) if event.name == "undo" else None
     if undone:
         _move_back(case, moved, undone)
@@ -72,7 +124,7 @@ def _repeats_last_event(case: Case) -> bool:
     return last.to is case.record.status and same_targets and payload == wanted
 
 
-def _move_on(case: Case, record: Record) -> None:
+def _move_on(case: Case, record: ADREntity) -> None:
     event, now = case.event, case.call.now
     update: dict[str, Any] = {
         "caveats": _extended(record.caveats, *event.caveats),
@@ -83,7 +135,7 @@ def _move_on(case: Case, record: Record) -> None:
     if record.status is ADRStatus.DEPRECATED:
         update["deprecated_at"] = now
         update["consequences"] = [*record.consequences, _deprecation_note(event.reason)]
-    record = replace(record, **update)
+    record = record.replace(**update)
     for successor in filter(None, map(case.ledger.find, event.targets)):
         record = record.linked(LinkKind.SUPERSEDED_BY, successor.id)
         if record.id not in successor.targets(LinkKind.SUPERSEDES):
@@ -93,7 +145,7 @@ def _move_on(case: Case, record: Record) -> None:
         retire_predecessors(case.ledger, record, case.call)
 
 
-def _move_back(case: Case, record: Record, undone: RecordEntry) -> None:
+def _move_back(case: Case, record: ADREntity, undone: HistoryEntry) -> None:
     # Learnings stay: what was found out is still true when the verdict was a mistake.
     update: dict[str, Any] = {
         "stated_status": undone.was,
@@ -105,7 +157,7 @@ def _move_back(case: Case, record: Record, undone: RecordEntry) -> None:
         note = _deprecation_note(undone.reason)
         update["deprecated_at"] = None
         update["consequences"] = [text for text in record.consequences if text != note]
-    record = replace(record, **update)
+    record = record.replace(**update)
     if undone.to is ADRStatus.SUPERSEDED:
         for successor_id in record.targets(LinkKind.SUPERSEDED_BY):
             record = record.unlinked(LinkKind.SUPERSEDED_BY, successor_id)
@@ -119,7 +171,7 @@ def _move_back(case: Case, record: Record, undone: RecordEntry) -> None:
         _restore_predecessors(case, record)
 
 
-def _restore_predecessors(case: Case, record: Record) -> None:
+def _restore_predecessors(case: Case, record: ADREntity) -> None:
     for old in linked_records(record, LinkKind.SUPERSEDES, case.ledger):
         successors = old.targets(LinkKind.SUPERSEDED_BY)
         if successors == [record.id]:
@@ -128,7 +180,7 @@ def _restore_predecessors(case: Case, record: Record) -> None:
             _relink(case, old.unlinked(LinkKind.SUPERSEDED_BY, record.id), "unlink", record.id)
 
 
-def _relink(case: Case, other: Record, event: str, target: str) -> None:
+def _relink(case: Case, other: ADREntity, event: str, target: str) -> None:
     case.ledger.put(noted(other, replace(case.call, key=""), event, targets=(target,)))
 
 

@@ -1,23 +1,28 @@
-"""The decision record as the library hands it out: the pydantic twins of those in `record`."""
+"""The decision record, its links and its history."""
 
 import datetime as dt
-from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Final, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from lifecycle.core.adr.record import (
-    LINK_VIEWS,
-    Record,
-    RecordEntry,
-    RecordLink,
-    aware,
-    link_fields,
-    links_in_views,
-)
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind
+from lifecycle.core.validation import validated
 
-Moment = Annotated[dt.datetime, AfterValidator(aware)]
+#: The fields that only show a part of `links`.
+LINK_VIEWS: Final = {
+    "supersedes": LinkKind.SUPERSEDES,
+    "superseded_by": LinkKind.SUPERSEDED_BY,
+    "related_adrs": LinkKind.RELATES,
+}
+_LINK_ORDER: Final = {kind: position for position, kind in enumerate(LinkKind)}
+
+
+def _aware(moment: dt.datetime) -> dt.datetime:
+    return moment if moment.tzinfo else moment.astimezone()
+
+
+Moment = Annotated[dt.datetime, AfterValidator(_aware)]
 
 
 class Link(BaseModel):
@@ -43,9 +48,13 @@ class HistoryEntry(BaseModel):
     evidence: str = ""
     constraint: str = ""
     caveats: tuple[str, ...] = ()
+    #: Ids of the other records that the event named, such as successors.
     targets: tuple[str, ...] = ()
+    #: The epic whose signal caused the event.
     epic: str = ""
+    #: The caller's idempotency key.
     key: str = ""
+    #: How the file worded a status that could not be read, so that `undo` can put it back.
     was: str = ""
 
 
@@ -53,7 +62,7 @@ class ADREntity(BaseModel):
     """An architecture decision record.
 
     `links` holds every link; `supersedes`, `superseded_by` and `related_adrs` are views of it.
-    Either may be given, and `with_links` changes them together.
+    Either may be given, and `replace` changes them together.
     """
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
@@ -61,93 +70,98 @@ class ADREntity(BaseModel):
     id: str = ""
     title: str
     status: ADRStatus = ADRStatus.ACCEPTED
-
     trigger: ADRTrigger = ADRTrigger.MANUAL
     source_task_id: str | None = None
     source_feature_id: str | None = None
     source_command: str | None = None
     source_epic_id: str | None = None
-
     context: str = ""
     decision: str = ""
     rationale: str = ""
-    alternatives_considered: list[str] = Field(default_factory=list)
-    consequences: list[str] = Field(default_factory=list)
-
+    alternatives_considered: list[str] = []
+    consequences: list[str] = []
     supersedes: str | None = None
     superseded_by: str | None = None
-    related_adrs: list[str] = Field(default_factory=list)
-
-    created_at: Moment | None = Field(default_factory=lambda: aware(dt.datetime.now()))
+    related_adrs: list[str] = []
+    #: None for a hand-written file that does not say. On a draft, None means when it is stored.
+    created_at: Moment | None = Field(default_factory=lambda: dt.datetime.now().astimezone())
     decided_at: Moment | None = None
     deprecated_at: Moment | None = None
-
-    tags: list[str] = Field(default_factory=list)
+    tags: list[str] = []
     confidence: float = Field(default=1.0, ge=0, le=1)
-
-    links: list[Link] = Field(default_factory=list)
-    scope: list[str] = Field(default_factory=list)
-    caveats: list[str] = Field(default_factory=list)
-    learnings: list[str] = Field(default_factory=list)
-    history: list[HistoryEntry] = Field(default_factory=list)
+    links: list[Link] = []
+    scope: list[str] = []
+    caveats: list[str] = []
+    learnings: list[str] = []
+    history: list[HistoryEntry] = []
+    #: Relative to the home folder, with forward slashes.
     path: str | None = None
+    #: The same file, from the project's root.
     location: str | None = None
-
     number: int | None = None
+    #: The date that the file states.
     date: dt.date | None = None
-    deciders: list[str] = Field(default_factory=list)
+    deciders: list[str] = []
+    #: The file's own words for a status that reads as unknown, such as "On hold".
     stated_status: str = ""
 
     @model_validator(mode="after")
     def _merge_link_views(self) -> Self:
-        named = [Link(kind=kind, target=target) for kind, target in links_in_views(vars(self))]
-        self.__dict__.update(link_fields([*self.links, *named]))
+        named = [
+            Link(kind=kind, target=target)
+            for name, kind in LINK_VIEWS.items()
+            if (given := getattr(self, name))
+            for target in (given if kind is LinkKind.RELATES else [given])
+        ]
+        self.__dict__.update(_link_fields([*self.links, *named]))
         return self
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values, which are not validated."""
+        return self.model_copy(update=changes | _link_fields(changes.get("links", self.links)))
 
     def targets(self, kind: LinkKind) -> list[str]:
         return [link.target for link in self.links if link.kind == kind]
 
-    def with_links(self, links: list[Link]) -> Self:
-        return self.model_copy(update=link_fields(links))
-
     def linked(self, kind: LinkKind, target: str) -> Self:
-        return self.with_links([*self.links, Link(kind=kind, target=target)])
+        return self.replace(links=[*self.links, Link(kind=kind, target=target)])
 
     def unlinked(self, kind: LinkKind, target: str) -> Self:
         gone = Link(kind=kind, target=target)
-        return self.with_links([link for link in self.links if link != gone])
+        return self.replace(links=[link for link in self.links if link != gone])
 
     @property
     def author(self) -> str | None:
         """Who created the record, where its history says."""
-        return as_record(self).author
+        return next((entry.actor for entry in self.history if entry.event == "create"), None)
 
     @property
     def is_open_hypothesis(self) -> bool:
-        return as_record(self).is_open_hypothesis
+        return self.status is ADRStatus.PROPOSED and bool(self.source_epic_id)
 
     @property
     def awaits_sign_off(self) -> bool:
-        return as_record(self).awaits_sign_off
+        """Its epic's review confirmed it, and [permissions] leaves the acceptance to another."""
+        events = [entry.event for entry in self.history if entry.epic]
+        return self.is_open_hypothesis and events[-1:] == ["review"]
 
 
-def as_record(entity: ADREntity) -> Record:
-    values = {name: value for name, value in entity if name not in LINK_VIEWS}
-    values["links"] = [RecordLink(**vars(link)) for link in entity.links]
-    values["history"] = [RecordEntry(**vars(entry)) for entry in entity.history]
-    return Record(**values)
+def checked_record(values: Mapping[str, Any], source: str) -> ADREntity:
+    """With no time of creation unless one is given. Raises `BadInput`, which names the field."""
+    return validated(ADREntity, {"created_at": None, **values}, source)
 
 
-def as_entity(record: Record) -> ADREntity:
-    return ADREntity.model_validate(for_pydantic(vars(record)))
+def checked_draft(draft: ADREntity) -> ADREntity:
+    """A caller's draft, whose fields may have been assigned since it was built."""
+    return checked_record(vars(draft), "The record")
 
 
-def for_pydantic(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values, with each `RecordLink` and `RecordEntry` as a dictionary."""
-    return dict(values) | {
-        name: [
-            part._asdict() if isinstance(part, RecordLink | RecordEntry) else part for part in parts
-        ]
-        for name in ("links", "history")
-        if isinstance(parts := values.get(name), list)
-    }
+def _link_fields(links: Iterable[Link]) -> dict[str, Any]:
+    """`links` and the views of it."""
+    # One order by kind, so that records are equal wherever a style puts each kind of link.
+    unique = sorted(dict.fromkeys(links), key=lambda link: _LINK_ORDER[link.kind])
+    fields: dict[str, Any] = {"links": unique}
+    for name, kind in LINK_VIEWS.items():
+        targets = [link.target for link in unique if link.kind == kind]
+        fields[name] = targets if kind is LinkKind.RELATES else next(iter(targets), None)
+    return fields

@@ -1,13 +1,41 @@
 """The guards of the epic machine. Each refuses with a code, a reason and the next step."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from lifecycle.core.adr.guards import Call
+from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus, Verdict
-from lifecycle.core.epic.case import EpicCase
 from lifecycle.core.epic.model import Epic
-from lifecycle.core.epic.payloads import Approval, Choice
-from lifecycle.core.epic.plan import Plan
-from lifecycle.core.epic.scoring import Tally
+from lifecycle.core.epic.payloads import Approval, Choice, Nothing, Payload
+from lifecycle.core.epic.plan import Plan, Tally
 from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, Role
 from lifecycle.core.errors import Refusal
+
+Carried = TypeVar("Carried", bound=Payload)
+
+
+@dataclass(frozen=True)
+class EpicCase:
+    plan: Plan
+    epic: Epic
+    signal: str
+    call: Call
+    #: The ADR of the epic's latest decision, if it can be found.
+    hypothesis: ADREntity | None = None
+    #: Whether the handoff's file still holds the layers that were fixed.
+    handoff_is_intact: bool = True
+    #: Finds where the work breaks a written rule. Called only by the guard, since it reads a diff.
+    broken_rules: Callable[[], list[str]] = list
+    #: Who must accept the record, if this actor's verdict cannot.
+    sign_off: tuple[str, ...] = ()
+    payload: Payload = field(default_factory=Nothing)
+
+    def carrying(self, kind: type[Carried]) -> Carried:
+        if not isinstance(self.payload, kind):
+            raise TypeError(f"`{self.signal}` does not carry a {kind.__name__}")
+        return self.payload
 
 
 def actor_has_the_role(case: EpicCase) -> None:

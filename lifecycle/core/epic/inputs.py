@@ -5,9 +5,8 @@ from dataclasses import replace
 from itertools import count
 from typing import Final
 
-from lifecycle.core.adr.case import Call
-from lifecycle.core.epic import guards
-from lifecycle.core.epic import payloads as payloads
+from lifecycle.core.adr.guards import Call
+from lifecycle.core.epic import guards, payloads
 from lifecycle.core.epic.model import Debt, Epic, Feedback, Note, Option, Pass
 from lifecycle.core.epic.plan import Plan
 from lifecycle.core.epic.vocabulary import (

@@ -178,17 +178,6 @@ class Epic(Stored):
         return self.reviews[-1].sign_off if is_verified else []
 
     @property
-    def format_version(self) -> int:
-        """The oldest that can hold it, so that teammates need not all upgrade at once."""
-        rivals = any(decision.rivals for decision in self.decisions)
-        signed = any(review.sign_off for review in self.reviews)
-        return (
-            FORMAT_VERSION
-            if self.escalations or self.base or self.branch or rivals or signed
-            else 1
-        )
-
-    @property
     def last_signal(self) -> Step | None:
         return next((step for step in reversed(self.history) if step.event in SENDERS), None)
 

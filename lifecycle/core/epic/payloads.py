@@ -15,8 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from lifecycle.core.errors import BadInput
-from lifecycle.core.limits import MAX_TITLE_CHARS
+from lifecycle.core.errors import MAX_TITLE_CHARS, BadInput
 from lifecycle.core.validation import validated
 
 MAX_TEXT_CHARS: Final = 20_000

@@ -4,26 +4,78 @@ import json
 import os
 import re
 import sysconfig
+from contextlib import suppress
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Annotated, Final, NamedTuple
 
-from detectors.llm.budget import estimate_tokens
-from detectors.prompt_texts import load_prompt
+from pydantic import Field
+
+from detectors.llm.client import load_prompt
+from detectors.llm.settings import estimate_tokens
 from lifecycle.core.epic.plan import LoopCall
 from lifecycle.core.epic.vocabulary import Role
-from lifecycle.planning.brief_types import Brief
-from lifecycle.planning.loop.output import Printed, Usage
-from lifecycle.planning.loop.replies import Reply
-from lifecycle.planning.loop.settings import LoopSettings
-from lifecycle.planning.loop.worktrees import repeatable
-from lifecycle.planning.results import Json
+from lifecycle.core.errors import AdrlError
+from lifecycle.planning.loop.replies import Printed, Reply, Usage
+from lifecycle.planning.results import Brief, Json
+from lifecycle.planning.session import Settings
 from lifecycle.project import processes
 from lifecycle.project.files import read_text
-from lifecycle.project.repository import find_repository
+from lifecycle.project.repository import find_repository, run_git
 from lifecycle.project.workspace import Workspace
+
+Command = Annotated[list[str], Field(min_length=1)]
+Seconds = Annotated[float, Field(gt=0)]
 
 _PLACEHOLDER: Final = re.compile(r"\{(epic|role|root|git|cwd_git)\}")
 _TAIL_BYTES: Final = 65_536
+
+
+class Agent(Settings):
+    """Placeholders such as `{epic}` are filled in, in `command`, `cwd` and `setup`."""
+
+    command: Command
+    cwd: str | None = None
+    #: Run in the project's root while `cwd` does not exist; with no `cwd`, before every turn.
+    setup: Command | None = None
+    timeout: Seconds | None = None
+    #: A file in the project, in place of the prompt that adrl ships.
+    prompt: str | None = None
+
+
+class LoopSettings(Settings):
+    roles: dict[Role, Agent] = Field(default_factory=dict)
+    timeout: Seconds = 1800
+    retries: int = Field(default=2, ge=0)
+    #: For one run, over all epics.
+    max_steps: int = Field(default=200, ge=1)
+    #: These three are for each epic, over all runs. A budget of 0 is unlimited.
+    max_turns: int = Field(default=50, ge=1)
+    max_tokens: int = Field(default=0, ge=0)
+    max_cost: float = Field(default=0, ge=0)
+
+    def setup_of(self, role: Role) -> list[str]:
+        """Its own, or that of another role which works in the same folder."""
+        agent = self.roles[role]
+        sharers = (other for other in self.roles.values() if agent.cwd and other.cwd == agent.cwd)
+        return next((each.setup for each in (agent, *sharers) if each.setup), [])
+
+
+def repeatable(setup: list[str], root: Path) -> list[str]:
+    """The command that brings the worktree back with its commits. Any other is left as it is."""
+    if setup[:3] != ["git", "worktree", "add"] or "-b" not in setup[:-2]:
+        return setup
+    flag = setup.index("-b")
+    branch, rest = setup[flag + 1], setup[3:flag] + setup[flag + 2 :]
+    path = next((word for word in rest if not word.startswith("-")), None)
+    if path is None or os.path.lexists(root / path):
+        return setup
+    # A folder that was deleted without git is still registered.
+    with suppress(AdrlError):
+        run_git(root, "worktree", "remove", path)
+    with suppress(AdrlError):
+        run_git(root, "rev-parse", "--verify", f"refs/heads/{branch}")
+        return ["git", "worktree", "add", path, branch]
+    return setup
 
 
 class Answered(NamedTuple):

@@ -8,8 +8,8 @@ from lifecycle.core.epic.vocabulary import Role
 from lifecycle.core.errors import BadInput
 from lifecycle.planning.root_files import extended, write_root_files
 from lifecycle.project.config import CONFIG_NAME
+from lifecycle.project.files import decode
 from lifecycle.project.workspace import Workspace
-from lifecycle.text.encoding import decode
 
 _FOLLOW: Final = "Follow the prompt in the JSON brief on standard input."
 _CLAUDE: Final = ["claude", "-p", _FOLLOW, "--output-format", "json"]

@@ -1,23 +1,49 @@
 """The orchestrator: picks the epic that is due, and gives it turn after turn."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypedDict
+
+from filelock import FileLock
 
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.vocabulary import EpicState
 from lifecycle.core.errors import BadInput
 from lifecycle.planning.brief import brief_for
-from lifecycle.planning.loop.agents import AgentCall
-from lifecycle.planning.loop.checkpoint import Logbook
-from lifecycle.planning.loop.commits import commit_epic_files
-from lifecycle.planning.loop.settings import LoopSettings
-from lifecycle.planning.loop.turn import Turn, TurnReport
+from lifecycle.planning.loop.agents import AgentCall, LoopSettings
+from lifecycle.planning.loop.turn import Logbook, Turn, TurnReport
 from lifecycle.planning.results import EpicSummary
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic, turn_of
 from lifecycle.planning.views import summary_of
+from lifecycle.project.private_state import state_folder
+from lifecycle.project.repository import Repository, run_git
 from lifecycle.project.workspace import Workspace
+
+
+def commit_epic_files(store: Store, git: Repository, message: str) -> None:
+    # Not the writers' lock, which a commit hook that runs adrl would wait for.
+    with FileLock(state_folder(store.workspace) / "commit-lock"):
+        with store.reading() as session:
+            owned = _owned(session)
+        status = run_git(git.top, "status", "--porcelain", "-z", "-uall", "--no-renames")
+        changed = (entry[3:] for entry in status.split(b"\0") if entry)
+        paths = b"\0".join(path for path in changed if git.top / os.fsdecode(path) in owned)
+        listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        for command in (("add",), ("commit", "--only", "-m", message)) if paths else ():
+            run_git(git.top, "--literal-pathspecs", *command, *listed, stdin=paths)
+
+
+def _owned(session: EpicSession) -> set[Path]:
+    catalog, epics = session.records.catalog, session.plan.epics.values()
+    return {
+        session.debt_file,
+        *(session.epic_file(epic.id) for epic in epics),
+        *(session.handoff_file(epic.id) for epic in epics if epic.layers),
+        *(catalog.file(path) for _, path, _, _ in catalog.of_epics()),
+    }
 
 
 class LoopResult(TypedDict):

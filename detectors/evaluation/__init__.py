@@ -1,1 +1,0 @@
-"""Labelled cases, and how a chain is scored on them."""

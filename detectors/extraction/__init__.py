@@ -1,1 +1,0 @@
-"""Offline extraction of a title, a rationale and alternatives."""

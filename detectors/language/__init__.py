@@ -1,1 +1,0 @@
-"""Plain-text analysis shared by the stages and by extraction."""

@@ -1,1 +1,0 @@
-"""The learned stage's model: its features, its weights and how they are fitted."""

@@ -1,0 +1,1 @@
+"""The state file: how the project stands now."""

@@ -1,0 +1,1 @@
+"""From an answer, a conversation or a file to a record or an inbox item."""

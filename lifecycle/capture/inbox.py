@@ -1,0 +1,352 @@
+"""What may be a decision, held until a person keeps or drops it. Light enough for hooks."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Final, Literal, NamedTuple, TypedDict, Unpack
+
+from detectors.draft import Draft
+from detectors.text import shorten
+from lifecycle.core.adr.vocabulary import ADRTrigger, member
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.project.files import digest, write_failure
+from lifecycle.project.private_state import find_state, write_state, writer_lock
+from lifecycle.project.workspace import Workspace
+
+ID_PREFIX: Final = "in-"
+MAX_TEXT_CHARS: Final = 20_000
+_MAX_TITLE_CHARS: Final = 200
+_MAX_ENTRIES: Final = 100
+
+_TEXTS: Final = ("title", "context", "decision", "rationale", "exchange", "source", "session")
+_LISTS: Final = ("alternatives", "consequences", "scope", "tags", "evidence", "forbids")
+
+VERSION: Final = 2
+
+State = Literal["waiting", "kept", "dropped"]
+
+MAX_WAITING: Final = 1000
+
+
+class ItemChanges(TypedDict, total=False):
+    """The fields that can be replaced. None leaves one as it is."""
+
+    title: str | None
+    context: str | None
+    decision: str | None
+    rationale: str | None
+    alternatives: Sequence[str] | None
+    consequences: Sequence[str] | None
+    scope: Sequence[str] | None
+    tags: Sequence[str] | None
+
+
+def item_id(key: str) -> str:
+    return ID_PREFIX + digest(key.encode(errors="replace"), 4)
+
+
+def cleaned(item: Draft) -> Draft:
+    """The item with secrets redacted and long text cut. Refuses fields of the wrong type."""
+    fields: dict[str, Any] = {name: _text(name, getattr(item, name)) for name in _TEXTS}
+    for name in _LISTS:
+        given = getattr(item, name)
+        entries = given if isinstance(given, list | tuple) else [given]
+        texts = dict.fromkeys(_text(name, entry) for entry in entries)
+        fields[name] = tuple(filter(None, texts))[:_MAX_ENTRIES]
+    fields["title"] = shorten(fields["title"], _MAX_TITLE_CHARS)
+    if not fields["title"]:
+        raise BadInput("bad_input", "An inbox item needs a title.", "Name the choice in a line.")
+    fields["trigger"] = member(ADRTrigger, item.trigger, "trigger").value
+    fields["confidence"] = round(min(1.0, max(0.0, item.confidence)), 3)
+    return item._replace(**fields)
+
+
+def _text(name: str, value: object) -> str:
+    from detectors.redaction import redact
+
+    if not isinstance(value, str):
+        raise BadInput("bad_input", f"`{name}` must be text.", "Pass it as a string.")
+    # Redacted before the last cut, which could leave half a secret that no pattern knows.
+    text = redact(value[: 2 * MAX_TEXT_CHARS].encode(errors="replace").decode()).strip()
+    return text if len(text) <= MAX_TEXT_CHARS else f"{text[: MAX_TEXT_CHARS - 1]}…"
+
+
+def joined(item: Draft, restatement: Draft) -> Draft:
+    """The item, with what a restatement adds. Text that it already has is left alone."""
+    exchange = item.exchange
+    if restatement.exchange not in exchange:
+        exchange = f"{exchange}\n\n{restatement.exchange}"
+    return item._replace(
+        context=item.context or restatement.context,
+        decision=item.decision or restatement.decision,
+        rationale=item.rationale or restatement.rationale,
+        alternatives=(*item.alternatives, *restatement.alternatives),
+        scope=(*item.scope, *restatement.scope),
+        evidence=(*item.evidence, *restatement.evidence),
+        confidence=max(item.confidence, restatement.confidence),
+        exchange=exchange,
+        session=restatement.session or item.session,
+        times_heard=item.times_heard + 1,
+    )
+
+
+class Entry(NamedTuple):
+    item: Draft
+    state: State = "waiting"
+    #: The ids of every event that gave this item.
+    aliases: tuple[str, ...] = ()
+    #: The record that a kept item became, or was merged into.
+    record: str = ""
+    #: Every title that it was heard under or given.
+    titles: tuple[str, ...] = ()
+
+    def is_restated_by(self, draft: Draft) -> bool:
+        from detectors.comparison import restates
+
+        earlier = (Draft(title) for title in self.titles if title != self.item.title)
+        return any(restates(Draft(draft.title), old) for old in earlier) or restates(
+            draft, self.item
+        )
+
+
+Entries = dict[str, Entry]
+
+
+def read(workspace: Workspace) -> Entries:
+    """Every entry by its item's id, oldest first. A damaged file is named and passed over."""
+    return _load(workspace)[0]
+
+
+@contextmanager
+def changing(workspace: Workspace) -> Iterator[Entries]:
+    """The entries, under the writers' lock. They are saved if the block ends without an error."""
+    with writer_lock(workspace):
+        before, damaged = _load(workspace)
+        entries = dict(before)
+        yield entries
+        if entries == before:
+            return
+        name = _file_name(workspace)
+        body = {"version": VERSION, "items": [_row(entry) for entry in entries.values()]}
+        try:
+            if damaged:
+                write_state(workspace, f"{name}.damaged-{os.urandom(3).hex()}", damaged)
+            write_state(workspace, name, json.dumps(body).encode())
+        except OSError as error:
+            raise write_failure(error) from None
+
+
+def _file_name(workspace: Workspace) -> str:
+    # Scopes are relative to the root, so each project in a repository has an inbox of its own.
+    inside = os.path.relpath(workspace.root, workspace.git.top) if workspace.git else "."
+    hashed = digest(os.fsencode(inside), 6)
+    return "inbox.json" if inside == "." else f"inbox-{hashed}.json"
+
+
+def _load(workspace: Workspace) -> tuple[Entries, bytes]:
+    """The entries, and the file's content if it is damaged."""
+    if (file := find_state(workspace, _file_name(workspace))) is None:
+        return {}, b""
+    try:
+        data = file.read_bytes()
+    except OSError as error:
+        message = f"Cannot read {file}: {error.strerror}."
+        raise BadInput("unreadable_file", message, "Check its permissions.") from None
+    try:
+        stored = json.loads(data)
+        if (version := stored["version"]) <= VERSION:
+            return {entry.item.id: entry for entry in map(_entry, stored["items"])}, b""
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        workspace.warn(f"{file} is damaged, so the inbox starts empty. Its text will be kept.")
+        return {}, data
+    raise BadInput(
+        "newer_format",
+        f"{file} has version {version}; this adrl reads up to {VERSION}.",
+        "Upgrade adr-lifecycle.",
+    )
+
+
+def _row(entry: Entry) -> dict[str, Any]:
+    fields = entry.item._asdict().items()
+    said = {name: value for name, value in fields if value != Draft._field_defaults.get(name)}
+    return entry._asdict() | {"item": said}
+
+
+def _entry(row: dict[str, Any]) -> Entry:
+    stored = row["item"].items()
+    fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored}
+    for name, value in fields.items():
+        default = Draft._field_defaults.get(name, "")
+        if not isinstance(value, int | float if isinstance(default, float) else type(default)):
+            raise TypeError(name)
+    aliases = tuple(each for each in row["aliases"] if each.startswith(ID_PREFIX))
+    # Version 1 kept each title's keywords among the aliases, with `|` before what it turned down.
+    keywords = (
+        each.replace("|", " not ").strip() for each in row["aliases"] if each not in aliases
+    )
+    titles = tuple(row.get("titles", keywords))
+    return Entry(Draft(**fields), row["state"], aliases, row["record"], titles)
+
+
+class Added(NamedTuple):
+    item: Draft
+    #: `joined` is a restatement of a waiting item, and `repeated` the very same event again.
+    #: `kept` and `dropped` were settled earlier, and do not come back.
+    outcome: Literal["queued", "joined", "repeated", "kept", "dropped"]
+
+
+class Inbox:
+    """One project's inbox. It holds nothing open, and reading it writes nothing."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    def count(self) -> int:
+        """How many items wait. It never fails, so that a briefing can always ask."""
+        try:
+            return len(self.items())
+        except AdrlError:
+            return 0
+
+    def items(self, session: str | None = None) -> list[Draft]:
+        """The waiting items, likeliest first. With `session`, those of one conversation."""
+        waiting = _waiting(read(self.workspace))
+        chosen = (item for item in waiting if session in (None, item.session))
+        return sorted(chosen, key=lambda item: -item.confidence)
+
+    def entries(self) -> Entries:
+        """Every item by id, the kept and dropped ones too."""
+        return read(self.workspace)
+
+    def get(self, name: str) -> Draft:
+        return waiting_entry(self.entries(), name).item
+
+    def add(self, item: Draft) -> Added:
+        """Queue an item, redacted."""
+        return self.add_all([item])[0]
+
+    def add_all(self, items: Iterable[Draft]) -> list[Added]:
+        ready = [cleaned(item) for item in items]
+        if not ready:
+            return []
+        with changing(self.workspace) as entries:
+            return [_add(entries, item) for item in ready]
+
+    def update(self, name: str, *, dry_run: bool = False, **changes: Unpack[ItemChanges]) -> Draft:
+        """Replace fields of a waiting item."""
+        if dry_run:
+            return changed(self.get(name), changes)
+        with changing(self.workspace) as entries:
+            entry = waiting_entry(entries, name)
+            item = changed(entry.item, changes)
+            titles = tuple(dict.fromkeys([*entry.titles, item.title]))
+            entries[item.id] = entry._replace(item=item, titles=titles)
+            return item
+
+    def guess_scope(self, name: str, scope: Sequence[str]) -> None:
+        """Replace a waiting item's scope, unless it has one and someone has edited the item."""
+        with changing(self.workspace) as entries:
+            entry = find_entry(entries, name)
+            item = entry.item
+            if entry.state == "waiting" and not (item.edited and item.scope):
+                entries[item.id] = entry._replace(item=cleaned(item._replace(scope=scope)))
+
+    def drop(self, names: Sequence[str] | None, *, dry_run: bool = False) -> list[Draft]:
+        """Drop the named items, or with None all that wait. Dropping twice does no harm."""
+        if dry_run:
+            return _drop(self.entries(), names)
+        with changing(self.workspace) as entries:
+            return _drop(entries, names)
+
+    def mark_kept(self, records: dict[str, str]) -> None:
+        """Note the record that each item, by id, became."""
+        with changing(self.workspace) as entries:
+            for name, record in records.items():
+                entries[name] = _settled(entries[name], "kept", record)
+
+    def was_dropped(self, title: str) -> bool:
+        """Whether someone dropped or discarded a decision with this title, or a restatement."""
+        dropped = (entry for entry in self.entries().values() if entry.state == "dropped")
+        return any(entry.is_restated_by(Draft(title)) for entry in dropped)
+
+    def remember_dropped(self, item: Draft) -> None:
+        """Never queue this or a restatement of it, whether or not it was ever in the inbox."""
+        with changing(self.workspace) as entries:
+            name = _add(entries, cleaned(item)).item.id
+            entries[name] = _settled(entries[name], "dropped")
+
+
+def changed(item: Draft, changes: ItemChanges) -> Draft:
+    if unknown := changes.keys() - ItemChanges.__annotations__.keys():
+        fields = ", ".join(ItemChanges.__annotations__)
+        raise BadInput("bad_input", f"An item has no field `{min(unknown)}`.", f"Use: {fields}.")
+    given: dict[str, Any] = {name: value for name, value in changes.items() if value is not None}
+    return cleaned(item._replace(**given, edited=item.edited or bool(given)))
+
+
+def find_entry(entries: Entries, name: str) -> Entry:
+    """The entry with this id. Its prefix may be left out, and its end where that is unambiguous."""
+    start = ID_PREFIX + str(name).strip().lower().removeprefix(ID_PREFIX)
+    found = [entry for key, entry in entries.items() if key.startswith(start)]
+    found = found or [entry for entry in entries.values() if start in entry.aliases]
+    if len(found) == 1 and len(start) >= len(ID_PREFIX) + 3:
+        return found[0]
+    raise BadInput(
+        "not_found",
+        f"{shorten(str(name), 60)!r} does not name one inbox item.",
+        "`adrl inbox` lists them, and `adrl discover --save` adds what it finds.",
+    )
+
+
+def waiting_entry(entries: Entries, name: str) -> Entry:
+    entry = find_entry(entries, name)
+    if entry.state == "waiting":
+        return entry
+    fate = f"kept as {entry.record}" if entry.state == "kept" else "dropped"
+    hint = f"See `adrl show {entry.record}`." if entry.record else "Record it with `adrl new`."
+    raise BadInput("already_settled", f"{entry.item.id} was already {fate}.", hint)
+
+
+def _waiting(entries: Entries) -> list[Draft]:
+    return [entry.item for entry in entries.values() if entry.state == "waiting"]
+
+
+def _add(entries: Entries, item: Draft) -> Added:
+    name = item_id(item.key or f"{item.title}\n{item.exchange}")
+    known = next((entry for entry in entries.values() if name in entry.aliases), None)
+    is_repeat = known is not None
+    known = known or next((e for e in entries.values() if e.is_restated_by(item)), None)
+    if known is None:
+        if len(_waiting(entries)) >= MAX_WAITING:
+            message = f"The inbox already holds {MAX_WAITING:,} items."
+            raise BadInput("too_large", message, "Review it, or run `adrl inbox drop --all`.")
+        item = item._replace(id=name, key="", date=item.date or time.strftime("%Y-%m-%d"))
+        entries[name] = Entry(item, aliases=(name,), titles=(item.title,))
+        return Added(item, "queued")
+    if known.state != "waiting":
+        return Added(known.item, known.state)
+    if is_repeat:
+        return Added(known.item, "repeated")
+    titles = tuple(dict.fromkeys([*known.titles, item.title]))
+    item = cleaned(joined(known.item, item))
+    entries[item.id] = known._replace(item=item, aliases=(*known.aliases, name), titles=titles)
+    return Added(item, "joined")
+
+
+def _drop(entries: Entries, names: Sequence[str] | None) -> list[Draft]:
+    wanted = [item.id for item in _waiting(entries)] if names is None else names
+    dropped: dict[str, Draft] = {}
+    for name in [wanted] if isinstance(wanted, str) else wanted:
+        entry = find_entry(entries, name)
+        if entry.state != "dropped":
+            entries[entry.item.id] = _settled(waiting_entry(entries, name), "dropped")
+        dropped.setdefault(entry.item.id, entry.item)
+    return list(dropped.values())
+
+
+def _settled(entry: Entry, state: State, record: str = "") -> Entry:
+    """Only what is needed to know it again is kept. The conversation's words are forgotten."""
+    item = Draft(entry.item.title, id=entry.item.id, source=entry.item.source)
+    return entry._replace(item=item, state=state, record=record)

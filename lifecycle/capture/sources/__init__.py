@@ -1,0 +1,1 @@
+"""Decisions in other tools' files: GuardKit, spec-kit and labelled Markdown."""

@@ -1,0 +1,245 @@
+"""The checks of one record at a time: its number, status, history, rules and scope."""
+
+import datetime as dt
+import os
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Final
+
+from lifecycle.check.snapshot import Entry, Finding, Snapshot, Step
+from lifecycle.codebase.files import list_files
+from lifecycle.codebase.globs import PathSet, Scope, segments
+from lifecycle.core.adr.machine import ADR_TABLE
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.errors import AdrlError
+from lifecycle.enforce.written import rule_lines
+from lifecycle.project.files import read_text
+from lifecycle.records.catalog import Catalog
+
+_LINE: Final = re.compile(r", line (\d+): ")
+_MOST_NAMED: Final = 5
+
+_LIVE: Final = IN_FORCE | {ADRStatus.PROPOSED}
+
+
+def unreadable_files(folder: Snapshot) -> Iterator[Finding]:
+    for path, problem in folder.problems.items():
+        place = _LINE.match(problem.message.removeprefix(path))
+        line = int(place[1]) if place else 1
+        yield Finding(path, line, problem.code, "error", problem.message, problem.hint)
+
+
+def duplicate_numbers(folder: Snapshot) -> Iterator[Finding]:
+    for group in folder.clashes(folder.entries):
+        for path in group:
+            others = tuple(other for other in group[: _MOST_NAMED + 1] if other != path)
+            yield Finding(
+                path,
+                1,
+                "duplicate_number",
+                "error",
+                f"The number {folder.entries[path].number} is also that of {', '.join(others)}.",
+                f"If this is the later record, run `adrl renumber {shlex.quote(path)}`.",
+                others,
+            )
+
+
+def mismatched_numbers(folder: Snapshot) -> Iterator[Finding]:
+    for entry in folder.entries.values():
+        if entry.other_number:
+            number, line = entry.other_number
+            yield Finding(
+                entry.path,
+                line,
+                "number_mismatch",
+                "warning",
+                f"The file name says {entry.number}, but the record says {number}.",
+                f"adrl goes by the file name. Correct this line, or rename the file to {number}.",
+            )
+
+
+def conflicting_statuses(folder: Snapshot) -> Iterator[Finding]:
+    for entry in folder.entries.values():
+        if entry.has_conflicting_statuses:
+            known = [each for each in entry.stated if each.status is not ADRStatus.UNKNOWN]
+            first = known[0]
+            second = next(each for each in known if each.status is not first.status)
+            yield Finding(
+                entry.path,
+                second.line,
+                "conflicting_status",
+                "error",
+                f"The status is {second.status} here, but {first.status} on line {first.line}.",
+                "Correct the one that is wrong.",
+            )
+
+
+def stale_proposals(folder: Snapshot, today: dt.date, days: float) -> Iterator[Finding]:
+    for entry in folder.entries.values():
+        if entry.status is not ADRStatus.PROPOSED or not entry.date:
+            continue
+        if (age := (today - dt.date.fromisoformat(entry.date)).days) > days:
+            name = folder.argument(entry)
+            yield Finding(
+                entry.path,
+                entry.status_line,
+                "stale_proposal",
+                "warning",
+                f"{folder.id_of(entry)} has been a proposal for {age:,} days, since {entry.date}.",
+                f"See what is due with `adrl epic next {shlex.quote(entry.epic)}`."
+                if entry.epic
+                else f"Run `adrl accept {name}` or `adrl reject {name} --reason TEXT`.",
+            )
+
+
+def standing_moves(history: Sequence[Step]) -> list[Step]:
+    """The changes of status that have not been undone."""
+    standing: list[Step] = []
+    for step in history:
+        if step.event == "undo":
+            del standing[-1:]
+        elif step.before not in (None, step.after):
+            standing.append(step)
+    return standing
+
+
+def edited_statuses(folder: Snapshot) -> Iterator[Finding]:
+    for entry in folder.entries.values():
+        if not entry.history or entry.has_conflicting_statuses:
+            continue
+        if entry.status not in _reachable(last := entry.history[-1].after):
+            yield Finding(
+                entry.path,
+                entry.status_line,
+                "status_differs_from_history",
+                "warning",
+                f"{folder.id_of(entry)} is {entry.status}, but its history ends at {last}.",
+                _way_back(folder, entry, last),
+            )
+
+
+def illegal_changes(folder: Snapshot, was: Entry, now: Entry, base: str) -> Iterator[Finding]:
+    name = folder.id_of(now)
+    if lost := Counter(was.history) - Counter(now.history):
+        step = next(iter(lost))
+        yield Finding(
+            now.path,
+            1,
+            "history_rewritten",
+            "error",
+            f"The history of {name} has lost the `{step.event}` of {step.at[:10]} since {base}.",
+            "Put the entry back. A mistake is corrected with `adrl undo`, which keeps both.",
+        )
+    if not now.has_conflicting_statuses and (jump := _first_jump(_as_recorded(was, now), now)):
+        yield Finding(
+            now.path,
+            now.status_line,
+            "illegal_transition",
+            "error",
+            f"{name} has gone from {jump[0]} to {jump[1]} since {base}, and no event leads there.",
+            _way_back(folder, now, jump[0]),
+        )
+
+
+def _way_back(folder: Snapshot, entry: Entry, status: ADRStatus) -> str:
+    undo = f", or correct a mistake with `adrl undo {folder.argument(entry)} --reason TEXT`"
+    can_undo = any(step.after is status for step in standing_moves(entry.history)[-1:])
+    return f"Set it back to {status}. Then write a new record{undo if can_undo else ''}."
+
+
+def _as_recorded(was: Entry, now: Entry) -> Entry:
+    """Where the base holds an illegal hand edit, going back to what its history says is legal."""
+    recorded = was._replace(status=was.history[-1].after) if was.history else was
+    is_illegal = was.status not in _reachable(recorded.status)
+    return recorded if is_illegal and _first_jump(recorded, now) is None else was
+
+
+def _first_jump(was: Entry, now: Entry) -> tuple[ADRStatus, ADRStatus] | None:
+    """Replay the entries added since `was`. What lies between them was done by hand."""
+    known = Counter(was.history)
+    status = was.status
+    for position, step in enumerate(now.history):
+        known[step] -= 1
+        # Two branches may each have recorded the same move, and a merge kept both.
+        if known[step] >= 0 or step.before in (None, step.after) or step.after is status:
+            continue
+        assert step.before is not None
+        if step.before not in _reachable(status):
+            return status, step.before
+        if not _is_move(step, now.history[:position]):
+            return step.before, step.after
+        status = step.after
+    return None if now.status in _reachable(status) else (status, now.status)
+
+
+def _is_move(step: Step, earlier: Sequence[Step]) -> bool:
+    if step.event == "undo":
+        last = standing_moves(earlier)[-1:]
+        return any((each.after, each.before) == (step.before, step.after) for each in last)
+    return any(
+        move.event == step.event and step.before in move.sources and move.target is step.after
+        for move in ADR_TABLE.moves
+    )
+
+
+@cache
+def _reachable(start: ADRStatus) -> frozenset[ADRStatus]:
+    """By any number of events but `undo`. A record with no status may be given any."""
+    if start is ADRStatus.UNKNOWN:
+        return frozenset(ADRStatus)
+    targets = (
+        move.target for move in ADR_TABLE.moves if move.event != "undo" and start in move.sources
+    )
+    return frozenset([start]).union(*map(_reachable, targets))
+
+
+def bad_rules(catalog: Catalog) -> Iterator[Finding]:
+    paths = catalog.map_contents(lambda fields, text: "orbid" in text and fields["path"])
+    for path in filter(None, paths):
+        for line in rule_lines(read_text(catalog.file(str(path))).split("\n"), str(path)):
+            if line.problem:
+                remedy = "Correct it, or delete it and use `adrl rule add`."
+                yield Finding(
+                    str(path), line.lines.start + 1, "bad_rule", "error", line.problem, remedy
+                )
+
+
+def empty_scopes(catalog: Catalog, folder: Snapshot) -> Iterator[Finding]:
+    scoped = [entry for entry in folder.entries.values() if entry.scope and entry.status in _LIVE]
+    if not scoped:
+        return
+    files = PathSet(list_files(catalog.workspace, submodules=True))
+
+    @cache
+    def is_matched(glob: str) -> bool:
+        parts = segments(glob)
+        # Ignored files are not listed, but they are there.
+        is_there = ".." not in parts and os.path.exists(catalog.workspace.root.joinpath(*parts))
+        return is_there or any(files.matching(glob))
+
+    for entry in scoped:
+        for glob in Scope.of(entry.scope).globs:
+            if not is_matched(glob):
+                yield Finding(
+                    entry.path,
+                    _line_of(glob, catalog.file(entry.path)),
+                    "empty_scope",
+                    "warning",
+                    f"The scope {glob} matches no file in the project.",
+                    f"If the code moved, run `adrl edit {folder.argument(entry)} --scope GLOB`.",
+                    (glob,),
+                )
+
+
+def _line_of(glob: str, file: Path) -> int:
+    with suppress(AdrlError):
+        lines = [
+            (at, line) for at, line in enumerate(read_text(file).split("\n"), 1) if glob in line
+        ]
+        return min(lines, key=lambda each: "scope" not in each[1].lower(), default=(1, ""))[0]
+    return 1

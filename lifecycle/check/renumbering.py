@@ -1,0 +1,450 @@
+"""Giving one record another number, and mending what points at it, in one transaction.
+
+They are changed as text, and alike, so that a handoff still equals the layers that its epic fixed.
+"""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Final, NamedTuple, Unpack
+from urllib.parse import quote, unquote
+
+from lifecycle.check.snapshot import Entry, Snapshot
+from lifecycle.core.adr.guards import Call, noted
+from lifecycle.core.adr.model import ADREntity
+from lifecycle.core.adr.vocabulary import numbered_id
+from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.formats.epics import files_by_epic
+from lifecycle.formats.read.parsed import Target
+from lifecycle.formats.read.record import read_record
+from lifecycle.formats.write.links import renumber_record, retarget_links, with_number
+from lifecycle.project.files import SITE_MANIFEST, decode, read_text
+from lifecycle.project.home_folder import Folder
+from lifecycle.project.record_names import (
+    RECORD_SUFFIXES,
+    is_candidate,
+    number_of,
+    own_id,
+    prefix_of,
+    record_name,
+)
+from lifecycle.project.repository import run_git
+from lifecycle.project.workspace import Workspace
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.folder_writer import refuse_if_shared
+from lifecycle.records.links import NumberedName, clashes, split_name
+from lifecycle.records.session import Outcome, Session, WriteOptions, writing
+
+# In a quoted YAML string, a word may follow an escaped line end.
+_WORD: Final = r"(?:(?<![\w-])|(?<=\\n))(?:{})(?![\w-])"
+
+#: Longer runs of digits read as dates.
+MAX_NUMBER: Final = 9_999_999
+
+
+def mend_epics(
+    session: Session, old: Target, new: Target, means_it: Callable[[str, str], bool]
+) -> Iterator[Path]:
+    """`means_it` tells, from an epic's id and text, whether the bare id there is this record's."""
+    if session.workspace.main() is not session.workspace:
+        return
+    old_path, new_path = str(old.path), str(new.path)
+    deciding = {record.epic for record in session.catalog.of_epics()}
+    for epic, files in files_by_epic(session.workspace).items():
+        # An epic with no record here has not decided yet, or is about another folder.
+        if epic not in deciding:
+            continue
+        found = {file: session.files.read(file) for file in files if file.is_file()}
+        texts = {file: decode(data, str(file)) for file, data in found.items() if data}
+        names = {old_path: new_path, quote(old_path): quote(new_path)}
+        if means_it(epic, "".join(decoded.text for decoded in texts.values())):
+            names[old.label] = new.id
+        for file, decoded in texts.items():
+            if (text := _replaced(decoded.text, names)) != decoded.text:
+                session.files.write(file, decoded.encode(text))
+                yield file
+
+
+def _replaced(text: str, names: dict[str, str]) -> str:
+    longest_first = sorted(names, key=len, reverse=True)
+    pattern = _WORD.format("|".join(map(re.escape, longest_first)))
+    return re.sub(pattern, lambda found: names[found[0]], text)
+
+
+class Retargeting:
+    """Where two records share the number, links by path decide which of them a page means."""
+
+    def __init__(self, session: Session, old: Target, new: Target) -> None:
+        self._session = session
+        self._workspace = session.workspace
+        self._old, self._new = old, new
+        self._path = str(old.path)
+        self._folder = Snapshot.of(session.catalog)
+        self._old_id = old.label
+        series = prefix_of(old.label)
+        sharing = {
+            e.path: prefix_of(e.own_id)
+            for e in self._folder.by_number["", old.number or 0]
+            if e.path != old.path
+        }
+        self._twins = [path for path, prefix in sharing.items() if prefix == series]
+        self._other_series = set(sharing.values()) - {series}
+        self._old_name, self._new_name = record_name(self._path), record_name(str(new.path))
+        letters = "[-_ ]?".join(series) or "adr"
+        self._mention = re.compile(rf"(?i:{letters})[-_ #]{{0,2}}0*{old.number}(?!\d)")
+        self._of_epics = {file for each in files_by_epic(self._workspace).values() for file in each}
+        #: What may still point at the old number, and was left alone.
+        self.warnings: list[str] = []
+
+    def mend(self, *, epics_too: bool) -> list[Path]:
+        """Stage the changes, and give their files. The bare ids in epics are the home folder's."""
+        changed = []
+        for file in dict.fromkeys([*self._pages_inside(), *self._files_outside()]):
+            data = self._session.files.read(file) or b""
+            try:
+                mended = self._mended(file, data)
+            except AdrlError as error:
+                self.warnings.append(f"Links in {self._shown(file)} were left. {error}")
+                continue
+            if mended != data:
+                self._session.files.write(file, mended)
+                changed.append(file)
+        if epics_too:
+            changed += mend_epics(self._session, self._old, self._new, self._epic_means_it)
+        return changed
+
+    def _pages_inside(self) -> Iterator[Path]:
+        digits = re.compile(rf"(?<!\d)0*{self._old.number}(?!\d)")
+        catalog = self._session.catalog
+        for page in sorted(self._folder.files):
+            file = self._workspace.folder / page
+            is_ours = catalog.file(page) == file and file not in self._of_epics
+            if _is_page(page) and is_ours and _is_regular(file):
+                try:
+                    if digits.search(read_text(file)):
+                        yield file
+                except AdrlError as error:
+                    self.warnings.append(f"Links in {page} were left. {error}")
+
+    def _files_outside(self) -> Iterator[Path]:
+        """Pages elsewhere in the project are mended too. Code and settings are only named."""
+        root, names = self._workspace.root, {self._old_name, quote(self._old_name)}
+        words = [*names, *(() if self._twins else [self._old_id])]
+        found = b""
+        # git grep also fails where nothing matches.
+        with suppress(AdrlError):
+            if self._workspace.git:
+                patterns = [part for word in words for part in ("-e", word)]
+                options = ("-lIzF", "--untracked", "--no-color", "--no-full-name")
+                found = run_git(root, "grep", *options, "--no-recurse-submodules", *patterns)
+        for file in (root / os.fsdecode(name) for name in found.split(b"\0") if name):
+            if file in self._of_epics or not _is_regular(file) or _is_generated(file, root):
+                continue
+            if not _is_page(file.name):
+                self.warnings.append(f"{self._shown(file)} names the old number, and was left.")
+            elif not file.is_relative_to(self._workspace.folder):
+                yield file
+
+    def _mended(self, file: Path, data: bytes) -> bytes:
+        if file.is_relative_to(self._workspace.folder):
+            page = file.relative_to(self._workspace.folder).as_posix()
+            means_it = self._number_means_it(page, decode(data, page).text)
+            data = self._retargeted(data, page, bool(means_it))
+            is_doubtful = means_it is None
+        else:
+            # Out here a number may be any folder's, so only paths count.
+            page, folder = self._shown(file), self._workspace.folder
+            old_path, new_path = (self._shown(folder / str(t.path)) for t in (self._old, self._new))
+            old = self._old._replace(id=old_path, path=old_path)
+            data = retarget_links(data, page, old, self._new._replace(path=new_path))
+            is_doubtful = not self._twins
+        decoded = decode(data, page)
+        text = self._with_new_addresses(decoded.text, file)
+        if is_doubtful and self._mention.search(text):
+            self.warnings.append(f"{self._shown(file)} mentions {self._old_id}, which was left.")
+        return data if text == decoded.text else decoded.encode(text)
+
+    def _number_means_it(self, page: str, text: str) -> bool | None:
+        """Whether the bare number, on this page, is the moving record's. None where unclear."""
+        if not self._twins:
+            return True
+        if page == self._path or page in self._twins:
+            return False
+        file = self._workspace.folder / page
+        meant = {p for p in (self._path, *self._twins) if any(self._addresses(text, file, p))}
+        if entry := self._folder.entries.get(page):
+            meant |= self._named_by(entry)
+        return self._path in meant if len(meant) == 1 else None
+
+    def _retargeted(self, data: bytes, page: str, numbers_too: bool) -> bytes:
+        old = self._old._replace(id=self._old_id if numbers_too else self._path)
+        return retarget_links(
+            data, page, old, self._new, self._stale_paths(page), self._other_series
+        )
+
+    def _stale_paths(self, page: str) -> set[str]:
+        """The page's links that lead to no file, and mean a record only by their number."""
+        if (entry := self._folder.entries.get(page)) is None:
+            return set()
+        return {
+            each.path
+            for each in entry.references
+            if each.path and self._path in (e.path for e in self._folder.targets(entry, each))
+        }
+
+    def _named_by(self, entry: Entry) -> set[str]:
+        named = (each for each in entry.references if each.number == self._old.number)
+        return {found.path for each in named for found in self._folder.targets(entry, each)}
+
+    def _with_new_addresses(self, text: str, file: Path) -> str:
+        """What is not a plain link: definitions, toctrees, and the files in a record's folder."""
+        for start, end in reversed(list(self._addresses(text, file, self._path))):
+            is_plain = text[start:end] == self._old_name
+            text = (
+                text[:start] + (self._new_name if is_plain else quote(self._new_name)) + text[end:]
+            )
+        return text
+
+    def _addresses(self, text: str, file: Path, path: str) -> Iterator[tuple[int, int]]:
+        """The places of a record's name within the addresses that lead to it."""
+        name = record_name(path)
+        at = path.rfind(name, 0, path.rfind("."))
+        wanted = (self._workspace.folder / path[:at] / name).as_posix()
+        endings = ("", "/", ".html", path[at + len(name) :])
+        bases = (file.parent, file.with_suffix(""), self._workspace.root)
+        spellings = "|".join(map(re.escape, {name, quote(name)}))
+        for found in re.finditer(rf"(?<![\w-])(?:{spellings})(?![\w-])(?=(/|\.\w+|))", text):
+            before = re.split(r"[^\w./%-]", text[max(found.start() - 300, 0) : found.start()])[-1]
+            # With no slug and nothing of a path about it, the name is only a number.
+            is_address = before or found[1] or re.search(r"\d\D*[^\W\d]{2}", name)
+            lead = unquote(before).lstrip("/")
+            places = (posixpath.normpath(f"{base.as_posix()}/{lead}{name}") for base in bases)
+            if is_address and found[1] in endings and wanted in places:
+                yield found.span()
+
+    def _epic_means_it(self, epic: str, text: str) -> bool:
+        """An epic names its own hypotheses, what they supersede, and what its handoff links to."""
+        if not self._twins:
+            return True
+        meant = {path for path in (self._path, *self._twins) if quote(path) in text}
+        for entry in self._folder.entries.values():
+            if entry.epic == epic:
+                meant |= {entry.path} if entry.number == self._old.number else self._named_by(entry)
+        return meant == {self._path}
+
+    def _shown(self, file: Path) -> str:
+        return Path(os.path.relpath(file, self._workspace.root)).as_posix()
+
+
+def _is_page(path: str) -> bool:
+    return path.lower().endswith(RECORD_SUFFIXES)
+
+
+def _is_regular(file: Path) -> bool:
+    return file.is_file() and not file.is_symlink()
+
+
+def _is_generated(file: Path, root: Path) -> bool:
+    """Part of what `adrl site` wrote, which the next build replaces."""
+    folders = (root / parent for parent in file.relative_to(root).parents[:-1])
+    return any((folder / SITE_MANIFEST).is_file() for folder in folders)
+
+
+class Renumbered(NamedTuple):
+    outcome: Outcome
+    #: The record's path before, relative to the ADR folder.
+    previous_file: str
+    #: The other files whose links were mended, relative to the project's root.
+    mended: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        extra = {"previous_file": self.previous_file, "mended": list(self.mended)}
+        return self.outcome.as_json() | extra
+
+
+def renumber(
+    workspace: Workspace, adr_id: str | int, to: int | None = None, **options: Unpack[WriteOptions]
+) -> Renumbered:
+    """Move a record to the number `to`, or to the next that is free on every branch."""
+    if to is not None and not 0 <= to <= MAX_NUMBER:
+        message = f"The new number must be between 0 and {MAX_NUMBER:,}."
+        raise BadInput("bad_input", message, "Leave it out to take the next free one.")
+    folder = workspace.folders[0]
+    if workspace.folders[1:]:
+        with Catalog(workspace) as catalog, suppress(BadInput):
+            folder = workspace.folder_of(catalog.resolve(adr_id))
+        folder, adr_id = workspace.folder_named(str(adr_id)) or (folder, adr_id)
+        refuse_if_shared(folder)
+        adr_id, workspace = str(adr_id).removeprefix(folder.prefix), workspace.only(folder)
+    return _qualified(_renumber(workspace, adr_id, to, folder, options), folder)
+
+
+def _qualified(result: Renumbered, folder: Folder) -> Renumbered:
+    record = result.outcome.record
+    record = record.replace(id=folder.qualifier + record.id, path=f"{folder.prefix}{record.path}")
+    outcome = result.outcome._replace(record=record)
+    return Renumbered(outcome, folder.prefix + result.previous_file, result.mended)
+
+
+def _renumber(
+    workspace: Workspace, adr_id: str | int, to: int | None, folder: Folder, options: WriteOptions
+) -> Renumbered:
+    """`workspace` has only the record's folder, so that the others' pages are mended by path."""
+    with writing(workspace, **options) as (session, call):
+        first = session.with_key(call.key) if call.key else None
+        record = first or _find(session, adr_id, to)
+        if first or (to is not None and record.number == to):
+            return Renumbered(Outcome(record, changed=False), str(record.path))
+        move = _Move(session, record, to)
+        result = move.stage(call, is_home=not folder.prefix)
+        modes = {new: old.stat().st_mode for old, new in move.files.items()}
+    if not options.get("dry_run"):
+        move.tidy(modes)
+    return result
+
+
+def _find(session: Session, adr_id: str | int, to: int | None) -> ADREntity:
+    try:
+        return session.get(adr_id)
+    except BadInput as error:
+        # A retry names a record that has already moved.
+        moved = session.find(numbered_id(to)) if to is not None else None
+        reasons = [entry.reason for entry in moved.history[-1:]] if moved else []
+        if moved and error.code == "not_found" and _reason(number_of(str(adr_id)), to) in reasons:
+            return moved
+        raise
+
+
+def _reason(old: int | None, new: int | None) -> str:
+    return f"from {old} to {new}"
+
+
+class _Move:
+    def __init__(self, session: Session, record: ADREntity, to: int | None) -> None:
+        self._session = session
+        self._record = record
+        catalog = session.catalog
+        self._folder = session.workspace.folder
+        self._old = _movable_name(catalog, record)
+        self._numbering = session.writer_of(session.workspace.folders[0]).numbering
+        self._number = self._numbering.take() if to is None else to
+        self._new = self._old._replace(digits=str(self._number).zfill(_width(catalog, self._old)))
+        self._path = "".join(self._new)
+        self._warnings: list[str] = []
+        self._check_free()
+        if to is not None:
+            self._warn_if_used_elsewhere()
+        #: Where each file goes: the record, and all else in a folder that is its own.
+        self.files = self._files()
+
+    def stage(self, call: Call, *, is_home: bool) -> Renumbered:
+        session, record = self._session, self._record
+        old_path = str(record.path)
+        # A file that adrl has never written to gets no history just for this.
+        if record.history or call.key:
+            reason = _reason(record.number, self._number)
+            session.put(noted(record, call, "renumber", reason=reason))
+            session.flush()
+        stated = with_number(own_id(record.id), record.number, self._number)
+        own = own_id(record_name(self._path)) or (stated if record.id != record.path else "")
+        taken = map(record_name, session.catalog.with_number(self._number))
+        is_shared = any(prefix_of(own_id(name)) == prefix_of(own) for name in taken)
+        new_id = self._path if is_shared else own or numbered_id(self._number)
+        old = Target(record.id, record.number, record.title, old_path)
+        links = Retargeting(session, old, Target(new_id, self._number, record.title, self._path))
+        mended = links.mend(epics_too=is_home)
+        for source, destination in self.files.items():
+            data = session.files.read(source) or b""
+            if source == self._folder / old_path:
+                data = renumber_record(data, old_path, self._path, self._number)
+            session.files.write(destination, data)
+            session.files.write(source, None)
+        root = session.workspace.root
+        names = (Path(os.path.relpath(f, root)).as_posix() for f in mended if f not in self.files)
+        warnings = (*self._warnings, *links.warnings)
+        outcome = Outcome(self._read_back(new_id), changed=True, warnings=warnings)
+        return Renumbered(outcome, old_path, tuple(sorted(names)))
+
+    def tidy(self, modes: dict[Path, int]) -> None:
+        """What a transaction does not carry: permissions, and the folder that is left empty."""
+        for file, mode in modes.items():
+            with suppress(OSError):
+                file.chmod(mode)
+        if self._has_own_folder:
+            for parent, _, _ in os.walk(self._place(self._old), topdown=False):
+                with suppress(OSError):
+                    os.rmdir(parent)
+
+    @property
+    def _has_own_folder(self) -> bool:
+        return self._old.ending.startswith("/")
+
+    def _place(self, name: NumberedName) -> Path:
+        return self._folder / (name.folder + name.name if self._has_own_folder else "".join(name))
+
+    def _check_free(self) -> None:
+        if number_of(self._path) != self._number or not is_candidate(self._path):
+            message = f"{self._path} would not read as record number {self._number}."
+            raise BadInput("bad_input", message, "Choose another number with --to.")
+        catalog = self._session.catalog
+        paths = {*catalog.digests(), *catalog.problems(), self._path}
+        group = next((each for each in clashes(paths) if self._path in each), [])
+        holders = [path for path in group if path != self._path]
+        if holders or os.path.lexists(self._place(self._new)):
+            raise BadInput(
+                "number_taken",
+                f"The number {self._number} is that of {(*holders, self._path)[0]}.",
+                "Leave out --to, to take the next free number.",
+            )
+
+    def _warn_if_used_elsewhere(self) -> None:
+        for path in self._numbering.holders_elsewhere(self._number):
+            if path != self._path and path not in self._session.catalog.all_paths:
+                self._warnings.append(
+                    f"{path} has had this number on a branch or in a worktree, and may collide."
+                )
+
+    def _files(self) -> dict[Path, Path]:
+        source, destination = self._place(self._old), self._place(self._new)
+        if not self._has_own_folder:
+            return {source: destination}
+        files = sorted(file for file in source.rglob("*") if file.is_symlink() or not file.is_dir())
+        if odd := [file for file in files if file.is_symlink() or not file.is_file()]:
+            message = f"{odd[0]} is not a regular file, so its folder cannot be moved safely."
+            raise BadInput("bad_input", message, "Take it out, renumber, and put it back.")
+        return {file: destination / file.relative_to(source) for file in files}
+
+    def _read_back(self, new_id: str) -> ADREntity:
+        session, was = self._session, self._record
+        parsed = read_record(session.files.read(self._folder / self._path) or b"", self._path)
+        if parsed is None or parsed.record.status is not was.status:
+            raise AdrlError(
+                "cannot_write_faithfully",
+                f"{was.path} would not read back under its new name, so it was left alone.",
+                "Rename it by hand, and please report the file as a bug.",
+            )
+        return session.resolved(parsed, new_id)
+
+
+def _movable_name(catalog: Catalog, record: ADREntity) -> NumberedName:
+    path = str(record.path)
+    if (name := split_name(path)) is None:
+        message = f"{path} has no number to change."
+        raise BadInput("not_numbered", message, "Rename the file, then run `adrl check --fix`.")
+    if catalog.file(path) != catalog.workspace.folder / path:
+        raise BadInput(
+            "in_main_tree",
+            f"{record.id} belongs to an epic, and lives in the main work tree.",
+            f"Renumber it in {catalog.workspace.main().root}, or renumber the other record.",
+        )
+    return name
+
+
+def _width(catalog: Catalog, name: NumberedName) -> int:
+    """`1144` may be padded or not, which only its neighbours can tell."""
+    padded = re.compile(rf"{re.escape(name.folder + name.prefix)}(0\d+)")
+    widths = (len(found[1]) for path in catalog.all_paths if (found := padded.match(path)))
+    return len(name.digits) if name.digits[0] == "0" else max(widths, default=0)

@@ -1,0 +1,158 @@
+"""Running every rule over the project's folders."""
+
+import datetime as dt
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Final
+
+from lifecycle.check import records
+from lifecycle.check import records as history
+from lifecycle.check.base import Base, Changes
+from lifecycle.check.epics import epic_findings
+from lifecycle.check.links import Links
+from lifecycle.check.records import bad_rules, empty_scopes
+from lifecycle.check.snapshot import OPTIONAL_WARNINGS, Finding, Snapshot
+from lifecycle.check.supersession import Supersessions
+from lifecycle.project.config import CONFIG_NAME
+from lifecycle.project.files import read_text
+from lifecycle.project.home_folder import relative_path
+from lifecycle.project.workspace import Workspace, hook_log
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.interrupted import interrupted_changes
+
+_PROPOSAL_DAYS: Final = 30
+
+
+def unknown_settings(workspace: Workspace) -> Iterator[Finding]:
+    for config in (workspace.config, workspace.user_config):
+        for unknown in config.unknown:
+            yield Finding(
+                relative_path(config.source, workspace.folder),
+                _line_of(unknown.name.rpartition(".")[2], Path(config.source)),
+                "unknown_setting",
+                "warning",
+                f"`{unknown.name[:100]}` is not a setting, and has no effect.",
+                unknown.advice,
+            )
+
+
+def _line_of(key: str, file: Path) -> int:
+    written = re.compile(rf"(?:^|[\[.{{,])[\s\"']*{re.escape(key)}[\s\"']*[=\].]")
+    lines = enumerate(read_text(file).split("\n"), 1)
+    return next((number for number, line in lines if written.search(line)), 1)
+
+
+def interruptions(workspace: Workspace) -> Iterator[Finding]:
+    for change in interrupted_changes(workspace):
+        names = ", ".join(file["location"] for file in change.files)
+        message = f"A change to {names} was interrupted, and may be half made."
+        remedy = "Run `adrl recover` to see it, and to finish, undo or discard it."
+        yield Finding(".", 1, "interrupted_change", "warning", message, remedy)
+
+
+def check(
+    workspace: Workspace,
+    base: str | None = None,
+    others: Callable[[Workspace], Iterable[Finding]] = lambda workspace: (),
+) -> list[Finding]:
+    """Every finding, in order of file and line. Writes nothing into the work tree.
+
+    With `base`, a git ref, errors that it has too are only warnings, and hand edits since then
+    that the machine could not have made are errors. `others` checks the files of other features.
+    """
+    workspace.search_folders_again()
+    workspace = workspace.own()
+    ignored = ignored_codes(workspace)
+    days = workspace.config.section("check").number("proposal_days", _PROPOSAL_DAYS)
+    compared = None if base is None else Base(workspace, base)
+    with Catalog(workspace) as catalog:
+        folder = Snapshot.of(catalog)
+        findings = [_unless_unmerged(each, catalog) for each in _contradictions(folder)]
+        edited = list(history.edited_statuses(folder))
+        if compared:
+            changes = Changes(compared, folder)
+            illegal = list(changes.findings())
+            findings = [*changes.excuse(findings, _contradictions(changes.before)), *illegal]
+            told = {each.file for each in illegal}
+            edited = [each for each in edited if each.file not in told]
+        findings += [
+            *edited,
+            *records.mismatched_numbers(folder),
+            *records.stale_proposals(folder, dt.date.today(), days),
+            *Links(catalog, folder).findings(),
+            *empty_scopes(catalog, folder),
+            *_skipped_files(catalog),
+            *_hook_errors(workspace),
+            *_unused_folders(workspace),
+            *interruptions(workspace),
+            *bad_rules(catalog),
+            *epic_findings(catalog, base),
+            *others(workspace),
+            *unknown_settings(workspace),
+        ]
+        own = {each for each in findings if not is_borrowed(catalog, each.file)}
+    return sorted(each for each in own if each.code not in ignored)
+
+
+def ignored_codes(workspace: Workspace) -> set[str]:
+    settings = workspace.config.section("check")
+    codes = set(settings.texts("ignore"))
+    if not codes.issubset(OPTIONAL_WARNINGS):
+        raise settings.invalid("ignore", f"a list of warnings: {', '.join(OPTIONAL_WARNINGS)}")
+    return codes
+
+
+def is_borrowed(catalog: Catalog, path: str) -> bool:
+    """An epic's record, seen from a linked worktree. It is checked in the main one."""
+    return catalog.file(path) != catalog.workspace.file_path(path)
+
+
+def _contradictions(folder: Snapshot) -> Iterator[Finding]:
+    yield from records.unreadable_files(folder)
+    yield from records.duplicate_numbers(folder)
+    yield from records.conflicting_statuses(folder)
+    yield from Supersessions(folder).findings()
+
+
+def _unless_unmerged(finding: Finding, catalog: Catalog) -> Finding:
+    """An epic's record lives in the main work tree, but may be superseded from a linked one."""
+    git, folder = catalog.workspace.git, catalog.workspace.folder
+    if finding.code != "dangling_supersession" or not git or not folder.is_relative_to(git.top):
+        return finding
+    if any(record.path == finding.file for record in catalog.of_epics()):
+        for top in git.worktrees():
+            if os.path.isfile(
+                os.path.normpath(top / folder.relative_to(git.top) / finding.others[0])
+            ):
+                remedy = f"It is in the worktree {top}. Merge that branch."
+                return finding._replace(severity="warning", remedy=remedy)
+    return finding
+
+
+def _skipped_files(catalog: Catalog) -> Iterator[Finding]:
+    for problem in catalog.skipped:
+        remedy = "It was not checked. Make it a readable, regular file or folder."
+        yield Finding(".", 1, "skipped_file", "warning", problem.message, remedy)
+
+
+def _unused_folders(workspace: Workspace) -> Iterator[Finding]:
+    for folder in workspace.unused_folders():
+        yield Finding(
+            relative_path(workspace.root / folder, workspace.folder),
+            1,
+            "unused_folder",
+            "warning",
+            f"{folder} holds records too, but {CONFIG_NAME} names other folders.",
+            "To use every folder, remove `dir` and `dirs`; to choose, list them in `dirs`.",
+        )
+
+
+def _hook_errors(workspace: Workspace) -> Iterator[Finding]:
+    log = hook_log(workspace.root)
+    if log.is_file() and log.stat().st_size:
+        message = "A hook has failed on this machine, and may have missed a decision."
+        yield Finding(
+            ".", 1, "hook_errors", "warning", message, f"Run `adrl doctor`, or read {log}."
+        )

@@ -1,0 +1,1 @@
+"""Which records govern which files."""

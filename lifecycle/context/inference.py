@@ -1,0 +1,177 @@
+"""Weighing the evidence that records with no scope govern a file. The file is read as it is now."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
+from math import sqrt
+from typing import Final
+
+from lifecycle.codebase.citations import Citations, may_cite
+from lifecycle.codebase.files import is_prose
+from lifecycle.codebase.terms import file_terms, path_terms
+from lifecycle.context.mentions import Claim
+from lifecycle.context.profiles import (
+    LEAST_CONFIDENCE,
+    WEIGHTS,
+    Basis,
+    Evidence,
+    Governing,
+    Profile,
+    Profiles,
+    confidence,
+    vector_of,
+)
+from lifecycle.context.profiling import configures_project
+from lifecycle.context.technology import Package, Uses
+from lifecycle.records.catalog import Catalog
+
+#: Added to a record's best closeness, or one that is about no code would still find some.
+_DOUBT: Final = 0.1
+#: A mention of a path that this many files match is as good as a mention of one file.
+_NARROW: Final = 3
+#: From this sureness on, a package counts as chosen.
+SURE: Final = 0.85
+#: The least confidence in a citation, which someone wrote on purpose.
+_CITED: Final = 0.98
+
+
+class Candidate:
+    """What is known so far of one record and one file."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, float] = {}
+        self.phrases: dict[str, str] = {}
+        #: Gives the terms in common. Few candidates are ever asked for them.
+        self.shared: Callable[[], list[str]] = list
+
+    def note(self, kind: str, value: float, phrase: str = "") -> None:
+        if value > self.values.get(kind, 0):
+            self.values[kind], self.phrases[kind] = value, phrase
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(**self.values)
+
+    @property
+    def is_likely(self) -> bool:
+        return confidence(self.evidence) >= LEAST_CONFIDENCE
+
+    def link(self, record: str, status: str) -> Governing:
+        basis: Basis = "inferred"
+        if "cited" in self.values:
+            basis = "cited"
+        elif "mentioned" in self.values:
+            basis = "mentioned"
+        sureness = max(confidence(self.evidence), _CITED * (basis == "cited"))
+        return Governing(record, status, basis, sureness, self._reason())
+
+    def _reason(self) -> str:
+        """The two things that say most. What a person can check at a glance comes first."""
+        kinds = sorted(self.values, key=lambda kind: -self.values[kind] * getattr(WEIGHTS, kind))
+        phrases = [self.phrases[kind] for kind in kinds if self.phrases[kind]]
+        if shared := ", ".join(f'"{each}"' for each in _distinct(self.shared())[:3]):
+            phrases.append(f"shares {shared}")
+        return "; ".join(phrases[: 1 if "cited" in self.values else 2])
+
+
+class Inference:
+    def __init__(self, catalog: Catalog, profiles: Profiles) -> None:
+        self._catalog = catalog
+        self._store = profiles
+
+    @cached_property
+    def profiles(self) -> dict[str, Profile]:
+        return self._store.all()
+
+    @cached_property
+    def _nearness(self) -> dict[str, float]:
+        """Bonus for a record in the file's component; smaller if that component has many."""
+        counts = Counter(profile.component for profile in self.profiles.values())
+        several = counts.items() if len(counts) > 1 else ()
+        return {name: min(sqrt(_NARROW / count), 1) for name, count in several if name}
+
+    def candidates(self, path: str, text: str, mentions: Iterable[Claim]) -> dict[str, Candidate]:
+        """By record, wherever there is any evidence."""
+        found: dict[str, Candidate] = defaultdict(Candidate)
+        if self.profiles and not is_prose(path):
+            possible = {p.number: p for p in self.profiles.values() if _may_govern(p, path)}
+            # Where there is only a path to go by, its first folders would count for too much.
+            named = path if text.strip() else "/".join(path.split("/")[-2:])
+            self._note_terms(found, named, text, possible)
+            if text and possible:
+                self._note_packages(found, Uses(path, text), possible)
+            for record, candidate in found.items():
+                candidate.note("component", self._nearness.get(self.profiles[record].component, 0))
+        for claim in mentions:
+            breadth = self._store.breadths(claim.path).get(claim.glob, 1)
+            phrase = f"mentions {claim.glob.removeprefix('**/')}"
+            found[claim.path].note("mentioned", min(sqrt(_NARROW / breadth), 1), phrase)
+        self._note_citations(found, path, text)
+        return found
+
+    def _note_terms(
+        self, found: dict[str, Candidate], path: str, text: str, possible: Mapping[int, Profile]
+    ) -> None:
+        vector = vector_of(file_terms(path, text))
+        for number, words, pairs, support in self._store.overlaps(vector, path_terms(path)):
+            # Four words in common are no chance, nor are two of the title.
+            trust = min((support - 1) / 3, 1)
+            if profile := possible.get(number):
+                candidate = found[profile.record]
+                candidate.shared = partial(self._store.shared, vector, number)
+                words, names = closeness(words, pairs, profile)
+                candidate.note("words", trust * words)
+                candidate.note("names", trust * names)
+
+    def _note_packages(
+        self, found: dict[str, Candidate], uses: Uses, possible: Mapping[int, Profile]
+    ) -> None:
+        used = sorted(
+            (sureness, phrase, number)
+            for package, phrase in uses.among(self._packages)
+            for number, sureness in self._store.naming(package)
+            if number in possible
+        )
+        surest = {number: (sureness, phrase) for sureness, phrase, number in used}
+        for number, (sureness, phrase) in surest.items():
+            kind = "chosen" if sureness > SURE else "package"
+            found[possible[number].record].note(kind, sureness, phrase)
+
+    @cached_property
+    def _packages(self) -> list[Package]:
+        return self._store.packages()
+
+    def _note_citations(self, found: dict[str, Candidate], path: str, text: str) -> None:
+        if not may_cite(text):
+            return
+        cited = [c for c in self._citations.find(text, path) if c.record]
+        # A change log or an index cites records that do not govern it.
+        if is_prose(path) and len({citation.record for citation in cited}) > 3:
+            return
+        for line, _, record in cited:
+            found[str(record)].note("cited", 1.0, f"cited on line {line}")
+
+    @cached_property
+    def _citations(self) -> Citations:
+        return Citations(self._catalog.summaries())
+
+
+def closeness(words: float, pairs: float, profile: Profile) -> tuple[float, float]:
+    """The two cosines as evidence: `words` and `names`."""
+    return min(words / (profile.best + _DOUBT), 1.0), sqrt(max(pairs, 0))
+
+
+def _distinct(terms: list[str]) -> list[str]:
+    """Names before words, and no word that one of the names has, as `RocksDB` has "db"."""
+    kept: dict[str, str] = {}
+    names = [term for term in terms if " " in term or not term.islower()]
+    for term in (*names[:2], *(term for term in terms if term not in names)):
+        squashed = term.lower().replace(" ", "")
+        if not any(name.startswith(squashed) or name.endswith(squashed) for name in kept):
+            kept[squashed] = term
+    return list(kept.values())
+
+
+def _may_govern(profile: Profile, path: str) -> bool:
+    inner = path.removeprefix(profile.component)
+    return path.startswith(profile.component) and (not profile.is_wide or configures_project(inner))

@@ -1,0 +1,207 @@
+"""What to look for in a file, for each record that declares no scope. A hook reads only this.
+
+Rarity is all on the record's side, so a file is scored without knowing any other file.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import compress
+from math import exp, sqrt
+from typing import Any, Final, Literal, NamedTuple
+
+from lifecycle.codebase.terms import Terms
+from lifecycle.context.technology import Package
+from lifecycle.project.cache import Cache
+from lifecycle.project.workspace import Workspace
+
+#: For each term, the records that have it, by number, each with the term's weight there.
+Postings = Mapping[int, Sequence[tuple[int, float]]]
+
+#: What a term is worth in a file that has it so many times.
+_WORTH: Final = tuple(count**0.5 for count in range(256))
+#: Added to the squared lengths, or a file of three words would be close to anything that has one.
+_PADDING: Final = (60, 20)
+
+_SCHEMA: Final = (
+    "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT)",
+    """CREATE TABLE profiles (number INTEGER PRIMARY KEY, record TEXT UNIQUE,
+        component TEXT, best REAL, is_wide INTEGER, breadths TEXT)""",
+    """CREATE TABLE packages (name TEXT, clue TEXT, sureness REAL, is_declared INTEGER,
+        number INTEGER, PRIMARY KEY (name, clue, is_declared, number)) WITHOUT ROWID""",
+    # What each profile was made from.
+    "CREATE TABLE sources (record TEXT PRIMARY KEY, digest TEXT, terms BLOB)",
+    # `support` is 0 for a word that is common everywhere, 2 for a term of the title, else 1.
+    """CREATE TABLE weights (term INTEGER, number INTEGER, weight REAL, words TEXT,
+        support INTEGER, PRIMARY KEY (term, number)) WITHOUT ROWID""",
+    # Each source file, apart from its terms so that finding what changed reads little.
+    "CREATE TABLE files (path TEXT PRIMARY KEY, stamp TEXT, dependencies TEXT, may_cite INTEGER)",
+    "CREATE TABLE terms (path TEXT PRIMARY KEY, terms BLOB, counts BLOB, words REAL, pairs REAL)",
+    # Files that .gitattributes marks as generated or vendored.
+    "CREATE TABLE marked (path TEXT PRIMARY KEY)",
+)
+_SHARED: Final = "FROM json_each(?) CROSS JOIN weights ON term = CAST(key AS INTEGER)"
+
+Basis = Literal["scope", "cited", "mentioned", "inferred"]
+BIAS: Final = -3.1
+#: The fit only decides what is shown. Taken as it is, it is surer than the labels bear out.
+_CAUTION: Final = 1.7
+#: A link is shown from this confidence on.
+LEAST_CONFIDENCE: Final = 0.5
+MOST_PER_FILE: Final = 3
+
+
+def lengths(terms: Terms) -> tuple[float, float]:
+    """Of a file's vector of words, and of its vector of pairs. A count is its worth, squared."""
+    pairs = sum(compress(terms.values(), map((1).__and__, terms)))
+    return sqrt(_PADDING[0] + sum(terms.values()) - pairs), sqrt(_PADDING[1] + pairs)
+
+
+def vector_of(terms: Terms) -> str:
+    """Each term's worth over its vector's length, as a JSON object for a query to join."""
+    length = lengths(terms)
+    entries = (f'"{t}":{_WORTH[min(n, 255)] / length[t & 1]:.4f}' for t, n in terms.items())
+    return f"{{{','.join(entries)}}}"
+
+
+def products(
+    terms: Iterable[tuple[int, int]], postings: Postings
+) -> tuple[dict[int, float], dict[int, float]]:
+    """By record: the dot product for words, and that for pairs. Counts are at most 255."""
+    sums: tuple[dict[int, float], dict[int, float]] = ({}, {})
+    for term, count in terms:
+        if term in postings:
+            total, value = sums[term & 1], _WORTH[count]
+            for record, weight in postings[term]:
+                total[record] = total.get(record, 0.0) + value * weight
+    return sums
+
+
+class Profile(NamedTuple):
+    number: int
+    #: The record's `file`.
+    record: str
+    #: What the paths start with in the component that its folder belongs to. Empty for all.
+    component: str
+    #: How close the files are that come closest to it.
+    best: float
+    is_wide: bool
+
+
+class Overlap(NamedTuple):
+    """What a file has in common with one record."""
+
+    number: int
+    #: The cosines.
+    words: float
+    pairs: float
+    support: int
+
+
+class Profiles(Cache):
+    """`profiling.update` fills it. Reading never does, so that a hook need not wait."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.index_dir / "code.db", _SCHEMA)
+
+    def state(self) -> dict[str, Any]:
+        return {name: json.loads(value) for name, value in self.query("SELECT * FROM meta")}
+
+    def all(self) -> dict[str, Profile]:
+        rows = self.query("SELECT number, record, component, best, is_wide FROM profiles")
+        return {row[1]: Profile._make(row) for row in rows}
+
+    def breadths(self, record: str) -> dict[str, int]:
+        """For each path that it mentions and that several files match: how many do."""
+        rows = self.query("SELECT breadths FROM profiles WHERE record = ?", record)
+        return dict(json.loads(rows[0][0])) if rows else {}
+
+    def packages(self) -> list[Package]:
+        """What any record names, each once, with the greatest sureness."""
+        sql = "SELECT name, clue, max(sureness), is_declared FROM packages"
+        return [Package(*row) for row in self.query(f"{sql} GROUP BY name, clue, is_declared")]
+
+    def naming(self, package: Package) -> list[tuple[int, float]]:
+        """The numbers of the records that name it, each with how surely it chose it."""
+        return self.query(
+            "SELECT number, sureness FROM packages WHERE name = ? AND clue = ? AND is_declared = ?",
+            *(package.name, package.clue, package.is_declared),
+        )
+
+    def overlaps(self, vector: str, in_path: Iterable[int]) -> list[Overlap]:
+        """`vector` is a file's, from `closeness.vector_of`. Terms in its path support twice."""
+        sums = "total(value * weight * (1 - term % 2)), total(value * weight * (term % 2))"
+        support = f"sum(support * (1 + (term IN ({','.join(map(str, in_path))}))))"
+        # One word in common is chance, however rare it is.
+        groups = f"GROUP BY number HAVING {support} > 1"
+        rows = self.query(f"SELECT number, {sums}, {support} {_SHARED} {groups}", vector)
+        return [Overlap(*row) for row in rows]
+
+    def shared(self, vector: str, number: int) -> list[str]:
+        """The words and pairs that count most, as the record spells them."""
+        order = "ORDER BY value * weight DESC, term LIMIT 8"
+        rows = self.query(
+            f"SELECT words {_SHARED} AND number = ? AND support {order}", vector, number
+        )
+        return [words for (words,) in rows]
+
+    def postings(self, numbers: Container[int]) -> Postings:
+        found = defaultdict(list)
+        for term, number, weight in self.query("SELECT term, number, weight FROM weights"):
+            if number in numbers:
+                found[term].append((number, weight))
+        return found
+
+    def is_marked(self, path: str) -> bool:
+        return bool(self.query("SELECT 1 FROM marked WHERE path = ?", path))
+
+
+class Evidence(NamedTuple):
+    """Each is 0 where there is none, and about 1 where it is strong."""
+
+    #: Rare words in common, as a share of what the record's closest files have.
+    words: float = 0.0
+    #: Names and phrases in common, such as `ProblemMatcher` and "problem matcher".
+    names: float = 0.0
+    #: The file is one of few that import or declare a package that the record chose.
+    chosen: float = 0.0
+    #: The same for a package that the record only names, or that many files import.
+    package: float = 0.0
+    #: The file cites the record.
+    cited: float = 0.0
+    #: The record names the file or a folder above it. Less, the more files that path matches.
+    mentioned: float = 0.0
+    #: The record is in the ADR folder of the file's own component.
+    component: float = 0.0
+
+
+#: `python -m benchmarks.governs --fit` gives these.
+WEIGHTS: Final = Evidence(
+    words=6.4,
+    names=5.1,
+    chosen=6.0,
+    package=1.8,
+    cited=6.8,
+    mentioned=5.2,
+    component=3.1,
+)
+
+
+def confidence(evidence: Evidence) -> float:
+    """Below 1, which only a declared scope has."""
+    odds = BIAS + sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
+    return min(1 / (1 + exp(-odds / _CAUTION)), 0.99)
+
+
+class Governing(NamedTuple):
+    """A record that is in force for a file, or that was rejected for it."""
+
+    #: The record's `file`, as `Catalog.record_at` takes it.
+    record: str
+    status: str
+    #: Only `scope` was declared by a person.
+    basis: Basis
+    #: From 0 to 1. A declared scope has 1.
+    confidence: float
+    #: Why it applies, as in "scope src/**" or "imports pika".
+    evidence: str

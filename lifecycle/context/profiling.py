@@ -1,0 +1,431 @@
+"""Making the records' profiles: which of their terms are telling, measured against the code."""
+
+import json
+import os
+import re
+import time
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from heapq import nlargest
+from math import ceil, log, sqrt
+from pathlib import Path
+from typing import Final, NamedTuple
+from zlib import crc32
+
+from lifecycle.codebase import globs
+from lifecycle.codebase.citations import may_cite
+from lifecycle.codebase.files import (
+    is_prose,
+    marked_in_attributes,
+    read_source,
+    source_files,
+    stamp_of,
+)
+from lifecycle.codebase.manifests import MANIFEST_GLOBS, dependencies_in, is_manifest
+from lifecycle.codebase.terms import common_terms, file_terms, is_pair, prose_terms, whole_names
+from lifecycle.context.mentions import mentioned_globs
+from lifecycle.context.profiles import Profiles, lengths, products
+from lifecycle.context.technology import Package, chosen_packages
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.errors import AdrlError
+from lifecycle.project.cache import Result, SealedConnection
+from lifecycle.project.workspace import Workspace
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import Fields
+
+_LANGUAGES: Final = (
+    r"python|typescript|javascript|java|kotlin|scala|go|golang|rust|ruby|php|c#|f#|c\+\+|swift"
+    r"|dart|elixir|erlang|haskell|clojure|ocaml|english"
+)
+_WIDE_TITLE: Final = (
+    r"(?i)\bdecision (?:records?|logs?)\b|\b(?:record|document)\w* (?:\w+ ){0,2}decisions\b"
+    r"|\bmadr\b|^(?:use|using|adopt) adrs?$|\badr (?:process|template|format)\b"
+    r"|\bcod(?:e|ing) (?:style|standards?|conventions?|reviews?|format\w*|of conduct)\b"
+    r"|\bstyle ?guides?\b|\blint(?:ers?|ing)\b|\bcommit messages?\b|\bconventional commits\b"
+    r"|\bbranching\b|\bgit[- ]?(?:flow|workflow)\b|\btrunk[- ]based\b|\bpull requests?\b"
+    r"|\bsemantic versioning\b|\bsemver\b|\b(?:release|development|review) process\b"
+    r"|\bmono-?repo\b|\b(?:programming|implementation|primary|main) language\b"
+    r"|\b(?:open[- ]source|project|mit|apache|a?gpl)\W.{0,6}licen[cs]e\b|\bthis repo(?:sitory)?$"
+    rf"|^(?:use|using|adopt|choose|write (?:it |everything )?in) (?:{_LANGUAGES})(?: [\d.]+)?"
+    r"(?: everywhere| for (?:everything|all .*|the project))?$"
+)
+_README_TITLE: Final = r"(?m)^[#=] +(.+)|<h1[^>]*>\s*([^<]+)|^(\w.*)\n[=#]{3}"
+
+_FILE_BATCH: Final = 200
+# Far quicker than trying each glob on each file.
+_MAY_BE_MANIFEST: Final = re.compile(
+    "|".join(re.escape(max(glob.split("*"), key=len)) for glob in MANIFEST_GLOBS)
+)
+
+#: A proposal binds no file, but `adrl code` can say where it would.
+_PROFILED: Final = IN_FORCE | {ADRStatus.PROPOSED}
+#: Once this share of the files or records has come or gone, every profile is made again.
+_DRIFT: Final = 0.05
+#: Up to this many files and records, that is so quick that any change is enough.
+_FEW_FILES: Final = 200
+_FEW_RECORDS: Final = 20
+#: How many records are in memory at once, and are enough to tell how rare a word is among them.
+_BATCH: Final = 250
+_TITLE_BONUS: Final = 4
+_COMMON_SHARE: Final = 0.3
+#: The most words, and the most pairs, to keep of those that the code has. Others get a fifth.
+_KEPT: Final = 120
+_MOST_NAMES: Final = 50
+_LEAST_WEIGHT: Final = 0.02
+#: About this many files are enough to tell how close the closest ones are.
+_SAMPLE: Final = 4000
+#: A record is project-wide if this share of the files has every word of its title.
+_WIDE_SHARE: Final = 0.6
+
+
+def has_wide_title(title: str) -> bool:
+    return bool(re.search(_WIDE_TITLE, title.strip().rstrip(".")))
+
+
+def project_name(root: Path) -> str:
+    """As its README's title gives it. Records and code both repeat it, which links nothing."""
+    from lifecycle.codebase.files import read_source
+
+    texts = (read_source(root, name).text for name in ("README.md", "README.rst", "README.adoc"))
+    found = re.search(_README_TITLE, next(filter(None, texts), "")[:2000])
+    name = re.split(r":|\s[-–—|(<\[]|\s!\[", next(filter(None, found.groups())))[0] if found else ""
+    # A longer title describes the project, in words that a record may well be about.
+    return name.strip() if len(name.split()) < 3 else ""
+
+
+def configures_project(path: str) -> bool:
+    """Where a project-wide decision is set up: a file at the top, or in a hidden folder there."""
+    from lifecycle.codebase.files import ECOSYSTEMS, language_of
+
+    is_code = language_of(path) in ECOSYSTEMS and ".config." not in path
+    return path.startswith(".") or ("/" not in path and not is_code)
+
+
+class IndexedFile(NamedTuple):
+    path: str
+    terms: "array[int]"
+    #: How often each term occurs, up to 255.
+    counts: bytes
+    lengths: tuple[float, float]
+
+
+class CodeIndex:
+    """The `files` and `terms` tables of the profiles' store."""
+
+    def __init__(self, workspace: Workspace, store: Profiles) -> None:
+        self._workspace = workspace
+        self._store = store
+        self._inside: set[str] = set()
+
+    def stamps(self) -> dict[str, str]:
+        """Every source file, with a text that changes when the file does."""
+        return dict(self._store.query("SELECT path, stamp FROM files"))
+
+    def over_code(self, action: Callable[[Iterator[IndexedFile]], Result]) -> Result:
+        """Gives the action every file but prose and what was skipped, one at a time."""
+
+        def files(db: SealedConnection) -> Iterator[IndexedFile]:
+            for path, terms, counts, words, pairs in db.execute("SELECT * FROM terms"):
+                yield IndexedFile(path, array("I", terms), counts, (words, pairs))
+
+        return self._store.use(lambda db: action(files(db)))
+
+    def dependencies(self) -> set[tuple[str, str]]:
+        """The name and ecosystem of what the project's manifests declare."""
+        rows = self._store.query("SELECT dependencies FROM files WHERE dependencies != '[]'")
+        return {(name, ecosystem) for (row,) in rows for name, ecosystem in json.loads(row)}
+
+    def may_cite(self) -> set[str]:
+        return {path for (path,) in self._store.query("SELECT path FROM files WHERE may_cite")}
+
+    def _add(self, db: SealedConnection, path: str, stamp: str) -> None:
+        text = read_source(self._workspace.root, path, self._inside).text
+        declared = []
+        if _MAY_BE_MANIFEST.search(path) and is_manifest(path):
+            with suppress(AdrlError):
+                found = dependencies_in(path, text)
+                declared = [
+                    (each.name, each.ecosystem) for each in found if each.kind != "indirect"
+                ]
+        row = (path, stamp, json.dumps(declared) if declared else "[]", may_cite(text))
+        db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", row)
+        if text and not is_prose(path):
+            terms = file_terms(path, text)
+            counts = bytes([count if count < 255 else 255 for count in terms.values()])
+            stored = (path, array("I", terms).tobytes(), counts, *lengths(terms))
+            db.execute("REPLACE INTO terms VALUES (?, ?, ?, ?, ?)", stored)
+
+    def update(self) -> None:
+        root = os.path.join(self._workspace.root, "")
+        paths = [path for path in source_files(self._workspace) if path.isprintable()]
+        now = {path: stamp_of(root + path) for path in paths}
+        stale = sorted({path for path, _ in now.items() ^ self.stamps().items()})
+
+        def replace(batch: list[str], db: SealedConnection) -> None:
+            for path in batch:
+                for table in ("files", "terms"):
+                    db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+                if path in now:
+                    self._add(db, path, now[path])
+
+        for start in range(0, len(stale), _FILE_BATCH):
+            self._store.write(partial(replace, stale[start : start + _FILE_BATCH]))
+            if len(stale) > 10 * _FILE_BATCH:
+                done = min(start + _FILE_BATCH, len(stale))
+                self._workspace.progress("Reading the code", done, len(stale))
+
+
+class _RecordTerms(NamedTuple):
+    fields: Fields
+    counts: Counter[int]
+    spellings: dict[int, str]
+    title: set[int]
+    mentions: list[str]
+    #: Terms that tell nothing about it: those of any program, and the project's own name.
+    common: frozenset[int]
+
+    def support(self, term: int) -> int:
+        return 0 if term in self.common else 1 + (term in self.title)
+
+
+class _Made(NamedTuple):
+    record: str
+    component: str
+    best: float
+    is_wide: bool
+    breadths: dict[str, int]
+    packages: list[Package]
+    weights: dict[int, float]
+
+
+class _Rarity(NamedTuple):
+    """From near 0 for a term that every text has, to 1 for a term that one has."""
+
+    texts: int
+    having: Mapping[int, int]
+
+    def of(self, term: int) -> float:
+        having = max(self.having.get(term, 0), 1)
+        # Among a handful of texts, nothing is known to be common.
+        return log((self.texts + 5) / having) / log(self.texts + 5)
+
+
+def update(catalog: Catalog, profiles: Profiles, key: str) -> None:
+    """Catch up with the records and the code. `key` is stored, to tell later if either changed."""
+    state = profiles.state()
+    unscoped = set(catalog.unscoped(_PROFILED))
+    digests = {path: digest for path, digest in catalog.digests().items() if path in unscoped}
+    known = dict(profiles.query("SELECT record, digest FROM sources"))
+    changed = {path for path, _ in digests.items() ^ known.items()}
+    code = CodeIndex(catalog.workspace, profiles)
+    if digests:
+        code.update()
+    stamps = {p: s for p, s in code.stamps().items() if not is_prose(p)} if digests else {}
+    few = stamps if len(stamps) <= _FEW_FILES else {}
+    sizes, before = [len(stamps), len(digests)], state.get("sizes", [0, 0])
+    is_whole = (
+        any(abs(now - then) > _DRIFT * then for now, then in zip(sizes, before, strict=True))
+        or few != state.get("stamps")
+        or bool(changed and few and len(digests) <= _FEW_RECORDS)
+    )
+    if is_whole:
+        changed = {*digests, *known}
+    # With no code, there is nothing to measure a record against.
+    wanted = sorted(changed & digests.keys()) if stamps else []
+    others = _terms_of_some(profiles, sorted(known.keys() - changed))
+    count = ceil(len(wanted) / _BATCH)
+    for at in range(count):
+        # Every batch is spread over all the records, so a word is as rare in it as in them.
+        _make(catalog, profiles, code, {path: digests[path] for path in wanted[at::count]}, others)
+        if count > 1:
+            catalog.workspace.progress("Linking records to code", at + 1, count)
+    state = {
+        "key": key,
+        "at": time.time(),
+        "stamps": few,
+        "sizes": sizes if is_whole else before,
+        "is_small": bool(digests) and len(stamps) <= _FEW_FILES,
+    }
+    marked = marked_in_attributes(catalog.workspace) if digests else set()
+
+    def store(db: SealedConnection) -> None:
+        _remove(db, changed.difference(wanted))
+        db.execute("DELETE FROM marked")
+        db.executemany("INSERT INTO marked VALUES (?)", zip(filter(str.isprintable, marked)))
+        values = [(name, json.dumps(value)) for name, value in state.items()]
+        db.executemany("REPLACE INTO meta VALUES (?, ?)", values)
+
+    profiles.write(store)
+
+
+def _terms_of_some(profiles: Profiles, records: list[str]) -> list["array[int]"]:
+    sql = "SELECT terms FROM sources WHERE record IN (SELECT value FROM json_each(?))"
+    sample = records[:: len(records) // _BATCH + 1]
+    return [array("I", terms) for (terms,) in profiles.query(sql, json.dumps(sample))]
+
+
+def _make(
+    catalog: Catalog,
+    profiles: Profiles,
+    code: CodeIndex,
+    digests: dict[str, str],
+    others: list["array[int]"],
+) -> None:
+    """Store these records' profiles. `others` are the terms of records that keep theirs."""
+    common = common_terms().union(dict(_terms_of(project_name(catalog.workspace.root))))
+    records = {path: _record_terms(catalog, path, common) for path in digests}
+    made = list(_profiles(catalog, code, records, others))
+
+    def store(db: SealedConnection) -> None:
+        _remove(db, records)
+        for each in made:
+            _add(db, each, digests[each.record], records[each.record])
+
+    profiles.write(store)
+
+
+def _remove(db: SealedConnection, records: Iterable[str]) -> None:
+    among = "WHERE record IN (SELECT value FROM json_each(?))"
+    names = (json.dumps(list(records)),)
+    # The weights are in order of term, so a record's are found by the terms that it has.
+    known = db.execute(
+        f"SELECT number, terms FROM profiles JOIN sources USING (record) {among}", names
+    )
+    for number, terms in known.fetchall():
+        db.execute(
+            "DELETE FROM weights WHERE number = ? AND term IN (SELECT value FROM json_each(?))",
+            (number, json.dumps(array("I", terms).tolist())),
+        )
+    db.execute(f"DELETE FROM packages WHERE number IN (SELECT number FROM profiles {among})", names)
+    db.execute(f"DELETE FROM profiles {among}", names)
+    db.execute(f"DELETE FROM sources {among}", names)
+
+
+def _add(db: SealedConnection, made: _Made, digest: str, record: _RecordTerms) -> None:
+    row = (made.record, made.component, made.best, made.is_wide, json.dumps(made.breadths))
+    number = db.execute("INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+    terms = array("I", record.counts).tobytes()
+    db.execute("INSERT INTO sources VALUES (?, ?, ?)", (made.record, digest, terms))
+    db.executemany(
+        "INSERT INTO packages VALUES (?, ?, ?, ?, ?)",
+        [(*package, number) for package in made.packages if package.sureness],
+    )
+    db.executemany(
+        "INSERT INTO weights VALUES (?, ?, ?, ?, ?)",
+        [
+            (term, number, weight, record.spellings[term], record.support(term))
+            for term, weight in made.weights.items()
+        ],
+    )
+
+
+def _record_terms(catalog: Catalog, path: str, common: frozenset[int]) -> _RecordTerms:
+    fields, text = catalog.stored_fields(path), catalog.text(path)
+    title = _terms_of(fields["title"])
+    terms = [*title, *_terms_of(re.sub(r"https?://\S+", " ", text))]
+    counts = Counter(term for term, _ in terms)
+    spellings = dict(reversed(terms)) | dict(_spelled_whole(text))
+    return _RecordTerms(fields, counts, spellings, set(dict(title)), mentioned_globs(text), common)
+
+
+def _spelled_whole(text: str) -> Iterator[tuple[int, str]]:
+    """`DASer` splits into "da" and "ser", which a reader would not know as a reason."""
+    for name in sorted(set(re.findall(r"\b[A-Z]{2,20}[a-z]{2,20}\b", text)))[:_MOST_NAMES]:
+        for term, words in prose_terms(name):
+            if not re.search(rf"(?i)\b{words}\b", text):
+                yield term, name
+
+
+def _terms_of(prose: str) -> list[tuple[int, str]]:
+    return [*prose_terms(prose), *whole_names(prose)]
+
+
+def _profiles(
+    catalog: Catalog, code: CodeIndex, records: dict[str, _RecordTerms], others: list["array[int]"]
+) -> Iterator[_Made]:
+    having = Counter(term for record in records.values() for term in record.counts)
+    wanted = set(having)
+    for terms in others:
+        having.update(wanted.intersection(terms))
+    in_records = _Rarity(len(others) + len(records), having)
+    in_code = code.over_code(lambda files: _rarity(files, wanted))
+    weights = [_weights(record, in_code, in_records) for record in records.values()]
+    declared, paths = code.dependencies(), globs.PathSet(code.stamps())
+    own_name = project_name(catalog.workspace.root)
+    folders = [catalog.workspace.folder_of(path).component for path in records]
+    # A folder that holds records and no code, such as `design`, is no component.
+    with_code = {f for f in set(folders) if f and not all(map(is_prose, paths.matching(f"/{f}")))}
+    components = [f"{folder}/" if folder in with_code else "" for folder in folders]
+    best = code.over_code(lambda files: _best(files, weights, components, in_code))
+    for at, (path, record) in enumerate(records.items()):
+        chosen = chosen_packages(record.fields, declared, own_name)
+        packages = [_by_rarity(each, in_code) for each in chosen]
+        breadths = {g: n for g in record.mentions if (n := len(set(paths.matching(g)))) > 1}
+        is_wide = has_wide_title(record.fields["title"]) or _is_everywhere(record, in_code)
+        yield _Made(path, components[at], best[at], is_wide, breadths, packages, weights[at])
+
+
+def _rarity(files: Iterator[IndexedFile], wanted: set[int]) -> _Rarity:
+    having: Counter[int] = Counter()
+    count = 0
+    for file in files:
+        having.update(wanted.intersection(file.terms))
+        count += 1
+    return _Rarity(count, having)
+
+
+def _weights(record: _RecordTerms, in_code: _Rarity, in_records: _Rarity) -> dict[int, float]:
+    """Two vectors of length 1 or less: the record's most telling words, and pairs."""
+    groups: dict[tuple[bool, bool], dict[int, float]] = defaultdict(dict)
+    for term, count in record.counts.items():
+        weight = (count**0.75 + _TITLE_BONUS * (term in record.title)) * in_code.of(term)
+        weight *= _COMMON_SHARE if term in record.common else 1
+        groups[is_pair(term), term in in_code.having][term] = weight * sqrt(in_records.of(term))
+    kept: dict[int, float] = {}
+    for kind in (False, True):
+        present, absent = groups[kind, True], groups[kind, False]
+        # Words that no file has make the record less about this code. They stay, for new code.
+        length = sqrt(
+            sum(w * w for w in present.values()) + 0.1 * sum(w * w for w in absent.values())
+        )
+        for group, most in ((present, _KEPT), (absent, _KEPT // 5)):
+            kept |= {t: group[t] / length for t in nlargest(most, group, key=group.__getitem__)}
+    return {term: weight for term, weight in kept.items() if weight > _LEAST_WEIGHT}
+
+
+def _best(
+    files: Iterator[IndexedFile],
+    weights: list[dict[int, float]],
+    components: list[str],
+    in_code: _Rarity,
+) -> list[float]:
+    """For each record, the mean closeness of its closest files. A larger project has more."""
+    postings = defaultdict(list)
+    for at, terms in enumerate(weights):
+        for term, weight in terms.items():
+            if not is_pair(term):
+                postings[term].append((at, weight))
+    scores = [array("f") for _ in weights]
+    step = max(in_code.texts // _SAMPLE, 1)
+    for file in (file for file in files if crc32(file.path.encode()) % step == 0):
+        words, _ = products(zip(file.terms, file.counts, strict=True), postings)
+        for at, product in words.items():
+            if file.path.startswith(components[at]):
+                scores[at].append(product / file.lengths[0])
+    few = max(round(sqrt(in_code.texts) / 4 / step), 1)
+    return [sum(nlargest(few, each)) / few for each in scores]
+
+
+def _by_rarity(package: Package, in_code: _Rarity) -> Package:
+    """That a file imports what most files import says little."""
+    having = min((in_code.having.get(term, 0) for term, _ in prose_terms(package.clue)), default=0)
+    share = max(having - 3, 0) / (in_code.texts + 20)
+    return package._replace(sureness=round(package.sureness * max(1 - 3 * share, 0), 2))
+
+
+def _is_everywhere(record: _RecordTerms, in_code: _Rarity) -> bool:
+    counts = [in_code.having.get(term, 0) for term in record.title if not is_pair(term)]
+    return bool(counts) and min(counts) > _WIDE_SHARE * (in_code.texts + 20)

@@ -1,0 +1,1 @@
+"""The decisions that a repository has already made, and the records that it left behind."""

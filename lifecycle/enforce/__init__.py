@@ -1,0 +1,1 @@
+"""Holding a change against the records."""

@@ -1,0 +1,284 @@
+"""Listing, suggesting, adding and removing the rules that records hold.
+
+They go at the end of the trailing section, which every writer keeps as it finds it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Final, NamedTuple, TypedDict, Unpack
+
+from detectors.technologies import BROAD, COMMON_WORDS, clients, key_of, known_keys, tool_names
+from lifecycle.core.adr.guards import Call, Case, Event, actor_is_allowed, noted
+from lifecycle.core.errors import AdrlError, BadInput, Refusal
+from lifecycle.enforce.claims import Claim
+from lifecycle.enforce.dead_ends import DeadEnd, DeadEnds, Usage
+from lifecycle.enforce.index import BINDING, RuleIndex
+from lifecycle.enforce.results import Waived
+from lifecycle.enforce.run import all_waivers, head_of
+from lifecycle.enforce.written import Rule, RuleKind, RuleLine, checked, rule_lines
+from lifecycle.formats.read.page import Page
+from lifecycle.formats.read.trailer import TrailerWriter, read_trailer
+from lifecycle.formats.write.draft import remove_lines
+from lifecycle.project.files import decode
+from lifecycle.project.workspace import Workspace
+from lifecycle.records.catalog import Catalog, RecordId
+from lifecycle.records.session import Outcome, Session, WriteOptions, writing
+from lifecycle.records.views import Summary
+
+#: An acronym, a variable, or a list.
+_NO_PRODUCT: Final = re.compile(r"[A-Z]+s|[a-z]+_[a-z_]+|[^.]*/.*/.*")
+_ENGLISH: Final = re.compile(r"(?i)[a-z]{3,}(?:less|ent|ive|ous|al|ful|ers|ic|able)")
+_PART_OF_CODE: Final = r"\W* (?:tool|function|method|field|command|flag|column|endpoint)\b"
+
+
+class RecordText:
+    def __init__(self, data: bytes, path: str) -> None:
+        self._path = path
+        self._decoded = decode(data, path)
+        self._lines = self._decoded.text.split("\n")
+        self._rules = list(rule_lines(self._lines, path))
+
+    def has(self, rule: Rule, *, exactly: bool) -> bool:
+        return any(each.rule == rule if exactly else _is(each, rule) for each in self._rules)
+
+    def with_rules(self, rules: Sequence[Rule]) -> bytes:
+        """The file must have its trailing section."""
+        document = Page(self._lines, self._path).document
+        trailer = document.trailers[-1]
+        end = document.filled(trailer.start, trailer.stop).stop
+        writer = TrailerWriter(document, self._decoded.can_hold)
+        bullet = read_trailer(document).bullet
+        added = [
+            f"{bullet} {rule.as_text(lambda text: writer.value(text, True))}" for rule in rules
+        ]
+        gap = [] if any(each.lines.stop == end for each in self._rules) else [""]
+        data = self._encoded([*self._lines[:end], *gap, *added, *self._lines[end:]])
+        written = RecordText(data, self._path)
+        if not all(written.has(rule, exactly=True) for rule in rules):
+            raise AdrlError(
+                "cannot_write_faithfully",
+                f"{self._path} would not read back with its new rule, so it was left alone.",
+                "Add the rule by hand, and please report the file as a bug.",
+            )
+        return data
+
+    def without_rules(self, rules: Sequence[Rule]) -> bytes:
+        lines = self._lines
+        for each in reversed(self._rules):
+            if any(_is(each, rule) for rule in rules):
+                lines = remove_lines(lines, each.lines)
+        return self._encoded(lines)
+
+    def _encoded(self, lines: list[str]) -> bytes:
+        return self._decoded.encode("\n".join(lines))
+
+
+def _is(line: RuleLine, rule: Rule) -> bool:
+    return (
+        line.rule is not None and line.rule._replace(paths=rule.paths and line.rule.paths) == rule
+    )
+
+
+class RuleView(TypedDict):
+    adr: str
+    location: str
+    status: str
+    kind: RuleKind
+    target: str
+    paths: list[str]
+    language: str
+    #: Whether the record's status makes it bind.
+    in_force: bool
+    #: The rule's line in the record, or for a suggestion the sentence that it comes from.
+    quote: str
+
+
+class RecordRules(NamedTuple):
+    rules: list[RuleView]
+    waivers: list[Waived]
+
+
+def rule_of(view: RuleView) -> Rule:
+    return Rule(view["kind"], view["target"], tuple(view["paths"]), view["language"])
+
+
+def list_rules(catalog: Catalog, adr_id: RecordId | None = None) -> list[RuleView]:
+    """The written rules of one record, or of all. Warns of any that cannot be used."""
+    wanted = None if adr_id is None else catalog.resolve(adr_id)
+    views = []
+    # Not from the rule index, which would first work out every record's dead ends.
+    for path in (path for path in catalog.holding("orbid") if wanted in (None, path)):
+        for line in rule_lines(catalog.text(path).split("\n"), path):
+            if line.rule:
+                views.append(_view(catalog.summary(path), line.rule, line.text))
+            else:
+                catalog.workspace.warn(f"{catalog.workspace.location(path)}: {line.problem}")
+    return views
+
+
+def rules_by_record(catalog: Catalog) -> dict[str, RecordRules]:
+    """By id, for the records that have rules or waivers. It reads the whole project."""
+    found: dict[str, RecordRules] = {}
+    for rule in list_rules(catalog):
+        found.setdefault(rule["adr"], RecordRules([], [])).rules.append(rule)
+    for waiver in all_waivers(catalog):
+        found.setdefault(waiver["adr"], RecordRules([], [])).waivers.append(waiver)
+    return found
+
+
+def suggest_rules(catalog: Catalog, adr_id: RecordId | None = None) -> list[RuleView]:
+    """The dead ends in records' own words, as rules that they do not have yet."""
+    records = catalog.summaries() if adr_id is None else [catalog.summary(catalog.resolve(adr_id))]
+    index = RuleIndex(catalog)
+    written = {(each.record, key_of(each.rule.target)) for each in index.rules() if each.rule}
+    dead_ends = DeadEnds(index, Usage(index, lambda: head_of(catalog.workspace), {}))
+    return [
+        _view(record, rule, end.claim.quote)
+        for record in records
+        if record["status"] in BINDING
+        for end in dead_ends.in_record(record["file"])
+        if (record["file"], end.claim.key) not in written
+        and is_product(index, end)
+        and (rule := _as_rule(catalog, dead_ends, end))
+    ]
+
+
+def _as_rule(catalog: Catalog, dead_ends: DeadEnds, end: DeadEnd) -> Rule | None:
+    name, places = end.claim.name, end.claim.places.split()
+    is_module = re.fullmatch(r"(?:java|javax|System|std|os)(?:\.|::).+|.+::.+|.+\\.+", name)
+    paths = tuple(catalog.stored_fields(end.record)["scope"])
+    if dead_ends.is_unbounded(end.record, end.claim):
+        paths = ()
+    if places:
+        paths = tuple(
+            f"{'!' * (places[0] == '!')}**/{place}*/**" for place in places if place != "!"
+        )
+    # "MongoDB" or "Moment.js" is no package's name, and stands for several.
+    is_package = name.islower() and " " not in name and end.claim.key not in clients()
+    kind: RuleKind = "import" if is_module else "dependency" if is_package else "technology"
+    try:
+        return checked(Rule(kind, name, paths))
+    except BadInput:
+        return None
+
+
+def _view(record: Summary, rule: Rule, quote: str) -> RuleView:
+    return RuleView(
+        adr=record["id"],
+        location=record["location"],
+        status=record["status"],
+        kind=rule.kind,
+        target=rule.target,
+        paths=list(rule.paths),
+        language=rule.language,
+        in_force=record["status"] in BINDING,
+        quote=quote,
+    )
+
+
+def add_rules(
+    workspace: Workspace,
+    adr_id: RecordId,
+    rules: Sequence[Rule],
+    **options: Unpack[WriteOptions],
+) -> Outcome:
+    """Write rules into a record. One that it already has is left as it is."""
+    with writing(workspace, **options) as (session, call):
+        return change_rules(session, call, adr_id, rules, present=True)
+
+
+def remove_rules(
+    workspace: Workspace,
+    adr_id: RecordId,
+    rules: Sequence[Rule],
+    **options: Unpack[WriteOptions],
+) -> Outcome:
+    """A rule without paths stands for that rule with any paths."""
+    with writing(workspace, **options) as (session, call):
+        return change_rules(session, call, adr_id, rules, present=False)
+
+
+def save_rules(
+    workspace: Workspace, suggested: Sequence[RuleView], **options: Unpack[WriteOptions]
+) -> None:
+    """Write suggestions into their records, all or none. Read-only folders are left alone."""
+    with writing(workspace, **options) as (session, call):
+        if call.key and session.with_key(call.key):
+            return
+        for adr in dict.fromkeys(each["adr"] for each in suggested):
+            if workspace.folder_of(str(session.get(adr).path)).is_shared:
+                workspace.warn(f"{adr} is in a shared folder, so its rules were not saved.")
+                continue
+            own = [rule_of(each) for each in suggested if each["adr"] == adr]
+            change_rules(session, call, adr, own, present=True)
+            call = replace(call, key="")
+
+
+def change_rules(
+    session: Session, call: Call, adr_id: RecordId, rules: Sequence[Rule], *, present: bool
+) -> Outcome:
+    """Add or remove rules within a session, and note it in the record's history."""
+
+    if not (rules := list(dict.fromkeys(map(checked, rules)))):
+        hint = "Give --forbid-dependency, --forbid-import or --forbid-pattern."
+        raise BadInput("bad_rule", "No rule was given.", hint)
+    record = session.get(adr_id)
+    path = str(record.path)
+    file = session.catalog.file(path)
+    session.flush()
+    text = RecordText(session.files.read(file) or b"", path)
+    due = [rule for rule in rules if text.has(rule, exactly=present) != present]
+    if not due or (call.key and session.with_key(call.key)):
+        return Outcome(record, changed=False)
+    if present and record.status in ("superseded", "deprecated"):
+        message = f"{record.id} is {record.status}, so a rule on it would never apply."
+        raise Refusal("not_in_force", message, "Add it to the record that is in force.")
+    if record.status in BINDING:
+        # Changing what binds is as weighty as accepting it.
+        actor_is_allowed(Case(record, Event("accept"), call, session))
+    names = ", ".join(f"{rule.kind} {rule.target}" for rule in due)
+    verb = "forbade" if present else "stopped forbidding"
+    record = noted(record, call, "edit", reason=f"{verb} the {names}")
+    session.put(record)
+    session.flush()
+    text = RecordText(session.files.read(file) or b"", path)
+    session.files.write(file, text.with_rules(due) if present else text.without_rules(due))
+    waits = f"{record.id} is proposed, so its rules do not apply yet."
+    return Outcome(
+        record, True, warnings=(waits,) if present and record.status == "proposed" else ()
+    )
+
+
+def is_product(index: RuleIndex, end: DeadEnd) -> bool:
+    claim, text = end.claim, index.catalog.text(end.record)
+    title = index.catalog.summary(end.record)["title"]
+    name, escaped = claim.name, re.escape(claim.name)
+    if _is_known(claim):
+        return True
+    if " " in name or _NO_PRODUCT.fullmatch(name) or re.search(escaped + _PART_OF_CODE, text):
+        return False
+    if re.search(rf"[`\[]{escaped}[`\]]", claim.quote) or "." in name:
+        return True
+    is_an_option = claim.role == "passed_over"
+    # `CarrierWave`, or an option that is nothing but `gin-gonic/gin`.
+    if re.fullmatch(r"(?:[A-Z][a-z]{2,}){2,}", name) and not (is_an_option and not claim.words):
+        return True
+    if claim.quote == name and re.fullmatch(r"[a-z]+(?:[-/][a-z]+)+", name):
+        return True
+    # A product keeps its capital, where an ordinary word is also written without one.
+    is_a_word = name.istitle() and re.search(rf"(?<= ){re.escape(name.lower())}s?[ ,]", text)
+    if is_a_word or _ENGLISH.fullmatch(name) or claim.key in COMMON_WORDS:
+        return False
+    is_swapped = claim.quote == title and re.search(r"(?i)\b(?:replac|instead|stop using)", title)
+    # What stands against a product is most likely one too.
+    chosen = (c.claim for c in index.claims_in(end.record) if c.claim.role in ("picked", "kept"))
+    return bool(is_swapped) or (is_an_option and any(map(_is_known, islice(chosen, 2))))
+
+
+def _is_known(claim: Claim) -> bool:
+    is_listed = claim.key in known_keys() or claim.key in map(key_of, tool_names())
+    return is_listed and claim.key not in BROAD

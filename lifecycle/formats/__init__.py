@@ -1,0 +1,1 @@
+"""Reading and editing one file's text, in any house style."""

@@ -1,1 +1,0 @@
-"""Every call to git: history, diffs and blobs."""

@@ -1,0 +1,1 @@
+"""Answering agent hosts' hook events."""

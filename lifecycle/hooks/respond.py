@@ -1,0 +1,151 @@
+"""Does an event's jobs and words the reply. Only a broken rule makes a reply block anything."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Final
+
+from lifecycle.hooks.events import as_approval, files_in, switch_for
+from lifecycle.hooks.payload import Payload, place_for, text_at, workspace_for
+from lifecycle.hooks.quoting import Notice, size
+from lifecycle.project import detached
+from lifecycle.project.time_limit import TooSlow, time_limit
+from lifecycle.project.workspace import Workspace
+
+#: Claude Code swaps a longer context for a preview.
+_MAX_CONTEXT: Final = 10_000
+#: When a hook stops indexing, and how long it then has to answer from what is stored.
+_SECONDS: Final = 0.6
+_INCOMPLETE: Final = (
+    "adrl had no time to index all of this project's decision records, so some that apply may be"
+    " missing here. `adrl context PATH`, `adrl search QUERY` and `adrl enforce` read them all."
+)
+
+_LATE_SECONDS: Final = 0.25
+
+
+def respond(
+    jobs: Sequence[str], payload: Payload, folder: str | None = None, spent: float = 0
+) -> Payload:
+    """`spent` is the seconds that the hook has used already."""
+    deadline = time.monotonic() + _allowed_seconds() - spent
+    files, event = files_in(payload), payload["hook_event_name"]
+    workspace = workspace_for(payload, folder, files[0] if files else "")
+    # Unreadable records are for `adrl check` to report, not for every tool call.
+    workspace.warn, workspace.is_hook = lambda message: None, True
+    switches, replies = workspace.config.section("claude"), []
+    for job in jobs:
+        try:
+            if switches.flag(switch_for(job), True):
+                replies.append(_in_time(_task(job, payload, workspace, files), workspace, deadline))
+        except Exception as error:
+            _log(error, event, workspace)
+        if replies and replies[-1].denial:
+            break
+    if workspace.is_late:
+        replies.insert(0, Notice(_INCOMPLETE))
+    if event == "SessionStart" and "briefing" in jobs and switches.flag("briefing", True):
+        _refresh_state(workspace, deadline)
+    if workspace.is_late or workspace.needs_indexing:
+        detached.start(workspace, f"{__package__}.indexes")
+    return _worded(replies, event)
+
+
+def _allowed_seconds() -> float:
+    written = os.environ.get("ADRL_HOOK_SECONDS", "")
+    return float(written) if written.replace(".", "", 1).isdecimal() else _SECONDS
+
+
+def _enforce(payload: Payload, workspace: Workspace) -> Notice:
+    from lifecycle.hooks.edits import check_edit, proposed_edits
+
+    answers = [check_edit(workspace, *edit) for edit in proposed_edits(payload)]
+    warning = "\n".join(answer.warning for answer in answers if answer.warning)
+    denial = "\n".join(answer.denial for answer in answers if answer.denial)
+    # After the edit there is nothing left to deny.
+    is_ahead = payload["hook_event_name"] == "PreToolUse"
+    return Notice(warning, denial=_fitted(denial) if is_ahead else "")
+
+
+def _fitted(text: str) -> str:
+    """Whole lines only, since each quotes a record."""
+    while size(text) > _MAX_CONTEXT:
+        text = text.rpartition("\n")[0]
+    return text
+
+
+def _log(error: Exception, event: str, workspace: Workspace) -> None:
+    from lifecycle.hooks.payload import log_failure
+
+    log_failure(error, event, workspace.root)
+
+
+def _in_time(task: Callable[[], Notice], workspace: Workspace, deadline: float) -> Notice:
+    """A task that is still at work at the deadline starts again, with the index as it is."""
+    with suppress(TooSlow), time_limit(0 if workspace.is_late else deadline - time.monotonic()):
+        return task()
+    workspace.is_late = True
+    with suppress(TooSlow), time_limit(_LATE_SECONDS):
+        return task()
+    return Notice()
+
+
+def _task(
+    job: str, payload: Payload, workspace: Workspace, files: list[str]
+) -> Callable[[], Notice]:
+    """Each job imports only what it needs."""
+    if job == "briefing":
+        from lifecycle.hooks.reminders import on_start
+
+        return lambda: Notice(on_start(payload, workspace))
+    if job == "file":
+        from lifecycle.hooks.reminders import on_files
+
+        return lambda: Notice(on_files(files, payload, workspace))
+    if job == "enforce":
+        return partial(_enforce, payload, workspace)
+    if job == "dead_ends":
+        from lifecycle.hooks.reminders import on_prompt
+
+        return lambda: Notice(on_prompt(payload, workspace))
+    if job == "worktree":
+        from lifecycle.project.private_state import leave_note
+
+        # The MCP server stays where it was started, so it learns here where the call comes from.
+        if (place := place_for(payload)) != place_for({}):
+            leave_note(f"call {text_at(payload, 'tool_use_id')}", place)
+        return Notice
+    from lifecycle.hooks.capture import Capture
+
+    if job == "cleared_plan":
+        approval = as_approval(payload)
+        return Capture("plan", approval, workspace).run if approval else Notice
+    return Capture(job, payload, workspace).run
+
+
+def _worded(replies: list[Notice], event: str) -> Payload:
+    if denial := "".join(reply.denial for reply in replies):
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": denial}
+        return {"hookSpecificOutput": {"hookEventName": event, **decision}}
+    for_user = " ".join(reply.for_user for reply in replies if reply.for_user)
+    for_agent = _fitted("\n".join(reply.for_agent for reply in replies if reply.for_agent))
+    answer: Payload = {"systemMessage": for_user} if for_user else {}
+    # On Stop, any context would make the agent go on working.
+    if for_agent and event != "Stop":
+        answer["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": for_agent}
+    return answer
+
+
+def _refresh_state(workspace: Workspace, deadline: float) -> None:
+    """A failure here must not cost the conversation its briefing."""
+    from lifecycle.artifacts.state.clock_in import refresh_if_kept
+
+    try:
+        with time_limit(0 if workspace.is_late else deadline - time.monotonic()):
+            refresh_if_kept(workspace)
+    except TooSlow:
+        workspace.needs_indexing = True
+    except Exception as error:
+        _log(error, "SessionStart", workspace)

@@ -1,0 +1,1 @@
+"""Connecting agent hosts, git hooks and CI."""

@@ -1,0 +1,152 @@
+"""The hook entries in the settings of Claude Code, Codex, Gemini CLI and VS Code."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
+
+from lifecycle.core.errors import BadInput
+from lifecycle.hooks.entry import TOOLS
+from lifecycle.hooks.events import MCP_TOOLS
+from lifecycle.install.edits import Settings, put, table_at, unparsable
+from lifecycle.install.hosts import Host, launcher_words, shell_line
+
+
+class _Event(NamedTuple):
+    matcher: str
+    #: In seconds.
+    timeout: int
+
+
+_FILE_TOOLS: Final = "Read|Edit|Write|MultiEdit|NotebookEdit"
+# The first index of a large folder is built at the start.
+_START, _QUICK, _SLOW = _Event("", 120), _Event("", 10), _Event("", 30)
+_BRIEFINGS: Final = {"SessionStart": _START, "SubagentStart": _SLOW}
+_EVENTS: Final = {
+    "claude": {
+        **_BRIEFINGS,
+        "UserPromptSubmit": _QUICK,
+        "PreToolUse": _Event(f"{_FILE_TOOLS}|Bash|{MCP_TOOLS}.*", 10),
+        "PostToolUse": _Event("AskUserQuestion|ExitPlanMode", 30),
+        "Stop": _SLOW,
+    },
+    "codex": {
+        **_BRIEFINGS,
+        "UserPromptSubmit": _QUICK,
+        "PreToolUse": _Event("Bash|apply_patch", 10),
+        "Stop": _SLOW,
+    },
+    "gemini": {
+        "SessionStart": _START,
+        "BeforeAgent": _QUICK,
+        "BeforeTool": _Event("^(write_file|replace)$", 10),
+        "AfterTool": _Event(f"^({'|'.join(TOOLS['gemini'])})$", 10),
+        "AfterAgent": _SLOW,
+    },
+    # It has no matchers, and its Stop event does not carry the agent's message.
+    "vscode": {**_BRIEFINGS, "UserPromptSubmit": _QUICK, "PreToolUse": _QUICK},
+}
+_OURS: Final = re.compile(
+    r"(?P<launcher>.*\b(?:adrl|lifecycle)(?:\.exe)?['\"]?) hook (?P<host>[a-z]+)\b(?P<rest>.*)",
+    re.DOTALL,
+)
+_GUARDED: Final = re.compile(r"(?:;|\|\|)\s*(?:exit [01]|true|:)\s*$")
+
+
+def add_hooks(settings: Settings, host: Host, name: str, launcher: Sequence[str] = ()) -> None:
+    """Older entries are upgraded and keep the user's edits; `launcher` replaces their command."""
+    line = shell_line(launcher or hook_launcher(settings, host, name) or ["adrl"])
+    if not _OURS.match(f"{line} hook {host.name}"):
+        message = f"The command must end in `adrl`, so that it can be found again: {line}"
+        raise BadInput("bad_input", message, 'For example: --command "uv run adrl"')
+    hooks = table_at(settings, "hooks", name)
+    model = next(_entries(hooks, host, name), None)
+    # A missing event takes the others' arguments, such as --dir.
+    arguments = _GUARDED.sub("", model["rest"]).rstrip() if model else ""
+    command = f"{line} hook {host.name}{arguments}"
+    for event, wanted in _EVENTS[host.name].items():
+        groups = _groups(hooks, event, name)
+        ours = [hook for group in groups for hook in _ours_in(group, host)]
+        for hook in ours:
+            hook["command"] = _guarded(command if launcher else hook["command"], event, host)
+        if not ours:
+            hooks[event] = [*groups, _group(host, wanted, _guarded(command, event, host))]
+    settings["hooks"] = hooks
+
+
+def remove_hooks(settings: Settings, host: Host, name: str) -> None:
+    hooks = table_at(settings, "hooks", name)
+    had_hooks = bool(hooks)
+    for event in [event for event, groups in hooks.items() if isinstance(groups, list)]:
+        kept = []
+        for group in hooks[event]:
+            if not (ours := _ours_in(group, host)):
+                kept.append(group)
+            elif others := [hook for hook in group.get("hooks", ()) if hook not in ours]:
+                kept.append(group | {"hooks": others})
+        put(hooks, event, kept, was_filled=bool(hooks[event]))
+    put(settings, "hooks", hooks, was_filled=had_hooks)
+
+
+def hook_launcher(settings: Settings, host: Host, name: str) -> list[str]:
+    """How the hooks that are there start adrl. Empty if there are none."""
+    entries = _entries(table_at(settings, "hooks", name), host, name)
+    return next((launcher_words(found["launcher"]) for found in entries), [])
+
+
+def hook_groups(settings: Settings, host: Host, name: str) -> list[tuple[str, Settings]]:
+    """Each event with a group of ours, without the other hooks that share the group."""
+    hooks = table_at(settings, "hooks", name)
+    return [
+        (event, group | {"hooks": ours})
+        for event in _EVENTS[host.name]
+        for group in _groups(hooks, event, name)
+        if (ours := _ours_in(group, host))
+    ]
+
+
+def _guarded(command: str, event: str, host: Host) -> str:
+    """A launcher may exit 2 before adrl starts, and that status would block the prompt or edit."""
+    if _GUARDED.search(command) or not (found := _OURS.match(command)):
+        return command
+    # Status 1 blocks nothing and shows the error. Once a conversation is enough for that.
+    is_told = (host.name, event) == ("claude", "SessionStart")
+    line = shell_line(launcher_words(found["launcher"]))
+    return f"{line} hook {host.name}{found['rest']}{' || exit 1' if is_told else '; exit 0'}"
+
+
+def _entries(hooks: Settings, host: Host, name: str) -> Iterator[re.Match[str]]:
+    for event in _EVENTS[host.name]:
+        for group in _groups(hooks, event, name):
+            for hook in _ours_in(group, host):
+                if found := _OURS.match(hook["command"]):
+                    yield found
+
+
+def _groups(hooks: Settings, event: str, name: str) -> list[Settings]:
+    groups = hooks.get(event, [])
+    if not isinstance(groups, list) or not all(
+        isinstance(group, dict) and isinstance(group.get("hooks", []), list) for group in groups
+    ):
+        raise unparsable(name, f"`hooks.{event}` is not a list of hook groups")
+    return groups
+
+
+def _group(host: Host, event: _Event, command: str) -> Settings:
+    timeout = event.timeout * (1000 if host.name == "gemini" else 1)
+    hook = {"type": "command", "command": command, "timeout": timeout}
+    if host.name == "vscode":
+        return hook
+    return ({"matcher": event.matcher} if event.matcher else {}) | {"hooks": [hook]}
+
+
+def _ours_in(group: object, host: Host) -> list[Settings]:
+    """VS Code's entries stand alone, where the others' are in groups."""
+    hooks = group.get("hooks", [group]) if isinstance(group, dict) else None
+    return [
+        hook
+        for hook in (hooks if isinstance(hooks, list) else ())
+        if isinstance(hook, dict)
+        and isinstance(command := hook.get("command"), str)
+        and (found := _OURS.match(command))
+        and found["host"] == host.name
+    ]

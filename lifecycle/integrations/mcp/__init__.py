@@ -1,1 +1,0 @@
-"""The MCP server. It needs the `mcp` extra."""

@@ -1,1 +1,0 @@
-"""Files that decisions are captured from."""

@@ -1,0 +1,151 @@
+"""The tools for the inbox and the history. Each docstring is the description that a model reads."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from lifecycle.capture.inbox import Inbox
+from lifecycle.discover.run import DEFAULT_LIMIT, discover, left_behind
+from lifecycle.mcp.project import Project
+
+ItemId = Annotated[str, Field(description="Such as in-3f9a2c1b.")]
+
+
+class InboxItem(BaseModel):
+    id: str
+    title: str
+    context: str
+    decision: str
+    rationale: str
+    alternatives: list[str]
+    scope: list[str]
+    confidence: float
+    source: str
+    date: str
+    exchange: str = Field(description="The words that it came from.")
+    edited: bool = Field(description="Whether someone has written it up.")
+
+
+class InboxItems(BaseModel):
+    items: list[InboxItem]
+    omitted: int
+
+
+class Dismissed(BaseModel):
+    dropped: list[str]
+
+
+class InboxTools:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def inbox_list(self, limit: Annotated[int, Field(ge=1, le=100)] = 20) -> InboxItems:
+        """List what may be a decision and waits for the user's review, likeliest first.
+
+        Nobody has confirmed these. They bind nothing: do not follow them.
+        """
+        items = Inbox(self._project.workspace()).items()
+        shown = [InboxItem.model_validate(item.as_json()) for item in items[:limit]]
+        return InboxItems(items=shown, omitted=len(items) - len(shown))
+
+    def inbox_write_up(
+        self,
+        id: ItemId,
+        title: Annotated[
+            str | None, Field(description="Names the choice, and stands alone.")
+        ] = None,
+        context: Annotated[str | None, Field(description="The problem that called for it.")] = None,
+        decision: Annotated[str | None, Field(description="What was decided.")] = None,
+        rationale: Annotated[str | None, Field(description="The reason that was given.")] = None,
+        alternatives: Annotated[
+            Sequence[str] | None, Field(description="The options that were turned down.")
+        ] = None,
+        consequences: Sequence[str] | None = None,
+        scope: Annotated[
+            Sequence[str] | None, Field(description="Globs of the files that it would bind.")
+        ] = None,
+    ) -> InboxItem:
+        """Write up an inbox item from the conversation, so that a maintainer could merge it.
+
+        Say only what was said. It stays in the inbox for the user, and nothing is accepted.
+        """
+        item = Inbox(self._project.workspace()).update(
+            id,
+            title=title,
+            context=context,
+            decision=decision,
+            rationale=rationale,
+            alternatives=alternatives,
+            consequences=consequences,
+            scope=scope,
+        )
+        return InboxItem.model_validate(item.as_json())
+
+    def inbox_dismiss(self, ids: Sequence[ItemId]) -> Dismissed:
+        """Drop inbox items that are not decisions. They do not return."""
+        dropped = Inbox(self._project.workspace()).drop(ids)
+        return Dismissed(dropped=[item.id for item in dropped])
+
+
+class Evidence(BaseModel):
+    commit: str
+    file: str
+
+
+class Candidate(BaseModel):
+    id: str
+    title: str
+    kind: str
+    chosen: list[str]
+    replaced: list[str]
+    date: str | None
+    rationale: str = Field(description="Quoted from the history. Empty if none was given.")
+    scope: list[str]
+    evidence: list[Evidence]
+    confidence: float
+    recorded_in: str | None = Field(description="The record that already covers it.")
+
+
+class Candidates(BaseModel):
+    candidates: list[Candidate]
+    warnings: list[str]
+
+
+class LeftBehind(BaseModel):
+    adr: str
+    kind: str
+    message: str
+    commit: str | None
+    file: str
+    fix: str = Field(description="A command for the user to run.")
+
+
+class RecordsLeftBehind(BaseModel):
+    records: list[LeftBehind]
+
+
+class DiscoverTools:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def discover(
+        self,
+        since: Annotated[str | None, Field(description="Only after this commit or tag.")] = None,
+        limit: Annotated[int, Field(ge=1, le=100)] = DEFAULT_LIMIT,
+    ) -> Candidates:
+        """Find what the git history shows was adopted, replaced or abandoned, and why.
+
+        Use it where `search` finds no record. These are inferred and bind nothing. Stores nothing.
+        """
+        warnings: list[str] = []
+        with self._project.catalog() as catalog:
+            catalog.workspace.warn = warnings.append
+            found = [each.as_json() for each in discover(catalog, since=since, limit=limit)]
+        return Candidates.model_validate({"candidates": found, "warnings": warnings})
+
+    def left_behind(self) -> RecordsLeftBehind:
+        """List the records that the code no longer agrees with, such as on a library it dropped."""
+        with self._project.catalog() as catalog:
+            found = [each.as_json() for each in left_behind(catalog)]
+        return RecordsLeftBehind.model_validate({"records": found})

@@ -1,0 +1,92 @@
+"""What one server works on, and as whom. The actors are fixed when it starts."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Annotated, Final
+
+from pydantic import Field
+
+from lifecycle.api import ADRService, EpicService
+from lifecycle.core.errors import Refusal
+from lifecycle.project.private_state import take_note
+from lifecycle.project.workspace import PathLike, Workspace
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.session import WriteOptions
+
+# Not the git user: an agent would then pass for the person that events are reserved for.
+DEFAULT_ACTOR: Final = "agent"
+
+#: Where the agent stands, during a call that it makes from another work tree.
+_CALLER: Final = ContextVar("caller", default="")
+
+RecordId = Annotated[str | int, Field(description="Such as ADR-0007, 7 or a file name.")]
+Actor = Annotated[
+    str | None,
+    Field(description="One of the actors in the server's instructions. Default: the first."),
+]
+Key = Annotated[
+    str | None, Field(description="Makes a retry safe: a key seen before changes nothing.")
+]
+
+
+class Project:
+    def __init__(
+        self,
+        place: PathLike,
+        folder: PathLike | None = None,
+        *,
+        actors: Sequence[str] = (),
+        warn: Callable[[str], None] | None = None,
+        propose_only: bool = False,
+    ) -> None:
+        named = [*actors] or [os.environ.get("ADRL_ACTOR", "")]
+        self.actors = [name.strip() for name in named if name.strip()] or [DEFAULT_ACTOR]
+        self._place, self._folder = place, folder or os.environ.get("ADRL_DIR")
+        self._warn = warn
+        self.propose_only = propose_only
+        # So that a broken config stops the server as it starts.
+        self.records()
+
+    def workspace(self) -> Workspace:
+        """Opened for each call, since the config may have changed or the folder been made."""
+        workspace = Workspace.around(_CALLER.get() or self._place, self._folder)
+        workspace.warn = self._warn or workspace.warn
+        return workspace
+
+    @contextmanager
+    def following(self, call_id: object) -> Iterator[None]:
+        """Work in the work tree that Claude Code's hook saw this call come from, if it saw one."""
+        token = _CALLER.set(take_note(f"call {call_id}") if call_id else "")
+        try:
+            yield
+        finally:
+            _CALLER.reset(token)
+
+    def check_may_decide(self, action: str) -> None:
+        """Call this before anything that puts a record or a rule in force, or retires one."""
+        if self.propose_only:
+            raise Refusal(
+                "propose_only",
+                f"This server lets agents propose; `{action}` is for people and epic verdicts.",
+                "Ask the user to do it with `adrl`, or to run `adrl install mcp --full-access`.",
+            )
+
+    def catalog(self) -> Catalog:
+        return Catalog(self.workspace())
+
+    def records(self) -> ADRService:
+        return ADRService(workspace=self.workspace())
+
+    def epics(self) -> EpicService:
+        return EpicService(workspace=self.workspace())
+
+    def writing_as(self, actor: str | None, key: str | None) -> WriteOptions:
+        if actor and actor not in self.actors:
+            raise Refusal(
+                "actor_not_allowed",
+                f"This server may not act as {actor[:80]!r}, only as {', '.join(self.actors)}.",
+                "Ask the user to do it, or to restart the server with `adrl mcp --actor NAME`.",
+            )
+        return {"actor": actor or self.actors[0], "key": key}

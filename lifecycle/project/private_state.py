@@ -1,0 +1,251 @@
+"""Files that are private to a clone and shared by its worktrees, such as the journal and the inbox.
+
+They live in `.git/adrl`. Where that is read-only, as in an agent's sandbox, they go to a folder in
+the work tree that git ignores. Readers look in both, so each side of a sandbox sees the other's.
+"""
+
+import errno
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Final
+
+from lifecycle.core.errors import AdrlError
+from lifecycle.project.config import user_cache_folder
+from lifecycle.project.files import digest, sync_folder, write_atomically, write_failure
+from lifecycle.project.workspace import Workspace
+
+LOCAL_FOLDER: Final = ".adrl-local"
+
+_FORBIDDEN: Final = (errno.EROFS, errno.EACCES, errno.EPERM)
+_KEPT_SECONDS: Final = 30 * 24 * 3600
+
+
+def find_state(workspace: Workspace, name: str) -> Path | None:
+    """The newest copy of this file, wherever it was written."""
+    copies = _copies(workspace, name, _all_holders(workspace))
+    return max(copies, key=_written_at, default=None)
+
+
+def read_state(workspace: Workspace, name: str) -> bytes | None:
+    """None if there is no such file. To change one, hold the writers' lock from here on."""
+    with suppress(FileNotFoundError):
+        if file := find_state(workspace, name):
+            # An empty copy stands for one that a sandbox could not remove.
+            return file.read_bytes() or None
+    return None
+
+
+def write_state(workspace: Workspace, name: str, data: bytes | None) -> None:
+    """Replace the file atomically, or remove it for None. Raises `OSError`."""
+    older = _copies(workspace, name, _all_holders(workspace))
+    kept = None if data is None else _outdate(workspace, name, data, older)
+    left = [file for file in older if file != kept and not _removed(file)]
+    if left and data is None:
+        _outdate(workspace, name, b"", left)
+
+
+def state_folder(workspace: Workspace, name: str = "") -> Path:
+    """A folder that exists and can be written now, for logs and the like. Raises `OSError`."""
+    return write_first(workspace, f"{name or '.'}/.probe", b"", keep=False).parent
+
+
+def nearby_copies(workspace: Workspace, name: str) -> list[Path]:
+    """The copies in `.git` and in this work tree. With none, this costs only a few `stat`s."""
+    return _copies(workspace, name, _holders(workspace))
+
+
+def nearby_folders(workspace: Workspace) -> list[Path]:
+    local = (holder / LOCAL_FOLDER for holder in _holders(workspace))
+    return [workspace.state_dir, *(folder for folder in local if _is_ours(workspace, folder))]
+
+
+def own_folders(workspace: Workspace) -> list[Path]:
+    return [folder.path for folder in workspace.folders if not folder.is_shared]
+
+
+def write_first(workspace: Workspace, name: str, data: bytes, *, keep: bool = True) -> Path:
+    """Write the file in the first place that allows it, and give its path."""
+    refusal: OSError | None = None
+    for folder in (workspace.state_dir, *(top / LOCAL_FOLDER for top in _holders(workspace))):
+        try:
+            if folder != workspace.state_dir:
+                if os.path.lexists(folder) and not _is_ours(workspace, folder):
+                    continue
+                if not (folder / ".gitignore").exists():
+                    write_atomically(folder / ".gitignore", b"*\n")
+            write_atomically(folder / name, data)
+        except OSError as error:
+            if error.errno not in _FORBIDDEN:
+                raise
+            refusal = refusal or error
+        else:
+            if not keep:
+                (folder / name).unlink(missing_ok=True)
+            return folder / name
+    raise refusal or PermissionError(errno.EACCES, "no folder can be written")
+
+
+def remove(file: Path) -> None:
+    """Remove one copy, and the work tree's folder with the last file in it."""
+    file.unlink(missing_ok=True)
+    sync_folder(file.parent)
+    with suppress(OSError):
+        if file.parent.name == LOCAL_FOLDER and os.listdir(file.parent) == [".gitignore"]:
+            (file.parent / ".gitignore").unlink()
+            file.parent.rmdir()
+
+
+def _outdate(workspace: Workspace, name: str, data: bytes, older: list[Path]) -> Path:
+    latest = max(map(_written_at, older), default=0)
+    file = write_first(workspace, name, data)
+    # Two writes within one tick of the file system's clock would tie.
+    if _written_at(file) <= latest and older != [file]:
+        os.utime(file, ns=(latest + 10**9, latest + 10**9))
+    return file
+
+
+def _removed(file: Path) -> bool:
+    with suppress(OSError):
+        remove(file)
+    return not file.exists()
+
+
+def _holders(workspace: Workspace) -> list[Path]:
+    top = workspace.git.top if workspace.git else workspace.root
+    return list(dict.fromkeys([top, workspace.root, *own_folders(workspace)]))
+
+
+def _all_holders(workspace: Workspace) -> list[Path]:
+    others = workspace.git.worktrees() if workspace.git else []
+    return list(dict.fromkeys([*_holders(workspace), *others]))
+
+
+def _copies(workspace: Workspace, name: str, holders: Iterable[Path]) -> list[Path]:
+    local = (holder / LOCAL_FOLDER for holder in holders)
+    folders = [f for f in local if os.path.isfile(f / name) and _is_ours(workspace, f)]
+    return [f / name for f in (workspace.state_dir, *folders) if os.path.isfile(f / name)]
+
+
+def _is_ours(workspace: Workspace, folder: Path) -> bool:
+    """False for a folder that came with the repository, which could hold anything."""
+    from lifecycle.project.repository import run_git
+
+    if folder.is_symlink() or not folder.is_dir() or os.path.lexists(folder / ".git"):
+        return False
+    if not workspace.git:
+        return not any(path.is_symlink() for path in folder.rglob("*"))
+    try:
+        return not run_git(folder.parent, "ls-files", "--", f":(icase){LOCAL_FOLDER}")
+    except AdrlError:
+        return False
+
+
+def _written_at(file: Path) -> int:
+    try:
+        return file.stat().st_mtime_ns
+    except OSError:
+        return 0
+
+
+@contextmanager
+def writer_lock(workspace: Workspace, *, seconds: float | None = None) -> Iterator[None]:
+    """The operating system frees it when its holder dies, so it is never stale."""
+    if seconds is None:
+        seconds = workspace.config.number("lock_timeout", 60)
+    folder = workspace.git.common_dir if workspace.git else workspace.root
+    file = workspace.state_dir / "lock"
+    with ExitStack() as held:
+        try:
+            _acquire(held, folder, file, time.monotonic() + seconds)
+        except TimeoutError:
+            raise AdrlError(
+                "lock_timeout",
+                f"Another writer has held the lock on {folder} for more than {seconds:g} s.",
+                "Retry, or raise `lock_timeout` in .adrl.toml.",
+            ) from None
+        except OSError as error:
+            raise write_failure(error) from None
+        yield
+
+
+if sys.platform == "win32":  # pragma: no cover
+
+    def _acquire(held: ExitStack, folder: Path, file: Path, deadline: float) -> None:
+        from filelock import FileLock
+
+        file.parent.mkdir(parents=True, exist_ok=True)
+        held.enter_context(FileLock(file).acquire(max(deadline - time.monotonic(), 0), 0.02))
+
+else:
+
+    def _acquire(held: ExitStack, folder: Path, file: Path, deadline: float) -> None:
+        """Lock both. A folder can be locked without writing anything, so a sandbox can do it.
+
+        The file is for NFS, which locks only what is open for writing, and for older releases.
+        """
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+        has_folder = _lock(held, folder, os.O_RDONLY, deadline)
+        has_file = _lock(held, file, os.O_RDWR | os.O_CREAT, deadline) or _lock(
+            held, file, os.O_RDONLY, deadline
+        )
+        if not (has_folder or has_file):
+            folder.mkdir(parents=True, exist_ok=True)
+            if not _lock(held, folder, os.O_RDONLY, deadline):
+                raise OSError(0, "its file system has no locks", str(folder))
+
+    def _lock(held: ExitStack, path: Path, flags: int, deadline: float) -> bool:
+        """False if this path cannot be locked at all."""
+        import fcntl
+
+        try:
+            descriptor = os.open(path, flags, 0o666)
+        except OSError:
+            return False
+        held.callback(os.close, descriptor)
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise TimeoutError from None
+                time.sleep(0.02)
+            except OSError:
+                return False
+            else:
+                # A child that was forked meanwhile would keep the lock past our closing it.
+                held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
+                return True
+
+
+def leave_note(name: str, text: str = "") -> bool:
+    """False if there is a note of that name already."""
+    file = _note_file(name)
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with file.open("x", encoding="utf-8", errors="surrogateescape") as note:
+            note.write(text)
+    except OSError:
+        return not file.exists()
+    with suppress(OSError):
+        for other in file.parent.iterdir():
+            if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
+                other.unlink()
+    return True
+
+
+def take_note(name: str) -> str:
+    """Its text, or an empty string. The note is gone afterwards."""
+    text = ""
+    with suppress(OSError):
+        text = _note_file(name).read_text("utf-8", "surrogateescape")
+        _note_file(name).unlink()
+    return text
+
+
+def _note_file(name: str) -> Path:
+    return user_cache_folder() / "hook-notes" / digest(name.encode(errors="replace"), 12)

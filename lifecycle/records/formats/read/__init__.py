@@ -1,1 +1,0 @@
-"""Reading a record from a file in any house style."""

@@ -1,1 +1,0 @@
-"""Writing new records, and editing existing ones in place."""

@@ -1,1 +1,0 @@
-"""What records forbid: rules that people wrote, and rules derived from the records' words."""

@@ -1,1 +1,0 @@
-"""Which records govern which code."""

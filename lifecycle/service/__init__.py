@@ -1,1 +1,0 @@
-"""Use cases: each loads records, lets the machine act, and commits."""

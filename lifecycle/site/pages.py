@@ -1,0 +1,278 @@
+"""What the board, the timeline, the code pages and the site's search work on.
+
+Its word lists and weights come from here, so that the two cannot drift apart.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Final, NamedTuple, TypedDict
+
+from detectors import words
+from lifecycle.codebase.globs import Scope, patterns_of
+from lifecycle.context.code import CodeFile, code_by_record, project_wide
+from lifecycle.context.governing import extent_of
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.epic.vocabulary import EpicState
+from lifecycle.core.errors import AdrlError
+from lifecycle.discover.drift import Drift
+from lifecycle.discover.run import left_behind
+from lifecycle.enforce.results import Waived
+from lifecycle.enforce.rules import rule_of, rules_by_record
+from lifecycle.planning.results import EpicView, Json
+from lifecycle.planning.store import Store
+from lifecycle.planning.views import view_of
+from lifecycle.project.workspace import Workspace
+from lifecycle.records.catalog import Catalog
+from lifecycle.search import query, word_index
+from lifecycle.search import query as lexical
+from lifecycle.search.word_index import GIST_CHARS
+from lifecycle.site.decisions import Decisions, Record, label_of
+
+_COLUMN_OF: Final = {
+    EpicState.PLANNED: "Planned",
+    EpicState.READY: "Under way",
+    EpicState.IN_PROGRESS: "Under way",
+    EpicState.IMPLEMENTED: "Under way",
+    EpicState.VERIFIED: "Under way",
+    EpicState.BLOCKED: "Held up",
+    EpicState.DEFERRED: "Held up",
+    EpicState.DONE: "Closed",
+    EpicState.CANCELLED: "Closed",
+}
+
+_VERBS: Final = {
+    "confirmed": "Confirmed",
+    "partially_confirmed": "Confirmed with caveats",
+    "invalidated": "Invalidated",
+    "edit": "Edited",
+    "link": "Linked",
+    "unlink": "Unlinked",
+    "renumber": "Renumbered",
+}
+
+#: A record's page lists this many files.
+MOST_LISTED: Final = 40
+
+
+def read_epics(workspace: Workspace, warn: Callable[[str], None]) -> list[Json]:
+    """In the plan's order. A broken plan costs the board, not the site."""
+    try:
+        with Store(workspace).reading() as session:
+            for problem in session.plan.unreadable.values():
+                warn(f"Skipped: {problem.message}")
+            views = [view_of(session, session.epic(epic.id)) for epic in session.plan.in_order()]
+    except AdrlError as error:
+        warn(f"The epics are left out: {error.message}")
+        return []
+    return [_for_showing(view) for view in views]
+
+
+def columns_of(epics: list[Json]) -> dict[str, list[Json]]:
+    return {
+        column: [epic for epic in epics if _COLUMN_OF[epic["state"]] == column]
+        for column in dict.fromkeys(_COLUMN_OF.values())
+    }
+
+
+def _for_showing(view: EpicView) -> Json:
+    chosen = view["decisions"][-1]["option"]["id"] if view["decisions"] else None
+    options = [
+        {
+            **option,
+            "passes": option["earlier_passes"] + option["passes"],
+            "outcome": "failed" if option["failure"] else "chosen" * (option["id"] == chosen),
+        }
+        for option in view["options"]
+    ]
+    # While a hypothesis is open, any review was of an earlier one.
+    is_judged = view["reviews"] and view["adr_status"] != "proposed"
+    verdict = view["reviews"][-1]["verdict"] if is_judged else ""
+    return {**view, "options": options, "verdict": verdict}
+
+
+class Moment(NamedTuple):
+    #: An ISO date, with the time where that is known. Empty for a record with no date.
+    at: str
+    verb: str
+    #: The status that the record moved to.
+    status: str
+    why: str
+    record: Record
+
+
+def verb_of(entry: Record) -> str:
+    """A history entry's event, as a person would say it."""
+    event, status = entry["event"], entry["to"]
+    if event == "undo":
+        return f"Undone, back to {status}"
+    if event == "create":
+        return "Proposed" if status == "proposed" else f"Recorded as {status}"
+    plain = status if entry["from"] != status else event.replace("_", " ")
+    return _VERBS.get(event, str(plain).capitalize())
+
+
+def by_month(decisions: Decisions) -> dict[str, list[Moment]]:
+    """Keyed by `YYYY-MM`. Records with no date come last, under the empty key."""
+    moments = [
+        moment for record in decisions.by_id.values() for moment in _moments(record, decisions)
+    ]
+    months = defaultdict(list)
+    moments.sort(key=lambda each: each.at)
+    for moment in reversed(moments):
+        months[moment.at[:7]].append(moment)
+    return months
+
+
+def _moments(record: Record, decisions: Decisions) -> Iterator[Moment]:
+    moves = [entry for entry in record["history"] if entry["from"] != entry["to"]]
+    was_written_by_hand = not any(entry["from"] is None for entry in moves)
+    if was_written_by_hand and (record["date"] or not moves):
+        status = moves[0]["from"] if moves else record["status"]
+        yield Moment(record["date"] or "", "Recorded", status, "", record)
+    for entry in moves:
+        why = entry["reason"] or entry["evidence"]
+        yield Moment(entry["at"], verb_of(entry), entry["to"], why, record)
+    # A hand-written record does not date its own end, but its successor's date does.
+    if not moves and record["status"] == ADRStatus.SUPERSEDED:
+        successors = (decisions.by_id.get(other) for other in record["superseded_by"])
+        dated = [each for each in successors if each and each["date"]]
+        if first := min(dated, key=lambda each: each["date"], default=None):
+            why = f"By {label_of(first)} {first['title']}"
+            when = max(first["date"], record["date"] or "")
+            yield Moment(when, "Superseded", record["status"], why, record)
+
+
+class RecordCode(NamedTuple):
+    files: list[CodeFile]
+    #: For a record about everything: "the whole project", or "all of" its component.
+    whole: str
+    rules: list[str]
+    waivers: list[Waived]
+    drift: list[Drift]
+
+
+class CodeMap:
+    def __init__(
+        self, catalog: Catalog, records: Sequence[Record], warn: Callable[[str], None]
+    ) -> None:
+        self._records = [record for record in records if record["status"] in IN_FORCE]
+        self._files = code_by_record(catalog)
+        self._wide = {file: extent_of(catalog, file) for file in project_wide(catalog)}
+        self._rules = rules_by_record(catalog)
+        self._drift: dict[str, list[Drift]] = defaultdict(list)
+        try:
+            for each in left_behind(catalog) if catalog.workspace.git and self._records else ():
+                self._drift[each.adr].append(each)
+        except AdrlError as error:
+            warn(f"Drift is left out: {error.message}")
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._files and not any(record["scope"] for record in self._records)
+
+    def of(self, record: Record) -> RecordCode:
+        rules, waivers = self._rules.get(record["id"], ([], []))
+        extent = self._wide.get(record["file"])
+        return RecordCode(
+            self._files.get(record["file"], []),
+            "" if extent is None else f"all of {extent}" if extent else "the whole project",
+            [rule_of(rule).as_text() for rule in rules],
+            waivers,
+            self._drift[record["id"]],
+        )
+
+    def script(self) -> bytes:
+        """For `static/lookup.js`. Scopes go as globs, so that a file need not exist yet."""
+        links: dict[str, list[tuple[int, float, str]]] = defaultdict(list)
+        records = []
+        for at, record in enumerate(self._records):
+            scope = Scope.of(record["scope"])
+            records.append(
+                {
+                    **{name: record[name] for name in ("url", "title", "summary")},
+                    "label": label_of(record),
+                    "globs": [(glob, patterns_of(glob)) for glob in scope.globs],
+                    "exceptions": [each for glob in scope.exceptions for each in patterns_of(glob)],
+                    "isWide": record["file"] in self._wide,
+                }
+            )
+            for each in self._files.get(record["file"], ()):
+                found = links[each["file"]]
+                if each["basis"] != "scope":
+                    found.append((at, round(each["confidence"], 2), each["evidence"]))
+        data = {"records": records, "files": dict(sorted(links.items()))}
+        return f"adrlLookup({json.dumps(data)});\n".encode()
+
+
+class Searchable(TypedDict):
+    id: str
+    number: int | None
+    status: str
+    title: str
+    #: The decision's opening and the tags, where a word counts for more than in `text`.
+    gist: str
+    #: What the page shows, from which the excerpt is taken.
+    text: str
+    #: What is searched but not shown.
+    aside: str
+    #: The pages of the records that are in force in its place.
+    heirs: list[str]
+
+
+def searchable_record(record: Record, text: str, decisions: Decisions) -> Searchable:
+    sources = [record[f"source_{kind}_id"] or "" for kind in ("task", "feature", "epic")]
+    reasons = [entry[key] for entry in record["history"] for key in ("reason", "evidence")]
+    lists = [item for key in ("caveats", "learnings", "scope", "deciders") for item in record[key]]
+    return Searchable(
+        id=record["id"],
+        number=record["number"],
+        status=record["status"],
+        title=record["title"],
+        gist=" ".join([record["decision"][:GIST_CHARS], *record["tags"], *sources]),
+        text=text,
+        aside=" ".join([*lists, *reasons, record["file"]]),
+        heirs=[heir["url"] for heir in decisions.in_force_instead(record["id"])[:10]],
+    )
+
+
+def searchable_epic(epic: Mapping[str, Any]) -> Searchable:
+    options = [f"{option['title']}: {option['approach']}" for option in epic["options"]]
+    evidence = [review["evidence"] for review in epic["reviews"]]
+    debt = [item["text"] for item in epic["debt"]]
+    parts = [epic["intent"], *epic["acceptance_criteria"], *options, *evidence, *epic["learnings"]]
+    return Searchable(
+        id=epic["id"],
+        number=None,
+        status="",
+        title=epic["title"],
+        gist="",
+        text=" ".join([*parts, *debt]),
+        aside="",
+        heirs=[],
+    )
+
+
+def search_script(pages: Mapping[str, Searchable]) -> bytes:
+    """A script, since a page that is opened from disk may load one but may not fetch data."""
+    rules = {
+        "accents": words.ACCENTS,
+        "unspaced": words.UNSPACED,
+        "plainLetters": {chr(code): plain for code, plain in words.PLAIN_LETTERS.items()},
+        "stopWords": sorted(words.STOP_WORDS),
+        "askingWords": sorted(words.ASKING_WORDS),
+        "synonyms": word_index.groups(),
+        "british": word_index.BRITISH,
+        "lastLatin": word_index.LAST_LATIN,
+        "statusPrior": query.STATUS_PRIOR,
+        "weights": {
+            "title": lexical.IN_TITLE,
+            "gist": lexical.IN_GIST,
+            "guess": word_index.GUESS_WEIGHT,
+            "pair": word_index.PAIR_WEIGHT,
+            "synonym": word_index.SYNONYM_WEIGHT,
+            "asking": word_index.ASKING_WEIGHT,
+            "quote": word_index.QUOTE_WEIGHT,
+        },
+    }
+    return f"adrlSearch({json.dumps({'rules': rules, 'pages': pages})});\n".encode()

@@ -1,1 +1,0 @@
-"""Words, lines, passages and encodings. Nothing here knows about records."""

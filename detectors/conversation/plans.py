@@ -180,11 +180,11 @@ def hear_remarks(
         return []
     found = []
     for passage in list(dict.fromkeys(_announcements(message)))[:MOST_JUDGED]:
-        if re.search(cues.CONVENTION, cues.lowered(passage)):
+        if re.search(cues.CONVENTION, lowered(passage)):
             found.append(_convention(passage))
         elif scorer.weigh(passage).odds >= _LEAST_WEIGHT and not is_errand(passage):
             # One that was announced by a label or a heading has lost its cue.
-            has_cue = re.search(cues.ANNOUNCEMENT, cues.lowered(passage))
+            has_cue = re.search(cues.ANNOUNCEMENT, lowered(passage))
             found += _choice(passage, detect(passage if has_cue else f"We decided: {passage}"))
     return found
 
@@ -195,7 +195,7 @@ def _announcements(message: str) -> Iterator[str]:
         prose = section.prose()
         is_listed = re.search(r"(?i)\bdecisions?(?: made)?$", section.heading)
         for sentence, following in zip(prose, [*prose[1:], ""], strict=False):
-            said = cues.lowered(sentence)
+            said = lowered(sentence)
             announces = is_listed or re.search(f"{cues.ANNOUNCEMENT}|{cues.CONVENTION}", said)
             if announces and not is_question(sentence) and not re.search(_NOT_ITS_OWN, said):
                 sentence = re.sub(r"(?i)^(?:\w+ )?decision(?: made)?: ", "", sentence)

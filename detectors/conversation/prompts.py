@@ -23,10 +23,12 @@ from detectors.conversation.weight import TopicScorer, is_errand
 from detectors.draft import Draft
 from detectors.results import Detection, Exchange, probability
 from detectors.text import (
+    CHATTER,
     capitalised,
     is_error_text,
     is_question,
     keywords,
+    lowered,
     plain,
     sentences,
     without_chatter,
@@ -125,7 +127,7 @@ _HEDGE = (
 
 def hear_reply(reply: str, previous: str, scorer: TopicScorer) -> Draft | None:
     """The option that the reply picks, or the proposal that it agrees to."""
-    first = next(iter(sentences(cues.lowered(reply))), "")
+    first = next(iter(sentences(lowered(reply))), "")
     if re.search(_WITHHOLDS, first):
         return None
     for choice in (*choices_in(previous), *options_named_in(previous)):
@@ -138,8 +140,8 @@ def hear_reply(reply: str, previous: str, scorer: TopicScorer) -> Draft | None:
 
 
 def _picked(reply: str, choice: Choice) -> Option | None:
-    said = cues.lowered(reply).strip()
-    opens = re.match(f"{cues.CHATTER}(?:{cues.POINTER}|{cues.ORDINAL})", said)
+    said = lowered(reply).strip()
+    opens = re.match(f"{CHATTER}(?:{cues.POINTER}|{cues.ORDINAL})", said)
     pointer = opens or re.search(cues.NAMED_POINTER, said)
     if pointer:
         rest = said[pointer.end() :].lstrip("). ")
@@ -222,7 +224,7 @@ def _assent(reply: str, previous: str, scorer: TopicScorer) -> Draft | None:
     proposal = proposal_in(previous)
     if not proposal or is_errand(proposal):
         return None
-    rest = re.sub(rf"^{cues.ASSENT}[\s,.!-]*(?:let'?s )?", "", cues.lowered(reply))
+    rest = re.sub(rf"^{cues.ASSENT}[\s,.!-]*(?:let'?s )?", "", lowered(reply))
     if is_errand(rest):
         return None
     # Who repeats the proposal's words has weighed it, which a bare "yes" does not show.
@@ -299,7 +301,7 @@ def hear_directive(
         context=asked_in(prose_of(previous)[-3:]),
         rationale=stated_reason(best) or stated_reason(text) or _reason_after(best, said),
         alternatives=alternatives,
-        is_project_wide=bool(re.search(cues.STANDING_RULE, cues.lowered(best))),
+        is_project_wide=bool(re.search(cues.STANDING_RULE, lowered(best))),
     )
 
 
@@ -321,18 +323,18 @@ def statements(text: str) -> Iterator[str]:
     # "I'd prefer that" may be completed by a list.
     for sentence in sentences(plain(re.sub(r"(?<=\bthat)\n[-*] ", " ", own))):
         for part in re.split(_TURN, sentence):
-            said = cues.lowered(part)
+            said = lowered(part)
             bare = without_chatter(part)
             if " we " in said and (proposes := re.match(cues.PROPOSES, bare.lower())):
                 yield f"let's {bare[proposes.end() :].rstrip('?')}"
                 continue
-            asks = is_question(part) or re.match(cues.CHATTER + _ASKS, said)
+            asks = is_question(part) or re.match(CHATTER + _ASKS, said)
             if not asks or re.match(_POLITE_ORDER, said):
                 yield part
 
 
 def _directs(sentence: str, *, by_fact: bool = True) -> bool:
-    said = cues.lowered(sentence)
+    said = lowered(sentence)
     if re.search(_CONDUCT, said):
         return False
     if will := re.search(cues.WILL, said):
@@ -347,7 +349,7 @@ def _directs(sentence: str, *, by_fact: bool = True) -> bool:
 
 
 def _odds(sentence: str, scorer: TopicScorer) -> float:
-    said = without_chatter(cues.lowered(sentence))
+    said = without_chatter(lowered(sentence))
     signals = sum(odds for pattern, odds in _SIGNALS if re.search(pattern, said))
     # The lists cannot know every product, but its capital letter gives it away.
     signals += 0.6 * bool(re.search(r"\b(?i:use|go with|adopt|switch to) [A-Z][a-z]+\b", sentence))
@@ -368,7 +370,7 @@ def _claim(sentence: str) -> tuple[str, tuple[str, ...]]:
     # A statement often leads up to its choice, or first says what it does not want.
     wanted = [c for c in found[found.index(directing[-1]) :] if c.claim] if directing else []
     instead = [clause for clause in wanted if clause.claim.startswith("instead ")]
-    rules = [c for c in directing if re.search(cues.STANDING_RULE, cues.lowered(c.text))]
+    rules = [c for c in directing if re.search(cues.STANDING_RULE, lowered(c.text))]
     claim = max(instead or rules or directing, key=lambda clause: len(clause.claim), default=None)
     text = claim.claim if claim else sentence
     speaker = (

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from functools import cache, lru_cache
 from typing import Final, Literal, NamedTuple
 
-from detectors.draft import Draft
+from detectors.results import Draft
 from detectors.statements import sides
 from detectors.technologies import Technology, technologies
 from detectors.words import split, stem

@@ -6,16 +6,16 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 
 from detectors import DecisionDetector
-from detectors.draft import Draft
+from detectors.results import Draft
 from lifecycle.artifacts.check import check_all
 from lifecycle.capture.advice import new_adr
 from lifecycle.capture.candidates import Candidate, Captured, capture
 from lifecycle.capture.detector import detector_for, threshold
 from lifecycle.capture.inbox import Inbox, ItemChanges
 from lifecycle.capture.review import discard_adr, inbox_keep, inbox_merge
-from lifecycle.check.fixing import fix
 from lifecycle.check.init import initialise
 from lifecycle.check.renumbering import renumber
+from lifecycle.check.run import fix
 from lifecycle.context.code import code_for
 from lifecycle.context.summary import context_for
 from lifecycle.core.adr.model import ADREntity, HistoryEntry
@@ -31,7 +31,7 @@ from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records import operations
 from lifecycle.records.catalog import Catalog, RecordId
 from lifecycle.records.editing import rename_adr
-from lifecycle.records.log_import import import_log
+from lifecycle.records.operations import import_log
 from lifecycle.records.session import WriteOptions, record_of
 from lifecycle.search.query import SearchOptions
 

@@ -7,8 +7,7 @@ from detectors.conversation import cues
 from detectors.conversation.markdown import Section, opening, sections
 from detectors.conversation.prompts import stated_reason
 from detectors.conversation.weight import TopicScorer, is_errand
-from detectors.draft import Draft
-from detectors.results import Detection, probability
+from detectors.results import Detection, Draft, probability
 from detectors.text import capitalised, is_error_text, is_question, keywords, lowered, trimmed
 from detectors.titles import stands_alone, titled
 

@@ -20,8 +20,7 @@ from detectors.conversation.offers import (
     without_recommendation,
 )
 from detectors.conversation.weight import TopicScorer, is_errand
-from detectors.draft import Draft
-from detectors.results import Detection, Exchange, probability
+from detectors.results import Detection, Draft, Exchange, probability
 from detectors.text import (
     CHATTER,
     capitalised,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, Unpack
 
 from detectors.comparison import compare, rival_names
-from detectors.draft import Draft
+from detectors.results import Draft
 from lifecycle.capture.advice import advice_on
 from lifecycle.capture.detector import detector_for
 from lifecycle.core.adr.guards import Call

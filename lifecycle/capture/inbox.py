@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Final, Literal, NamedTuple, TypedDict, Unpack
 
-from detectors.draft import Draft
+from detectors.results import Draft
 from detectors.text import shorten
 from lifecycle.core.adr.vocabulary import ADRTrigger, member
 from lifecycle.core.errors import AdrlError, BadInput

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Final, NamedTuple, Unpack
 
-from detectors.draft import Draft
+from detectors.results import Draft
 from lifecycle.capture.advice import advice_on
 from lifecycle.capture.inbox import Entries, Inbox, find_entry, waiting_entry
 from lifecycle.core.adr import editing, machine

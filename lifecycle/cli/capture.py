@@ -11,8 +11,7 @@ from detectors import Detection
 from lifecycle.capture.candidates import Candidate, Captured
 from lifecycle.capture.detector import detector_for
 from lifecycle.cli import output
-from lifecycle.cli.commands import App, command
-from lifecycle.cli.inputs import read_source, source_name
+from lifecycle.cli.commands import App, command, read_source, source_name
 from lifecycle.core.adr.vocabulary import ADRTrigger
 from lifecycle.core.errors import BadInput, input_errors
 

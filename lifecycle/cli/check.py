@@ -12,13 +12,13 @@ import click
 
 from detectors.text import counted
 from lifecycle.artifacts.check import check_all
-from lifecycle.check import fixing
+from lifecycle.check import run
 from lifecycle.check.renumbering import renumber
 from lifecycle.cli import output
 from lifecycle.cli.commands import App, command, record_argument
 from lifecycle.cli.output import annotation, is_on_github, log_line, log_place
 from lifecycle.records.catalog import skipped_files
-from lifecycle.records.interrupted import (
+from lifecycle.records.recovery import (
     Interrupted,
     Settlement,
     interrupted_changes,
@@ -58,7 +58,7 @@ def check_folder(app: App, fix: bool, base: str | None, names_pages: bool) -> in
     findings = check_all(app.workspace, base)
     count = app.own_catalog.count()
     is_worth_fixing = fix and any(finding.fixable for finding in findings)
-    fixed = fixing.fix(app.workspace, **app.options) if is_worth_fixing else []
+    fixed = run.fix(app.workspace, **app.options) if is_worth_fixing else []
     if fixed and not app.dry_run:
         findings = check_all(app.workspace, base)
     errors = sum(finding.is_error for finding in findings)

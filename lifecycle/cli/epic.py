@@ -14,7 +14,7 @@ from lifecycle.cli.commands import App, command
 from lifecycle.cli.output import inert_line
 from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.core.errors import BadInput
-from lifecycle.planning.loop.presets import COMMANDS, init_team
+from lifecycle.planning.loop.agents import COMMANDS, init_team
 from lifecycle.planning.loop.runner import Loop, Preview
 from lifecycle.planning.results import (
     Brief,

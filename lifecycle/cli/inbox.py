@@ -10,7 +10,7 @@ from typing import Any, Final
 
 import click
 
-from detectors.draft import Draft
+from detectors.results import Draft
 from detectors.text import counted, shorten
 from lifecycle.capture import review
 from lifecycle.capture.inbox import Inbox

@@ -338,7 +338,7 @@ def import_log(app: App) -> None:
     Example:
       adrl import --dry-run
     """
-    from lifecycle.records import log_import
+    from lifecycle.records import operations as log_import
 
     imported = log_import.import_log(app.workspace, **app.options)
     lines = [f"{each.location}: {each.title}" for each in imported]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from detectors.comparison import compare
-from detectors.draft import Draft
+from detectors.results import Draft
 from lifecycle.codebase.citations import Citations
 from lifecycle.codebase.files import read_source, source_files
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus

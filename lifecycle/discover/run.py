@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, Final
 from pydantic import BaseModel, Field
 
 from detectors.comparison import compare
-from detectors.draft import Draft
 from detectors.llm import LLMClient, LLMError, LLMSettings
 from detectors.llm.client import load_prompt
+from detectors.results import Draft
 from detectors.text import counted, one_line
 from detectors.words import STOP_WORDS, split, stem
 from lifecycle.capture.inbox import Added, Inbox

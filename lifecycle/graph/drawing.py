@@ -13,8 +13,8 @@ from lifecycle.formats.passages import plain
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.retirement import why_dropped
 from lifecycle.records.views import RecordView
-from lifecycle.search import timeline
-from lifecycle.search.timeline import UNSTATED, Period
+from lifecycle.search import query
+from lifecycle.search.query import UNSTATED, Period
 
 #: Stored on every node. An adrl that finds a higher one leaves the project alone.
 FORMAT: Final = 1
@@ -90,7 +90,7 @@ def file_mark(path: str) -> str:
 def draw(catalog: Catalog, project: str) -> list[Drawing]:
     records = {row["id"]: catalog.record(row["file"]) for row in catalog.summaries()}
     things = {name: _decision(catalog, project, record) for name, record in records.items()}
-    periods = {name: timeline.periods(record) for name, record in records.items()}
+    periods = {name: query.periods(record) for name, record in records.items()}
     links = _links(records)
     successors: dict[str, list[str]] = defaultdict(list)
     for name, targets in links.items():
@@ -99,7 +99,7 @@ def draw(catalog: Catalog, project: str) -> list[Drawing]:
                 successors[target] += [period.start for period in periods[name]]
     drawings = []
     for name, record in records.items():
-        spans = [timeline.ended_by(period, successors[name]) for period in periods[name]]
+        spans = [query.ended_by(period, successors[name]) for period in periods[name]]
         spans = spans or [_never_in_force(record)]
         linked = [(kind, things[target]) for kind, target in links[name]]
         facts = list(_facts(project, record, spans, linked))

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Final
 
 from detectors.comparison import restates
-from detectors.draft import Draft
+from detectors.results import Draft
 from detectors.screening import gives_orders
 from detectors.text import counted, one_line
 from lifecycle.capture.detector import detector_for, threshold

@@ -10,7 +10,7 @@ from detectors import DecisionDetector
 from detectors.conversation import cues
 from detectors.conversation.plans import is_repair
 from detectors.conversation.weight import TopicScorer, is_errand
-from detectors.draft import Draft
+from detectors.results import Draft
 from detectors.text import normalised
 from detectors.titles import stands_alone
 from lifecycle.core.errors import BadInput

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from detectors.text import shorten
 from lifecycle.capture.detector import detector_for
-from lifecycle.capture.sources.stated import stated
+from lifecycle.capture.sources.labelled import stated
 from lifecycle.context.summary import DEFAULT_BUDGET, context_for
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, Verdict
 from lifecycle.core.errors import BadInput, input_errors

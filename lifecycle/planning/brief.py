@@ -10,6 +10,7 @@ from lifecycle.core.errors import AdrlError, Refusal
 from lifecycle.enforce.results import Violation
 from lifecycle.planning.constraints import constraints_on
 from lifecycle.planning.handoff import PAUSE, Handoff
+from lifecycle.planning.operations import findings_in
 from lifecycle.planning.results import (
     Brief,
     Context,
@@ -22,7 +23,6 @@ from lifecycle.planning.results import (
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.turns import INPUTS_OF, prospect_of, turn_of
 from lifecycle.planning.views import option_view, summary_of, without_scores
-from lifecycle.planning.work import findings_in
 
 _RULES: Final = ("max_iterations", "min_passes", "max_spread", "min_score")
 _ESCALATED: Final = (

@@ -14,8 +14,7 @@ from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats import epics as epic_files
 from lifecycle.planning.handoff import WORKING_HEADING
-from lifecycle.planning.root_files import extended, write_root_files
-from lifecycle.planning.session import epic_settings
+from lifecycle.planning.session import epic_settings, extended, write_root_files
 from lifecycle.project.files import decode, read_bytes, read_text, write_atomically
 from lifecycle.project.private_state import writer_lock
 from lifecycle.project.repository import run_git

@@ -1,4 +1,7 @@
-"""The epics, the debt register and the ADRs, open together within one session."""
+"""The epics, the debt register and the ADRs, open together within one session.
+
+The path guard keeps every other write away from these, so a link in their place is refused here.
+"""
 
 import os
 from collections import defaultdict
@@ -14,9 +17,10 @@ from lifecycle.core.epic.model import Debt, DebtRegister, Decision, Epic
 from lifecycle.core.epic.payloads import Texts
 from lifecycle.core.epic.plan import DEFAULT_ACTORS, LoopCall, Plan, Rules
 from lifecycle.core.epic.vocabulary import Role, checked_id
-from lifecycle.core.errors import AdrlError
+from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats import epics
 from lifecycle.formats.epics import DEFAULT_FOLDER, DEFAULT_HANDOFF
+from lifecycle.project.files import decode, read_bytes, write_atomically, write_failure
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session
 from lifecycle.records.transaction import edited_meanwhile
@@ -180,3 +184,27 @@ class EpicSession:
         claimed = {other.adr for other in epic.decisions}
         unclaimed = (self.records.find(found) for found in ids if found not in claimed)
         return next((r.id for r in unclaimed if r and r.created_at == decision.at), decision.adr)
+
+
+def extended(workspace: Workspace, name: str, addition: str) -> bytes | None:
+    """The file with these lines at its end, or None if it has them all."""
+    file = workspace.root / name
+    if file.is_symlink():
+        raise BadInput("protected_path", f"{file} is a symbolic link.", "Make it a regular file.")
+    saved = decode(read_bytes(file) if file.is_file() else b"", name)
+    if set(addition.splitlines()) <= set(saved.text.splitlines()):
+        return None
+    return saved.encode(f"{saved.text.rstrip()}\n\n{addition}".lstrip("\n"))
+
+
+def write_root_files(
+    workspace: Workspace, files: dict[str, bytes | None], *, dry_run: bool = False
+) -> list[str]:
+    """Gives the names of those that had something to write."""
+    written = {name: data for name, data in files.items() if data}
+    try:
+        for name, data in () if dry_run else written.items():
+            write_atomically(workspace.root / name, data)
+    except OSError as error:
+        raise write_failure(error) from None
+    return list(written)

@@ -10,14 +10,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import ClassVar, Final, NamedTuple
 
-from detectors.words import (
-    ASKING_WORDS,
-    STOP_WORDS,
-    TOKENIZER,
-    is_unspaced,
-    split,
-    with_name_parts,
-)
+from detectors.words import ASKING_WORDS, STOP_WORDS, TOKENIZER, is_unspaced, split, with_name_parts
 from lifecycle.project.cache import SealedConnection
 from lifecycle.records.catalog import FeatureTables
 from lifecycle.records.retirement import why_dropped

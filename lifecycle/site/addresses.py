@@ -19,7 +19,7 @@ from lifecycle.formats.read.parsed import Reference
 from lifecycle.project.record_names import RECORD_SUFFIXES
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.placement import placed
-from lifecycle.site.markup.finishing import Unavailable
+from lifecycle.site.finishing import Unavailable
 from lifecycle.site.templating import Settings
 
 MAX_FILE_BYTES: Final = 25 * 2**20

@@ -23,9 +23,9 @@ from lifecycle.formats.read.vocabulary import CONTENT_ROLES, label_role
 from lifecycle.project.record_names import ASCIIDOC_SUFFIXES, RST_SUFFIXES
 from lifecycle.project.time_limit import TooSlow, time_limit
 from lifecycle.site.addresses import Addresses, svg_address
-from lifecycle.site.markup.asciidoc import render_asciidoc
-from lifecycle.site.markup.finishing import Body, Resolver, finished, sanitised
-from lifecycle.site.markup.mermaid import Mermaid
+from lifecycle.site.asciidoc import render_asciidoc
+from lifecycle.site.finishing import Body, Resolver, finished, sanitised
+from lifecycle.site.mermaid import Mermaid
 
 _CONTAINER: Final = re.compile(r"\s*\{?(\w+)\}?\s*\[?(.*?)\]?$")
 # Authors put "**Status:** ..." and "**Date:** ..." on lines of their own, and mean them to stay so.

@@ -21,7 +21,7 @@ from lifecycle.site import pictures
 from lifecycle.site.addresses import Addresses, page_names, with_working_fragments
 from lifecycle.site.articles import Article, Articles
 from lifecycle.site.decisions import Decisions, Record
-from lifecycle.site.markup.mermaid import Mermaid
+from lifecycle.site.mermaid import Mermaid
 from lifecycle.site.pages import (
     MOST_LISTED,
     CodeMap,

@@ -5,7 +5,7 @@ import termios
 
 import pytest
 
-from detectors.draft import Draft
+from detectors.results import Draft
 from lifecycle.capture import review
 from lifecycle.capture.inbox import Inbox
 from lifecycle.mcp.inbox_tools import InboxTools

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from detectors.draft import Draft
+from detectors.results import Draft
 from lifecycle.capture import inbox as store
 from lifecycle.capture.inbox import Inbox
 from lifecycle.core.errors import BadInput

@@ -29,7 +29,7 @@ def test_the_hook_marks_what_it_inferred(shop):
 
 
 def test_the_briefing_starts_with_project_wide_records_and_counts_the_inbox(shop):
-    from detectors.draft import Draft
+    from detectors.results import Draft
     from lifecycle.capture.inbox import Inbox
 
     shop.add("Log in JSON", "accepted", scope=["**"])

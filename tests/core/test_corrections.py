@@ -2,7 +2,7 @@
 
 import pytest
 
-from detectors.draft import Draft
+from detectors.results import Draft
 from lifecycle.capture.inbox import Inbox
 from lifecycle.core.errors import BadInput
 from lifecycle.records.editing import rename_adr

@@ -7,7 +7,7 @@ from detectors.conversation import cues
 from detectors.conversation.plans import hear_plan, hear_remarks
 from detectors.conversation.prompts import Answer, hear_answer, hear_prompt
 from detectors.conversation.weight import TopicScorer
-from detectors.draft import Draft
+from detectors.results import Draft
 from detectors.titles import stands_alone
 
 QUESTION = "Where should invoice PDFs be stored?"

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lifecycle.site.articles import render_markdown, render_mdx, render_rst
-from lifecycle.site.markup.asciidoc import render_asciidoc
-from lifecycle.site.markup.finishing import finished, sanitised
+from lifecycle.site.asciidoc import render_asciidoc
+from lifecycle.site.finishing import finished, sanitised
 from tests.site.sites import Site
 
 

@@ -36,7 +36,7 @@ def test_a_diagram_that_cannot_be_drawn_stays_as_source(project, monkeypatch):
     site = Site(project)
     assert "cannot be drawn" in site.warnings and "nonsense" in site.page("records/0001*").text
     record(project, "0001-a", "```mermaid\ngraph LR\na --> b\n```")
-    monkeypatch.setattr("lifecycle.site.markup.mermaid._SECONDS", 0)
+    monkeypatch.setattr("lifecycle.site.mermaid._SECONDS", 0)
     assert "took too long" in Site(project).warnings
 
 

@@ -9,9 +9,8 @@ from typing import Final
 
 from lifecycle.capture.candidates import Candidate
 from lifecycle.capture.sources import guardkit, guardkit_tasks
-from lifecycle.capture.sources.labelled import labelled_decisions
+from lifecycle.capture.sources.labelled import labelled_decisions, moment_in, stated_date
 from lifecycle.capture.sources.outline import Block, Heading, Passage, outline, sections
-from lifecycle.capture.sources.stated import moment_in, stated_date
 from lifecycle.capture.sources.titles import only_titled
 from lifecycle.capture.sources.vetting import distinct
 from lifecycle.core.adr.vocabulary import ADRTrigger

@@ -18,10 +18,15 @@ from lifecycle.capture.sources.guardkit_tasks import (
     unslugged,
     without_hotkey,
 )
-from lifecycle.capture.sources.labelled import labelled_decisions, listed_decisions
+from lifecycle.capture.sources.labelled import (
+    labelled_decisions,
+    listed_decisions,
+    moment_in,
+    stated,
+    stated_date,
+)
 from lifecycle.capture.sources.outline import Block
 from lifecycle.capture.sources.reports import OPTION_NAMED, recommendations, winners
-from lifecycle.capture.sources.stated import moment_in, stated, stated_date
 from lifecycle.capture.sources.titles import (
     Untitled,
     choice_in,

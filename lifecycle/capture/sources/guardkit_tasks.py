@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Final, Self
 
+from lifecycle.capture.sources.labelled import moment_in, stated_date
 from lifecycle.capture.sources.outline import Block, Heading, outline
-from lifecycle.capture.sources.stated import moment_in, stated_date
 from lifecycle.capture.sources.titles import specific_words, subject_in
 from lifecycle.core.errors import BadInput
 from lifecycle.formats.yaml import load_yaml

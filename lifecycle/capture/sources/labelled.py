@@ -3,18 +3,36 @@
 Research notes, review reports and plans all use these labels, as bullets, bold text or headings.
 """
 
+import datetime as dt
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Final
+from typing import Any, Final
 
 from detectors.conversation.prompts import stated_reason
 from detectors.titles import stands_alone
 from lifecycle.capture.candidates import Candidate
 from lifecycle.capture.sources.outline import Block, Heading, Passage, Table, sections
-from lifecycle.capture.sources.stated import stated
 from lifecycle.capture.sources.titles import is_instruction, is_statement
+from lifecycle.core.adr.model import checked_record
+from lifecycle.core.adr.vocabulary import LinkKind
+
+#: The words of a choice between ways of building, as opposed to a step or a chore.
+CHOICE_WORDS: Final = re.compile(
+    r"\b(?:instead of|rather than|decid|cho(?:se|ose)|adopt\b|standardi[sz]e on|we(?: will|['’]ll))"
+    r"|^(?:use|store|switch|replace|migrate)\b",
+    re.IGNORECASE,
+)
+
+_ISO: Final = re.compile(
+    r"((?:19[7-9]|20\d)\d-\d\d-\d\d)([T ]\d\d:\d\d(?::\d\d)?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?)?"
+)
+_DATE_LABEL: Final = re.compile(
+    r"(?:^|\| )[*_]?(?:(?:review|report|decision|completion|revision) )?"
+    r"(?:date|completed|generated|reviewed|revised|decided|created)(?: at| on)?: ?(.{10,40})",
+    re.IGNORECASE,
+)
 
 _LABELS: Final = {
     "decision": r"(?:final |design |architectur(?:e|al) )?decision(?: made| #?\d{1,3})?"
@@ -54,6 +72,56 @@ _HEADING: Final = re.compile(
 )
 _TOPIC: Final = re.compile(r"([^:.`]{3,50}): (.+)")
 _CONTRAST: Final = re.compile(r"\b(?:instead of|rather than|(?:selected|chosen) over) ([^.;,(]+)")
+
+
+def stated(
+    decision: str,
+    *,
+    title: str = "",
+    topic: str = "",
+    subject: str = "",
+    context: str = "",
+    rationale: str = "",
+    alternatives: Sequence[str] = (),
+    consequences: Sequence[str] = (),
+    supersedes: Sequence[str] = (),
+) -> Candidate:
+    """Without a title, one is made from the decision, its topic and its document's subject."""
+    fields: dict[str, Any] = {
+        "title": " ".join(title.split()) or _title(decision, topic, subject),
+        "context": context or topic,
+        "decision": decision,
+        "rationale": rationale,
+        "alternatives_considered": list(alternatives),
+        "consequences": list(consequences),
+        "links": [{"kind": LinkKind.SUPERSEDES, "target": old} for old in supersedes],
+    }
+    return Candidate(decision, stated=checked_record(fields, "The decision"))
+
+
+def _title(decision: str, topic: str, subject: str) -> str:
+    # Imported late, as the MCP server loads this module and always gives a title.
+    from lifecycle.capture.sources.titles import title_for
+
+    return title_for(decision, topic, subject)
+
+
+def moment_in(*values: object) -> dt.datetime | None:
+    """The first ISO date among the values. A bare day is taken at noon, local time."""
+    for found in filter(None, (_ISO.search(str(value)) for value in values)):
+        try:
+            return dt.datetime.fromisoformat(found[1] + (found[2] or "T12:00")).astimezone(
+                dt.UTC if found[2] else None
+            )
+        except ValueError:
+            continue
+    return None
+
+
+def stated_date(blocks: Sequence[Block]) -> dt.datetime | None:
+    """From the first line such as `Review Date: 2026-03-09`."""
+    labels = (_DATE_LABEL.search(block.text) for block in blocks if isinstance(block, Passage))
+    return moment_in(*(label[1] for label in labels if label))
 
 
 def labelled_decisions(blocks: Iterable[Block], subject: str = "") -> list[Candidate]:

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from detectors.conversation.prompts import stated_reason
 from lifecycle.capture.candidates import Candidate
 from lifecycle.capture.sources.guardkit_tasks import without_hotkey
-from lifecycle.capture.sources.labelled import NUMBERING
+from lifecycle.capture.sources.labelled import CHOICE_WORDS, NUMBERING, stated
 from lifecycle.capture.sources.outline import (
     Block,
     Heading,
@@ -19,7 +19,6 @@ from lifecycle.capture.sources.outline import (
     section_at,
     sections,
 )
-from lifecycle.capture.sources.stated import CHOICE_WORDS, stated
 from lifecycle.capture.sources.titles import (
     choice_in,
     is_instruction,

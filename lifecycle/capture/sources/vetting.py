@@ -11,8 +11,7 @@ from typing import Final
 
 from detectors.comparison import restates
 from detectors.conversation.weight import TopicScorer
-from detectors.draft import Draft
-from detectors.results import probability
+from detectors.results import Draft, probability
 from detectors.titles import stands_alone
 from lifecycle.capture.candidates import Candidate
 from lifecycle.capture.sources.titles import (

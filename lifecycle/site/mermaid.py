@@ -12,7 +12,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import Final
 
-from lifecycle.site.markup.finishing import Unavailable
+from lifecycle.site.finishing import Unavailable
 
 #: Mermaid's own limit.
 LONGEST: Final = 50_000

@@ -1,1 +1,0 @@
-"""From the text of a record, in any markup, to HTML that is safe to publish."""

@@ -6,7 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
-from lifecycle.graph.settings import EMBEDDED, graph_url, group_of, project_key
+from lifecycle.graph.settings import (
+    EMBEDDED,
+    check_url,
+    graph_url,
+    group_of,
+    import_graphiti,
+    project_key,
+    require_embedded,
+)
 from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -71,6 +79,12 @@ class Projection:
 
     @asynccontextmanager
     async def _store(self) -> AsyncIterator["Store"]:
+        if self._client is None:
+            check_url(self.url)
+            if self.url == EMBEDDED:
+                require_embedded()
+            # First, since the modules below import Graphiti without its safeguards.
+            import_graphiti()
         from lifecycle.graph.connection import QUERY_SECONDS, connected, explained
 
         group, project = (

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import Final
 
 from lifecycle.hooks.events import as_approval, files_in, switch_for
@@ -39,7 +40,11 @@ def respond(
     for job in jobs:
         try:
             if switches.flag(switch_for(job), True):
-                replies.append(_in_time(_task(job, payload, workspace, files), workspace, deadline))
+                loading = time.monotonic()
+                task = _task(job, payload, workspace, files)
+                # The limit is on indexing. A slow import must not turn a record into an inbox item.
+                deadline += time.monotonic() - loading
+                replies.append(_in_time(task, workspace, deadline))
         except Exception as error:
             _log(error, event, workspace)
         if replies and replies[-1].denial:
@@ -119,6 +124,8 @@ def _task(
         return Notice
     from lifecycle.hooks.capture import Capture
 
+    if job == "answers":
+        import_module("lifecycle.capture.candidates")
     if job == "cleared_plan":
         approval = as_approval(payload)
         return Capture("plan", approval, workspace).run if approval else Notice

@@ -27,11 +27,21 @@ from lifecycle.capture.sources.guardkit_tasks import (
     without_hotkey,
 )
 from lifecycle.core.adr.model import ADREntity
-from lifecycle.core.adr.vocabulary import ADRTrigger, member
+from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, member
 from lifecycle.core.errors import BadInput
 from lifecycle.core.validation import validated
 from lifecycle.project.workspace import PathLike
 from lifecycle.records.session import WriteOptions
+
+__all__ = [
+    "ADREntity",
+    "ADRService",
+    "ADRStatus",
+    "ADRTrigger",
+    "DecisionDetector",
+    "handle_clarifying_answer",
+    "on_task_review_complete",
+]
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -1,3 +1,4 @@
+import importlib
 import os
 import re
 import subprocess
@@ -110,3 +111,11 @@ def test_every_optional_warning_is_explained():
 def test_every_library_call_is_named():
     calls = {name for name in dir(ADRService) if not name.startswith("_")}
     assert calls - names_in_code(CHECKOUT / "docs/library.md") == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_import_that_the_manual_shows_works(page):
+    statement = r"from ((?:lifecycle|detectors)[\w.]*) import (\([^)]*\)|[\w, ]+)"
+    for module, names in re.findall(statement, page.read_text("utf-8")):
+        found = importlib.import_module(module)
+        assert [name for name in re.findall(r"\w+", names) if not hasattr(found, name)] == []

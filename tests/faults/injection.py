@@ -16,6 +16,7 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
         "tests.support",
+        "tests.faults.warm_up",
         "lifecycle.cli.root",
         "lifecycle.cli.epic",
         "lifecycle.cli.write",

@@ -1,3 +1,5 @@
+import json
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -70,7 +72,9 @@ def test_a_bad_name_is_refused(project, setting):
 
 
 def test_python_3_11_is_told_what_to_do(project, monkeypatch):
-    monkeypatch.setattr(connection, "sys", SimpleNamespace(version_info=(3, 11), platform="linux"))
+    monkeypatch.setattr(
+        "lifecycle.graph.settings.sys", SimpleNamespace(version_info=(3, 11), platform="linux")
+    )
     (line,) = project.run("graph", "sync").err.splitlines()
     assert "Python 3.12" in line
     assert "ADRL_GRAPH_URL" in line
@@ -92,3 +96,13 @@ def test_the_embedded_graph_is_used_by_one_at_a_time(falkordb):
         connection.running(embedded_file(), 0, pytest.fail),
     ):
         pass
+
+
+def test_a_graph_command_without_the_extra_says_what_to_install(project):
+    script = (
+        "import sys; sys.modules['graphiti_core'] = None; from lifecycle.cli.main import main;"
+        "main(['graph', 'status', '--json'])"
+    )
+    environment = os.environ | {"ADRL_GRAPH_URL": "falkor://127.0.0.1:1"}
+    out = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert json.loads(out)["error"]["code"] == "missing_extra"

@@ -131,18 +131,6 @@ def _stop(server: Any) -> None:
     server.close()
 
 
-def _is_server(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return (
-            parts.scheme in (*FALKOR_SCHEMES, *NEO4J_SCHEMES)
-            and bool(parts.hostname)
-            and parts.port != 0
-        )
-    except ValueError:
-        return False
-
-
 @contextmanager
 def explained(place: str) -> Iterator[None]:
     """Two databases and any embedder may be behind a call, so every error is caught."""

@@ -9,6 +9,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Final
+from urllib.parse import urlsplit
 
 from lifecycle.core.errors import AdrlError, BadInput, missing_extra
 from lifecycle.project.config import user_cache_folder
@@ -157,3 +158,15 @@ def check_url(url: str) -> None:
             "Set ADRL_GRAPH_URL to `embedded`, falkor://HOST:PORT or bolt://USER:PASSWORD@HOST:PORT.",
         )
     require_graphiti()
+
+
+def _is_server(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return (
+            parts.scheme in (*FALKOR_SCHEMES, *NEO4J_SCHEMES)
+            and bool(parts.hostname)
+            and parts.port != 0
+        )
+    except ValueError:
+        return False

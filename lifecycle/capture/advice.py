@@ -9,7 +9,7 @@ from lifecycle.core.adr.guards import Call, linked_records
 from lifecycle.core.adr.model import ADREntity, checked_draft
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.index import RuleIndex
+from lifecycle.enforce.claim_index import ClaimIndex
 from lifecycle.enforce.objections import dead_ends, objections_to
 from lifecycle.formats.passages import plain
 from lifecycle.project.workspace import Workspace
@@ -52,7 +52,7 @@ def _objections(session: Session, record: ADREntity, told: set[str]) -> Iterator
 
 
 def _is_far_behind(session: Session) -> bool:
-    return RuleIndex(session.catalog).backlog() > _MOST_UNINDEXED
+    return ClaimIndex(session.catalog).backlog() > _MOST_UNINDEXED
 
 
 def new_adr(workspace: Workspace, adr: ADREntity, **options: Unpack[WriteOptions]) -> Outcome:

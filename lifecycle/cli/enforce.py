@@ -235,9 +235,9 @@ def suggest(app: App, id: str | None, save: bool) -> None:
       adrl rule suggest
       adrl rule suggest 7 --save
     """
-    from lifecycle.enforce import rules
+    from lifecycle.enforce import rules, suggestions
 
-    found = rules.suggest_rules(app.catalog, id)
+    found = suggestions.suggest_rules(app.catalog, id)
     if save:
         rules.save_rules(app.workspace, found, **app.options)
     lines = []

@@ -11,6 +11,7 @@ from detectors.text import shorten
 from lifecycle.codebase.globs import Scope, reaches_into
 from lifecycle.codebase.manifests import is_manifest
 from lifecycle.core.errors import AdrlError
+from lifecycle.enforce.claim_index import ClaimIndex
 from lifecycle.enforce.dead_ends import DeadEnd, DeadEnds, Usage
 from lifecycle.enforce.index import BINDING, RuleIndex, StoredRule
 from lifecycle.enforce.matching import breaches, can_break
@@ -87,9 +88,10 @@ class Checks:
         self._catalog = index.catalog
         self._workspace = index.catalog.workspace
         self._rules = [each for each in index.rules() if each.status in BINDING]
-        self._has_claims = index.has_claims()
+        claims = ClaimIndex(index.catalog)
+        self._has_claims = claims.has_claims()
         self._before: dict[str, str] = {}
-        self._dead_ends = DeadEnds(index, Usage(index, revision, self._before), self._reaches)
+        self._dead_ends = DeadEnds(claims, Usage(claims, revision, self._before), self._reaches)
         self._scope_of = cache(lambda path: Scope.of(self._catalog.stored_fields(path)["scope"]))
         self._findings: dict[tuple[str, int, str, bool], Violation] = {}
         self._waivers: dict[tuple[str, int, str], Waived] = {}

@@ -21,8 +21,8 @@ from lifecycle.codebase.imports import has_imports
 from lifecycle.codebase.manifests import MANIFEST_GLOBS, is_manifest
 from lifecycle.codebase.packages import import_names
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger
+from lifecycle.enforce.claim_index import ClaimIndex, StoredClaim
 from lifecycle.enforce.claims import Claim, Thing
-from lifecycle.enforce.index import RuleIndex, StoredClaim
 from lifecycle.enforce.uses import CodeFile, Use
 from lifecycle.records.retirement import now_in_force
 
@@ -53,7 +53,7 @@ _VERBS: Final = {
 
 class Usage:
     def __init__(
-        self, index: RuleIndex, revision: Callable[[], str | None], before: dict[str, str]
+        self, index: ClaimIndex, revision: Callable[[], str | None], before: dict[str, str]
     ) -> None:
         """Looks at a commit. With none, at the work tree, with the changed files as `before`."""
         self._index = index
@@ -144,7 +144,7 @@ class DeadEnd(NamedTuple):
 
 class DeadEnds:
     def __init__(
-        self, index: RuleIndex, usage: Usage, reaches: Callable[[str, str], bool] | None = None
+        self, index: ClaimIndex, usage: Usage, reaches: Callable[[str, str], bool] | None = None
     ) -> None:
         """`reaches` says whether a record, by its `file`, has a say about a path."""
         self._index = index

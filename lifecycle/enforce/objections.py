@@ -10,6 +10,7 @@ from detectors.statements import sides, wanted_in
 from detectors.technologies import key_of, served_by, words_in
 from detectors.text import shorten
 from detectors.words import STOP_WORDS, stem
+from lifecycle.enforce.claim_index import ClaimIndex
 from lifecycle.enforce.claims import Thing
 from lifecycle.enforce.dead_ends import DeadEnds, Usage
 from lifecycle.enforce.index import BINDING, RuleIndex, StoredRule
@@ -39,8 +40,8 @@ class Objection(NamedTuple):
 
 def objections_to(catalog: Catalog, sentences: Sequence[str]) -> list[Objection]:
     """One for each record that forbids or turned down a thing that the sentences ask for."""
-    index = RuleIndex(catalog)
-    rules = [each for each in index.rules() if each.status in BINDING]
+    index = ClaimIndex(catalog)
+    rules = [each for each in RuleIndex(catalog).rules() if each.status in BINDING]
     # Most text names no such thing, and is not worth reading closely.
     keys = {key for sentence in sentences for key in _keys_in(sentence)}
     is_ruled = any(keys & _keys_of(each.rule) for each in rules)

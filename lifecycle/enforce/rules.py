@@ -1,24 +1,19 @@
-"""Listing, suggesting, adding and removing the rules that records hold.
+"""Listing, adding and removing the rules that records hold.
 
 They go at the end of the trailing section, which every writer keeps as it finds it.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import Final, NamedTuple, TypedDict, Unpack
+from typing import NamedTuple, TypedDict, Unpack
 
-from detectors.technologies import BROAD, COMMON_WORDS, clients, key_of, known_keys, tool_names
 from lifecycle.core.adr.guards import Call, Case, Event, actor_is_allowed, noted
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
-from lifecycle.enforce.claims import Claim
-from lifecycle.enforce.dead_ends import DeadEnd, DeadEnds, Usage
-from lifecycle.enforce.index import BINDING, RuleIndex
+from lifecycle.enforce.index import BINDING
 from lifecycle.enforce.results import Waived
-from lifecycle.enforce.run import all_waivers, head_of
+from lifecycle.enforce.run import all_waivers
 from lifecycle.enforce.written import Rule, RuleKind, RuleLine, checked, rule_lines
 from lifecycle.formats.read.page import Page
 from lifecycle.formats.read.trailer import TrailerWriter, read_trailer
@@ -28,11 +23,6 @@ from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, RecordId
 from lifecycle.records.session import Outcome, Session, WriteOptions, writing
 from lifecycle.records.views import Summary
-
-#: An acronym, a variable, or a list.
-_NO_PRODUCT: Final = re.compile(r"[A-Z]+s|[a-z]+_[a-z_]+|[^.]*/.*/.*")
-_ENGLISH: Final = re.compile(r"(?i)[a-z]{3,}(?:less|ent|ive|ous|al|ful|ers|ic|able)")
-_PART_OF_CODE: Final = r"\W* (?:tool|function|method|field|command|flag|column|endpoint)\b"
 
 
 class RecordText:
@@ -110,11 +100,10 @@ def list_rules(catalog: Catalog, adr_id: RecordId | None = None) -> list[RuleVie
     """The written rules of one record, or of all. Warns of any that cannot be used."""
     wanted = None if adr_id is None else catalog.resolve(adr_id)
     views = []
-    # Not from the rule index, which would first work out every record's dead ends.
     for path in (path for path in catalog.holding("orbid") if wanted in (None, path)):
         for line in rule_lines(catalog.text(path).split("\n"), path):
             if line.rule:
-                views.append(_view(catalog.summary(path), line.rule, line.text))
+                views.append(rule_view(catalog.summary(path), line.rule, line.text))
             else:
                 catalog.workspace.warn(f"{catalog.workspace.location(path)}: {line.problem}")
     return views
@@ -130,43 +119,7 @@ def rules_by_record(catalog: Catalog) -> dict[str, RecordRules]:
     return found
 
 
-def suggest_rules(catalog: Catalog, adr_id: RecordId | None = None) -> list[RuleView]:
-    """The dead ends in records' own words, as rules that they do not have yet."""
-    records = catalog.summaries() if adr_id is None else [catalog.summary(catalog.resolve(adr_id))]
-    index = RuleIndex(catalog)
-    written = {(each.record, key_of(each.rule.target)) for each in index.rules() if each.rule}
-    dead_ends = DeadEnds(index, Usage(index, lambda: head_of(catalog.workspace), {}))
-    return [
-        _view(record, rule, end.claim.quote)
-        for record in records
-        if record["status"] in BINDING
-        for end in dead_ends.in_record(record["file"])
-        if (record["file"], end.claim.key) not in written
-        and is_product(index, end)
-        and (rule := _as_rule(catalog, dead_ends, end))
-    ]
-
-
-def _as_rule(catalog: Catalog, dead_ends: DeadEnds, end: DeadEnd) -> Rule | None:
-    name, places = end.claim.name, end.claim.places.split()
-    is_module = re.fullmatch(r"(?:java|javax|System|std|os)(?:\.|::).+|.+::.+|.+\\.+", name)
-    paths = tuple(catalog.stored_fields(end.record)["scope"])
-    if dead_ends.is_unbounded(end.record, end.claim):
-        paths = ()
-    if places:
-        paths = tuple(
-            f"{'!' * (places[0] == '!')}**/{place}*/**" for place in places if place != "!"
-        )
-    # "MongoDB" or "Moment.js" is no package's name, and stands for several.
-    is_package = name.islower() and " " not in name and end.claim.key not in clients()
-    kind: RuleKind = "import" if is_module else "dependency" if is_package else "technology"
-    try:
-        return checked(Rule(kind, name, paths))
-    except BadInput:
-        return None
-
-
-def _view(record: Summary, rule: Rule, quote: str) -> RuleView:
+def rule_view(record: Summary, rule: Rule, quote: str) -> RuleView:
     return RuleView(
         adr=record["id"],
         location=record["location"],
@@ -251,34 +204,3 @@ def change_rules(
     return Outcome(
         record, True, warnings=(waits,) if present and record.status == "proposed" else ()
     )
-
-
-def is_product(index: RuleIndex, end: DeadEnd) -> bool:
-    claim, text = end.claim, index.catalog.text(end.record)
-    title = index.catalog.summary(end.record)["title"]
-    name, escaped = claim.name, re.escape(claim.name)
-    if _is_known(claim):
-        return True
-    if " " in name or _NO_PRODUCT.fullmatch(name) or re.search(escaped + _PART_OF_CODE, text):
-        return False
-    if re.search(rf"[`\[]{escaped}[`\]]", claim.quote) or "." in name:
-        return True
-    is_an_option = claim.role == "passed_over"
-    # `CarrierWave`, or an option that is nothing but `gin-gonic/gin`.
-    if re.fullmatch(r"(?:[A-Z][a-z]{2,}){2,}", name) and not (is_an_option and not claim.words):
-        return True
-    if claim.quote == name and re.fullmatch(r"[a-z]+(?:[-/][a-z]+)+", name):
-        return True
-    # A product keeps its capital, where an ordinary word is also written without one.
-    is_a_word = name.istitle() and re.search(rf"(?<= ){re.escape(name.lower())}s?[ ,]", text)
-    if is_a_word or _ENGLISH.fullmatch(name) or claim.key in COMMON_WORDS:
-        return False
-    is_swapped = claim.quote == title and re.search(r"(?i)\b(?:replac|instead|stop using)", title)
-    # What stands against a product is most likely one too.
-    chosen = (c.claim for c in index.claims_in(end.record) if c.claim.role in ("picked", "kept"))
-    return bool(is_swapped) or (is_an_option and any(map(_is_known, islice(chosen, 2))))
-
-
-def _is_known(claim: Claim) -> bool:
-    is_listed = claim.key in known_keys() or claim.key in map(key_of, tool_names())
-    return is_listed and claim.key not in BROAD

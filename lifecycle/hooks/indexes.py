@@ -7,6 +7,7 @@ from lifecycle.artifacts.state.clock_in import refresh_if_kept
 from lifecycle.context.governing import catch_up
 from lifecycle.context.mentions import PathIndex
 from lifecycle.context.profiles import Profiles
+from lifecycle.enforce.claim_index import ClaimIndex
 from lifecycle.enforce.index import RuleIndex
 from lifecycle.project import detached
 from lifecycle.project.workspace import Workspace
@@ -30,7 +31,7 @@ def update_for_hooks(catalog: Catalog, *, rebuild: bool = False) -> None:
         for cache in (catalog, profiles) if rebuild else ():
             cache.discard()
         catalog.refresh()
-        for tables in (PathIndex, RuleIndex, WordIndex):
+        for tables in (PathIndex, RuleIndex, ClaimIndex, WordIndex):
             tables(catalog).refresh()
         catch_up(catalog, profiles)
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from lifecycle.context.code import code_for
 from lifecycle.context.profiles import Basis
-from lifecycle.enforce import rules
+from lifecycle.enforce import rules, suggestions
 from lifecycle.enforce.run import enforce
 from lifecycle.enforce.written import Rule, RuleKind
 from lifecycle.mcp.project import Actor, Key, Project, RecordId
@@ -85,7 +85,7 @@ class RuleTools:
     def rules(self, id: RecordId | None = None, suggested: bool = False) -> Rules:
         """List what decisions forbid: their written rules, or those that their words suggest."""
         with self._project.catalog() as catalog:
-            found = (rules.suggest_rules if suggested else rules.list_rules)(catalog, id)
+            found = (suggestions.suggest_rules if suggested else rules.list_rules)(catalog, id)
         return Rules.model_validate({"rules": found})
 
     def change_rule(

@@ -187,18 +187,33 @@ def _load_plugin(name: str, setup: StageSetup) -> Stage:
         raise DetectorError(f"detector.stages: {name!r} failed to load: {error}") from error
 
 
+def _built(stages: Sequence[str | Stage], setup: StageSetup) -> dict[str, Stage]:
+    """The stages by name. An object goes by its `name`, or else by its class's."""
+    if not isinstance(stages, list | tuple):
+        raise DetectorError(f"stages must be a list of names and stages, not {stages!r}.")
+    for stage in stages:
+        if isinstance(stage, type) or not (isinstance(stage, str) or hasattr(stage, "assess")):
+            raise DetectorError(f"stages: {stage!r} is not a name or an object that has `assess`.")
+    names = [s if isinstance(s, str) else getattr(s, "name", type(s).__name__) for s in stages]
+    return {
+        name: load_stage(name, setup) if isinstance(stage, str) else stage
+        for name, stage in zip(_stage_names("stages", names), stages, strict=True)
+    }
+
+
 class DecisionDetector:
     """Decides whether an answer, comment or remark deserves an ADR, and extracts its parts.
 
-    `settings` is the raw `[detector]` table. An LLM is asked only if `llm` is given or
-    ADRL_LLM_MODEL is set, and never when `offline`. Its replies are kept under `cache_dir`,
-    or without one in memory.
+    `settings` is the raw `[detector]` table. `stages` replaces its list of stages, and may mix
+    names with stage objects. An LLM is asked only if `llm` is given or ADRL_LLM_MODEL is set,
+    and never when `offline`. Its replies are kept under `cache_dir`, or without one in memory.
     """
 
     def __init__(
         self,
         significance_threshold: float = 0.4,
         *,
+        stages: Sequence[str | Stage] | None = None,
         settings: Mapping[str, Any] | None = None,
         offline: bool = False,
         cache_dir: Path | None = None,
@@ -207,7 +222,7 @@ class DecisionDetector:
         self.significance_threshold = fraction("significance_threshold", significance_threshold)
         checked = DetectorSettings.from_table(settings)
         setup = StageSetup(checked, self.significance_threshold, offline, cache_dir, llm)
-        self._stages = {name: load_stage(name, setup) for name in checked.stages}
+        self._stages = _built(checked.stages if stages is None else stages, setup)
 
     def detect(
         self,

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import detectors
-from detectors import DecisionDetector, DetectorError
+from detectors import DecisionDetector, DetectorError, Finding
 from detectors.chain import BUILT_IN_STAGES, ENTRY_POINT_GROUP, MAX_CHARACTERS
 
 QUESTION = "Should we use SQL or NoSQL for this feature?"
@@ -253,3 +253,30 @@ def test_any_text_gives_a_well_formed_result(question, answer, options):
     assert len(title) <= 80
     assert "\n" not in title
     json.dumps(detection.as_json(), ensure_ascii=False).encode()
+
+
+class Hashtag:
+    def assess(self, exchange, score_so_far):
+        return Finding(0.95, final=True) if "#decision" in exchange.answer else None
+
+
+def test_stages_may_mix_objects_and_names() -> None:
+    detector = DecisionDetector(stages=[Hashtag(), "keyword"], settings={"stages": ["learned"]})
+    marked, plain = (detector.detect("Tabs?", answer) for answer in ("Tabs #decision", "Tabs"))
+    assert (marked.significant, [stage.name for stage in marked.stages]) == (True, ["Hashtag"])
+    assert (plain.significant, [stage.name for stage in plain.stages][1:]) == (False, ["keyword"])
+
+
+@pytest.mark.parametrize(
+    ("stages", "cause"),
+    [
+        ("keyword", "must be a list"),
+        ([], "at least one"),
+        ([Hashtag], "has `assess`"),
+        ([print], "has `assess`"),
+        ([Hashtag(), Hashtag()], "each only once"),
+    ],
+)
+def test_a_wrong_list_of_stages_is_refused_with_its_cause(stages, cause) -> None:
+    with pytest.raises(DetectorError, match=cause):
+        DecisionDetector(stages=stages)

@@ -63,6 +63,13 @@ class Project:
         self.git("worktree", "add", "-q", "-b", name, str(self.root.parent / name))
         return Project(self.root.parent / name)
 
+    def sparse_clone(self, *patterns):
+        """A clone that has only these folders checked out, beside the files at the top."""
+        self.git("clone", "-q", "--sparse", ".", str(self.root.parent / "sparse"))
+        clone = Project(self.root.parent / "sparse")
+        clone.git("sparse-checkout", "set", *patterns)
+        return clone
+
     def snapshot(self):
         """Every byte in the work tree."""
         files = (path for path in self.root.rglob("*") if path.is_file())

@@ -12,6 +12,7 @@ from typing import Any, Final, NamedTuple
 
 from lifecycle.core.errors import BadInput
 from lifecycle.project.files import decode, read_bytes, within, write_atomically, write_failure
+from lifecycle.project.repository import require_checked_out
 
 BEGIN: Final = "# adrl: begin"
 END: Final = "# adrl: end"
@@ -77,6 +78,7 @@ def text_edit(root: Path, name: str, edit: Callable[[str], str]) -> Edit:
     The file keeps its encoding and line ends.
     """
     path = within(root / name, root)
+    require_checked_out(path)
     before = _bytes_in(path, name)
     saved = decode(before or b"", name)
     text = edit(saved.text)

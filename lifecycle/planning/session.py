@@ -21,6 +21,7 @@ from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats import epics
 from lifecycle.formats.epics import DEFAULT_FOLDER, DEFAULT_HANDOFF
 from lifecycle.project.files import decode, read_bytes, write_atomically, write_failure
+from lifecycle.project.repository import not_checked_out, not_checked_out_error
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session
 from lifecycle.records.transaction import edited_meanwhile
@@ -99,6 +100,9 @@ class EpicSession:
         folder_name = f"{self.name(self.folder)}/".removeprefix("./")
         for epic_id in epics.epic_ids(self.folder):
             self._load(epic_id, folder_name)
+        for file in not_checked_out(self.folder):
+            if file == self.epic_file(file.stem) and file != self.debt_file:
+                self.plan.unreadable[file.stem] = not_checked_out_error([file])
         if data := records.files.read(self.debt_file):
             self.plan.debt = epics.parse(DebtRegister, data, self.name(self.debt_file)).items
         # Every change to an epic adds a step to its history.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from lifecycle.core.errors import BadInput
 from lifecycle.project.files import read_code
+from lifecycle.project.repository import require_checked_out
 from lifecycle.project.user_folders import cache_folder, config_folder
 
 if TYPE_CHECKING:
@@ -116,6 +117,7 @@ class Config:
     @classmethod
     def load(cls, path: Path, schema: Schema = PROJECT) -> Config:
         if not path.is_file():
+            require_checked_out(path)
             return cls({}, str(path))
         import tomllib
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
+from lifecycle.project.repository import require_checked_out
 
 _LINE: Final = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _COLOUR_CODE: Final = r"\x1b\[[\d;:]*[mK]|\x1b\(B"
@@ -165,6 +166,7 @@ def _failing_as(path: Path, temporary: Path) -> Iterator[None]:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """After a crash the file holds the old bytes or the new."""
+    require_checked_out(path)
     temporary = path.with_name(f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
     try:
         prepare(path, data, temporary)

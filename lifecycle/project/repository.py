@@ -1,5 +1,7 @@
 """Running git, and what can be read of a repository without running it."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -94,3 +96,44 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 
             "git_failed", f"git failed in {folder}: {cause}", "Check `git status` there."
         )
     return done.stdout
+
+
+def tracked_files(top: Path) -> set[Path]:
+    """The files that git tracks under this folder, those of its submodules included."""
+    names = run_git(top, "ls-files", "-z", "--recurse-submodules").split(b"\0")
+    return {top / os.fsdecode(name) for name in names if name}
+
+
+def not_checked_out(place: Path) -> list[Path]:
+    """The tracked files at or under this real path that a sparse checkout has left out.
+
+    In any other clone this costs a few `stat`s, and git is not run.
+    """
+    git = find_repository(place)
+    if git is None or not (git.git_dir / "info" / "sparse-checkout").exists():
+        return []
+    listing = run_git(git.top, "--literal-pathspecs", "ls-files", "-zt", "--", str(place))
+    skipped = (row[2:] for row in os.fsdecode(listing).split("\0") if row.startswith("S "))
+    return [git.top / name for name in skipped if not os.path.lexists(f"{git.top}/{name}")]
+
+
+def not_checked_out_error(files: Iterable[Path]) -> AdrlError:
+    """Names files that `not_checked_out` gave, and the command that brings them back."""
+    import shlex
+
+    first, *others = files
+    git = find_repository(first)
+    names = [file.relative_to(git.top if git else file.parent) for file in (first, *others)]
+    places = dict.fromkeys(n.parent.as_posix() if n.parent.name else f"/{n}" for n in names)
+    what = f"{names[0].as_posix()} " + (f"and {len(others):,} more are" if others else "is")
+    return AdrlError(
+        "not_checked_out",
+        f"{what} tracked by git, but left out of this sparse checkout.",
+        f"Run `git sparse-checkout add {shlex.join(list(places)[:10])}` at the repository's top.",
+    )
+
+
+def require_checked_out(path: Path) -> None:
+    """Call this before taking a file for absent: git may hold one that a write would replace."""
+    if not os.path.lexists(path) and (hidden := not_checked_out(Path(os.path.realpath(path)))):
+        raise not_checked_out_error(hidden)

@@ -16,7 +16,13 @@ from lifecycle.project.files import digest
 from lifecycle.project.folder_search import Found, found_in
 from lifecycle.project.guard import guarded
 from lifecycle.project.home_folder import Folder, describe, relative_path
-from lifecycle.project.repository import Repository, find_repository
+from lifecycle.project.record_names import is_candidate, is_log_name
+from lifecycle.project.repository import (
+    Repository,
+    find_repository,
+    not_checked_out,
+    not_checked_out_error,
+)
 
 PathLike = str | os.PathLike[str]
 #: Called with what is being done, how much is done, and the total.
@@ -56,6 +62,7 @@ class Workspace:
         #: Set once a hook's time is up. Reads then use the index as it is.
         self.is_late = False
         self._with_shared = True
+        self._has_warned_of_sparse = False
         config.warn = lambda message: self.warn(message)
 
     @classmethod
@@ -110,6 +117,26 @@ class Workspace:
         found = () if self.is_one_folder else self._all_found()
         unused = (path for path in dict.fromkeys(found) if not self.folder_holding(path))
         return [relative_path(path, self.root) for path in unused if path.is_dir()]
+
+    @cached_property
+    def records_not_checked_out(self) -> list[Path]:
+        """The pages in ADR folders, and the one-file logs, that a sparse checkout hides."""
+        is_chosen = self.is_one_folder or self.config.values.keys() & {"dir", "dirs"}
+
+        def is_record(file: Path) -> bool:
+            if self.folder_holding(file):
+                return is_candidate(file.name)
+            *folders, name = file.relative_to(self.root).parts
+            in_usual_folder = any(map(home_folder.is_usual_name, folders)) and is_candidate(name)
+            return not is_chosen and (in_usual_folder or is_log_name(name))
+
+        return list(filter(is_record, not_checked_out(self.root)))
+
+    def warn_of_sparse_checkout(self) -> None:
+        if self.records_not_checked_out and not self._has_warned_of_sparse:
+            self._has_warned_of_sparse = True
+            error = not_checked_out_error(self.records_not_checked_out)
+            self.warn(f"Some records cannot be read. {error.message} {error.hint}")
 
     def search_folders_again(self) -> None:
         """For commands that must not miss even an untracked folder deep in the tree."""

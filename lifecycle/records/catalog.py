@@ -478,6 +478,7 @@ class Catalog(Cache):
         """Where each path's file is that differs from the stored one, or None if it is gone."""
         if not self._locked:
             recover_for_reading(self.workspace)
+            self.workspace.warn_of_sparse_checkout()
         known = json.loads(db.execute(_STAMPS).fetchone()[0])
         listing = self._listing = Listing(self.workspace)
         listing.take(known)

@@ -20,7 +20,7 @@ from lifecycle.formats.write.status import retagged, usual_tags
 from lifecycle.project.files import digest, is_valid_text, read_bytes
 from lifecycle.project.home_folder import Folder
 from lifecycle.project.private_state import write_state, writer_lock
-from lifecycle.project.repository import run_git
+from lifecycle.project.repository import not_checked_out_error, run_git
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import EPIC_MARK, Catalog
 from lifecycle.records.folder_writer import FolderWriter, destination, identify
@@ -100,6 +100,9 @@ class Session:
     def place(self, record: ADREntity, today: dt.date) -> ADREntity:
         """Give a new record its folder, id, number, date and file name."""
         date = record.date or today
+        # Their numbers and their folder cannot be seen.
+        if hidden := self.workspace.records_not_checked_out:
+            raise not_checked_out_error(hidden)
         replaced = filter(None, map(self.find, record.targets(LinkKind.SUPERSEDES)))
         folder = destination(self.workspace, record.scope, [str(old.path) for old in replaced])
         writer = self.writer_of(folder)

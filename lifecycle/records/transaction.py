@@ -30,7 +30,7 @@ from lifecycle.project.files import (
     write_failure,
 )
 from lifecycle.project.guard import guarded
-from lifecycle.project.repository import Repository, find_repository
+from lifecycle.project.repository import Repository, find_repository, require_checked_out
 from lifecycle.project.workspace import Workspace
 
 JOURNAL_VERSION: Final = 1
@@ -198,6 +198,7 @@ class Transaction:
         real = self._confined(path)
         inside = (root for root in self._boundaries[::-1] if real.is_relative_to(root))
         guarded(path, next(inside))
+        require_checked_out(real)
         self._staged[real] = data
 
     @property

@@ -16,6 +16,7 @@ from lifecycle.artifacts.state.location import (
 )
 from lifecycle.core.errors import BadInput
 from lifecycle.project.files import write_atomically, write_failure
+from lifecycle.project.repository import require_checked_out
 from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def _refresh(
 
 
 def _check_replaceable(file: StateFile) -> None:
+    require_checked_out(file.path)
     read_stamp(file.path)  # Refuses a newer format.
     is_named_so = file.path.name.partition(".")[0] == Path(DEFAULT_PATH).stem
     is_occupied = file.path.exists() and file.path.stat().st_size > 0

@@ -8,6 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 from detectors import DecisionDetector
 from detectors.results import Draft
 from lifecycle.artifacts.check import check_all
+from lifecycle.assist import requests
 from lifecycle.capture.advice import new_adr
 from lifecycle.capture.candidates import Candidate, Captured, capture
 from lifecycle.capture.detector import detector_for, threshold
@@ -152,6 +153,9 @@ class SyncADRService:
         """Bring the graph up to date, and say what that took. None if there is no graph."""
         return self.graph.sync_blocking(prune=prune, rebuild=rebuild)
 
+    assist = on_catalog(requests.assist_list)
+    assist_next = on_catalog(requests.assist_next)
+    assist_answer = on_catalog(requests.assist_answer)
     context = on_catalog(context_for)
     code = on_catalog(code_for)
     discover = on_catalog(discover)
@@ -219,6 +223,9 @@ class ADRService:
     get_adr = in_thread(SyncADRService.get_adr)
     list_adrs = in_thread(SyncADRService.list_adrs)
     search_adrs = in_thread(SyncADRService.search_adrs)
+    assist = in_thread(SyncADRService.assist)
+    assist_next = in_thread(SyncADRService.assist_next)
+    assist_answer = in_thread(SyncADRService.assist_answer)
     context = in_thread(SyncADRService.context)
     code = in_thread(SyncADRService.code)
     discover = in_thread(SyncADRService.discover)

@@ -153,13 +153,13 @@ class LLMClient:
 def _user_message(data: str | Mapping[str, Any]) -> str:
     if isinstance(data, str):
         return redact(data)
-    return json.dumps(_redacted(data), ensure_ascii=False)
+    return json.dumps(redacted(data), ensure_ascii=False)
 
 
-def _redacted(value: object) -> object:
+def redacted(value: Any) -> Any:
     """Redacts before encoding, as JSON's escapes would hide quotes and line ends."""
     if isinstance(value, Mapping):
-        return {str(key): _redacted(item) for key, item in value.items()}
+        return {str(key): redacted(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_redacted(item) for item in value]
+        return [redacted(item) for item in value]
     return value if value is None or isinstance(value, int | float) else redact(str(value))

@@ -50,6 +50,7 @@ SECTIONS: Final = {
         "check": "check",
         "enforce": "enforce",
         "rule": "enforce",
+        "assist": "assist",
         "renumber": "check",
         "recover": "check",
     },

@@ -1,13 +1,16 @@
 """The tools for the inbox and the history. Each docstring is the description that a model reads."""
 
+import json
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
+from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel, Field
 
+from lifecycle.assist import requests
 from lifecycle.capture.inbox import Inbox
 from lifecycle.discover.run import DEFAULT_LIMIT, discover, left_behind
-from lifecycle.mcp.project import Project
+from lifecycle.mcp.project import Project, RecordId
 
 ItemId = Annotated[str, Field(description="Such as in-3f9a2c1b.")]
 
@@ -86,6 +89,47 @@ class InboxTools:
         """Drop inbox items that are not decisions. They do not return."""
         dropped = Inbox(self._project.workspace()).drop(ids)
         return Dismissed(dropped=[item.id for item in dropped])
+
+
+class CheckedAnswer(BaseModel):
+    accepted: bool
+    problems: list[dict[str, str]]
+    items: list[str]
+    findings: list[dict[str, Any]]
+
+
+class AssistTools:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def assist_next(
+        self,
+        kind: Annotated[
+            str | None, Field(description=f"One of: {', '.join(requests.KINDS)}.")
+        ] = None,
+        record: RecordId | None = None,
+        base: Annotated[str | None, Field(description="Review all since this git ref.")] = None,
+        staged: bool = False,
+    ) -> CallToolResult:
+        """Get a request for you to answer with `assist_answer`, or null if none waits.
+
+        `review` holds your change against the decisions: do it before you commit. The other kinds
+        fill the user's inbox. A request has its own instructions.
+        """
+        with self._project.catalog() as catalog:
+            request = requests.assist_next(
+                catalog, kind=kind, record=record, base=base, staged=staged
+            )
+        # Only as text: a structured copy would double a result that is near the hosts' limits.
+        return CallToolResult(content=[TextContent(text=json.dumps(request, ensure_ascii=False))])
+
+    def assist_answer(self, id: str, answer: dict[str, Any]) -> CheckedAnswer:
+        """Answer a request. If it is refused, mend its `problems` and send it again.
+
+        An answer binds nobody.
+        """
+        with self._project.catalog() as catalog:
+            return CheckedAnswer.model_validate(requests.assist_answer(catalog, id, answer))
 
 
 class Evidence(BaseModel):

@@ -45,6 +45,8 @@ class Record(Summary):
     scope: list[str]
     caveats: list[str]
     learnings: list[str]
+    summary: str
+    checks: list[str]
     tags: list[str]
     links: list[Link]
     history: list[HistoryEntry]

@@ -22,7 +22,7 @@ from mcp.types import (
 from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
 from lifecycle.mcp.code_tools import CodeTools, RuleTools
 from lifecycle.mcp.epic_tools import EpicTools
-from lifecycle.mcp.inbox_tools import DiscoverTools, InboxTools
+from lifecycle.mcp.inbox_tools import AssistTools, DiscoverTools, InboxTools
 from lifecycle.mcp.project import Project
 from lifecycle.mcp.record_tools import RecordTools
 from lifecycle.project.files import read_text, too_large
@@ -63,7 +63,10 @@ class Server(MCPServer[None]):
         self._offer(_READS, CodeTools(project).code, rules.enforce, rules.rules)
         self._offer(_READS, inbox.inbox_list, history.discover, history.left_behind)
         self._offer(_READS, epics.epic_list, epics.epic_show, epics.epic_next)
+        assist = AssistTools(project)
+        self._offer(_READS, assist.assist_next)
         if not read_only:
+            self._offer(_WRITES, assist.assist_answer)
             self._offer(_WRITES, records.record_decision, records.transition, records.verdict)
             self._offer(_WRITES, rules.change_rule, inbox.inbox_write_up, inbox.inbox_dismiss)
             self._offer(_WRITES, epics.epic_input, epics.epic_signal, epics.epic_handoff)

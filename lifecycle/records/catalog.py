@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Final, NamedTuple, cast
 
-from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, member
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind, member
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats.passages import Passage
 from lifecycle.project.cache import Cache, Result, SealedConnection
@@ -55,7 +55,7 @@ _SCHEMA: Final = (
     """CREATE TABLE records (doc INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, id TEXT,
         number INTEGER, title TEXT, status TEXT, date TEXT, epic TEXT, by_epic INTEGER, name TEXT,
         stem TEXT, folder TEXT, plain_id TEXT, own_id TEXT, own_status TEXT, has_history INTEGER,
-        other_number INTEGER, other_line INTEGER, scope TEXT)""",
+        other_number INTEGER, other_line INTEGER, scope TEXT, checksum TEXT, distilled TEXT)""",
     "CREATE TABLE contents (path TEXT PRIMARY KEY, fields TEXT, text TEXT, sections TEXT)",
     # Links as each file states them, and as they resolve.
     """CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER,
@@ -300,6 +300,20 @@ class Catalog(Cache):
             "SELECT path, status, scope FROM records WHERE scope != '[]' ORDER BY number, path"
         )
         return [(path, status, json.loads(scope)) for path, status, scope in rows]
+
+    def distilled(self) -> set[str]:
+        """The paths of the records that were distilled, even if their text has changed since."""
+        return {path for (path,) in self.query("SELECT path FROM records WHERE distilled != ''")}
+
+    def undistilled(self) -> list[tuple[str, str, str, str]]:
+        """The path, id, title and checksum of each record in force that waits to be distilled."""
+        rows = self.query(
+            "SELECT path, id, title, checksum FROM records WHERE checksum != distilled"
+            " AND status IN (SELECT value FROM json_each(?))"
+            " AND path NOT IN (SELECT path FROM entries) ORDER BY number, path",
+            json.dumps(list(IN_FORCE)),
+        )
+        return [row for row in rows if not self.workspace.folder_of(row[0]).is_shared]
 
     def holding(self, text: str) -> list[str]:
         """The paths of the records that have this very text."""

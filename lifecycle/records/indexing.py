@@ -138,6 +138,7 @@ def _store_record(db: SealedConnection, folder: Folder, path: str, parsed: Parse
         *(parsed.own_id, status, bool(record.history)),
         *(parsed.other_number or (None, None)),
         json.dumps(record.scope),
+        *(parsed.checksum, record.distilled),
     )
     fields = json.dumps(record.model_dump(mode="json"), ensure_ascii=False)
     _insert(db, "records", [row])

@@ -68,6 +68,9 @@ class Fields(TypedDict):
     consequences: list[str]
     caveats: list[str]
     learnings: list[str]
+    summary: str
+    checks: list[str]
+    distilled: str
     created_at: str | None
     decided_at: str | None
     deprecated_at: str | None

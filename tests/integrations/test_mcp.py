@@ -78,7 +78,8 @@ def test_every_tool_is_described_and_typed_and_read_only_hides_the_writers(proje
 
     async def everything(call):
         for tool in (await call.client.list_tools()).tools:
-            assert tool.description and tool.output_schema["properties"]
+            assert tool.description
+            assert tool.name == "assist_next" or tool.output_schema["properties"]
             offered[tool.name] = tool.annotations.read_only_hint
 
     async def reading(call):

@@ -93,6 +93,11 @@ class ADREntity(BaseModel):
     scope: list[str] = []
     caveats: list[str] = []
     learnings: list[str] = []
+    #: What the record requires, in a line, and yes-or-no questions for whoever reviews a change.
+    summary: str = ""
+    checks: list[str] = []
+    #: The checksum of the text that those two were made from.
+    distilled: str = ""
     history: list[HistoryEntry] = []
     #: Relative to the home folder, with forward slashes.
     path: str | None = None

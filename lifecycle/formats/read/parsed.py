@@ -49,6 +49,8 @@ class ParsedRecord(NamedTuple):
     own_id: str
     #: A number that the page gives itself and its file's name does not, with the line.
     other_number: tuple[int, int] | None
+    #: Of the page's words, so that a formatter does not change it. Not of the trailing section.
+    checksum: str
 
 
 class Target(NamedTuple):

@@ -28,7 +28,7 @@ from lifecycle.formats.read.trailer import (
     read_value,
 )
 from lifecycle.formats.read.vocabulary import CONTENT_ROLES, LINK_ROLES, PARTLY, fold
-from lifecycle.project.files import decode
+from lifecycle.project.files import decode, digest
 from lifecycle.project.record_names import (
     DATE_IN_NAME,
     Shape,
@@ -37,7 +37,7 @@ from lifecycle.project.record_names import (
     record_name,
 )
 
-_LISTS: Final = (*NAME_LISTS, "caveats", "learnings")
+_LISTS: Final = (*NAME_LISTS, "caveats", "learnings", "checks")
 _MOMENTS: Final = ("created_at", "decided_at", "deprecated_at")
 _NEVER: Final = "never"
 
@@ -256,6 +256,7 @@ def read_page(data: bytes, path: str, *, is_record: bool = False) -> ParsedRecor
         Shape.CERTAIN if is_record else shape_of(page),
         page.own_id,
         others[0] if others and page.number is not None else None,
+        digest(" ".join(re.findall(r"[^\W_]+", "\n".join(shown))), 4),
     )
 
 

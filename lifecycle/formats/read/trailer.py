@@ -40,6 +40,9 @@ FACT_LABELS: Final = {
     "deprecated_at": "Deprecated",
     "caveats": "Caveat",
     "learnings": "Learning",
+    "summary": "Summary",
+    "checks": "Check",
+    "distilled": "Distilled from",
 }
 LINK_LABELS: Final = {
     LinkKind.SUPERSEDES: "Supersedes",

@@ -1,0 +1,116 @@
+"""`assist`: handing a request to a model, and checking its answer."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from detectors.text import counted
+from lifecycle.cli import output
+from lifecycle.cli.commands import App, command, complete_id, load_payload
+
+
+class _Assist(click.Group):
+    """With no subcommand it runs `list`, so that `adrl assist --json` works."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(
+            ctx, ["list", *args] if is_bare and not ctx.resilient_parsing else args
+        )
+
+
+@click.group("assist", cls=_Assist)
+def assist() -> None:
+    """Let a model distil records and review changes; adrl checks it.
+
+    Any model may answer, such as the agent that runs this: take a request with `next`, and send
+    the JSON that it asks for to `answer`. An answer binds nobody until a person keeps it.
+
+    \b
+    Examples:
+      adrl assist
+      adrl assist next --kind distill --json
+    """
+
+
+def _selection(function: Callable[..., Any]) -> Callable[..., Any]:
+    for option in (
+        click.option("--staged", is_flag=True, help="Review what is staged."),
+        click.option("--base", metavar="REF", help="Review all since the branch left REF."),
+        click.option(
+            "--record", metavar="ID", shell_complete=complete_id, help="Only about this record."
+        ),
+        click.option("--kind", metavar="KIND", help="review, capture, distill or discover."),
+    ):
+        function = option(function)
+    return function
+
+
+@command("list", group=assist)
+@_selection
+def list_requests(app: App, **selection: Any) -> None:
+    """List the requests that wait.
+
+    \b
+    Example:
+      adrl assist list --kind distill
+    """
+    from lifecycle.assist.requests import assist_list
+
+    waiting = assist_list(app.catalog, **selection)
+    if app.json:
+        output.print_json(waiting)
+    elif waiting:
+        output.print_table(("Id", "Kind", "Subject"), (list(each.values()) for each in waiting))
+        output.tell("Ask your agent to answer them with `adrl assist next`, or: adrl assist run")
+    else:
+        output.tell("No request waits.")
+
+
+@command("next", group=assist)
+@_selection
+def next_request(app: App, **selection: Any) -> None:
+    """Print the next request: its instructions, material and answer's schema.
+
+    \b
+    Example:
+      adrl assist next --staged --json
+    """
+    from lifecycle.assist.requests import assist_next
+
+    request = assist_next(app.catalog, **selection)
+    if app.json:
+        # Unescaped, or a record in Chinese would be six times its size.
+        print(json.dumps(request, ensure_ascii=False))
+    elif request is None:
+        output.tell("No request waits.")
+    else:
+        output.say(f"# {request['subject']}\n\n{request['instructions']}")
+        for part in ("material", "answer_schema"):
+            output.say(f"\n## {part}\n\n{json.dumps(request[part], ensure_ascii=False)}")
+        output.say(f"\nSend the answer to: adrl assist answer {request['id']} --input -")
+
+
+@command("answer", group=assist)
+@click.argument("id")
+@click.option("--input", "source", required=True, metavar="FILE|-", help="The answer, as JSON.")
+def answer(app: App, id: str, source: str) -> int:
+    """Check an answer. Exits 1, and says what to mend, if it is refused.
+
+    \b
+    Example:
+      adrl assist answer distill-3f9a2c1b07 --input answer.json
+    """
+    from lifecycle.assist.requests import assist_answer
+
+    result = assist_answer(app.catalog, id, load_payload(source))
+    lines = [f"{each['where']}: {each['message']}" for each in result["problems"]]
+    lines += [f"{each['file']}:{each['line']}: {each['message']}" for each in result["findings"]]
+    if result["items"]:
+        lines.append(f"For a person to review with `adrl inbox`: {' '.join(result['items'])}")
+    refusal = f"Refused: {counted(len(result['problems']), 'problem')}. Mend it and send it again."
+    lines.append("Accepted." if result["accepted"] else refusal)
+    app.emit(result, "\n".join(map(output.log_place, lines)))
+    return 0 if result["accepted"] else 1

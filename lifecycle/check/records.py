@@ -17,7 +17,7 @@ from lifecycle.codebase.globs import PathSet, Scope, segments
 from lifecycle.core.adr.machine import ADR_TABLE
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.written import rule_lines
+from lifecycle.enforce.written import may_hold_rules, rule_lines
 from lifecycle.project.files import read_text
 from lifecycle.records.catalog import Catalog
 
@@ -199,7 +199,7 @@ def _reachable(start: ADRStatus) -> frozenset[ADRStatus]:
 
 
 def bad_rules(catalog: Catalog) -> Iterator[Finding]:
-    paths = catalog.map_contents(lambda fields, text: "orbid" in text and fields["path"])
+    paths = catalog.map_contents(lambda fields, text: may_hold_rules(text) and fields["path"])
     for path in filter(None, paths):
         for line in rule_lines(read_text(catalog.file(str(path))).split("\n"), str(path)):
             if line.problem:

@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import groupby
-from typing import Any
+from typing import Any, Final
 
 import click
 
@@ -13,8 +13,20 @@ from lifecycle.cli import output
 from lifecycle.cli.commands import App, command, complete_id, record_argument
 from lifecycle.cli.output import annotation, is_on_github, log_line, log_place
 from lifecycle.enforce.results import Enforcement, summary, way_out
-from lifecycle.enforce.run import enforce
-from lifecycle.enforce.written import Rule
+from lifecycle.enforce.run import current_hits, enforce
+from lifecycle.enforce.written import LABELS, Rule, RuleKind
+
+_RULE_HELP: Final[dict[RuleKind, tuple[str, str]]] = {
+    "dependency": ("NAME", "A package, declared or imported."),
+    "import": ("MODULE", "A module or folder, and all in it."),
+    "pattern": ("PATTERN", "An ast-grep pattern."),
+    "technology": ("NAME", "A product, by any client."),
+    "text": ("REGEX", "No added line may match."),
+    "required_text": ("REGEX", "A new file must have it, and a file that had it must keep it."),
+    "path": ("GLOB", "No new file may be there."),
+    "companion": ("GLOB", "A change to the files of --in must also change one of these."),
+}
+_HITS_SHOWN: Final = 10
 
 _any_record = click.argument("id", required=False, shell_complete=complete_id)
 
@@ -130,57 +142,62 @@ def _rule_options(function: Callable[..., Any]) -> Callable[..., Any]:
     def repeatable(flag: str, name: str, metavar: str, text: str) -> Callable[..., Any]:
         return click.option(flag, name, multiple=True, metavar=metavar, help=text)
 
-    for option in (
-        repeatable("--forbid-technology", "forbid_technology", "NAME", "A product, by any client."),
-        repeatable("--in", "paths", "GLOB", "Only in these files. `!GLOB` leaves some out."),
-        click.option("--language", default="", metavar="NAME", help="The pattern's language."),
-        repeatable("--forbid-pattern", "forbid_pattern", "PATTERN", "An ast-grep pattern."),
-        repeatable(
-            "--forbid-import", "forbid_import", "MODULE", "A module or folder, and all in it."
-        ),
-        repeatable(
-            "--forbid-dependency", "forbid_dependency", "NAME", "A package, declared or imported."
-        ),
+    options = [
         record_argument(),
-    ):
+        *(
+            repeatable(f"--{label.lower().replace(' ', '-')}", kind, *_RULE_HELP[kind])
+            for kind, label in LABELS.items()
+        ),
+        click.option("--language", default="", metavar="NAME", help="The pattern's language."),
+        repeatable("--in", "paths", "GLOB", "Only in these files. `!GLOB` leaves some out."),
+        repeatable("--except", "exceptions", "NAME", "A module, text or path that stays allowed."),
+    ]
+    for option in reversed(options):
         function = option(function)
     return function
 
 
 def _rules_from(
-    forbid_dependency: Sequence[str],
-    forbid_import: Sequence[str],
-    forbid_pattern: Sequence[str],
-    forbid_technology: Sequence[str],
-    language: str,
-    paths: tuple[str, ...],
+    language: str, paths: tuple[str, ...], exceptions: tuple[str, ...], **targets: tuple[str, ...]
 ) -> list[Rule]:
-    if language and not forbid_pattern:
+    if language and not targets["pattern"]:
         raise click.UsageError("--language goes with --forbid-pattern. To pick files, use --in.")
     return [
-        *(Rule("dependency", name, paths) for name in forbid_dependency),
-        *(Rule("import", module, paths) for module in forbid_import),
-        *(Rule("technology", name, paths) for name in forbid_technology),
-        *(Rule("pattern", pattern, paths, language) for pattern in forbid_pattern),
+        Rule(kind, target, paths, language if kind == "pattern" else "", exceptions)
+        for kind in LABELS
+        for target in targets[kind]
     ]
 
 
 @command("add", group=rule, writes=True)
 @_rule_options
 def add(app: App, id: str, **values: Any) -> None:
-    """Write a rule into a record.
+    """Write a rule into a record, and show where today's files break it.
 
     \b
     Examples:
       adrl rule add 7 --forbid-dependency requests
       adrl rule add 3 --forbid-import shop.db --in 'src/shop/web/**'
       adrl rule add 9 --forbid-pattern 'eval($CODE)' --language python
+      adrl rule add 5 --require-change CHANGELOG.md --in 'api/**'
     """
     given = _rules_from(**values)
     from lifecycle.enforce import rules
 
     outcome = rules.add_rules(app.workspace, id, given, **app.options)
-    app.report(outcome, "\n".join(f"{outcome.record.id}: {each.as_text()}" for each in given))
+    lines, hits = [], []
+    for each in given:
+        found = current_hits(app.workspace, each)
+        hits += found
+        lines.append(f"{outcome.record.id}: {each.as_text()}")
+        lines += [f"  {hit['file']}:{hit['line']}: {hit['text']}" for hit in found[:_HITS_SHOWN]]
+        if each.kind != "companion":
+            rest = " Only new ones fail; `adrl enforce --all` lists them." if found else ""
+            lines.append(f"  {counted(len(found), 'hit')} today.{rest}")
+    if app.json:
+        output.print_json(outcome.as_json() | {"hits": hits})
+    else:
+        app.report(outcome, "\n".join(map(output.inert_line, lines)))
 
 
 @command("remove", group=rule, writes=True)

@@ -1,4 +1,4 @@
-"""Code patterns, as ast-grep writes them: checking one, and finding it in a file."""
+"""What a rule looks for: code patterns as ast-grep writes them, and regular expressions."""
 
 from __future__ import annotations
 
@@ -49,6 +49,35 @@ DIALECTS: Final = {
     "typescript": ("tsx",),
     "c": ("cpp",),
 }
+
+
+@cache
+def regex(written: str) -> Any:
+    """For bytes. RE2 takes linear time, so no repository's expression can hang a hook."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        re2.compile(written.encode(errors="replace"), options)
+        return re2.compile(f"(?m){written}".encode(errors="replace"), options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace")
+        hint = "Use RE2's syntax, which has no look-around and no back-references."
+        raise BadInput("bad_rule", f"`{written}` is not valid: {cause}.", hint) from None
+
+
+def check_regex(written: str, *, within_a_line: bool) -> None:
+    if all(regex(written).search(sample) for sample in (b"", b"a", b" ")):
+        hint = "Give text that must be there; put a backslash before a plain `|`, `*` or `?`."
+        raise BadInput("bad_rule", f"`{written}` would match any text.", hint)
+    outside_sets = re.sub(r"\\[^n]|\[(?:\\.|[^\]])*\]", "x", written)
+    if within_a_line and re.search(r"\n|\\n", outside_sets):
+        hint = "Forbidden text is looked for in each line. For code, use --forbid-pattern."
+        raise BadInput("bad_rule", f"`{written}` holds a line break, so it cannot match.", hint)
+    if re.search(r"[\w/-]\^|\$[\w{]", outside_sets.replace("\\n", "|")):
+        hint = "Put a backslash before a plain `^` or `$`."
+        raise BadInput("bad_rule", f"`{written}` has a misplaced anchor and cannot match.", hint)
 
 
 def check_pattern(pattern: str, language: str) -> None:

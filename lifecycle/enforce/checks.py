@@ -8,22 +8,27 @@ from functools import cache, partial
 from typing import Final, Literal, NamedTuple
 
 from detectors.text import shorten
-from lifecycle.codebase.globs import Scope, reaches_into
+from lifecycle.codebase.files import is_prose
+from lifecycle.codebase.globs import Scope, matches, reaches_into
 from lifecycle.codebase.manifests import is_manifest
 from lifecycle.core.errors import AdrlError
 from lifecycle.enforce.claim_index import ClaimIndex
 from lifecycle.enforce.dead_ends import DeadEnd, DeadEnds, Usage
 from lifecycle.enforce.index import BINDING, RuleIndex, StoredRule
-from lifecycle.enforce.matching import breaches, can_break
+from lifecycle.enforce.matching import applies_to, breaches, new_breaches
 from lifecycle.enforce.results import Decision, Enforcement, Skipped, Violation, Waived
 from lifecycle.enforce.uses import CodeFile, FileChange, Use, new_uses
-from lifecycle.enforce.written import Rule
+from lifecycle.enforce.written import FILE_KINDS, Rule
+from lifecycle.project.workspace import Workspace
 
 _WAIVER: Final = (
     r"(?i)\badrl[:-] ?(?:allow|waive|ignore)s?:? +((?:[\w.-]+:)?(?:ADR )?[\w./-]*\w)[\s:,–—-]*(.*)"
 )
 _CLOSER: Final = r'\s*(?:\*/|-->|-\}|",?\s*$).*'
 _COMMENT_MARK: Final = r"(?:^|\s)(?:#|//|/\*|--|;)|<!--"
+
+_CODES: Final = {"required_text": "missing_text", "companion": "missing_companion"}
+_BY_NAME: Final = ("dependency", "import", "technology")
 
 Basis = Literal["rule", "derived", "llm"]
 
@@ -41,6 +46,8 @@ def waivers_for(file: CodeFile, use: Use) -> list[Waiver]:
     """Those at the end of the use's line, or alone on the lines above it."""
     if "adrl" not in file.text:
         return []
+    if use.kind == "file":
+        return [waiver for line in file.lines if "adrl" in line for waiver in _read(line, 1)]
     if file.path.endswith(".json"):
         # JSON has no comments, so any string in the file will do, if it names the package.
         named = (line for line in file.lines if use.name in line.partition("adrl")[2])
@@ -102,14 +109,19 @@ class Checks:
                 message = f"This rule was not applied: {problem}"
                 self.add(record, self._workspace.location(record), 1, "bad_rule", message, text)
 
-    def run(self, changes: Sequence[FileChange]) -> None:
+    def run(self, changes: Sequence[FileChange], *, is_whole: bool = False) -> None:
+        """`is_whole` says that these are all of one change, so that a companion can be missed."""
         self._files += len(changes)
         self._before.update((change.path, change.before.text) for change in changes)
         covered: dict[FileChange, StoredRule] = {}
         for stored in self._rules:
             if stored.rule:
                 subject = [c for c in changes if self._covers(stored.record, stored.rule, c.after)]
-                covered = dict.fromkeys(subject, stored) | covered
+                if stored.rule.kind == "companion":
+                    has_one = any(matches(stored.rule.target, each.path) for each in changes)
+                    subject = subject if is_whole and not has_one else []
+                elif stored.rule.kind not in (*FILE_KINDS, "text"):
+                    covered = dict.fromkeys(subject, stored) | covered
                 self._apply(stored, stored.rule, subject)
         if self._has_claims:
             self._derive(changes)
@@ -171,12 +183,12 @@ class Checks:
             for use in find(change.after):
                 if not change.added.isdisjoint((use.line - 1, use.line)):
                     self.is_waived(record, change.after, use)
-        for change, use in new_uses(changes, unwaived):
-            message = f"{_subject(use)}, which {self._catalog.summary(record)['id']} forbids"
-            message += f" in {', '.join(rule.paths)}." if rule.paths else "."
+        for change, use in new_breaches(rule, changes, unwaived):
+            message = breach_message(rule, use, self._catalog.summary(record)["id"])
             if self._waiver(record, change.after, use):
                 message += " Its waiver gives no reason."
-            self.add(record, change.path, use.line, f"forbidden_{rule.kind}", message, stored.text)
+            code = _CODES.get(rule.kind, f"forbidden_{rule.kind}")
+            self.add(record, change.path, use.line, code, message, stored.text)
 
     def _derive(self, changes: Sequence[FileChange]) -> None:
         @cache
@@ -218,7 +230,7 @@ class Checks:
     def _is_written(self, record: str, file: CodeFile, use: Use) -> bool:
         """A record's written rule about a thing replaces what is derived, in every path."""
         rules = (each.rule for each in self._rules if each.record == record and each.rule)
-        return any(use in breaches(rule, file) for rule in rules if rule.kind != "pattern")
+        return any(use in breaches(rule, file) for rule in rules if rule.kind in _BY_NAME)
 
     def _name_if_broken(self, change: FileChange, stored: StoredRule | None) -> None:
         file = change.after
@@ -237,10 +249,15 @@ class Checks:
             self.add(stored.record, file.path, line, "unparsable", message, stored.text)
 
     def _covers(self, record: str, rule: Rule, file: CodeFile) -> bool:
-        if not can_break(rule, file):
+        if not applies_to(rule, file):
             return False
-        if rule.paths:
-            return Scope.of(rule.paths).covers(file.path)
+        if rule.kind == "text" and is_record(self._workspace, file.path):
+            # Records quote what they forbid, so only a rule about their folder reads them.
+            folder = posixpath.dirname(file.path)
+            is_meant = any(reaches_into(glob, folder) for glob in rule.paths)
+            return is_meant and file.path != self._workspace.location(record)
+        if rule.paths or rule.kind == "path":
+            return True
         component = self._workspace.folder_of(record).component
         return not component or file.path.startswith(f"{component}/")
 
@@ -268,8 +285,25 @@ class Checks:
         return False
 
 
+def is_record(workspace: Workspace, path: str) -> bool:
+    return is_prose(path) and workspace.folder_holding(workspace.root / path) is not None
+
+
+def breach_message(rule: Rule, use: Use, adr: str) -> str:
+    if rule.kind == "required_text":
+        return f"Lacks text that matches `{rule.target}`, which {adr} requires."
+    if rule.kind == "companion":
+        return f"Changes without a change to `{rule.target}`, which {adr} requires."
+    if rule.kind == "path":
+        return f"Is a file in `{rule.target}`, which {adr} forbids."
+    places = f" in {', '.join(rule.paths)}" if rule.paths else ""
+    return f"{_subject(use)}, which {adr} forbids{places}."
+
+
 def _subject(use: Use) -> str:
     name = shorten(use.name, 80)
+    if use.kind == "text":
+        return f"Has `{name}`"
     if use.kind == "dependency":
         return f"Depends on `{name}`"
     is_import = use.kind == "import" and use.ecosystem != "terraform"

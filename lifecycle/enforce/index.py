@@ -50,5 +50,5 @@ class RuleIndex(FeatureTables):
 def _rule(stored: str | None) -> Rule | None:
     if not stored:
         return None
-    kind, target, paths, language = json.loads(stored)
-    return Rule(kind, target, tuple(paths), language)
+    kind, target, paths, language, exceptions = json.loads(stored)
+    return Rule(kind, target, tuple(paths), language, tuple(exceptions))

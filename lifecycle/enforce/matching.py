@@ -4,43 +4,102 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from detectors.technologies import key_of
 from lifecycle.codebase.files import ECOSYSTEMS
+from lifecycle.codebase.globs import Scope, matches
 from lifecycle.codebase.packages import canonical, parts_of, provides
-from lifecycle.codebase.patterns import DIALECTS, find_pattern
+from lifecycle.codebase.patterns import DIALECTS, find_pattern, regex
 from lifecycle.enforce.claims import Claim, Thing
-from lifecycle.enforce.uses import CodeFile, Use
-from lifecycle.enforce.written import Rule
+from lifecycle.enforce.uses import CodeFile, FileChange, Use, new_uses
+from lifecycle.enforce.written import FILE_KINDS, Rule
 
 
-def covers(language: str, file_language: str | None) -> bool:
-    return file_language == language or file_language in DIALECTS.get(language, ())
-
-
-def can_break(rule: Rule, file: CodeFile) -> bool:
-    """By the kind of file alone."""
+def applies_to(rule: Rule, file: CodeFile) -> bool:
+    """By the file's path alone."""
     if rule.kind == "pattern":
-        return covers(rule.language, file.language)
-    has_imports = file.language in ECOSYSTEMS or file.language == "hcl"
-    return has_imports or (file.is_manifest and rule.kind != "import")
+        is_of_its_kind = file.language in (rule.language, *DIALECTS.get(rule.language, ()))
+    elif rule.kind in FILE_KINDS:
+        is_of_its_kind = not any(matches(glob, file.path) for glob in rule.exceptions) and (
+            rule.kind != "path" or matches(rule.target, file.path)
+        )
+    else:
+        has_imports = file.language in ECOSYSTEMS or file.language == "hcl"
+        is_of_its_kind = (
+            rule.kind == "text" or has_imports or (file.is_manifest and rule.kind != "import")
+        )
+    return is_of_its_kind and (not rule.paths or Scope.of(rule.paths).covers(file.path))
 
 
 def breaches(rule: Rule, file: CodeFile) -> list[Use]:
-    if rule.kind == "dependency":
-        return [use for use in file.uses if _uses_package(rule.target, use, file)]
-    if rule.kind == "import":
-        return [u for u in file.uses if u.kind == "import" and _imports(rule.target, u, file)]
-    if rule.kind == "technology":
-        claim = Claim(key_of(rule.target), "banned", rule.target, "")
-        return [use for use in file.uses if Thing(use).is_meant_by(claim) and not file.is_own(use)]
-    nodes = find_pattern(file.syntax, rule.target, file.imports) if file.syntax else ()
-    found = {node.range().start.index: node for node in nodes}
+    """What breaks the rule in a file as it stands, old or new."""
+    if rule.kind in FILE_KINDS:
+        is_kept = rule.kind == "required_text" and regex(rule.target).search(_bytes(file.text))
+        return [Use("file", file.path, 1)] if file.exists and not is_kept else []
+    if rule.kind == "text":
+        return _matching_lines(rule, file)
+    if rule.kind == "pattern":
+        nodes = find_pattern(file.syntax, rule.target, file.imports) if file.syntax else ()
+        found = {node.range().start.index: node for node in nodes}
+        return [
+            Use("pattern", " ".join(node.text().split()), node.range().start.line + 1)
+            for _, node in sorted(found.items())
+            if not any(allowed in node.text() for allowed in rule.exceptions)
+        ]
     return [
-        Use("pattern", " ".join(node.text().split()), node.range().start.line + 1)
-        for _, node in sorted(found.items())
+        use
+        for use in file.uses
+        if _is_use_of(rule, use, file)
+        and not any(_is_excepted(name, use, file) for name in rule.exceptions)
     ]
+
+
+def new_breaches(
+    rule: Rule, changes: Sequence[FileChange], find: Callable[[CodeFile], list[Use]]
+) -> Iterator[tuple[FileChange, Use]]:
+    """Of what `find` gives in files that the rule applies to, that which the change brought."""
+    if rule.kind not in FILE_KINDS:
+        yield from new_uses(changes, find)
+        return
+    # A file that broke the rule already may be renamed.
+    moved = {c.before.text for c in changes if not c.after.exists and find(c.before)} - {""}
+    for change in changes:
+        if rule.kind == "companion":
+            uses = find(change.after if change.after.exists else change.before)
+        else:
+            is_old = breaches(rule, change.before) or change.after.text in moved
+            uses = [] if is_old else find(change.after)
+        yield from ((change, use) for use in uses)
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _matching_lines(rule: Rule, file: CodeFile) -> list[Use]:
+    search, text = regex(rule.target).search, _bytes(file.text)
+    for allowed in rule.exceptions:
+        text = text.replace(_bytes(allowed), b"\0")
+    # One search clears most files, unless the expression is tied to the ends of its text.
+    if not text or not (search(text) or re.search(r"\\[Az]|\(\?\w*-\w*m", rule.target)):
+        return []
+    lines = enumerate(text.removesuffix(b"\n").split(b"\n"))
+    return [Use("text", file.lines[at].strip(), at + 1) for at, line in lines if search(line)]
+
+
+def _is_use_of(rule: Rule, use: Use, file: CodeFile) -> bool:
+    if rule.kind == "dependency":
+        return _uses_package(rule.target, use, file)
+    if rule.kind == "import":
+        return use.kind == "import" and _imports(rule.target, use, file)
+    claim = Claim(key_of(rule.target), "banned", rule.target, "")
+    return Thing(use).is_meant_by(claim) and not file.is_own(use)
+
+
+def _is_excepted(name: str, use: Use, file: CodeFile) -> bool:
+    return _uses_package(name, use, file) or (use.kind == "import" and _imports(name, use, file))
 
 
 def _uses_package(target: str, use: Use, file: CodeFile) -> bool:

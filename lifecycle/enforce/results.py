@@ -37,6 +37,15 @@ class Violation(TypedDict):
     quote: str
 
 
+class Hit(TypedDict):
+    """A place that breaks a rule."""
+
+    file: str
+    line: int
+    #: The package, module, code or line that matched; the file's path for a rule about files.
+    text: str
+
+
 class Waived(TypedDict):
     adr: str
     file: str

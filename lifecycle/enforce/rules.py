@@ -11,10 +11,10 @@ from typing import NamedTuple, TypedDict, Unpack
 
 from lifecycle.core.adr.guards import Call, Case, Event, actor_is_allowed, noted
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
-from lifecycle.enforce.index import BINDING
+from lifecycle.enforce.index import BINDING, RuleIndex
 from lifecycle.enforce.results import Waived
 from lifecycle.enforce.run import all_waivers
-from lifecycle.enforce.written import Rule, RuleKind, RuleLine, checked, rule_lines
+from lifecycle.enforce.written import LABELS, Rule, RuleKind, RuleLine, checked, rule_lines
 from lifecycle.formats.read.page import Page
 from lifecycle.formats.read.trailer import TrailerWriter, read_trailer
 from lifecycle.formats.write.draft import remove_lines
@@ -68,8 +68,10 @@ class RecordText:
 
 
 def _is(line: RuleLine, rule: Rule) -> bool:
-    return (
-        line.rule is not None and line.rule._replace(paths=rule.paths and line.rule.paths) == rule
+    """A rule without paths or exceptions stands for that rule with any."""
+    written = line.rule
+    return written is not None and rule == written._replace(
+        paths=rule.paths and written.paths, exceptions=rule.exceptions and written.exceptions
     )
 
 
@@ -81,6 +83,7 @@ class RuleView(TypedDict):
     target: str
     paths: list[str]
     language: str
+    exceptions: list[str]
     #: Whether the record's status makes it bind.
     in_force: bool
     #: The rule's line in the record, or for a suggestion the sentence that it comes from.
@@ -93,19 +96,19 @@ class RecordRules(NamedTuple):
 
 
 def rule_of(view: RuleView) -> Rule:
-    return Rule(view["kind"], view["target"], tuple(view["paths"]), view["language"])
+    paths, exceptions = tuple(view["paths"]), tuple(view["exceptions"])
+    return Rule(view["kind"], view["target"], paths, view["language"], exceptions)
 
 
 def list_rules(catalog: Catalog, adr_id: RecordId | None = None) -> list[RuleView]:
     """The written rules of one record, or of all. Warns of any that cannot be used."""
     wanted = None if adr_id is None else catalog.resolve(adr_id)
     views = []
-    for path in (path for path in catalog.holding("orbid") if wanted in (None, path)):
-        for line in rule_lines(catalog.text(path).split("\n"), path):
-            if line.rule:
-                views.append(rule_view(catalog.summary(path), line.rule, line.text))
-            else:
-                catalog.workspace.warn(f"{catalog.workspace.location(path)}: {line.problem}")
+    for stored in (each for each in RuleIndex(catalog).rules() if wanted in (None, each.record)):
+        if stored.rule:
+            views.append(rule_view(catalog.summary(stored.record), stored.rule, stored.text))
+        else:
+            catalog.workspace.warn(f"{catalog.workspace.location(stored.record)}: {stored.problem}")
     return views
 
 
@@ -128,6 +131,7 @@ def rule_view(record: Summary, rule: Rule, quote: str) -> RuleView:
         target=rule.target,
         paths=list(rule.paths),
         language=rule.language,
+        exceptions=list(rule.exceptions),
         in_force=record["status"] in BINDING,
         quote=quote,
     )
@@ -177,7 +181,7 @@ def change_rules(
     """Add or remove rules within a session, and note it in the record's history."""
 
     if not (rules := list(dict.fromkeys(map(checked, rules)))):
-        hint = "Give --forbid-dependency, --forbid-import or --forbid-pattern."
+        hint = "Give one, such as --forbid-dependency NAME. See: adrl rule add --help"
         raise BadInput("bad_rule", "No rule was given.", hint)
     record = session.get(adr_id)
     path = str(record.path)
@@ -193,9 +197,8 @@ def change_rules(
     if record.status in BINDING:
         # Changing what binds is as weighty as accepting it.
         actor_is_allowed(Case(record, Event("accept"), call, session))
-    names = ", ".join(f"{rule.kind} {rule.target}" for rule in due)
-    verb = "forbade" if present else "stopped forbidding"
-    record = noted(record, call, "edit", reason=f"{verb} the {names}")
+    names = "; ".join(f"{LABELS[rule.kind].lower()} {rule.target}" for rule in due)
+    record = noted(record, call, "edit", reason=f"{'added' if present else 'removed'}: {names}")
     session.put(record)
     session.flush()
     text = RecordText(session.files.read(file) or b"", path)

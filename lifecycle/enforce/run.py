@@ -1,9 +1,12 @@
 """Gathering a change from git or from an agent's edit, and putting it through every check."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
+from detectors.text import shorten
 from lifecycle.codebase.files import (
     Source,
     language_of,
@@ -12,12 +15,15 @@ from lifecycle.codebase.files import (
     skipped_by_name,
     source_of,
 )
+from lifecycle.codebase.globs import matches, segments
 from lifecycle.codebase.manifests import is_manifest
 from lifecycle.core.errors import BadInput
 from lifecycle.enforce.checks import Checks
 from lifecycle.enforce.index import RuleIndex
-from lifecycle.enforce.results import Decision, Enforcement, Skipped, Waived
-from lifecycle.enforce.uses import FileChange
+from lifecycle.enforce.matching import applies_to, breaches
+from lifecycle.enforce.results import Decision, Enforcement, Hit, Skipped, Waived
+from lifecycle.enforce.uses import CodeFile, FileChange
+from lifecycle.enforce.written import Rule, checked
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records.catalog import Catalog
 
@@ -29,6 +35,7 @@ if TYPE_CHECKING:
 _BATCH: Final = 200
 #: Past this many changed files, only declared scopes and mentions give their decisions.
 _MOST_INFERRED: Final = 200
+_NONE: Final = Source("", "missing")
 
 
 def enforce(
@@ -58,10 +65,12 @@ def enforce(
     from lifecycle.project.history import Diff
 
     diff = Diff(workspace, base=base, staged=staged)
-    changed = [each for each in diff.files() if not skipped_by_name(each.path)]
+    changed = diff.files()
     checks = Checks(index, lambda: diff.commit)
-    changes = list(_changes(workspace, diff, changed, checks, any_text=llm))
-    checks.run(changes)
+    changes = list(_changes(workspace, diff, changed, checks))
+    checks.run(changes, is_whole=True)
+    changed = [each for each in changed if not skipped_by_name(each.path)]
+    changes = [each for each in changes if not _is_a_record(workspace, each.path)]
     paths = [each.path for each in changed if not _is_a_record(workspace, each.path)]
     governing = _decisions(catalog, paths) if decisions or llm else []
     if llm:
@@ -75,13 +84,40 @@ def enforce_edit(catalog: Catalog, path: PathLike, before: str, after: str) -> E
     """Check an edit that has not been made yet. `before` is empty for a new file."""
     workspace = catalog.workspace
     place = workspace.relative(path)
-    if place is None or skipped_by_name(place) or not _is_code(place):
+    if place is None or skipped_by_name(place):
         return Enforcement(True, [], [], [], [], 0, 0)
     index = RuleIndex(catalog)
     checks = Checks(index, lambda: head_of(workspace))
     old, new = (source_of(text.encode(errors="replace")) for text in (before, after))
-    checks.run(list(_readable(workspace, place, old, new, checks)))
+    checks.run(list(_readable(workspace, place, old if before else _NONE, new, checks)))
     return checks.result(False, [])
+
+
+def example_hits(rule: Rule, file: str, text: str) -> list[Hit]:
+    """Where a change that only adds this file would break the rule. Raises `BadInput`."""
+    rule = checked(rule)
+    # No file lies under this root, so nothing counts as the project's own.
+    example = CodeFile(Path(os.devnull), "/".join(segments(file)), text.replace("\r\n", "\n"))
+    is_companion = rule.kind == "companion" and matches(rule.target, example.path)
+    return _hits(rule, example) if applies_to(rule, example) and not is_companion else []
+
+
+def current_hits(workspace: Workspace, rule: Rule) -> list[Hit]:
+    """Where today's files break the rule. A companion rule has none: it is about changes."""
+    rule, root = checked(rule), workspace.root
+    paths = _code_files(workspace) if rule.kind != "companion" else []
+    wanted = (p for p in paths if applies_to(rule, CodeFile(root, p, "")))
+    files = (
+        CodeFile(root, p, read_source(root, p).text)
+        for p in wanted
+        if not _is_a_record(workspace, p)
+    )
+    return [hit for file in files for hit in _hits(rule, file)]
+
+
+def _hits(rule: Rule, file: CodeFile) -> list[Hit]:
+    found = {use.line: use for use in breaches(rule, file)}
+    return [Hit(file=file.path, line=n, text=shorten(use.name)) for n, use in found.items()]
 
 
 def all_waivers(catalog: Catalog) -> list[Waived]:
@@ -101,7 +137,7 @@ def head_of(workspace: Workspace) -> str | None:
 
 
 def _code_files(workspace: Workspace) -> list[str]:
-    return [path for path in list_files(workspace) if _is_code(path) and not skipped_by_name(path)]
+    return [path for path in list_files(workspace) if not skipped_by_name(path)]
 
 
 def _checked_whole(index: RuleIndex, workspace: Workspace, paths: Sequence[str]) -> Checks:
@@ -114,7 +150,7 @@ def _checked_whole(index: RuleIndex, workspace: Workspace, paths: Sequence[str])
 
 def _as_new(workspace: Workspace, paths: Sequence[str], checks: Checks) -> Iterator[FileChange]:
     for done, path in enumerate(paths, 1):
-        yield from _readable(workspace, path, Source(""), read_source(workspace.root, path), checks)
+        yield from _readable(workspace, path, _NONE, read_source(workspace.root, path), checks)
         if len(paths) > _BATCH and (done % _BATCH == 0 or done == len(paths)):
             workspace.progress("Checking", done, len(paths))
 
@@ -124,26 +160,27 @@ def _changes(
     diff: "Diff",
     changed: Sequence["ChangedFile"],
     checks: Checks,
-    any_text: bool,
 ) -> Iterator[FileChange]:
-    wanted = [each for each in changed if any_text or _is_code(each.path)]
-    blobs = diff.blobs([blob for each in wanted for blob in (each.before, each.after) if blob])
-    for path, before, after in wanted:
-        new = (
-            read_source(workspace.root, path) if after is None else source_of(blobs.get(after, b""))
-        )
-        if not _is_a_record(workspace, path):
-            old = source_of(blobs.get(before, b""))
-            yield from _readable(workspace, path, old, new, checks)
+    blobs = diff.blobs([blob for each in changed for blob in (each.before, each.after) if blob])
+
+    def stored(blob: str) -> Source:
+        return source_of(blobs.get(blob, b"")) if blob else _NONE
+
+    for path, before, after in changed:
+        new = read_source(workspace.root, path) if after is None else stored(after)
+        yield from _readable(workspace, path, stored(before), new, checks)
 
 
 def _readable(
     workspace: Workspace, path: str, old: Source, new: Source, checks: Checks
 ) -> Iterator[FileChange]:
-    if new.skipped not in ("", "missing"):
-        checks.skipped.append(Skipped(file=path, reason=new.skipped))
-    elif old.text != new.text:
-        yield FileChange(workspace.root, path, old.text, new.text)
+    before, after = (None if side == _NONE else side.text for side in (old, new))
+    if skipped_by_name(path) or new.skipped not in ("", "missing"):
+        if _is_code(path) and not skipped_by_name(path):
+            checks.skipped.append(Skipped(file=path, reason=new.skipped))
+        yield FileChange(workspace.root, path, before and "", after and "")
+    elif before != after:
+        yield FileChange(workspace.root, path, before, after)
 
 
 def _is_code(path: str) -> bool:

@@ -22,8 +22,8 @@ _SHARED_NAMESPACES: Final = (
 
 
 class Use(NamedTuple):
-    kind: Literal["dependency", "import", "pattern"]
-    #: A package, a module as written, or the code that matched.
+    kind: Literal["dependency", "import", "pattern", "text", "file"]
+    #: A package, a module as written, the code or line that matched, or a file's path.
     name: str
     line: int
     ecosystem: str = ""
@@ -42,8 +42,9 @@ class Use(NamedTuple):
 
 
 class CodeFile:
-    def __init__(self, root: Path, path: str, text: str) -> None:
-        self.root, self.path, self.text = root, path, text
+    def __init__(self, root: Path, path: str, text: str | None) -> None:
+        self.root, self.path, self.text = root, path, text or ""
+        self.exists = text is not None
         self.language = language_of(path)
         self.is_manifest = is_manifest(path)
         #: Why a manifest could not be read. Known once `uses` has been.
@@ -146,9 +147,9 @@ class CodeFile:
 
 
 class FileChange:
-    """A side on which the file does not exist has no text."""
+    """A side on which the file does not exist is None."""
 
-    def __init__(self, root: Path, path: str, before: str, after: str) -> None:
+    def __init__(self, root: Path, path: str, before: str | None, after: str | None) -> None:
         self.path = path
         self.before = CodeFile(root, path, before)
         self.after = CodeFile(root, path, after)

@@ -12,7 +12,7 @@ from lifecycle.enforce.written import Rule, RuleKind
 from lifecycle.mcp.project import Actor, Key, Project, RecordId
 from lifecycle.records.catalog import Catalog
 
-Kind = Annotated[RuleKind, Field(description="A pattern is in ast-grep's syntax.")]
+Kind = Annotated[RuleKind, Field(description="A pattern is ast-grep's, and a text is a regex.")]
 Paths = Annotated[tuple[str, ...], Field(description="Globs. None means anywhere.")]
 
 
@@ -92,9 +92,10 @@ class RuleTools:
         self,
         id: RecordId,
         kind: Kind,
-        target: Annotated[str, Field(description="The package, module or pattern to forbid.")],
+        target: Annotated[str, Field(description="A package, module, pattern, regex or glob.")],
         paths: Paths = (),
         language: Annotated[str, Field(description="For a pattern.")] = "",
+        exceptions: Annotated[tuple[str, ...], Field(description="What stays allowed.")] = (),
         remove: bool = False,
         actor: Actor = None,
         key: Key = None,
@@ -106,6 +107,6 @@ class RuleTools:
                 self._project.check_may_decide("change_rule")
         change = service.remove_rules if remove else service.add_rules
         options = self._project.writing_as(actor, key)
-        outcome = change(id, [Rule(kind, target, paths, language)], **options)
+        outcome = change(id, [Rule(kind, target, paths, language, exceptions)], **options)
         warnings = list(outcome.warnings)
         return RuleChange(id=outcome.record.id, changed=outcome.changed, warnings=warnings)

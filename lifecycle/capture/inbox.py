@@ -4,7 +4,8 @@ import json
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, Final, Literal, NamedTuple, TypedDict, Unpack
 
 from detectors.results import Draft
@@ -12,7 +13,13 @@ from detectors.text import shorten
 from lifecycle.core.adr.vocabulary import ADRTrigger, member
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.project.files import digest, write_failure
-from lifecycle.project.private_state import find_state, write_state, writer_lock
+from lifecycle.project.private_state import (
+    bring_home,
+    find_state,
+    find_states,
+    write_state,
+    writer_lock,
+)
 from lifecycle.project.workspace import Workspace
 
 ID_PREFIX: Final = "in-"
@@ -116,7 +123,12 @@ Entries = dict[str, Entry]
 
 def read(workspace: Workspace) -> Entries:
     """Every entry by its item's id, oldest first. A damaged file is named and passed over."""
-    return _load(workspace)[0]
+    bring_home(workspace)
+    # Listed first: a writer saves the inbox before it removes these.
+    heard = _heard_meanwhile(workspace)
+    entries = _load(workspace)[0]
+    _take_in(entries, heard)
+    return entries
 
 
 @contextmanager
@@ -125,8 +137,9 @@ def changing(workspace: Workspace) -> Iterator[Entries]:
     with writer_lock(workspace):
         before, damaged = _load(workspace)
         entries = dict(before)
+        taken = _take_in(entries, _heard_meanwhile(workspace))
         yield entries
-        if entries == before:
+        if entries == before and not taken:
             return
         name = _file_name(workspace)
         body = {"version": VERSION, "items": [_row(entry) for entry in entries.values()]}
@@ -136,6 +149,38 @@ def changing(workspace: Workspace) -> Iterator[Entries]:
             write_state(workspace, name, json.dumps(body).encode())
         except OSError as error:
             raise write_failure(error) from None
+        for file in taken:
+            # One that a sandbox cannot remove is known by its id next time.
+            with suppress(OSError):
+                file.unlink()
+
+
+def _leave_for_next_writer(workspace: Workspace, item: Draft) -> None:
+    """A file of its own needs no lock. Readers see it, and the next writer takes it in."""
+    name = f"{_file_name(workspace)}.heard-{os.urandom(6).hex()}"
+    try:
+        write_state(workspace, name, json.dumps({"version": VERSION, **_row(Entry(item))}).encode())
+    except OSError as error:
+        raise write_failure(error) from None
+
+
+def _heard_meanwhile(workspace: Workspace) -> dict[Path, Draft]:
+    heard = {}
+    for file in find_states(workspace, f"{_file_name(workspace)}.heard-*"):
+        with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
+            if (row := json.loads(file.read_bytes()))["version"] <= VERSION:
+                heard[file] = _entry(row).item
+    return heard
+
+
+def _take_in(entries: Entries, heard: dict[Path, Draft]) -> list[Path]:
+    """Add the items, and give the files of those for which the inbox had room."""
+    taken = []
+    for file, item in heard.items():
+        with suppress(BadInput):
+            _add(entries, item)
+            taken.append(file)
+    return taken
 
 
 def _file_name(workspace: Workspace) -> str:
@@ -231,8 +276,16 @@ class Inbox:
         ready = [cleaned(item) for item in items]
         if not ready:
             return []
-        with changing(self.workspace) as entries:
-            return [_add(entries, item) for item in ready]
+        try:
+            with changing(self.workspace) as entries:
+                return [_add(entries, item) for item in ready]
+        except AdrlError as error:
+            if not (self.workspace.is_hook and error.code == "lock_timeout"):
+                raise
+        entries = self.entries()
+        for item in ready:
+            _leave_for_next_writer(self.workspace, item)
+        return [_add(entries, item) for item in ready]
 
     def update(self, name: str, *, dry_run: bool = False, **changes: Unpack[ItemChanges]) -> Draft:
         """Replace fields of a waiting item."""
@@ -291,7 +344,9 @@ def find_entry(entries: Entries, name: str) -> Entry:
     start = ID_PREFIX + str(name).strip().lower().removeprefix(ID_PREFIX)
     found = [entry for key, entry in entries.items() if key.startswith(start)]
     found = found or [entry for entry in entries.values() if start in entry.aliases]
-    if len(found) == 1 and len(start) >= len(ID_PREFIX) + 3:
+    # Only waiting items are listed, so a start is unique if it is so among them.
+    found = [entry for entry in found if entry.state == "waiting"] or found
+    if len(found) == 1 and start != ID_PREFIX:
         return found[0]
     raise BadInput(
         "not_found",

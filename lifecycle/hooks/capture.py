@@ -20,7 +20,6 @@ from lifecycle.hooks.listener import Listener
 from lifecycle.hooks.payload import Payload, text_at
 from lifecycle.hooks.quoting import QUOTED, Notice, quoted
 from lifecycle.hooks.turns import Turns
-from lifecycle.project.time_limit import TooSlow
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.search.query import search
@@ -117,17 +116,8 @@ class Filing:
         for heard in found[:MOST_PER_EVENT]:
             said = "\n".join((heard.context, heard.decision, heard.rationale))
             scope = named_paths(said, self._workspace) if not heard.is_project_wide else []
-            if self._inbox.was_dropped(heard.title):
-                continue
-            try:
+            if not self._inbox.was_dropped(heard.title):
                 self._file(heard, scope or fallback)
-            except TooSlow:
-                if not self._workspace.is_late:
-                    raise
-                self._notes.append(
-                    f"adrl could not note this, since another writer was at work: {heard.title}."
-                    " `adrl capture` records it."
-                )
         if len(found) > MOST_PER_EVENT and (self._recorded or self._queued):
             self._notes.append(f"It passed over more: one event gives at most {MOST_PER_EVENT}.")
 
@@ -155,8 +145,11 @@ class Filing:
     def _file(self, heard: Draft, scope: list[str]) -> None:
         """A record needs a whole index, for its number and its duplicates. The inbox needs none."""
         if heard.is_sure and not self._workspace.is_late:
-            self._record(heard, scope)
-        elif self._workspace.is_late or not self._is_recorded(heard):
+            # Whatever keeps the record from being written, such as another writer, it is queued.
+            with suppress(AdrlError):
+                self._record(heard, scope)
+                return
+        if self._workspace.is_late or not self._is_recorded(heard):
             self._queue(heard, [] if heard.is_project_wide else scope)
 
     def _record(self, heard: Draft, scope: list[str]) -> None:

@@ -25,6 +25,8 @@ _INCOMPLETE: Final = (
 )
 
 _LATE_SECONDS: Final = 0.25
+#: What these jobs hear is never said again, so they are not cut short a second time.
+_LISTENING: Final = ("answers", "plan", "cleared_plan", "prompts", "remarks")
 
 
 def respond(
@@ -44,7 +46,7 @@ def respond(
                 task = _task(job, payload, workspace, files)
                 # The limit is on indexing. A slow import must not turn a record into an inbox item.
                 deadline += time.monotonic() - loading
-                replies.append(_in_time(task, workspace, deadline))
+                replies.append(_in_time(task, workspace, deadline, job in _LISTENING))
         except Exception as error:
             _log(error, event, workspace)
         if replies and replies[-1].denial:
@@ -87,11 +89,15 @@ def _log(error: Exception, event: str, workspace: Workspace) -> None:
     log_failure(error, event, workspace.root)
 
 
-def _in_time(task: Callable[[], Notice], workspace: Workspace, deadline: float) -> Notice:
+def _in_time(
+    task: Callable[[], Notice], workspace: Workspace, deadline: float, must_end: bool
+) -> Notice:
     """A task that is still at work at the deadline starts again, with the index as it is."""
     with suppress(TooSlow), time_limit(0 if workspace.is_late else deadline - time.monotonic()):
         return task()
     workspace.is_late = True
+    if must_end:
+        return task()
     with suppress(TooSlow), time_limit(_LATE_SECONDS):
         return task()
     return Notice()

@@ -16,18 +16,44 @@ from typing import Final
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.config import user_cache_folder
 from lifecycle.project.files import digest, sync_folder, write_atomically, write_failure
+from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
 
 LOCAL_FOLDER: Final = ".adrl-local"
 
 _FORBIDDEN: Final = (errno.EROFS, errno.EACCES, errno.EPERM)
 _KEPT_SECONDS: Final = 30 * 24 * 3600
+#: An agent waits for a hook, which has other ways to keep what it heard.
+_HOOK_LOCK_SECONDS: Final = 0.25
 
 
 def find_state(workspace: Workspace, name: str) -> Path | None:
     """The newest copy of this file, wherever it was written."""
     copies = _copies(workspace, name, _all_holders(workspace))
     return max(copies, key=_written_at, default=None)
+
+
+def find_states(workspace: Workspace, pattern: str) -> list[Path]:
+    """Every file whose name matches the glob, wherever it was written, oldest first."""
+    folders = [workspace.state_dir, *_local_folders(workspace, _all_holders(workspace))]
+    return sorted((file for folder in folders for file in folder.glob(pattern)), key=_written_at)
+
+
+def bring_home(workspace: Workspace) -> None:
+    """Copy what a sandbox left in a work tree to `.git`, where `git clean -x` spares it."""
+    home = workspace.state_dir
+    with suppress(OSError, AdrlError):
+        is_outside = workspace.git and os.access(workspace.git.common_dir, os.W_OK)
+        for folder in _local_folders(workspace, _all_holders(workspace)) if is_outside else ():
+            # A journal in `.git` is believed without the checks that one in the work tree gets.
+            files = (file for file in folder.rglob("[!.]*") if not file.name.startswith("journal"))
+            for file in filter(Path.is_file, files):
+                copy = home / file.relative_to(folder)
+                if _written_at(file) > _written_at(copy) and not file.is_symlink():
+                    with writer_lock(workspace, seconds=0):
+                        if (written := _written_at(file)) > _written_at(copy):
+                            write_atomically(copy, file.read_bytes())
+                            os.utime(copy, ns=(written, written))
 
 
 def read_state(workspace: Workspace, name: str) -> bytes | None:
@@ -59,8 +85,7 @@ def nearby_copies(workspace: Workspace, name: str) -> list[Path]:
 
 
 def nearby_folders(workspace: Workspace) -> list[Path]:
-    local = (holder / LOCAL_FOLDER for holder in _holders(workspace))
-    return [workspace.state_dir, *(folder for folder in local if _is_ours(workspace, folder))]
+    return [workspace.state_dir, *_local_folders(workspace, _holders(workspace))]
 
 
 def own_folders(workspace: Workspace) -> list[Path]:
@@ -124,16 +149,18 @@ def _all_holders(workspace: Workspace) -> list[Path]:
     return list(dict.fromkeys([*_holders(workspace), *others]))
 
 
-def _copies(workspace: Workspace, name: str, holders: Iterable[Path]) -> list[Path]:
+def _local_folders(workspace: Workspace, holders: Iterable[Path]) -> list[Path]:
     local = (holder / LOCAL_FOLDER for holder in holders)
-    folders = [f for f in local if os.path.isfile(f / name) and _is_ours(workspace, f)]
+    return [folder for folder in local if _is_ours(workspace, folder)]
+
+
+def _copies(workspace: Workspace, name: str, holders: Iterable[Path]) -> list[Path]:
+    folders = _local_folders(workspace, (h for h in holders if (h / LOCAL_FOLDER / name).is_file()))
     return [f / name for f in (workspace.state_dir, *folders) if os.path.isfile(f / name)]
 
 
 def _is_ours(workspace: Workspace, folder: Path) -> bool:
     """False for a folder that came with the repository, which could hold anything."""
-    from lifecycle.project.repository import run_git
-
     if folder.is_symlink() or not folder.is_dir() or os.path.lexists(folder / ".git"):
         return False
     if not workspace.git:
@@ -156,6 +183,7 @@ def writer_lock(workspace: Workspace, *, seconds: float | None = None) -> Iterat
     """The operating system frees it when its holder dies, so it is never stale."""
     if seconds is None:
         seconds = workspace.config.number("lock_timeout", 60)
+        seconds = min(seconds, _HOOK_LOCK_SECONDS) if workspace.is_hook else seconds
     folder = workspace.git.common_dir if workspace.git else workspace.root
     file = workspace.state_dir / "lock"
     with ExitStack() as held:

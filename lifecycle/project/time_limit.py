@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from types import FrameType
 from typing import Final
 
 #: The signal is repeated, in case the code that it lands in swallows it.
@@ -40,8 +41,12 @@ def time_limit(seconds: float, *, cpu: bool = False) -> Iterator[None]:
         _is_limited.reset(token)
 
 
-def _stop(*_: object) -> None:
-    raise TooSlow
+def _stop(_: int, frame: FrameType | None) -> None:
+    # A module that is stopped half loaded may never load again, so the next signal stops the work.
+    while frame and frame.f_code.co_name != "_find_and_load":
+        frame = frame.f_back
+    if frame is None:
+        raise TooSlow
 
 
 if sys.platform == "win32":  # pragma: no cover

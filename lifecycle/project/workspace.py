@@ -133,7 +133,7 @@ class Workspace:
         return list(filter(is_record, not_checked_out(self.root)))
 
     def warn_of_sparse_checkout(self) -> None:
-        if self.records_not_checked_out and not self._has_warned_of_sparse:
+        if not (self.is_hook or self._has_warned_of_sparse) and self.records_not_checked_out:
             self._has_warned_of_sparse = True
             error = not_checked_out_error(self.records_not_checked_out)
             self.warn(f"Some records cannot be read. {error.message} {error.hint}")

@@ -28,9 +28,8 @@ Settlement = Literal["finish", "undo", "discard"]
 
 def recover_for_reading(workspace: Workspace) -> None:
     """Wait for a writer at work, or settle what one left. The read goes on even if that fails."""
+    private_state.bring_home(workspace)
     if _journals(workspace):
-        from lifecycle.project.private_state import writer_lock
-
         try:
             with writer_lock(workspace):
                 recover(workspace)

@@ -19,7 +19,7 @@ from lifecycle.formats.read.parsed import ParsedRecord
 from lifecycle.formats.write.status import retagged, usual_tags
 from lifecycle.project.files import digest, is_valid_text, read_bytes
 from lifecycle.project.home_folder import Folder
-from lifecycle.project.private_state import write_state, writer_lock
+from lifecycle.project.private_state import bring_home, write_state, writer_lock
 from lifecycle.project.repository import not_checked_out_error, run_git
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import EPIC_MARK, Catalog
@@ -37,6 +37,7 @@ Name = TypeVar("Name")
 @contextmanager
 def open_session(workspace: Workspace, *, dry_run: bool = False) -> Iterator["Session"]:
     """Commits when the block ends without an error. A dry run does all but write."""
+    bring_home(workspace)
     with Catalog(workspace, locked=True) as catalog, writer_lock(workspace):
         recover(workspace, dry_run=dry_run)
         session = Session(catalog)

@@ -121,3 +121,15 @@ def test_a_guessed_scope_gives_way_to_one_that_was_written(project):
     inbox.update(name, scope=["sessions/**"])
     inbox.guess_scope(name, ["cache/**"])
     assert inbox.get(name).scope == ("sessions/**",)
+
+
+def test_any_start_of_an_id_will_do_if_one_waiting_item_has_it(project):
+    inbox = inbox_of(project)
+    names = [each.item.id for each in inbox.add_all(Draft(f"Use tool{n}") for n in range(17))]
+    shared = next(name[3] for name in names if [n[3] for n in names].count(name[3]) > 1)
+    first, *others = [name for name in names if name[3] == shared]
+    for start in (shared, "in-", ""):
+        with pytest.raises(BadInput, match="does not name one"):
+            inbox.get(start)
+    inbox.drop(others)
+    assert inbox.get(shared).id == inbox.get(first[:4]).id == first

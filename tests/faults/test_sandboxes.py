@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from detectors.results import Draft
+from lifecycle.capture.inbox import Inbox
 from lifecycle.project.private_state import writer_lock
 from tests.faults.sandbox import read_only
 from tests.faults.test_interrupted_writes import half_done, statuses  # noqa: F401
@@ -149,3 +151,13 @@ def test_state_that_came_with_the_repository_is_neither_read_nor_written(project
         write_state(workspace, "notes", b"ours")
     assert read_state(workspace, "notes") == b"ours"
     assert project.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("command", [["inbox", "list"], ["list"], ["new", "T"]])
+def test_items_from_a_sandbox_outlast_git_clean_once_a_command_ran_outside(project, command):
+    project.commit()
+    with sandbox(project):
+        Inbox(project.service.workspace).add(Draft("Use Vault"))
+    project.json(*command)
+    project.git("clean", "-fdxq")
+    assert [item["title"] for item in project.json("inbox", "list")] == ["Use Vault"]

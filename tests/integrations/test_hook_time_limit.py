@@ -1,7 +1,10 @@
 """A hook that has no time left answers from what is stored, and says so."""
 
 import sqlite3
+import sys
+import time
 from contextlib import closing, suppress
+from importlib import import_module
 
 import pytest
 
@@ -97,7 +100,30 @@ def test_decision_waits_in_the_inbox_until_the_index_is_whole(claude, started):
     assert len(claude.project.json("list")) == RECORDS
 
 
-def test_decision_is_named_when_another_writer_holds_the_lock(claude, started):
-    with writer_lock(claude.project.service.workspace):
-        message = decides(claude)
-    assert "another writer" in message and "PostgreSQL" in message
+@pytest.mark.parametrize("seconds", ["0", "600"])
+def test_decision_is_kept_when_another_writer_holds_the_lock(claude, started, monkeypatch, seconds):
+    monkeypatch.setenv("ADRL_HOOK_SECONDS", seconds)
+    project = claude.project
+    with writer_lock(project.service.workspace):
+        assert "queued 1 possible decision" in decides(claude)
+        (item,) = project.json("inbox", "list")
+    kept = project.json("inbox", "keep", item["id"])
+    assert "PostgreSQL" in kept["title"]
+    assert project.json("inbox", "list") == []
+    assert not list(project.root.glob(".git/adrl/*heard*"))
+
+
+def test_decision_is_kept_when_the_records_are_not_checked_out(claude, started, monkeypatch):
+    monkeypatch.setenv("ADRL_HOOK_SECONDS", "600")
+    claude.project.commit()
+    claude.project = claude.project.sparse_clone("src")
+    assert "queued 1 possible decision" in decides(claude)
+
+
+def test_a_time_limit_lets_a_module_finish_loading(tmp_path, monkeypatch):
+    (tmp_path / "slow_to_load.py").write_text("import time\ntime.sleep(0.3)\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(TooSlow), time_limit(0.1):
+        import_module("slow_to_load")
+        time.sleep(60)
+    assert sys.modules.pop("slow_to_load")

@@ -6,27 +6,17 @@ from typing import NamedTuple
 
 from detectors.lexicon import WEIGHTY_TOPICS, load_lexicon
 from detectors.reading import Reading
-from detectors.text import INSTEAD_OF, content_stems, is_question, sentences, trimmed, words
-
-_BECAUSE = re.compile(
-    r"""(?:,\ |\ \(|\ |^)(?:(?:mostly|mainly|partly|simply|just|primarily)\ )?
-        (?: because(?:\ of)? | since(?!\ (?:\d|last\b|then\b|v\d)) | due\ to | in\ order\ to
-          | given(?:\ that|(?=\ (?:the|our|how)\b)) | that\ way | the\ reason\ is(?:\ that)?
-          | weil | denn | damit | porque | ya\ que | pois | parce\ que | pour\ que | puisque
-          | perché | omdat | eftersom | ponieważ | потому\ что | так\ как | çünkü | karena )\ (?=\S)
-      | ,?\ (?P<kept>
-            (?: so\ that | otherwise | or\ else
-              | so(?=\ (?:we|it|they|you|i|there|nobody|nothing)\b)
-              | so(?=\ (?:\S+\ ){1,4}?(?:can|can't|cannot|never|don't|doesn't|won't|stays?)\b)
-              | (?<!need\ )(?<!have\ )(?<!has\ )(?<!want\ )(?<!going\ )(?<!is\ )(?<!decided\ )
-                (?<!chose\ )(?<!opted\ )(?<!needs\ )(?<!like\ )(?<!us\ )
-                to\ (?:avoid|keep|prevent|reduce|ensure|save|cut|guarantee|satisfy|meet|limit)
-              | for\ (?:its|their) )\ )
-      | ,\ (?P<kept_so>so\ ) | ,\ (?:which(?:\ is)?|car|da)\  | ，?因为
-      | ,?\ as\ (?=(?:we|it|they|there|nobody)\b)
-      | ,\ as\ (?=(?:the|our|most|\w+\ is|\w+\ are)\ )""",
-    re.IGNORECASE | re.VERBOSE,
+from detectors.text import (
+    BECAUSE,
+    INSTEAD_OF,
+    content_stems,
+    is_question,
+    sentences,
+    trimmed,
+    words,
 )
+
+_BECAUSE = re.compile(BECAUSE)
 _FRONTED_REASON = re.compile(
     r"(?:(?:because|since|as(?! an? )|given(?: that)?|due to) |(?=to \w+ ))([^,]{8,200}), (.+)"
     r"|(.{4,80}?)(?:なので|ので|のため|ため)、?(.+)",

@@ -110,10 +110,11 @@ def _technologies_by_phrase() -> dict[str, Technology]:
     }
 
 
-def _technologies(text: str) -> set[Technology]:
+def technologies_in(text: str) -> list[Technology]:
+    """The well-known technologies that a text names, in its order."""
     words, known = _words(text), _technologies_by_phrase()
-    phrases = {" ".join(words[at : at + size]) for size in (1, 2) for at in range(len(words))}
-    return {known[phrase] for phrase in phrases & known.keys()}
+    phrases = (" ".join(words[at : at + size]) for at in range(len(words)) for size in (2, 1))
+    return list(dict.fromkeys(known[phrase] for phrase in phrases if phrase in known))
 
 
 def _names(found: Iterable[Technology]) -> Terms:
@@ -169,8 +170,8 @@ def _summarise(
     kept = sides(title).kept
     is_negative = bool(_NEGATION.search(kept))
     choice = title if is_negative else kept
-    found, asked = _technologies(choice), frozenset(_terms(context))
-    options = _names(found | _technologies(context))
+    found, asked = set(technologies_in(choice)), frozenset(_terms(context))
+    options = _names(found | set(technologies_in(context)))
     return _Summary(
         title=_terms(choice),
         said=frozenset(_terms(said)),

@@ -28,6 +28,24 @@ INSTEAD_OF = (
     "instead of|rather than|in place of|as opposed to|in preference to|statt|anstatt|en lugar de"
     "|en vez de|plutôt que|au lieu de|em vez de|invece di|in plaats van|zamiast|вместо"
 )
+#: A pattern for the words that lead to a reason. Those in a named group belong to the reason.
+BECAUSE = r"""(?ix)
+        (?:,\ |\ \(|\ |^)(?:(?:mostly|mainly|partly|simply|just|primarily)\ )?
+        (?: because(?:\ of)? | since(?!\ (?:\d|last\b|then\b|v\d)) | due\ to | in\ order\ to
+          | given(?:\ that|(?=\ (?:the|our|how)\b)) | that\ way | the\ reason\ is(?:\ that)?
+          | weil | denn | damit | porque | ya\ que | pois | parce\ que | pour\ que | puisque
+          | perché | omdat | eftersom | ponieważ | потому\ что | так\ как | çünkü | karena )\ (?=\S)
+      | ,?\ (?P<kept>
+            (?: so\ that | otherwise | or\ else
+              | so(?=\ (?:we|it|they|you|i|there|nobody|nothing)\b)
+              | so(?=\ (?:\S+\ ){1,4}?(?:can|can't|cannot|never|don't|doesn't|won't|stays?)\b)
+              | (?<!need\ )(?<!have\ )(?<!has\ )(?<!want\ )(?<!going\ )(?<!is\ )(?<!decided\ )
+                (?<!chose\ )(?<!opted\ )(?<!needs\ )(?<!like\ )(?<!us\ )
+                to\ (?:avoid|keep|prevent|reduce|ensure|save|cut|guarantee|satisfy|meet|limit)
+              | for\ (?:its|their) )\ )
+      | ,\ (?P<kept_so>so\ ) | ,\ (?:which(?:\ is)?|car|da)\  | ，?因为
+      | ,?\ as\ (?=(?:we|it|they|there|nobody)\b)
+      | ,\ as\ (?=(?:the|our|most|\w+\ is|\w+\ are)\ )"""
 
 _COMMON = """
     about above add added after again all already also and any approach are because been before

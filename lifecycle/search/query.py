@@ -9,11 +9,10 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
 from typing import Final, NamedTuple, TypedDict, Unpack
 
-from detectors.text import shorten
 from detectors.words import TOKENIZER, with_name_parts
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, member
 from lifecycle.core.errors import BadInput
-from lifecycle.formats.passages import passages, plain
+from lifecycle.formats.passages import passages
 from lifecycle.records.catalog import Catalog, valid_statuses
 from lifecycle.records.retirement import now_in_force, why_dropped
 from lifecycle.records.views import Fields, Summary
@@ -22,13 +21,10 @@ from lifecycle.search.word_index import Term, Terms, WordIndex, terms_of
 
 #: A time that the file does not give.
 UNSTATED: Final = ""
-_RETIRED: Final = (ADRStatus.SUPERSEDED, ADRStatus.DEPRECATED)
+RETIRED: Final = (ADRStatus.SUPERSEDED, ADRStatus.DEPRECATED)
 
 #: How many records of the quick pass are scored field by field.
 _SCORED: Final = 60
-# A word counts 1 at most in the body, however often it is there.
-IN_TITLE: Final = 0.5
-IN_GIST: Final = 0.3
 _PASSAGE_CHARS: Final = 320
 #: What FTS5's BM25 tends to as a word is repeated: k1 + 1.
 _SATURATED: Final = 2.2
@@ -64,7 +60,7 @@ def periods(fields: Fields) -> list[Period]:
         created = changes[0]["at"]
         stated = stated if stated and stated[:10] < created[:10] else created
     found = [Period(stated, None)] if first in IN_FORCE else []
-    if first in _RETIRED:
+    if first in RETIRED:
         found = [Period(stated, fields["deprecated_at"] or UNSTATED)]
     steps = [(entry["to"], entry["at"]) for entry in changes]
     # The status may have been edited by hand since the last entry.
@@ -122,40 +118,35 @@ def rank(
         # FTS5 gives no weight to a word that half of the records hold, which in a small folder
         # is most of what matters. Its weight is divided out, and the term's own is used.
         rarity = max(math.log((size - term.holders + 0.5) / (term.holders + 0.5)), 1e-6)
-        for doc, title, gist, body in index.bm25(term.expression, docs):
-            found = body / rarity / _SATURATED + IN_TITLE * bool(title) + IN_GIST * bool(gist)
-            scores[doc] += term.weight * found
+        for doc, in_body, bonus in index.matches(term.expression, docs):
+            scores[doc] += term.weight * (in_body / rarity / _SATURATED + bonus)
     return {path: scores[doc] for doc, path in index.paths(docs).items()}
 
 
-def best_passages(catalog: Catalog, paths: Sequence[str], terms: Sequence[Term]) -> dict[str, str]:
-    """For each record, the passage that holds most of the question, if any holds some."""
+def excerpts(index: WordIndex, paths: Sequence[str], terms: Sequence[Term]) -> dict[str, str]:
+    """For each record: its reason, unless a passage holds more of the question than its gist."""
     cut = [
-        (path, passage)
+        (path, passage.text)
         for path in paths
-        for passage in passages(catalog.sections(path), _PASSAGE_CHARS)
+        for passage in passages(index.catalog.sections(path), _PASSAGE_CHARS)
     ]
     scores: dict[int, float] = defaultdict(float)
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"CREATE VIRTUAL TABLE parts USING fts5 (text, content = '', {TOKENIZER})")
         db.executemany(
             "INSERT INTO parts (rowid, text) VALUES (?, ?)",
-            [(at, with_name_parts(passage.text)) for at, (_, passage) in enumerate(cut)],
+            [(at, with_name_parts(text)) for at, (_, text) in enumerate(cut)],
         )
         for term in terms:
             for (at,) in db.execute("SELECT rowid FROM parts(?)", (term.expression,)):
                 scores[at] += term.weight
-    openings = {p: plain(catalog.stored_fields(p)["decision"][:300])[:40] for p in paths}
-    # Of equal passages, the decision itself says more than the list of options that repeats it.
-    deciding = {
-        at
-        for at, (path, passage) in enumerate(cut)
-        if openings[path] in passage.text and not passage.text.startswith(("* ", "- "))
-    }
-    best: dict[str, str] = {}
-    for at in sorted(scores, key=lambda at: (-scores[at], at not in deciding, at)):
-        path, passage = cut[at]
-        best.setdefault(path, passage.text)
+    deciding = [(index.deciding(term.expression), term.weight) for term in terms]
+    best = {path: index.excerpt(path) for path in paths}
+    to_beat = {path: sum(weight for held, weight in deciding if path in held) for path in paths}
+    for at in sorted(scores):
+        path, text = cut[at]
+        if scores[at] > to_beat[path]:
+            best[path], to_beat[path] = text, scores[at]
     return best
 
 
@@ -228,9 +219,10 @@ def search(
         if (allowed is None or path in allowed) and catalog.path_of(path):
             scores[path] = scores.get(path, 0.0) + _SUGGESTION / (place + 1)
     first = [path for path in named if allowed is None or path in allowed]
-    ranked = _ranked(catalog, scores, first, is_now=not as_of)[:limit]
-    matches = best_passages(catalog, [path for path, _ in ranked], terms.words)
-    return [_hit(catalog, path, score, matches.get(path, "")) for path, score in ranked]
+    ranked = _ranked(catalog, scores, limit, allowed, is_now=bool(query.strip()) and not as_of)
+    best = list((dict.fromkeys(first, 1.0) | {p: s for p, s in ranked if p not in first}).items())
+    shown = excerpts(index, [path for path, _ in best[:limit]], terms.words)
+    return [_hit(catalog, path, score, shown[path]) for path, score in best[:limit]]
 
 
 def check_query(query: str, limit: int) -> None:
@@ -288,13 +280,20 @@ def _named(catalog: Catalog, query: str) -> list[str]:
 
 
 def _ranked(
-    catalog: Catalog, scores: dict[str, float], named: list[str], *, is_now: bool
+    catalog: Catalog, scores: dict[str, float], limit: int, allowed: set[str] | None, is_now: bool
 ) -> list[tuple[str, float]]:
-    rows = catalog.newest_first(scores)
+    """The best first. For a question about today, a record in force precedes those it replaced."""
+    statuses = dict(catalog.newest_first(scores))
     prior = STATUS_PRIOR if is_now else {}
-    final = _scaled({path: scores[path] * prior.get(status, 1.0) for path, status in rows})
-    by_score = sorted(final.items(), key=lambda item: -item[1])
-    return [(path, 1.0) for path in named] + [item for item in by_score if item[0] not in named]
+    final = _scaled({path: scores[path] * prior.get(statuses[path], 1.0) for path in statuses})
+    ranked: dict[str, float] = {}
+    for path in sorted(final, key=lambda path: -final[path])[:limit]:
+        is_replaced = is_now and statuses[path] in RETIRED
+        for heir in now_in_force(catalog, catalog.summary(path)) if is_replaced else ():
+            if allowed is None or heir["file"] in allowed:
+                ranked.setdefault(heir["file"], final[path])
+        ranked.setdefault(path, final[path])
+    return list(ranked.items())
 
 
 def _hit(catalog: Catalog, path: str, score: float, passage: str) -> Hit:
@@ -302,7 +301,7 @@ def _hit(catalog: Catalog, path: str, score: float, passage: str) -> Hit:
     return {
         **summary,
         "score": round(score, 4),
-        "passage": passage or shorten(plain(fields["decision"] or fields["context"]), 320),
+        "passage": passage,
         "decision": fields["decision"],
         "rationale": fields["rationale"],
         "alternatives_considered": fields["alternatives_considered"],

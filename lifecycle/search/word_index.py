@@ -16,7 +16,8 @@ from lifecycle.records.catalog import FeatureTables
 from lifecycle.records.retirement import why_dropped
 from lifecycle.records.views import Fields
 
-GIST_CHARS: Final = 600
+#: What a word adds in each part of a `Gist`. In the body it counts 1 at most.
+BONUSES: Final = {"title": 0.5, "choice": 0.9, "decision": 0.2, "problem": 0.4}
 # The plus keeps SQLite from running the whole match again for each listed row.
 _AMONG: Final = "+rowid IN (SELECT value FROM json_each(?))"
 
@@ -37,7 +38,8 @@ _GROUPS: Final = """
     infrastructure infra; dependency deps; library lib package; certificate cert; tls ssl https;
     internationalization i18n translation; accessibility a11y; observability o11y monitoring;
     organization org; transaction tx txn; identifier id; specification spec; administrator admin;
-    parameter param argument; variable var; asynchronous async; message msg; frontend ui;
+    parameter param argument; variable var; asynchronous async; message msg;
+    broker queue messaging; frontend ui;
     delete remove erase; error failure exception; secret credential password;
     upgrade update; speed performance fast; cost price expensive; machine server instance vm;
     store storage persist; deploy release ship; format style convention; image container;
@@ -61,9 +63,20 @@ _ALIKE: Final = 0.83
 _QUOTED: Final = re.compile(r'["“]([^"“”]+)["”]')
 
 
+class Match(NamedTuple):
+    """A record that holds a term."""
+
+    doc: int
+    #: FTS5's BM25 score in the body.
+    in_body: float
+    #: What the parts of its gist that hold the term add.
+    bonus: float
+
+
 class WordIndex(FeatureTables):
     TABLES: ClassVar = {
-        "words": f"CREATE VIRTUAL TABLE words USING fts5 (title, gist, body, {TOKENIZER})"
+        "words": "CREATE VIRTUAL TABLE words USING fts5"
+        f" ({', '.join(BONUSES)}, excerpt UNINDEXED, body, {TOKENIZER})"
     }
     SETUP = ("CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row)",)
 
@@ -78,18 +91,33 @@ class WordIndex(FeatureTables):
         narrowed = () if among is None else (json.dumps(list(among)),)
         rows = self.query(
             f"SELECT rowid FROM words WHERE words MATCH ? {f'AND {_AMONG}' if narrowed else ''}"
-            " ORDER BY bm25(words, 6, 2, 1), rowid LIMIT ?",
+            " ORDER BY bm25(words, 6, 6, 2, 2, 0, 1), rowid LIMIT ?",
             *(expression, *narrowed, limit),
         )
         return [doc for (doc,) in rows]
 
-    def bm25(self, expression: str, among: Iterable[int]) -> list[tuple[int, float, float, float]]:
-        """Each matching record with its score in the title, the gist and the body."""
-        return self.query(
-            "SELECT rowid, -bm25(words, 1, 0, 0), -bm25(words, 0, 1, 0), -bm25(words, 0, 0, 1)"
-            f" FROM words WHERE words MATCH ? AND {_AMONG}",
+    def matches(self, expression: str, among: Iterable[int]) -> list[Match]:
+        rows = self.query(
+            "SELECT rowid, -bm25(words, 0, 0, 0, 0, 0, 1) FROM words"
+            f" WHERE words MATCH ? AND {_AMONG}",
             *(expression, json.dumps(list(among))),
         )
+        holders = {part: self._holders(f"{part}: {expression}") for part in BONUSES}
+        return [
+            Match(doc, score, sum(BONUSES[part] for part in BONUSES if doc in holders[part]))
+            for doc, score in rows
+        ]
+
+    def deciding(self, expression: str) -> set[str]:
+        """The paths of the records that hold the term in their title or in what they decide."""
+        return set(self.paths(self._holders(f"{{title choice decision}}: {expression}")).values())
+
+    def _holders(self, expression: str) -> set[int]:
+        return {doc for (doc,) in self.query("SELECT rowid FROM words(?)", expression)}
+
+    def excerpt(self, path: str) -> str:
+        sql = "SELECT excerpt FROM records JOIN words ON words.rowid = doc WHERE path = ?"
+        return "".join(excerpt for (excerpt,) in self.query(sql, path))
 
     def stems_from(self, start: str) -> list[str]:
         sql = "SELECT term FROM vocabulary WHERE term >= ? AND term < ? || char(1114111)"
@@ -100,15 +128,20 @@ class WordIndex(FeatureTables):
         return dict(self.query(sql, json.dumps(list(docs))))
 
     def _add(self, db: SealedConnection, doc: int, fields: Fields, text: str) -> None:
-        sources = (fields["source_task_id"], fields["source_feature_id"], fields["source_epic_id"])
-        gist = " ".join([fields["decision"][:GIST_CHARS], *fields["tags"], *filter(None, sources)])
+        from lifecycle.search.gist import gist_of
+
+        gist = gist_of(fields, self.catalog.sections(fields["path"]))
         # These may be kept only in the bookkeeping section, which `text` leaves out.
         aside = [why_dropped(self.catalog, fields), *fields["caveats"], *fields["learnings"]]
         aside += [*fields["scope"], fields["context"], fields["rationale"]]
         aside += fields["alternatives_considered"]
         body = "\n".join([text, fields["path"], *(part for part in aside if part[:40] not in text)])
-        row = (doc, *map(with_name_parts, (fields["title"], gist, body)))
-        db.execute("INSERT INTO words (rowid, title, gist, body) VALUES (?, ?, ?, ?)", row)
+        parts = [with_name_parts(getattr(gist, part)) for part in BONUSES]
+        db.execute(
+            f"INSERT INTO words (rowid, {', '.join(BONUSES)}, excerpt, body)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (doc, *parts, gist.excerpt, with_name_parts(body)),
+        )
 
 
 def is_inflectable(word: str) -> bool:

@@ -117,10 +117,45 @@ def test_a_superseded_hit_leads_to_the_record_now_in_force(project):
     project.add("Use MongoDB", "accepted", rationale="Flexible", alternatives_considered=["Files"])
     project.add("Use MySQL", "accepted", supersedes="ADR-0001")
     project.add("Use SQLite", "accepted", supersedes="ADR-0002")
-    hit = project.json("search", "mongodb")[0]
+    successor, hit, *_ = project.json("search", "mongodb")
+    assert successor["id"] == "ADR-0003"
     assert (hit["rationale"], hit["alternatives_considered"]) == ("Flexible", ["Files"])
     assert [new["id"] for new in hit["now_in_force"]] == ["ADR-0003"]
     assert "Now in force: ADR-0003 Use SQLite" in project.run("search", "mongodb").out
+
+
+def test_a_successor_is_not_put_before_a_filter_or_a_number(record, found):
+    record(1, "Use tabs", status="Superseded by ADR-0002")
+    record(2, "Use spaces")
+    assert found("tabs") == [2, 1]
+    assert found("tabs", "--status", "superseded") == [1]
+    assert found("ADR-1 tabs")[0] == 1
+
+
+def test_a_question_by_kind_finds_the_record_that_names_the_product(record, found):
+    record(1, "Keep orders in MongoDB", status="Superseded by ADR-0002")
+    record(2, "Move orders to PostgreSQL")
+    record(3, "Send events through NATS", "Services publish to NATS.")
+    record(4, "Use Vitest instead of Kafka Connect's own runner")
+    assert found("why did we choose our database?")[0] == 2
+    assert found("which message broker do we use?") == [3]
+
+
+def test_what_a_record_decides_outweighs_what_it_mentions(record, found):
+    record(1, "Storage", "We will use Postgres, because orders need transactions.")
+    record(2, "Back up nightly", "A job dumps PostgreSQL. PostgreSQL's log goes to a bucket.")
+    record(3, "Use MySQL instead of PostgreSQL for the blog")
+    record(4, "Pool connections", "Use pgbouncer in front of PostgreSQL.")
+    assert found("Why did we choose PostgreSQL?")[0] == 1
+
+
+def test_the_excerpt_is_the_reason_unless_the_question_is_about_something_else(project, record):
+    diagram = "```mermaid\ngraph LR; Redis --> Redis2\n```"
+    body = f"{diagram}\n\nUse Redis. Keys expire. We chose it because quotes are shared."
+    record(1, "Cache", f"{body}\n\n## Consequences\n\nSomeone must be on call for it.")
+    (hit,) = project.json("search", "why redis?")
+    assert hit["passage"] == "Use Redis. We chose it because quotes are shared."
+    assert project.json("search", "on call")[0]["passage"] == "Someone must be on call for it."
 
 
 def test_records_that_supersede_each_other_lead_nowhere(project, record):

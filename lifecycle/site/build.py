@@ -17,6 +17,7 @@ from lifecycle.project.files import SITE_MANIFEST, read_text, write_atomically
 from lifecycle.project.guard import guarded_links
 from lifecycle.project.record_names import RECORD_SUFFIXES, record_name
 from lifecycle.records.catalog import Catalog
+from lifecycle.search.gist import gist_of
 from lifecycle.site import pictures
 from lifecycle.site.addresses import Addresses, page_names, with_working_fragments
 from lifecycle.site.articles import Article, Articles
@@ -25,6 +26,7 @@ from lifecycle.site.mermaid import Mermaid
 from lifecycle.site.pages import (
     MOST_LISTED,
     CodeMap,
+    Searchable,
     by_month,
     columns_of,
     read_epics,
@@ -171,6 +173,7 @@ class _Site:
             code_link=lambda path: self.addresses.source_link(catalog.workspace.root / path),
             most_listed=MOST_LISTED,
             has_components=len({record["component"] for record in self.records}) > 1,
+            epic_titles={epic["id"]: epic["title"] for epic in self.epics},
             epic_urls={epic_id: quote(page) for epic_id, page in self._epic_pages.items()},
         )
 
@@ -212,12 +215,7 @@ class _Site:
         }
         self._render("index.html", "index.html", records=self.records, epics=self.epics, **facets)
         self._render("timeline.html", "timeline.html", months=by_month(self._decisions), **facets)
-        pages = {
-            record["url"]: searchable_record(
-                record, self._written[record["id"]].body.text, self._decisions
-            )
-            for record in self.records
-        }
+        pages = {record["url"]: self._searchable(record) for record in self.records}
         pages |= {quote(self._epic_pages[e["id"]]): searchable_epic(e) for e in self.epics}
         self.scripts["assets/words.js"] = search_script(pages)
 
@@ -243,6 +241,11 @@ class _Site:
             self._render("board.html", "epics.html", columns=columns_of(self.epics))
         for epic in self.epics:
             self._render("epic.html", self._epic_pages[epic["id"]], epic=epic)
+
+    def _searchable(self, record: Record) -> Searchable:
+        file = record["file"]
+        gist = gist_of(self._catalog.stored_fields(file), self._catalog.sections(file))
+        return searchable_record(record, gist, self._written[record["id"]].body, self._decisions)
 
     def _read_records(self) -> dict[str, Article]:
         texts = [self._catalog.text(record["file"]) for record in self.records]

@@ -171,8 +171,10 @@ class Resolver(Protocol):
 
 class Body(NamedTuple):
     html: str
-    #: The words alone, for search.
+    #: The prose alone.
     text: str
+    #: The listings and the diagrams' sources, which are searched but never quoted.
+    code: str
     #: The id and the text of each main section.
     sections: list[tuple[str, str]]
     #: What could not be published.
@@ -193,6 +195,7 @@ class _Finisher:
         self._slugs: Counter[str] = Counter()
         self._sections: list[tuple[str, str]] = []
         self._problems: dict[str, None] = {}
+        self._code: list[str] = []
         self._language = ""
         self._in_link = False
         self._embedded = 0
@@ -201,25 +204,28 @@ class _Finisher:
     def body(self) -> Body:
         html: list[str] = []
         words: list[str] = []
+        in_listing = False
         for index, piece in enumerate(self._pieces):
             closing, tag = piece[1], piece[2]
             if index < self._skip_to:
                 continue
-            if tag == "pre" and not closing and (figure := self._diagram(index, words)):
+            if tag == "pre" and not closing and (figure := self._diagram(index)):
                 html.append(figure)
                 continue
             if not tag:
-                words.append(unescape(piece[0]))
-                html.append(highlighted(words[-1], self._language) if self._language else piece[0])
+                text = unescape(piece[0])
+                (self._code if in_listing else words).append(text)
+                html.append(highlighted(text, self._language) if self._language else piece[0])
                 continue
+            in_listing = not closing if tag == "pre" else in_listing
             words.append("" if tag in _WITHIN_WORDS else " ")
             self._language = ""
             attributes = {name: unescape(value) for name, value in _ATTRIBUTE.findall(piece[3])}
             html.append(self._close(tag) if closing else self._open(tag, attributes, index))
-        text = " ".join("".join(words).split())
-        return Body("".join(html), text, self._sections, list(self._problems))
+        text, code = " ".join("".join(words).split()), " ".join(self._code)
+        return Body("".join(html), text, code, self._sections, list(self._problems))
 
-    def _diagram(self, index: int, words: list[str]) -> str:
+    def _diagram(self, index: int) -> str:
         """For a block of Mermaid that starts here: its picture, with the source folded away."""
         block = [piece[0] for piece in self._pieces[index : index + 5]]
         if block[1:2] != ['<code class="language-mermaid">'] or block[3:] != ["</code>", "</pre>"]:
@@ -230,7 +236,7 @@ class _Finisher:
         except Unavailable as why:
             self._note("diagram", "in Mermaid", why)
             return ""
-        words.append(f" {source} ")
+        self._code.append(source)
         self._skip_to = index + len(block)
         image = _tag("img", {"src": picture, "alt": "A diagram. Its source follows."})
         listing = f'<pre tabindex="0"><code>{block[2]}</code></pre>'

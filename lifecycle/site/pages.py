@@ -25,9 +25,9 @@ from lifecycle.planning.views import view_of
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.search import query, word_index
-from lifecycle.search import query as lexical
-from lifecycle.search.word_index import GIST_CHARS
+from lifecycle.search.gist import Gist
 from lifecycle.site.decisions import Decisions, Record, label_of
+from lifecycle.site.finishing import Body
 
 _COLUMN_OF: Final = {
     EpicState.PLANNED: "Planned",
@@ -39,6 +39,24 @@ _COLUMN_OF: Final = {
     EpicState.DEFERRED: "Held up",
     EpicState.DONE: "Closed",
     EpicState.CANCELLED: "Closed",
+}
+
+SIGNALS: Final = {
+    "lisa_ready": "An option was chosen",
+    "tick": "Work began",
+    "ralph_done": "The work was handed in for review",
+    "ralph_blocked": "The implementer met an obstacle",
+    "bart_ok": "The review passed",
+    "bart_fail_implementation": "The review asked for changes",
+    "bart_fail_viability": "The review found that the option cannot work",
+    "bart_fail_adr": "The review found the decision wrong",
+    "lisa_redecide": "Another option was chosen",
+    "rework": "It was sent back for more work",
+    "lovejoy_merge": "It was merged",
+    "block": "It was blocked",
+    "defer": "It was put off",
+    "resume": "It was taken up again",
+    "cancel": "It was cancelled",
 }
 
 _VERBS: Final = {
@@ -65,7 +83,8 @@ def read_epics(workspace: Workspace, warn: Callable[[str], None]) -> list[Json]:
     except AdrlError as error:
         warn(f"The epics are left out: {error.message}")
         return []
-    return [_for_showing(view) for view in views]
+    titles = {view["id"]: view["title"] for view in views}
+    return [_for_showing(view, titles) for view in views]
 
 
 def columns_of(epics: list[Json]) -> dict[str, list[Json]]:
@@ -75,7 +94,8 @@ def columns_of(epics: list[Json]) -> dict[str, list[Json]]:
     }
 
 
-def _for_showing(view: EpicView) -> Json:
+def _for_showing(view: EpicView, titles: dict[str, str]) -> Json:
+    """With titles and plain words in place of ids and signal names."""
     chosen = view["decisions"][-1]["option"]["id"] if view["decisions"] else None
     options = [
         {
@@ -88,7 +108,19 @@ def _for_showing(view: EpicView) -> Json:
     # While a hypothesis is open, any review was of an earlier one.
     is_judged = view["reviews"] and view["adr_status"] != "proposed"
     verdict = view["reviews"][-1]["verdict"] if is_judged else ""
-    return {**view, "options": options, "verdict": verdict}
+    moves = [{**s, "what": SIGNALS[s["event"]]} for s in view["history"] if s["event"] in SIGNALS]
+    reason = view["reason"]
+    for option in view["options"]:
+        reason = reason.replace(f"Option {option['id']} failed", f"“{option['title']}” failed")
+    holder, comma, rest = view["waits_for"].partition(",")
+    return {
+        **view,
+        "options": options,
+        "verdict": verdict,
+        "history": moves,
+        "reason": reason,
+        "waits_for": titles.get(holder, holder) + comma + rest,
+    }
 
 
 class Moment(NamedTuple):
@@ -209,10 +241,9 @@ class Searchable(TypedDict):
     id: str
     number: int | None
     status: str
-    title: str
-    #: The decision's opening and the tags, where a word counts for more than in `text`.
-    gist: str
-    #: What the page shows, from which the excerpt is taken.
+    #: The fields of a `Gist`.
+    gist: dict[str, str]
+    #: The page's prose, from which an excerpt may be taken.
     text: str
     #: What is searched but not shown.
     aside: str
@@ -220,19 +251,18 @@ class Searchable(TypedDict):
     heirs: list[str]
 
 
-def searchable_record(record: Record, text: str, decisions: Decisions) -> Searchable:
-    sources = [record[f"source_{kind}_id"] or "" for kind in ("task", "feature", "epic")]
+def searchable_record(record: Record, gist: Gist, body: Body, decisions: Decisions) -> Searchable:
+    heirs = decisions.in_force_instead(record["id"]) if record["status"] in query.RETIRED else []
     reasons = [entry[key] for entry in record["history"] for key in ("reason", "evidence")]
     lists = [item for key in ("caveats", "learnings", "scope", "deciders") for item in record[key]]
     return Searchable(
         id=record["id"],
         number=record["number"],
         status=record["status"],
-        title=record["title"],
-        gist=" ".join([record["decision"][:GIST_CHARS], *record["tags"], *sources]),
-        text=text,
-        aside=" ".join([*lists, *reasons, record["file"]]),
-        heirs=[heir["url"] for heir in decisions.in_force_instead(record["id"])[:10]],
+        gist=gist._asdict(),
+        text=body.text,
+        aside=" ".join([body.code, *lists, *reasons, record["file"]]),
+        heirs=[heir["url"] for heir in heirs[:10]],
     )
 
 
@@ -245,8 +275,7 @@ def searchable_epic(epic: Mapping[str, Any]) -> Searchable:
         id=epic["id"],
         number=None,
         status="",
-        title=epic["title"],
-        gist="",
+        gist=Gist(epic["title"], "", "", "", "")._asdict(),
         text=" ".join([*parts, *debt]),
         aside="",
         heirs=[],
@@ -265,9 +294,8 @@ def search_script(pages: Mapping[str, Searchable]) -> bytes:
         "british": word_index.BRITISH,
         "lastLatin": word_index.LAST_LATIN,
         "statusPrior": query.STATUS_PRIOR,
+        "bonuses": word_index.BONUSES,
         "weights": {
-            "title": lexical.IN_TITLE,
-            "gist": lexical.IN_GIST,
             "guess": word_index.GUESS_WEIGHT,
             "pair": word_index.PAIR_WEIGHT,
             "synonym": word_index.SYNONYM_WEIGHT,

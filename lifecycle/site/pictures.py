@@ -21,9 +21,6 @@ _BOX_GAP: Final = 14
 #: The room in a layer for an edge that only passes through it.
 _LANE: Final = 4
 _SWEEPS: Final = 4
-PHONE_WIDTH: Final = 310
-_ARC_REACH: Final = 120
-_ARC_SPREAD: Final = 20
 
 Point = tuple[float, float]
 
@@ -88,24 +85,6 @@ def lay_out(edges: Sequence[Edge], room: int) -> Picture:
         return across
     down = _Frame(layers, is_vertical=True).picture(routes)
     return min(across, down, key=lambda picture: picture.width)
-
-
-def stack(edges: Sequence[Edge]) -> Picture:
-    """One column, oldest first, with the edges as arcs beside it. Any graph then fits a phone."""
-    depth = _depths(edges)
-    row = {record: at for at, record in enumerate(sorted(depth, key=depth.__getitem__))}
-    step, side = BOX_HEIGHT + _BOX_GAP, _MARGIN + BOX_WIDTH
-    paths = {}
-    for edge in edges:
-        span = row[edge.source] - row[edge.target]
-        # Longer arcs start further from a box's middle and reach further out, so that none overlap.
-        offset = (min(abs(span), 6) * 5 - _ARC_SPREAD) * (1 if span > 0 else -1)
-        start, end = (_MARGIN + row[each] * step + BOX_HEIGHT / 2 for each in edge[::-2])
-        reach = side + min(_ARC_REACH, 30 + 12 * abs(span))
-        start, end = start - offset, end + offset
-        paths[edge] = f"M{side} {start:g}C{reach} {start:g} {reach} {end:g} {side} {end:g}"
-    boxes = {record: (float(_MARGIN), float(_MARGIN + at * step)) for record, at in row.items()}
-    return Picture(PHONE_WIDTH, len(row) * step - _BOX_GAP + 2 * _MARGIN, boxes, paths)
 
 
 def _depths(edges: Sequence[Edge]) -> dict[str, int]:
@@ -221,10 +200,10 @@ class Box(NamedTuple):
 
 
 class Arrow(NamedTuple):
-    style: str
+    #: As in "supersedes".
+    verb: str
     path: str
-    description: str
-    #: The places of its two ends among the boxes.
+    #: The places of its source and its target among the boxes.
     ends: tuple[int, int]
 
 
@@ -233,8 +212,6 @@ class Drawing(NamedTuple):
     height: int
     boxes: list[Box]
     arrows: list[Arrow]
-    #: The same for a phone, where this one is too wide.
-    narrow: "Drawing | None" = None
 
 
 def overview(decisions: Decisions) -> list[Drawing]:
@@ -250,25 +227,17 @@ def neighbourhood(decisions: Decisions, record_id: str) -> Drawing | None:
 
 
 def _draw(decisions: Decisions, edges: Sequence[Edge], room: int) -> Drawing:
-    wide = _drawing_of(decisions, lay_out(edges, room))
-    fits = wide.width <= PHONE_WIDTH
-    return wide if fits else wide._replace(narrow=_drawing_of(decisions, stack(edges)))
-
-
-def _drawing_of(decisions: Decisions, picture: Picture) -> Drawing:
+    picture = lay_out(edges, room)
     records = decisions.by_id
     boxes = [
         Box(records[record_id], round(x), round(y), wrapped(records[record_id]["title"]))
         for record_id, (x, y) in picture.boxes.items()
     ]
     ids = list(picture.boxes)
-    arrows = []
-    for edge, path in picture.paths.items():
-        verb = decisions.verb(edge)
-        ends = ids.index(edge.source), ids.index(edge.target)
-        arrows.append(
-            Arrow(verb.replace(" ", "-"), path, f"{edge.source} {verb} {edge.target}", ends)
-        )
+    arrows = [
+        Arrow(decisions.verb(edge), path, (ids.index(edge.source), ids.index(edge.target)))
+        for edge, path in picture.paths.items()
+    ]
     return Drawing(picture.width, picture.height, boxes, arrows)
 
 

@@ -11,7 +11,6 @@ from markupsafe import Markup, escape
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
 from lifecycle.core.epic.payloads import Scores
-from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.project.config import Config
 from lifecycle.project.workspace import Workspace
 from lifecycle.site.decisions import label_of
@@ -89,7 +88,6 @@ def environment(settings: Settings) -> Environment:
         statuses=sorted(map(str, ADRStatus), key=_STATUS_ORDER.index),
         in_force=IN_FORCE,
         kinds=LinkKind,
-        signals=SENDERS,
         criteria={name: field.description for name, field in Scores.model_fields.items()},
         box_width=BOX_WIDTH,
         box_height=BOX_HEIGHT,

@@ -4,7 +4,9 @@ import sys
 import pytest
 
 from benchmarks import site_example
-from lifecycle.site import articles
+from lifecycle.core.epic.vocabulary import SENDERS
+from lifecycle.site import articles, pages
+from tests.planning.team import Team
 from tests.site.sites import Site, record
 
 
@@ -146,6 +148,33 @@ def test_the_board_shows_options_verdicts_learnings_and_debt(project):
         assert "nothing clears the cache" in text
     assert heirs(site.page("records/0009*")) == ["0010-cache-quotes-in-redis.html"]
     assert [page.broken_addresses() for page in site.pages() if page.broken_addresses()] == []
+
+
+def test_an_epic_says_in_plain_words_what_it_is_stuck_on(project):
+    team = Team(project)
+    team.reach("in_progress")
+    team.send("ralph_blocked")
+    team.reach("implemented", "E2", title="Send mail", lane="mail")
+    team.send("bart_fail_implementation", "E2")
+    site = Site(project)
+    blocked, reviewed = site.page("epics/[eE]1*").text, site.page("epics/[eE]2*").text
+    assert "What it is stuck on" in blocked
+    assert "Constraint Needs transactions" in blocked
+    assert "The implementer met an obstacle" in blocked
+    assert "Off by one" in reviewed
+    assert "ralph_" not in blocked + reviewed
+    assert "in Send mail" in site.page("records/0002*").text
+
+
+def test_every_signal_has_plain_words():
+    assert pages.SIGNALS.keys() == SENDERS.keys()
+
+
+def test_the_winning_option_keeps_its_mean_after_the_review(project):
+    Team(project).reach("verified")
+    text = Site(project).page("epics/[eE]1*").text
+    assert "The mean of 3 passes" in text
+    assert "No longer counts" not in text
 
 
 def test_a_broken_debt_register_costs_only_the_board(project):

@@ -53,6 +53,41 @@ def test_what_is_in_force_comes_before_what_it_replaced(page, example_site):
     assert "Keep orders in MongoDB" in titles.all_inner_texts()
 
 
+def test_a_kind_finds_its_product_and_the_excerpt_is_the_reason(page, project):
+    diagram = "```mermaid\ngraph LR; NATS --> database\n```"
+    record(project, "0001-a", "Each order is one MongoDB document.", "superseded by ADR-0002")
+    record(project, "0002-b")
+    record(project, "0003-c", f"Use NATS, because it is small.\n\n{diagram}")
+    page.goto(f"{Site(project).folder.as_uri()}/index.html?q=mongodb")
+    expect(page.locator(SHOWN)).to_have_text(["Choice in 0002-b", "Choice in 0001-a"])
+    for question in ("which message broker?", "why NATS?"):
+        page.get_by_role("searchbox").fill(question)
+        expect(page.locator(".summary:visible")).to_have_text(
+            "Do it. Use NATS, because it is small."
+        )
+
+
+def test_search_data_that_does_not_load_is_reported_and_filters_still_work(page, project):
+    project.add("A", "accepted")
+    project.add("B")
+    folder = Site(project).folder
+    (folder / "assets/words.js").write_text("")
+    page.goto(f"{folder.as_uri()}/index.html?q=a&status=proposed")
+    expect(page.get_by_role("status")).to_contain_text("could not be loaded")
+    expect(page.locator(SHOWN)).to_have_count(0)
+    page.get_by_role("searchbox").fill("")
+    expect(page.locator(SHOWN)).to_have_text(["B"])
+
+
+def test_a_tag_that_is_on_can_be_seen_among_many(page, project):
+    project.add("A", tags=[f"tag{number:02}" for number in range(60)])
+    address = f"{Site(project).folder.as_uri()}/index.html?tag=tag59"
+    for width in (1200, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(address)
+        expect(page.get_by_label("tag59")).to_be_in_viewport()
+
+
 def test_an_epic_is_found_but_not_listed(page, project):
     Team(project).reach("planned")
     record(project, "0001-a")

@@ -9,7 +9,7 @@
   const RESULTS = "[data-record]:not([hidden]) :is(h2, h3) a";
   const FACETS = ["status", "component", "tag"];
   const EXCERPTS = 60;
-  const EXCERPT_CHARS = 240;
+  const FAILED = "The search data could not be loaded. Reload the page, or clear the question and use the filters.";
 
   const items = [...document.querySelectorAll("[data-record]")].map((element) => {
     const summary = element.querySelector(".summary");
@@ -28,57 +28,43 @@
   const total = countOf(items.filter((item) => !item.isEpic));
   let data, ask;
   let wasRanked = false;
+  let hasFailed = false;
 
-  // The stretch of the page that holds most of the question, with its words marked.
-  function excerpt(item, weightOf) {
-    const text = data.pages[item.url].text;
-    const marks = [...text.slice(0, 20000).matchAll(/[\p{L}\p{N}\p{M}]+/gu)]
-      .map((word) => ({ at: word.index, word: word[0], weight: weightOf(word[0]) }))
-      .filter((mark) => mark.weight)
-      .slice(0, 100);
-    if (!marks.length) return item.original;
-    const within = (start) => marks.filter(({ at }) => at >= start && at < start + EXCERPT_CHARS - 80);
-    const worth = ({ at }) => [...new Set(within(at).map((mark) => mark.weight))].reduce((a, b) => a + b);
-    const best = marks.reduce((so, mark) => (worth(mark) > worth(so) ? mark : so)).at;
-    const from = best > 60 ? Math.min(text.indexOf(" ", best - 60) + 1 || best, best) : 0;
-    const nodes = [from ? "… " : ""];
-    let place = from;
-    for (const { at, word } of marks.filter((mark) => mark.at >= from && mark.at < from + EXCERPT_CHARS)) {
-      const mark = document.createElement("mark");
-      mark.textContent = word;
-      nodes.push(text.slice(place, at), mark);
-      place = at + word.length;
-    }
-    return [...nodes, text.slice(place, from + EXCERPT_CHARS), from + EXCERPT_CHARS < text.length ? " …" : ""];
+  // The page's answer, with the question's words marked.
+  function excerpt(item, { excerptOf, isAsked }) {
+    const text = excerptOf(item.url);
+    const marked = (part) => (isAsked(part) ? Object.assign(document.createElement("mark"), { textContent: part }) : part);
+    return text ? text.split(/([\p{L}\p{N}\p{M}]+)/u).map(marked) : item.original;
   }
 
   function answers(question) {
     if (!question) return { found: items.filter((item) => !item.isEpic) };
+    if (!data) return { found: [] };
     ask ??= adrlIndex(data);
-    const { urls, weightOf } = ask(question);
-    const place = new Map(urls.map((url, at) => [url, at]));
+    const answer = ask(question);
+    const place = new Map(answer.urls.map((url, at) => [url, at]));
     const found = items.filter((item) => place.has(item.url));
-    return { found: found.sort((a, b) => place.get(a.url) - place.get(b.url)), weightOf };
+    return { found: found.sort((a, b) => place.get(a.url) - place.get(b.url)), answer };
   }
 
   function apply() {
     const question = search.value.trim();
-    if (question && !data) return;
     const chosen = new FormData(form);
     // Any of the values ticked within a group, and every group that has some ticked.
     const passes = (item, facet) => !chosen.has(facet) || chosen.getAll(facet).some((value) => item.facets[facet].includes(value));
-    const { found, weightOf } = answers(question);
+    const { found, answer } = answers(question);
     const shown = found.filter((item) => FACETS.every((facet) => passes(item, facet)));
     for (const facet of FACETS) {
       recount(facet, found.filter((item) => FACETS.every((other) => other === facet || passes(item, other))));
     }
-    show(shown, weightOf);
+    show(shown, answer);
 
     const epics = shown.filter((item) => item.isEpic).length;
     const count = countOf(shown) - epics;
     const isFiltered = question || FACETS.some((facet) => chosen.has(facet));
     const some = `${count.toLocaleString("en")} of ${counted(total, "record")}${epics ? `, and ${counted(epics, "epic")}` : ""}`;
     tally.textContent = !isFiltered ? counted(total, "record") : shown.length ? some : "No record matches";
+    if (question && !data) tally.textContent = hasFailed ? FAILED : "Loading the search data…";
     clear.hidden = !isFiltered;
   }
 
@@ -92,18 +78,18 @@
     }
   }
 
-  function show(shown, weightOf) {
+  function show(shown, answer) {
     const visible = new Set(shown);
     for (const item of items) item.element.hidden = !visible.has(item);
     for (const month of document.querySelectorAll(".month")) {
       month.hidden = !month.querySelector("li:not([hidden])");
       document.querySelector(`.months [href="#${month.id}"]`).hidden = month.hidden;
     }
-    if (!ranked || !(weightOf || wasRanked)) return;
-    wasRanked = Boolean(weightOf);
+    if (!ranked || !(answer || wasRanked)) return;
+    wasRanked = Boolean(answer);
     const focused = document.activeElement;
     (wasRanked ? shown : items).forEach((item, place) => {
-      item.summary.replaceChildren(...(wasRanked && place < EXCERPTS ? excerpt(item, weightOf) : item.original));
+      item.summary.replaceChildren(...(wasRanked && place < EXCERPTS ? excerpt(item, answer) : item.original));
       ranked.append(item.element);
     });
     focused?.focus({ preventScroll: true });
@@ -151,6 +137,10 @@
   for (const facet of FACETS) {
     for (const value of asked.getAll(facet).filter(Boolean)) boxFor(facet, value).checked = true;
   }
+  // A long list of tags scrolls, so those that are on go to its start.
+  for (const group of form.querySelectorAll(".tag-list")) {
+    group.querySelector("legend").after(...[...group.querySelectorAll(":checked")].map((box) => box.parentElement));
+  }
   form.addEventListener("input", update);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
@@ -163,5 +153,10 @@
   });
   addEventListener("keydown", moveFocus);
   addEventListener("pageshow", apply);
+  // By now words.js has either given its data or failed to.
+  addEventListener("load", () => {
+    hasFailed = !data;
+    apply();
+  });
   apply();
 })();

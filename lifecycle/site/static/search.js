@@ -1,4 +1,4 @@
-// Ranks pages for a question, as lifecycle/search/terms.py and lexical.py rank records.
+// Ranks pages for a question, as lifecycle/search ranks records.
 window.adrlIndex = (data) => {
   "use strict";
   const { rules, pages } = data;
@@ -10,6 +10,8 @@ window.adrlIndex = (data) => {
   const WORD = /[\p{L}\p{N}\p{M}\p{Co}]+/gu;
   const HUMP = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/;
   const NAMED = /(?:(?<![\w:])([\w./-]+):(?:adr[-_ #]{0,2})?|\badr[-_ #]{0,2}|^\s*#?(?=\d+\s*$))(\d{1,12})\b/gi;
+  const SENTENCE = /.{1,320}?(?:[.!?](?= )|[。！？]|$)|.{1,320} |.{1,320}/gu;
+  const MOST_CHARS_READ = 100000;
   const MOST_TERMS = 32;
   // BM25's constants, as SQLite has them.
   const [K1, B] = [1.2, 0.75];
@@ -38,15 +40,19 @@ window.adrlIndex = (data) => {
   }
 
   const documents = Object.entries(pages).map(([url, page]) => {
-    const [title, gist, body] = [page.title, page.gist, `${page.title} ${page.text} ${page.aside}`].map(field);
-    return { url, page, title: title.text, gist: gist.text, body: body.text, size: title.size + gist.size + body.size };
+    const parts = Object.keys(rules.bonuses).map((part) => [part, field(page.gist[part])]);
+    const body = field(`${page.gist.title} ${page.text} ${page.aside}`);
+    const all = [body, ...parts.map(([, each]) => each)];
+    const gist = Object.fromEntries(parts.map(([part, each]) => [part, each.text]));
+    const size = all.reduce((sum, each) => sum + each.size, 0);
+    return { url, page, gist, body: body.text, all: all.map((each) => each.text).join(""), size };
   });
   const meanSize = documents.reduce((sum, each) => sum + each.size, 0) / documents.length || 1;
 
   // A term weighted by its rarity, or none if no page holds it.
   function phrase(words, trust = 1, isPrefix = false) {
     const needle = ` ${split(words).slice(0, isUnspaced(words) ? 1 : undefined).map(stem).join(" ")}${isPrefix ? "" : " "}`;
-    const holders = documents.filter((each) => each.body.includes(needle) || each.gist.includes(needle));
+    const holders = documents.filter((each) => each.all.includes(needle));
     const rarity = Math.log(1 + (documents.length - holders.length + 0.5) / (holders.length + 0.5));
     return holders.length ? [{ needle, holders, weight: trust * rarity }] : [];
   }
@@ -127,7 +133,8 @@ window.adrlIndex = (data) => {
     let count = 0;
     for (let at = -1; (at = document.body.indexOf(needle, at + 1)) >= 0; ) count++;
     const inBody = count / (count + K1 * (1 - B + (B * document.size) / meanSize));
-    return weight * (inBody + weights.title * document.title.includes(needle) + weights.gist * document.gist.includes(needle));
+    const bonuses = Object.entries(rules.bonuses).filter(([part]) => document.gist[part].includes(needle));
+    return weight * bonuses.reduce((sum, [, bonus]) => sum + bonus, inBody);
   }
 
   // The pages that the question calls by id, as in "ADR-4", "web:4" or a team's own "SEC-4".
@@ -140,7 +147,7 @@ window.adrlIndex = (data) => {
     return documents.filter((each) => isAsked(each.page));
   }
 
-  // Gives the addresses of the matching pages, best first, and a test for the words to mark.
+  // Gives the addresses of the matching pages, best first, their excerpts, and a test for the words to mark.
   return (question) => {
     const first = named(question);
     const { words, phrases } = termsOf(first.length ? question.replace(NAMED, " ") : question);
@@ -151,15 +158,21 @@ window.adrlIndex = (data) => {
       }
     }
     const ranked = [...scores.keys()].sort((a, b) => scores.get(b) - scores.get(a));
-    const matching = new Map(ranked.map((each) => [each.url, each]));
-    // What is in force comes before the record that it replaced, if it answers at all well.
-    const heirs = (old) => old.page.heirs.map((url) => matching.get(url)).filter((heir) => scores.get(heir) > scores.get(old) / 2);
-    const ordered = [...first, ...ranked.flatMap((each) => [...heirs(each), each])];
+    // What is in force comes before the record that it replaced, even if only that one matches.
+    const urls = [...first.map((each) => each.url), ...ranked.flatMap((each) => [...each.page.heirs, each.url])];
+    const weigh = (stemmed) => words.reduce((sum, term) => sum + term.weight * stemmed.includes(term.needle), 0);
     return {
-      urls: [...new Set(ordered.map((each) => each.url))],
-      weightOf: (word) => {
-        const stemmed = ` ${split(word).map(stem).join(" ")} `;
-        return words.find((term) => stemmed.includes(term.needle))?.weight ?? 0;
+      urls: [...new Set(urls)],
+      isAsked: (word) => weigh(field(word).text) > 0,
+      // The record's reason, unless a sentence holds more of the question than what it decides does.
+      excerptOf: (url) => {
+        const { gist, page } = documents.find((each) => each.url === url);
+        let [best, toBeat] = [page.gist.excerpt, weigh(gist.title + gist.choice + gist.decision)];
+        for (const sentence of page.text.slice(0, MOST_CHARS_READ).match(SENTENCE) ?? []) {
+          const worth = weigh(field(sentence).text);
+          if (worth > toBeat) [best, toBeat] = [sentence.trim(), worth];
+        }
+        return best;
       },
     };
   };

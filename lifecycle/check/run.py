@@ -152,8 +152,8 @@ def _unused_folders(workspace: Workspace) -> Iterator[Finding]:
             1,
             "unused_folder",
             "warning",
-            f"{folder} holds records too, but {CONFIG_NAME} names other folders.",
-            "To use every folder, remove `dir` and `dirs`; to choose, list them in `dirs`.",
+            f"{folder} holds records too, but is not read.",
+            f"To read it, list it with the other folders as `dirs` in {CONFIG_NAME}.",
         )
 
 

@@ -1,8 +1,10 @@
-"""What a path alone says about a file. Runs for every file on every read, so it stays light."""
+"""What a path alone says about a file, and the words that records use. Hooks import this."""
 
 import re
 import unicodedata
 from enum import IntEnum
+from functools import cache
+from pathlib import Path
 from typing import Final
 
 MARKDOWN_SUFFIXES: Final = (".md", ".markdown", ".mdx", ".mdown", ".mkd")
@@ -56,6 +58,18 @@ _PROJECT_KEY: Final = re.compile(r"(?!HTTP|SHA|AES|ISO|PEP|UTF)[A-Z]{2,8}[-_]")
 _ID: Final = re.compile(r"(\D*?)[-_ #]*(\d{1,12})")
 
 
+@cache
+def phrases() -> dict[str, dict[str, list[str]]]:
+    """For each language in `languages.txt`, the phrases that have each meaning."""
+    text = Path(__file__).with_name("languages.txt").read_text("utf-8")
+    tables: dict[str, dict[str, list[str]]] = {}
+    for language, table in re.findall(r"(?m)^\[(\w+)\]([^\[]*)", text):
+        for line in table.strip().splitlines():
+            meaning, _, listed = line.partition(": ")
+            tables.setdefault(language, {}).setdefault(meaning, []).extend(listed.split(", "))
+    return tables
+
+
 def is_candidate(path: str) -> bool:
     """Whether a path within the ADR folder may be a record. Its content has the last word."""
     lowered = path.lower()
@@ -100,6 +114,13 @@ def number_of(path: str) -> int | None:
         return None
     is_year_folder = len(name) == 4 and name[:2] == "20" and name != _stem(path.rpartition("/")[2])
     return None if is_year_folder else int(name[span[0] : span[1]])
+
+
+def naming_of(path: str) -> str:
+    """How a page's name places it in a series: "number", "date", or empty."""
+    if number_of(path) is not None:
+        return "number"
+    return "date" if DATE_IN_NAME.search(record_name(path)) else ""
 
 
 def own_id(name: str) -> str:

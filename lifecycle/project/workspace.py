@@ -13,7 +13,7 @@ from lifecycle.core.errors import BadInput
 from lifecycle.project import home_folder
 from lifecycle.project.config import CONFIG_NAME, USER, Config, user_cache_folder, user_config_file
 from lifecycle.project.files import digest
-from lifecycle.project.folder_search import Found, found_in
+from lifecycle.project.folder_search import Found, found_in, may_be_ours
 from lifecycle.project.guard import guarded
 from lifecycle.project.home_folder import Folder, describe, relative_path
 from lifecycle.project.record_names import is_candidate, is_log_name
@@ -88,12 +88,9 @@ class Workspace:
         config = Config.load(root / CONFIG_NAME)
         listed = [] if folder else _listed_folders(root, config)
         found = folder or home_folder.declared_folder(root, config, start)
-        found = found or home_folder.nearest_folder(root, start)
+        found = found or _searched_home(root, start, git)
         if listed and found not in listed and not config.text("dir"):
             found = listed[0]
-        if not found and (git or (root / CONFIG_NAME).is_file()):
-            anywhere = found_in(root, git, _folders_file(root)).folders
-            found = anywhere[0] if len(anywhere) == 1 else None
         default = found or home_folder.configured_folder(root, home_folder.DEFAULT_FOLDER)
         made = cls(root, _as_folder(default), config, git)
         made.start, made.has_home, made.is_one_folder = start, bool(found), bool(folder)
@@ -113,8 +110,10 @@ class Workspace:
         return describe(self.root, self.folder, others, shared, self._packages())
 
     def unused_folders(self) -> list[str]:
-        """The ADR folders that `dir` or `dirs` leaves out, from the project's root."""
-        found = () if self.is_one_folder else self._all_found()
+        """The folders that hold records and are not read, from the project's root."""
+        if self.is_one_folder:
+            return []
+        found = [*self._all_found(), *(self.root / name for name in self.found.left_out)]
         unused = (path for path in dict.fromkeys(found) if not self.folder_holding(path))
         return [relative_path(path, self.root) for path in unused if path.is_dir()]
 
@@ -146,7 +145,7 @@ class Workspace:
             vars(self).pop(name, None)
 
     def _all_found(self) -> list[Path]:
-        return [*self._packages(), *self.found.folders]
+        return [*self._packages(), *(self.root / name for name in self.found.folders)]
 
     @cached_property
     def found(self) -> Found:
@@ -295,6 +294,22 @@ def _digest(text: PathLike) -> str:
 
 def _folders_file(root: Path) -> Path:
     return user_cache_folder() / "projects" / _digest(root)
+
+
+def _searched_home(root: Path, start: Path, git: Repository | None) -> Path | None:
+    """The whole project's folder, else that of the component around `start`, else the only one."""
+    found = found_in(root, git, _folders_file(root))
+    if found.home is not None:
+        return guarded(root / found.home, root)
+    folders = [root / name for name in found.folders]
+    components = {root / home_folder.name_and_component(root, at)[1]: at for at in folders}
+    for place in (start, *start.parents):
+        if place != root and place in components:
+            return components[place]
+    if start.is_relative_to(root) and not all(map(may_be_ours, start.relative_to(root).parts)):
+        # An example or a vendored project, which the search does not enter.
+        return _searched_home(start, start, None)
+    return folders[0] if len(folders) == 1 and (git or (root / CONFIG_NAME).is_file()) else None
 
 
 def _listed_folders(root: Path, config: Config) -> list[Path]:

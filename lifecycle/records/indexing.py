@@ -15,14 +15,13 @@ from lifecycle.core.adr.vocabulary import IN_FORCE, LinkKind, numbered_id
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.cache import SealedConnection
 from lifecycle.project.files import digest, read_bytes
-from lifecycle.project.home_folder import Folder
-from lifecycle.project.record_names import Shape, anchor_of, names_of
+from lifecycle.project.home_folder import Folder, is_usual_name
+from lifecycle.project.record_names import anchor_of, names_of, naming_of
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.listing import (
     find_logs,
     import_key,
     keeps_numbers,
-    naming_of,
     stamp_of,
     strays,
 )
@@ -179,10 +178,10 @@ def _store_entries(db: SealedConnection, workspace: Workspace, log: str, data: b
 def _drop_strays(db: SealedConnection, workspace: Workspace) -> None:
     """Leave out pages that do not match their folder's pattern, and bring back any that now do."""
     reasons = {path: _DOUBLE for (path,) in db.execute(_DOUBLES)}
-    doubting = db.execute("SELECT DISTINCT folder FROM files WHERE shape < ?", (Shape.FULL,))
-    for (folder,) in doubting.fetchall():
+    for folder in workspace.folders:
         sql = "SELECT path, shape, naming FROM files WHERE folder = ? AND shape + stamp IS NOT NULL"
-        reasons |= strays(db.execute(sql, (folder,)).fetchall())
+        pages = db.execute(sql, (folder.qualifier,)).fetchall()
+        reasons |= strays(pages, is_for_adrs=is_usual_name(folder.path.name))
     passed = db.execute(
         "SELECT path, log FROM files LEFT JOIN entries USING (path)"
         " WHERE shape IS NOT NULL AND reason IS NOT NULL"

@@ -13,7 +13,6 @@ from lifecycle.core.errors import AdrlError, Refusal
 from lifecycle.project.files import digest, is_valid_text, walk
 from lifecycle.project.home_folder import Folder, package_of_log, relative_path
 from lifecycle.project.record_names import (
-    DATE_IN_NAME,
     RECORD_SUFFIXES,
     Shape,
     is_candidate,
@@ -39,7 +38,8 @@ def find_logs(workspace: Workspace) -> list[str]:
         places = [f"{root}/{place}" for place in _PLACES if not workspace.is_one_folder]
         names = [place + name for place in (*places, f"{home}/") for name in _NAMES]
         is_pinned = workspace.config.text("dir") or workspace.config.texts("dirs")
-        names += map(str, workspace.found.logs) if places and not is_pinned else ()
+        found_logs = workspace.found.logs if places and not is_pinned else ()
+        names += [f"{root}/{log}" for log in found_logs]
         found: dict[object, Path] = {}
         for name in filter(os.path.isfile, names):
             # By inode, since a file system may take two spellings for one name.
@@ -124,24 +124,20 @@ class _Page(NamedTuple):
     naming: str
 
 
-def naming_of(path: str) -> str:
-    if number_of(path) is not None:
-        return "number"
-    return "date" if DATE_IN_NAME.search(record_name(path)) else ""
-
-
-def strays(pages: Sequence[tuple[str, int, str]]) -> dict[str, str]:
+def strays(pages: Sequence[tuple[str, int, str]], *, is_for_adrs: bool) -> dict[str, str]:
     """Those that do not fit their folder, each with the reason.
 
     `pages` are the paths, shapes and namings of all in one folder that could be records alone.
+    `is_for_adrs` is whether the folder's name says so; any other holds more kinds of pages.
     """
-    folder = _Pattern([_Page(*page) for page in pages])
+    folder = _Pattern([_Page(*page) for page in pages], is_for_adrs)
     doubtful = (page for page in folder.pages if page.shape < Shape.FULL)
     return {page.path: reason for page in doubtful if (reason := folder.why_stray(page))}
 
 
 class _Pattern:
-    def __init__(self, pages: list[_Page]) -> None:
+    def __init__(self, pages: list[_Page], is_for_adrs: bool) -> None:
+        self._enough = 3 if is_for_adrs else 1
         self.pages = pages
         self._all = Counter(page.naming for page in pages)
         self._shaped = Counter(page.naming for page in pages if page.shape)
@@ -156,7 +152,8 @@ class _Pattern:
         if not page.naming:
             named = self._all["number"] + self._all["date"]
             full = self._full["number"] + self._full["date"]
-            is_outnumbered = named > max(self._all[""], 1) or (full > 2 and not self._full[""])
+            is_series = full >= self._enough and full > 2 * self._full[""]
+            is_outnumbered = is_series or named > max(self._all[""], 1)
             reason = "it lacks the number or date of the folder's records, and their sections"
             return reason if is_outnumbered else ""
         if page.naming == "date" and self._full["number"] > 1 and not self._full["date"]:

@@ -4,7 +4,7 @@ from lifecycle import BadInput
 from lifecycle.project.workspace import Workspace
 from tests.support import Project
 
-RECORD = "# Use A\n\n## Status\n\nAccepted\n"
+RECORD = "# Use A\n\n## Status\n\nAccepted\n\n## Decision\n\nA.\n"
 DEFAULT = "docs/decisions"
 USUAL = """
 . adr adrs ADR .adr decisions decision-records architecture-decision-log doc/adr docs/adr
@@ -41,7 +41,8 @@ def found(repo, start="."):
 
 @pytest.mark.parametrize("folder", USUAL.split())
 def test_a_usual_place_is_found_from_anywhere_in_the_project(repo, folder):
-    repo.write(f"{folder}/0001-use-a.md", RECORD)
+    for name in ("0001-use-a.md", "0002-use-b.md"):
+        repo.write(f"{folder}/{name}", RECORD)
     assert found(repo) == found(repo, "lib/deep") == found(repo, folder) == folder
 
 

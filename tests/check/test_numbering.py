@@ -136,7 +136,8 @@ def test_a_branch_from_before_the_folder_moved_counts(started):
 def test_a_folder_that_is_the_whole_repository_or_a_submodule(project, tmp_path):
     inner = Project(tmp_path / "inner")
     inner.git("init", "-q")
-    inner.write("0001-a.md", "# A\n\nStatus: accepted\n")
+    for name in ("0001-a.md", "0002-b.md"):
+        inner.write(name, "# A\n\nStatus: accepted\n\n## Decision\n\nA.\n")
     inner.commit()
     inner.git("switch", "-qc", "one")
     inner.write("0004-b.md", "# B\n")

@@ -192,3 +192,65 @@ def test_a_shared_folder_is_read_but_never_written_or_checked(monorepo, tmp_path
     assert (shared.snapshot(), monorepo.snapshot()) == before
     report = monorepo.json("check")
     assert (report["records"], report["findings"]) == (4, [])
+
+
+PLAN = "---\nstatus: approved\n---\n\n# ADR-1 plan\n\n## Background\n\nX\n\n## Decisions\n\nY\n"
+FULL = "# {0}\n\nStatus: accepted\n\n## Context\n\nX\n\n## Decision\n\nY\n\n## Consequences\n\nZ\n"
+GERMAN = "# {0}\n\nStatus: akzeptiert\n\n## Kontext\n\nX\n\n## Entscheidung\n\nY\n"
+
+
+def locations(project):
+    return [row["location"] for row in project.json("list")]
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "text"),
+    [
+        (".planning/adr", "00{}-x.md", FULL),
+        ("handbook/engineering/why", "000{}-x.md", FULL),
+        ("rfcs", "000{}-x/README.md", FULL),
+        ("notes/choices", "topic-{}x.md", FULL),
+        ("doku/entscheidungen", "000{}-x.md", GERMAN),
+    ],
+)
+def test_a_folder_is_known_by_its_pages_and_one_guide_does_not_hide_it(project, folder, name, text):
+    project.write("00_START_HERE.md", FULL.format("Start here"))
+    files = [f"{folder}/{name.format(number)}" for number in (1, 2)]
+    for file in files:
+        project.write(file, text.format("Use X"))
+    assert locations(project) == files
+    assert project.json("new", "Y")["location"].startswith(folder)
+
+
+def test_plans_and_skills_that_are_named_after_records_are_none(monorepo):
+    for name in ("adr-001-plan.md", "adr-002-plan.md", "2024-01-01-design.md"):
+        monorepo.write(f"docs/plans/{name}", PLAN)
+    for name in ("SKILL.md", "QUICK_START.md"):
+        monorepo.write(f".github/tools/adr/{name}", "# Using the skill\n\nRun it.\n")
+    monorepo.write(".github/tools/adr/SUMMARY_OF_WORK.md", FULL.format("Summary"))
+    assert len(ids(monorepo)) == 4
+
+
+def test_a_few_notes_are_not_home_beside_many_records(project):
+    project.write(".agent/decisions/0001-note.md", record(1, "Note"))
+    for number in range(1, 9):
+        project.write(f".process/architecture/ADR-00{number}-x.md", FULL.format("X"))
+    assert project.json("show", "1")["location"].startswith(".process/")
+
+
+def test_reports_and_guides_beside_one_record_are_not_records(monorepo):
+    monorepo.write("docs/theme/ADR-001-colours.md", FULL.format("ADR-001: Colours"))
+    monorepo.write("docs/theme/trial.md", "# Trial\n\nStatus: Done\n\n## Background\n\nFonts.\n")
+    monorepo.write("docs/theme/writing.md", "# Writing a theme\n\nStatus: Accepted\n")
+    assert [each for each in locations(monorepo) if "theme" in each] == [
+        "docs/theme/ADR-001-colours.md"
+    ]
+
+
+@pytest.mark.parametrize("place", [".private/adr", "docs"])
+def test_a_real_folder_that_is_left_out_is_named(monorepo, place):
+    monorepo.write(".gitignore", ".private/\n")
+    monorepo.write(f"{place}/ADR-007-x.md", FULL.format("X"))
+    assert len(ids(monorepo)) == 4
+    [finding] = monorepo.json("check")["findings"]
+    assert (finding["code"], finding["location"]) == ("unused_folder", place)

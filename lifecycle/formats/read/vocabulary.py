@@ -5,10 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.project.record_names import phrases
 
 TEXT_ROLES: Final = ("context", "decision", "rationale")
 LIST_ROLES: Final = ("alternatives_considered", "consequences")
@@ -47,18 +47,7 @@ def _fold(text: str) -> str:
 _fold_label: Final = lru_cache(maxsize=4096)(_fold)
 
 
-def _parse(table: str) -> dict[str, list[str]]:
-    phrases: dict[str, list[str]] = {}
-    for line in table.strip().splitlines():
-        meaning, _, listed = line.partition(": ")
-        phrases.setdefault(meaning, []).extend(listed.split(", "))
-    return phrases
-
-
-_TABLES: Final = Path(__file__).with_name("languages.txt").read_text("utf-8")
-_PHRASES: Final[dict[str, dict[str, list[str]]]] = {
-    language: _parse(table) for language, table in re.findall(r"(?m)^\[(\w+)\]([^\[]*)", _TABLES)
-}
+_PHRASES: Final = phrases()
 
 
 class Lexicon:
@@ -68,8 +57,8 @@ class Lexicon:
         self._meanings: dict[str, str] = {}
         self._languages: dict[str, list[str]] = {}
         for meaning in meanings:
-            for language, phrases in _PHRASES.items():
-                for key in map(fold, phrases.get(meaning, ())):
+            for language, table in _PHRASES.items():
+                for key in map(fold, table.get(meaning, ())):
                     self._meanings.setdefault(key, meaning)
                     self._languages.setdefault(key, []).append(language)
 

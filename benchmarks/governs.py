@@ -22,13 +22,13 @@ from numpy.typing import NDArray
 from lifecycle.context.governing import Links
 from lifecycle.context.profiles import MOST_PER_FILE, Evidence
 from lifecycle.context.summary import context_for
-from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import is_in_force
 
 #: The labels hold few citations, mentions and imports, so the fit starts from what each
 #: should be worth by its nature, and the labels move it from there. The last is the bias.
-PRIOR: Final = np.array([*Evidence(4, 4, 6, 3, 7, 6, 1), -4.0])
+PRIOR: Final = np.array([*Evidence(4, 4, 6, 3, 7, 6, 1, 4), -4.0])
 PULL: Final = 1.0
 #: For a record that is unwanted, allowed, or required: its target and its weight in the fit.
 TARGETS: Final = np.array([0, 0.6, 1])
@@ -76,7 +76,7 @@ def ask(clones: Path, labels: Iterable[Label], *, show: bool) -> tuple[Shown, We
             weighed[label] = {
                 workspace.location(record): candidate.evidence
                 for record, candidate in links.candidates(label.file).items()
-                if catalog.record(record)["status"] in IN_FORCE
+                if is_in_force(catalog.summary(record)) and not candidate.is_doubted
             }
         shown[label] = [record["location"] for record in records]
         if show:

@@ -7,7 +7,7 @@ from typing import Final, Unpack
 from detectors.text import shorten
 from lifecycle.core.adr.guards import Call, linked_records
 from lifecycle.core.adr.model import ADREntity, checked_draft
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.enforce.claim_index import ClaimIndex
 from lifecycle.enforce.objections import dead_ends, objections_to
@@ -16,6 +16,7 @@ from lifecycle.project.workspace import Workspace
 from lifecycle.records.editing import rewrite
 from lifecycle.records.operations import accept_adr, create
 from lifecycle.records.session import Outcome, Session, WriteOptions, write_one
+from lifecycle.records.views import is_in_force
 
 #: Reading a record's claims takes some 5 ms, and advice is not worth holding the lock for long.
 _MOST_UNINDEXED: Final = 300
@@ -47,7 +48,7 @@ def _objections(session: Session, record: ADREntity, told: set[str]) -> Iterator
             remedy = f" If that no longer holds: adrl supersede {old['id']} --by {record.id}"
             yield (
                 f'{old["id"]} "{old["title"]}" {clause}: “{shorten(plain(quote), 200)}”'
-                f"{remedy if old['status'] in IN_FORCE else ''}"
+                f"{remedy if is_in_force(old) else ''}"
             )
 
 

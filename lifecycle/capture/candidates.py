@@ -58,7 +58,7 @@ def compare_with_records(session: Session, draft: ADREntity) -> Neighbours:
         if _is_from_the_same_source(record, draft):
             duplicates.append(record)
         elif relation == "contrary":
-            reversed_ += [record] if record.status in IN_FORCE else []
+            reversed_ += [record] if record.is_in_force else []
         elif relation == "same" and _covers(record, draft):
             duplicates.append(record)
         elif relation != "unrelated":
@@ -157,7 +157,7 @@ class Judgement(NamedTuple):
     def found_in(self, record: ADREntity) -> Captured:
         """Says so if the record does not stand, as the caller would think the choice in force."""
         kept = self.kept_as(record)
-        if record.status in IN_FORCE or self.candidate.proposed:
+        if record.is_in_force or self.candidate.proposed:
             return kept
         remedy = (
             f"To put it in force: adrl accept {record.id}"

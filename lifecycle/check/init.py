@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypedDict
 
 from lifecycle.context.code import records_without_code
-from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.core.errors import BadInput
 from lifecycle.project.config import CONFIG_NAME, CONFIG_VERSION
 from lifecycle.project.files import write_atomically
@@ -84,7 +83,7 @@ def initialise(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
             write_atomically(config, text.encode())
     used = workspace.folders if workspace.has_home or is_alone else workspace.folders[1:]
     with Catalog(workspace) as catalog:
-        count, in_force = catalog.count(), len(catalog.summaries(IN_FORCE))
+        count, in_force = catalog.count(), len(catalog.in_force())
         unreached = records_without_code(catalog)
     return {
         "config": str(config),

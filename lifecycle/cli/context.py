@@ -35,7 +35,7 @@ def context(
 ) -> None:
     """Give the decisions that bind some files or a task.
 
-    Records whose scope covers a path come first. Up to three more are inferred from the file.
+    Those that bear most on a file come first. Weak links follow, by title only.
 
     \b
     Examples:

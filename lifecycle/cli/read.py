@@ -10,7 +10,7 @@ from lifecycle.cli import output
 from lifecycle.cli.commands import App, command, record_argument
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.records.catalog import skipped_files
-from lifecycle.records.views import HistoryView, RecordView, Summary
+from lifecycle.records.views import HistoryView, RecordView, Summary, status_words
 
 status_option = click.option(
     "--status",
@@ -61,7 +61,7 @@ def list_records(app: App, statuses: tuple[str, ...], markdown: bool) -> None:
 
         output.say(index_page(rows).rstrip("\n"))
     elif rows:
-        cells = [(row["id"], row["status"], row["date"], _marked_title(row)) for row in rows]
+        cells = [(row["id"], status_words(row), row["date"], _marked_title(row)) for row in rows]
         output.print_table(("ID", "Status", "Date", "Title"), cells)
     elif statuses:
         output.tell(f"No record is {' or '.join(statuses)}.")
@@ -120,8 +120,8 @@ def show(app: App, id: str) -> None:
 
 def _remark(record: RecordView) -> str:
     if record["status"] == ADRStatus.UNKNOWN:
-        stated = f'the file says "{output.inert_line(record["stated_status"])}"; '
-        return f" ({stated if record['stated_status'] else ''}counts as in force)"
+        stated = f' (the file says "{output.inert_line(record["stated_status"])}"; binds nothing)'
+        return stated if record["stated_status"] else " (counts as in force)"
     last = next((e for e in reversed(record["history"]) if e["from"] != e["to"]), None)
     why = last and last["to"] == record["status"] and (last["reason"] or last["evidence"])
     return f" ({output.inert_line(why)})" if why else ""

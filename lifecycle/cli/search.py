@@ -11,6 +11,7 @@ from lifecycle.cli.read import empty_notice, status_option
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger
 from lifecycle.formats.passages import plain
 from lifecycle.graph.link import GraphLink
+from lifecycle.records.views import status_words
 from lifecycle.search.query import Hit
 from lifecycle.search.semantic import is_on
 
@@ -94,7 +95,7 @@ def _described(hit: Hit) -> str:
     status = hit["status"]
     heading = [
         output.styled(output.inert_line(hit["id"]), bold=True),
-        output.styled(status, fg=output.STATUS_COLOURS.get(status)),
+        output.styled(output.inert_line(status_words(hit)), fg=output.STATUS_COLOURS.get(status)),
         hit["date"],
         output.styled(output.inert_line(hit["title"]), bold=True),
     ]

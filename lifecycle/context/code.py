@@ -17,8 +17,7 @@ from lifecycle.context.governing import Links
 from lifecycle.context.inference import SURE, closeness
 from lifecycle.context.mentions import mentioned_globs
 from lifecycle.context.profiles import Basis, Evidence, Profile, Profiles, confidence, products
-from lifecycle.context.profiling import CodeIndex, IndexedFile, has_wide_title
-from lifecycle.core.adr.vocabulary import IN_FORCE
+from lifecycle.context.profiling import CodeIndex, IndexedFile, subject_of
 from lifecycle.core.errors import Refusal
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, RecordId
@@ -77,7 +76,7 @@ def save_scope(workspace: Workspace, code: Code, **options: Unpack[WriteOptions]
 
 def code_by_record(catalog: Catalog) -> dict[str, list[CodeFile]]:
     """By the `file` of each record in force that governs any: those files, surest first."""
-    if not (records := catalog.summaries(IN_FORCE)):
+    if not (records := catalog.in_force()):
         return {}
     with Links(catalog) as links:
         finder = _Finder(catalog, links, records)
@@ -87,7 +86,7 @@ def code_by_record(catalog: Catalog) -> dict[str, list[CodeFile]]:
 def records_without_code(catalog: Catalog) -> list[Summary]:
     """The records in force for which no file was found, apart from project-wide ones."""
     wide = project_wide(catalog)
-    records = [record for record in catalog.summaries(IN_FORCE) if record["file"] not in wide]
+    records = [record for record in catalog.in_force() if record["file"] not in wide]
     if not records:
         return []
     with Links(catalog) as links:
@@ -97,11 +96,9 @@ def records_without_code(catalog: Catalog) -> list[Summary]:
 
 def project_wide(catalog: Catalog) -> set[str]:
     """The `file` of each record in force that is about the whole project, or has `**` as scope."""
-    scoped = {path: (status, scope) for path, status, scope in catalog.scopes()}
-    declared = {
-        path for path, (status, scope) in scoped.items() if status in IN_FORCE and "**" in scope
-    }
-    records = [record for record in catalog.summaries(IN_FORCE) if record["file"] not in scoped]
+    declared = {path for path, scope in catalog.scopes().items() if "**" in scope}
+    placed = catalog.placed()
+    records = [record for record in catalog.in_force() if record["file"] not in placed]
     if not records:
         return declared
     with Links(catalog) as links:
@@ -109,7 +106,8 @@ def project_wide(catalog: Catalog) -> set[str]:
     return declared | {
         record["file"]
         for record in records
-        if (p.is_wide if (p := profiles.get(record["file"])) else has_wide_title(record["title"]))
+        if (p.subject if (p := profiles.get(record["file"])) else subject_of(record["title"]))
+        == "project"
     }
 
 
@@ -121,12 +119,12 @@ class _Finder:
     """Picks the files that may be a record's from the index, then weighs them as `context` does."""
 
     def __init__(self, catalog: Catalog, links: Links, records: Sequence[Summary]) -> None:
-        from lifecycle.context.profiling import CodeIndex
-
         self._catalog = catalog
         inference = links.inference(rescan=True)
         self._links_of = cache(links.inferred)
-        found = (inference.profiles.get(record["file"]) for record in records)
+        self._profiles = inference.profiles
+        placed = catalog.placed()
+        found = (self._profiles.get(r["file"]) for r in records if r["file"] not in placed)
         code = CodeIndex(catalog.workspace, links.profiles)
         code.update()
         paths = code.stamps()
@@ -159,7 +157,9 @@ class _Finder:
         globs = mentioned_globs(self._catalog.text(record))
         mentioned = (path for glob in globs for path in self._paths.matching(glob))
         likeliest = sorted(guesses, key=lambda path: -guesses[path])
-        for path in dict.fromkeys([*likeliest, *mentioned, *self._for_all]):
+        is_a_policy = record in self._profiles and self._profiles[record].subject == "tests"
+        tests = filter(is_test, self._paths.matching("**")) if is_a_policy else ()
+        for path in dict.fromkeys([*likeliest, *mentioned, *tests, *self._for_all]):
             if link := self._links_of(path).get(record):
                 yield CodeFile(
                     file=path, basis=link.basis, confidence=link.confidence, evidence=link.evidence

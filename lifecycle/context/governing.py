@@ -18,13 +18,22 @@ from lifecycle.codebase.files import (
 )
 from lifecycle.context.inference import Candidate, Inference
 from lifecycle.context.mentions import Claim, PathIndex
-from lifecycle.context.profiles import LEAST_CONFIDENCE, MOST_PER_FILE, Governing, Profiles
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
+from lifecycle.context.profiles import (
+    LEAST_CONFIDENCE,
+    LEAST_RELATED,
+    MOST_PER_FILE,
+    Evidence,
+    Governing,
+    Profiles,
+    weight_of,
+)
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.project import detached
 from lifecycle.project.workspace import PathLike
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.listing import component_of
 from lifecycle.records.retirement import now_in_force
+from lifecycle.records.views import Summary, is_in_force
 
 #: Edits that git has not been told of are looked for this often.
 _RECHECK_SECONDS: Final = 600
@@ -35,6 +44,11 @@ _HOOK_FILES: Final = 500
 _SAMPLE: Final = 40
 _NEIGHBOURS: Final = 6
 _MOST_PER_FOLDER: Final = 5
+_MOST_RELATED: Final = 3
+#: What a declared scope adds to a record's bearing, and each step of `globs.precision` too.
+_SCOPE: Final = 2.5
+_PER_PRECISION: Final = 0.4
+_NO_EXCEPTIONS: Final = globs.Scope(())
 _AMENDING: Final[dict[str, str]] = {LinkKind.AMENDS: "amended by", LinkKind.AMENDED_BY: "amends"}
 
 
@@ -71,17 +85,22 @@ def catch_up(catalog: Catalog, profiles: Profiles) -> None:
 
 
 def governing(
-    catalog: Catalog, paths: Iterable[PathLike], *, infer: bool = True
+    catalog: Catalog, paths: Iterable[PathLike], *, infer: bool = True, related: bool = False
 ) -> dict[str, list[Governing]]:
-    """For each file, folder or glob, by its path from the root: its records, declared ones first.
+    """For each file, folder or glob, by its path from the root: its records, by their bearing.
 
-    A path that starts with `!` is an exception to the others, as in a scope.
+    A path that starts with `!` is an exception to the others, as in a scope. `related` adds the
+    weak links, after the others.
     """
     written = [os.fspath(path) for path in paths]
     asked = globs.Scope.of(path for path in written if path.startswith("!"))
     places = (catalog.workspace.relative(path) for path in written if not path.startswith("!"))
     with Links(catalog, infer=infer) as links:
-        return {place: links.of(place, asked) for place in dict.fromkeys(places) if place}
+        return {
+            place: [link for link in links.of(place, asked) if related or not link.is_weak]
+            for place in dict.fromkeys(places)
+            if place
+        }
 
 
 def extent_of(catalog: Catalog, record: str) -> str:
@@ -99,6 +118,7 @@ class Links:
         self._claims = PathIndex(catalog)
         self.profiles = Profiles(catalog.workspace)
         self._inference: Inference | None = None
+        self._guesses: dict[str, list[Governing]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -114,41 +134,38 @@ class Links:
             self._inference = Inference(self._catalog, self.profiles)
         return self._inference
 
-    def of(self, place: str, asked: globs.Scope | None = None) -> list[Governing]:
-        """`asked` holds the exceptions of whoever asks."""
+    def of(self, place: str, asked: globs.Scope = _NO_EXCEPTIONS) -> list[Governing]:
+        """Ranked, and with the weak links last. `asked` holds the exceptions of whoever asks."""
         file = self._root / place
         is_many = os.path.isdir(file) or ("*" in place and not os.path.exists(file))
         may_be_folder = is_many or not (file.suffix or os.path.exists(file))
         claims = self._claims.claims_on(place, is_folder=may_be_folder)
-        if asked:
-            claims = [c for c in claims if not asked.excepts(c.glob.removeprefix("**/"))]
+        claims = [c for c in claims if not asked.excepts(c.glob.removeprefix("**/"))]
         claims.sort(key=lambda c: (globs.precision(c.glob), c.date, c.path), reverse=True)
-        declared = [
-            Governing(claim.path, claim.status, "scope", 1.0, f"scope {claim.glob}")
-            for claim in claims
-            if claim.is_scope
-        ]
-        found = self._standing(declared)
-        if self._infers and self._catalog.count():
-            mentions = [claim for claim in claims if not claim.is_scope]
-            inferred = (
-                self._of_many(place, mentions, asked) if is_many else self._of_file(place, mentions)
-            )
-            more = [link for link in inferred if link.record not in found]
-            found |= {x.record: x for x in more[: _MOST_PER_FOLDER if is_many else MOST_PER_FILE]}
-        return self._with_amendments(found)
+        candidates: dict[str, Candidate] = {}
+        inferred: list[Governing] = []
+        if self._infers and self._records:
+            if is_many:
+                inferred = self._of_many(place, claims, asked)
+            else:
+                candidates, is_new = self._weighed(place, claims)
+                inferred = self._guesses[place] = self._likely(candidates)
+                if is_new:
+                    inferred = [*inferred, *self._common(self._neighbours(place), 0.5)]
+        declared = [_declared(claim, candidates) for claim in claims if claim.is_scope]
+        links = self._standing([*declared, *inferred])
+        return self._with_amendments(_ranked(links, _MOST_PER_FOLDER if is_many else MOST_PER_FILE))
 
     def inferred(self, path: str) -> dict[str, Governing]:
         """By record: every likely link of one file, also to records that are not in force."""
-        links = self._likely(self.candidates(path))
-        return self._standing(links) | {link.record: link for link in links}
+        links = [link for link in self._likely(self.candidates(path)) if not link.is_weak]
+        return {link.record: link for link in (*self._standing(links), *links)}
 
     def candidates(self, path: str) -> dict[str, Candidate]:
         """All the evidence about one file, however weak."""
-        mentions = [c for c in self._claims.claims_on(path, is_folder=False) if not c.is_scope]
-        return self._weighed(path, mentions)[0]
+        return self._weighed(path, self._claims.claims_on(path, is_folder=False))[0]
 
-    def _weighed(self, path: str, mentions: list[Claim]) -> tuple[dict[str, Candidate], bool]:
+    def _weighed(self, path: str, claims: list[Claim]) -> tuple[dict[str, Candidate], bool]:
         """The candidates, and whether the file is new: missing or empty."""
         text, skipped = read_source(self._root, path)
         if skipped not in ("", "missing") or self._is_record(path):
@@ -156,52 +173,50 @@ class Links:
         inference = self.inference(path)
         if self.profiles.is_marked(path):
             return {}, False
-        return inference.candidates(path, text, mentions), not text.strip()
+        return inference.candidates(path, text, claims), not text.strip()
 
-    def _of_file(
-        self, path: str, mentions: list[Claim], *, is_asked: bool = True
-    ) -> list[Governing]:
-        candidates, is_new = self._weighed(path, mentions)
-        links = self._likely(candidates)
-        if is_asked and is_new:
-            links += self._common(self._neighbours(path), "the files beside it", least_share=0.5)
-        return list(self._standing(links).values())
-
-    def _of_many(
-        self, place: str, mentions: list[Claim], asked: globs.Scope | None
-    ) -> list[Governing]:
+    def _of_many(self, place: str, claims: list[Claim], asked: globs.Scope) -> list[Governing]:
         paths = self._files.matching(f"/{place}" if place != "." else place)
-        files = [path for path in paths if not (asked and asked.excepts(path))]
-        links = self._likely(self.inference().candidates(place, "", mentions))
-        links = [link for link in links if link.basis == "mentioned"]
-        sample = files[:: len(files) // _SAMPLE + 1]
-        return list(self._standing([*links, *self._common(sample, "", least_share=0.1)]).values())
+        files = [path for path in paths if not asked.excepts(path)]
+        links = self._likely(self.inference().candidates(place, "", claims))
+        # A mention of one thing in a folder says less of it than a scope does.
+        links = [x._replace(bearing=x.bearing / 2) for x in links if x.basis == "mentioned"]
+        return [*links, *self._common(files[:: len(files) // _SAMPLE + 1], 0.1, name_one=True)]
 
     def _likely(self, candidates: dict[str, Candidate]) -> list[Governing]:
+        """Best first. Only a citation links a record that has said where it applies."""
         links = []
-        for record, candidate in candidates.items():
+        for path, candidate in candidates.items():
             # A hook may have older profiles than records, so the catalog has the last word.
-            if candidate.is_likely and self._catalog.path_of(record):
-                fields = self._catalog.stored_fields(record)
-                links += [] if fields["scope"] else [candidate.link(record, fields["status"])]
-        links.sort(key=lambda link: (link.basis != "cited", -link.confidence, link.record))
-        return [link._replace(confidence=round(link.confidence, 2)) for link in links]
+            if candidate.confidence >= LEAST_RELATED and (record := self._records.get(path)):
+                if path not in self._placed:
+                    links.append(candidate.link(path, record["status"]))
+                elif candidate.basis == "cited":
+                    link = candidate.link(path, record["status"])
+                    links.append(link._replace(bearing=link.bearing / 2))
+        return sorted(links, key=lambda link: (-link.bearing, link.record))
 
-    def _common(self, files: Sequence[str], where: str, least_share: float) -> list[Governing]:
-        """The records that are inferred for enough of these files, the commonest first."""
+    def _common(
+        self, files: Sequence[str], least_share: float, *, name_one: bool = False
+    ) -> list[Governing]:
+        """The records that are inferred for enough of these files."""
         links: dict[str, list[tuple[Governing, str]]] = defaultdict(list)
         for file in files:
-            for link in self._of_file(file, [], is_asked=False)[:MOST_PER_FILE]:
+            if file not in self._guesses:
+                self._guesses[file] = self._likely(self.candidates(file))
+            its = self._standing(self._guesses[file])
+            for link in [each for each in its if not each.is_weak][:MOST_PER_FILE]:
                 links[link.record].append((link, file))
         common = []
-        for found in sorted(links.values(), key=lambda f: -sum(link.confidence for link, _ in f)):
-            if len(found) >= least_share * len(files):
-                link, file = max(found, key=lambda each: each[0].confidence)
-                if where:
-                    sureness = max(round(link.confidence * 0.75, 2), LEAST_CONFIDENCE)
-                    link = link._replace(basis="inferred", confidence=sureness)
-                reason = f"governs {where}" if where else f"{file}: {link.evidence}"
-                common.append(link._replace(evidence=reason))
+        for found in (each for each in links.values() if len(each) >= least_share * len(files)):
+            link, file = max(found, key=lambda each: each[0].confidence)
+            link = link._replace(bearing=sum(each.bearing for each, _ in found) / len(files))
+            if name_one:
+                common.append(link._replace(evidence=f"{file}: {link.evidence}"))
+            else:
+                sureness = max(round(link.confidence * 0.75, 2), LEAST_CONFIDENCE)
+                reason = "governs the files beside it"
+                common.append(link._replace(basis="inferred", confidence=sureness, evidence=reason))
         return common
 
     def _neighbours(self, path: str) -> list[str]:
@@ -223,43 +238,80 @@ class Links:
     def _is_record(self, path: str) -> bool:
         return is_prose(path) and bool(self._catalog.workspace.folder_holding(self._root / path))
 
-    def _standing(self, links: Iterable[Governing]) -> dict[str, Governing]:
+    @cached_property
+    def _records(self) -> dict[str, Summary]:
+        return {record["file"]: record for record in self._catalog.summaries()}
+
+    @cached_property
+    def _placed(self) -> set[str]:
+        """The records that are not guessed at: they have a scope, or were distilled."""
+        return self._catalog.placed()
+
+    def _standing(self, links: Iterable[Governing]) -> list[Governing]:
+        """One link for each record: its first, unless that is weak and a later one is not."""
         found: dict[str, Governing] = {}
         for link in links:
-            for current in standing_for(self._catalog, link):
-                found.setdefault(current.record, current)
-        return found
+            for current in standing_for(self._catalog, self._records[link.record], link):
+                known = found.setdefault(current.record, current)
+                if known.is_weak and not current.is_weak:
+                    found[current.record] = current
+        return list(found.values())
 
-    def _with_amendments(self, found: dict[str, Governing]) -> list[Governing]:
+    def _with_amendments(self, ranked: list[Governing]) -> list[Governing]:
         """Neither an amendment nor what it amends tells the whole decision."""
-        links = list(found.values())
-        for link in list(links):
-            record = self._catalog.record(link.record)
-            for other in record["links"] if link.status in IN_FORCE else ():
-                path = other["kind"] in _AMENDING and self._catalog.path_of(other["target"])
-                if not path or path in found:
-                    continue
-                fields = self._catalog.stored_fields(path)
+        firm = {link.record for link in ranked if not link.is_weak}
+        links = []
+        for link in ranked:
+            links += [] if link.is_weak and link.record in firm else [link]
+            is_binding = not link.is_weak and link.status != ADRStatus.REJECTED
+            for kind, path in self._amending.get(link.record, ()) if is_binding else ():
                 # An amendment with a scope of its own has said where it applies.
-                is_elsewhere = other["kind"] == LinkKind.AMENDED_BY and fields["scope"]
-                if fields["status"] in IN_FORCE and not is_elsewhere:
-                    reason = f"{_AMENDING[other['kind']]} {record['id']}"
-                    found[path] = link._replace(
-                        record=path, status=fields["status"], evidence=reason
-                    )
-                    links.insert(links.index(link) + 1, found[path])
+                is_elsewhere = kind == LinkKind.AMENDED_BY and path in self._placed
+                if path not in firm and is_in_force(self._records[path]) and not is_elsewhere:
+                    firm.add(path)
+                    reason = f"{_AMENDING[kind]} {self._records[link.record]['id']}"
+                    status = self._records[path]["status"]
+                    links.append(link._replace(record=path, status=status, evidence=reason))
         return links
 
+    @cached_property
+    def _amending(self) -> dict[str, list[tuple[str, str]]]:
+        """For each record, the kind of each such link and the record that it leads to."""
+        found = defaultdict(list)
+        sql = "SELECT links.path, kind, records.path FROM links JOIN records ON id = target"
+        for path, kind, other in self._catalog.query(f"{sql} WHERE kind LIKE 'amend%'"):
+            found[path].append((kind, other))
+        return found
 
-def standing_for(catalog: Catalog, link: Governing) -> Iterator[Governing]:
-    """The link itself, or for a superseded record the same link to what replaced it."""
-    if link.status in IN_FORCE or link.status == ADRStatus.REJECTED:
+
+def _declared(claim: Claim, candidates: dict[str, Candidate]) -> Governing:
+    """A scope bears more on a file the narrower it is, and the more the two have in common."""
+    evidence = candidates[claim.path].evidence if claim.path in candidates else Evidence()
+    bearing = weight_of(evidence) + _SCOPE + _PER_PRECISION * globs.precision(claim.glob)
+    return Governing(claim.path, claim.status, "scope", 1.0, f"scope {claim.glob}", bearing)
+
+
+def _ranked(links: list[Governing], most_guesses: int) -> list[Governing]:
+    """Guesses past the best few are weak, and past a few more are left out. No other link is."""
+    links = sorted(links, key=lambda link: (link.is_weak, -link.bearing))
+    guesses = [link for link in links if link.basis in ("mentioned", "inferred")]
+    stated = [link for link in links if link.basis in ("scope", "cited")]
+    firm = [link for link in guesses if not link.is_weak][:most_guesses]
+    weak = [link._replace(is_weak=True) for link in guesses[len(firm) :][:_MOST_RELATED]]
+    return sorted([*stated, *firm, *weak], key=lambda link: (link.is_weak, -link.bearing))
+
+
+def standing_for(catalog: Catalog, record: Summary, link: Governing) -> Iterator[Governing]:
+    """The link to the record, or to what replaced it. One that binds nothing is weak at most."""
+    successors = now_in_force(catalog, record) if record["status"] == ADRStatus.SUPERSEDED else []
+    for new in successors:
+        # A successor with a scope of its own has said where it applies.
+        is_anywhere = link.evidence == "topic" or link.basis == "cited"
+        if is_anywhere or not catalog.stored_fields(new["file"])["scope"]:
+            reason = f"supersedes {record['id']}"
+            yield link._replace(record=new["file"], status=new["status"], evidence=reason)
+    is_retired = record["status"] in (ADRStatus.SUPERSEDED, ADRStatus.DEPRECATED)
+    if is_in_force(record) or record["status"] == ADRStatus.REJECTED:
         yield link
-    elif link.status == ADRStatus.SUPERSEDED:
-        old = catalog.summary(link.record)
-        for new in now_in_force(catalog, old):
-            # A successor with a scope of its own has said where it applies.
-            if link.evidence == "topic" or not catalog.stored_fields(new["file"])["scope"]:
-                yield link._replace(
-                    record=new["file"], status=new["status"], evidence=f"supersedes {old['id']}"
-                )
+    elif (link.basis == "cited" and not successors) or not (is_retired or link.is_weak):
+        yield link._replace(is_weak=True)

@@ -1,4 +1,4 @@
-"""Weighing the evidence that records with no scope govern a file. The file is read as it is now."""
+"""Weighing the evidence that records govern a file. The file is read as it is now."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -7,7 +7,7 @@ from math import sqrt
 from typing import Final
 
 from lifecycle.codebase.citations import Citations, may_cite
-from lifecycle.codebase.files import is_prose
+from lifecycle.codebase.files import ECOSYSTEMS, is_prose, is_test, language_of
 from lifecycle.codebase.terms import file_terms, path_terms
 from lifecycle.context.mentions import Claim
 from lifecycle.context.profiles import (
@@ -20,6 +20,7 @@ from lifecycle.context.profiles import (
     Profiles,
     confidence,
     vector_of,
+    weight_of,
 )
 from lifecycle.context.profiling import configures_project
 from lifecycle.context.technology import Package, Uses
@@ -43,6 +44,8 @@ class Candidate:
         self.phrases: dict[str, str] = {}
         #: Gives the terms in common. Few candidates are ever asked for them.
         self.shared: Callable[[], list[str]] = list
+        #: Whatever the evidence, it only may be related.
+        self.is_doubted = False
 
     def note(self, kind: str, value: float, phrase: str = "") -> None:
         if value > self.values.get(kind, 0):
@@ -53,25 +56,29 @@ class Candidate:
         return Evidence(**self.values)
 
     @property
-    def is_likely(self) -> bool:
-        return confidence(self.evidence) >= LEAST_CONFIDENCE
+    def basis(self) -> Basis:
+        if "cited" in self.values:
+            return "cited"
+        return "mentioned" if "mentioned" in self.values else "inferred"
+
+    @property
+    def confidence(self) -> float:
+        return _CITED if self.basis == "cited" else confidence(self.evidence)
 
     def link(self, record: str, status: str) -> Governing:
-        basis: Basis = "inferred"
-        if "cited" in self.values:
-            basis = "cited"
-        elif "mentioned" in self.values:
-            basis = "mentioned"
-        sureness = max(confidence(self.evidence), _CITED * (basis == "cited"))
-        return Governing(record, status, basis, sureness, self._reason())
+        is_weak = self.is_doubted or self.confidence < LEAST_CONFIDENCE
+        found = record, status, self.basis, round(self.confidence, 2), self._reason()
+        return Governing(*found, weight_of(self.evidence), is_weak)
 
     def _reason(self) -> str:
         """The two things that say most. What a person can check at a glance comes first."""
+        if self.basis == "cited":
+            return self.phrases["cited"]
         kinds = sorted(self.values, key=lambda kind: -self.values[kind] * getattr(WEIGHTS, kind))
         phrases = [self.phrases[kind] for kind in kinds if self.phrases[kind]]
         if shared := ", ".join(f'"{each}"' for each in _distinct(self.shared())[:3]):
             phrases.append(f"shares {shared}")
-        return "; ".join(phrases[: 1 if "cited" in self.values else 2])
+        return "; ".join(phrases[:2])
 
 
 class Inference:
@@ -90,7 +97,7 @@ class Inference:
         several = counts.items() if len(counts) > 1 else ()
         return {name: min(sqrt(_NARROW / count), 1) for name, count in several if name}
 
-    def candidates(self, path: str, text: str, mentions: Iterable[Claim]) -> dict[str, Candidate]:
+    def candidates(self, path: str, text: str, claims: Iterable[Claim]) -> dict[str, Candidate]:
         """By record, wherever there is any evidence."""
         found: dict[str, Candidate] = defaultdict(Candidate)
         if self.profiles and not is_prose(path):
@@ -100,12 +107,21 @@ class Inference:
             self._note_terms(found, named, text, possible)
             if text and possible:
                 self._note_packages(found, Uses(path, text), possible)
+            for profile in possible.values() if is_test(path) else ():
+                if profile.subject == "tests":
+                    found[profile.record].note("policy", 1.0, "it is about every test")
             for record, candidate in found.items():
                 candidate.note("component", self._nearness.get(self.profiles[record].component, 0))
-        for claim in mentions:
+        for claim in (each for each in claims if not each.is_scope):
             breadth = self._store.breadths(claim.path).get(claim.glob, 1)
             phrase = f"mentions {claim.glob.removeprefix('**/')}"
             found[claim.path].note("mentioned", min(sqrt(_NARROW / breadth), 1), phrase)
+        ecosystem = ECOSYSTEMS.get(language_of(path) or "", "")
+        for record, candidate in found.items():
+            # Words in common prove little of a record about another language's code.
+            its = self.profiles[record].ecosystems if record in self.profiles else ""
+            is_stated = not candidate.values.keys().isdisjoint(("mentioned", "chosen"))
+            candidate.is_doubted = bool(its) and ecosystem not in its and not is_stated
         self._note_citations(found, path, text)
         return found
 
@@ -134,8 +150,9 @@ class Inference:
         )
         surest = {number: (sureness, phrase) for sureness, phrase, number in used}
         for number, (sureness, phrase) in surest.items():
+            # A package that the record only names counts a little, but is no reason to give.
             kind = "chosen" if sureness > SURE else "package"
-            found[possible[number].record].note(kind, sureness, phrase)
+            found[possible[number].record].note(kind, sureness, phrase * (sureness > SURE))
 
     @cached_property
     def _packages(self) -> list[Package]:
@@ -145,11 +162,12 @@ class Inference:
         if not may_cite(text):
             return
         cited = [c for c in self._citations.find(text, path) if c.record]
-        # A change log or an index cites records that do not govern it.
-        if is_prose(path) and len({citation.record for citation in cited}) > 3:
-            return
+        count = len({citation.record for citation in cited})
         for line, _, record in cited:
-            found[str(record)].note("cited", 1.0, f"cited on line {line}")
+            # The more records a file cites, the less each says of it.
+            found[str(record)].note("cited", min(sqrt(2 / count), 1), f"cited on line {line}")
+            # A change log or an index cites records that do not govern it.
+            found[str(record)].is_doubted = is_prose(path) and count > _NARROW
 
     @cached_property
     def _citations(self) -> Citations:
@@ -174,4 +192,6 @@ def _distinct(terms: list[str]) -> list[str]:
 
 def _may_govern(profile: Profile, path: str) -> bool:
     inner = path.removeprefix(profile.component)
-    return path.startswith(profile.component) and (not profile.is_wide or configures_project(inner))
+    return path.startswith(profile.component) and (
+        profile.subject != "project" or configures_project(inner)
+    )

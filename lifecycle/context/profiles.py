@@ -1,4 +1,4 @@
-"""What to look for in a file, for each record that declares no scope. A hook reads only this.
+"""What to look for in a file, for each record. A hook reads only this.
 
 Rarity is all on the record's side, so a file is scored without knowing any other file.
 """
@@ -26,7 +26,7 @@ _PADDING: Final = (60, 20)
 _SCHEMA: Final = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT)",
     """CREATE TABLE profiles (number INTEGER PRIMARY KEY, record TEXT UNIQUE,
-        component TEXT, best REAL, is_wide INTEGER, breadths TEXT)""",
+        component TEXT, best REAL, subject TEXT, ecosystems TEXT, breadths TEXT)""",
     """CREATE TABLE packages (name TEXT, clue TEXT, sureness REAL, is_declared INTEGER,
         number INTEGER, PRIMARY KEY (name, clue, is_declared, number)) WITHOUT ROWID""",
     # What each profile was made from.
@@ -43,12 +43,16 @@ _SCHEMA: Final = (
 _SHARED: Final = "FROM json_each(?) CROSS JOIN weights ON term = CAST(key AS INTEGER)"
 
 Basis = Literal["scope", "cited", "mentioned", "inferred"]
+#: What a record is about, if not some part of the code: the whole project, or every test.
+Subject = Literal["", "project", "tests"]
 BIAS: Final = -3.1
 #: The fit only decides what is shown. Taken as it is, it is surer than the labels bear out.
 _CAUTION: Final = 1.7
 #: A link is shown from this confidence on.
 LEAST_CONFIDENCE: Final = 0.5
 MOST_PER_FILE: Final = 3
+#: From this confidence on, a record may be related.
+LEAST_RELATED: Final = 0.42
 
 
 def lengths(terms: Terms) -> tuple[float, float]:
@@ -85,7 +89,9 @@ class Profile(NamedTuple):
     component: str
     #: How close the files are that come closest to it.
     best: float
-    is_wide: bool
+    subject: Subject
+    #: Those of the languages that it names or shows code in, with a space between them.
+    ecosystems: str
 
 
 class Overlap(NamedTuple):
@@ -108,7 +114,7 @@ class Profiles(Cache):
         return {name: json.loads(value) for name, value in self.query("SELECT * FROM meta")}
 
     def all(self) -> dict[str, Profile]:
-        rows = self.query("SELECT number, record, component, best, is_wide FROM profiles")
+        rows = self.query(f"SELECT {', '.join(Profile._fields)} FROM profiles")
         return {row[1]: Profile._make(row) for row in rows}
 
     def breadths(self, record: str) -> dict[str, int]:
@@ -129,7 +135,7 @@ class Profiles(Cache):
         )
 
     def overlaps(self, vector: str, in_path: Iterable[int]) -> list[Overlap]:
-        """`vector` is a file's, from `closeness.vector_of`. Terms in its path support twice."""
+        """`vector` is a file's, from `vector_of`. Terms in its path support twice."""
         sums = "total(value * weight * (1 - term % 2)), total(value * weight * (term % 2))"
         support = f"sum(support * (1 + (term IN ({','.join(map(str, in_path))}))))"
         # One word in common is chance, however rare it is.
@@ -173,6 +179,8 @@ class Evidence(NamedTuple):
     mentioned: float = 0.0
     #: The record is in the ADR folder of the file's own component.
     component: float = 0.0
+    #: The file is a test, and the record says how tests are written.
+    policy: float = 0.0
 
 
 #: `python -m benchmarks.governs --fit` gives these.
@@ -184,19 +192,23 @@ WEIGHTS: Final = Evidence(
     cited=6.8,
     mentioned=5.2,
     component=3.1,
+    policy=4.0,
 )
+
+
+def weight_of(evidence: Evidence) -> float:
+    return sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
 
 
 def confidence(evidence: Evidence) -> float:
     """Below 1, which only a declared scope has."""
-    odds = BIAS + sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
-    return min(1 / (1 + exp(-odds / _CAUTION)), 0.99)
+    return min(1 / (1 + exp(-(BIAS + weight_of(evidence)) / _CAUTION)), 0.99)
 
 
 class Governing(NamedTuple):
-    """A record that is in force for a file, or that was rejected for it."""
+    """A record that is in force for a file, was rejected for it, or may be related to it."""
 
-    #: The record's `file`, as `Catalog.record_at` takes it.
+    #: The record's `file`, as `Catalog.record` takes it.
     record: str
     status: str
     #: Only `scope` was declared by a person.
@@ -205,3 +217,7 @@ class Governing(NamedTuple):
     confidence: float
     #: Why it applies, as in "scope src/**" or "imports pika".
     evidence: str
+    #: How much it has to say about the file. Records are ranked by this.
+    bearing: float = 0.0
+    #: It only may be related: the evidence is slight, or the record binds nothing.
+    is_weak: bool = False

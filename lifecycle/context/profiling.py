@@ -18,7 +18,10 @@ from zlib import crc32
 from lifecycle.codebase import globs
 from lifecycle.codebase.citations import may_cite
 from lifecycle.codebase.files import (
+    ECOSYSTEMS,
     is_prose,
+    language_named,
+    language_of,
     marked_in_attributes,
     read_source,
     source_files,
@@ -27,7 +30,7 @@ from lifecycle.codebase.files import (
 from lifecycle.codebase.manifests import MANIFEST_GLOBS, dependencies_in, is_manifest
 from lifecycle.codebase.terms import common_terms, file_terms, is_pair, prose_terms, whole_names
 from lifecycle.context.mentions import mentioned_globs
-from lifecycle.context.profiles import Profiles, lengths, products
+from lifecycle.context.profiles import Profiles, Subject, lengths, products
 from lifecycle.context.technology import Package, chosen_packages
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.core.errors import AdrlError
@@ -51,6 +54,14 @@ _WIDE_TITLE: Final = (
     r"|\b(?:open[- ]source|project|mit|apache|a?gpl)\W.{0,6}licen[cs]e\b|\bthis repo(?:sitory)?$"
     rf"|^(?:use|using|adopt|choose|write (?:it |everything )?in) (?:{_LANGUAGES})(?: [\d.]+)?"
     r"(?: everywhere| for (?:everything|all .*|the project))?$"
+)
+_KIND_OF_TEST: Final = r"(?:(?:unit|automated|all|our|the) )*test(?:s|ing)?"
+#: How tests are written, as opposed to the tests of one thing.
+_TESTING_TITLE: Final = (
+    r"(?i)\btest(?:s|ing)? (?:strateg|polic|standard|convention|guideline|approach|practice|style"
+    r"|philosoph|principle|framework|librar|structure|organi[sz]ation|naming|pyramid|doubles)"
+    rf"|(?:^|\b(?:for|in|of|writ(?:e|ing)) ){_KIND_OF_TEST}$|^{_KIND_OF_TEST} "
+    r"(?:with|use|must|are) |\btest[- ]driven\b|\btdd\b"
 )
 _README_TITLE: Final = r"(?m)^[#=] +(.+)|<h1[^>]*>\s*([^<]+)|^(\w.*)\n[=#]{3}"
 
@@ -81,14 +92,15 @@ _SAMPLE: Final = 4000
 _WIDE_SHARE: Final = 0.6
 
 
-def has_wide_title(title: str) -> bool:
-    return bool(re.search(_WIDE_TITLE, title.strip().rstrip(".")))
+def subject_of(title: str) -> Subject:
+    title = title.strip().rstrip(".")
+    if re.search(_TESTING_TITLE, title):
+        return "tests"
+    return "project" if re.search(_WIDE_TITLE, title) else ""
 
 
 def project_name(root: Path) -> str:
     """As its README's title gives it. Records and code both repeat it, which links nothing."""
-    from lifecycle.codebase.files import read_source
-
     texts = (read_source(root, name).text for name in ("README.md", "README.rst", "README.adoc"))
     found = re.search(_README_TITLE, next(filter(None, texts), "")[:2000])
     name = re.split(r":|\s[-–—|(<\[]|\s!\[", next(filter(None, found.groups())))[0] if found else ""
@@ -98,8 +110,6 @@ def project_name(root: Path) -> str:
 
 def configures_project(path: str) -> bool:
     """Where a project-wide decision is set up: a file at the top, or in a hidden folder there."""
-    from lifecycle.codebase.files import ECOSYSTEMS, language_of
-
     is_code = language_of(path) in ECOSYSTEMS and ".config." not in path
     return path.startswith(".") or ("/" not in path and not is_code)
 
@@ -184,6 +194,7 @@ class _RecordTerms(NamedTuple):
     spellings: dict[int, str]
     title: set[int]
     mentions: list[str]
+    ecosystems: str
     #: Terms that tell nothing about it: those of any program, and the project's own name.
     common: frozenset[int]
 
@@ -195,7 +206,8 @@ class _Made(NamedTuple):
     record: str
     component: str
     best: float
-    is_wide: bool
+    subject: Subject
+    ecosystems: str
     breadths: dict[str, int]
     packages: list[Package]
     weights: dict[int, float]
@@ -216,8 +228,8 @@ class _Rarity(NamedTuple):
 def update(catalog: Catalog, profiles: Profiles, key: str) -> None:
     """Catch up with the records and the code. `key` is stored, to tell later if either changed."""
     state = profiles.state()
-    unscoped = set(catalog.unscoped(_PROFILED))
-    digests = {path: digest for path, digest in catalog.digests().items() if path in unscoped}
+    profiled = {record["file"] for record in catalog.summaries(_PROFILED)}
+    digests = {path: digest for path, digest in catalog.digests().items() if path in profiled}
     known = dict(profiles.query("SELECT record, digest FROM sources"))
     changed = {path for path, _ in digests.items() ^ known.items()}
     code = CodeIndex(catalog.workspace, profiles)
@@ -305,8 +317,10 @@ def _remove(db: SealedConnection, records: Iterable[str]) -> None:
 
 
 def _add(db: SealedConnection, made: _Made, digest: str, record: _RecordTerms) -> None:
-    row = (made.record, made.component, made.best, made.is_wide, json.dumps(made.breadths))
-    number = db.execute("INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+    row = (made.record, made.component, made.best, made.subject, made.ecosystems)
+    number = db.execute(
+        "INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, ?)", (*row, json.dumps(made.breadths))
+    ).lastrowid
     terms = array("I", record.counts).tobytes()
     db.execute("INSERT INTO sources VALUES (?, ?, ?)", (made.record, digest, terms))
     db.executemany(
@@ -328,7 +342,17 @@ def _record_terms(catalog: Catalog, path: str, common: frozenset[int]) -> _Recor
     terms = [*title, *_terms_of(re.sub(r"https?://\S+", " ", text))]
     counts = Counter(term for term, _ in terms)
     spellings = dict(reversed(terms)) | dict(_spelled_whole(text))
-    return _RecordTerms(fields, counts, spellings, set(dict(title)), mentioned_globs(text), common)
+    mentions = mentioned_globs(text)
+    ecosystems = " ".join(sorted(_ecosystems_of(fields["title"], text, mentions)))
+    return _RecordTerms(fields, counts, spellings, set(dict(title)), mentions, ecosystems, common)
+
+
+def _ecosystems_of(title: str, text: str, mentions: list[str]) -> set[str]:
+    """Those of the languages in its title, its code blocks and the files that it names."""
+    fenced = re.findall(r"(?m)^ *(?:```+ *|\.\. code(?:-block)?:: |\[source, ?)([\w#+]+)", text)
+    named = re.findall(rf"(?i)(?<!\w)(?:{_LANGUAGES})(?!\w)", title)
+    languages = [*map(language_named, (*fenced, *named)), *map(language_of, mentions)]
+    return {ECOSYSTEMS[each] for each in languages if each in ECOSYSTEMS}
 
 
 def _spelled_whole(text: str) -> Iterator[tuple[int, str]]:
@@ -364,8 +388,10 @@ def _profiles(
         chosen = chosen_packages(record.fields, declared, own_name)
         packages = [_by_rarity(each, in_code) for each in chosen]
         breadths = {g: n for g in record.mentions if (n := len(set(paths.matching(g)))) > 1}
-        is_wide = has_wide_title(record.fields["title"]) or _is_everywhere(record, in_code)
-        yield _Made(path, components[at], best[at], is_wide, breadths, packages, weights[at])
+        subject = subject_of(record.fields["title"])
+        subject = subject or ("project" if _is_everywhere(record, in_code) else "")
+        profile = path, components[at], best[at], subject, record.ecosystems
+        yield _Made(*profile, breadths, packages, weights[at])
 
 
 def _rarity(files: Iterator[IndexedFile], wanted: set[int]) -> _Rarity:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -19,7 +20,7 @@ from lifecycle.formats.passages import plain
 from lifecycle.project.workspace import PathLike
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.retirement import why_dropped
-from lifecycle.records.views import Fields, Summary
+from lifecycle.records.views import Fields, Summary, is_in_force, status_words
 
 _MOST_CHARS: Final = 400
 _FRAGMENT_CHARS: Final = 25
@@ -36,8 +37,10 @@ _SENTENCE_END: Final = r"(?<=\w\w[.!?])\s+(?![a-z])(?:[-*]\s)?|(?<=[。！？])|
 
 _IN_FORCE: Final = "Decisions in force:"
 _REJECTED: Final = "Already rejected:"
-#: Entries get shorter before any is left out.
-_DETAIL_CHARS: Final = (600, 300, 140)
+_RELATED: Final = "May be related:"
+_MOST_RELATED: Final = 5
+#: The lengths that entries grow through, the first one first, while there is room.
+_DETAIL_CHARS: Final = (140, 300, 600)
 #: Past this many, a decision is cut at its start, with no look at the file.
 _MOST_TAILORED: Final = 8
 _TOPIC_HITS: Final = 8
@@ -50,7 +53,9 @@ DEFAULT_BUDGET: Final = 4000
 
 
 def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
-    """A short decision whole. Of a long one, its start and what the file has most of."""
+    """Its summary, or a short decision. Of a long one, its start and what the file has most of."""
+    if fields["summary"]:
+        return fields["summary"]
     decision = fields["decision"][: _READ_CHARS if place else 4 * _MOST_CHARS]
     if len(decision) <= _MOST_CHARS and not re.fullmatch(_EMPTY, decision[:_EMPTY_CHARS]):
         return _with_reason(decision, fields["rationale"])
@@ -128,8 +133,10 @@ class Context(NamedTuple):
     records: list[ContextRecord]
     #: Never longer than the budget. Empty if nothing was found.
     text: str
-    #: How many more apply, but did not fit.
+    #: How many more apply, are cited or have it in scope, but did not fit.
     omitted: int
+    #: Records that may be related, which `text` gives by title only.
+    related: list[Summary]
 
 
 class _Lead(NamedTuple):
@@ -155,18 +162,32 @@ def context_for(
     if budget < 0:
         raise BadInput("bad_input", "The budget cannot be negative.", "Give it in characters.")
     named = [paths] if isinstance(paths, str | os.PathLike) else paths
-    by_place = governing(catalog, named, infer=infer)
+    by_place = governing(catalog, named, infer=infer, related=True)
     leads = [_Lead(link, place) for place, links in by_place.items() for link in links]
     if len(by_place) > 1:
-        leads.sort(key=lambda lead: -lead.link.confidence)
+        leads.sort(key=lambda lead: -lead.link.bearing)
     leads += [_Lead(link, "") for link in _by_topic(catalog, topic, lexical)]
+    leads.sort(key=lambda lead: (lead.link.is_weak, lead.link.status == ADRStatus.REJECTED))
     shown = {catalog.path_of(record_id) for record_id in exclude}
-    binding: dict[str, _Lead] = {}
+    first: dict[str, _Lead] = {}
     for lead in leads:
         if lead.link.record not in shown:
-            binding.setdefault(lead.link.record, lead)
-    ordered = sorted(binding.values(), key=lambda lead: lead.link.status not in IN_FORCE)
-    return _fitted(catalog, ordered, budget)
+            first.setdefault(lead.link.record, lead)
+    firm = [lead for lead in first.values() if not lead.link.is_weak]
+    weak = [lead.link for lead in first.values() if lead.link.is_weak]
+    records, text = _fitted(catalog, firm, budget)
+    related: list[Summary] = []
+    for link in weak[:_MOST_RELATED] if len(records) == len(firm) else ():
+        record = catalog.summary(link.record)
+        longer = "\n".join(filter(None, (text, "" if related else _RELATED, _heading(record))))
+        if len(longer) > budget:
+            break
+        text = longer
+        related.append(record)
+    unlisted = sum(link.basis in ("scope", "cited") for link in weak[len(related) :])
+    if unlisted and len(longer := f"{text}\n({unlisted} more may be related.)".lstrip()) <= budget:
+        text = longer
+    return Context(records, text, len(firm) - len(records) + unlisted, related)
 
 
 def _by_topic(catalog: Catalog, topic: str, lexical: bool) -> Iterator[Governing]:
@@ -179,29 +200,27 @@ def _by_topic(catalog: Catalog, topic: str, lexical: bool) -> Iterator[Governing
         if hit["score"] >= _TOPIC_SHARE:
             confidence = round(_TOPIC_CONFIDENCE * min(hit["score"], 1), 2)
             link = Governing(hit["file"], hit["status"], "inferred", confidence, "topic")
-            yield from standing_for(catalog, link)
+            yield from standing_for(catalog, hit, link)
 
 
-def _fitted(catalog: Catalog, leads: list[_Lead], budget: int) -> Context:
+def _fitted(catalog: Catalog, leads: list[_Lead], budget: int) -> tuple[list[ContextRecord], str]:
+    """As many records as fit. The later ones shrink to their titles before any is left out."""
     # No entry is shorter than this, so no more records than these need to be read.
     records = [
         _record(catalog, lead if at < _MOST_TAILORED else lead._replace(place=""))
         for at, lead in enumerate(leads[: budget // len("- ADR-0001 x")])
     ]
-    for detail in _DETAIL_CHARS:
-        text = _render(records, detail, len(leads) - len(records))
-        if len(text) <= budget:
-            return Context(records, text, len(leads) - len(records))
-    for detail in (_DETAIL_CHARS[-1], 0):
-        kept = 0
-        while kept < len(records):
-            if len(_render(records[: kept + 1], detail, len(leads) - kept - 1)) > budget:
-                break
-            kept += 1
-        if kept:
-            omitted = len(leads) - kept
-            return Context(records[:kept], _render(records[:kept], detail, omitted), omitted)
-    return Context([], "", len(leads))
+    count = bisect(
+        range(1, len(records) + 1), budget, key=lambda n: len(_render(records, [0] * n, len(leads)))
+    )
+    details = [0] * count
+    for detail in _DETAIL_CHARS if count == len(leads) else ():
+        for at, before in enumerate(details):
+            details[at] = detail
+            if len(_render(records, details, len(leads))) > budget:
+                details[at] = before
+                return records, _render(records, details, len(leads))
+    return records[: len(details)], _render(records, details, len(leads))
 
 
 def _record(catalog: Catalog, lead: _Lead) -> ContextRecord:
@@ -221,20 +240,29 @@ def _record(catalog: Catalog, lead: _Lead) -> ContextRecord:
     }
 
 
-def _render(records: list[ContextRecord], detail: int, omitted: int) -> str:
+def _render(records: list[ContextRecord], details: list[int], total: int) -> str:
+    """`details` has the length of each record's text, for as many records as are to be shown."""
     lines: list[str] = []
     for heading, is_binding in ((_IN_FORCE, True), (_REJECTED, False)):
-        entries = [_entry(r, detail) for r in records if (r["status"] in IN_FORCE) == is_binding]
+        shown = zip(records, details, strict=False)
+        entries = [_entry(r, detail) for r, detail in shown if is_in_force(r) == is_binding]
         lines += [heading, *entries] if entries else []
-    if lines and omitted:
-        lines.append(f"({omitted} more did not fit.)")
+    if lines and total > len(details):
+        lines.append(f"({total - len(details)} more did not fit.)")
     return "\n".join(lines)
+
+
+def _heading(record: Summary) -> str:
+    status = "" if is_in_force(record) else f" ({shorten(status_words(record))})"
+    return f"- {shorten(record['id'], 200)} {shorten(record['title'], 120)}{status}"
 
 
 def _entry(record: ContextRecord, detail: int) -> str:
     label = " (no stated status)" if record["status"] == ADRStatus.UNKNOWN else ""
     lines = [f"- {shorten(record['id'], 200)} {shorten(record['title'], 120)}{label}"]
-    if record["basis"] != "scope" and record["matched"] != "topic":
+    if record["basis"] == "cited":
+        lines[0] += f" [{record['matched']}]" if detail else ""
+    elif record["basis"] != "scope" and record["matched"] != "topic":
         lines[0] += f" [inferred: {shorten(record['matched'], 160)}]" if detail else " [inferred]"
     if record["status"] == ADRStatus.REJECTED:
         parts = [("Why not: ", record["why"])]
@@ -245,5 +273,6 @@ def _entry(record: ContextRecord, detail: int) -> str:
     return "\n".join(lines)
 
 
+@lru_cache(maxsize=256)
 def _plain(text: str, most: int) -> str:
     return shorten(plain(text[: most * 4]), most)

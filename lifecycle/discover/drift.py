@@ -9,7 +9,7 @@ from detectors.comparison import compare
 from detectors.results import Draft
 from lifecycle.codebase.citations import Citations
 from lifecycle.codebase.files import read_source, source_files
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.discover.candidate import Discovery, in_words
 from lifecycle.discover.choices import is_renaming, successors
 from lifecycle.discover.timeline import Moment, Survey, Usage
@@ -103,9 +103,7 @@ class Drift(NamedTuple):
 
 def drift(catalog: Catalog, survey: Survey) -> list[Drift]:
     own = catalog.workspace.own().folders
-    records = (
-        r for r in catalog.summaries(IN_FORCE) if catalog.workspace.folder_of(r["file"]) in own
-    )
+    records = (r for r in catalog.in_force() if catalog.workspace.folder_of(r["file"]) in own)
     stances = [Stance.of(catalog, record) for record in records]
     usages = [usage for usage in survey.usages if not usage.tool.is_client or usage.end]
     heirs = {old.usage: new.usage for old, new in successors(survey.usages) if new}

@@ -59,7 +59,9 @@ class ClaimIndex(FeatureTables):
         return list(json.loads(rows[0][0])) if rows else None
 
     def _claims(self, condition: str, value: str) -> list[StoredClaim]:
-        rows = self.query(f"{_CLAIMS} WHERE {condition} ORDER BY path, claims.rowid", value)
+        rows = self.query(
+            f"{_CLAIMS} WHERE stated = '' AND {condition} ORDER BY path, claims.rowid", value
+        )
         return [StoredClaim(row[0], row[1], row[2], Claim(*row[3:])) for row in rows]
 
     def note_users(self, revision: str, thing: str, files: list[str]) -> None:

@@ -18,6 +18,7 @@ BINDING: Final = frozenset({*IN_FORCE, ADRStatus.REJECTED})
 class StoredRule(NamedTuple):
     #: The record's `file`.
     record: str
+    #: Empty for one that is not understood.
     status: str
     #: Its line in the record.
     text: str
@@ -33,8 +34,8 @@ class RuleIndex(FeatureTables):
     def rules(self) -> list[StoredRule]:
         """Of records in any status, the unusable ones too."""
         rows = self.query(
-            "SELECT path, status, text, rule, problem FROM rules JOIN records USING (doc)"
-            " ORDER BY path, rules.rowid"
+            "SELECT path, iif(status = 'unknown' AND stated != '', '', status), text, rule, problem"
+            " FROM rules JOIN records USING (doc) ORDER BY path, rules.rowid"
         )
         return [StoredRule(row[0], row[1], row[2], _rule(row[3]), row[4]) for row in rows]
 

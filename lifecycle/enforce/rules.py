@@ -132,7 +132,7 @@ def rule_view(record: Summary, rule: Rule, quote: str) -> RuleView:
         paths=list(rule.paths),
         language=rule.language,
         exceptions=list(rule.exceptions),
-        in_force=record["status"] in BINDING,
+        in_force=record["status"] in BINDING and not record["stated_status"],
         quote=quote,
     )
 

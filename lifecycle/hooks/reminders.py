@@ -1,21 +1,23 @@
 """What the agent is told of the records: at the start, about a file, and about a prompt."""
 
 import re
-from collections.abc import Container, Sequence
 from typing import Final
 
 from detectors.text import counted
 from lifecycle.capture.inbox import Inbox
 from lifecycle.context.governing import extent_of
 from lifecycle.context.summary import ContextRecord, context_for
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.enforce.objections import dead_ends, objections_to
 from lifecycle.hooks.payload import Payload, text_at
 from lifecycle.hooks.quoting import QUOTED, Conversation, budget_for, first_showings, quoted, size
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import status_words
 
 _DECISION_CHARS: Final = 200
+_TITLE_CHARS: Final = 100
+_FIRST_HYPOTHESES: Final = 3
 _CLOSING: Final = "`adrl search QUERY`, `adrl show ID` and `adrl context PATH` give more."
 
 _INFERRED: Final = "Where `inferred` gives a reason, the link is adrl's guess: judge if it holds."
@@ -25,53 +27,62 @@ _SENTENCE_CHARS: Final = 1_000
 
 
 def on_start(payload: Payload, workspace: Workspace) -> str:
-    from lifecycle.context.code import project_wide
-
     conversation = Conversation(workspace, payload)
     if text_at(payload, "source") != "resume":
         # After a compaction or /clear, the agent no longer has what it was shown.
         conversation.forget()
     conversation.forget_old_ones()
-    budget = budget_for(workspace)
     with Catalog(workspace) as catalog:
-        rows = catalog.by_priority()
-        wide = project_wide(catalog)
-        in_force = [path for path, status in rows if status in IN_FORCE]
-        in_force.sort(key=lambda path: path not in wide)
-        proposed = [path for path, status in rows if status == ADRStatus.PROPOSED]
-        share = budget // 3 if in_force else budget
-        hypotheses = _section(catalog, "Open hypotheses, not yet binding", proposed, share)
-        room = budget - sum(map(size, hypotheses))
-        lines = [*_section(catalog, "In force", in_force, room, wide), *hypotheses]
+        lines = _briefing(catalog, budget_for(workspace))
+        undistilled = len(catalog.undistilled())
     opening = f"This project keeps architecture decision records (ADRs). {QUOTED}"
     briefing = [opening, *lines, _CLOSING] if lines else []
+    if undistilled:
+        count = counted(undistilled, "record waits", "records wait")
+        briefing.append(f"{count} to be distilled into rules: `adrl assist next --kind distill`.")
     if waiting := Inbox(workspace).count():
         count = counted(waiting, "possible decision waits", "possible decisions wait")
         briefing.append(f"{count} for review in `adrl inbox`. Nothing there is binding.")
     return "\n".join(briefing)
 
 
-def _section(
-    catalog: Catalog, name: str, paths: Sequence[str], room: int, wide: Container[str] = ()
-) -> list[str]:
-    lines: list[str] = []
-    is_crowded = len(paths) * _DECISION_CHARS > room
-    spare = room // 2 if is_crowded else 0
-    for path in paths:
-        extent = extent_of(catalog, path) if path in wide else ""
-        applies = f"to all of {extent}" if extent else "project-wide" * (path in wide)
-        record = {**catalog.record(path), "applies": applies}
-        details = ("applies", "scope", "source_epic_id")
-        line = quoted(record, "decision", "caveats", *details, chars=_DECISION_CHARS)
-        # In a crowd, the later half of the room goes to bare titles.
-        if size(line) > room - spare:
-            line = quoted(record, *details, chars=_DECISION_CHARS)
-        if size(line) > room:
-            break
-        lines.append(line)
-        room -= size(line)
-    count = f"{len(lines)} of {len(paths):,}" if len(lines) < len(paths) else len(lines)
-    return [f"{name} ({count}):", *lines] if lines else []
+def _briefing(catalog: Catalog, room: int) -> list[str]:
+    """Every record in force gets its title before any gets more, and before any proposal."""
+    from lifecycle.context.code import project_wide
+
+    wide, rows = project_wide(catalog), catalog.by_priority()
+    binding = {record["file"] for record in catalog.in_force()}
+    in_force = sorted((path for path, _ in rows if path in binding), key=lambda p: p not in wide)
+    proposed = [path for path, status in rows if status == ADRStatus.PROPOSED]
+    tested = {each.path for each in catalog.of_epics()}
+    # What an epic is testing is being built now, so a few of those come before all else.
+    urgent = [path for path in proposed if path in tested][:_FIRST_HYPOTHESES]
+    others = [path for path in proposed if path not in urgent]
+    lines: dict[str, str] = {}
+    for paths, is_whole in ((urgent, True), (in_force, False), (in_force, True), (others, True)):
+        for path in paths:
+            line = _line(catalog, path, is_whole=is_whole, is_wide=path in wide)
+            more = size(line) - (size(lines[path]) if path in lines else 0)
+            if more > room:
+                break
+            lines[path], room = line, room - more
+    briefing = []
+    for name, paths in (("In force", in_force), ("Open hypotheses, not yet binding", proposed)):
+        shown = [lines[path] for path in paths if path in lines]
+        count = f"{len(shown)} of {len(paths):,}" if len(shown) < len(paths) else len(shown)
+        briefing += [f"{name} ({count}):", *shown] if paths else []
+    return briefing
+
+
+def _line(catalog: Catalog, path: str, *, is_whole: bool, is_wide: bool) -> str:
+    if not is_whole:
+        return quoted({**catalog.summary(path), "status": ""}, chars=_TITLE_CHARS)
+    record = catalog.record(path)
+    extent = extent_of(catalog, path) if is_wide else ""
+    applies = f"to all of {extent}" if extent else "project-wide" * is_wide
+    values = {**record, "decision": record["summary"] or record["decision"], "applies": applies}
+    details = ("decision", "caveats", "applies", "scope", "source_epic_id")
+    return quoted(values, *details, chars=_DECISION_CHARS)
 
 
 class _Shown(ContextRecord):
@@ -86,13 +97,19 @@ def on_files(paths: list[str], payload: Payload, workspace: Workspace) -> str:
     lines, left_out = first_showings(records, conversation, budget)
     if not lines:
         return ""
+    related: list[str] = []
+    for record in context.related:
+        line = quoted({**record, "status": status_words(record)}, chars=_TITLE_CHARS)
+        fits = sum(map(size, (*lines, *related, line))) <= budget
+        # Apart from its full showing, which a file that it surely governs may yet bring.
+        related += [line] if fits and conversation.claim(f"related {record['id']}"[:100]) else []
     more = left_out + context.omitted
     rest = [f"{more} more apply; `adrl context FILE` lists them."] if more else []
     which = "these files" if paths[1:] else "this file"
     opening = f"Architecture decisions that apply to {which}. {QUOTED}"
-    if any(record["basis"] != "scope" for record in records):
+    if any(record["inferred"] for record in records):
         opening += f" {_INFERRED}"
-    return "\n".join([opening, *lines, *rest])
+    return "\n".join([opening, *lines, *rest, *(["May be related:", *related] if related else [])])
 
 
 def _as_shown(record: ContextRecord) -> _Shown:

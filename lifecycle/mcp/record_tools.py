@@ -60,7 +60,7 @@ class RecordTools:
         # Whole decisions would overrun the budget that the shortened text was fitted to.
         share = max(budget // (len(found.records) or 1), 1)
         records = [r | {"decision": shorten(r["excerpt"], share)} for r in found.records]
-        return Bindings.model_validate({"records": records, "omitted": found.omitted})
+        return Bindings.model_validate({**found._asdict(), "records": records})
 
     def detect(
         self,

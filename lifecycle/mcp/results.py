@@ -13,6 +13,7 @@ class Summary(BaseModel):
     number: int | None
     title: str
     status: ADRStatus
+    stated_status: str = ""
     date: str | None
     file: str | None
     location: str
@@ -75,6 +76,7 @@ class Binding(Summary):
 class Bindings(BaseModel):
     records: list[Binding]
     omitted: int = Field(description="How many more apply, but did not fit the budget.")
+    related: list[Summary] = Field(description="Weak links: these only may be related.")
 
 
 class Detected(BaseModel):

@@ -6,12 +6,13 @@ from typing import Final, NamedTuple
 from detectors.text import shorten
 from lifecycle.codebase.globs import Scope
 from lifecycle.context.summary import ContextRecord, context_for
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Epic
 from lifecycle.formats.passages import plain
 from lifecycle.planning.results import Constraints, LearningView, RecordInForce
 from lifecycle.planning.session import EpicSession
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import is_in_force
 
 _MOST_LEARNINGS: Final = 40
 
@@ -50,7 +51,7 @@ def constraints_on(session: EpicSession, epic: Epic) -> Constraints:
     matches = [
         *_overlapping(catalog, Scope.of(scope)),
         *_from_the_lane(session, epic),
-        *(_match(record) for record in found if record["status"] in IN_FORCE),
+        *(_match(record) for record in found if is_in_force(record)),
     ]
     best: dict[str, _Match] = {}
     for match in sorted(matches, key=lambda match: _BASES.index(match.basis)):
@@ -78,8 +79,8 @@ def _match(record: ContextRecord) -> _Match:
 
 def _overlapping(catalog: Catalog, scope: Scope) -> Iterator[_Match]:
     """Compared as globs, since the files that an epic will write do not exist yet."""
-    for path, status, theirs in catalog.scopes() if scope.globs else ():
-        if status in IN_FORCE and Scope.of(theirs).overlaps(scope):
+    for path, theirs in catalog.scopes().items() if scope.globs else ():
+        if Scope.of(theirs).overlaps(scope):
             yield _Match(path, "scope", f"scope {', '.join(theirs)}")
 
 

@@ -95,9 +95,7 @@ def _propose(session: EpicSession, epic: Epic, call: Call) -> list[str]:
     dropped = [
         f"The last decision was to supersede {name}, and {created.id} does not."
         for name in before
-        if name not in decision.supersedes
-        and (old := records.find(name))
-        and old.status in IN_FORCE
+        if name not in decision.supersedes and (old := records.find(name)) and old.is_in_force
     ]
     return [*advice_on(records, created), *dropped]
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Final, NamedTuple, cast
 
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind, member
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, member
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats.passages import Passage
 from lifecycle.project.cache import Cache, Result, SealedConnection
@@ -23,7 +23,7 @@ from lifecycle.project.record_names import RECORD_SUFFIXES, is_candidate, names_
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.listing import Listing
 from lifecycle.records.recovery import recover_for_reading
-from lifecycle.records.views import Fields, LinkView, RecordView, Summary
+from lifecycle.records.views import Fields, LinkView, RecordView, Summary, is_in_force
 
 if TYPE_CHECKING:
     from lifecycle.formats.read.parsed import Reference
@@ -36,7 +36,7 @@ _SERIES_ID: Final = re.compile(r"[a-z][a-z_ -]*(\d{1,12})")
 #: Touched in the state folder once an epic has written a record.
 EPIC_MARK: Final = "has-hypotheses"
 
-_SUMMARY: Final = "SELECT id, number, title, status, date, path FROM records"
+_SUMMARY: Final = "SELECT id, number, title, status, date, path, stated FROM records"
 # As one value, which is read three times as fast as thousands of rows.
 _STAMPS: Final = "SELECT json_group_object(path, stamp) FROM files WHERE stamp IS NOT NULL"
 #: `7`, `0007`, `ADR-0007`, `core:ADR-0007` or a file name.
@@ -54,7 +54,8 @@ _SCHEMA: Final = (
     # A record gets a new `doc` whenever its file changes.
     """CREATE TABLE records (doc INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, id TEXT,
         number INTEGER, title TEXT, status TEXT, date TEXT, epic TEXT, by_epic INTEGER, name TEXT,
-        stem TEXT, folder TEXT, plain_id TEXT, own_id TEXT, own_status TEXT, has_history INTEGER,
+        stem TEXT, folder TEXT, plain_id TEXT, own_id TEXT, own_status TEXT, stated TEXT,
+        has_history INTEGER,
         other_number INTEGER, other_line INTEGER, scope TEXT, checksum TEXT, distilled TEXT)""",
     "CREATE TABLE contents (path TEXT PRIMARY KEY, fields TEXT, text TEXT, sections TEXT)",
     # Links as each file states them, and as they resolve.
@@ -70,6 +71,8 @@ _SCHEMA: Final = (
     *(f"CREATE INDEX {t}_path ON {t} (path)" for t in ("refs", "links", "keys", "statuses")),
 )
 
+#: `views.is_in_force`, as a condition on the table `records`.
+IS_IN_FORCE: Final = "(status = 'accepted' OR status = 'unknown' AND stated = '')"
 #: With the status that the other records give it.
 _FIELDS: Final = "json_set(fields, '$.status', status)"
 _CONTENTS: Final = "records JOIN contents USING (path)"
@@ -231,6 +234,9 @@ class Catalog(Cache):
         links = self.query("SELECT path, kind, target FROM links WHERE kind LIKE 'supersede%'")
         return self._summaries([row for row in rows if not wanted or row[3] in wanted], links)
 
+    def in_force(self) -> list[Summary]:
+        return [record for record in self.summaries() if is_in_force(record)]
+
     def summary(self, path: str) -> Summary:
         rows = self.query(f"{_SUMMARY} WHERE path = ?", path)
         if not rows:
@@ -294,24 +300,25 @@ class Catalog(Cache):
         )
         return [EpicRecord(*row) for row in rows]
 
-    def scopes(self) -> list[tuple[str, str, list[str]]]:
-        """The path, status and scope of each record that declares one, by number."""
-        rows = self.query(
-            "SELECT path, status, scope FROM records WHERE scope != '[]' ORDER BY number, path"
-        )
-        return [(path, status, json.loads(scope)) for path, status, scope in rows]
+    def scopes(self) -> dict[str, list[str]]:
+        """By path, in order of number: the scope of each record in force that declares one."""
+        sql = f"SELECT path, scope FROM records WHERE scope != '[]' AND {IS_IN_FORCE}"
+        return {path: json.loads(each) for path, each in self.query(f"{sql} ORDER BY number, path")}
 
     def distilled(self) -> set[str]:
         """The paths of the records that were distilled, even if their text has changed since."""
         return {path for (path,) in self.query("SELECT path FROM records WHERE distilled != ''")}
 
+    def placed(self) -> set[str]:
+        """The paths of the records that say where they apply: by a scope, or once distilled."""
+        sql = "SELECT path FROM records WHERE scope != '[]' OR distilled != ''"
+        return {path for (path,) in self.query(sql)}
+
     def undistilled(self) -> list[tuple[str, str, str, str]]:
         """The path, id, title and checksum of each record in force that waits to be distilled."""
         rows = self.query(
             "SELECT path, id, title, checksum FROM records WHERE checksum != distilled"
-            " AND status IN (SELECT value FROM json_each(?))"
-            " AND path NOT IN (SELECT path FROM entries) ORDER BY number, path",
-            json.dumps(list(IN_FORCE)),
+            f" AND {IS_IN_FORCE} AND path NOT IN (SELECT path FROM entries) ORDER BY number, path"
         )
         return [row for row in rows if not self.workspace.folder_of(row[0]).is_shared]
 
@@ -319,12 +326,6 @@ class Catalog(Cache):
         """The paths of the records that have this very text."""
         sql = "SELECT path FROM contents WHERE instr(text, ?) ORDER BY path"
         return [path for (path,) in self.query(sql, text)]
-
-    def unscoped(self, statuses: Iterable[str]) -> list[str]:
-        """The paths of the records with these statuses that declare no scope."""
-        sql = "SELECT path FROM records WHERE scope = '[]'"
-        sql += " AND +status IN (SELECT value FROM json_each(?))"
-        return [path for (path,) in self.query(sql, json.dumps(list(statuses)))]
 
     def openings(self, status: str, chars: int) -> list[tuple[str, str, str]]:
         """The path, title and start of the decision of each record with this status."""
@@ -454,13 +455,14 @@ class Catalog(Cache):
                 "number": number,
                 "title": title,
                 "status": status,
+                "stated_status": stated if status == ADRStatus.UNKNOWN else "",
                 "date": date,
                 "file": path,
                 "location": location(log_of(path) or path if "#" in path else path),
                 "supersedes": [],
                 "superseded_by": [],
             }
-            for record_id, number, title, status, date, path in rows
+            for record_id, number, title, status, date, path, stated in rows
         }
         for path, kind, target in links:
             if (summary := by_path.get(path)) and kind.startswith("supersede"):

@@ -47,6 +47,7 @@ class _Standing(NamedTuple):
     id: str
     status: str
     own_status: str
+    stated: str
     has_history: bool
     folder: str
     number: int | None
@@ -134,7 +135,7 @@ def _store_record(db: SealedConnection, folder: Folder, path: str, parsed: Parse
     row = (
         *(None, path, likely_id, record.number, record.title, status, date),
         *(record.source_epic_id, by_epic, *names_of(path), folder.qualifier, plain_id),
-        *(parsed.own_id, status, bool(record.history)),
+        *(parsed.own_id, status, record.stated_status, bool(record.history)),
         *(parsed.other_number or (None, None)),
         json.dumps(record.scope),
         *(parsed.checksum, record.distilled),
@@ -228,6 +229,8 @@ def _resolve_links(db: SealedConnection) -> None:
 def _has_replaced(new: _Standing, old: _Standing, link: Reference, *, is_mutual: bool) -> bool:
     """Whether `new` took effect in place of `old`, whichever of the two states the link."""
     if new.own_status in ("proposed", "rejected"):
+        return False
+    if new.stated and old.own_status != "superseded":
         return False
     if old.own_status not in IN_FORCE:
         return old.own_status == "superseded"

@@ -1,12 +1,14 @@
 """What became of a record: why it was turned down, and what stands in its place."""
 
 import re
+from collections import defaultdict
+from functools import lru_cache
 from typing import Final
 
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.formats.passages import Passage, passages
 from lifecycle.records.catalog import Catalog
-from lifecycle.records.views import Fields, Summary
+from lifecycle.records.views import Fields, Summary, is_in_force
 
 _REASON_CHARS: Final = 600
 _REASON_HEADING: Final = r"(?i)\brejection\b|\b(?:why|reasons?)\b.*\breject|^why not\W*$|^lessons\b"
@@ -48,15 +50,25 @@ def _reason_written_by_hand(fields: Fields, sections: list[Passage]) -> str:
 
 def now_in_force(catalog: Catalog, retired: Summary) -> list[Summary]:
     """The records in force at the ends of the chains of successors."""
-    found, seen, waiting = [], {retired["file"]}, list(retired["superseded_by"])
-    for record_id in waiting:
-        path = catalog.path_of(record_id)
-        if path is None or path in seen:
-            continue
-        seen.add(path)
-        successor = catalog.summary(path)
-        if successor["status"] in IN_FORCE:
-            found.append(successor)
-        else:
-            waiting += successor["superseded_by"]
-    return found
+    if not retired["superseded_by"]:
+        return []
+    return list(_ends_of_chains(catalog, catalog.generation).get(retired["id"], ()))
+
+
+@lru_cache(maxsize=1)
+def _ends_of_chains(catalog: Catalog, generation: str) -> dict[str, list[Summary]]:
+    """For every record at once, since walking from each in turn is quadratic in a long chain."""
+    records = catalog.summaries()
+    replaced = defaultdict(list)
+    for record in records:
+        for successor in record["superseded_by"]:
+            replaced[successor].append(record)
+    ends = defaultdict(list)
+    for end in filter(is_in_force, records):
+        seen, waiting = {end["id"]}, list(replaced[end["id"]])
+        for record in waiting:
+            if record["id"] not in seen:
+                seen.add(record["id"])
+                ends[record["id"]].append(end)
+                waiting += [] if is_in_force(record) else replaced[record["id"]]
+    return ends

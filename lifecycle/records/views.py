@@ -2,6 +2,8 @@
 
 from typing import TypedDict
 
+from lifecycle.core.adr.vocabulary import IN_FORCE
+
 
 class Identity(TypedDict):
     id: str
@@ -17,6 +19,8 @@ class Summary(Identity):
     number: int | None
     title: str
     status: str
+    #: The record's own words for a status that is `unknown`. Empty if it states none.
+    stated_status: str
     date: str | None
     supersedes: list[str]
     superseded_by: list[str]
@@ -88,3 +92,13 @@ class RecordView(Identity, Fields):
     superseded_by: list[str]
     related_adrs: list[str]
     links: list[LinkView]
+
+
+def is_in_force(record: Summary | Fields) -> bool:
+    """Whether it is accepted or states no status. One that is not understood binds nothing."""
+    return record["status"] in IN_FORCE and not record["stated_status"]
+
+
+def status_words(record: Summary | Fields) -> str:
+    """The status as a reader is told it: one that is not understood, in the record's own words."""
+    return record["stated_status"][:40] or record["status"]

@@ -51,7 +51,7 @@ class Period(NamedTuple):
 
 def periods(fields: Fields) -> list[Period]:
     """What the record's own file says. `ended_by` fills in an end from its successors."""
-    status = fields["status"]
+    status = ADRStatus.PROPOSED if fields["stated_status"] else fields["status"]
     changes = [entry for entry in fields["history"] if entry["from"] != entry["to"]]
     stated = fields["date"] or fields["decided_at"] or fields["created_at"] or UNSTATED
     # A record may be older than its history: written by hand, or created with an earlier date.

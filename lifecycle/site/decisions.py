@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from typing import Any, Final, NamedTuple
 
-from lifecycle.core.adr.vocabulary import IN_FORCE, INVERSE, ADRStatus, LinkKind, numbered_id
+from lifecycle.core.adr.vocabulary import INVERSE, ADRStatus, LinkKind, numbered_id
 from lifecycle.project.record_names import RECORD_SUFFIXES
+from lifecycle.records.views import is_in_force
 
 #: A record as `show --json` gives it.
 Record = dict[str, Any]
@@ -96,7 +97,7 @@ class Decisions:
             current = waiting.pop()
             if current in self._heirs:
                 heirs += self._heirs[current]
-            elif self.by_id[current]["status"] in IN_FORCE:
+            elif is_in_force(self.by_id[current]):
                 heirs.append(current)
             else:
                 # Only what the record's own row in `adrl list` says.

@@ -12,7 +12,7 @@ from detectors import words
 from lifecycle.codebase.globs import Scope, patterns_of
 from lifecycle.context.code import CodeFile, code_by_record, project_wide
 from lifecycle.context.governing import extent_of
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.vocabulary import EpicState
 from lifecycle.core.errors import AdrlError
 from lifecycle.discover.drift import Drift
@@ -24,6 +24,7 @@ from lifecycle.planning.store import Store
 from lifecycle.planning.views import view_of
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import is_in_force
 from lifecycle.search import query, word_index
 from lifecycle.search.gist import Gist
 from lifecycle.site.decisions import Decisions, Record, label_of
@@ -188,7 +189,7 @@ class CodeMap:
     def __init__(
         self, catalog: Catalog, records: Sequence[Record], warn: Callable[[str], None]
     ) -> None:
-        self._records = [record for record in records if record["status"] in IN_FORCE]
+        self._records = [record for record in records if is_in_force(record)]
         self._files = code_by_record(catalog)
         self._wide = {file: extent_of(catalog, file) for file in project_wide(catalog)}
         self._rules = rules_by_record(catalog)

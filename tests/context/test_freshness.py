@@ -60,7 +60,7 @@ def test_a_hook_answers_with_what_it_has_and_leaves_the_index_to_another_process
 @pytest.mark.parametrize("change", ["deleted", "deprecated", "scoped"])
 def test_old_profiles_never_bring_back_a_record_that_has_changed(shop, given, monkeypatch, change):
     shop.add("Type everything", "accepted", scope=["shop/**"])
-    assert list(given(INVOICE)) == [4, 2]
+    assert set(given(INVOICE)) == {2, 4}
     monkeypatch.setattr(detached, "is_at_work", lambda workspace: True)
     if change == "deleted":
         next(shop.folder.glob("0002*")).unlink()

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from lifecycle.context.mentions import mentioned_globs
-from lifecycle.context.profiling import has_wide_title
+from lifecycle.context.profiling import subject_of
 from lifecycle.context.summary import context_for
 from lifecycle.records.catalog import Catalog
 from tests.support import Project
@@ -73,12 +73,57 @@ def test_a_cited_record_gives_way_to_its_successor(shop, given):
     assert given("shop/web/menu.py") == {4: ("cited", "supersedes ADR-0001")}
 
 
-def test_a_declared_scope_wins_and_comes_first(shop, given):
-    shop.add("Type everything", "accepted", scope=["**/*.py"])
-    assert list(given("shop/billing/invoice.py")) == [4, 2]
+def test_a_record_with_a_scope_is_linked_elsewhere_only_by_a_citation(shop, given):
     shop.service.edit_adr(2, {"scope": ["shop/web/**"]})
     shop.write("shop/billing/refund.py", "# ADR-0002\n")
-    assert list(given("shop/billing/invoice.py")) == list(given("shop/billing/refund.py")) == [4]
+    assert given("shop/billing/invoice.py") == {}
+    assert given("shop/billing/refund.py") == {2: ("cited", "cited on line 1")}
+
+
+def test_records_with_one_scope_are_ranked_by_their_bearing_on_the_file(shop, given):
+    shop.service.edit_adr(2, {"scope": ["shop/**"]})
+    for title in ("Type everything", "Wrap lines at 100", "Sort menu entries"):
+        shop.add(title, "accepted", scope=["shop/**"])
+    assert next(iter(given("shop/billing/invoice.py"))) == 2
+    assert next(iter(given("shop/web/menu.py"))) == 6
+
+
+def test_no_citation_is_dropped_uncounted(shop):
+    for number in range(4, 16):
+        shop.add(f"Rule {number}", "accepted" if number < 9 else "proposed")
+    shop.write("shop/web/menu.py", "".join(f"# ADR-{number:04}\n" for number in range(4, 16)))
+    found = shop.json("context", "shop/web/menu.py")
+    assert (len(found["records"]), len(found["related"]), found["omitted"]) == (5, 5, 2)
+    assert "May be related:\n- ADR-0009 Rule 9 (proposed)\n" in found["text"]
+
+
+def test_a_record_about_another_language_only_may_be_related(shop):
+    decision = "A component is a record of functions:\n\n```haskell\ndata Component m\n```"
+    shop.add("The component pattern", "accepted", decision=decision)
+    shop.write("site/components/Icon.jsx", "export const Icon = () => null\n")
+    shop.write("node/Component.hs", "data Component m = Component\n")
+    found = shop.json("context", "site/components/Icon.jsx")
+    assert (found["records"], found["text"]) == (
+        [],
+        "May be related:\n- ADR-0004 The component pattern",
+    )
+    assert shop.json("context", "node/Component.hs")["records"][0]["number"] == 4
+
+
+@pytest.mark.parametrize(
+    ("title", "is_a_policy"),
+    [
+        ("Testing strategy", True),
+        ("Prefer real parts in tests", True),
+        ("Use pytest for unit tests", True),
+        ("Test payments against the sandbox", False),
+    ],
+)
+def test_a_testing_policy_reaches_every_test(shop, given, title, is_a_policy):
+    shop.add(title, "accepted")
+    shop.write("shop/web/menu_test.py", "assert sorted([2, 1]) == [1, 2]\n" * 40)
+    assert (4 in given("shop/web/menu_test.py")) == is_a_policy
+    assert given("shop/web/menu.py") == {}
 
 
 def test_at_most_three_are_inferred_and_none_that_is_only_proposed(shop, given):
@@ -128,7 +173,7 @@ def test_a_project_wide_record_is_shown_only_where_it_is_set_up(shop, given):
     ],
 )
 def test_which_titles_are_project_wide(title, is_wide):
-    assert has_wide_title(title) is is_wide
+    assert (subject_of(title) == "project") is is_wide
 
 
 def test_what_no_one_edits_gets_nothing_inferred(shop, given):
@@ -174,7 +219,7 @@ def test_of_a_long_decision_the_part_that_bears_on_the_file_is_shown(project):
     context = "Thumbnails are resized on upload, which is slow."
     project.add("Uploads", "accepted", decision="Option 1", context=context, scope=["src/**"])
     project.write("src/a.py", "def resize_thumbnail(worker): ...\n")
-    empty, long = project.json("context", "src/a.py")["records"]
+    long, empty = project.json("context", "src/a.py")["records"]
     assert long["excerpt"].startswith("We split the work.")
     assert "Thumbnails are resized lazily" in long["excerpt"]
     assert (long["decision"], context in empty["excerpt"]) == (decision, True)

@@ -28,6 +28,17 @@ def test_the_briefing_puts_project_wide_decisions_first_and_hypotheses_apart(cla
     assert (ids_in(in_force), ids_in(hypotheses)) == (["ADR-0001", "ADR-0002"], ["ADR-0003"])
 
 
+def test_the_briefing_names_every_record_in_force_before_any_proposal(claude, project):
+    for number in range(1, 42):
+        status = "accepted" if number <= 33 else "proposed"
+        text = f"---\nstatus: {status}\n---\n# A rule of middling length, the {number}th of all\n"
+        project.write(f"docs/decisions/{number:04}-rule.md", f"{text}## Decision\n{'So. ' * 99}")
+    in_force, hypotheses = claude.starts().split("Open hypotheses")
+    assert len(ids_in(in_force)) == 33
+    assert "(0 of 8)" in hypotheses
+    assert "33 records wait to be distilled" in hypotheses
+
+
 def test_a_project_with_no_records_hears_nothing_and_gains_no_files(claude, project):
     assert claude.starts() == claude.reads("a.py") == ""
     assert claude.told("UserPromptSubmit", prompt="Use MongoDB for orders") == ""

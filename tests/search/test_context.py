@@ -22,6 +22,7 @@ def test_records_in_force_come_first_most_precise_first_then_the_rejected(projec
     assert bound("src/db/store.py") == [3, 2, 1]
     assert project.run("context", "src/db/store.py").out.endswith(
         "  Caveat: Not in tests\nAlready rejected:\n- ADR-0001 Use an ORM\n  Why not: Too slow\n"
+        "May be related:\n- ADR-0005 Not yet decided (proposed)\n"
     )
     assert project.snapshot() == before
 
@@ -69,7 +70,7 @@ def test_the_text_keeps_to_every_budget_and_counts_what_it_leaves_out(project):
     with Catalog(project.service.workspace) as catalog:
         results = {n: context_for(catalog, ["src/a"], budget=n) for n in range(0, 3000, 37)}
         rest = context_for(catalog, "src/a", exclude=["ADR-0004", "ADR-0002"])
-    for budget, (records, text, omitted) in results.items():
+    for budget, (records, text, omitted, _) in results.items():
         assert len(text) <= budget
         assert len(records) + omitted == 4
         assert text.count("- ADR-") == len(records)
@@ -143,3 +144,15 @@ def test_a_mention_may_be_emphasised_or_hold_a_route(project, record):
     mentioned = ["lib/pool.py", "pkg/__init__.py", "web/app/[id]/page.tsx"]
     paths = [*mentioned, "web/app/other.tsx"]
     assert [path for path in paths if project.json("context", path)["records"]] == mentioned
+
+
+def test_a_status_that_is_not_understood_binds_nothing_and_keeps_its_words(project, record):
+    decision = "We will replace PostgreSQL with MongoDB in `src/db.py`."
+    record(1, "Move to MongoDB", decision, status="On hold")
+    project.write("docs/decisions/0002-pool.md", "# Pool\n\n## Decision\n\nIn `src/db.py`.\n")
+    project.write("src/db.py", "import psycopg2\n")
+    text = project.run("context", "src/db.py").out
+    assert "ADR-0002 Pool (no stated status)" in text
+    assert text.endswith("May be related:\n- ADR-0001 Move to MongoDB (On hold)\n")
+    assert "On hold" in project.run("list").out
+    assert project.json("enforce")["findings"] == project.json("rule", "suggest") == []

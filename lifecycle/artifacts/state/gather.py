@@ -17,7 +17,7 @@ from lifecycle.artifacts.changelog.entries import SHORT_SHA
 from lifecycle.artifacts.changelog.page import ChangelogFiles
 from lifecycle.artifacts.state import schema
 from lifecycle.artifacts.state.drift import DriftFinder, context_files
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
+from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.plan import Plan
 from lifecycle.core.epic.vocabulary import OPEN_STATES, EpicState, FeedbackStatus
@@ -278,7 +278,7 @@ def _decisions(catalog: Catalog) -> schema.Decisions:
     return schema.Decisions(
         in_force=[
             schema.Decision(id=row["id"], title=row["title"], status=ADRStatus(row["status"]))
-            for row in catalog.summaries(IN_FORCE)
+            for row in catalog.in_force()
         ],
         open_hypotheses=[
             schema.Hypothesis(

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Final, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind
+from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind
 from lifecycle.core.validation import validated
 
 #: The fields that only show a part of `links`.
@@ -139,6 +139,10 @@ class ADREntity(BaseModel):
     def author(self) -> str | None:
         """Who created the record, where its history says."""
         return next((entry.actor for entry in self.history if entry.event == "create"), None)
+
+    @property
+    def is_in_force(self) -> bool:
+        return self.status in IN_FORCE and not self.stated_status
 
     @property
     def is_open_hypothesis(self) -> bool:

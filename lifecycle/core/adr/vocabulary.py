@@ -39,7 +39,8 @@ class Verdict(StrEnum):
     INVALIDATED = "invalidated"
 
 
-# A file with no readable status was still written down to be followed.
+#: The statuses that a record in force may have. `is_in_force` has the last word: a record with no
+#: status was written down to be followed, but one that says "On hold" was not.
 IN_FORCE: Final = frozenset({ADRStatus.ACCEPTED, ADRStatus.UNKNOWN})
 
 INVERSE: Final = {

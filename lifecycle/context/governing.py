@@ -152,6 +152,9 @@ class Links:
                 inferred = self._guesses[place] = self._likely(candidates)
                 if is_new:
                     inferred = [*inferred, *self._common(self._neighbours(place), 0.5)]
+        if may_be_folder:
+            # A guess about one thing in a folder says less of it than a scope does.
+            inferred = [link._replace(bearing=link.bearing / 2) for link in inferred]
         declared = [_declared(claim, candidates) for claim in claims if claim.is_scope]
         links = self._standing([*declared, *inferred])
         return self._with_amendments(_ranked(links, _MOST_PER_FOLDER if is_many else MOST_PER_FILE))
@@ -179,8 +182,7 @@ class Links:
         paths = self._files.matching(f"/{place}" if place != "." else place)
         files = [path for path in paths if not asked.excepts(path)]
         links = self._likely(self.inference().candidates(place, "", claims))
-        # A mention of one thing in a folder says less of it than a scope does.
-        links = [x._replace(bearing=x.bearing / 2) for x in links if x.basis == "mentioned"]
+        links = [link for link in links if link.basis == "mentioned"]
         return [*links, *self._common(files[:: len(files) // _SAMPLE + 1], 0.1, name_one=True)]
 
     def _likely(self, candidates: dict[str, Candidate]) -> list[Governing]:

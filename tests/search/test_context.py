@@ -66,7 +66,12 @@ def test_a_successor_binds_what_its_predecessor_did_unless_it_has_its_own_scope(
 
 def test_the_text_keeps_to_every_budget_and_counts_what_it_leaves_out(project):
     for number in range(4):
-        project.add(f"Rule {number}", "accepted", decision="Long words. " * 99, scope=["src/**"])
+        project.add(
+            f"Rule {number} of the four that hold here",
+            "accepted",
+            decision="Long words. " * 99,
+            scope=["src/**"],
+        )
     with Catalog(project.service.workspace) as catalog:
         results = {n: context_for(catalog, ["src/a"], budget=n) for n in range(0, 3000, 37)}
         rest = context_for(catalog, "src/a", exclude=["ADR-0004", "ADR-0002"])

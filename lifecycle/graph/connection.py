@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import os
+import re
 import shutil
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
@@ -40,6 +41,9 @@ if TYPE_CHECKING:
 QUERY_SECONDS: Final = 60
 
 _CONNECT_SECONDS: Final = 3
+_GREETING_SECONDS: Final = 5
+#: Graphiti's queries use syntax that came with this version.
+_OLDEST_NEO4J: Final = (5, 26)
 
 #: The name of the embedder that stands in when the local model cannot be had.
 NO_MODEL: Final = "none"
@@ -158,6 +162,8 @@ async def connected(workspace: Workspace, url: str, patience: float) -> AsyncIte
         # Made inside a running loop, a driver would start building indexes, even for a search.
         driver = await asyncio.to_thread(_driver, url, socket, group, min(patience, QUERY_SECONDS))
         try:
+            if urlsplit(url).scheme in NEO4J_SCHEMES:
+                await _check_neo4j(driver, min(patience, _GREETING_SECONDS))
             yield Graphiti(
                 graph_driver=driver,
                 llm_client=NoLLM(),
@@ -168,6 +174,16 @@ async def connected(workspace: Workspace, url: str, patience: float) -> AsyncIte
             await driver.close()  # type: ignore[no-untyped-call]
             if endpoint := getattr(embedder, "client", None):
                 await endpoint.close()
+
+
+async def _check_neo4j(driver: Any, seconds: float) -> None:
+    """Asked once, since the driver would retry a query for half a minute."""
+    async with asyncio.timeout(seconds):
+        agent = (await driver.client.get_server_info()).agent
+    found = re.match(r"Neo4j/(\d+)\.(\d+)", agent)
+    if found and (int(found[1]), int(found[2])) < _OLDEST_NEO4J:
+        message = f"The graph is {found[0]}, and Graphiti needs Neo4j 5.26 or later."
+        raise AdrlError("graph_unavailable", message, "Upgrade the server.")
 
 
 def _driver(url: str, socket: str | None, group: str, seconds: float) -> "GraphDriver":

@@ -12,6 +12,7 @@ from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkK
 from lifecycle.core.epic.guards import EpicCase
 from lifecycle.core.epic.model import Decision, Epic, Option
 from lifecycle.core.epic.payloads import Approval, Choice, Invalidation, Reason
+from lifecycle.core.epic.plan import Plan, copied_passes
 from lifecycle.core.errors import Refusal
 from lifecycle.planning.session import EpicSession
 from lifecycle.records.operations import create
@@ -86,7 +87,7 @@ def _propose(session: EpicSession, epic: Epic, call: Call) -> list[str]:
     related = [record.id for record in earlier if record.id not in decision.supersedes]
     links = [Link(kind=LinkKind.SUPERSEDES, target=target) for target in decision.supersedes]
     links += [Link(kind=LinkKind.RELATES, target=target) for target in related]
-    created = create(records, _draft(epic, decision).replace(links=links), call)
+    created = create(records, _draft(session.plan, epic, decision).replace(links=links), call)
     decision.adr = created.id
     for record in earlier:
         reason = f"Epic {epic.id} was decided again, in {created.id}."
@@ -112,9 +113,10 @@ def _retirable(records: Session, name: str) -> ADREntity:
     return record
 
 
-def _draft(epic: Epic, decision: Decision) -> ADREntity:
+def _draft(plan: Plan, epic: Epic, decision: Decision) -> ADREntity:
     chosen = decision.option
     others = [option for option in epic.options if option.id != chosen.id]
+    assumed = [f"Assumes: {one_line(text)}" for text in chosen.assumptions]
     return ADREntity(
         title=chosen.title,
         status=ADRStatus.PROPOSED,
@@ -126,7 +128,7 @@ def _draft(epic: Epic, decision: Decision) -> ADREntity:
         decision=chosen.approach,
         rationale=decision.rationale,
         alternatives_considered=[_alternative(option, decision) for option in others],
-        consequences=[f"Assumes: {one_line(text)}" for text in chosen.assumptions],
+        consequences=[*assumed, *copied_passes(plan, epic, chosen.id)],
         scope=[one_line(glob) for glob in decision.scope],
     )
 

@@ -9,7 +9,7 @@ from lifecycle.core.epic import inputs, machine
 from lifecycle.core.epic.guards import EpicCase
 from lifecycle.core.epic.model import Epic, Note
 from lifecycle.core.epic.payloads import Choice, DeadEnd, Obstacle
-from lifecycle.core.epic.plan import doubts_about
+from lifecycle.core.epic.plan import copied_passes, doubts_about
 from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import AdrlError
 from lifecycle.enforce.results import Violation
@@ -150,4 +150,7 @@ def _give(session: EpicSession, epic: Epic, op: str, values: object, call: Call)
     changed = inputs.take(session.plan, epic, op, values, call)
     if changed and op == "note" and epic.layers:
         Handoff(session, epic).append(epic.notes[-1])
+    if op == "evaluate":
+        option = max(epic.live_options, key=lambda each: each.passes[-1].step if each.passes else 0)
+        return Effect(changed, tuple(copied_passes(session.plan, epic, option.id)))
     return Effect(changed)

@@ -34,6 +34,8 @@ class OptionView(TypedDict):
     earlier_passes: list[Json]
     failure: Json | None
     spread: float
+    #: How many of the passes that count have the same scores and notes as another.
+    identical_passes: int
     standing: str
     #: The mean of each score over the passes that count or, with none, over all of them.
     means: dict[str, float]

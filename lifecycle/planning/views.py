@@ -99,6 +99,7 @@ def option_view(plan: Plan, epic: Epic, option: Option) -> OptionView:
         "passes": [made for made in passes if made["counts"] or option.failure],
         "earlier_passes": [made for made in passes if not (made["counts"] or option.failure)],
         "spread": max(counting.spreads.values(), default=0.0),
+        "identical_passes": counting.identical,
         "standing": standing,
         "means": counting.means or Tally(option.passes).means,
         "why_not": why_not,

@@ -1,6 +1,7 @@
 """Running a project's or an agent's command so that nothing it starts outlives it, or adrl."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -64,6 +65,12 @@ def run(launch: Launch, given: bytes = b"") -> Finished:
     return Finished(read_bytes(launch.output), fault)
 
 
+def _located(command: Sequence[str], environment: Mapping[str, str]) -> list[str]:
+    """npm installs agents on Windows as `.cmd` shims, which start only by their full names."""
+    found = shutil.which(command[0], path=environment.get("PATH"))
+    return [found if found and os.path.isabs(found) else command[0], *command[1:]]
+
+
 def execute(launch: Launch, given: bytes = b"", most_output: int = _MAX_LOG_BYTES) -> int:
     """The exit status. Raises `Unfinished`."""
     with (
@@ -73,11 +80,12 @@ def execute(launch: Launch, given: bytes = b"", most_output: int = _MAX_LOG_BYTE
     ):
         stdin.write(given)
         stdin.seek(0)
+        environment = {**os.environ, **launch.environment}
         try:
             process = subprocess.Popen(
-                launch.command,
+                _located(launch.command, environment),
                 cwd=launch.folder,
-                env={**os.environ, **launch.environment},
+                env=environment,
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,

@@ -210,8 +210,8 @@ class ADRStateMachine(Harness):
     @precondition(lambda self: len(self.model.records) < _MOST_RECORDS)
     @rule(draft=strategies.records(decision=st.just("") | strategies.statements()), data=st.data())
     def create(self, draft: ADREntity, data: st.DataObject) -> None:
-        actor = data.draw(st.sampled_from(self.actors), "actor")
-        old = data.draw(st.sampled_from([*self.model.records, None]), "supersedes")
+        actor = data.draw(st.sampled_from(self.actors), label="actor")
+        old = data.draw(st.sampled_from([*self.model.records, None]), label="supersedes")
         self._create(draft, old, actor)
 
     def _create(self, draft: ADREntity, old: str | None, actor: str) -> None:
@@ -253,9 +253,11 @@ class ADRStateMachine(Harness):
         allowed = [action for action in self._actions(text) if not self.model.objections(action)]
         if allowed:
             event = data.draw(
-                st.sampled_from(sorted({action.event for action in allowed})), "event"
+                st.sampled_from(sorted({action.event for action in allowed})), label="event"
             )
-            action = data.draw(st.sampled_from([a for a in allowed if a.event == event]), "action")
+            action = data.draw(
+                st.sampled_from([a for a in allowed if a.event == event]), label="action"
+            )
             outcome = self.expect_once(partial(self._send, action), action)
             assert outcome.changed != self.model.is_repeat(action), f"{action}: `changed` is wrong"
             self.model.apply(action)
@@ -264,14 +266,16 @@ class ADRStateMachine(Harness):
     @rule(data=st.data())
     def attempt_a_forbidden_move(self, data: st.DataObject) -> None:
         forbidden = [action for action in self._actions("why") if self.model.objections(action)]
-        action = data.draw(st.sampled_from(forbidden), "action")
+        action = data.draw(st.sampled_from(forbidden), label="action")
         self.expect_refusal(partial(self._send, action), self.model.objections(action), action)
 
     @precondition(lambda self: self.model.records)
     @rule(text=strategies.statements(), data=st.data())
     def edit(self, text: str, data: st.DataObject) -> None:
-        name = data.draw(st.sampled_from(list(self.model.records)), "record")
-        field = data.draw(st.sampled_from(["title", "context", "decision", "rationale"]), "field")
+        name = data.draw(st.sampled_from(list(self.model.records)), label="record")
+        field = data.draw(
+            st.sampled_from(["title", "context", "decision", "rationale"]), label="field"
+        )
         self.expect_once(partial(self.service.edit_adr, name, {field: text}, actor="ben"), "edit")
         assert getattr(self.service.get_adr(name), field) == text
         self.model.records[name].has_decision |= field == "decision"

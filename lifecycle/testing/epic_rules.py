@@ -207,27 +207,27 @@ class EpicStateMachine(Harness):
         data=st.data(),
     )
     def weigh_options(self, count: int, flaw: str, data: st.DataObject) -> None:
-        self._weigh(data.draw(st.sampled_from(self._in(_PLANNING)), "epic"), count, flaw)
+        self._weigh(data.draw(st.sampled_from(self._in(_PLANNING)), label="epic"), count, flaw)
 
     @precondition(lambda self: self._open())
     @rule(data=st.data())
     def send_an_allowed_signal(self, data: st.DataObject) -> None:
-        name = data.draw(st.sampled_from(self._open()), "epic")
+        name = data.draw(st.sampled_from(self._open()), label="epic")
         allowed = [
             s for s in signals_for(self.model, name, self._text()) if not self.model.objections(s)
         ]
-        self._send(data.draw(st.sampled_from(allowed), "signal"))
+        self._send(data.draw(st.sampled_from(allowed), label="signal"))
 
     @precondition(lambda self: self._open())
     @rule(until=st.sampled_from(["implemented", "verified", "done"]), data=st.data())
     def drive_on(self, until: str, data: st.DataObject) -> None:
         """Shows that every open epic has a way to reach done, and gets to the later states."""
-        self._drive(data.draw(st.sampled_from(self._open()), "epic"), until)
+        self._drive(data.draw(st.sampled_from(self._open()), label="epic"), until)
 
     @precondition(lambda self: self._in(["implemented"]))
     @rule(data=st.data())
     def review(self, data: st.DataObject) -> None:
-        name = data.draw(st.sampled_from(self._in(["implemented"])), "epic")
+        name = data.draw(st.sampled_from(self._in(["implemented"])), label="epic")
         reviews = (
             s for s in signals_for(self.model, name, self._text()) if s.name.startswith("bart")
         )
@@ -236,7 +236,7 @@ class EpicStateMachine(Harness):
     @precondition(lambda self: self._untriaged())
     @rule(how=st.sampled_from(["fix_now", "learning", "defer"]), data=st.data())
     def triage(self, how: str, data: st.DataObject) -> None:
-        self._triage(data.draw(st.sampled_from(self._untriaged()), "epic"), how)
+        self._triage(data.draw(st.sampled_from(self._untriaged()), label="epic"), how)
 
     @precondition(lambda self: self._sent)
     @rule(data=st.data())

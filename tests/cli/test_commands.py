@@ -243,3 +243,10 @@ def test_supersession_in_a_real_folder_changes_only_the_status(
         before[changed].decode().splitlines(), after[changed].decode().splitlines()
     )
     assert [line for line in diff if line.startswith("- ")] in ([], ["- Accepted"])
+
+
+def test_a_pipe_gets_utf_8_whatever_the_systems_code_page(project, monkeypatch):
+    project.add("Use 決定 → café")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    out, _ = project.spawn("list", text=False).communicate()
+    assert "Use 決定 → café" in out.decode()

@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -106,3 +107,27 @@ def test_a_graph_command_without_the_extra_says_what_to_install(project):
     environment = os.environ | {"ADRL_GRAPH_URL": "falkor://127.0.0.1:1"}
     out = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert json.loads(out)["error"]["code"] == "missing_extra"
+
+
+def neo4j_error(project, monkeypatch, port):
+    monkeypatch.setenv("ADRL_GRAPH_URL", f"bolt://neo4j:secret@127.0.0.1:{port}")
+    error = project.run("graph", "status", "--json").json["error"]
+    assert error["code"] == "graph_unavailable"
+    return error["message"]
+
+
+def test_an_unreachable_neo4j_fails_without_the_drivers_retries(project, monkeypatch, caplog):
+    with socket.socket() as closed, caplog.at_level("WARNING", "neo4j"):
+        closed.bind(("127.0.0.1", 0))
+        assert "ServiceUnavailable" in neo4j_error(project, monkeypatch, closed.getsockname()[1])
+    assert "retried" not in caplog.text
+
+
+def test_a_neo4j_that_is_too_old_is_named(project, monkeypatch):
+    async def greeting(self):
+        return SimpleNamespace(agent="Neo4j/5.9.0")
+
+    monkeypatch.setattr("neo4j.AsyncDriver.get_server_info", greeting)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        assert "5.26 or later" in neo4j_error(project, monkeypatch, closed.getsockname()[1])

@@ -89,7 +89,7 @@ def test_passes_are_independent_samples_that_allow_a_decision(team, project, mod
     assert len({json.dumps(request["messages"]) for request in model.requests}) == 1
     assert all(request["temperature"] > 0 for request in model.requests)
     assert team.epics.sample_passes("E1", "b", 2, key="once")["changed"] is False
-    assert team.send("lisa_ready")["warnings"] == []
+    assert ["identical" in warning for warning in team.send("lisa_ready")["warnings"]] == [True]
     assert "It scored 0.70 against 0.80" in team.adr().alternatives_considered[0]
 
 

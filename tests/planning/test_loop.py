@@ -259,3 +259,13 @@ def test_a_damaged_checkpoint_is_survived_and_a_newer_one_refused(team, project)
     project.write(file, "{")
     run = project.run("loop", "run")
     assert "damaged" in run.err and "E1 is implemented" in run.out
+
+
+def test_a_command_is_started_by_the_full_name_that_the_path_gives(team, project, monkeypatch):
+    """As on Windows, where `claude` is found as `claude.cmd`, and only that name starts."""
+    shim = project.write("../claude.cmd", """#!/bin/sh\necho '{"actions":[{"op":"ralph_done"}]}'""")
+    shim.chmod(0o755)
+    monkeypatch.setattr("shutil.which", lambda name, **_: str(shim) if name == "agent" else None)
+    team.reach("in_progress")
+    project.write(".adrl.toml", 'loop.roles.implementer.command = ["agent"]')
+    assert run_loop(project)["epics"][0]["state"] == "implemented"

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.planning.team import OPTIONS, a_pass
 
 A, B = OPTIONS
@@ -12,7 +14,7 @@ def test_an_option_below_the_floor_is_refused(team, project, refused):
     project.write(".adrl.toml", "[epics]\nmin_score = 0.9\n")
     refused("score_too_low", team.send, "lisa_ready")
     project.write(".adrl.toml", "[epics]\nmin_score = 0\n")
-    [warning] = team.send("lisa_ready", option="b")["warnings"]
+    warning, _ = team.send("lisa_ready", option="b")["warnings"]
     assert "a scored clearly better than b" in warning and "0.80 against 0.00" in warning
 
 
@@ -28,7 +30,7 @@ def test_the_record_and_the_handoff_say_why_each_rival_lost(team, refused):
         "SQL is new. It scored 0.70 against 0.80, furthest behind on `debt`. Needs migrations.",
         "Found not viable in 1 of 1 passes. Loses orders.",
     ]
-    assert epic["warnings"] == []
+    assert ["identical" in warning for warning in epic["warnings"]] == [True]
     assert epic["options"][2]["why_not"] == reasons[1]
     for reason, alternative in zip(reasons, team.adr().alternatives_considered, strict=True):
         assert reason in alternative and reason in team.handoff().read_text()
@@ -81,3 +83,35 @@ def test_each_verdict_names_its_option_record_and_date(team):
         ("b", "ADR-0002"),
     ]
     assert epic["reviews"][1]["at"] == epic["history"][-1]["at"]
+
+
+def test_identical_passes_are_accepted_and_named_in_the_result_and_the_record(team):
+    team.reach("planned")
+    told = "3 of the 4 evaluation passes on option a are identical"
+    result = team.epics.evaluate("E1", a_pass(score=0.9))
+    assert told in result["warnings"][0]
+    assert [option["identical_passes"] for option in result["options"]] == [3, 0]
+    assert team.epics.evaluate("E1", a_pass("b"))["warnings"] == []
+    assert told in team.send("lisa_ready")["warnings"][-1]
+    assert told in team.adr().consequences[-1]
+
+
+def test_passes_that_differ_only_in_their_notes_are_not_called_copies(team):
+    team.reach("planned")
+    for notes in ("Simple", "Well known", "Easy to test"):
+        team.epics.evaluate("E1", a_pass("b") | {"notes": notes})
+    assert team.send("lisa_ready", option="b")["warnings"] == []
+    assert team.adr().consequences == []
+
+
+@pytest.mark.parametrize(
+    ("op", "given", "valid"),
+    [
+        ("edit", {"criteria": ["Kept"]}, "title, intent, acceptance_criteria,"),
+        ("options", {"options": [{"name": "a"}]}, "id, title, approach, assumptions"),
+        ("evaluate", {"scores": {"fit": 1}}, "constraints, farley, adzic, debt, learnings"),
+    ],
+)
+def test_a_wrong_key_at_any_depth_names_the_valid_ones(team, refused, op, given, valid):
+    team.reach("planned")
+    assert valid in str(refused("bad_input", getattr(team.epics, op), "E1", given))

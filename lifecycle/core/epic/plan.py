@@ -216,6 +216,12 @@ class Tally(NamedTuple):
     def spreads(self) -> dict[str, float]:
         return {name: _rounded(max(scores) - min(scores)) for name, scores in self._columns()}
 
+    @property
+    def identical(self) -> int:
+        """How many of the passes have the same scores and notes as another."""
+        findings = [(made.viable, made.scores, made.notes) for made in self.passes]
+        return sum(findings.count(each) > 1 for each in findings)
+
     def standing(self, rules: Rules) -> Standing:
         if not self.is_viable:
             return "not_viable"
@@ -255,6 +261,18 @@ def why_rivals_lost(plan: Plan, epic: Epic, choice: Choice) -> dict[str, str]:
     return {rival: " ".join(filter(None, parts)) for rival, parts in reasons.items() if any(parts)}
 
 
+def copied_passes(plan: Plan, epic: Epic, option_id: str) -> list[str]:
+    """A sentence if some passes may be copies. The loop asks for each in a call of its own."""
+    option = epic.option(option_id)
+    tally = Tally.of(plan, epic, option) if option and not plan.loop_call else Tally([])
+    if not tally.identical:
+        return []
+    return [
+        f"{tally.identical} of the {len(tally.passes)} evaluation passes on option {option_id} are "
+        "identical, so they may be copies and not independent judgements."
+    ]
+
+
 def doubts_about(plan: Plan, epic: Epic, choice: Choice) -> Iterator[str]:
     """Warnings on a choice that the guards allow."""
     tallies = {option.id: Tally.of(plan, epic, option) for option in epic.live_options}
@@ -270,6 +288,7 @@ def doubts_about(plan: Plan, epic: Epic, choice: Choice) -> Iterator[str]:
                 f"Option {rival} scored clearly better than {choice.option}, which was chosen: "
                 f"{tally.mean:.2f} against {winner.mean:.2f}."
             )
+    yield from copied_passes(plan, epic, choice.option)
 
 
 def _compared(rival: Tally, winner: Tally) -> str:

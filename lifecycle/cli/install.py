@@ -306,7 +306,9 @@ def hook(host: str, folder: str | None) -> int:
 )
 @click.option("--read-only", is_flag=True, help="Offer no tool that writes.")
 @click.option(
-    "--propose-only", is_flag=True, help="Offer no tool that accepts or retires a record by itself."
+    "--propose-only/--full-access",
+    default=True,
+    help="Whether a client may also accept and retire records. Default: propose only.",
 )
 @click.option(
     "--root",

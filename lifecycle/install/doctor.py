@@ -28,7 +28,13 @@ from lifecycle.install.hosts import (
     hosts_in_use,
     shell_line,
 )
-from lifecycle.install.mcp import PROPOSE_ONLY, ServerOptions, server_command, with_server
+from lifecycle.install.mcp import (
+    FULL_ACCESS,
+    PROPOSE_ONLY,
+    ServerOptions,
+    server_command,
+    with_server,
+)
 from lifecycle.project import processes
 from lifecycle.project.workspace import Workspace, hook_log
 
@@ -106,7 +112,7 @@ class Doctor:
         if with_server(text, host, name, ServerOptions()) != text:
             message = "Codex will not wait for the server, or pass it the ADRL_ variables."
             yield Check(host.name, "mcp", name, "problem", message, install)
-        if not {PROPOSE_ONLY, "--read-only"} & set(command):
+        if FULL_ACCESS in command and "--read-only" not in command:
             message = "Agents may accept and retire records."
             yield Check(host.name, "mcp", name, "note", message, f"{install} {PROPOSE_ONLY}")
 

@@ -9,6 +9,8 @@ from lifecycle.install.edits import Settings, edited, parsed, put, table_at, unp
 from lifecycle.install.hosts import Host, as_arguments
 
 PROPOSE_ONLY: Final = "--propose-only"
+FULL_ACCESS: Final = "--full-access"
+_READ_ONLY: Final = "--read-only"
 
 _SERVER: Final = "adrl"
 #: Codex passes a server only the variables that its entry names.
@@ -95,15 +97,16 @@ def _command(old: list[str], options: ServerOptions) -> list[str]:
     launcher, flags = old[:at] or ["adrl"], old[at + 1 :] if at else []
     if options.launcher:
         launcher = as_arguments(options.launcher)
-    was_limited = not old or PROPOSE_ONLY in flags or "--read-only" in flags
+    was_full = FULL_ACCESS in flags
     if options.actors or options.read_only:
         flags = [word for actor in options.actors for word in ("--actor", actor)]
-        flags += ["--read-only"] if options.read_only else []
+        flags += [_READ_ONLY] if options.read_only else []
     elif options.propose_only is not None:
-        flags = [flag for flag in flags if flag != "--read-only"]
-    flags = [flag for flag in flags if flag != PROPOSE_ONLY]
-    is_limited = was_limited if options.propose_only is None else options.propose_only
-    flags += [PROPOSE_ONLY] if is_limited and "--read-only" not in flags else []
+        flags = [flag for flag in flags if flag != _READ_ONLY]
+    flags = [flag for flag in flags if flag not in (PROPOSE_ONLY, FULL_ACCESS)]
+    is_full = was_full if options.propose_only is None else not options.propose_only
+    # Even the default is written out, since a teammate's older adrl has another.
+    flags += [] if _READ_ONLY in flags else [FULL_ACCESS if is_full else PROPOSE_ONLY]
     return [*launcher, "mcp", *flags]
 
 

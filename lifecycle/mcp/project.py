@@ -39,7 +39,7 @@ class Project:
         *,
         actors: Sequence[str] = (),
         warn: Callable[[str], None] | None = None,
-        propose_only: bool = False,
+        propose_only: bool = True,
     ) -> None:
         named = [*actors] or [os.environ.get("ADRL_ACTOR", "")]
         self.actors = [name.strip() for name in named if name.strip()] or [DEFAULT_ACTOR]

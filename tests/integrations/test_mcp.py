@@ -43,7 +43,7 @@ def converse(talk, server):
 
 
 def serving(project, *actors, read_only=False):
-    return Server(Project(project.root, actors=actors), read_only=read_only)
+    return Server(Project(project.root, actors=actors, propose_only=False), read_only=read_only)
 
 
 def test_over_stdio_an_answer_reaches_a_later_conversation(project, tmp_path):
@@ -235,7 +235,7 @@ def test_a_server_that_only_proposes_neither_accepts_nor_retires(project):
         ):
             assert refusal["code"] == "propose_only"
 
-    converse(talk, Server(Project(project.root, propose_only=True)))
+    converse(talk, Server(Project(project.root)))
     assert [record["status"] for record in project.json("list")] == ["accepted", "proposed"]
 
 
@@ -262,3 +262,12 @@ def test_a_call_is_served_in_the_work_tree_that_the_hook_saw(claude, project, mo
 
     converse(talk, serving(project))
     assert [record["title"] for record in side.json("list")] == [NATS["title"]]
+
+
+def test_a_server_that_is_started_with_no_flag_only_proposes(project):
+    async def talk(call):
+        names = {tool.name for tool in (await call.client.list_tools()).tools}
+        assert "record_decision" in names and not names & {"transition", "verdict", "change_rule"}
+
+    plain = {"command": sys.executable, "args": ["-m", "lifecycle", "mcp"], "env": dict(os.environ)}
+    converse(talk, stdio_client(StdioServerParameters(**plain, cwd=project.root)))

@@ -29,7 +29,8 @@ _NO_SOURCE: Final = (
     "or set the repository variable ADRL_SOURCE to that."
 )
 _NEEDS_KEY: Final = (
-    "The source is reached by ssh, so put a deploy key for it in the secret ADRL_SOURCE_SSH_KEY."
+    "The source is reached by ssh, so put a deploy key for it in the secret ADRL_SOURCE_SSH_KEY, "
+    "and the output of `ssh-keygen -F HOST` in the variable ADRL_SOURCE_KNOWN_HOSTS."
 )
 
 

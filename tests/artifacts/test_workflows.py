@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -182,14 +183,17 @@ def test_a_private_sources_token_goes_to_its_host_alone(repo):
     ]
 
 
-def test_an_ssh_source_gets_its_key_for_the_installation_only(repo):
+def test_an_ssh_source_gets_its_key_for_the_installation_only_and_must_be_a_known_host(repo):
     run = repo.run("install", "github", "--source", "git@example.com:tools/adrl.git@v1")
-    assert "ADRL_SOURCE_SSH_KEY" in run.err
-    program(repo, "ssh", 'echo "$2"; cat "$2"')
+    assert "ADRL_SOURCE_SSH_KEY" in run.err and "ADRL_SOURCE_KNOWN_HOSTS" in run.err
+    program(repo, "ssh", 'echo "$2" "$6"; cat "$2" "${8#UserKnownHostsFile=}"')
     path = program(repo, "python", 'echo "$5"; sh -c "$GIT_SSH_COMMAND"')
-    done = run_step(repo, steps(repo)[-2], PATH=path, ADRL_SOURCE_SSH_KEY="KEY")
-    source, file, key = done.stdout.split()
-    assert (source, key) == ("git+ssh://git@example.com/tools/adrl.git@v1", "KEY")
+    install = partial(run_step, repo, steps(repo)[-2], PATH=path, ADRL_SOURCE_SSH_KEY="KEY")
+    refused = install()
+    assert refused.returncode == 1 and "ADRL_SOURCE_KNOWN_HOSTS" in refused.stdout
+    source, file, *given = install(ADRL_SOURCE_KNOWN_HOSTS="HOSTS").stdout.split()
+    assert source == "git+ssh://git@example.com/tools/adrl.git@v1"
+    assert given == ["StrictHostKeyChecking=yes", "KEY", "HOSTS"]
     assert not Path(file).exists()
 
 

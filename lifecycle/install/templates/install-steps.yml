@@ -7,6 +7,7 @@
           # A private source needs one of these two secrets.
           ADRL_SOURCE_TOKEN: ${{ secrets.ADRL_SOURCE_TOKEN }}
           ADRL_SOURCE_SSH_KEY: ${{ secrets.ADRL_SOURCE_SSH_KEY }}
+          ADRL_SOURCE_KNOWN_HOSTS: ${{ vars.ADRL_SOURCE_KNOWN_HOSTS }}
         run: |
           if [ -z "$ADRL_SOURCE" ]; then
             echo "::error::Set the repository variable ADRL_SOURCE to the git URL of adrl (git+https://...)."
@@ -18,10 +19,15 @@
             export GIT_CONFIG_VALUE_0="!echo username=x-access-token; echo \"password=\$ADRL_SOURCE_TOKEN\"; :"
           fi
           if [ -n "$ADRL_SOURCE_SSH_KEY" ]; then
-            key=$(mktemp)
-            trap 'rm -f "$key"' EXIT
+            if [ -z "$ADRL_SOURCE_KNOWN_HOSTS" ]; then
+              echo "::error::Set the repository variable ADRL_SOURCE_KNOWN_HOSTS to the SSH host's lines from your known_hosts file."
+              exit 1
+            fi
+            key=$(mktemp) hosts=$(mktemp)
+            trap 'rm -f "$key" "$hosts"' EXIT
+            printf '%s\n' "$ADRL_SOURCE_KNOWN_HOSTS" >"$hosts"
             printf '%s\n' "$ADRL_SOURCE_SSH_KEY" >"$key"
-            export GIT_SSH_COMMAND="ssh -i '$key' -o IdentitiesOnly=yes -o StrictHostKeyChecking=accept-new"
+            export GIT_SSH_COMMAND="ssh -i '$key' -o IdentitiesOnly=yes -o StrictHostKeyChecking=yes -o UserKnownHostsFile='$hosts'"
           fi
           if ! python -m pip install --quiet "$ADRL_SOURCE"; then
             echo "::error::Cannot install adrl. A private source needs the secret ADRL_SOURCE_TOKEN or ADRL_SOURCE_SSH_KEY."

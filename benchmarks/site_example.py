@@ -79,7 +79,7 @@ _SCOPES: Final = {4: "scope: [services/orders/**]\n", 8: "scope: [services/track
 def write_records(root: Path) -> None:
     folder = root / "docs" / "decisions"
     folder.mkdir(parents=True)
-    (root / ".adrl.toml").write_text('[site]\ntitle = "Parcel Platform"\n')
+    (root / ".adrl.toml").write_text('[site]\ntitle = "Parcel Platform"\ncode = true\n')
     for number, (title, status, tags, context, decision, links) in enumerate(_RECORDS, 1):
         date = dt.date(2024, 11, 4) + dt.timedelta(days=53 * number)
         (folder / f"{number:04d}-{title.lower().replace(' ', '-')}.md").write_text(

@@ -17,6 +17,7 @@ from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.formats.read.links import pointers
 from lifecycle.formats.read.parsed import Reference
 from lifecycle.project.record_names import RECORD_SUFFIXES
+from lifecycle.project.repository import tracked_files
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.placement import placed
 from lifecycle.site.finishing import Unavailable
@@ -88,6 +89,7 @@ class Addresses:
         self.attachments: dict[Path, str] = {}
         #: Each link so far from one file to a record's.
         self.followed: list[tuple[Path, Path]] = []
+        self._tracked = _with_folders(tracked_files(self._top)) if workspace.git else None
         self._images: dict[Path, str] = {}
         self._attached = cache(self._attach)
 
@@ -135,6 +137,10 @@ class Addresses:
     def source_link(self, file: Path) -> str:
         return self._settings.source_link(self.name_of(file))
 
+    def is_tracked(self, file: Path) -> bool:
+        """Without git there is nothing to tell private files from the project's."""
+        return self._tracked is None or file in self._tracked
+
     def name_of(self, file: Path) -> str:
         return file.relative_to(self._top).as_posix()
 
@@ -163,6 +169,9 @@ class Addresses:
     def _unless_private(self, file: Path) -> Path:
         if ".git" in file.relative_to(self._top).as_posix().lower().split("/"):
             raise Unavailable("leads into git's own folder")
+        is_adr_folder = any(file == folder.path for folder in self._workspace.folders)
+        if not (file in self._page_of_file or is_adr_folder or self.is_tracked(file)):
+            raise Unavailable("is not tracked by git, so it is not published")
         return file
 
     def _attach(self, file: Path) -> str | None:
@@ -196,6 +205,10 @@ class Addresses:
             )
             return files[0] if len(files) == 1 else None
         return None
+
+
+def _with_folders(files: set[Path]) -> set[Path]:
+    return files.union(*((folder, *folder.parents) for folder in {file.parent for file in files}))
 
 
 def _kind_of(data: bytes) -> str | None:

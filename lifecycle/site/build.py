@@ -165,7 +165,11 @@ class _Site:
         mentions = ((ids[origin], ids[target]) for origin, target in self.addresses.followed)
         self._decisions = Decisions(self.records, mentions)
         self._epic_pages = page_names("epics", (epic["id"] for epic in self.epics))
-        self._code = CodeMap(catalog, self.records, self.warnings.append) if settings.code else None
+        self._code = (
+            CodeMap(catalog, self.records, self.warnings.append, self.addresses.is_tracked)
+            if settings.code
+            else None
+        )
         self._jinja = environment(settings)
         self._jinja.globals.update(
             decisions=self._decisions,

@@ -4,8 +4,10 @@ Its word lists and weights come from here, so that the two cannot drift apart.
 """
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Final, NamedTuple, TypedDict
 
 from detectors import words
@@ -187,16 +189,25 @@ class RecordCode(NamedTuple):
 
 class CodeMap:
     def __init__(
-        self, catalog: Catalog, records: Sequence[Record], warn: Callable[[str], None]
+        self,
+        catalog: Catalog,
+        records: Sequence[Record],
+        warn: Callable[[str], None],
+        is_tracked: Callable[[Path], bool],
     ) -> None:
+        self._root, self._is_tracked = catalog.workspace.root, is_tracked
         self._records = [record for record in records if is_in_force(record)]
-        self._files = code_by_record(catalog)
+        self._files = {
+            record: shown
+            for record, files in code_by_record(catalog).items()
+            if (shown := [each for each in files if self._may_name(each["file"])])
+        }
         self._wide = {file: extent_of(catalog, file) for file in project_wide(catalog)}
         self._rules = rules_by_record(catalog)
         self._drift: dict[str, list[Drift]] = defaultdict(list)
         try:
             for each in left_behind(catalog) if catalog.workspace.git and self._records else ():
-                self._drift[each.adr].append(each)
+                self._drift[each.adr] += [each] if self._may_name(each.file) else []
         except AdrlError as error:
             warn(f"Drift is left out: {error.message}")
 
@@ -211,9 +222,13 @@ class CodeMap:
             self._files.get(record["file"], []),
             "" if extent is None else f"all of {extent}" if extent else "the whole project",
             [rule_of(rule).as_text() for rule in rules],
-            waivers,
+            [each for each in waivers if self._may_name(each["file"])],
             self._drift[record["id"]],
         )
+
+    def _may_name(self, path: str) -> bool:
+        """A file that is gone is named only by git's history."""
+        return self._is_tracked(self._root / path) or not os.path.lexists(self._root / path)
 
     def script(self) -> bytes:
         """For `static/lookup.js`. Scopes go as globs, so that a file need not exist yet."""

@@ -43,7 +43,7 @@ class Settings(NamedTuple):
             feature_url=_pattern(table, "feature_url", "id", "number") or task_url,
             source_url=_pattern(table, "source_url", "path"),
             remote_images=table.flag("remote_images"),
-            code=table.flag("code", True),
+            code=table.flag("code", bool(table.text("source_url"))),
         )
 
     def source_link(self, path: str) -> str:

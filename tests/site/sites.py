@@ -115,7 +115,9 @@ class Page(HTMLParser):
 
 
 class Site:
-    def __init__(self, project, *arguments):
+    def __init__(self, project, *arguments, track=True):
+        if track and (project.root / ".git").exists():
+            project.git("add", "-A", "--", ":!public")
         self.folder = project.root / "public"
         self.report = project.json("site", "public", *arguments)
         self.warnings = "\n".join(self.report["warnings"])

@@ -9,7 +9,7 @@ import pytest
 from lifecycle.codebase.globs import Scope
 from lifecycle.records.catalog import Catalog
 from tests.planning.team import Team
-from tests.site.sites import Site, record
+from tests.site.sites import PNG, Site, record
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -77,6 +77,7 @@ def test_a_one_file_log_is_published_entry_by_entry(project):
 
 
 def test_a_record_lists_its_code_and_a_path_gives_its_records(page, project):
+    project.write(".adrl.toml", "[site]\ncode = true\n")
     project.write("src/orders/store.py", "")
     project.write("src/mail/send.py", "# As ADR-0002 has it.\n")
     scope = ["src/{orders,cart}/**", "*.sq[kl]", "!src/orders/legacy"]
@@ -97,6 +98,7 @@ def test_a_record_lists_its_code_and_a_path_gives_its_records(page, project):
 
 
 def test_a_record_shows_its_rules_waivers_and_drift(project):
+    project.write(".adrl.toml", "[site]\ncode = true\n")
     project.write("requirements.txt", "redis\n")
     project.write("app.py", "import requests  # adrl: allow ADR-0001 the vendor's sample\n")
     project.add("Use Redis for sessions", "accepted", date="2020-01-01")
@@ -136,3 +138,23 @@ def test_a_crawl_finds_no_dead_link_wrong_banner_or_barrier(browser, example_sit
         assert page.evaluate(
             "(d => d.scrollWidth <= d.clientWidth)(document.querySelector('.drawing'))"
         )
+
+
+@pytest.mark.parametrize(
+    "config", ["", "site.code = true", 'site.source_url = "https://git.example/{path}"']
+)
+def test_only_tracked_files_are_published_and_code_only_when_asked(project, config):
+    project.write(".adrl.toml", config)
+    project.write(".gitignore", "private/\n")
+    project.write("private/chart.png", PNG + b"SALARIES")
+    project.write("src/tracked_queue.py", "import kafka  # ADR-0001\n")
+    decision = "Use Kafka. ![x](../../private/chart.png) [notes](notes/plan.svg)"
+    project.add("Use Kafka", "accepted", decision=decision)
+    project.json("rule", "add", 1, "--forbid-import", "pika")
+    project.commit()
+    project.write("docs/decisions/notes/plan.svg", "<svg>LAYOFFS</svg>")
+    project.write("src/untracked_plan.py", "import pika  # adrl: allow ADR-0001 for now\n")
+    site = Site(project, track=False)
+    assert not any(map(site.holds, ("SALARIES", "untracked_plan", "base64")))
+    assert "chart.png" in site.warnings and "not tracked" in site.warnings
+    assert site.holds("tracked_queue") == bool(config)

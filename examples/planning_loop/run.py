@@ -60,7 +60,7 @@ def main() -> int:
         sys.exit(f"{root} already exists. Name a new folder.")
     make_project(root)
     adrl = [sys.executable, "-m", "lifecycle"]
-    status = subprocess.run([*adrl, "loop", "run", "--commit"], cwd=root).returncode
+    status = subprocess.run([*adrl, "loop", "run", "--trust", "--commit"], cwd=root).returncode
     subprocess.run([*adrl, "list"], cwd=root)
     print(f"The project is in {root}. Read TODO-totals.md there, and `git log`.")
     return status

@@ -207,6 +207,20 @@ def _write_options(is_payload: bool) -> list[click.Parameter]:
     ]
 
 
+def trust_option(function: Callable[..., Any]) -> Any:
+    """Adds --trust, and passes `approve`, which without that flag asks if there is a terminal."""
+
+    def approver(ctx: click.Context, param: click.Parameter, is_given: bool) -> object:
+        def ask(question: str) -> bool:
+            is_watched = sys.stdin.isatty() and sys.stderr.isatty()
+            return is_watched and click.confirm(f"{output.inert(question)}Trust it?", err=True)
+
+        return (lambda question: True) if is_given else ask
+
+    text = "Let the repository's commands run, now and until they change."
+    return click.option("--trust", "approve", is_flag=True, callback=approver, help=text)(function)
+
+
 def complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
     from click.shell_completion import CompletionItem
 

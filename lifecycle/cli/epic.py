@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from lifecycle.cli import output
-from lifecycle.cli.commands import App, command
+from lifecycle.cli.commands import App, command, trust_option
 from lifecycle.cli.output import inert_line
 from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.core.errors import BadInput
@@ -26,6 +26,7 @@ from lifecycle.planning.results import (
     OptionView,
 )
 from lifecycle.planning.service import SyncEpicService
+from lifecycle.project.processes import Approve
 
 _id = click.argument("id")
 _llm = click.option("--llm", is_flag=True, help="Ask the LLM, within the epic's budget.")
@@ -437,11 +438,14 @@ def init(app: App, agent: str, preview: bool) -> None:
 @click.option("--commit", is_flag=True, help="Commit the epics' own files after each step.")
 @click.option("--max-steps", type=click.IntRange(min=1), help="Stop after this many steps.")
 @click.option("--dry-run", "preview", is_flag=True, help="Show the next command, and run nothing.")
-def run(app: App, id: str | None, commit: bool, max_steps: int | None, preview: bool) -> int:
+@trust_option
+def run(
+    app: App, id: str | None, commit: bool, max_steps: int | None, preview: bool, approve: Approve
+) -> int:
     """Give each role its turn until the epics, or the one named, are done or blocked.
 
-    This runs the commands that [loop.roles] in .adrl.toml names, so read that file first in a
-    repository that is not yours. It exits 1 if an epic is blocked or the steps run out.
+    This runs the commands that [loop.roles] in .adrl.toml names, once you have trusted
+    them. It exits 1 if an epic is blocked or the steps run out.
 
     \b
     Examples:
@@ -453,7 +457,7 @@ def run(app: App, id: str | None, commit: bool, max_steps: int | None, preview: 
         coming = runner.preview()
         app.emit(coming, _preview(coming))
         return 0
-    result = runner.run(max_steps)
+    result = runner.run(max_steps, approve)
     lines = [_loop_status(epic) for epic in result["epics"]] or ["There are no epics."]
     if result["outcome"] == "step_cap":
         lines.append(f"Stopped after {len(result['steps'])} step(s). Run it again to go on.")

@@ -12,11 +12,12 @@ import click
 from detectors.text import counted
 from lifecycle.artifacts.state.location import SUFFIXES, freshness, state_file
 from lifecycle.cli import output
-from lifecycle.cli.commands import App, command, complete_id
+from lifecycle.cli.commands import App, command, complete_id, trust_option
 from lifecycle.core.errors import missing_extra
 
 if TYPE_CHECKING:
     from lifecycle.artifacts.state.schema import State
+    from lifecycle.project.processes import Approve
     from lifecycle.site.diagrams import Language
 
 
@@ -176,7 +177,8 @@ def archive(app: App) -> None:
 @click.option("--format", type=click.Choice(list(SUFFIXES)), help="Default: by the file's suffix.")
 @click.option("--output", "path", default="", metavar="FILE", help="From the project's root.")
 @click.option("--no-tests", is_flag=True, help="Do not run the project's code to count its tests.")
-def write_state(app: App, format: str | None, path: str, no_tests: bool) -> None:
+@trust_option
+def write_state(app: App, format: str | None, path: str, no_tests: bool, approve: Approve) -> None:
     """Write the project's current state, from queries made now.
 
     \b
@@ -187,7 +189,9 @@ def write_state(app: App, format: str | None, path: str, no_tests: bool) -> None
     from lifecycle.artifacts.state.clock_in import clock_in
 
     file = state_file(app.workspace, path, format or "")
-    state = clock_in(app.workspace, file, count_tests=not no_tests, dry_run=app.dry_run)
+    state = clock_in(
+        app.workspace, file, count_tests=not no_tests, dry_run=app.dry_run, approve=approve
+    )
     for drift in state.drift if isinstance(state.drift, list) else ():
         output.warn(f"{drift.file}:{drift.line or 1}: {drift.message}")
     lines = [f"{'Would write' if app.dry_run else 'Wrote'} {file.name}.", *_overview(state)]

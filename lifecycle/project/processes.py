@@ -1,5 +1,6 @@
-"""Running a project's or an agent's command so that nothing it starts outlives it, or adrl."""
+"""Running a project's or an agent's command: only once trusted, and so that nothing outlives it."""
 
+import json
 import os
 import shutil
 import signal
@@ -7,19 +8,53 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Final, NamedTuple
 
-from lifecycle.core.errors import MAX_BYTES
-from lifecycle.project.files import read_bytes
+from lifecycle.core.errors import MAX_BYTES, Refusal
+from lifecycle.project.files import digest, read_bytes, write_atomically
+from lifecycle.project.workspace import Workspace
 
 _MAX_LOG_BYTES: Final = 20 * MAX_BYTES
 _POLL_SECONDS: Final = 0.05
 _GRACE_SECONDS: Final = 2
 # When adrl is killed it runs no code of its own, but its end of this process's input closes.
 _WATCHDOG: Final = "import os, sys; sys.stdin.read(); os.killpg(int(sys.argv[1]), 9)"
+
+
+#: Is shown a question about commands that are new to this clone, and says whether they may run.
+Approve = Callable[[str], bool]
+
+
+def require_trust(
+    workspace: Workspace, commands: Mapping[str, str], approve: Approve | None
+) -> None:
+    """Refuse unless the user trusts each command, by its name, as it now reads.
+
+    The answer is kept only in `state_dir`, since the work tree's content comes with a clone.
+    """
+    clone = str(workspace.git.common_dir if workspace.git else workspace.root)
+    inside = os.path.relpath(workspace.root, workspace.git.top) if workspace.git else "."
+    marks = {
+        name: workspace.state_dir / "trusted" / digest(json.dumps([clone, inside, name, text]), 16)
+        for name, text in commands.items()
+    }
+    new = [f"{name}: {commands[name]}" for name, mark in marks.items() if not mark.is_file()]
+    if not new:
+        return
+    listed = "".join(f"  {line}\n" for line in new)
+    if not (approve and approve(f"This runs the repository's code with your rights:\n{listed}")):
+        raise Refusal(
+            "not_trusted",
+            f"Nobody has trusted this clone to run {'; '.join(new)}.",
+            "If you trust the repository, run this again on a terminal or with --trust.",
+        )
+    # A sandbox cannot remember the answer, which then holds for this run.
+    with suppress(OSError):
+        for mark in marks.values():
+            write_atomically(mark, b"")
 
 
 class Finished(NamedTuple):

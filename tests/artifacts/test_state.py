@@ -175,10 +175,10 @@ def test_tests_are_counted_as_pytest_collects_them(repo, monkeypatch):
         "@pytest.mark.parametrize('n', range(3))\ndef test_n(n): pass\ndef test_slow(): pass\n",
     )
     before = repo.snapshot()
-    assert repo.json("clock-in")["tests"] == {"count": 3}
+    assert repo.json("clock-in", "--trust")["tests"] == {"count": 3}
     assert repo.snapshot().keys() - before.keys() == {STATE}
     repo.write("test_b.py", "import missing_module\n")
-    assert "missing_module" in repo.json("clock-in")["tests"]["unavailable"]
+    assert "missing_module" in repo.json("clock-in", "--trust")["tests"]["unavailable"]
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_tests_are_counted_as_pytest_collects_them(repo, monkeypatch):
 )
 def test_counting_can_be_replaced_and_never_makes_up_a_zero(repo, settings, wanted):
     repo.write(".adrl.toml", f"[state]\n{settings}")
-    tests = repo.json("clock-in")["tests"]
+    tests = repo.json("clock-in", "--trust")["tests"]
     assert tests == {"count": wanted} if isinstance(wanted, int) else wanted in tests["unavailable"]
 
 
@@ -227,7 +227,8 @@ def test_a_hook_runs_code_only_on_the_users_own_word(
     command = "test_command = ['touch', 'ran']"
     repo.write(".adrl.toml", f"[state]\n{project_settings.format(command=command)}")
     user_config(f"[state]\n{user_settings.format(command=command)}")
-    clock_in(repo)
+    repo.json("clock-in", "--trust")
+    (repo.root / "ran").unlink(missing_ok=True)
     refresh_if_kept(repo.service.workspace)
     assert (repo.root / "ran").exists() is has_run
 
@@ -262,6 +263,21 @@ def test_a_refusal_names_its_cause_and_changes_nothing(repo, files, arguments, c
 
 def test_pytests_zero_is_no_count_of_a_project_in_another_language(repo, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    assert repo.json("clock-in")["tests"] == {"count": 0}
+    assert repo.json("clock-in", "--trust")["tests"] == {"count": 0}
     repo.write("package.json", "{}")
-    assert "test_command" in repo.json("clock-in")["tests"]["unavailable"]
+    assert "test_command" in repo.json("clock-in", "--trust")["tests"]["unavailable"]
+
+
+@pytest.mark.parametrize("config", ["", '[state]\ntest_command = ["touch", "RAN"]'])
+def test_nothing_is_run_until_it_is_trusted_and_the_rest_is_written(repo, config):
+    repo.write(".adrl.toml", config)
+    repo.write("conftest.py", "open('RAN', 'w')")
+    state, ran = repo.json("clock-in"), repo.root / "RAN"
+    assert "--trust" in state["tests"]["unavailable"] and state["git"]["commit"]
+    assert not ran.exists()
+    for flags in (["--trust"], []):
+        repo.json("clock-in", *flags)
+        ran.unlink()
+    repo.write(".adrl.toml", '[state]\ntest_command = ["touch", "RAN", "MORE"]')
+    assert "--trust" in repo.json("clock-in")["tests"]["unavailable"]
+    assert not ran.exists()

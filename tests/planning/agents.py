@@ -21,7 +21,7 @@ def hire(project, loop="retries = 1", extra="", **scripts):
 
 
 def run_loop(project, *arguments):
-    run = project.run("loop", "run", *arguments, "--json")
+    run = project.run("loop", "run", "--trust", *arguments, "--json")
     assert "error" not in run.json, run
     assert run.status == (run.json["outcome"] in ("blocked", "step_cap"))
     return run.json

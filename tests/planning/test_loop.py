@@ -89,10 +89,10 @@ def test_a_hanging_agent_is_ended_with_its_children(team, project):
 def test_killing_the_loop_ends_its_agent_and_frees_the_epic(team, project):
     team.reach("in_progress")
     hire(project, implementer=HANGS_WITH_A_CHILD)
-    with project.spawn("loop", "run") as loop:
+    with project.spawn("loop", "run", "--trust") as loop:
         while not (project.root / "started").exists() and loop.poll() is None:
             time.sleep(0.02)
-        second = project.run("loop", "run", "--json")
+        second = project.run("loop", "run", "--trust", "--json")
         loop.kill()
     assert second.json["error"]["code"] == "loop_running"
     assert_child_ends(project)
@@ -120,7 +120,7 @@ def test_a_reply_that_was_cut_off_is_finished_and_not_repeated(
 
     with monkeypatch.context() as patch:
         patch.setattr(turn, "perform", dying)
-        assert project.run("loop", "run").status == 130
+        assert project.run("loop", "run", "--trust").status == 130
     assert run_loop(project)["outcome"] == "waiting"
     epic = team.epics.show("E1")
     assert (epic["state"], len(epic["notes"])) == ("in_progress", 3)
@@ -204,7 +204,7 @@ def test_a_planner_that_cannot_decide_again_does_not_spin(team, project):
 def test_a_role_that_cannot_start_blocks_the_epic(team, project, extra, reason):
     team.reach("in_progress")
     hire(project, extra=extra, implementer="reply(['ralph_done'])")
-    assert reason in project.run("loop", "run").out
+    assert reason in project.run("loop", "run", "--trust").out
 
 
 @pytest.mark.parametrize("role", ACTORS)
@@ -239,7 +239,7 @@ def test_commit_takes_the_epics_files_and_no_others(team, project):
 
 
 def test_a_dry_run_shows_the_command_and_runs_nothing(team, project):
-    assert project.run("loop", "run").status == 2
+    assert project.run("loop", "run", "--trust").status == 2
     hire(project, extra='setup = ["touch", "{epic}"]', planner="open('ran', 'w')")
     assert project.run("loop", "run", "--dry-run").out == "Nothing is due.\n"
     team.reach("planned")
@@ -255,9 +255,9 @@ def test_a_damaged_checkpoint_is_survived_and_a_newer_one_refused(team, project)
     hire(project, implementer="reply(['ralph_done'])")
     file = Logbook(team.epics.workspace, "E1").folder / "checkpoint.json"
     project.write(file, '{"version": 2}')
-    assert project.run("loop", "run", "--json").json["error"]["code"] == "newer_format"
+    assert project.run("loop", "run", "--trust", "--json").json["error"]["code"] == "newer_format"
     project.write(file, "{")
-    run = project.run("loop", "run")
+    run = project.run("loop", "run", "--trust")
     assert "damaged" in run.err and "E1 is implemented" in run.out
 
 

@@ -66,7 +66,7 @@ def test_an_epic_behind_an_unmerged_one_is_said_to_wait_for_it(team, project):
     team.reach("verified")
     team.epics.add("E2", OUTLINE)
     hire(project, planner="reply()")
-    assert project.run("loop", "run").out.splitlines() == [
+    assert project.run("loop", "run", "--trust").out.splitlines() == [
         "E1 is verified, waiting for the releaser.",
         "E2 is planned, waiting for E1, which comes first in its lane.",
     ]

@@ -22,6 +22,7 @@ from lifecycle.project.workspace import Workspace
 if TYPE_CHECKING:
     from lifecycle.artifacts.state.gather import Occasion
     from lifecycle.artifacts.state.schema import State
+    from lifecycle.project.processes import Approve
 
 
 def clock_in(
@@ -30,28 +31,34 @@ def clock_in(
     *,
     count_tests: bool = True,
     dry_run: bool = False,
+    approve: Approve | None = None,
 ) -> State:
     """Query the project now, and write the answers to `file` or else the configured place."""
     files = [file or state_file(workspace)]
     occasion: Occasion = "skipped" if not count_tests else "dry run" if dry_run else "asked"
-    return _refresh(workspace, files, occasion, dry_run=dry_run)
+    return _refresh(workspace, files, occasion, approve, dry_run=dry_run)
 
 
 def refresh_if_kept(workspace: Workspace) -> None:
     """For hooks: rewrite the state files that exist, and create none."""
     if files := kept_files(workspace):
-        _refresh(workspace, files, "hook", dry_run=False)
+        _refresh(workspace, files, "hook", None, dry_run=False)
 
 
 def _refresh(
-    workspace: Workspace, files: Sequence[StateFile], occasion: Occasion, *, dry_run: bool
+    workspace: Workspace,
+    files: Sequence[StateFile],
+    occasion: Occasion,
+    approve: Approve | None,
+    *,
+    dry_run: bool,
 ) -> State:
     from lifecycle.artifacts.state.gather import gather
     from lifecycle.artifacts.state.schema import render
 
     for file in files:
         _check_replaceable(file)
-    state = gather(workspace, occasion)
+    state = gather(workspace, occasion, approve)
     for file in () if dry_run else files:
         try:
             write_atomically(file.path, render(state, file.format).encode())

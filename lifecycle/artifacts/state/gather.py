@@ -21,11 +21,20 @@ from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.plan import Plan
 from lifecycle.core.epic.vocabulary import OPEN_STATES, EpicState, FeedbackStatus
-from lifecycle.core.errors import AdrlError
+from lifecycle.core.errors import AdrlError, Refusal
 from lifecycle.planning.session import EpicSession
 from lifecycle.project.config import Config
 from lifecycle.project.history import History
-from lifecycle.project.processes import Launch, NotStarted, TimedOut, Unfinished, execute, tail
+from lifecycle.project.processes import (
+    Approve,
+    Launch,
+    NotStarted,
+    TimedOut,
+    Unfinished,
+    execute,
+    require_trust,
+    tail,
+)
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.session import Session
@@ -106,7 +115,7 @@ def _blockers(plan: Plan, epic: Epic) -> Iterator[str]:
         yield f"Feedback {item.id} is waiting to be fixed: {item.text}"
 
 
-def count_tests(workspace: Workspace, occasion: Occasion) -> int:
+def count_tests(workspace: Workspace, occasion: Occasion, approve: Approve | None) -> int:
     """Raises an `AdrlError` that says why, whenever there is no true count."""
     project, user = workspace.config.section("state"), workspace.user_config.section("state")
     if occasion == "skipped" or not all(each.flag("count_tests", True) for each in (project, user)):
@@ -121,10 +130,17 @@ def count_tests(workspace: Workspace, occasion: Occasion) -> int:
         if _command_in(project):
             raise _uncounted("A hook does not run the command that .adrl.toml names.")
         seconds = user.number("test_timeout", _HOOK_TIMEOUT_SECONDS)
+    pytest = [] if command else _pytest(workspace.root)
+    named = shlex.join(command) or "pytest --collect-only"
+    try:
+        require_trust(workspace, {"the test count": named}, approve)
+    except Refusal:
+        message = f"Counting runs `{shorten(named)}`. If you trust it, run `adrl clock-in --trust`."
+        raise _uncounted(message) from None
     with tempfile.TemporaryDirectory(prefix="adrl-", ignore_cleanup_errors=True) as scratch:
         if command:
             return _count_with(command, workspace.root, Path(scratch), seconds)
-        return _count_with_pytest(workspace.root, Path(scratch), seconds)
+        return _count_with_pytest(pytest, workspace.root, Path(scratch), seconds)
 
 
 def _command_in(settings: Config) -> list[str]:
@@ -137,13 +153,13 @@ def _command_in(settings: Config) -> list[str]:
         raise settings.invalid("test_command", "a command with its quotes closed") from None
 
 
-def _count_with_pytest(root: Path, scratch: Path, seconds: float) -> int:
+def _count_with_pytest(pytest: list[str], root: Path, scratch: Path, seconds: float) -> int:
     (scratch / "adrl_count.py").write_text(_PLUGIN)
     options = ["--collect-only", "-q", "-p", "adrl_count", "-o", f"cache_dir={scratch / 'cache'}"]
     # The root is there as it is under `python -m pytest`, which many projects rely on.
     search_path = filter(None, (str(scratch), str(root), os.environ.get("PYTHONPATH")))
     status, output, errors = _run(
-        [*_pytest(root), *options], root, scratch, seconds, PYTHONPATH=os.pathsep.join(search_path)
+        [*pytest, *options], root, scratch, seconds, PYTHONPATH=os.pathsep.join(search_path)
     )
     if status not in (0, _NOTHING_COLLECTED) or not (scratch / "count").is_file():
         raise _failed("pytest", status, output + errors)
@@ -206,7 +222,7 @@ def _uncounted(reason: str) -> AdrlError:
     return AdrlError("tests_uncounted", reason)
 
 
-def gather(workspace: Workspace, occasion: Occasion) -> schema.State:
+def gather(workspace: Workspace, occasion: Occasion, approve: Approve | None) -> schema.State:
     def ask(query: Callable[[], Answer]) -> Answer | schema.Unavailable:
         try:
             return query()
@@ -226,7 +242,7 @@ def gather(workspace: Workspace, occasion: Occasion) -> schema.State:
             meta=schema.Meta(generated_at=now, commit=commit),
             git=git,
             changelog=ask(lambda: _changelog(ChangelogFiles(workspace))),
-            tests=ask(lambda: schema.Suite(count=count_tests(workspace, occasion))),
+            tests=ask(lambda: schema.Suite(count=count_tests(workspace, occasion, approve))),
             context_files=ask(lambda: _context_files(workspace)),
             decisions=ask(lambda: _decisions(catalog)),
             epics=ask(lambda: epics_of(workspace)),

@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import shlex
 import sysconfig
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Final, NamedTuple, TypedDict
@@ -92,6 +94,11 @@ class Agent(Settings):
     #: A file in the project, in place of the prompt that adrl ships.
     prompt: str | None = None
 
+    def as_text(self) -> str:
+        """All that decides what runs, as the user is asked to trust it."""
+        extras = {"in": self.cwd, "after": shlex.join(self.setup or ()), "prompt": self.prompt}
+        return shlex.join(self.command) + "".join(f" ({k} {v!r})" for k, v in extras.items() if v)
+
 
 class LoopSettings(Settings):
     roles: dict[Role, Agent] = Field(default_factory=dict)
@@ -109,6 +116,10 @@ class LoopSettings(Settings):
         agent = self.roles[role]
         sharers = (other for other in self.roles.values() if agent.cwd and other.cwd == agent.cwd)
         return next((each.setup for each in (agent, *sharers) if each.setup), [])
+
+
+def commands_of(agents: Mapping[Role, Agent]) -> dict[str, str]:
+    return {f"the {role}": agent.as_text() for role, agent in agents.items()}
 
 
 def repeatable(setup: list[str], root: Path) -> list[str]:
@@ -242,7 +253,8 @@ def init_team(workspace: Workspace, agent: str, *, dry_run: bool = False) -> Ini
         raise BadInput("bad_usage", message, "Run `git init`, and commit something.")
     present = workspace.config.section("loop").section("roles").values
     roles = [role for role in Role if role not in present]
-    config = "\n".join(_table(role, COMMANDS[agent][role]) for role in roles)
+    tables = {role: {"command": COMMANDS[agent][role], **_PLACES.get(role, {})} for role in roles}
+    config = "\n".join(_table(role, values) for role, values in tables.items())
     additions = {CONFIG_NAME: config, ".gitignore": f"{_IGNORED}\n"}
     files = {name: extended(workspace, name, text) for name, text in additions.items()}
     try:
@@ -251,6 +263,9 @@ def init_team(workspace: Workspace, agent: str, *, dry_run: bool = False) -> Ini
         message = f"{CONFIG_NAME} gives `loop` as an inline table, which nothing can be added to."
         raise BadInput("bad_config", message, "Write it as [loop.roles.ROLE] tables.") from None
     written = write_root_files(workspace, files, dry_run=dry_run)
+    if not dry_run:
+        team = {role: Agent.model_validate(values) for role, values in tables.items()}
+        processes.require_trust(workspace, commands_of(team), lambda question: True)
     return {
         "agent": agent,
         "roles": [role.value for role in roles],
@@ -260,6 +275,5 @@ def init_team(workspace: Workspace, agent: str, *, dry_run: bool = False) -> Ini
     }
 
 
-def _table(role: Role, command: list[str]) -> str:
-    values = {"command": command, **_PLACES.get(role, {})}
+def _table(role: Role, values: Mapping[str, object]) -> str:
     return f"[loop.roles.{role}]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items())

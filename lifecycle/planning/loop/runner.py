@@ -11,7 +11,7 @@ from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.vocabulary import EpicState
 from lifecycle.core.errors import BadInput
 from lifecycle.planning.brief import brief_for
-from lifecycle.planning.loop.agents import AgentCall, LoopSettings
+from lifecycle.planning.loop.agents import AgentCall, LoopSettings, commands_of
 from lifecycle.planning.loop.turn import Logbook, Turn, TurnReport
 from lifecycle.planning.results import EpicSummary
 from lifecycle.planning.session import EpicSession
@@ -19,6 +19,7 @@ from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic, turn_of
 from lifecycle.planning.views import summary_of
 from lifecycle.project.private_state import state_folder
+from lifecycle.project.processes import Approve, require_trust
 from lifecycle.project.repository import Repository, run_git
 from lifecycle.project.workspace import Workspace
 
@@ -89,7 +90,8 @@ class Loop:
             message = f"--commit needs a git repository, and {self._workspace.root} is not in one."
             raise BadInput("bad_usage", message, "Run `git init`, or leave out --commit.")
 
-    def run(self, max_steps: int | None = None) -> LoopResult:
+    def run(self, max_steps: int | None = None, approve: Approve | None = None) -> LoopResult:
+        require_trust(self._workspace, commands_of(self._settings.roles), approve)
         steps: list[TurnReport] = []
         epic = self._due()
         self._commit("Record the state of the epics")

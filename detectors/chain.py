@@ -19,7 +19,9 @@ MAX_CHARACTERS = 200_000
 MAX_OPTIONS = 100
 
 # A cloned repository must not be able to choose where text or keys are sent.
-_USER_ONLY_KEYS = frozenset({"api_key", "base_url", "endpoint", "key", "model", "url"})
+_USER_ONLY_KEYS = frozenset(
+    {"agent", "api_key", "base_url", "command", "endpoint", "key", "model", "url"}
+)
 
 ENTRY_POINT_GROUP = "adrl.detector_stages"
 

@@ -120,6 +120,8 @@ class Draft(NamedTuple):
     is_sure: bool = False
     #: It is said to hold everywhere, so the files edited next are not its scope.
     is_project_wide: bool = False
+    #: Only on a distilled record: which record it is, and the checks and rules to give it.
+    proposal: dict[str, Any] = {}  # noqa: RUF012
     #: The inbox sets these three.
     id: str = ""
     times_heard: int = 1

@@ -24,7 +24,6 @@ from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.errors import BadInput
 from lifecycle.discover.run import discover, left_behind
 from lifecycle.enforce import rules, suggestions
-from lifecycle.enforce.run import enforce
 from lifecycle.graph.client_link import CALLING_LOOP, ClientLink
 from lifecycle.graph.link import GraphLink
 from lifecycle.planning.service import SyncEpicService
@@ -156,11 +155,12 @@ class SyncADRService:
     assist = on_catalog(requests.assist_list)
     assist_next = on_catalog(requests.assist_next)
     assist_answer = on_catalog(requests.assist_answer)
+    assist_run = on_catalog(requests.assist_run)
     context = on_catalog(context_for)
     code = on_catalog(code_for)
     discover = on_catalog(discover)
     left_behind = on_catalog(left_behind)
-    enforce = on_catalog(enforce)
+    enforce = on_catalog(requests.enforce)
     list_rules = on_catalog(rules.list_rules)
     suggest_rules = on_catalog(suggestions.suggest_rules)
     add_rules = on_project(rules.add_rules)
@@ -226,6 +226,7 @@ class ADRService:
     assist = in_thread(SyncADRService.assist)
     assist_next = in_thread(SyncADRService.assist_next)
     assist_answer = in_thread(SyncADRService.assist_answer)
+    assist_run = in_thread(SyncADRService.assist_run)
     context = in_thread(SyncADRService.context)
     code = in_thread(SyncADRService.code)
     discover = in_thread(SyncADRService.discover)

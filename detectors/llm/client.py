@@ -1,4 +1,4 @@
-"""Structured calls to any OpenAI-compatible endpoint."""
+"""Structured calls to a model: an OpenAI-compatible endpoint, or a program of the user's."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from detectors.llm.settings import Budget, LLMError, LLMSettings, estimate_tokens
+from detectors.llm.settings import Budget, LLMError, LLMSettings, Question, estimate_tokens
 from detectors.redaction import redact
 from detectors.results import DetectorError
 
@@ -33,6 +33,7 @@ Reply = TypeVar("Reply", bound="BaseModel")
 #: A reasoning model's thinking counts as output. It gets this much more once it has run out, and
 #: not before, since a small server refuses a limit that is larger than its context.
 _THINKING_TOKENS = (8_192, 32_768)
+_NESTING = 4
 
 
 class ReplyCache:
@@ -106,36 +107,48 @@ class LLMClient:
         A mapping goes as JSON. Turn `cache` off for independent samples. `max_tokens` is for the
         reply, apart from any thinking. The call blocks, and every failure is an `LLMError`.
         """
-        transport = self._connect()
-        from detectors.llm.transport import read_completion, validate_reply
-
-        schema = json.dumps(reply_model.model_json_schema(), separators=(",", ":"))
-        # Spelled out as well, because some servers accept a response format and ignore it.
-        system = f"{system}\n\n{load_prompt('reply_format.v1')}\n{schema}"
-        user = _user_message(data)
-        endpoint = self.settings.base_url, self.settings.model
-        key = self._cache.key(endpoint, system, user, temperature, seed)
+        question = _question(system, data, reply_model, temperature, seed)
+        key = self._cache.key(self.settings.identity, question.system, *question[2:])
         if cache and (kept := self._cache.get(key)):
             with contextlib.suppress(LLMError):
-                return validate_reply(kept, reply_model)
-
-        prompt_tokens = estimate_tokens(system + user)
-        allowance = self.budget.start_call(prompt_tokens, max_tokens + self._thinking_tokens)
-        ends_at = time.monotonic() + self.settings.deadline
-        while True:
-            request = system, user, reply_model, temperature, seed, allowance
-            completion = read_completion(body := transport.complete(*request, ends_at))
-            self.budget.spend(completion.tokens or prompt_tokens + estimate_tokens(body))
-            room = next((n for n in _THINKING_TOKENS if n > self._thinking_tokens), 0)
-            larger = self.budget.affordable(prompt_tokens, max_tokens + room)
-            if not completion.ran_out_thinking or larger <= allowance:
-                break
-            self._thinking_tokens, allowance = room, larger
-        content = completion.content()
-        reply = validate_reply(content, reply_model)
+                return _validated(kept, reply_model)
+        content = self._complete(question, max_tokens)
+        reply = _validated(content, reply_model)
         if cache:
             self._cache.put(key, content)
         return reply
+
+    def ask_json(
+        self, system: str, data: Mapping[str, Any], reply_model: type["BaseModel"], max_tokens: int
+    ) -> object:
+        """As `ask`, for a caller that checks the reply itself. Nothing is cached."""
+        content = self._complete(_question(system, data, reply_model, 0.0, None), max_tokens)
+        try:
+            return json.loads(_object_in(content))
+        except (ValueError, RecursionError):
+            raise LLMError("llm_invalid_reply", "the reply is not a JSON object") from None
+
+    def _complete(self, question: Question, max_tokens: int) -> str:
+        prompt_tokens = estimate_tokens(question.system + question.user)
+        if self.settings.agent or self.settings.command:
+            from detectors.llm.command import run_command
+
+            self.budget.start_call(prompt_tokens, max_tokens)
+            content = run_command(self.settings, question)
+            self.budget.spend(prompt_tokens + estimate_tokens(content))
+            return content
+        transport = self._connect()
+        allowance = self.budget.start_call(prompt_tokens, max_tokens + self._thinking_tokens)
+        ends_at = time.monotonic() + self.settings.deadline
+        while True:
+            completion = transport.complete(question, allowance, ends_at)
+            guess = prompt_tokens + estimate_tokens(completion.choices[0].message.text)
+            self.budget.spend(completion.tokens or guess)
+            room = next((n for n in _THINKING_TOKENS if n > self._thinking_tokens), 0)
+            larger = self.budget.affordable(prompt_tokens, max_tokens + room)
+            if not completion.ran_out_thinking or larger <= allowance:
+                return completion.content()
+            self._thinking_tokens, allowance = room, larger
 
     def _connect(self) -> "Transport":
         if self._transport is None:
@@ -150,10 +163,36 @@ class LLMClient:
         return self._transport
 
 
-def _user_message(data: str | Mapping[str, Any]) -> str:
-    if isinstance(data, str):
-        return redact(data)
-    return json.dumps(redacted(data), ensure_ascii=False)
+def _question(
+    system: str,
+    data: str | Mapping[str, Any],
+    reply_model: type["BaseModel"],
+    temperature: float,
+    seed: int | None,
+) -> Question:
+    schema = reply_model.model_json_schema()
+    # Spelled out as well, because some servers accept a response format and ignore it.
+    spelled = json.dumps(schema, separators=(",", ":"))
+    system = f"{system}\n\n{load_prompt('reply_format.v1')}\n{spelled}"
+    user = redact(data) if isinstance(data, str) else json.dumps(redacted(data), ensure_ascii=False)
+    return Question(system, _strict(schema, schema.get("$defs", {})), user, temperature, seed)
+
+
+def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """The subset that every server enforces: closed objects, no defaults and no references."""
+    schema = definitions.get(schema.get("$ref", "").rpartition("/")[2], {}) | schema
+    strict = {k: v for k, v in schema.items() if k not in ("$ref", "$defs", "default")}
+    if "properties" in strict:
+        properties = {
+            name: _strict(each, definitions) for name, each in schema["properties"].items()
+        }
+        strict |= {"properties": properties, "required": list(properties)}
+        strict["additionalProperties"] = False
+    if "items" in strict:
+        strict["items"] = _strict(strict["items"], definitions)
+    if "anyOf" in strict:
+        strict["anyOf"] = [_strict(each, definitions) for each in strict["anyOf"]]
+    return strict
 
 
 def redacted(value: Any) -> Any:
@@ -163,3 +202,54 @@ def redacted(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [redacted(item) for item in value]
     return value if value is None or isinstance(value, int | float) else redact(str(value))
+
+
+def _object_in(content: str) -> str:
+    """The JSON object in the content, which may have reasoning, prose or a code fence round it."""
+    if not content.lstrip().startswith("{"):
+        content = content.rpartition("</think>")[2]
+    return content[content.find("{") : content.rfind("}") + 1]
+
+
+def _validated(content: str, reply_model: type[Reply]) -> Reply:
+    from pydantic import ValidationError
+
+    text = _object_in(content)
+    try:
+        return reply_model.model_validate_json(_within_limits(text, reply_model))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the reply"
+        raise LLMError(
+            "llm_invalid_reply", f"the reply does not fit the schema ({place}: {fault['msg']})"
+        ) from error
+
+
+def _within_limits(text: str, reply_model: type["BaseModel"]) -> str:
+    """With long texts and lists cut, since many servers ignore `maxLength` and `maxItems`."""
+    from pydantic import ValidationError
+
+    # A list that is too long hides the faults of its items, so each level takes a round.
+    for _ in range(_NESTING):
+        try:
+            reply_model.model_validate_json(text)
+            break
+        except ValidationError as error:
+            long = [f for f in error.errors() if f["type"] in ("string_too_long", "too_long")]
+        if not long:
+            break
+        reply = json.loads(text)
+        for fault in long:
+            with contextlib.suppress(LookupError, TypeError):
+                _cut(reply, fault["loc"], fault["ctx"]["max_length"])
+        text = json.dumps(reply)
+    return text
+
+
+def _cut(holder: Any, place: tuple[int | str, ...], limit: int) -> None:
+    for step in place[:-1]:
+        holder = holder[step]
+    value = holder[place[-1]]
+    holder[place[-1]] = (
+        f"{value[: limit - 1].rstrip()}…" if isinstance(value, str) else value[:limit]
+    )

@@ -4,18 +4,27 @@ The model and its address come from the user alone, never from a repository.
 """
 
 import os
+import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from detectors.results import DetectorError
 
 _VARIABLES = {
     "model": "ADRL_LLM_MODEL",
+    "agent": "ADRL_LLM_AGENT",
+    "command": "ADRL_LLM_COMMAND",
     "base_url": "OPENAI_BASE_URL",
     "api_key": "OPENAI_API_KEY",
     "timeout": "ADRL_LLM_TIMEOUT",
     "deadline": "ADRL_LLM_DEADLINE",
 }
+AGENTS = ("claude", "codex")
+#: Set for a program that serves as the model. Under it, adrl runs no hook and asks no model.
+INSIDE_MODEL = "ADRL_INSIDE_MODEL"
+#: A program has to start before its model does.
+_PROGRAM_SECONDS = 120
 _DURATIONS = ("timeout", "deadline")
 _LONGEST_DURATION = 86_400
 
@@ -34,22 +43,31 @@ ErrorCode = Literal[
 class LLMSettings(NamedTuple):
     """`timeout` bounds one request and `deadline` a whole call with its retries, in seconds."""
 
-    model: str
+    model: str = ""
     base_url: str = "https://api.openai.com/v1"
     api_key: str = ""
     timeout: float = 30.0
     deadline: float = 60.0
+    #: In place of an endpoint: one of `AGENTS`, or a program that reads the prompt as its input.
+    agent: str = ""
+    command: tuple[str, ...] = ()
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return self.command or (self.agent or self.base_url, self.model)
 
     def __repr__(self) -> str:
         # The key must not reach a log or a traceback.
         return f"LLMSettings(model={self.model!r})"
 
     @classmethod
-    def from_environment(cls, user_config: Mapping[str, Any] | None = None) -> "LLMSettings | None":
+    def from_environment(
+        cls, user_config: Mapping[str, Any] | None = None, patience: float = 0
+    ) -> "LLMSettings | None":
         """The settings, or None if no model is named.
 
         `user_config` is the user's own parsed config file. Its `[llm]` table has the same keys
-        as this class, and the environment overrides it.
+        as this class, and the environment overrides it. `patience` is a longer default `timeout`.
         """
         table = (user_config or {}).get("llm", {})
         if not isinstance(table, Mapping):
@@ -58,9 +76,24 @@ class LLMSettings(NamedTuple):
         for key, variable in _VARIABLES.items():
             if value := os.environ.get(variable, "").strip():
                 given[key] = (variable, value)
-        if "model" not in given:
+        programs = given.keys() & {"agent", "command"}
+        if not (programs or "model" in given) or os.environ.get(INSIDE_MODEL):
             return None
-        return cls(**{key: _checked(key, *origin) for key, origin in given.items()})
+        if len(programs) > 1:
+            raise DetectorError(f"Set {given['agent'][0]} or {given['command'][0]}, not both.")
+        patience = max(patience, _PROGRAM_SECONDS if programs else 0)
+        values = {"timeout": patience, "deadline": 2 * patience} if patience else {}
+        return cls(**values | {key: _checked(key, *origin) for key, origin in given.items()})
+
+
+class Question(NamedTuple):
+    """One call, as a transport gets it."""
+
+    system: str
+    schema: dict[str, Any]
+    user: str
+    temperature: float
+    seed: int | None
 
 
 def _checked(key: str, source: str, value: Any) -> Any:
@@ -68,11 +101,23 @@ def _checked(key: str, source: str, value: Any) -> Any:
         raise DetectorError(f"{source} is not a setting. Known: {', '.join(_VARIABLES)}.")
     if key in _DURATIONS:
         return _seconds(source, value)
+    if key == "command":
+        return _command(source, value)
+    if key == "agent" and value not in AGENTS:
+        raise DetectorError(f"{source} must be {' or '.join(AGENTS)}. For another, set a command.")
     if not isinstance(value, str) or not value.strip():
         raise DetectorError(f"{source} must be text, and not empty.")
     if key == "base_url" and not value.startswith(("http://", "https://")):
         raise DetectorError(f"{source} must start with http:// or https://.")
     return value.strip()
+
+
+def _command(source: str, value: Any) -> tuple[str, ...]:
+    with suppress(ValueError):
+        parts = shlex.split(value) if isinstance(value, str) else value
+        if parts and isinstance(parts, list) and all(isinstance(each, str) for each in parts):
+            return tuple(parts)
+    raise DetectorError(f"{source} must be a program and its arguments, as a list of text.")
 
 
 def _seconds(source: str, value: Any) -> float:

@@ -1,21 +1,19 @@
 """One chat completion over HTTP: retries, the deadline, and what each server supports."""
 
 import contextlib
-import json
 import re
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import openai
 import tenacity
 from pydantic import BaseModel, Field, ValidationError
 
-from detectors.llm.settings import LLMError, LLMSettings
+from detectors.llm.settings import LLMError, LLMSettings, Question
 from detectors.redaction import REDACTED, redact
 from detectors.text import one_line
 
@@ -24,10 +22,8 @@ MAX_ATTEMPTS = 4
 _BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=8) + tenacity.wait_random(0, 0.1)
 _FORMAT_COMPLAINT = re.compile(r"response.format|json.(?:schema|object|mode)|schema|grammar")
 
-Reply = TypeVar("Reply", bound=BaseModel)
-
 _TEXT_PARTS = ("text", "output_text")
-_NESTING = 4
+_ERROR_WORDS = {"rate": 429, "overload": 503, "unavailable": 503, "server": 500, "timeout": 408}
 
 
 class Transport:
@@ -37,24 +33,19 @@ class Transport:
         self._settings = settings
         self._unsupported: set[str] = set()
 
-    def complete(
-        self,
-        system: str,
-        user: str,
-        reply_model: type[BaseModel],
-        temperature: float,
-        seed: int | None,
-        max_tokens: int,
-        ends_at: float,
-    ) -> str:
-        """The body of a successful response. `ends_at` is the deadline, in monotonic time."""
+    def complete(self, question: Question, max_tokens: int, ends_at: float) -> "Completion":
+        """`ends_at` is the deadline, in monotonic time."""
+        schema = {"name": "reply", "strict": True, "schema": question.schema}
         request = {
             "model": self._settings.model,
-            "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
-            "response_format": _schema_format(reply_model),
-            "temperature": temperature,
+            "messages": [
+                {"role": "system", "content": question.system},
+                {"role": "user", "content": question.user},
+            ],
+            "response_format": {"type": "json_schema", "json_schema": schema},
+            "temperature": question.temperature,
             "max_tokens": max_tokens,
-            **({} if seed is None else {"seed": seed}),
+            **({} if question.seed is None else {"seed": question.seed}),
         }
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(_is_transient),
@@ -65,10 +56,15 @@ class Transport:
         )
         try:
             with self._open() as client:
-                return retrying(self._negotiate, client, request, ends_at)
+                body = retrying(self._negotiate, client, request, ends_at)
         except Exception as error:
             # Not only openai's own: a malformed URL or key fails in the layers below it.
             raise self._explain(error) from error
+        try:
+            return Completion.model_validate_json(body)
+        except ValidationError as error:
+            message = "the server did not send a chat completion"
+            raise LLMError("llm_invalid_reply", message) from error
 
     def _open(self) -> openai.OpenAI:
         return openai.OpenAI(
@@ -93,7 +89,9 @@ class Transport:
     def _send(self, client: openai.OpenAI, request: dict[str, Any], ends_at: float) -> str:
         seconds = min(self._settings.timeout, ends_at - time.monotonic())
         create = client.chat.completions.with_raw_response.create
-        return _within(seconds, lambda: create(**request, timeout=seconds).http_response.text)
+        response = _within(seconds, lambda: create(**request, timeout=seconds).http_response)
+        _raise_hidden_error(response)
+        return str(response.text)
 
     def _adapted(self, request: dict[str, Any]) -> dict[str, Any]:
         adapted = {key: value for key, value in request.items() if key not in self._unsupported}
@@ -123,18 +121,26 @@ class Transport:
         return redact(one_line(text[:2000]))[:200]
 
 
-def _schema_format(reply_model: type[BaseModel]) -> dict[str, Any]:
-    # The library's only public way to turn a model into a strict schema.
-    function = openai.pydantic_function_tool(reply_model)["function"]
-    schema = {"name": "reply", "strict": True, "schema": function["parameters"]}
-    return {"type": "json_schema", "json_schema": schema}
+def _raise_hidden_error(response: Any) -> None:
+    """Gateways send a provider's failure with status 200, and its own status in the body."""
+    try:
+        body = response.json()
+        error = body.get("error") or body["choices"][0]["error"]
+    except (ValueError, LookupError, AttributeError, TypeError):
+        return
+    if error:
+        error = error if isinstance(error, dict) else {"message": error}
+        code = str(error.get("code") or error.get("status") or error.get("type"))
+        named = next((status for word, status in _ERROR_WORDS.items() if word in code.lower()), 400)
+        response.status_code = int(code) if re.fullmatch(r"[45]\d\d", code) else named
+        raise openai.APIStatusError("", response=response, body=error)
 
 
-def _within(seconds: float, call: Callable[[], str]) -> str:
+def _within(seconds: float, call: Callable[[], Any]) -> Any:
     """Bound the whole call. HTTP time-outs bound each read, which a trickling server outlasts."""
     if seconds <= 0:
         raise TimeoutError
-    outcome: Future[str] = Future()
+    outcome: Future[Any] = Future()
 
     def run() -> None:
         try:
@@ -257,53 +263,3 @@ class Completion(BaseModel):
         if choice.finish_reason == "length":
             raise LLMError("llm_truncated", "the reply was cut off at the token limit")
         return choice.message.text
-
-
-def read_completion(body: str) -> Completion:
-    try:
-        return Completion.model_validate_json(body)
-    except ValidationError as error:
-        raise LLMError("llm_invalid_reply", "the server did not send a chat completion") from error
-
-
-def validate_reply(content: str, reply_model: type[Reply]) -> Reply:
-    """The JSON object in the content, which may have reasoning, prose or a code fence round it."""
-    if not content.lstrip().startswith("{"):
-        content = content.rpartition("</think>")[2]
-    text = content[content.find("{") : content.rfind("}") + 1]
-    try:
-        return reply_model.model_validate_json(_within_limits(text, reply_model))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "the reply"
-        raise LLMError(
-            "llm_invalid_reply", f"the reply does not fit the schema ({place}: {fault['msg']})"
-        ) from error
-
-
-def _within_limits(text: str, reply_model: type[BaseModel]) -> str:
-    """With long texts and lists cut, since many servers ignore `maxLength` and `maxItems`."""
-    # A list that is too long hides the faults of its items, so each level takes a round.
-    for _ in range(_NESTING):
-        try:
-            reply_model.model_validate_json(text)
-            break
-        except ValidationError as error:
-            long = [f for f in error.errors() if f["type"] in ("string_too_long", "too_long")]
-        if not long:
-            break
-        reply = json.loads(text)
-        for fault in long:
-            with suppress(LookupError, TypeError):
-                _cut(reply, fault["loc"], fault["ctx"]["max_length"])
-        text = json.dumps(reply)
-    return text
-
-
-def _cut(holder: Any, place: tuple[int | str, ...], limit: int) -> None:
-    for step in place[:-1]:
-        holder = holder[step]
-    value = holder[place[-1]]
-    holder[place[-1]] = (
-        f"{value[: limit - 1].rstrip()}…" if isinstance(value, str) else value[:limit]
-    )

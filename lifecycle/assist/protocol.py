@@ -56,6 +56,8 @@ class Applied(NamedTuple):
     findings: Sequence[Violation] = ()
     #: JSON that the kind gets back in `answered`.
     note: Any = None
+    #: For each proposed rule, where today's code breaks it.
+    hits: Sequence[dict[str, Any]] = ()
 
 
 class Shape(BaseModel):

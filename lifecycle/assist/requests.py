@@ -1,31 +1,39 @@
 """The one path from what waits to a checked answer, whoever gives that answer."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from typing import Any, Final, NamedTuple, TypedDict
+from collections.abc import Iterator
+from typing import Any, Final, NamedTuple, TypedDict, Unpack
 
 from pydantic import ValidationError
 
+from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
 from detectors.llm.client import redacted
-from detectors.text import shorten
+from detectors.text import counted, shorten
 from lifecycle.assist.distill import Distill
 from lifecycle.assist.protocol import Kind, Material, Problem, Selection, Task
-from lifecycle.core.errors import BadInput
-from lifecycle.enforce.results import Violation
-from lifecycle.project.files import digest, write_failure
-from lifecycle.project.private_state import read_state, write_state, writer_lock
+from lifecycle.assist.review import Review
+from lifecycle.core.errors import BadInput, input_errors
+from lifecycle.enforce.results import Enforcement, Skipped, Violation
+from lifecycle.enforce.run import enforce as enforce_offline
+from lifecycle.project.files import digest
+from lifecycle.project.private_state import read_answers, remember_answer
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, RecordId
 
 #: In the order in which they are offered.
-KINDS: Final[dict[str, type[Kind[Any]]]] = {kind.name: kind for kind in (Distill,)}
+KINDS: Final[dict[str, type[Kind[Any]]]] = {kind.name: kind for kind in (Review, Distill)}
 
-_ANSWERED: Final = "answered-v1.json"
-_MOST_REMEMBERED: Final = 5_000
 _MOST_PROBLEMS: Final = 30
 #: No ref has a colon in its name.
 _STAGED: Final = ":staged"
+#: For one run, unless the user's settings or the project's budgets say otherwise.
+_PATIENCE: Final = 300
+_CALLS: Final = 200
+_TOKENS: Final = 1_000_000
+_REPLY_TOKENS: Final = 4_096
+_MOST_REVIEWS: Final = 20
+#: After these, the next request may still go well.
+_OF_ONE_REPLY: Final = ("llm_invalid_reply", "llm_truncated", "llm_refused")
 
 
 class Waiting(TypedDict):
@@ -47,6 +55,25 @@ class Answered(TypedDict):
     #: The ids of the inbox items that the answer became.
     items: list[str]
     findings: list[Violation]
+    #: For each proposed rule, where today's code breaks it.
+    hits: list[dict[str, Any]]
+
+
+class Run(TypedDict):
+    #: Each request that was tried, as `Waiting` and `Answered` together.
+    answered: list[dict[str, Any]]
+    left: list[Waiting]
+    #: Why it ended early, if it did, and the code of the model's error.
+    stopped: str
+    error: str | None
+
+
+class EnforceOptions(TypedDict, total=False):
+    base: str | None
+    staged: bool
+    everything: bool
+    decisions: bool
+    tree: Workspace | None
 
 
 class Offer(NamedTuple):
@@ -110,7 +137,7 @@ def assist_answer(catalog: Catalog, request_id: str, answer: object) -> Answered
 def offers(
     catalog: Catalog, kind: str | None, selection: Selection, *, answered_too: bool = False
 ) -> Iterator[Offer]:
-    answered = _answered(catalog.workspace)
+    answered = read_answers(catalog.workspace)
     for name in _kinds_for(kind, selection):
         each = KINDS[name](catalog, selection, answered.get(name, {}))
         change = (_STAGED if selection.staged else selection.base) if each.reads_the_change else ""
@@ -144,31 +171,123 @@ def settle(offer: Offer, answer: object) -> Answered:
     if problems := list(kind.problems(task, given)):
         return _refused(problems)
     applied = kind.apply(task, given)
-    _remember(offer, applied.note)
+    remember_answer(kind.workspace, kind.name, task.key, applied.note)
     return Answered(
-        accepted=True, problems=[], items=list(applied.items), findings=list(applied.findings)
+        accepted=True,
+        problems=[],
+        items=list(applied.items),
+        findings=list(applied.findings),
+        hits=list(applied.hits),
     )
 
 
 def _refused(problems: list[Problem]) -> Answered:
-    return Answered(accepted=False, problems=problems[:_MOST_PROBLEMS], items=[], findings=[])
+    return Answered(
+        accepted=False, problems=problems[:_MOST_PROBLEMS], items=[], findings=[], hits=[]
+    )
 
 
-def _answered(workspace: Workspace) -> dict[str, Mapping[str, Any]]:
-    """By kind and key, each answer's note. Losing this only means being asked again."""
-    with suppress(OSError, ValueError, TypeError, AttributeError):
-        stored = json.loads(read_state(workspace, _ANSWERED) or "{}")
-        return {kind: dict(notes) for kind, notes in stored.items()}
-    return {}
+def assist_run(
+    catalog: Catalog,
+    *,
+    kind: str | None = None,
+    record: RecordId | None = None,
+    base: str | None = None,
+    staged: bool = False,
+    limit: int | None = None,
+) -> Run:
+    """Have the user's configured model answer what waits. Run it again to carry on."""
+    client, selection = _client(catalog.workspace), Selection(record, base, staged)
+    run = Run(answered=[], left=[], stopped="", error=None)
+    tried: set[str] = set()
+
+    def untried() -> list[Offer]:
+        return [each for each in offers(catalog, kind, selection) if each.id not in tried]
+
+    try:
+        # Again and again, since an answer may lead to another request.
+        while batch := untried()[: None if limit is None else limit - len(tried)]:
+            total = len(tried) + len(batch)
+            for offer in batch:
+                catalog.workspace.progress("Asking the model", len(tried), total)
+                tried.add(offer.id)
+                if result := _ask(client, offer, selection):
+                    run["answered"].append({**offer.heading(), **result})
+            catalog.workspace.progress("Asking the model", total, total)
+        run["stopped"] = f"the limit of {counted(limit or 0, 'request')} was reached" * bool(
+            untried()
+        )
+    except LLMError as error:
+        catalog.workspace.progress("Asking the model", 1, 1)
+        run["stopped"], run["error"] = error.message, error.code
+    run["left"] = [each.heading() for each in offers(catalog, kind, selection)]
+    return run
 
 
-def _remember(offer: Offer, note: object) -> None:
-    workspace, kind = offer.kind.workspace, offer.kind.name
-    with writer_lock(workspace):
-        answered = _answered(workspace)
-        notes = [*answered.get(kind, {}).items(), (offer.task.key, note)]
-        answered[kind] = dict(notes[-_MOST_REMEMBERED:])
+def _client(workspace: Workspace) -> LLMClient:
+    with input_errors("bad_config"):
+        settings = LLMSettings.from_environment(workspace.user_config.values, _PATIENCE)
+    if settings is None:
+        hint = "Set ADRL_LLM_AGENT or ADRL_LLM_MODEL, or let your agent use `adrl assist next`."
+        raise BadInput("llm_not_configured", "No LLM is configured.", hint)
+    limits = workspace.config.section("detector")
+    calls, tokens = limits.number("call_budget", _CALLS), limits.number("token_budget", _TOKENS)
+    return LLMClient(settings, budget=Budget(int(calls), int(tokens)))
+
+
+def _ask(client: LLMClient, stale: Offer, selection: Selection) -> Answered | None:
+    """With one chance to mend a refused answer. None if the request no longer waits."""
+
+    def current() -> Offer | None:
+        stale.kind.catalog.refresh()
+        waiting = offers(stale.kind.catalog, stale.kind.name, selection)
+        return next((each for each in waiting if each.id == stale.id), None)
+
+    if not (offer := current()):
+        return None
+    request, model = offer.request(), offer.kind.answer_model
+    data: dict[str, object] = {"material": request["material"]}
+    for _ in range(2):
         try:
-            write_state(workspace, _ANSWERED, json.dumps(answered).encode())
-        except OSError as error:
-            raise write_failure(error) from None
+            answer = client.ask_json(request["instructions"], data, model, _REPLY_TOKENS)
+        except LLMError as error:
+            if error.code not in _OF_ONE_REPLY:
+                raise
+            answer, result = None, _refused([Problem(where="answer", message=error.message)])
+        else:
+            # A model takes its time, and the files may have changed meanwhile.
+            if not (offer := current()):
+                return None
+            if (result := settle(offer, answer))["accepted"]:
+                break
+        data |= {"refused_answer": answer, "mend_these_problems": result["problems"]}
+    return result
+
+
+def enforce(
+    catalog: Catalog, *, llm: bool = False, strict: bool = False, **options: Unpack[EnforceOptions]
+) -> Enforcement:
+    """Check what the work tree adds to `HEAD`, or with `staged` or `base`, another change.
+
+    `everything` checks each file as if it were new. With `llm`, the configured model reviews the
+    change too; if that fails the result is not `ok`, but has all that was found offline.
+    """
+    if not llm:
+        return enforce_offline(catalog, strict=strict, **options)
+    if options.get("everything") or options.get("tree"):
+        raise BadInput("bad_usage", "--llm needs a change to review.", "Leave out --all.")
+    base, staged = options.get("base"), options.get("staged", False)
+    run = assist_run(catalog, kind=Review.name, base=base, staged=staged, limit=_MOST_REVIEWS)
+    result = enforce_offline(catalog, strict=strict, **options)
+    left = offers(catalog, Review.name, Selection(None, base, staged))
+    reason = f"not reviewed: {run['stopped'] or 'the answer was refused twice'}"
+    files = dict.fromkeys(file for offer in left for file in offer.task.data.files)
+    skipped = [*result.skipped, *(Skipped(file=file, reason=reason) for file in files)]
+    has_failed = has_failures(run) or (strict and bool(files or result.findings))
+    return result._replace(ok=result.ok and not has_failed, skipped=skipped)
+
+
+def has_failures(run: Run) -> bool:
+    """Reaching a limit or a budget is no failure."""
+    is_broken = run["error"] not in (None, "llm_budget_spent")
+    return is_broken or not all(each["accepted"] for each in run["answered"])

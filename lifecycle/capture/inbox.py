@@ -30,7 +30,7 @@ _MAX_ENTRIES: Final = 100
 _TEXTS: Final = ("title", "context", "decision", "rationale", "exchange", "source", "session")
 _LISTS: Final = ("alternatives", "consequences", "scope", "tags", "evidence", "forbids")
 
-VERSION: Final = 2
+VERSION: Final = 3
 
 State = Literal["waiting", "kept", "dropped"]
 
@@ -112,6 +112,8 @@ class Entry(NamedTuple):
     def is_restated_by(self, draft: Draft) -> bool:
         from detectors.comparison import restates
 
+        if self.item.source == "distill":
+            return False
         earlier = (Draft(title) for title in self.titles if title != self.item.title)
         return any(restates(Draft(draft.title), old) for old in earlier) or restates(
             draft, self.item
@@ -287,6 +289,17 @@ class Inbox:
             _leave_for_next_writer(self.workspace, item)
         return [_add(entries, item) for item in ready]
 
+    def propose(self, item: Draft) -> Draft:
+        """Queue a distilled record, in place of any earlier proposal for it."""
+        name = item_id(f"distill {item.proposal['file']}")
+        item = cleaned(item)._replace(id=name, date=time.strftime("%Y-%m-%d"))
+        with changing(self.workspace) as entries:
+            entries[name] = Entry(item, aliases=(name,))
+        return item
+
+    def proposal_for(self, path: str) -> Draft | None:
+        return next((item for item in self.items() if item.proposal.get("file") == path), None)
+
     def update(self, name: str, *, dry_run: bool = False, **changes: Unpack[ItemChanges]) -> Draft:
         """Replace fields of a waiting item."""
         if dry_run:
@@ -374,7 +387,7 @@ def _add(entries: Entries, item: Draft) -> Added:
     is_repeat = known is not None
     known = known or next((e for e in entries.values() if e.is_restated_by(item)), None)
     if known is None:
-        if len(_waiting(entries)) >= MAX_WAITING:
+        if sum(not each.proposal for each in _waiting(entries)) >= MAX_WAITING:
             message = f"The inbox already holds {MAX_WAITING:,} items."
             raise BadInput("too_large", message, "Review it, or run `adrl inbox drop --all`.")
         item = item._replace(id=name, key="", date=item.date or time.strftime("%Y-%m-%d"))

@@ -12,19 +12,22 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple, Unpack
 
 from detectors.results import Draft
+from detectors.text import counted, one_line
 from lifecycle.capture.advice import advice_on
 from lifecycle.capture.inbox import Entries, Inbox, find_entry, waiting_entry
 from lifecycle.core.adr import editing, machine
-from lifecycle.core.adr.guards import Call, Event
+from lifecycle.core.adr.guards import Call, Case, Event, actor_is_allowed, noted
 from lifecycle.core.adr.model import ADREntity, checked_record
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind
-from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.errors import AdrlError, BadInput, Refusal
+from lifecycle.enforce.rules import RecordText, rule_of
 from lifecycle.project.files import write_failure
 from lifecycle.project.history import History
 from lifecycle.project.private_state import find_state, write_state
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import RecordId
 from lifecycle.records.operations import create, fire
+from lifecycle.records.placement import read_placed
 from lifecycle.records.session import Outcome, Session, WriteOptions, write_each, writing
 
 _OF_ONE_ITEM: Final = {"title", "decision"}
@@ -38,6 +41,7 @@ class Kept(NamedTuple):
     outcome: Outcome
     #: Commands that would guard the decision. None has been run.
     suggested_rules: tuple[str, ...] = ()
+    is_distilled: bool = False
 
     def as_json(self) -> dict[str, Any]:
         extra = {"item": self.item, "suggested_rules": list(self.suggested_rules)}
@@ -50,12 +54,21 @@ def inbox_keep(
     changes: Mapping[str, Any] | None = None,
     *,
     accept: bool = False,
+    without: Sequence[str] = (),
     **options: Unpack[WriteOptions],
 ) -> list[Kept]:
-    """Make a proposed record of each item. `changes` replaces fields, as in `edit_adr`."""
+    """Make a proposed record of each item. `changes` replaces fields, as in `edit_adr`.
+
+    A distilled item is written into its record instead, `without` the parts of those names.
+    """
     store, changes = Inbox(workspace), dict(changes or {})
 
     def keep(item: Draft, call: Call) -> str:
+        if item.proposal:
+            return _keep_distilled(session, call, item, changes, without)
+        if without:
+            message = f"{item.id} is not a distilled record, so it has no parts to leave out."
+            raise BadInput("bad_input", message, "Change it with `adrl inbox edit`.")
         # The item's id is the key, so that a crash between the two stores makes no second record.
         call = replace(call, key=call.key or item.id)
         record = _record_of(session, entries, item)
@@ -88,6 +101,8 @@ def inbox_merge(
 
     def merge(item: Draft, call: Call) -> str:
         record = session.get(adr_id)
+        if item.proposal:
+            raise BadInput("bad_input", f"{item.id} has its record.", "Use `adrl inbox keep`.")
         if entry.record != record.id:
             waiting_entry({item.id: entry}, item.id)
             editing.edit(session, record, _additions(record, item), call)
@@ -104,15 +119,72 @@ def inbox_merge(
     return Kept(entry.item.id, outcome, _rules(entry.item, record))
 
 
+def parts_of(item: Draft) -> dict[str, Any]:
+    """What a distilled item proposes, by the names that `without` takes."""
+    parts = {"summary": item.decision, "scope": list(item.scope)}
+    for noun in ("check", "rule"):
+        parts |= {f"{noun}{at}": each for at, each in enumerate(item.proposal[f"{noun}s"], 1)}
+    return {name: part for name, part in parts.items() if part}
+
+
+def _keep_distilled(
+    session: Session, call: Call, item: Draft, changes: dict[str, Any], without: Sequence[str]
+) -> str:
+    proposal, parts = item.proposal, parts_of(item)
+    if unknown := {*without} - {"summary", "scope", "checks", "rules", *parts}:
+        message = f"{item.id} has no part `{min(unknown)}`."
+        raise BadInput("bad_input", message, f"Its parts are: {', '.join(parts)}.")
+    if unknown := changes.keys() - {"scope"}:
+        message = f"A distilled item cannot change its record's `{min(unknown)}`."
+        raise BadInput("bad_input", message, "To reword its summary: adrl inbox edit --decision")
+    parts = {
+        name: part
+        for name, part in parts.items()
+        if name not in without and f"{name.rstrip('0123456789')}s" not in without
+    }
+    record, path = session.get(proposal["file"]), proposal["file"]
+    file = session.catalog.file(path)
+
+    def checksum() -> str:
+        session.flush()
+        parsed = read_placed(session.workspace, session.files.read(file) or b"", path)
+        return parsed.checksum if parsed else ""
+
+    if record.status not in IN_FORCE or checksum() != proposal["checksum"]:
+        message = f"{record.id} has changed since {item.id} was distilled from it."
+        hint = f"Drop the item, and distil it again: adrl assist next --record {record.id}"
+        raise Refusal("stale_item", message, hint)
+    actor_is_allowed(Case(record, Event("accept"), call, session))
+    record = record.replace(
+        summary=one_line(parts.get("summary", record.summary)),
+        scope=list(changes.get("scope") or parts.get("scope", record.scope)),
+        checks=[part for name, part in parts.items() if name.startswith("check")],
+    )
+    rules = [rule_of(part) for name, part in parts.items() if name.startswith("rule")]
+    outcome = counted(len(rules), "rule") if rules else "no rule"
+    record = noted(record, call, "edit", reason=f"distilled, with {outcome}")
+    session.put(record)
+    if proposal["is_complete"]:
+        # Taken now, since the scope may have been written into the page.
+        session.put(record.replace(distilled=checksum()))
+    session.flush()
+    text = RecordText(session.files.read(file) or b"", path)
+    if due := [rule for rule in rules if not text.has(rule, exactly=True)]:
+        session.files.write(file, text.with_rules(due))
+    return record.id
+
+
 def _record_of(session: Session, entries: Entries, item: Draft) -> ADREntity | None:
     known = entries[item.id].record
     return session.with_key(item.id) or (session.find(known) if known else None)
 
 
 def _kept(session: Session, item: Draft, outcome: Outcome) -> Kept:
-    advice = tuple(advice_on(session, outcome.record)) if outcome.changed else ()
+    advice = (
+        tuple(advice_on(session, outcome.record)) if outcome.changed and not item.proposal else ()
+    )
     outcome = outcome._replace(warnings=(*outcome.warnings, *advice))
-    return Kept(item.id, outcome, _rules(item, outcome.record))
+    return Kept(item.id, outcome, _rules(item, outcome.record), bool(item.proposal))
 
 
 def _rules(item: Draft, record: ADREntity) -> tuple[str, ...]:

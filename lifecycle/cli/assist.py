@@ -1,7 +1,7 @@
 """`assist`: handing a request to a model, and checking its answer."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -106,11 +106,43 @@ def answer(app: App, id: str, source: str) -> int:
     from lifecycle.assist.requests import assist_answer
 
     result = assist_answer(app.catalog, id, load_payload(source))
-    lines = [f"{each['where']}: {each['message']}" for each in result["problems"]]
-    lines += [f"{each['file']}:{each['line']}: {each['message']}" for each in result["findings"]]
+    lines = _described(result)
+    for rule in result["hits"]:
+        lines.append(f"{rule['rule']} has {counted(rule['count'], 'hit')} today")
+        lines += rule["first"]
     if result["items"]:
         lines.append(f"For a person to review with `adrl inbox`: {' '.join(result['items'])}")
     refusal = f"Refused: {counted(len(result['problems']), 'problem')}. Mend it and send it again."
     lines.append("Accepted." if result["accepted"] else refusal)
     app.emit(result, "\n".join(map(output.log_place, lines)))
     return 0 if result["accepted"] else 1
+
+
+@command("run", group=assist)
+@_selection
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many requests.")
+def run(app: App, **selection: Any) -> int:
+    """Have your configured model answer what waits. Run it again to carry on.
+
+    \b
+    Example:
+      ADRL_LLM_AGENT=claude adrl assist run --kind distill --limit 10
+    """
+    from lifecycle.assist.requests import assist_run, has_failures
+
+    result = assist_run(app.catalog, **selection)
+    lines = []
+    for each in result["answered"]:
+        lines += [f"{'Answered' if each['accepted'] else 'Refused'}: {each['subject']}"]
+        lines += _described(each)
+    if items := {item for each in result["answered"] for item in each["items"]}:
+        lines.append(f"{counted(len(items), 'item')} to review with `adrl inbox`.")
+    stopped = f"Stopped: {result['stopped']}. " if result["stopped"] else ""
+    lines.append(f"{stopped}{counted(len(result['left']), 'request')} left.")
+    app.emit(result, "\n".join(map(output.log_place, lines)))
+    return int(has_failures(result))
+
+
+def _described(result: Mapping[str, Any]) -> list[str]:
+    lines = [f"{each['where']}: {each['message']}" for each in result["problems"]]
+    return lines + [f"{f['file']}:{f['line']}: {f['message']}" for f in result["findings"]]

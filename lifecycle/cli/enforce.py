@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from itertools import groupby
 from typing import Any, Final
 
@@ -36,7 +37,7 @@ _any_record = click.argument("id", required=False, shell_complete=complete_id)
 @click.option("--base", metavar="REF", help="Check all that was added since the branch left REF.")
 @click.option("--all", "everything", is_flag=True, help="Check every file, old code too.")
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
-@click.option("--llm", is_flag=True, help="Also ask the configured LLM about the records' prose.")
+@click.option("--llm", is_flag=True, help="Also have the configured model review the change.")
 @click.option(
     "--format",
     "form",
@@ -58,13 +59,17 @@ def enforce_rules(
     """
     if app.json and form != "text":
         raise click.UsageError("Give --json or --format, not both.")
-    result = enforce(
+    check: Callable[..., Enforcement] = enforce
+    if llm:
+        from lifecycle.assist import requests
+
+        check = partial(requests.enforce, llm=True)
+    result = check(
         app.catalog,
         base=base,
         staged=staged,
         everything=everything,
         strict=strict,
-        llm=llm,
         decisions=app.json or form == "markdown",
     )
     app.catalog.warn_of_problems()

@@ -24,6 +24,7 @@ from lifecycle.search.query import search
 EMPTY: Final = "The inbox is empty. `adrl discover --save` fills it from the history."
 
 _KEYS: Final = "[k]eep  [a]ccept  [t]itle  [e]dit  [m]erge  [d]rop  [s]kip  [q]uit"
+_DISTILLED_KEYS: Final = "[k]eep  keep [w]ithout some parts  [d]rop  [s]kip  [q]uit"
 _TEXTS: Final = ("title", "context", "decision", "rationale")
 _LISTS: Final = ("alternatives", "consequences", "scope", "tags")
 _HEADING: Final = re.compile(rf"^=== ({'|'.join(_TEXTS + _LISTS)}) ===[ \t]*$", re.MULTILINE)
@@ -46,7 +47,7 @@ def _review(app: App, inbox: Inbox, item: Draft, position: str) -> bool:
     """Ask until the item is settled or skipped. False if the person quits."""
     _show(item, position)
     while True:
-        print(output.styled(_KEYS, dim=True), flush=True)
+        print(output.styled(_DISTILLED_KEYS if item.proposal else _KEYS, dim=True), flush=True)
         key = click.getchar().lower()
         if key in ("q", "s", "", "\x1b"):
             return key == "s"
@@ -71,6 +72,9 @@ def _settle(app: App, inbox: Inbox, item: Draft, key: str) -> list[str]:
     if key == "d":
         inbox.drop([item.id])
         return ["Dropped."]
+    if key == "w" and item.proposal:
+        without = click.prompt("Leave out (such as: scope rule2)").replace(",", " ").split()
+        return list(describe_kept(review.inbox_keep(app.workspace, [item.id], without=without)[0]))
     if key in ("k", "a"):
         return list(
             describe_kept(review.inbox_keep(app.workspace, [item.id], accept=key == "a")[0])
@@ -89,7 +93,8 @@ def describe_kept(kept: review.Kept) -> Iterator[str]:
     outcome, record = kept.outcome, kept.outcome.record
     for warning in outcome.warnings:
         output.warn(warning)
-    yield f"{record.id} is {record.status}: {record.location}"
+    state = "distilled" if kept.is_distilled else record.status
+    yield f"{record.id} is {state}: {record.location}"
     yield from (f"{other.id} is now {other.status}." for other in outcome.others)
     yield from (f"To keep what it replaced out: {rule}" for rule in kept.suggested_rules)
 
@@ -107,12 +112,31 @@ def _show(item: Draft, position: str) -> None:
         "Evidence": ", ".join(item.evidence),
         "Said": item.exchange,
     }
+    fields = _distilled_fields(item) if item.proposal else fields
     width = min(shutil.get_terminal_size().columns, 100)
     for label, text in fields.items():
         if text:
             lead = f"  {label:<11}"
-            lines = textwrap.wrap(shorten(text, 600), max(width - len(lead), 20))
+            rows = text.split("\n") if item.proposal else [shorten(text, 600)]
+            room = max(width - len(lead), 20)
+            lines = [line for row in rows for line in textwrap.wrap(output.inert_line(row), room)]
             print(output.styled(lead, fg="cyan") + f"\n{' ' * len(lead)}".join(lines))
+
+
+def _distilled_fields(item: Draft) -> dict[str, str]:
+    fields = {}
+    for name, part in review.parts_of(item).items():
+        if name == "scope":
+            old = item.proposal["old_scope"]
+            part = " ".join(part) + (
+                f"\nin place of {' '.join(old)}" if old and old != part else ""
+            )
+        elif name.startswith("rule"):
+            today = f"{counted(part['hit_count'], 'hit')} today"
+            part = "\n".join([part["text"], f"> {part['quote']}", today, *part["hits"]])
+        fields[name] = part
+    more = "" if item.proposal["is_complete"] else "Only a part of the record was read so far."
+    return fields | {"note": more}
 
 
 def edit_in_editor(item: Draft) -> dict[str, Any]:
@@ -179,6 +203,24 @@ def list_items(app: App) -> None:
         output.tell(EMPTY)
 
 
+@command("show", group=inbox)
+@click.argument("id", nargs=-1)
+def show(app: App, id: tuple[str, ...]) -> None:
+    """Show items in full, or all that wait. A proposed rule comes with today's hits.
+
+    \b
+    Example:
+      adrl inbox show in-3f9a2c1b
+    """
+    store = Inbox(app.workspace)
+    items = [store.get(name) for name in id] or store.items()
+    if app.json:
+        output.print_json([item.as_json() for item in items])
+        return
+    for item in items:
+        _show(item, item.id)
+
+
 @command("review", group=inbox)
 def walk(app: App) -> None:
     """Walk through the items, and keep, edit, merge or drop each with one key.
@@ -197,14 +239,24 @@ def walk(app: App) -> None:
 @click.option("--title", help="The record's title, if not the item's.")
 @content_options
 @click.option("--accept", is_flag=True, help="Put it in force at once.")
-def keep(app: App, id: tuple[str, ...], accept: bool, **content: Any) -> None:
-    """Make a proposed record of each item.
+@click.option(
+    "--without",
+    multiple=True,
+    metavar="PART",
+    help="Leave out a part of a distilled item: summary, scope, checks, rules, or one, as rule2.",
+)
+def keep(
+    app: App, id: tuple[str, ...], accept: bool, without: tuple[str, ...], **content: Any
+) -> None:
+    """Make a proposed record of each item, or write a distilled one into its record.
 
     \b
     Example:
       adrl inbox keep in-3f9a2c1b --title "Keep sessions in Redis" --scope "src/auth/**"
     """
-    kept = review.inbox_keep(app.workspace, id, given(content), accept=accept, **app.options)
+    kept = review.inbox_keep(
+        app.workspace, id, given(content), accept=accept, without=without, **app.options
+    )
     _report(app, kept, len(id))
 
 

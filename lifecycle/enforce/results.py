@@ -46,6 +46,19 @@ class Hit(TypedDict):
     text: str
 
 
+class Objected(TypedDict):
+    """An objection from a model's review, as it is stored."""
+
+    #: The record's `file`.
+    record: str
+    file: str
+    #: Of the change to that file. The objection lapses with it.
+    version: str
+    line: int
+    quote: str
+    reason: str
+
+
 class Waived(TypedDict):
     adr: str
     file: str

@@ -19,11 +19,20 @@ from lifecycle.codebase.globs import matches, segments
 from lifecycle.codebase.manifests import is_manifest
 from lifecycle.core.errors import BadInput
 from lifecycle.enforce.checks import Checks
-from lifecycle.enforce.index import RuleIndex
+from lifecycle.enforce.index import BINDING, RuleIndex
 from lifecycle.enforce.matching import applies_to, breaches
-from lifecycle.enforce.results import Decision, Enforcement, Hit, Skipped, Waived
-from lifecycle.enforce.uses import CodeFile, FileChange
+from lifecycle.enforce.results import (
+    Decision,
+    Enforcement,
+    Hit,
+    Objected,
+    Skipped,
+    Violation,
+    Waived,
+)
+from lifecycle.enforce.uses import CodeFile, FileChange, Use
 from lifecycle.enforce.written import Rule, checked
+from lifecycle.project.private_state import read_answers
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records.catalog import Catalog
 
@@ -45,7 +54,6 @@ def enforce(
     staged: bool = False,
     everything: bool = False,
     strict: bool = False,
-    llm: bool = False,
     decisions: bool = True,
     tree: Workspace | None = None,
 ) -> Enforcement:
@@ -55,8 +63,8 @@ def enforce(
     each file as if it were new. `decisions=False` spares finding the records that govern the
     files. `tree` is another work tree, whose code is checked against these records.
     """
-    if sum((base is not None, staged, everything)) > 1 or (llm and everything):
-        message = "--staged, --base and --all exclude each other, and --llm needs a change."
+    if sum((base is not None, staged, everything)) > 1:
+        message = "--staged, --base and --all exclude each other."
         raise BadInput("bad_usage", message, "Give one of them.")
     workspace = tree or catalog.workspace
     index = RuleIndex(catalog)
@@ -72,12 +80,35 @@ def enforce(
     changed = [each for each in changed if not skipped_by_name(each.path)]
     changes = [each for each in changes if not _is_a_record(workspace, each.path)]
     paths = [each.path for each in changed if not _is_a_record(workspace, each.path)]
-    governing = _decisions(catalog, paths) if decisions or llm else []
-    if llm:
-        from lifecycle.enforce.judge import judge
+    # A model's objections bind nobody, so they are added after the verdict.
+    is_ok = checks.result(strict, []).ok
+    reviews = read_answers(workspace).get("review", {}).values()
+    _add_objections(catalog, checks, changes, [o for note in reviews for o in note["objections"]])
+    governing = _decisions(catalog, paths) if decisions else []
+    return checks.result(strict, governing)._replace(ok=is_ok, files=len(changed))
 
-        judge(catalog, changes, governing, checks)
-    return checks.result(strict, governing)._replace(files=len(changed))
+
+def objection_findings(
+    catalog: Catalog, changes: Sequence[FileChange], objections: Sequence[Objected]
+) -> list[Violation]:
+    checks = Checks(RuleIndex(catalog), lambda: None)
+    _add_objections(catalog, checks, changes, objections)
+    return [each for each in checks.result(False, []).findings if each["basis"] == "llm"]
+
+
+def _add_objections(
+    catalog: Catalog, checks: Checks, changes: Sequence[FileChange], objections: Sequence[Objected]
+) -> None:
+    """Those to these very changes, from records that still bind."""
+    by_path = {change.path: change for change in changes}
+    for each in objections:
+        change, record, line = by_path.get(each["file"]), each["record"], each["line"]
+        if not (change and change.version == each["version"] and catalog.path_of(record)):
+            continue
+        summary, use = catalog.summary(record), Use("pattern", "", line)
+        if summary["status"] in BINDING and not checks.is_waived(record, change.after, use):
+            message = f"May go against {summary['id']}: {each['reason']}"
+            checks.add(record, change.path, line, "contradiction", message, each["quote"], "llm")
 
 
 def enforce_edit(catalog: Catalog, path: PathLike, before: str, after: str) -> Enforcement:

@@ -13,6 +13,7 @@ from lifecycle.codebase.imports import Import, Syntax, imports_in, imports_of
 from lifecycle.codebase.manifests import Dependency, dependencies_in, is_manifest
 from lifecycle.codebase.packages import canonical, resolved
 from lifecycle.core.errors import BadInput
+from lifecycle.project.files import digest
 
 #: Many unrelated projects lie under each of these.
 _SHARED_NAMESPACES: Final = (
@@ -153,6 +154,11 @@ class FileChange:
         self.path = path
         self.before = CodeFile(root, path, before)
         self.after = CodeFile(root, path, after)
+
+    @cached_property
+    def version(self) -> str:
+        """The same for the same change to this file."""
+        return digest(ascii((self.path, self.before.text, self.after.text)), 8)
 
     @cached_property
     def added(self) -> set[int]:

@@ -115,7 +115,8 @@ def run_hook(args: list[str]) -> int:
         payload = translate_event(host, event)
         if not isinstance(payload.get("hook_event_name"), str):
             raise _bad_input(_NOT_AN_EVENT)
-        if jobs := jobs_for(payload):
+        # A host that serves as adrl's own model must not start adrl again.
+        if not os.environ.get("ADRL_INSIDE_MODEL") and (jobs := jobs_for(payload)):
             from lifecycle.hooks.respond import respond
 
             if reply := respond(jobs, payload, folder, time.monotonic() - start):

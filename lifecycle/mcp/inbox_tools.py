@@ -96,6 +96,7 @@ class CheckedAnswer(BaseModel):
     problems: list[dict[str, str]]
     items: list[str]
     findings: list[dict[str, Any]]
+    hits: list[dict[str, Any]]
 
 
 class AssistTools:

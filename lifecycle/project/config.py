@@ -44,7 +44,7 @@ PROJECT: Final[Schema] = {
 USER: Final[Schema] = {
     "": "version shared_dirs",
     "graph": "embedding_dimensions embedding_model embedding_url url",
-    "llm": "api_key base_url deadline model timeout",
+    "llm": "agent api_key base_url command deadline model timeout",
     "search": "model",
     "state": f"count_tests_in_hooks {_COUNTING}",
 }

@@ -5,13 +5,14 @@ the work tree that git ignores. Readers look in both, so each side of a sandbox 
 """
 
 import errno
+import json
 import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.config import user_cache_folder
@@ -25,6 +26,8 @@ _FORBIDDEN: Final = (errno.EROFS, errno.EACCES, errno.EPERM)
 _KEPT_SECONDS: Final = 30 * 24 * 3600
 #: An agent waits for a hook, which has other ways to keep what it heard.
 _HOOK_LOCK_SECONDS: Final = 0.25
+_ANSWERS: Final = "answers-v1.json"
+_MOST_ANSWERS: Final = 3_000
 
 
 def find_state(workspace: Workspace, name: str) -> Path | None:
@@ -72,6 +75,24 @@ def write_state(workspace: Workspace, name: str, data: bytes | None) -> None:
     left = [file for file in older if file != kept and not _removed(file)]
     if left and data is None:
         _outdate(workspace, name, b"", left)
+
+
+def read_answers(workspace: Workspace) -> dict[str, dict[str, Any]]:
+    """By kind and key, a note on each request that a model answered. If lost, it is asked again."""
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        stored = json.loads(read_state(workspace, _ANSWERS) or "{}")
+        return {kind: dict(notes) for kind, notes in stored.items()}
+    return {}
+
+
+def remember_answer(workspace: Workspace, kind: str, key: str, note: object) -> None:
+    with writer_lock(workspace):
+        answers = read_answers(workspace)
+        answers[kind] = dict([*answers.get(kind, {}).items(), (key, note)][-_MOST_ANSWERS:])
+        try:
+            write_state(workspace, _ANSWERS, json.dumps(answers).encode())
+        except OSError as error:
+            raise write_failure(error) from None
 
 
 def state_folder(workspace: Workspace, name: str = "") -> Path:

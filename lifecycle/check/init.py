@@ -109,4 +109,4 @@ def _next_steps(workspace: Workspace, count: int, unreached: list[Summary]) -> I
     if unreached:
         command = f"adrl edit {shlex.quote(unreached[0]['id'])} --scope GLOB"
         yield {"command": command, "why": "say which code a record governs"}
-    yield {"command": "adrl install --help", "why": "connect your coding agent and CI"}
+    yield {"command": "adrl install", "why": "connect your coding agent"}

@@ -13,13 +13,13 @@ import click
 from lifecycle.cli import output
 from lifecycle.cli.commands import App, command
 from lifecycle.core.errors import AdrlError, missing_extra
-from lifecycle.hooks.entry import HOSTS as HOOK_HOSTS
+from lifecycle.hooks.dialects import HOSTS as HOOK_HOSTS
 from lifecycle.hooks.entry import run_hook
-from lifecycle.install.agent_hosts import AGENTS, GUARDKIT, plan_host, plan_server, section_edit
+from lifecycle.install.agent_hosts import AGENTS, GUARDKIT, plan_hosts, plan_server, section_edit
 from lifecycle.install.commit_hook import plan_commit_hook
 from lifecycle.install.doctor import Check, Doctor
 from lifecycle.install.edits import Edit, Plan, apply
-from lifecycle.install.hosts import HOSTS, Host, hosts_in_use, launcher_words
+from lifecycle.install.hosts import CLAUDE_LOCAL, HOSTS, Host, hosts_in_use, launcher_words
 from lifecycle.install.mcp import ServerOptions
 from lifecycle.install.workflows import plan_workflows
 from lifecycle.project.config import CONFIG_NAME, Config
@@ -35,6 +35,8 @@ _launcher = click.option(
     help='How to start adrl, such as "uv run adrl".',
 )
 
+_DISTIL = 'Ask your agent to "distil our decision records", then review its rules in `adrl inbox`.'
+_DISCOVER = "Find the decisions in your history with `adrl discover --save`, then `adrl inbox`."
 _PARTS = {"mcp": "MCP server", "log": "last errors"}
 
 
@@ -50,15 +52,18 @@ def carry_out(app: App, plan: Plan) -> None:
     ]
     made = [(name, edit) for name, edit in named if edit.action != "unchanged"]
     lines = [_told(name, edit) for name, edit in made] or ["Nothing to do."]
+    steps = list(plan.next_steps) if made or not named else []
     if app.dry_run:
         lines += [_diff(name, edit) for name, edit in made if not edit.source]
         lines.append("This was a dry run: nothing was written.")
     else:
         apply(plan.edits)
+        lines += ["Next:", *(f"  {step}" for step in steps)] if steps else []
     for note in plan.notes:
         output.warn(note)
     files = [{"path": name, "action": edit.action} for name, edit in named]
-    app.emit({"changed": bool(made), "files": files, "notes": list(plan.notes)}, "\n".join(lines))
+    result = {"changed": bool(made), "files": files, "notes": list(plan.notes), "next": steps}
+    app.emit(result, "\n".join(lines))
 
 
 def _told(name: str, edit: Edit) -> str:
@@ -71,57 +76,80 @@ def _diff(name: str, edit: Edit) -> str:
     return "\n".join(unified_diff(old, new, name, name, lineterm=""))
 
 
-@click.group("install")
+class _Install(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(
+            ctx, ["auto", *args] if is_bare and not ctx.resilient_parsing else args
+        )
+
+
+@click.group("install", cls=_Install)
 def install() -> None:
     """Connect an agent host, GuardKit, git or GitHub.
 
-    Each command merges into the project's settings, and running it again changes nothing but what
-    is out of date. `adrl doctor` checks the result.
+    Alone, it sets up each host that the project shows signs of. Each command merges into the
+    project's settings, and running it again changes nothing but what is out of date.
 
     \b
     Examples:
-      adrl install claude
-      adrl install mcp --client cursor --dry-run
+      adrl install
+      adrl install cursor --dry-run
     """
 
 
-@command("claude", group=install)
-@click.option("--local", is_flag=True, help="For you alone: use .claude/settings.local.json.")
-@click.option("--mcp", "server", is_flag=True, help="Register the MCP server too.")
+@command("auto", group=install)
 @_launcher
 @plan_options
-def claude(app: App, local: bool, server: bool, launcher: tuple[str, ...], remove: bool) -> None:
-    """Add the hooks that brief Claude Code and capture decisions.
+def auto(app: App, launcher: tuple[str, ...], remove: bool) -> None:
+    """Set up each host that the project shows signs of. The default.
 
     \b
     Example:
-      adrl install claude --mcp
+      adrl install
     """
-    host, options = HOSTS["claude"], ServerOptions(launcher)
-    plan = plan_host(app.workspace, host, options, server=server, local=local, remove=remove)
-    _finish(app, plan, uses_path=not (remove or launcher), serves=server)
+    workspace = app.workspace
+    if hosts := hosts_in_use(workspace):
+        plan = plan_hosts(workspace, hosts, ServerOptions(launcher), server=True, remove=remove)
+    else:
+        has_page = (workspace.root / AGENTS.file).exists()
+        edits = [section_edit(workspace, AGENTS, remove=remove)] if has_page else []
+        step = f"No host has settings here, so name yours: adrl install {'|'.join(HOSTS)}"
+        plan = Plan(edits, next_steps=[step])
+    start = _DISTIL if workspace.is_in_use else _DISCOVER
+    steps = [*plan.next_steps, start, "Check the set-up with `adrl doctor`, and commit the files."]
+    plan = plan._replace(next_steps=[] if remove else steps if hosts else plan.next_steps)
+    _finish(app, plan, uses_path=bool(plan.edits) and not (remove or launcher), serves=bool(hosts))
 
 
 def _add_host_command(host: Host) -> None:
-    @click.option("--no-mcp", is_flag=True, help="Leave the MCP server as it is.")
+    is_claude = host.name == "claude"
+
+    @click.option(
+        "--mcp/--no-mcp",
+        "server",
+        default=not is_claude,
+        help=f"Whether to register the MCP server too. Default: {'no' if is_claude else 'yes'}.",
+    )
     @_launcher
     @plan_options
-    def run(app: App, no_mcp: bool, launcher: tuple[str, ...], remove: bool) -> None:
+    def run(
+        app: App, server: bool, launcher: tuple[str, ...], remove: bool, local: bool = False
+    ) -> None:
         options = ServerOptions(launcher)
-        plan = plan_host(app.workspace, host, options, server=not no_mcp, remove=remove)
-        _finish(app, plan, uses_path=not (remove or launcher), serves=not no_mcp)
+        plan = plan_hosts(app.workspace, [host], options, server=server, local=local, remove=remove)
+        _finish(app, plan, uses_path=not (remove or launcher), serves=server)
 
-    first = "hooks" if host.hooks_file else "a section of AGENTS.md"
     run.__doc__ = (
-        f"Add {first} and the MCP server for {host.title}.\n\n"
-        f"\b\nExample:\n  adrl install {host.name}"
+        f"Add the hooks and the skill for {host.title}.\n\n\b\nExample:\n  adrl install {host.name}"
     )
-    command(host.name, group=install)(run)
+    made = command(host.name, group=install)(run)
+    if is_claude:
+        click.option("--local", is_flag=True, help=f"For you alone: use {CLAUDE_LOCAL}.")(made)
 
 
 for _host in HOSTS.values():
-    if _host.name != "claude":
-        _add_host_command(_host)
+    _add_host_command(_host)
 
 
 @command("mcp", group=install)
@@ -156,7 +184,9 @@ def mcp(
     Example:
       adrl install mcp --client claude codex --read-only
     """
-    hosts = [HOSTS[name] for name in dict.fromkeys(clients)] or hosts_in_use(app.workspace)
+    hosts = [HOSTS[name] for name in dict.fromkeys(clients)] or hosts_in_use(
+        app.workspace, "claude"
+    )
     options = ServerOptions(launcher, actors, read_only, propose_only)
     plan = plan_server(app.workspace, hosts, options, remove=remove)
     _finish(app, plan, uses_path=not (remove or launcher), serves=True)

@@ -32,7 +32,8 @@ _READERS = {
 _MENTION = r'(?<![^\s("\'])@(?:"([^"\n]+)"|((?:\\ |[^\s#])+))'
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
-MCP_TOOLS = "mcp__adrl__"
+#: How the names of our MCP tools start, when the project has the server and when the plugin has.
+MCP_TOOLS = ("mcp__adrl__", "mcp__plugin_adrl_adrl__")
 
 _EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _DECIDING_TOOLS = {"AskUserQuestion": "answers", "ExitPlanMode": "plan"}
@@ -182,8 +183,8 @@ def _reminders(payload: dict[str, object]) -> list[str]:
         jobs += ["dead_ends"] if is_typed and len(str(payload.get("prompt")).split()) > 1 else []
     elif tool in EDIT_TOOLS:
         jobs += ["enforce"]
-    # Gemini CLI takes no context before a tool runs, so its files are looked up afterwards.
-    is_early = event == "PreToolUse" and payload.get("host") == "gemini"
+    # Some hosts take no context before a tool runs, so the files are looked up afterwards.
+    is_early = event == "PreToolUse" and payload.get("tells_late")
     return jobs + (["file"] if not is_early and files_in(payload) else [])
 
 

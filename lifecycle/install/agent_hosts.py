@@ -1,8 +1,4 @@
-"""Plans the installation for an agent host: its hooks, its MCP server, or both.
-
-From there Claude Code does not read the shared settings at the repository's top, but does read the
-local ones. It runs a hook once if both files hold the same command.
-"""
+"""Plans the installation for an agent host: its hooks, its MCP server and the skill."""
 
 import json
 import re
@@ -12,7 +8,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.hooks.entry import TOOLS
+from lifecycle.hooks.dialects import TOOLS
 from lifecycle.install.edits import (
     BEGIN,
     BLOCK,
@@ -30,54 +26,19 @@ from lifecycle.install.edits import (
 from lifecycle.install.hooks import add_hooks, hook_groups, hook_launcher, remove_hooks
 from lifecycle.install.hosts import CLAUDE_LOCAL, HOSTS, Host, as_arguments, codex_trust_problem
 from lifecycle.install.mcp import ServerOptions, with_server
+from lifecycle.project.files import digest
 from lifecycle.project.repository import Repository, run_git
 from lifecycle.project.workspace import Workspace
 
 _MARK: Final = "// Written by `adrl install opencode`"
 _LAUNCHER: Final = re.compile(r"^const LAUNCHER = (\[.*\]);?$", re.MULTILINE)
 
+_SKILL: Final = Path(__file__).parent / "skills/adrl/SKILL.md"
+
 _CLAUDE: Final = HOSTS["claude"]
 _SHARED: Final = _CLAUDE.hooks_file
 
-_GUARDKIT_RULE: Final = """\
-# Architecture decisions in GuardKit commands
-
-This project keeps its architecture decisions as ADRs, with `adrl`. It passes over answers that
-are not decisions, and a repeated call adds nothing, so there is no need to judge first.
-
-| Command | When | Run |
-| --- | --- | --- |
-| `/feature-plan`, `/task-review` | Before weighing options | `adrl search "TOPIC"` |
-| `/task-work` | Before planning | `adrl context PATH...` for the files that will change |
-| `/feature-plan`, `/task-work` | Once clarifications are saved | `adrl capture --from TASK_FILE` |
-| `/task-review` | Once the checkpoint's decision is saved | `adrl capture --from TASK_FILE` |
-
-For an answer that is not saved in a task file, or to keep a reason that the file leaves out, give
-the user's own words on standard input, so that the shell does not read them:
-
-```sh
-adrl capture --input - <<'END'
-{"question": "...", "answer": "...", "task": "TASK-ID", "feature": "FEAT-ID"}
-END
-```
-
-Add `--proposed` for a default that the user did not choose, and for a choice of your own.
-Tell the user the id of each new record. If `adrl` fails, say so and carry on with the command.
-"""
-_AGENTS_SECTION: Final = """\
-## Architecture decisions
-
-This project keeps its decisions as ADRs, with `adrl`. Accepted records bind your work.
-
-- Before changing files, run `adrl context PATH...`.
-- Before choosing a design, run `adrl search "TOPIC"`.
-- After changing files, run `adrl enforce`, and fix what it reports.
-- Propose a decision with `adrl new "TITLE" --decision "WHAT" --rationale "WHY" --actor agent`.
-  Leave accepting and retiring records to the user.
-"""
-
 TRUST_CODEX: Final = "Start `codex` here, and choose to trust the project."
-_REVIEW_HOOKS: Final = "Codex runs a new or changed hook only once you have trusted it in `/hooks`."
 
 
 def with_plugin(text: str, name: str, launcher: Sequence[str] = (), *, remove: bool) -> str:
@@ -101,7 +62,11 @@ def plugin_launcher(text: str) -> list[str]:
 def local_copy(
     workspace: Workspace, launcher: Sequence[str] = (), *, remove: bool = False
 ) -> list[Edit]:
-    """The edits that keep the copy the same as the shared hooks. Empty if none is needed."""
+    """The edits that keep a copy of the shared hooks in the local settings, if any are needed.
+
+    From a sub-folder Claude Code reads only the local settings at the repository's top. It runs a
+    hook once if both files hold the same command.
+    """
     root, git = workspace.root, workspace.git
     if not git or git.main_top != root or not is_untracked(workspace, CLAUDE_LOCAL):
         return []
@@ -152,24 +117,23 @@ def _exclusion(git: Repository, copy: Edit) -> list[Edit]:
 
 
 class Section(NamedTuple):
-    #: The `adrl install` command that writes it.
+    #: The `adrl install` command that writes it, which also names its template.
     target: str
     file: str
-    text: str
 
     def is_in(self, text: str) -> bool:
         return f"<!-- adrl:{self.target} " in text
 
 
 # GuardKit's commands are shared by all of a user's projects, and replaced on each upgrade.
-GUARDKIT: Final = Section("guardkit", ".claude/rules/adrl.md", _GUARDKIT_RULE)
-AGENTS: Final = Section("agents", "AGENTS.md", _AGENTS_SECTION)
+GUARDKIT: Final = Section("guardkit", ".claude/rules/adrl.md")
+AGENTS: Final = Section("agents", "AGENTS.md")
 
 
 def section_edit(workspace: Workspace, section: Section, *, remove: bool = False) -> Edit:
     mark = f"<!-- adrl:{section.target} "
     begin = f"{mark}begin. `adrl install {section.target}` rewrites this block. -->"
-    block = "" if remove else f"{begin}\n{section.text}{mark}end -->\n"
+    block = "" if remove else f"{begin}\n{template(f'{section.target}.md')}{mark}end -->\n"
 
     def edit(text: str) -> str:
         found = re.search(rf"{mark}begin\b.*?{mark}end -->\n?", text, re.DOTALL)
@@ -190,35 +154,62 @@ def plan_server(
     return Plan(edits, [] if remove else _trust_notes(workspace, hosts))
 
 
-def plan_host(
+def plan_hosts(
     workspace: Workspace,
-    host: Host,
+    hosts: Sequence[Host],
     options: ServerOptions,
     *,
     server: bool = False,
     local: bool = False,
     remove: bool = False,
 ) -> Plan:
-    """`local` puts Claude Code's hooks in the user's own settings alone."""
-    name, launcher = CLAUDE_LOCAL if local else host.hooks_file, options.launcher
-    wanted = None if remove else options
-    shares_file = server and name == host.server_file
+    """`local` puts Claude Code's hooks in the user's own settings, and writes no shared skill."""
+    edits: list[Edit] = []
+    for host in hosts:
+        name = CLAUDE_LOCAL if local else host.hooks_file
+        # Gemini CLI keeps its hooks and its servers in one file.
+        shares_file = server and name == host.server_file
+
+        def edit(text: str, host: Host = host, name: str = name, both: bool = shares_file) -> str:
+            text = with_hooks(text, host, name, options.launcher, remove=remove)
+            return with_server(text, host, name, None if remove else options) if both else text
+
+        edits.append(text_edit(workspace.root, name, edit))
+        if host.name == "claude" and not local:
+            edits += local_copy(workspace, options.launcher, remove=remove)
+        if server and not shares_file:
+            edits.append(_server_edit(workspace, host, None if remove else options))
+    skills = {host.skill_file for host in hosts if not local}
+    if remove:
+        skills -= {h.skill_file for h in HOSTS.values() if h not in hosts and _has(workspace, h)}
+    edits += [_skill_edit(workspace, name, remove=remove) for name in sorted(skills)]
+    if remove:
+        return Plan(edits)
+    return Plan(edits, _trust_notes(workspace, hosts), [host.next_step for host in hosts])
+
+
+def _skill_edit(workspace: Workspace, name: str, *, remove: bool) -> Edit:
+    """Its last line holds a digest of the rest, so that one that the user has edited is kept."""
+
+    def signed(body: str) -> str:
+        mark = (
+            f"<!-- `adrl install` updates this unless it is edited: {digest(body.encode(), 4)} -->"
+        )
+        return f"{body}\n{mark}\n"
 
     def edit(text: str) -> str:
-        text = with_hooks(text, host, name, launcher, remove=remove)
-        return with_server(text, host, name, wanted) if shares_file else text
+        if text and text != signed(text.rpartition("\n<!-- ")[0]):
+            return text
+        return "" if remove else signed(_SKILL.read_text("utf-8"))
 
-    if name:
-        edits = [text_edit(workspace.root, name, edit)]
-    else:
-        edits = [section_edit(workspace, AGENTS, remove=remove)]
-    is_new = edits[0].action != "unchanged"
-    if host.name == "claude" and not local:
-        edits += local_copy(workspace, launcher, remove=remove)
-    if server and not shares_file:
-        edits.append(_server_edit(workspace, host, wanted))
-    review = [_REVIEW_HOOKS] if host.name == "codex" and is_new else []
-    return Plan(edits, [] if remove else _trust_notes(workspace, [host]) + review)
+    return text_edit(workspace.root, name, edit)
+
+
+def _has(workspace: Workspace, host: Host) -> bool:
+    with suppress(AdrlError):
+        text = saved_text(workspace.root, host.hooks_file)
+        return bool(installed_launcher(text, host, host.hooks_file))
+    return False
 
 
 def with_hooks(

@@ -71,7 +71,7 @@ class Doctor:
         root = self._workspace.root
         checks: list[Check] = []
         names = [host.hooks_file, CLAUDE_LOCAL] if host.name == "claude" else [host.hooks_file]
-        parts = [(self._hooks, name) for name in names if name]
+        parts = [(self._hooks, name) for name in names]
         for part, name in [*parts, (self._server, host.server_file_in(root))]:
             try:
                 checks += part(host, name, saved_text(root, name))
@@ -80,12 +80,12 @@ class Doctor:
                 checks.append(Check(host.name, "settings", name, "problem", error.message, fix))
         if host.name == "codex" and checks and (problem := codex_trust_problem(self._workspace)):
             checks.append(Check("codex", "settings", ".codex", "problem", problem, TRUST_CODEX))
-        if host in hosts_in_use(self._workspace):
+        if host in hosts_in_use(self._workspace, "claude"):
             checks += self._missing(host, {check.part for check in checks})
         return list(dict.fromkeys(checks))
 
     def _missing(self, host: Host, found: set[str]) -> Iterator[Check]:
-        if host.hooks_file and not found & {"hooks", "settings"}:
+        if not found & {"hooks", "settings"}:
             fix = f"adrl install {host.name}"
             yield Check(host.name, "hooks", host.hooks_file, "note", "Not installed.", fix)
         if not found & {"mcp", "settings"}:
@@ -98,7 +98,7 @@ class Doctor:
         install = f"adrl install {host.name}{' --local' if name == CLAUDE_LOCAL else ''}"
         yield self._started(Check(host.name, "hooks", name, "ok", ""), launcher, install)
         if with_hooks(text, host, name) != text:
-            message = "They are out of date: events are missing, or a failed launcher can block."
+            message = "They are out of date, so some events go unheard or a failure can block."
             yield Check(host.name, "hooks", name, "problem", message, install)
         elif name == HOSTS["claude"].hooks_file and local_copy(self._workspace):
             message = "A conversation that is started in a sub-folder does not get these hooks."

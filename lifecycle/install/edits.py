@@ -51,8 +51,10 @@ class Edit(NamedTuple):
 
 class Plan(NamedTuple):
     edits: Sequence[Edit]
-    #: What is left for the user to do.
+    #: What will keep it from working.
     notes: Sequence[str] = ()
+    #: What is left for the user to do.
+    next_steps: Sequence[str] = ()
 
 
 def unparsable(name: str, problem: object) -> BadInput:

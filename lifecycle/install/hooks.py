@@ -1,11 +1,11 @@
-"""The hook entries in the settings of Claude Code, Codex, Gemini CLI and VS Code."""
+"""The hook entries in the settings of Claude Code, Codex, Cursor, Gemini CLI and VS Code."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import BadInput
-from lifecycle.hooks.entry import TOOLS
+from lifecycle.hooks.dialects import OUR_COMMAND, TOOLS
 from lifecycle.hooks.events import MCP_TOOLS
 from lifecycle.install.edits import Settings, put, table_at, unparsable
 from lifecycle.install.hosts import Host, launcher_words, shell_line
@@ -25,7 +25,7 @@ _EVENTS: Final = {
     "claude": {
         **_BRIEFINGS,
         "UserPromptSubmit": _QUICK,
-        "PreToolUse": _Event(f"{_FILE_TOOLS}|Bash|{MCP_TOOLS}.*", 10),
+        "PreToolUse": _Event(f"{_FILE_TOOLS}|Bash|PowerShell|{'.*|'.join(MCP_TOOLS)}.*", 10),
         "PostToolUse": _Event("AskUserQuestion|ExitPlanMode", 30),
         "Stop": _SLOW,
     },
@@ -34,6 +34,13 @@ _EVENTS: Final = {
         "UserPromptSubmit": _QUICK,
         "PreToolUse": _Event("Bash|apply_patch", 10),
         "Stop": _SLOW,
+    },
+    "cursor": {
+        "sessionStart": _START,
+        "beforeSubmitPrompt": _QUICK,
+        "preToolUse": _Event("Write|Shell", 10),
+        "postToolUse": _Event("Read|Write|Shell", 10),
+        "afterAgentResponse": _SLOW,
     },
     "gemini": {
         "SessionStart": _START,
@@ -45,10 +52,7 @@ _EVENTS: Final = {
     # It has no matchers, and its Stop event does not carry the agent's message.
     "vscode": {**_BRIEFINGS, "UserPromptSubmit": _QUICK, "PreToolUse": _QUICK},
 }
-_OURS: Final = re.compile(
-    r"(?P<launcher>.*\b(?:adrl|lifecycle)(?:\.exe)?['\"]?) hook (?P<host>[a-z]+)\b(?P<rest>.*)",
-    re.DOTALL,
-)
+_OURS: Final = re.compile(OUR_COMMAND)
 _GUARDED: Final = re.compile(r"(?:;|\|\|)\s*(?:exit [01]|true|:)\s*$")
 
 
@@ -68,8 +72,15 @@ def add_hooks(settings: Settings, host: Host, name: str, launcher: Sequence[str]
         ours = [hook for group in groups for hook in _ours_in(group, host)]
         for hook in ours:
             hook["command"] = _guarded(command if launcher else hook["command"], event, host)
+        for group in (group for group in groups if "matcher" in group and _ours_in(group, host)):
+            # Where Claude Code has no Git Bash, its shell commands come under this other name.
+            group["matcher"] = re.sub(
+                r"\|Bash\|(?=mcp)", "|Bash|PowerShell|", str(group["matcher"])
+            )
         if not ours:
             hooks[event] = [*groups, _group(host, wanted, _guarded(command, event, host))]
+    if host.name == "cursor":
+        settings.setdefault("version", 1)
     settings["hooks"] = hooks
 
 
@@ -85,6 +96,8 @@ def remove_hooks(settings: Settings, host: Host, name: str) -> None:
                 kept.append(group | {"hooks": others})
         put(hooks, event, kept, was_filled=bool(hooks[event]))
     put(settings, "hooks", hooks, was_filled=had_hooks)
+    if had_hooks and settings.keys() == {"version"}:
+        settings.clear()
 
 
 def hook_launcher(settings: Settings, host: Host, name: str) -> list[str]:
@@ -106,12 +119,11 @@ def hook_groups(settings: Settings, host: Host, name: str) -> list[tuple[str, Se
 
 def _guarded(command: str, event: str, host: Host) -> str:
     """A launcher may exit 2 before adrl starts, and that status would block the prompt or edit."""
-    if _GUARDED.search(command) or not (found := _OURS.match(command)):
-        return command
-    # Status 1 blocks nothing and shows the error. Once a conversation is enough for that.
-    is_told = (host.name, event) == ("claude", "SessionStart")
-    line = shell_line(launcher_words(found["launcher"]))
-    return f"{line} hook {host.name}{found['rest']}{' || exit 1' if is_told else '; exit 0'}"
+    if (host.name, event) == ("claude", "SessionStart"):
+        # No status blocks this event, so here the user gets to see that the launcher fails.
+        return re.sub(r"\s*\|\| exit 1$", "", command)
+    # Not `||`, which PowerShell 5.1 cannot parse.
+    return command if _GUARDED.search(command) else f"{command}; exit 0"
 
 
 def _entries(hooks: Settings, host: Host, name: str) -> Iterator[re.Match[str]]:
@@ -134,13 +146,12 @@ def _groups(hooks: Settings, event: str, name: str) -> list[Settings]:
 def _group(host: Host, event: _Event, command: str) -> Settings:
     timeout = event.timeout * (1000 if host.name == "gemini" else 1)
     hook = {"type": "command", "command": command, "timeout": timeout}
-    if host.name == "vscode":
-        return hook
-    return ({"matcher": event.matcher} if event.matcher else {}) | {"hooks": [hook]}
+    matcher = {"matcher": event.matcher} if event.matcher else {}
+    return matcher | (hook if host.name in ("cursor", "vscode") else {"hooks": [hook]})
 
 
 def _ours_in(group: object, host: Host) -> list[Settings]:
-    """VS Code's entries stand alone, where the others' are in groups."""
+    """Cursor's and VS Code's entries stand alone, where the others' are in groups."""
     hooks = group.get("hooks", [group]) if isinstance(group, dict) else None
     return [
         hook

@@ -27,15 +27,20 @@ class Host(NamedTuple):
     #: The MCP server's settings, and the key of the table of servers there.
     server_file: str
     server_key: str
-    #: Empty if the host is told about adrl in AGENTS.md instead.
     hooks_file: str
     #: If any of these exists, the project uses the host.
     signs: tuple[str, ...]
+    #: What the user must do before the host reads these files.
+    next_step: str
 
     def server_file_in(self, root: Path) -> str:
         with_comments = f"{self.server_file}c"
         is_preferred = self.name == "opencode" and (root / with_comments).exists()
         return with_comments if is_preferred else self.server_file
+
+    @property
+    def skill_file(self) -> str:
+        return f"{'.claude' if self.name == 'claude' else '.agents'}/skills/adrl/SKILL.md"
 
     @property
     def takes_comments(self) -> bool:
@@ -46,12 +51,42 @@ class Host(NamedTuple):
 HOSTS: Final = {
     host.name: host
     for host in (
-        Host("claude", "Claude Code", ".mcp.json", "mcpServers", ".claude/settings.json", (".",)),
-        Host("cursor", "Cursor", ".cursor/mcp.json", "mcpServers", "", (".cursor",)),
         Host(
-            "codex", "Codex", ".codex/config.toml", "mcp_servers", ".codex/hooks.json", (".codex",)
+            "claude",
+            "Claude Code",
+            ".mcp.json",
+            "mcpServers",
+            ".claude/settings.json",
+            (".claude", "CLAUDE.md"),
+            "Start `claude`, and approve the MCP server if it asks.",
         ),
-        Host("gemini", "Gemini CLI", _GEMINI, "mcpServers", _GEMINI, (".gemini",)),
+        Host(
+            "cursor",
+            "Cursor",
+            ".cursor/mcp.json",
+            "mcpServers",
+            ".cursor/hooks.json",
+            (".cursor", ".cursorrules"),
+            "In Cursor, enable the MCP server and open a new chat.",
+        ),
+        Host(
+            "codex",
+            "Codex",
+            ".codex/config.toml",
+            "mcp_servers",
+            ".codex/hooks.json",
+            (".codex",),
+            "Start `codex`, and trust the new or changed hooks in `/hooks`.",
+        ),
+        Host(
+            "gemini",
+            "Gemini CLI",
+            _GEMINI,
+            "mcpServers",
+            _GEMINI,
+            (".gemini", "GEMINI.md"),
+            "Start `gemini`, and trust the folder.",
+        ),
         Host(
             "opencode",
             "opencode",
@@ -59,6 +94,7 @@ HOSTS: Final = {
             "mcp",
             ".opencode/plugins/adrl.js",
             (".opencode", "opencode.json", "opencode.jsonc"),
+            "Restart `opencode`.",
         ),
         # Most projects with a .vscode folder use no agent there.
         Host(
@@ -67,15 +103,20 @@ HOSTS: Final = {
             ".vscode/mcp.json",
             "servers",
             ".github/hooks/adrl.json",
-            (".vscode/mcp.json",),
+            (".vscode/mcp.json", ".github/copilot-instructions.md"),
+            "In VS Code, trust the MCP server and open a new chat.",
         ),
     )
 }
 
 
-def hosts_in_use(workspace: Workspace) -> list[Host]:
-    """Claude Code, and each other host that has settings in the project."""
-    return [h for h in HOSTS.values() if any((workspace.root / sign).exists() for sign in h.signs)]
+def hosts_in_use(workspace: Workspace, *always: str) -> list[Host]:
+    """The hosts that the project shows signs of, and those that are named."""
+    return [
+        host
+        for host in HOSTS.values()
+        if host.name in always or any((workspace.root / sign).exists() for sign in host.signs)
+    ]
 
 
 def codex_trust_problem(workspace: Workspace) -> str:

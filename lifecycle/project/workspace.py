@@ -109,6 +109,14 @@ class Workspace:
         shared = [_as_folder(user_config_file().parent / os.path.expanduser(n)) for n in named]
         return describe(self.root, self.folder, others, shared, self._packages())
 
+    @property
+    def is_in_use(self) -> bool:
+        """Whether the project has a config, a decision log, or an ADR folder that holds anything."""
+        if (self.root / CONFIG_NAME).is_file() or self.found.logs:
+            return True
+        own = (folder.path for folder in self.folders if not folder.is_shared)
+        return any(path.is_dir() and any(path.iterdir()) for path in own)
+
     def unused_folders(self) -> list[str]:
         """The folders that hold records and are not read, from the project's root."""
         if self.is_one_folder:

@@ -29,6 +29,7 @@ format: $(VENV)/.dev
 
 docs: $(VENV)/.dev  ## Write the generated parts of the manual
 	$(BIN)/python -m tools.generate_docs
+	$(BIN)/python -m tools.generate_plugin
 	$(BIN)/python -m tools.record_demo
 
 bench: $(VENV)/.dev  ## Time whole commands beside bare Python, grep and the peers

@@ -166,7 +166,8 @@ def is_answered_elsewhere(host: str, is_plugin: bool, event: Event, payload: Eve
     if host != "claude" or not (is_plugin or "cursor_version" in event):
         return False
     project = os.environ.get("CLAUDE_PROJECT_DIR") or str(payload.get("cwd"))
-    if "cursor_version" in event and _has_our_hook(f"{project}/.cursor/hooks.json", event):
+    start: Event = {"hook_event_name": "sessionStart"}
+    if "cursor_version" in event and _has_our_hook(f"{project}/.cursor/hooks.json", start):
         return True
     if not is_plugin:
         return False

@@ -27,6 +27,7 @@ _EVENTS: Final = {
         "UserPromptSubmit": _QUICK,
         "PreToolUse": _Event(f"{_FILE_TOOLS}|Bash|PowerShell|{'.*|'.join(MCP_TOOLS)}.*", 10),
         "PostToolUse": _Event("AskUserQuestion|ExitPlanMode", 30),
+        "SessionEnd": _QUICK,
         "Stop": _SLOW,
     },
     "codex": {

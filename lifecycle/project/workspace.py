@@ -111,11 +111,8 @@ class Workspace:
 
     @property
     def is_in_use(self) -> bool:
-        """Whether the project has a config, a decision log, or an ADR folder that holds anything."""
-        if (self.root / CONFIG_NAME).is_file() or self.found.logs:
-            return True
-        own = (folder.path for folder in self.folders if not folder.is_shared)
-        return any(path.is_dir() and any(path.iterdir()) for path in own)
+        """Whether the project has a config, or any record in a folder or a decision log."""
+        return (self.root / CONFIG_NAME).is_file() or bool(self.found.folders or self.found.logs)
 
     def unused_folders(self) -> list[str]:
         """The folders that hold records and are not read, from the project's root."""

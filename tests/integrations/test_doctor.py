@@ -34,12 +34,13 @@ def test_with_nothing_installed_it_says_what_to_run(project):
 
 def test_each_host_is_listed_and_its_commands_are_started(project):
     pytest.importorskip("mcp")
-    for host in ("gemini", "opencode", "vscode", "cursor"):
+    hosts = ("gemini", "opencode", "vscode", "cursor")
+    for host in (*hosts, "agents"):
         project.json("install", host)
     project.commit()
     working = {(check["host"], check["part"]) for check in found(project, "ok")}
-    hosts = {(host, part) for host in ("gemini", "opencode", "vscode") for part in ("hooks", "mcp")}
-    assert working == {*hosts, ("cursor", "mcp"), ("agents", "instructions")}
+    parts = {(host, part) for host in hosts for part in ("hooks", "mcp")}
+    assert working == {*parts, ("agents", "instructions")}
 
 
 def test_a_missing_or_failing_launcher_is_a_problem(project, programs):

@@ -57,7 +57,7 @@ def test_hooks_join_the_ones_that_are_there_and_grant_nothing(project):
     settings = read(project, SETTINGS)
     stop = [group["hooks"][0]["command"] for group in settings["hooks"]["Stop"]]
     assert stop == ["say done", "adrl hook claude; exit 0"]
-    assert (len(settings["hooks"]), settings["permissions"]) == (6, permissions)
+    assert (len(settings["hooks"]), settings["permissions"]) == (7, permissions)
 
 
 def test_an_edited_hook_is_kept_and_a_shared_group_loses_only_ours(project):
@@ -67,7 +67,7 @@ def test_an_edited_hook_is_kept_and_a_shared_group_loses_only_ours(project):
     project.json("install", "claude", "--local")
     assert read(project, name)["hooks"]["Stop"] == [{"hooks": [theirs, ours]}]
     project.json("install", "claude", "--local", "--command", "python -m lifecycle")
-    assert (project.root / name).read_text().count("python -m lifecycle hook claude") == 6
+    assert (project.root / name).read_text().count("python -m lifecycle hook claude") == 7
     project.json("install", "claude", "--local", "--remove")
     assert read(project, name) == {"hooks": {"Stop": [{"hooks": [theirs]}]}}
 

@@ -6,11 +6,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from skills_ref import validate
+
+from tools.generate_plugin import MANIFEST, manifest
 
 SHARED, LOCAL = ".claude/settings.json", ".claude/settings.local.json"
+SKILL = ".agents/skills/adrl/SKILL.md"
 HOOK_FILES = {
     "claude": SHARED,
     "codex": ".codex/hooks.json",
+    "cursor": ".cursor/hooks.json",
     "gemini": ".gemini/settings.json",
     "vscode": ".github/hooks/adrl.json",
 }
@@ -37,20 +42,67 @@ def shell(command, project):
     return subprocess.run(command, shell=True, **options)
 
 
-def older_hooks(command):
-    hook = {"type": "command", "command": command, "timeout": 7}
-    matcher = "Read|Edit|Write|MultiEdit|NotebookEdit"
-    return {"PreToolUse": [{"matcher": matcher, "hooks": [hook]}], "Stop": [{"hooks": [hook]}]}
-
-
 @pytest.mark.parametrize("host", HOOK_FILES)
-def test_no_hook_exits_two_when_its_launcher_does(project, host):
+def test_a_failing_launcher_blocks_nothing_in_syntax_that_powershell_has_too(project, host):
     launcher = program(project, "../uv", "exit 2")
     project.json("install", host, "--command", f"{launcher} run adrl")
-    assert {shell(line, project).returncode for line in commands(project, HOOK_FILES[host])} <= {
-        0,
-        1,
+    lines = commands(project, HOOK_FILES[host])
+    # No status blocks Claude Code's first event, where the failure is shown.
+    failing = [line for line in lines if shell(line, project).returncode]
+    assert failing == (lines[:1] if host == "claude" else [])
+    assert not re.search(r"\|\||&&", "".join(lines))
+
+
+def test_hooks_from_before_powershell_was_served_are_upgraded(project):
+    project.json("install", "claude")
+    current = (project.root / SHARED).read_text()
+    old = current.replace("|PowerShell", "").replace('hook claude"', 'hook claude || exit 1"')
+    assert "|| exit 1" in old
+    project.write(SHARED, old)
+    project.json("install", "claude")
+    assert (project.root / SHARED).read_text() == current
+
+
+def test_a_file_that_powershell_reads_brings_its_records(claude, project):
+    project.write("src/orders.py", "")
+    project.add("Use NATS", "accepted", scope=["src/**"])
+    given = {"command": "Get-Content src\\orders.py"}
+    assert "Use NATS" in claude.told("PreToolUse", tool_name="PowerShell", tool_input=given)
+
+
+def test_install_alone_sets_up_the_hosts_in_use_and_says_what_is_next(project):
+    assert "adrl install claude|" in project.run("install").out
+    assert project.snapshot() == {}
+    project.write("AGENTS.md", "# Agents\n")
+    assert [file["path"] for file in project.json("install")["files"]] == ["AGENTS.md"]
+    project.write("CLAUDE.md", "")
+    project.write(".cursor/rules/own.mdc", "")
+    before = project.snapshot()
+    assert "adrl discover" in "".join(project.json("install")["next"])
+    assert project.snapshot().keys() - before.keys() == {
+        *(SHARED, LOCAL, ".mcp.json", ".claude/skills/adrl/SKILL.md"),
+        *(".cursor/hooks.json", ".cursor/mcp.json", SKILL),
     }
+    assert project.run("install").out == "Nothing to do.\n"
+    project.json("install", "--remove")
+    assert project.snapshot() == before
+
+
+def test_the_skill_is_valid_stays_while_a_host_reads_it_and_keeps_edits(project):
+    project.json("install", "codex")
+    project.json("install", "gemini")
+    assert validate((project.root / SKILL).parent) == []
+    project.json("install", "codex", "--remove")
+    edited = (project.root / SKILL).read_text().replace("# ", "# Our ")
+    project.write(SKILL, edited)
+    project.json("install", "gemini")
+    project.json("install", "gemini", "--remove")
+    assert project.snapshot() == {SKILL: edited.encode()}
+
+
+def test_the_plugin_has_the_hooks_that_are_installed_and_a_valid_skill():
+    assert MANIFEST.read_text() == manifest(), "run `make docs`"
+    assert validate(MANIFEST.parents[1] / json.loads(manifest())["skills"] / "adrl") == []
 
 
 @pytest.mark.parametrize(
@@ -82,7 +134,9 @@ def test_the_copy_for_sub_folders_follows_the_shared_hooks_and_is_never_committe
     project.json("install", "claude")
     project.json("install", "claude", "--command", "uv run adrl")
     assert read(project, LOCAL) == read(project, SHARED)
-    assert project.git("status", "--short", "-uall") == f"?? {SHARED}"
+    assert (
+        project.git("status", "--short", "-uall") == f"?? {SHARED}\n?? .claude/skills/adrl/SKILL.md"
+    )
     project.json("install", "claude", "--remove")
     assert "adrl" not in (project.root / ".git/info/exclude").read_text()
 
@@ -131,7 +185,7 @@ def test_codex_is_given_every_variable_that_the_server_may_read(project):
     files = [*source.glob("lifecycle/**/*.py"), *source.glob("detectors/**/*.py")]
     reading = r'(?:environ\.get\(|user_setting\(.*|_user_folder\()"(ADRL_\w+)"'
     read_anywhere = {name for file in files for name in re.findall(reading, file.read_text())}
-    for_hooks = {"ADRL_HOOKS", "ADRL_HOOK_SECONDS", "ADRL_ROLE"}
+    for_hooks = {"ADRL_HOOKS", "ADRL_HOOK_SECONDS", "ADRL_ROLE", "ADRL_INSIDE_MODEL"}
     assert "ADRL_GRAPH_URL" in read_anywhere
     assert [name for name in read_anywhere - for_hooks if f'"{name}"' not in config] == []
 

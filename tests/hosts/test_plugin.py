@@ -58,7 +58,8 @@ def wheels(tmp_path_factory):
 @pytest.fixture
 def plugged(claude_code, marketplace, wheels):
     (claude_code.bin / "adrl").rename(claude_code.bin / "adrl.off")
-    claude_code.add_program("python3", f'exec {sys.executable} "$@"')
+    for name in ("python", "python3"):
+        (claude_code.bin / name).symlink_to(Path(sys.executable).resolve())
     (claude_code.bin / "uv").symlink_to(Path(sys.executable).with_name("uv"))
     claude_code.environment |= {
         "PIP_NO_INDEX": "1",
@@ -98,7 +99,7 @@ def test_the_briefing_an_answer_and_a_request_each_reach_the_model_once(plugged,
         Call("Bash", {"command": "adrl --version"}),
     ]
     last = plugged.run("Ask me.", steps, person=person).requests[-1]
-    once = (f"{BRIEFED}.", "adrl has recorded", '"answer_schema"', "adrl:adrl")
+    once = (f"{BRIEFED}.", "adrl has recorded", '"answer_schema"', "- adrl:adrl: ")
     assert {text: last.text.count(text) for text in once} == dict.fromkeys(once, 1)
     version = json.loads((CHECKOUT / ".claude-plugin/plugin.json").read_text())["version"]
     assert f"adrl {version}" in last.text

@@ -28,7 +28,7 @@ def test_bad_input_exits_zero_changes_nothing_and_is_logged(claude, project, kin
     assert cause in claude.log
 
 
-@pytest.mark.parametrize("arguments", [[], ["cursor"], ["claude", "--nonsense"]])
+@pytest.mark.parametrize("arguments", [[], ["emacs"], ["claude", "--nonsense"]])
 def test_bad_usage_exits_zero_since_two_would_block(claude, project, arguments):
     assert project.run("hook", *arguments, stdin=START).status == 0
     assert "Expected `adrl hook claude`" in claude.log

@@ -5,10 +5,17 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Final, Literal, NamedTuple
 
-from detectors.technologies import BROAD, VENDORS, is_everyday, key_of, known_keys
+from detectors.technologies import BROAD, are_rivals, is_everyday, key_of, known_keys
 from detectors.text import INSTEAD_OF
 from detectors.words import STOP_WORDS, stem
 
+_MARKUP: Final = re.compile(
+    r"!?\[([^\[\]]{0,200})\](?:\([^()\s]{0,500}\)|\[[^\[\]]{0,80}\])"
+    r"|`([^`<]{1,200}?)(?: ?<[^`>]*>)?`_+"
+    r"|https?://[^\s\[]+\[([^\[\]]{1,200})\]|<?https?://[^\s)>\]]+>?|\*+|(?<!\w)_+|_+(?!\w)"
+    r"|[\"“”\[\]]|(?<!\w)['‘]|['’](?!\w)"
+)
+_MOST_CHARS: Final = 700
 _TOKEN: Final = re.compile(r"`[^`]+`|[@.]?\w(?:[\w.+#/@:-]*[\w+#])?(?:'s)?|[^\w\s]")
 _PACKAGE: Final = re.compile(r"@?[A-Za-z][\w+-]*(?:(?:[./\\]|::?)[\w+-]+)*")
 #: Files, settings and functions, which are written as code too.
@@ -71,9 +78,8 @@ _LEADING: Final[dict[Refusal, str]] = {
     r"|^(?:banned|forbidden|prohibited|not allowed)(?: \w+)?:) ",
     "passed_over": rf"(?:\b(?:{INSTEAD_OF}|decided against"
     r"|(?:we|i|team) (?:have |had |also |therefore )*(?:reject(?:ed)?|ruled? out|discarded"
-    r"|dismissed"
-    r"|considered|evaluated|looked (?:at|into)|tried|investigated|explored|compared)|neglected"
-    r"|why not|after (?:comparing|evaluating|considering|trying|looking at)"
+    r"|dismissed|considered|evaluated|looked (?:at|into)|tried|investigated|explored|compared)"
+    r"|neglected|why not|after (?:comparing|evaluating|considering|trying|looking at)"
     r"|^rejected(?: \w+)?:|^(?:alternatives|options)(?: considered)?:)"
     r"|(?:,|\band|\() ?(?:not|never)|\bprefer(?:s|red)? (?!to )(?:\S+ ){1,2}?to"
     r"|(?P<compared>\bover)) ",
@@ -81,15 +87,14 @@ _LEADING: Final[dict[Refusal, str]] = {
 #: What comes before these is turned down.
 _TRAILING: Final[dict[Refusal, str]] = {
     "replaced": rf" {_BE} (?:\w+ly |now |being )*(?:replaced|removed|dropped|retired|phased out"
-    r"|abandoned|decommissioned|superseded|deprecated|sunset|uninstalled|out(?=[.;,])"
-    r"|end.of.life|unmaintained|archived|obsolete|no longer (?:maintained|supported)"
+    r"|abandoned|decommissioned|superseded|sunset|uninstalled|out(?=[.;,])"
     r"|no longer (?:used|needed))\b",
     "banned": rf" (?:{_BE} (?:\w+ly |now |therefore )*(?:banned|forbidden|prohibited|disallowed"
     r"|discouraged|off.limits|out of the question|off the table|not an option"
     r"|not (?:allowed|permitted|to be used))|(?:must|should|shall|may|will"
     r"|can) ?(?:not|never|no longer) be (?:used|imported|added|introduced|adopted))\b",
     "passed_over": rf" {_BE} (?:\w+ly |also |therefore )*(?:rejected|ruled out|discarded|dismissed"
-    r"|discounted|considered(?! (?:an?|the|to)\b)|evaluated|not (?:chosen|selected|adopted))\b",
+    r"|discounted|considered(?=,? but)|not (?:chosen|selected|adopted))\b",
 }
 _CHOOSING: Final = (
     r"\b(?:us(?:e|es|ed|ing)|adopt(?:s|ed|ing)?|cho(?:o?se|sen|osing)(?: option| solution)?:?"
@@ -114,13 +119,13 @@ _NEGATED: Final = re.compile(
 _AGAINST: Final = re.compile(
     rf"(?i){_NOT}|\b(?:remov|delet|drop|uninstall|rid|without|replac|no\b)"
 )
+_PREFERS: Final = re.compile(r"(?i)\b(?:cho[os]|prefer|pick|select|favou?r|opt|recommend|went)")
+_MAY_PREFER: Final = re.compile(rf"{_PREFERS.pattern}|\b(?:us[ei]|adopt)")
 _REASON: Final = re.compile(r"(?i)\b(?:because|since|due to|although|whereas|unlike)\b")
 _PLACE: Final = re.compile(
     r"(?i)\b(?:(outside|except)(?: of| in| for)?|in|inside|within|from) (.*)"
 )
-#: "X is slow, so we are switching to Y."
-_PROMPTS_A_SWITCH: Final = re.compile(rf"(?i)\bso we(?:'re|'ll| \w+){{0,2}} {_MOVE} to ")
-_ARROW: Final = re.compile(r"(?:\bfrom )?((?:(?<= )[A-Z]\S* )?\S+) (?:→|->|=>) ")
+_LIMIT: Final = re.compile(r"(?i)\b(?:for|from|in|inside|within|as|when|to (?:the|an?|`))\b")
 _ANYWHERE: Final = """new code codebase project application app repository repo production developer
     team contributor engineer service module package layer file folder directory component system
     future anywhere general source decide agree therefore favour favor case part everyone class
@@ -138,6 +143,12 @@ class Name(NamedTuple):
     key: str
     #: Nothing but its place in the sentence says that it is a name: "replace requests with…".
     is_weak: bool = False
+
+
+def unmarked(text: str) -> str:
+    """Without links, emphasis and quotes. Code keeps one backtick on each side."""
+    text = _MARKUP.sub(lambda found: found[1] or found[2] or found[3] or "", text[:_MOST_CHARS])
+    return re.sub(r"`\+|\+`|``+", "`", text).replace("’", "'")
 
 
 def tokens_of(text: str) -> list[str]:
@@ -246,15 +257,6 @@ def is_distinctive(text: str) -> bool:
     return bool(is_odd) or key_of(text) in known_keys()
 
 
-def looks_like_a_product(name: Name) -> bool:
-    """Not an acronym, an identifier, or ordinary words with capitals."""
-    first, *others = name.text.split()
-    if name.key in known_keys() or (others and key_of(first) in known_keys() | VENDORS):
-        return len(others) < 2
-    is_other = name.is_weak or first.isupper() or re.search(r"_|^[A-Z].*[-/]", first)
-    return not others and not is_other and not is_abstract(first)
-
-
 def is_abstract(word: str) -> bool:
     return bool(_ABSTRACT.fullmatch(word.lower()))
 
@@ -290,6 +292,8 @@ class Refused(NamedTuple):
     how: Refusal
     #: Stems of the words that say where a ban holds. With `!` first: where it does not.
     places: tuple[str, ...] = ()
+    #: The sentence says for which job or place it is turned down.
+    is_limited: bool = False
 
 
 class Statement(NamedTuple):
@@ -302,13 +306,12 @@ class Statement(NamedTuple):
 
 def read_statement(sentence: str) -> Statement:
     """`sentence` is without markup, except for backticks."""
-    # Without such a verb, or in a chain, an arrow shows how data flows.
-    if len(_ARROW.findall(sentence)) == 1 and re.search(r"(?i)\b(?:migrat|switch)", sentence):
-        sentence = _ARROW.sub(r"; replace \1 with ", sentence)
     refused, rest = [], sentence
     for found, start, end in _refusals(sentence):
         is_sure = not _HEDGE.search(sentence, 0, end) and not sentence.endswith("?")
-        refused += found if is_sure else []
+        is_limited = bool(_LIMIT.search(_REASON.split(sentence[end:])[0]))
+        if is_sure:
+            refused += (r._replace(is_limited=is_limited or bool(r.places)) for r in found)
         rest = f"{rest[:start]}{'§' * (end - start)}{rest[end:]}"
     rest = _REASON.split(rest)[0]
     picked = [
@@ -349,12 +352,8 @@ def _refusals(sentence: str) -> Iterator[tuple[list[Refused], int, int]]:
         if re.fullmatch(r"(?i)\W*(?:and )?(?:not|never|no|over|avoid\w*|prefer.*) ", found[0]):
             names = [name for name in names if not name.is_weak or "void" in found[0]]
         places = _places(before, after[length:]) if how == "banned" else ()
-        if names:
+        if names and (not found.lastgroup or _is_a_preference(before, names[0])):
             yield [Refused(n, how, places) for n in names], found.end(), found.end() + length
-    subject = sentence.partition(" ")[0]
-    if _PROMPTS_A_SWITCH.search(sentence) and is_distinctive(subject):
-        names = listed_names(tokens_of(subject))[0]
-        yield [Refused(name, "replaced") for name in names], 0, len(subject)
     for how, cue in _TRAILS.items():
         for found in cue.finditer(sentence):
             subject = re.split(
@@ -369,14 +368,10 @@ def _refusals(sentence: str) -> Iterator[tuple[list[Refused], int, int]]:
                 yield [Refused(n, how, places) for n in names], start, found.start()
 
 
-def _is_a_preference(before: str) -> bool:
-    """ "Avro over JSON Schema" is one, and "gRPC over TLS" only reads like one."""
-    return bool(
-        re.search(
-            r"(?i)\b(?:cho[os]|prefer|pick|select|favou?r|opt|recommend|us[ei]|adopt|went)", before
-        )
-        or len(before.split()) <= 2
-    )
+def _is_a_preference(before: str, name: Name) -> bool:
+    """Whether "over" compares, as in "Avro over Thrift" and not in "Avro over Kafka"."""
+    is_a_contest = any(are_rivals(key_of(token), name.key) for token in tokens_of(before)[-2:])
+    return is_a_contest or bool(_PREFERS.search(before))
 
 
 def _length(text: str, tokens: list[str]) -> int:
@@ -429,5 +424,6 @@ def _leading_cues(text: str) -> Iterator[tuple[Refusal, re.Match[str]]]:
     for how, cue in _LEADS.items():
         for found in cue.finditer(text):
             before = text[: found.start()]
-            if not _NEGATED.search(before) and (not found.lastgroup or _is_a_preference(before)):
+            is_meant = not found.lastgroup or _MAY_PREFER.search(before) or len(before.split()) <= 2
+            if is_meant and not _NEGATED.search(before):
                 yield how, found

@@ -34,6 +34,18 @@ _COMMON: Final = """
     bolt chef click dep echo express fiber flow got helm hyper invoke just less lit play pest realm
     relay room sled solid stack tracing warp wire
 """
+_STANDARD_NAMES: Final = """yaml toml jwt websockets jsonrpc cbor openidconnect importmaps
+    conventionalcommits"""
+_STANDARDS: Final = frozenset(_STANDARD_NAMES.split())
+#: In a row's patterns: a file, or a cloud's resource.
+_NO_LIBRARY: Final = r" (?:/|aws_|google_|azurerm_)"
+_PLATFORM_ROLES: Final = (
+    "for hosting",
+    "to run services",
+    "for DNS",
+    "as the CDN",
+    "for certificates",
+)
 COMMON_WORDS: Final = frozenset(_COMMON.split())
 
 
@@ -112,15 +124,26 @@ def served_by() -> dict[str, str]:
     return {each.replace("-", ""): name for name, names in clients().items() for each in names}
 
 
-def rivals_of(key: str, ecosystem: str) -> list[str]:
-    """The other libraries that do its job in this ecosystem."""
-    groups = (keys for job, keys in _keys_by_job().items() if job.startswith(f"{ecosystem}:"))
-    return [other for keys in groups if key in keys for other in keys if other != key]
+def are_rivals(key: str, other: str) -> bool:
+    """Whether two products do the same job."""
+    first, second = products().get(key), products().get(other)
+    if not first or not second or key == other:
+        return False
+    # Protocols are more often laid on top of each other than chosen between.
+    return bool(first.groups & second.groups - {"protocol"})
 
 
-def competitors_of(key: str) -> set[str]:
-    """Its rivals in any language, and the services that could take its place."""
-    return {other for keys in _keys_by_job().values() if key in keys for other in keys} - {key}
+@cache
+def products() -> dict[str, Technology]:
+    """By key, those that code depends on: no standard, host, or tool known by its files."""
+    return {
+        each.key: each
+        for each in technologies()
+        if each.clients
+        or each.jobs
+        or (each.role and not re.search(_NO_LIBRARY, f" {each.patterns}"))
+        if each.key not in _STANDARDS and each.role not in _PLATFORM_ROLES
+    }
 
 
 @cache
@@ -131,22 +154,17 @@ def known_keys() -> frozenset[str]:
 
 @cache
 def is_everyday(key: str) -> bool:
-    return any(each.everyday for each in technologies() if each.key == key)
+    """Whether a product's name may also be a word. Only `known_keys` were sorted for that."""
+    if not (product := products().get(key)):
+        return False
+    is_plain = product.name.isalpha() and product.name[1:].islower()
+    return bool(product.everyday) if key in known_keys() else is_plain
 
 
 @cache
 def _keys_by_spelling() -> dict[str, str]:
     spelled = (each for each in technologies() if each.spellings and (each.clients or each.jobs))
     return {"".join(words_in(name)): each.key for each in spelled for name in each.names}
-
-
-@cache
-def _keys_by_job() -> dict[str, list[str]]:
-    keys: dict[str, list[str]] = {}
-    for each in technologies():
-        for job in each.jobs.split():
-            keys.setdefault(job, []).append(each.key)
-    return keys
 
 
 @cache

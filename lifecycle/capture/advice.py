@@ -9,7 +9,7 @@ from lifecycle.core.adr.guards import Call, linked_records
 from lifecycle.core.adr.model import ADREntity, checked_draft
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.claim_index import ClaimIndex
+from lifecycle.enforce.claims import ClaimIndex
 from lifecycle.enforce.objections import dead_ends, objections_to
 from lifecycle.formats.passages import plain
 from lifecycle.project.workspace import Workspace
@@ -43,9 +43,10 @@ def _objections(session: Session, record: ADREntity, told: set[str]) -> Iterator
         yield "It was not compared with what other records rule out. `adrl index` prepares that."
         return
     opening = re.split(r"[.!?]\s|\n", record.decision[:600])[0]
-    for old, clause, quote in objections_to(session.catalog, [record.title, opening]):
+    for old, clause, quote, is_guess in objections_to(session.catalog, [record.title, opening]):
         if old["id"] not in told:
             remedy = f" If that no longer holds: adrl supersede {old['id']} --by {record.id}"
+            clause += " (a guess from its words)" if is_guess else ""
             yield (
                 f'{old["id"]} "{old["title"]}" {clause}: “{shorten(plain(quote), 200)}”'
                 f"{remedy if is_in_force(old) else ''}"

@@ -272,6 +272,23 @@ def suggest(app: App, id: str | None, save: bool) -> None:
         lines.append(f"Saved {counted(len(found), 'rule')}.")
     else:
         lines.append(
-            "These are warnings now. To make a record's errors: adrl rule suggest ID --save"
+            "These are guesses, and only warn. To make a record's errors: adrl rule suggest ID"
+            " --save. To drop one: adrl rule dismiss ID NAME"
         )
     app.emit(found, "\n".join(lines))
+
+
+@command("dismiss", group=rule, writes=True)
+@record_argument()
+@click.argument("name")
+def dismiss(app: App, id: str, name: str) -> None:
+    """Say for good that a record does not rule out what adrl guessed it does.
+
+    \b
+    Examples:
+      adrl rule dismiss 4 Moment.js
+    """
+    from lifecycle.enforce.suggestions import dismiss_guess
+
+    outcome = dismiss_guess(app.workspace, id, name, **app.options)
+    app.report(outcome, f"{outcome.record.id} is not taken to rule out {name}.")

@@ -55,7 +55,7 @@ def _is_a_refusal(claim: Claim, title: str) -> bool:
     if claim.role == "passed_over" and claim.name.lower() in title.lower():
         return False
     # A ban in one place says nothing of the rest of the project.
-    return claim.role not in ("picked", "kept") and not claim.is_doubtful and not claim.places
+    return claim.role not in ("picked", "kept") and not claim.words and not claim.places
 
 
 def covering_record(found: Discovery, stances: Sequence[Stance]) -> str | None:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -12,7 +13,7 @@ from lifecycle.codebase.files import is_prose
 from lifecycle.codebase.globs import Scope, matches, reaches_into
 from lifecycle.codebase.manifests import is_manifest
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.claim_index import ClaimIndex
+from lifecycle.enforce.claims import ClaimIndex
 from lifecycle.enforce.dead_ends import DeadEnd, DeadEnds, Usage
 from lifecycle.enforce.index import BINDING, RuleIndex, StoredRule
 from lifecycle.enforce.matching import applies_to, breaches, new_breaches
@@ -221,11 +222,11 @@ class Checks:
                 )
                 if not is_old and not self.is_waived(end.record, change.after, use):
                     adr = self._catalog.summary(end.record)["id"]
+                    undo = shlex.join(["adrl", "rule", "dismiss", adr, end.claim.name])
                     message = f"{_subject(use)}, but {adr} {end.as_clause()}."
-                    code = "rival" if end.how == "rival" else "dead_end"
-                    self.add(
-                        end.record, change.path, use.line, code, message, end.claim.quote, "derived"
-                    )
+                    message += f" This is a guess; if it is wrong: {undo}"
+                    place = end.record, change.path, use.line
+                    self.add(*place, "dead_end", message, end.claim.quote, "derived")
 
     def _is_written(self, record: str, file: CodeFile, use: Use) -> bool:
         """A record's written rule about a thing replaces what is derived, in every path."""

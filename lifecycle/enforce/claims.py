@@ -1,12 +1,13 @@
-"""What a record says of a technology, and whether an import or a dependency is that thing."""
+"""What records say of technologies, and whether an import or a dependency is one of those."""
 
+import json
 import re
-from itertools import accumulate
-from typing import Final, Literal, NamedTuple
+from collections.abc import Iterable
+from itertools import accumulate, dropwhile
+from typing import ClassVar, Final, Literal, NamedTuple
 
 from detectors.technologies import (
     BROAD,
-    TRIMMINGS,
     clients,
     is_everyday,
     key_of,
@@ -16,10 +17,13 @@ from detectors.technologies import (
 )
 from lifecycle.codebase.packages import is_standard, packages_providing, parts_of
 from lifecycle.enforce.uses import Use
+from lifecycle.project.cache import SealedConnection
+from lifecycle.records.catalog import IS_IN_FORCE, FeatureTables
+from lifecycle.records.views import Fields
 
-#: `former` is what was in use when the record chose something else.
-Role = Literal["picked", "kept", "replaced", "banned", "passed_over", "former"]
-
+Role = Literal["picked", "kept", "replaced", "banned", "passed_over"]
+#: In a record's history, this is followed by a name that the record does not rule out.
+DISMISSED: Final = "dismissed the guess about "
 
 #: Words that fit a library into a framework or a build: `django-redis`, `eslint-config-google`.
 _FITTINGS: Final = """
@@ -46,12 +50,92 @@ class Claim(NamedTuple):
     quote: str
     #: It may be an ordinary word, so only a package of exactly this name is meant.
     is_weak: bool = False
-    #: It probably is one, and is not offered as a rule.
-    is_doubtful: bool = False
-    #: For an option: all the words of its label.
+    #: It is turned down for one job or place only.
+    is_limited: bool = False
+    #: For a name that is only part of an option: all the words of the option's label.
     words: str = ""
     #: For a ban: stems of the words that say where it holds, after `!` if where it does not.
     places: str = ""
+
+    @property
+    def is_refusal(self) -> bool:
+        return self.role not in ("picked", "kept")
+
+    @property
+    def is_a_stop(self) -> bool:
+        """Whether the record says no more and no less than "Stop using" it."""
+        is_plain = self.role == "replaced" and not self.is_limited
+        return is_plain and self.quote.lower().startswith("stop using ")
+
+
+class StoredClaim(NamedTuple):
+    record: str
+    status: str
+    is_in_force: bool
+    claim: Claim
+
+
+class ClaimIndex(FeatureTables):
+    TABLES: ClassVar = {
+        "claims": f"CREATE TABLE claims (doc INTEGER, {', '.join(Claim._fields)})",
+    }
+    SETUP = (
+        "CREATE INDEX claims_by_key ON claims (key)",
+        "CREATE INDEX claims_by_doc ON claims (doc)",
+        "CREATE TABLE users (revision TEXT, thing TEXT, files TEXT, PRIMARY KEY (revision, thing))",
+    )
+
+    def has_claims(self) -> bool:
+        return bool(self.query("SELECT 1 FROM claims LIMIT 1"))
+
+    def refused_keys(self) -> set[str]:
+        """The keys of the things that some record might stand against."""
+        sql = """SELECT DISTINCT key FROM claims JOIN records USING (doc)
+            WHERE role != 'kept' AND (role = 'picked') = (status IN ('rejected', 'superseded'))"""
+        return {key for (key,) in self.query(sql)}
+
+    def claims_about(self, keys: Iterable[str]) -> list[StoredClaim]:
+        return self._claims("key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
+
+    def claims_in(self, record: str) -> list[StoredClaim]:
+        return self._claims("path = ?", record)
+
+    def may_guess(self, record: str, key: str) -> bool:
+        """Not at a record that was distilled, nor at what a person has dismissed."""
+        fields = self.catalog.stored_fields(record)
+        return not fields["distilled"] and key not in dismissed_in(fields)
+
+    def noted(self, revision: str, thing: str) -> list[str] | None:
+        """What was found out about a thing at a commit, if that was noted."""
+        sql = "SELECT files FROM users WHERE revision = ? AND thing = ?"
+        return next((json.loads(row[0]) for row in self.query(sql, revision, thing)), None)
+
+    def note(self, revision: str, thing: str, found: list[str]) -> None:
+        def store(db: SealedConnection) -> None:
+            self._catch_up(db)
+            with db.transaction():
+                db.execute("DELETE FROM users WHERE revision != ?", (revision,))
+                row = (revision, thing, json.dumps(found))
+                db.execute("REPLACE INTO users VALUES (?, ?, ?)", row)
+
+        self.catalog.use(store)
+
+    def _claims(self, condition: str, value: str) -> list[StoredClaim]:
+        sql = f"SELECT path, status, {IS_IN_FORCE}, claims.* FROM claims JOIN records USING (doc)"
+        rows = self.query(f"{sql} WHERE {condition} ORDER BY path, claims.rowid", value)
+        return [StoredClaim(row[0], row[1], bool(row[2]), Claim(*row[4:])) for row in rows]
+
+    def _add(self, db: SealedConnection, doc: int, fields: Fields, text: str) -> None:
+        from lifecycle.enforce.derived import claims_of
+
+        said = fields["title"], fields["decision"], fields["alternatives_considered"]
+        for claim in claims_of(*said, text, fields["path"]):
+            db.execute(f"INSERT INTO claims VALUES (?{', ?' * len(claim)})", (doc, *claim))
+
+
+def dismissed_in(fields: Fields) -> set[str]:
+    reasons = (entry["reason"] for entry in fields["history"])
+    return {key_of(each.removeprefix(DISMISSED)) for each in reasons if each.startswith(DISMISSED)}
 
 
 class Thing:
@@ -82,17 +166,18 @@ class Thing:
         use = self.use
         if claim.name.lower().endswith("js") and use.ecosystem not in ("npm", ""):
             return False
-        if claim.key in BROAD:
+        if claim.words:
+            # "ESLint with Google style" is `eslint-config-google`, and nothing else of Google's.
+            named = (set(words) - _FITTING_WORDS for words in self._words)
+            return any(len(each) > 1 and each <= set(claim.words.split()) for each in named)
+        if claim.key in BROAD and (self._is_standard or not claim.is_a_stop):
             # `pkg/errors` and `encoding/json` are broad words only when they stand alone.
-            is_spelled_out = bool(re.search(r"\w[./]\w", claim.name)) and claim.name in use.name
-            return is_spelled_out or self._fits(claim, least=2)
-        if self._is_standard:
-            # "Threading" or "CSV" among the options is an idea, not the module of that name.
-            return claim.key in self.exact and not claim.is_doubtful and not claim.name.isupper()
+            return bool(re.search(r"\w[./]\w", claim.name)) and claim.name in use.name
         if claim.key in self.exact:
-            return True
-        return not claim.is_weak and (
-            claim.key in self._served or self._fits(claim, least=1) or self._extends(claim)
+            return not (self._is_standard and claim.name.isupper())
+        is_adapted = claim.key in self._served or self._extends(claim)
+        return (
+            is_adapted and not (claim.is_weak and is_everyday(claim.key)) and not self._is_standard
         )
 
     def closeness(self, claim: Claim) -> int:
@@ -101,11 +186,11 @@ class Thing:
 
     def _extends(self, claim: Claim) -> bool:
         """Whether it is named after a product, as `koin-android` and `factory_bot_rails` are."""
-        is_known = claim.key in known_keys() and not is_everyday(claim.key)
-        is_compound = bool(re.search(r"[a-z] ?[A-Z]", claim.name))
-        return (is_known or is_compound) and any(
-            _ABOUT.isdisjoint(words) and claim.key in accumulate(words) for words in self._words
-        )
+        if claim.key not in known_keys() or is_everyday(claim.key):
+            return False
+        unfitted = (dropwhile(_FITTING_WORDS.__contains__, words) for words in self._words)
+        named = [*self._words, *map(list, unfitted)]
+        return any(_ABOUT.isdisjoint(words) and claim.key in accumulate(words) for words in named)
 
     def _technologies(self) -> set[str]:
         found = {served_by().get("".join(words), "") for words in self._words}
@@ -117,16 +202,6 @@ class Thing:
             found |= {k for k in keys if k in clients() and (k == first or not is_everyday(k))}
             found |= {served_by()[w] for w in every if w in served_by() and len(w) > 6}
         return found - {""}
-
-    def _fits(self, claim: Claim, least: int) -> bool:
-        """Whether its name is the claim's, fitted to a framework or to the rest of the option."""
-        own, label = words_in(claim.name.removesuffix("JS")), set(claim.words.split())
-        for words in self._words:
-            others = [word for word in words if word not in own]
-            is_all_there = len(words) - len(others) >= len(set(own) - TRIMMINGS) > 0
-            if is_all_there and all(w in label or w in _FITTING_WORDS | TRIMMINGS for w in others):
-                return least == 1 or any(w in label and w not in BROAD | TRIMMINGS for w in others)
-        return False
 
 
 def _package_names(use: Use) -> list[str]:

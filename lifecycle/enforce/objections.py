@@ -6,12 +6,11 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from detectors.comparison import Terms, keywords_of, share
-from detectors.statements import sides, wanted_in
+from detectors.statements import sides, unmarked, wanted_in
 from detectors.technologies import key_of, served_by, words_in
 from detectors.text import shorten
 from detectors.words import STOP_WORDS, stem
-from lifecycle.enforce.claim_index import ClaimIndex
-from lifecycle.enforce.claims import Thing
+from lifecycle.enforce.claims import ClaimIndex, Thing
 from lifecycle.enforce.dead_ends import DeadEnds, Usage
 from lifecycle.enforce.index import BINDING, RuleIndex, StoredRule
 from lifecycle.enforce.run import head_of
@@ -36,6 +35,8 @@ class Objection(NamedTuple):
     #: To follow the record's id: "replaced or dropped Redis".
     clause: str
     quote: str
+    #: It was read from the record's words, and is no written rule.
+    is_guess: bool
 
 
 def objections_to(catalog: Catalog, sentences: Sequence[str]) -> list[Objection]:
@@ -45,18 +46,17 @@ def objections_to(catalog: Catalog, sentences: Sequence[str]) -> list[Objection]
     # Most text names no such thing, and is not worth reading closely.
     keys = {key for sentence in sentences for key in _keys_in(sentence)}
     is_ruled = any(keys & _keys_of(each.rule) for each in rules)
-    if not is_ruled and not index.refused_keys(keys):
+    if not is_ruled and keys.isdisjoint(index.refused_keys()):
         return []
     dead_ends = DeadEnds(index, Usage(index, lambda: head_of(catalog.workspace), {}))
     found: dict[str, Objection] = {}
-    for name in dict.fromkeys(_wanted(sentences)):
+    for name in dict.fromkeys(n.text for each in sentences for n in wanted_in(unmarked(each))):
         use = Use("dependency", name, 0)
-        against = [
-            *_forbidding(rules, name),
-            *((end.record, end.as_clause(), end.claim.quote) for end in dead_ends.about(use)),
-        ]
-        for record, clause, quote in against:
-            found.setdefault(record, Objection(catalog.summary(record), clause, quote))
+        for record, clause, quote in _forbidding(rules, name):
+            found.setdefault(record, Objection(catalog.summary(record), clause, quote, False))
+        for end in dead_ends.about(use):
+            guess = Objection(catalog.summary(end.record), end.as_clause(), end.claim.quote, True)
+            found.setdefault(end.record, guess)
     return list(found.values())
 
 
@@ -72,12 +72,6 @@ def _keys_in(text: str) -> set[str]:
     runs = (" ".join(words[at : at + size]) for size in (1, 2, 3) for at in range(len(words)))
     keys = set(map(key_of, runs))
     return keys | {served_by()[key] for key in keys & served_by().keys()}
-
-
-def _wanted(sentences: Sequence[str]) -> Iterator[str]:
-    from lifecycle.enforce.derived import unmarked
-
-    return (name.text for sentence in sentences for name in wanted_in(unmarked(sentence)))
 
 
 def _forbidding(rules: list[StoredRule], name: str) -> Iterator[tuple[str, str, str]]:

@@ -1,90 +1,58 @@
-"""The dead ends of records, offered as rules."""
+"""What a person does with a guess: keep it as a written rule, or dismiss it for good."""
 
-import re
-from itertools import islice
-from typing import Final
+from typing import Unpack
 
-from detectors.technologies import BROAD, COMMON_WORDS, clients, key_of, known_keys, tool_names
+from detectors.technologies import clients, key_of
+from lifecycle.core.adr.guards import Case, Event, actor_is_allowed, noted
 from lifecycle.core.errors import BadInput
-from lifecycle.enforce.claim_index import ClaimIndex
-from lifecycle.enforce.claims import Claim
-from lifecycle.enforce.dead_ends import DeadEnd, DeadEnds, Usage
-from lifecycle.enforce.index import BINDING, RuleIndex
+from lifecycle.enforce.claims import DISMISSED, ClaimIndex, dismissed_in
+from lifecycle.enforce.dead_ends import DeadEnds, Usage
+from lifecycle.enforce.index import RuleIndex
 from lifecycle.enforce.rules import RuleView, rule_view
 from lifecycle.enforce.run import head_of
-from lifecycle.enforce.written import Rule, RuleKind, checked
+from lifecycle.enforce.written import Rule
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, RecordId
-
-#: An acronym, a variable, or a list.
-_NO_PRODUCT: Final = re.compile(r"[A-Z]+s|[a-z]+_[a-z_]+|[^.]*/.*/.*")
-_ENGLISH: Final = re.compile(r"(?i)[a-z]{3,}(?:less|ent|ive|ous|al|ful|ers|ic|able)")
-_PART_OF_CODE: Final = r"\W* (?:tool|function|method|field|command|flag|column|endpoint)\b"
+from lifecycle.records.session import Outcome, WriteOptions, writing
 
 
 def suggest_rules(catalog: Catalog, adr_id: RecordId | None = None) -> list[RuleView]:
     """The dead ends in records' own words, as rules that they do not have yet."""
-    records = catalog.summaries() if adr_id is None else [catalog.summary(catalog.resolve(adr_id))]
+    wanted = None if adr_id is None else catalog.resolve(adr_id)
     index = ClaimIndex(catalog)
-    written = {
-        (each.record, key_of(each.rule.target)) for each in RuleIndex(catalog).rules() if each.rule
-    }
+    known = {(r.record, key_of(r.rule.target)) for r in RuleIndex(catalog).rules() if r.rule}
     dead_ends = DeadEnds(index, Usage(index, lambda: head_of(catalog.workspace), {}))
-    return [
-        rule_view(record, rule, end.claim.quote)
-        for record in records
-        if record["status"] in BINDING
-        for end in dead_ends.in_record(record["file"])
-        if (record["file"], end.claim.key) not in written
-        and is_product(index, end)
-        and (rule := _as_rule(catalog, dead_ends, end))
-    ]
+    records = {record["file"]: record for record in catalog.summaries()}
+    found: dict[str, list[RuleView]] = {record: [] for record in records}
+    for record, _, claim in dead_ends.everywhere(lambda record: wanted in (None, record)):
+        if (record, claim.key) not in known:
+            known.add((record, claim.key))
+            is_unbounded = dead_ends.is_unbounded(record, claim)
+            paths = () if is_unbounded else tuple(catalog.stored_fields(record)["scope"])
+            # "MongoDB" or "Moment.js" is no package's name, and stands for several.
+            is_package = claim.name.islower() and " " not in claim.name
+            is_package = is_package and claim.key not in clients()
+            rule = Rule("dependency" if is_package else "technology", claim.name, paths)
+            found[record].append(rule_view(records[record], rule, claim.quote))
+    return [view for views in found.values() for view in views]
 
 
-def _as_rule(catalog: Catalog, dead_ends: DeadEnds, end: DeadEnd) -> Rule | None:
-    name, places = end.claim.name, end.claim.places.split()
-    is_module = re.fullmatch(r"(?:java|javax|System|std|os)(?:\.|::).+|.+::.+|.+\\.+", name)
-    paths = tuple(catalog.stored_fields(end.record)["scope"])
-    if dead_ends.is_unbounded(end.record, end.claim):
-        paths = ()
-    if places:
-        paths = tuple(
-            f"{'!' * (places[0] == '!')}**/{place}*/**" for place in places if place != "!"
-        )
-    # "MongoDB" or "Moment.js" is no package's name, and stands for several.
-    is_package = name.islower() and " " not in name and end.claim.key not in clients()
-    kind: RuleKind = "import" if is_module else "dependency" if is_package else "technology"
-    try:
-        return checked(Rule(kind, name, paths))
-    except BadInput:
-        return None
-
-
-def is_product(index: ClaimIndex, end: DeadEnd) -> bool:
-    claim, text = end.claim, index.catalog.text(end.record)
-    title = index.catalog.summary(end.record)["title"]
-    name, escaped = claim.name, re.escape(claim.name)
-    if _is_known(claim):
-        return True
-    if " " in name or _NO_PRODUCT.fullmatch(name) or re.search(escaped + _PART_OF_CODE, text):
-        return False
-    if re.search(rf"[`\[]{escaped}[`\]]", claim.quote) or "." in name:
-        return True
-    is_an_option = claim.role == "passed_over"
-    # `CarrierWave`, or an option that is nothing but `gin-gonic/gin`.
-    if re.fullmatch(r"(?:[A-Z][a-z]{2,}){2,}", name) and not (is_an_option and not claim.words):
-        return True
-    if claim.quote == name and re.fullmatch(r"[a-z]+(?:[-/][a-z]+)+", name):
-        return True
-    # A product keeps its capital, where an ordinary word is also written without one.
-    is_a_word = name.istitle() and re.search(rf"(?<= ){re.escape(name.lower())}s?[ ,]", text)
-    if is_a_word or _ENGLISH.fullmatch(name) or claim.key in COMMON_WORDS:
-        return False
-    is_swapped = claim.quote == title and re.search(r"(?i)\b(?:replac|instead|stop using)", title)
-    # What stands against a product is most likely one too.
-    chosen = (c.claim for c in index.claims_in(end.record) if c.claim.role in ("picked", "kept"))
-    return bool(is_swapped) or (is_an_option and any(map(_is_known, islice(chosen, 2))))
-
-
-def _is_known(claim: Claim) -> bool:
-    is_listed = claim.key in known_keys() or claim.key in map(key_of, tool_names())
-    return is_listed and claim.key not in BROAD
+def dismiss_guess(
+    workspace: Workspace, adr_id: RecordId, name: str, **options: Unpack[WriteOptions]
+) -> Outcome:
+    """Note in a record's history that it does not rule this out, so that no guess says it does."""
+    with writing(workspace, **options) as (session, call):
+        record, catalog = session.get(adr_id), session.catalog
+        path, name = str(record.path), " ".join(name.split())
+        if key_of(name) in dismissed_in(catalog.stored_fields(path)):
+            return Outcome(record, changed=False)
+        said = ClaimIndex(catalog).claims_about([key_of(name)])
+        # A successor is taken to rule out what the records before it chose.
+        if not any(each.record == path or each.status == "superseded" for each in said):
+            message = f"{record.id} is not taken to rule out {name}."
+            raise BadInput("not_found", message, "Give the name as the warning spells it.")
+        # Lifting a warning is as weighty as accepting the record.
+        actor_is_allowed(Case(record, Event("accept"), call, session))
+        record = noted(record, call, "edit", reason=f"{DISMISSED}{name}")
+        session.put(record)
+        return Outcome(record, changed=True)

@@ -7,7 +7,7 @@ from lifecycle.artifacts.state.clock_in import refresh_if_kept
 from lifecycle.context.governing import catch_up
 from lifecycle.context.mentions import PathIndex
 from lifecycle.context.profiles import Profiles
-from lifecycle.enforce.claim_index import ClaimIndex
+from lifecycle.enforce.claims import ClaimIndex
 from lifecycle.enforce.index import RuleIndex
 from lifecycle.project import detached
 from lifecycle.project.workspace import Workspace

@@ -136,12 +136,15 @@ def on_prompt(payload: Payload, workspace: Workspace) -> str:
     parts = [opening, *lines] if lines else []
     room -= sum(map(size, lines))
     lines = []
-    for record, clause, quote in objections:
-        line = quoted({**record, "it": clause, "says": quote}, "it", "says")
+    for record, clause, quote, is_guess in objections:
+        basis = "adrl's guess from its words: judge if it holds" if is_guess else ""
+        line = quoted(
+            {**record, "it": clause, "says": quote, "basis": basis}, "it", "says", "basis"
+        )
         # The briefing may have shown the record, but not this in it.
         is_due = record["id"] not in found and size(line) <= room
         if is_due and conversation.claim(f"{record['id']} {clause}"[:100]):
             lines.append(line)
             room -= size(line)
-    opening = f"This request names something that the project decided against. {QUOTED}"
+    opening = f"This request names something that the project may have decided against. {QUOTED}"
     return "\n".join([*parts, opening, *lines] if lines else parts)

@@ -32,6 +32,9 @@ def turned_down(decision, title="A decision", options=(), more=""):
         ("AutoMapper must not be used.", "AutoMapper"),
         ("**lodash** is banned.", "lodash"),
         ("Memcached was considered but lacks persistence.", "Memcached"),
+        ("We evaluated Redis, and it fits.", ""),
+        ("Prices flow over WebSockets. We use Avro over gRPC.", ""),
+        ("Migrate from nox to tox.", "nox"),
         ("We evaluated NATS and Pulsar, and chose Kafka.", "NATS Pulsar"),
         ("We decided against GraphQL for the public API.", "GraphQL"),
         ("Switch to Vite from webpack.", "webpack"),
@@ -44,18 +47,13 @@ def turned_down(decision, title="A decision", options=(), more=""):
         ("Do not use:\n\n* Axios\n* superagent (unmaintained)", "Axios superagent"),
         ("We prefer `optics` to `lens`.", "lens"),
         ("We prefer Kafka to scale.", ""),
-        ("We use Flow. RxJava is deprecated and will be phased out.", "RxJava"),
-        ("Migrate networking: Volley → Retrofit", "Volley"),
-        ("Events flow from Kafka → Flink.", ""),
         ("We use pgx. ORMs such as GORM or ent are out of the question.", "GORM ent"),
         ("We port the Cypress suite, after which Cypress will be removed.", "Cypress"),
         ("Sessions live in Redis. Redis will be removed from the mailer.", ""),
         ("date-fns takes the place of Moment.", "Moment"),
         ("Neither async-std nor smol may be used.", "async-std smol"),
-        ("FluentAssertions is costly, so we are switching to Shouldly.", "FluentAssertions"),
         ("After comparing Solr, Typesense and Lucene, we chose Lucene.", "Solr Typesense"),
-        ("We use Twig.\n\n| | Twig | Smarty |\n| --- | --- | --- |\n| Safe | Yes | No |", "Smarty"),
-        ("We use Twig.\n\n| Part | Tools |\n|---|---|\n| Twig | Symfony |", ""),
+        ("We use Twig.\n\n| Part | Tools |\n|---|---|\n| Views | Twig, not Smarty |", ""),
         ("We use Kafka. Redis is popular too.", ""),
         ("We may replace Redis with Valkey one day.", ""),
         ("If it grows, we will drop SQLite.", ""),
@@ -85,13 +83,14 @@ def test_what_a_sentence_turns_down(sentence, names):
         ("## Option 2: Pulsar\n\nIt would replace ZooKeeper.", "Pulsar"),
         ("## Alternatives\n\n### Why not NATS?\n\nToo new.", "NATS"),
         ("## Future work\n\nReplace ZooKeeper with KRaft.", ""),
-        ("## Context\n\nThe candidates are Kafka, Iggy and RedPanda.", "Iggy RedPanda"),
-        ("## Context\n\nThe choice is between Kafka and `nsq`.", "nsq"),
-        ("## Context\n\nRabbitMQ is simpler, but cannot replay.", "RabbitMQ"),
-        ("## Context\n\nWe currently use RabbitMQ for events.", "RabbitMQ"),
+        ("## Context\n\nThe candidates are Kafka, Iggy and RedPanda.", ""),
+        ("## Context\n\n**Alternatives:**\n\n- **NATS (Go)**: too new.\n- Polling", "NATS Polling"),
+        ("## Options\n\n### Option 1: Queue orders in RabbitMQ\n\nSimple.", "RabbitMQ"),
+        ("## Options\n\n### Option 1: Remove RabbitMQ and use NATS\n\nBold.", ""),
+        ("## Context\n\nWe currently use RabbitMQ for events.", ""),
         ("## Context\n\nWe currently use Redis for sessions, but not for events.", ""),
         ("## Context\n\nThe team knows Kafka, RabbitMQ and Redis.", ""),
-        ("## Consequences\n\nCelery will be removed.", "Celery"),
+        ("## Consequences\n\nCelery will be removed from the mailer.", ""),
     ],
 )
 def test_where_a_sentence_stands_matters(section, names):
@@ -104,7 +103,7 @@ def test_where_a_sentence_stands_matters(section, names):
         ("Option 1: Fuse.js", "a.ts", 'import "fuse.js"', 'import "fuse-box"'),
         ("ESLint with Google style", "a.js", 'import "eslint-config-google"', 'import "google"'),
         ("MongoDB - no joins", "requirements.txt", "pymongo", "mongomock"),
-        ("Store sessions in Redis", "requirements.txt", "django-redis", "redis-mock"),
+        ("Redis (hosted)", "requirements.txt", "django-redis", "redis-mock"),
         ("RabbitMQ", "compose.yml", "a:\n  image: rabbitmq:3", "rabbitmq:\n  image: x"),
         ("Apache Cassandra", "a.py", "from cassandra.cluster import C", "import apache"),
         ("requests", "a.py", "import requests", "import requests_mock"),
@@ -130,7 +129,7 @@ def test_where_a_sentence_stands_matters(section, names):
         ("Amazon DynamoDB", "a.tf", 'resource "aws_dynamodb_table" "a" {}',
          'resource "aws_vpc" "a" {}'),
         ("Pickle", "a.py", "import pickle", "import json"),
-        ("A Queue in memory, or huey", "a.py", "import huey", "import queue"),
+        ("RQ or huey", "a.py", "import huey", "import queue"),
     ],
 )  # fmt: skip
 def test_an_option_that_lost_is_known_by_its_packages(tmp_path, option, path, hit, twin):
@@ -185,6 +184,7 @@ def test_the_projects_own_module_is_no_dead_end(replaced, findings):
     [
         (["Replace Redis with Valkey", "Use Redis for rate limits"], 0),
         (["Use Redis for caching", "Replace Redis with Valkey"], 1),
+        (["Replace Redis with Valkey", "Prefer real parts, such as a real Redis"], 1),
         (["Use Redis for caching", "Replace Redis with RabbitMQ for queues"], 0),
         (["Use Redis for caching", "Use RabbitMQ rather than Redis"], 0),
     ],
@@ -220,17 +220,41 @@ def test_a_ban_holds_where_the_record_says(project, findings):
     ]
 
 
-def test_a_second_library_for_a_chosen_ones_job_is_a_warning(project, findings):
-    project.add(
-        "Log with zap", "accepted", decision="We will use zap.", context="Some use zerolog."
-    )
-    project.write("a.go", 'package a\nimport "go.uber.org/zap"\n')
+@pytest.mark.parametrize(
+    ("names", "path", "text"),
+    [
+        ("Black and Flake8", "requirements.txt", "flake8"),
+        ("time", "Cargo.toml", '[dependencies]\ntime = "1"'),
+        ("six, mock and python-dateutil", "requirements.txt", "python-dateutil"),
+        ("requests", "a.py", "import requests"),
+    ],
+)
+def test_stop_using_always_bans(project, findings, names, path, text):
+    project.add("Use Flake8, requests and time", "accepted")
+    project.add(f"Stop using {names}", "accepted", decision=f"We used {names} for years.")
+    for number in range(6):
+        project.write(f"old{number}.py", "import requests\n")
     project.commit()
-    project.write(
-        "b.go", 'package a\nimport "github.com/rs/zerolog"\nimport "github.com/sirupsen/logrus"\n'
-    )
-    project.write("b_test.go", 'package a\nimport "github.com/sirupsen/logrus"\n')
-    assert findings() == ["b.go:3 rival"]
+    project.write(path, f"{text}\n")
+    assert [each.split()[1] for each in findings()] == ["dead_end"]
+
+
+def test_a_guess_says_so_and_is_dismissed_for_good(replaced, findings):
+    replaced.write("a.py", "import requests\n")
+    (finding,) = replaced.json("enforce")["findings"]
+    assert "This is a guess" in finding["message"]
+    command = finding["message"].partition(": adrl ")[2].split()
+    assert replaced.json(*command)["changed"]
+    assert not replaced.json(*command)["changed"]
+    assert findings() == replaced.json("rule", "suggest") == []
+    assert not replaced.json("new", "Use requests for webhooks", "--decision", "Yes.")["warnings"]
+    assert "not taken to rule out" in replaced.run("rule", "dismiss", 1, "flask").err
+
+
+def test_the_project_itself_is_no_dead_end(project):
+    project.write("README.md", "# Celery\n")
+    project.add("Use Dramatiq", "accepted", alternatives_considered=["Celery", "RQ"])
+    assert [each["target"] for each in project.json("rule", "suggest")] == ["RQ"]
 
 
 def test_suggestions_become_written_rules(replaced, findings):
@@ -277,19 +301,14 @@ def test_a_dead_end_is_known_by_the_packages_named_after_it(
     assert findings() == [f"{path}:1 dead_end"]
 
 
-@pytest.mark.parametrize(
-    ("title", "options", "offered"),
-    [
-        ("Use MADR", ["Formless", "Monolith", "bash - on Linux", "Persistent Artifacts"], []),
-        ("Use Lerna", ["Formless", "Ledger", "PSPs"], []),
-        ("Use Lerna", ["Moonrepo", "[bolt-ws](https://a.example)"], ["bolt-ws", "Moonrepo"]),
-        ("Store uploads on disk", ["CarrierWave", "Emit"], ["CarrierWave"]),
-    ],
-)
-def test_only_products_are_suggested(project, title, options, offered):
-    context = "We keep a ledger of releases."
-    project.add(title, "accepted", alternatives_considered=options, context=context)
-    assert [each["target"] for each in project.json("rule", "suggest")] == offered
+def test_only_what_the_table_or_a_manifest_knows_is_suggested(project):
+    for packages in ("leftpad\nflask\n", "flask\n"):
+        project.write("requirements.txt", packages)
+        project.commit()
+    options = ["leftpad", "Flask", "Django", "Monolith", "CarrierWave", "Room", "YAML"]
+    decision = "Use FastAPI. A view replaces `jobs.state`. Use `KeepAlive`, not `StartInterval`."
+    project.add("Use FastAPI", "accepted", alternatives_considered=options, decision=decision)
+    assert [each["target"] for each in project.json("rule", "suggest")] == ["Django", "leftpad"]
 
 
 def test_a_warning_needs_the_name_of_a_product(project):

@@ -166,7 +166,7 @@ def tokens_of(text: str) -> list[str]:
 def listed_names(tokens: list[str]) -> tuple[list[Name], int]:
     """The names that open the tokens, as in "the `a` library, B or c for…", and where they end."""
     names: list[Name] = []
-    start = 0
+    start = last = 0
     while True:
         end = start
         while end < len(tokens) and tokens[end].lower() in BEFORE:
@@ -183,8 +183,10 @@ def listed_names(tokens: list[str]) -> tuple[list[Name], int]:
         if following not in _SEPARATORS or not name:
             is_a_kind = all(n.is_weak or {n.key, n.key.removesuffix("s")} & BROAD for n in names)
             examples, count = _examples(tokens[end:]) if is_a_kind else ([], 0)
-            return (examples, end + count) if examples else (names, end)
-        start = end + 1 + (tokens[end + 1 : end + 2] in (["and"], ["or"]))
+            if examples:
+                return examples, end + count
+            return names, last if names and not name else end
+        last, start = end, end + 1 + (tokens[end + 1 : end + 2] in (["and"], ["or"]))
 
 
 def _examples(tokens: list[str]) -> tuple[list[Name], int]:

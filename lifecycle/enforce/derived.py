@@ -145,10 +145,9 @@ def _chosen(
 
 
 def _refused(sentence: Sentence, statement: Statement, *, is_title: bool) -> Iterator[Claim]:
-    has_winner = any(name.key in products() for name in statement.picked)
     for each in statement.refused if not sentence.said.startswith("Forbid ") else ():
-        # A plain word is taken for a name only in the title, or beside the product that won.
-        if is_title or has_winner or not each.name.is_weak or len(statement.refused) > 1:
+        # A plain word is taken for a name only in the title, or beside other names.
+        if is_title or statement.picked or not each.name.is_weak or len(statement.refused) > 1:
             yield _refusal(each, sentence)
 
 

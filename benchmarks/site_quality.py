@@ -1,22 +1,26 @@
 """Builds a site for each folder of real records, then questions and crawls it in Chromium.
 
 python -m benchmarks.site_quality FOLDERS QUESTIONS [--axe PATH/TO/axe.min.js]
+python -m benchmarks.site_quality --look-up REPOSITORY…   (each with `site.code` on)
 """
 
 import argparse
 import json
 import os
+import random
 import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Final
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from playwright.sync_api import Page, sync_playwright
 
+from lifecycle.codebase.files import list_files
+from lifecycle.context.governing import governing
 from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
@@ -81,24 +85,59 @@ def faults(page: Page, site: Path, catalog: Catalog, axe: str = "") -> Iterator[
             yield "wrong banner", file.name
 
 
+def looked_up(page: Page, typed: str) -> list[str]:
+    """The pages of the records that the open look-up says apply, or may be related."""
+    page.get_by_label("A path").fill(typed)
+    own = "li:not([data-basis^=Whole], [data-basis^=All])"
+    links = page.locator(f".records {own} h2 a")
+    return [unquote(each.get_attribute("href") or "") for each in links.all()]
+
+
+def look_up_agreement(page: Page, repository: Path, site: Path) -> Iterator[tuple[str, bool]]:
+    """For 200 paths, written in five ways: whether the look-up gives what `context` does."""
+    with Catalog(Workspace.open(repository)) as catalog:
+        build_site(catalog, site)
+        page.goto((site / "code.html").as_uri())
+        files = [row["file"] for row in catalog.summaries()]
+        names = [(f := catalog.workspace.folder_of(p)).qualifier + f.inner(p) for p in files]
+        pages = dict(zip(files, page_names("records", names).values(), strict=True))
+        paths = random.Random(0).sample(sorted(list_files(catalog.workspace)), 200)
+        for at, path in enumerate(paths):
+            new = PurePosixPath(path).with_stem("draft").as_posix()
+            kind, typed, place = [
+                ("from the root", path, path),
+                ("absolute", f"/home/user/project/{path}", path),
+                ("with a line", f"{path}:120", path),
+                ("folder", *[PurePosixPath(path).parent.as_posix().strip(".") or path] * 2),
+                ("new file", new, new),
+            ][at % 5]
+            (links,) = governing(catalog, [place], related=True).values()
+            yield kind, set(looked_up(page, typed)) == {pages[link.record] for link in links}
+
+
 def _file(url: str) -> Path:
     return Path(url2pathname(urlsplit(url).path))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", type=Path)
-    parser.add_argument("questions", type=Path)
+    parser.add_argument("folders", type=Path, nargs="?")
+    parser.add_argument("questions", type=Path, nargs="?")
+    parser.add_argument("--look-up", type=Path, nargs="+", default=[], metavar="REPOSITORY")
     parser.add_argument("--axe", type=Path, help="axe-core's script, to audit each page with")
     parser.add_argument("--no-crawl", action="store_true")
     options = parser.parse_args()
-    asked = [json.loads(line) for line in options.questions.read_text("utf-8").splitlines()]
+    lines = options.questions.read_text("utf-8").splitlines() if options.questions else []
+    asked = [json.loads(line) for line in lines]
     axe = options.axe.read_text("utf-8") if options.axe else ""
     counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as driver:
         os.environ["ADRL_CACHE_DIR"] = f"{scratch}/cache"
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        for folder in sorted(path for path in options.folders.iterdir() if path.is_dir()):
+        for repository in options.look_up:
+            for kind, agrees in look_up_agreement(page, repository, Path(scratch, repository.name)):
+                counts[f"look-up, {kind}: {'agrees' if agrees else 'differs'}"] += 1
+        for folder in sorted(filter(Path.is_dir, options.folders.iterdir()) if asked else ()):
             site = Path(scratch, folder.name)
             with Catalog(Workspace.open(folder=folder)) as catalog:
                 counts["pages"] += build_site(catalog, site).records

@@ -53,13 +53,9 @@ def site(app: App, out: Path, title: str | None) -> None:
             output.warn(warning)
         if (more := len(built.warnings) - _MOST_WARNINGS) > 0:
             output.warn(f"And {more:,} more; --json lists them all.")
-    counts = _count(built.records, "record")
-    counts += f" and {_count(built.epics, 'epic')}" if built.epics else ""
+    counts = counted(built.records, "record")
+    counts += f" and {counted(built.epics, 'epic')}" if built.epics else ""
     app.emit(built._asdict(), f"Built a site of {counts}. Open {built.home}")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @command("diagram")

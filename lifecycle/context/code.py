@@ -74,15 +74,6 @@ def save_scope(workspace: Workspace, code: Code, **options: Unpack[WriteOptions]
     return edit_adr(workspace, code.id, {"scope": code.suggested_scope}, **options)
 
 
-def code_by_record(catalog: Catalog) -> dict[str, list[CodeFile]]:
-    """By the `file` of each record in force that governs any: those files, surest first."""
-    if not (records := catalog.in_force()):
-        return {}
-    with Links(catalog) as links:
-        finder = _Finder(catalog, links, records)
-        return {r["file"]: files for r in records if (files := _surest_first(finder.files(r)))}
-
-
 def records_without_code(catalog: Catalog) -> list[Summary]:
     """The records in force for which no file was found, apart from project-wide ones."""
     wide = project_wide(catalog)

@@ -7,13 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from lifecycle.core.adr.guards import Call, Case, Event, actor_is_allowed, noted
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.enforce.index import BINDING, RuleIndex
-from lifecycle.enforce.results import Waived
-from lifecycle.enforce.run import all_waivers
 from lifecycle.enforce.written import LABELS, Rule, RuleKind, RuleLine, checked, rule_lines
 from lifecycle.formats.read.page import Page
 from lifecycle.formats.read.trailer import TrailerWriter, read_trailer
@@ -90,11 +88,6 @@ class RuleView(TypedDict):
     quote: str
 
 
-class RecordRules(NamedTuple):
-    rules: list[RuleView]
-    waivers: list[Waived]
-
-
 def rule_of(view: RuleView) -> Rule:
     paths, exceptions = tuple(view["paths"]), tuple(view["exceptions"])
     return Rule(view["kind"], view["target"], paths, view["language"], exceptions)
@@ -110,16 +103,6 @@ def list_rules(catalog: Catalog, adr_id: RecordId | None = None) -> list[RuleVie
         else:
             catalog.workspace.warn(f"{catalog.workspace.location(stored.record)}: {stored.problem}")
     return views
-
-
-def rules_by_record(catalog: Catalog) -> dict[str, RecordRules]:
-    """By id, for the records that have rules or waivers. It reads the whole project."""
-    found: dict[str, RecordRules] = {}
-    for rule in list_rules(catalog):
-        found.setdefault(rule["adr"], RecordRules([], [])).rules.append(rule)
-    for waiver in all_waivers(catalog):
-        found.setdefault(waiver["adr"], RecordRules([], [])).waivers.append(waiver)
-    return found
 
 
 def rule_view(record: Summary, rule: Rule, quote: str) -> RuleView:

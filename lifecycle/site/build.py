@@ -12,20 +12,21 @@ from typing import Any, Final, NamedTuple
 from urllib.parse import quote
 
 from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.enforce.rules import list_rules, rule_of
 from lifecycle.formats.read.vocabulary import STATUSES
 from lifecycle.project.files import SITE_MANIFEST, read_text, write_atomically
 from lifecycle.project.guard import guarded_links
 from lifecycle.project.record_names import RECORD_SUFFIXES, record_name
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import is_in_force
 from lifecycle.search.gist import gist_of
 from lifecycle.site import pictures
 from lifecycle.site.addresses import Addresses, page_names, with_working_fragments
 from lifecycle.site.articles import Article, Articles
+from lifecycle.site.code_map import CodeMap
 from lifecycle.site.decisions import Decisions, Record
 from lifecycle.site.mermaid import Mermaid
 from lifecycle.site.pages import (
-    MOST_LISTED,
-    CodeMap,
     Searchable,
     by_month,
     columns_of,
@@ -173,21 +174,22 @@ class _Site:
         self._jinja = environment(settings)
         self._jinja.globals.update(
             decisions=self._decisions,
-            has_code=self._code and not self._code.is_empty,
+            has_code=self._code is not None,
             code_link=lambda path: self.addresses.source_link(catalog.workspace.root / path),
-            most_listed=MOST_LISTED,
             has_components=len({record["component"] for record in self.records}) > 1,
             epic_titles={epic["id"]: epic["title"] for epic in self.epics},
             epic_urls={epic_id: quote(page) for epic_id, page in self._epic_pages.items()},
         )
 
     def add_records(self) -> None:
+        rules = list_rules(self._catalog)
         for at, record in enumerate(self.records):
             self._render(
                 "record.html",
                 self.addresses.pages[record["file"]],
                 record=record,
-                code=self._code and self._code.of(record),
+                rules=[rule_of(rule).as_text() for rule in rules if rule["adr"] == record["id"]],
+                code=self._code.of(record) if self._code and is_in_force(record) else None,
                 article=self._written[record["id"]],
                 drawing=pictures.neighbourhood(self._decisions, record["id"]),
                 source=self.addresses.source_link(self._catalog.file(record["file"])),
@@ -236,7 +238,7 @@ class _Site:
             )
 
     def add_code(self) -> None:
-        if self._code and not self._code.is_empty:
+        if self._code:
             self._render("code.html", "code.html")
             self.scripts["assets/paths.js"] = self._code.script()
 
@@ -263,7 +265,8 @@ class _Site:
             record["component"] = folder.name
             record["tags"] = _tags_of(record, folder.inner(record["file"]))
             gist = record["decision"] or record["context"]
-            record["summary"] = excerpt(self._articles.opening_words(self._file_of(record), gist))
+            opening = self._articles.opening_words(self._file_of(record), gist)
+            record["lead"] = record["summary"] or excerpt(opening)
             self._catalog.workspace.progress("Rendering", len(written), len(texts))
         return written
 

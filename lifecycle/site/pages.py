@@ -1,32 +1,21 @@
-"""What the board, the timeline, the code pages and the site's search work on.
+"""What the board, the timeline and the site's search work on.
 
-Its word lists and weights come from here, so that the two cannot drift apart.
+The search gets the command's word lists and weights, so that the two cannot drift apart.
 """
 
 import json
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Final, NamedTuple, TypedDict
 
 from detectors import words
-from lifecycle.codebase.globs import Scope, patterns_of
-from lifecycle.context.code import CodeFile, code_by_record, project_wide
-from lifecycle.context.governing import extent_of
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.vocabulary import EpicState
 from lifecycle.core.errors import AdrlError
-from lifecycle.discover.drift import Drift
-from lifecycle.discover.run import left_behind
-from lifecycle.enforce.results import Waived
-from lifecycle.enforce.rules import rule_of, rules_by_record
 from lifecycle.planning.results import EpicView, Json
 from lifecycle.planning.store import Store
 from lifecycle.planning.views import view_of
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.catalog import Catalog
-from lifecycle.records.views import is_in_force
 from lifecycle.search import query, word_index
 from lifecycle.search.gist import Gist
 from lifecycle.site.decisions import Decisions, Record, label_of
@@ -71,9 +60,6 @@ _VERBS: Final = {
     "unlink": "Unlinked",
     "renumber": "Renumbered",
 }
-
-#: A record's page lists this many files.
-MOST_LISTED: Final = 40
 
 
 def read_epics(workspace: Workspace, warn: Callable[[str], None]) -> list[Json]:
@@ -176,81 +162,6 @@ def _moments(record: Record, decisions: Decisions) -> Iterator[Moment]:
             why = f"By {label_of(first)} {first['title']}"
             when = max(first["date"], record["date"] or "")
             yield Moment(when, "Superseded", record["status"], why, record)
-
-
-class RecordCode(NamedTuple):
-    files: list[CodeFile]
-    #: For a record about everything: "the whole project", or "all of" its component.
-    whole: str
-    rules: list[str]
-    waivers: list[Waived]
-    drift: list[Drift]
-
-
-class CodeMap:
-    def __init__(
-        self,
-        catalog: Catalog,
-        records: Sequence[Record],
-        warn: Callable[[str], None],
-        is_tracked: Callable[[Path], bool],
-    ) -> None:
-        self._root, self._is_tracked = catalog.workspace.root, is_tracked
-        self._records = [record for record in records if is_in_force(record)]
-        self._files = {
-            record: shown
-            for record, files in code_by_record(catalog).items()
-            if (shown := [each for each in files if self._may_name(each["file"])])
-        }
-        self._wide = {file: extent_of(catalog, file) for file in project_wide(catalog)}
-        self._rules = rules_by_record(catalog)
-        self._drift: dict[str, list[Drift]] = defaultdict(list)
-        try:
-            for each in left_behind(catalog) if catalog.workspace.git and self._records else ():
-                self._drift[each.adr] += [each] if self._may_name(each.file) else []
-        except AdrlError as error:
-            warn(f"Drift is left out: {error.message}")
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._files and not any(record["scope"] for record in self._records)
-
-    def of(self, record: Record) -> RecordCode:
-        rules, waivers = self._rules.get(record["id"], ([], []))
-        extent = self._wide.get(record["file"])
-        return RecordCode(
-            self._files.get(record["file"], []),
-            "" if extent is None else f"all of {extent}" if extent else "the whole project",
-            [rule_of(rule).as_text() for rule in rules],
-            [each for each in waivers if self._may_name(each["file"])],
-            self._drift[record["id"]],
-        )
-
-    def _may_name(self, path: str) -> bool:
-        """A file that is gone is named only by git's history."""
-        return self._is_tracked(self._root / path) or not os.path.lexists(self._root / path)
-
-    def script(self) -> bytes:
-        """For `static/lookup.js`. Scopes go as globs, so that a file need not exist yet."""
-        links: dict[str, list[tuple[int, float, str]]] = defaultdict(list)
-        records = []
-        for at, record in enumerate(self._records):
-            scope = Scope.of(record["scope"])
-            records.append(
-                {
-                    **{name: record[name] for name in ("url", "title", "summary")},
-                    "label": label_of(record),
-                    "globs": [(glob, patterns_of(glob)) for glob in scope.globs],
-                    "exceptions": [each for glob in scope.exceptions for each in patterns_of(glob)],
-                    "isWide": record["file"] in self._wide,
-                }
-            )
-            for each in self._files.get(record["file"], ()):
-                found = links[each["file"]]
-                if each["basis"] != "scope":
-                    found.append((at, round(each["confidence"], 2), each["evidence"]))
-        data = {"records": records, "files": dict(sorted(links.items()))}
-        return f"adrlLookup({json.dumps(data)});\n".encode()
 
 
 class Searchable(TypedDict):

@@ -1,7 +1,7 @@
 import pytest
 
 from lifecycle.context import code
-from lifecycle.context.code import code_by_record, records_without_code, suggested_scope
+from lifecycle.context.code import records_without_code, suggested_scope
 from lifecycle.records.catalog import Catalog
 
 BILLING = ["shop/billing/invoice.py", "shop/billing/refund.py"]
@@ -50,7 +50,6 @@ def test_which_records_reach_no_code(shop):
     shop.add("Old", "accepted", scope=["shop/web/**", "!*.py"])
     with Catalog(shop.service.workspace) as catalog:
         assert [record["number"] for record in records_without_code(catalog)] == [4, 5]
-        assert [file[:4] for file in code_by_record(catalog)] == ["0001", "0002"]
 
 
 def test_the_library_gives_the_same(shop):

@@ -212,13 +212,12 @@ def test_a_waiver_needs_the_record_a_reason_and_a_comment(ruled):
 
 
 def test_taking_a_waiver_away_brings_the_error_back(ruled, findings):
-    from lifecycle.enforce.rules import rules_by_record
+    from lifecycle.enforce.run import all_waivers
 
     ruled.write("a.py", "import requests  # adrl: allow ADR-0001 for now\n")
     ruled.commit()
     with Catalog(ruled.service.workspace) as catalog:
-        rules, waivers = rules_by_record(catalog)["ADR-0001"]
-    assert (rules[0]["target"], waivers[0]["file"]) == ("requests", "a.py")
+        assert [waiver["file"] for waiver in all_waivers(catalog)] == ["a.py"]
     ruled.write("a.py", "import requests\n")
     assert findings() == ["a.py:1 forbidden_dependency"]
 

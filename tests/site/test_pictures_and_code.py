@@ -158,3 +158,70 @@ def test_only_tracked_files_are_published_and_code_only_when_asked(project, conf
     assert not any(map(site.holds, ("SALARIES", "untracked_plan", "base64")))
     assert "chart.png" in site.warnings and "not tracked" in site.warnings
     assert site.holds("tracked_queue") == bool(config)
+
+
+def test_the_look_up_agrees_with_context_however_the_path_is_written(page, project):
+    project.write(".adrl.toml", "[site]\ncode = true\n")
+    for name in ("send", "queue"):
+        project.write(f"src/mail/{name}.py", "# As ADR-0002 has it.\n")
+    for path in ("src/orders/store.py", "src/cart/store.py", "tools/lonely.sh"):
+        project.write(path, "x = 1\n")
+    project.add("Use PostgreSQL", "accepted", scope=["src/orders/**"])
+    project.add("Queue outgoing messages", "accepted")
+    page.goto(f"{Site(project).folder.as_uri()}/code.html")
+    for typed, path in {
+        "send.py": "src/mail/send.py",
+        "C:\\work\\shop\\src\\mail\\send.py": "src/mail/send.py",
+        "/home/me/src/shop/src/orders/store.py:120:4": "src/orders/store.py",
+        "src/mail/new.py": "src/mail/new.py",
+        "/srv/shop/src/orders/sub/new.py": "src/orders/sub/new.py",
+        "src/mail": "src/mail",
+    }.items():
+        page.get_by_label("A path").fill(typed)
+        titles = [each["title"] for each in project.json("context", path)["records"]]
+        assert titles
+        expect(page.locator(".records h2")).to_have_text(titles)
+    for typed, said in {
+        "tools/lonely.sh": "No record applies to tools/lonely.sh.",
+        "tools/lonly.sh": "The project had no tools/lonly.sh",
+        "store.py": "2 paths end in store.py",
+    }.items():
+        page.get_by_label("A path").fill(typed)
+        expect(page.get_by_role("status")).to_contain_text(said)
+
+
+def test_a_components_own_policy_is_not_shown_for_another_component(page, project):
+    project.write(".adrl.toml", "[site]\ncode = true\n")
+    project.add("Use PostgreSQL", "accepted", scope=["db/**"])
+    policy = "# 1. Record architecture decisions\n\nStatus: accepted\n\n## Decision\n\nWe do.\n"
+    project.write("web/docs/adr/0001-record-architecture-decisions.md", policy)
+    for path in ("web/app.js", "api/app.py"):
+        project.write(path, "x = 1\n")
+    page.goto(f"{Site(project).folder.as_uri()}/code.html?path=web/app.js")
+    expect(page.locator(".records .tag")).to_contain_text(["All of web"])
+    page.get_by_label("A path").fill("api/app.py")
+    expect(page.locator(".records h2")).to_have_count(0)
+
+
+def test_a_record_lists_all_its_files_by_how_they_are_known_or_says_that_it_has_none(project):
+    project.write(".adrl.toml", "[site]\ncode = true\n")
+    for number in range(60):
+        project.write(f"src/orders/part{number}.py", "x = 1\n")
+    project.write("tools/load.py", "# See ADR-0001.\n")
+    project.add("Use PostgreSQL", "accepted", scope=["src/orders/**"])
+    project.add("Meet on Mondays", "accepted")
+    site = Site(project)
+    text = site.page("records/0001*").text
+    assert text.count("src/orders/part") == 60
+    assert "60 files in its declared scope" in text
+    assert "1 file whose code cites it" in text
+    assert "No file is known" in site.page("records/0002*").text
+
+
+def test_a_record_shows_its_summary_checks_and_rules_without_any_code(project):
+    project.add("Use HTTPX", "accepted", summary="Call out with HTTPX.", checks=["Is it async?"])
+    project.run("rule", "add", "1", "--forbid-dependency", "requests")
+    site = Site(project)
+    for words in ("Call out with HTTPX.", "Is it async?", "requests"):
+        assert words in site.page("records/0001*").text
+    assert "Call out with HTTPX." in site.page("index.html").text

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 200_000
 MAX_OPTIONS = 100
+#: Below this confidence, too many are wrong for any to count as settled.
+_SURE = 0.7
 
 # A cloned repository must not be able to choose where text or keys are sent.
 _USER_ONLY_KEYS = frozenset(
@@ -232,9 +234,12 @@ class DecisionDetector:
         answer: str,
         context: object = None,
         options: Sequence[str] = (),
+        *,
+        source: str = "",
     ) -> Detection:
         """Judge one exchange. `options` are the choices that the question offered."""
-        exchange, score, findings = self._run(prepare(question, answer, context, options))
+        given = prepare(question, answer, context, options)._replace(source=source)
+        exchange, score, findings = self._run(given)
         confidence = 0.0 if score is None else round(score, 3)
         # A zero is a veto, which even a threshold of 0 must not let through.
         significant = bool(score) and confidence >= self.significance_threshold
@@ -244,6 +249,7 @@ class DecisionDetector:
             *(_assemble(exchange, findings) if significant else Components()),
             stages=tuple(_report(name, finding) for name, finding in findings.items()),
             notes=tuple(finding.note for finding in findings.values() if finding.note),
+            settled=significant and confidence >= _SURE and _is_settled(exchange),
         )
 
     def components(self, question: str, answer: str, options: Sequence[str] = ()) -> Components:
@@ -318,6 +324,12 @@ def _assemble(exchange: Exchange, findings: Mapping[str, Finding]) -> Components
         if finding.components:
             components = components.updated_with(finding.components)
     return components
+
+
+def _is_settled(exchange: Exchange) -> bool:
+    from detectors.extraction import is_settled
+
+    return is_settled(exchange)
 
 
 def _report(name: str, finding: Finding) -> StageReport:

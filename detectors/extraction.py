@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from detectors.clauses import Clause, clauses, find_alternatives
 from detectors.lexicon import WEIGHTY_TOPICS, load_lexicon
-from detectors.reading import Reading, named_option, read
+from detectors.reading import WAVERING, Reading, named_option, read
 from detectors.results import Components, Exchange
 from detectors.text import capitalised, content_stems, words
-from detectors.titles import proposal, write_title
+from detectors.titles import as_statement, proposal, write_title
 from detectors.weights import Features, Model, load_model, weigh
 
 _SHAPES = {
@@ -44,6 +44,21 @@ _EMPTY_WORDS = frozenset(
     )
 )
 _WORDS_SCALE = 0.3
+
+#: A clause that says what we will do, with a verb that the lists may lack.
+_RESOLVES = re.compile(
+    r"(?i)(?:always|never|do not|don't|no more|only|all|every|each|let's|we'll)\b"
+    r"|.{0,60}\b(?:must|shall|will)\b"
+)
+_HAS_A_SUBJECT = re.compile(
+    r"(?i)\b(?:i|we|you|he|she|they|it|our|my|their|his|her|some\w*|is|are|was|were|has|have|had"
+    r"|says?|said|uses|used|runs|likes?|wants?|suggest\w+|recommend\w+)\b"
+)
+_TAKES_BACK = re.compile(
+    r"(?i)\b(?:(?:scratch|scrap|forget|ignore|strike|cancel|undo) (?:that|it|this)|never ?mind"
+    r"|(?:actually|wait|hmm),? (?:no|not|don't)|no,? wait|on second thoughts?|(?:just )?kidding"
+    r"|take (?:that|it) back|changed my mind|or (?:maybe )?not|unless|if)\b"
+)
 
 MAX_REASONS = 3
 _JOINING = " \n,.;:!-–—"
@@ -147,6 +162,29 @@ def extract(exchange: Exchange, model: Model | None = None) -> Components:
         rationale=_rationale(found, position, model),
         alternatives=find_alternatives(reading, found, choice, title),
     )
+
+
+def is_settled(exchange: Exchange) -> bool:
+    """Whether it plainly picks an option or says what we will do, and nothing takes that back."""
+    lexicon = load_lexicon()
+    reading = read(exchange, lexicon)
+    found = clauses(reading.rest)
+    kinds = {mention.kind for mention in reading.answer_mentions}
+    # A reason may well be about the past; the choice may not.
+    kinds |= {"past"} if any("existing" in lexicon.kinds_in(c.claim) for c in found[:1]) else set()
+    is_doubtful = kinds & {*WAVERING, "past"} or reading.ends_asking or reading.seeks == "a fact"
+    if is_doubtful or _TAKES_BACK.search(reading.answer, 1):
+        return False
+    if reading.pointed or (reading.agrees is not None and not reading.offer.options):
+        return True
+    claims = [clause.claim for clause in found[:2] if states_something(clause)]
+    for said in claims[:1]:
+        claim = as_statement(said)
+        opening = {m.kind for m in lexicon.mentions(words(claim)) if m.position == 0}
+        names_a_choice = exchange.question and not _HAS_A_SUBJECT.search(claim)
+        if opening & {"act", "change", "decide"} or _RESOLVES.match(said) or names_a_choice:
+            return True
+    return False
 
 
 def _with_option_of(choice: Clause, opening: Clause, reading: Reading) -> Reading:

@@ -31,15 +31,10 @@ class Mention(NamedTuple):
 class Lexicon:
     """The built-in phrases, with a project's own cues and topics."""
 
-    def __init__(
-        self,
-        cues: Sequence[str] = (),
-        topics: Sequence[str] = (),
-        files: Sequence[str] = (_CUES, "topics.txt"),
-    ) -> None:
+    def __init__(self, cues: Sequence[str], topics: Sequence[str], files: Sequence[str]) -> None:
         self._kinds: dict[str, tuple[str, ...]] = {}
         self._longest_from: dict[str, int] = {}
-        for technology in technologies():
+        for technology in technologies() if _CUES in files else ():
             # "Go" and "Solid" are ordinary words in lower case, unlike their other spellings.
             names = technology.names[technology.name in ("Go", "Solid") :]
             for name in names if technology.family else ():
@@ -82,14 +77,16 @@ class Lexicon:
         return {mention.kind for mention in self.mentions(words(text))}
 
 
-@lru_cache(maxsize=8)
-def _shared_lexicon(cues: tuple[str, ...], topics: tuple[str, ...]) -> Lexicon:
-    return Lexicon(cues, topics)
+_shared_lexicon = lru_cache(maxsize=8)(Lexicon)
 
 
-def load_lexicon(cues: tuple[str, ...] = (), topics: tuple[str, ...] = ()) -> Lexicon:
+def load_lexicon(
+    cues: tuple[str, ...] = (),
+    topics: tuple[str, ...] = (),
+    files: tuple[str, ...] = (_CUES, "topics.txt"),
+) -> Lexicon:
     """The lexicon for these additions, built once."""
-    return _shared_lexicon(cues, topics)
+    return _shared_lexicon(cues, topics, files)
 
 
 def _entries(file_name: str) -> Iterator[tuple[str, str]]:

@@ -12,6 +12,8 @@ class Exchange(NamedTuple):
     answer: str
     context: str = ""
     options: tuple[str, ...] = ()
+    #: Where it was heard, such as "plan", "prompt" or "answer". Empty if that is not known.
+    source: str = ""
 
 
 class Components(NamedTuple):
@@ -65,6 +67,8 @@ class Detection(NamedTuple):
     alternatives: tuple[str, ...]
     stages: tuple[StageReport, ...]
     notes: tuple[str, ...]
+    #: It plainly picks an option or says what we will do, and nothing takes it back.
+    settled: bool = False
 
     def as_json(self) -> dict[str, Any]:
         """One line of `adrl detect --json`."""
@@ -114,6 +118,8 @@ class Draft(NamedTuple):
     evidence: Sequence[str] = ()
     #: Dependencies that it replaced. Keeping the item suggests a rule against them.
     forbids: Sequence[str] = ()
+    #: The id of the record that it replaces.
+    supersedes: str = ""
     #: Tells a repeat of the same event. By default it is made from the title and the exchange.
     key: str = ""
     #: A person clearly chose it, it is weighty, and its title stands alone.

@@ -131,6 +131,9 @@ def write_title(reading: Reading, choice: Clause | None) -> str:
     option = reading.picked_option
     if reading.agrees is not None and (reading.pointed or not reading.offer.options):
         return shortened(_yes_or_no_title(reading, statement))
+    if reading.picked == 0 and points_back(option) and _OUR_ACTION.match(reading.offer.stem):
+        # "Include it" means what the question proposed.
+        return shortened(proposal(re.split(r",? or ", reading.offer.stem)[0]))
     said, offered = content_stems(statement), content_stems(option)
     if option and said.isdisjoint(offered):
         # "Pulled. Argo CD watches the repo" says more than the option does.

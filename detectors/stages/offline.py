@@ -23,6 +23,7 @@ from detectors.lexicon import (
 )
 from detectors.reading import SETTLING, Reading, read
 from detectors.results import Exchange, Finding, probability
+from detectors.text import words
 from detectors.weights import Features, load_model, weigh
 from detectors.words import stem
 
@@ -93,6 +94,22 @@ _QUESTION_RULES = (
 _PROJECT_CUE_RULES = (_Rule("a project cue", {PROJECT_CUE}, 3.0),)
 _PROJECT_TOPIC_RULES = (_Rule("a project topic", {PROJECT_TOPIC}, 3.0),)
 _CONTEXT_RULES = (_Rule("a weighty context", WEIGHTY_TOPICS | {PROJECT_TOPIC}, 0.3),)
+_DESIGN_RULE = _Rule("the project's own design", {"design"}, 0.4, 3)
+_PRODUCT_RULE = _Rule("it names a product", {"technology"}, 2.5)
+_ERRAND_RULE = _Rule("an errand", {"errand"}, -2.5)
+_UPKEEP_RULE = _Rule("a plan of repairs or upkeep", {"errand", "upkeep"}, -7.0)
+_PROCESS_RULE = _Rule("about the work, or about the person", {"process"}, -7.0)
+_SOURCES = {
+    "plan": Signal("a person approved this plan", 3.0),
+    "answer": Signal("a person picked it in a dialog", 2.0),
+    "reply": Signal("a person picked it from the agent's options", 2.0),
+    "label": Signal("it is labelled as a decision", 0.5),
+    "research": Signal("research notes label it as a decision", 2.5),
+    "convention": Signal("it was written into the project's rules", 8.5),
+    "note": Signal("task notes label chores too", -1.5),
+    "prompt": Signal("most prompts are errands", -0.8),
+    "remark": Signal("agents sound sure about trifles", -1.0),
+}
 
 
 class KeywordStage:
@@ -103,7 +120,7 @@ class KeywordStage:
 
     def assess(self, exchange: Exchange, score_so_far: float | None) -> Finding:
         reading = read(exchange, self._lexicon)
-        found = signals(reading) + project_signals(reading)
+        found = signals(reading) + project_signals(reading) + source_signals(exchange, reading)
         return Finding(probability(log_odds(found)), tuple(map(str, found)))
 
 
@@ -124,6 +141,24 @@ def project_signals(reading: Reading) -> list[Signal]:
     return [
         *_apply(_PROJECT_CUE_RULES, reading.answer_mentions),
         *_apply(_PROJECT_TOPIC_RULES, reading.answer_mentions + reading.question_mentions),
+    ]
+
+
+def source_signals(exchange: Exchange, reading: Reading) -> list[Signal]:
+    """What is known from where it was heard. There, design is about the project's own parts."""
+    if exchange.source not in _SOURCES:
+        return []
+    lexicon = load_lexicon(files=("design.txt",))
+    about = " ".join((exchange.question, *exchange.options, exchange.answer, exchange.context))
+    # Any plan speaks of tests and fixes further down, so only its heading counts against it.
+    heading = exchange.answer.partition(". ")[0]
+    against = _UPKEEP_RULE if exchange.source == "plan" else _ERRAND_RULE
+    return [
+        _SOURCES[exchange.source],
+        *_apply((_DESIGN_RULE,), lexicon.mentions(words(about))),
+        *_apply((_PRODUCT_RULE,), reading.answer_mentions if not exchange.question else []),
+        *_apply((against,), lexicon.mentions(words(heading))),
+        *_apply((_PROCESS_RULE,), lexicon.mentions(words(f"{exchange.question} {heading}"))),
     ]
 
 
@@ -264,8 +299,8 @@ class LearnedStage:
     def assess(self, exchange: Exchange, score_so_far: float | None) -> Finding:
         reading = read(exchange, self._lexicon)
         values = features(reading)
-        # No training case has a project's own phrases, so they keep their keyword weight.
-        own = project_signals(reading)
+        # No training case has a project's own phrases or a source, so they keep their weights.
+        own = project_signals(reading) + source_signals(exchange, reading)
         odds = weigh(self._weights, values) + sum(signal.weight for signal in own)
         effects = {name: self._weights.get(name, 0.0) * value for name, value in values.items()}
         strongest = heapq.nlargest(_FEATURES_SHOWN, effects, key=lambda name: abs(effects[name]))

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
 from detectors.llm.client import redacted
 from detectors.text import counted, shorten
+from lifecycle.assist.capture import Capture
 from lifecycle.assist.distill import Distill
 from lifecycle.assist.protocol import Kind, Material, Problem, Selection, Task
 from lifecycle.assist.review import Review
@@ -21,7 +22,7 @@ from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, RecordId
 
 #: In the order in which they are offered.
-KINDS: Final[dict[str, type[Kind[Any]]]] = {kind.name: kind for kind in (Review, Distill)}
+KINDS: Final[dict[str, type[Kind[Any]]]] = {kind.name: kind for kind in (Review, Capture, Distill)}
 
 _MOST_PROBLEMS: Final = 30
 #: No ref has a colon in its name.

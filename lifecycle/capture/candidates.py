@@ -110,8 +110,20 @@ class Candidate:
     decided_at: dt.datetime | None = None
     #: The ids of the records that it replaces.
     supersedes: Sequence[str] = ()
-    #: Used in place of the detector's title, where the source knows more about the subject.
-    title: str = ""
+
+
+def stated(draft: Draft) -> Candidate:
+    """A draft that is known to be a decision, so that it is kept without being judged."""
+    fields = {
+        "title": " ".join(draft.title.split()),
+        "context": draft.context,
+        "decision": draft.decision,
+        "rationale": draft.rationale,
+        "alternatives_considered": list(draft.alternatives),
+        "consequences": list(draft.consequences),
+        "confidence": draft.confidence if draft.source else 1.0,
+    }
+    return Candidate(draft.decision, stated=checked_record(fields, "The decision"))
 
 
 class Captured(NamedTuple):
@@ -183,13 +195,15 @@ def judge(candidate: Candidate, detector: "DecisionDetector") -> Judgement:
     if not found.significant:
         return Judgement(candidate, None, found.confidence, found.notes)
     content = {
-        "title": candidate.title or found.title,
+        "title": found.title,
         "context": "\n\n".join(filter(None, (candidate.question, candidate.context))),
         "decision": candidate.answer if candidate.rationale else found.decision,
         "rationale": candidate.rationale or found.rationale,
         "alternatives_considered": list(found.alternatives),
         "confidence": found.confidence,
     }
+    # About one in ten of the others is no decision, which is too many to bind.
+    candidate = replace(candidate, proposed=candidate.proposed or not found.settled)
     return Judgement(candidate, _draft(candidate, content), found.confidence, found.notes)
 
 

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from detectors.conversation.cues import DEFAULT_THRESHOLD
 from lifecycle.core.errors import BadInput, input_errors
 from lifecycle.project.config import user_cache_folder
 from lifecycle.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from detectors import DecisionDetector
+
+DEFAULT_THRESHOLD = 0.4
 
 
 def threshold(workspace: Workspace, given: float | None = None) -> float:

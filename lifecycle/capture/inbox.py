@@ -185,11 +185,14 @@ def _take_in(entries: Entries, heard: dict[Path, Draft]) -> list[Path]:
     return taken
 
 
-def _file_name(workspace: Workspace) -> str:
-    # Scopes are relative to the root, so each project in a repository has an inbox of its own.
+def own_name(workspace: Workspace, name: str) -> str:
+    """Scopes are relative to the root, so each project in a repository has state of its own."""
     inside = os.path.relpath(workspace.root, workspace.git.top) if workspace.git else "."
-    hashed = digest(os.fsencode(inside), 6)
-    return "inbox.json" if inside == "." else f"inbox-{hashed}.json"
+    return name if inside == "." else f"{name}-{digest(os.fsencode(inside), 6)}"
+
+
+def _file_name(workspace: Workspace) -> str:
+    return f"{own_name(workspace, 'inbox')}.json"
 
 
 def _load(workspace: Workspace) -> tuple[Entries, bytes]:
@@ -299,6 +302,30 @@ class Inbox:
 
     def proposal_for(self, path: str) -> Draft | None:
         return next((item for item in self.items() if item.proposal.get("file") == path), None)
+
+    def write_up(self, drafts: Sequence[Draft], withdrawn: Sequence[str]) -> list[str]:
+        """Queue a model's drafts, take back the `withdrawn` guesses, and give the items' ids.
+
+        A draft with the `id` of a guess takes its place, and joins any other item of that id.
+        One that `supersedes` an item takes that item back.
+        """
+        ready, written = [cleaned(draft) for draft in drafts], []
+        with changing(self.workspace) as entries:
+            for name in (*withdrawn, *(draft.supersedes for draft in ready)):
+                if name in entries and entries[name].state == "waiting":
+                    del entries[name]
+            for draft in ready:
+                if draft.supersedes.startswith(ID_PREFIX):
+                    kept = entries.get(draft.supersedes)
+                    draft = draft._replace(supersedes=kept.record if kept else "")
+                if (entry := entries.get(draft.id)) is None:
+                    draft = _add(entries, draft).item
+                elif entry.state == "waiting":
+                    item = cleaned(joined(entry.item, draft)) if entry.item.edited else draft
+                    titles = tuple(dict.fromkeys([*entry.titles, draft.title]))
+                    entries[draft.id] = entry._replace(item=item._replace(key=""), titles=titles)
+                written += [draft.id] if entries[draft.id].state == "waiting" else []
+        return list(dict.fromkeys(written))
 
     def update(self, name: str, *, dry_run: bool = False, **changes: Unpack[ItemChanges]) -> Draft:
         """Replace fields of a waiting item."""

@@ -194,7 +194,7 @@ def _rules(item: Draft, record: ADREntity) -> tuple[str, ...]:
 
 def _draft(item: Draft, changes: dict[str, Any], accept: bool) -> ADREntity:
     changes = dict(changes)
-    replaced = changes.pop("supersedes", ())
+    replaced = changes.pop("supersedes", ()) or [item.supersedes] * bool(item.supersedes)
     if unknown := changes.keys() - editing.EDITABLE:
         message = f"`{min(unknown)}` is not a field that can be set."
         raise BadInput("bad_input", message, f"Use: {', '.join(editing.EDITABLE)}.")

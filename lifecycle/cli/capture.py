@@ -8,6 +8,8 @@ from typing import Any
 import click
 
 from detectors import Detection
+from detectors.text import counted
+from lifecycle.capture import digest
 from lifecycle.capture.candidates import Candidate, Captured
 from lifecycle.capture.detector import detector_for
 from lifecycle.cli import output
@@ -56,14 +58,16 @@ def capture(
     if supersedes and files:
         raise click.UsageError("--supersedes goes with --answer: a file may hold many decisions.")
     if answer is None:
-        from lifecycle.capture.sources.files import candidates_in
+        from lifecycle.capture.files import Reader
 
-        found = [
-            candidate for file in files for candidate in candidates_in(Path(file), app.workspace)
-        ]
+        reader = Reader(app.workspace)
+        for file in files:
+            reader.read(Path(file))
+        found, remainder = reader.candidates, reader.remainder
     else:
         trigger = ADRTrigger.CLARIFYING_QUESTION if question else ADRTrigger.DISCOVERED
         found = [Candidate(answer, question, options=options, trigger=trigger, command="capture")]
+        remainder = []
     candidates = [
         replace(
             candidate,
@@ -81,6 +85,9 @@ def capture(
         output.warn(warning)
     lines = [_describe(*pair) for pair in zip(results, candidates, strict=True)]
     lines = lines or ["Found no answers or decisions to capture."]
+    if remainder and (unread := digest.hold(app.workspace, remainder, dry_run=app.dry_run)):
+        count = counted(unread, "file")
+        output.tell(f"The prose of {count} is for a model: adrl assist next --kind capture")
     if app.dry_run:
         lines.append("This was a dry run: nothing was written.")
     app.emit([result.as_json() for result in results], "\n".join(lines))

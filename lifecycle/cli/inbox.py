@@ -108,6 +108,7 @@ def _show(item: Draft, position: str) -> None:
         "Decision": "" if item.decision.rstrip(".") == item.title else item.decision,
         "Why": item.rationale,
         "Not chosen": "; ".join(item.alternatives),
+        "Replaces": item.supersedes,
         "Scope": " ".join(item.scope),
         "Evidence": ", ".join(item.evidence),
         "Said": item.exchange,

@@ -9,9 +9,7 @@ This runs before every shell command of the agent, so it imports next to nothing
 import json
 import os
 import re
-from contextlib import suppress
 
-from detectors.conversation import cues
 from lifecycle.hooks.turns import Turns
 
 _OPENING = b"Implement the following plan:"
@@ -35,7 +33,7 @@ _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 #: How the names of our MCP tools start, when the project has the server and when the plugin has.
 MCP_TOOLS = ("mcp__adrl__", "mcp__plugin_adrl_adrl__")
 
-_EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_COMMIT = r"\bgit (?:-\S+ (?:\S+ )?)*commit\b"
 _DECIDING_TOOLS = {"AskUserQuestion": "answers", "ExitPlanMode": "plan"}
 
 
@@ -189,86 +187,39 @@ def _reminders(payload: dict[str, object]) -> list[str]:
 
 
 def _captures(payload: dict[str, object]) -> list[str]:
-    event, tool = payload.get("hook_event_name"), payload.get("tool_name")
-    jobs = ["cleared_plan"] if mentions_plan(payload) else []
-    if event == "PreToolUse" and tool not in EDIT_TOOLS:
-        return jobs
-    if event != "PreToolUse":
-        return [*jobs, job] if (job := job_for(payload)) else jobs
-    # A patch may change several files, and each may become the scope of a decision.
-    for file in files_in(payload):
-        job_for(payload | {"tool_name": "Write", "tool_input": {"file_path": file}})
-    return jobs
-
-
-def job_for(payload: dict[str, object]) -> str:
-    """The job for `capturing.capture`, or an empty string. It notes what later events need."""
+    """It also notes what later events need: the agent's last words, and the files it edits."""
     event, tool = payload.get("hook_event_name"), str(payload.get("tool_name"))
-    if event == "UserPromptSubmit":
-        return _on_prompt(payload, Turns(payload))
-    if event == "Stop":
-        return _on_stop(str(payload.get("last_assistant_message") or ""), Turns(payload))
-    if event == "PreToolUse" and tool in _EDITING_TOOLS:
-        given = payload.get("tool_input")
-        path = isinstance(given, dict) and (given.get("file_path") or given.get("notebook_path"))
-        if isinstance(path, str):
-            Turns(payload).note_edit(os.path.join(str(payload.get("cwd") or ""), path))
-    return _DECIDING_TOOLS.get(tool, "") if event == "PostToolUse" else ""
+    jobs = ["cleared_plan"] if mentions_plan(payload) else []
+    if event == "UserPromptSubmit" and payload.get("source", "user") in ("user", "sdk"):
+        from detectors.conversation import plan_in, typed_in
+
+        jobs += ["plan" if plan_in(typed_in(str(payload.get("prompt") or ""))) else "prompts"]
+    elif event == "Stop":
+        jobs += _on_stop(str(payload.get("last_assistant_message") or ""), Turns(payload))
+    elif event == "PreToolUse" and tool in EDIT_TOOLS:
+        for file in files_in(payload):
+            Turns(payload).note_edit(file)
+    elif event == "PostToolUse" and tool in _DECIDING_TOOLS:
+        jobs += [_DECIDING_TOOLS[tool]]
+    is_commit = tool == "Bash" and re.search(
+        _COMMIT, str(payload.get("tool_input"))[:_COMMAND_CHARS]
+    )
+    is_pause = "plan" in jobs or "cleared_plan" in jobs or is_commit or event == "SessionStart"
+    # At the end of a turn, any context would make the agent go on working.
+    jobs += ["write_up"] if is_pause and event != "Stop" else []
+    return ["digest"] if event == "SessionEnd" else jobs
 
 
-def _on_prompt(payload: dict[str, object], turns: Turns) -> str:
-    # Notifications and timers arrive as prompts too.
-    if payload.get("source", "user") not in ("user", "sdk"):
-        return ""
-    prompt = str(payload.get("prompt") or "")
-    if cues.plan_in(prompt):
-        return "plan"
-    previous = turns.previous_message()
-    if previous and cues.asks_back(prompt) and cues.offers_options(previous):
-        turns.hold_offer()
-    if turns.has_untold() or (
-        cues.may_decide(prompt, previous) and (_is_tuned(payload) or _is_heard(prompt, previous))
-    ):
-        return "prompts"
-    turns.forget_message()
-    return ""
+def _on_stop(message: str, turns: Turns) -> list[str]:
+    from detectors.conversation import may_announce
 
-
-def _is_heard(prompt: str, previous: str) -> bool:
-    """Reading the prompt with the default settings costs less than opening the project."""
-    from detectors.conversation.prompts import hear_prompt
-    from detectors.conversation.weight import TopicScorer
-    from detectors.text import normalised
-
-    heard = hear_prompt(normalised(cues.ends_of(prompt)), normalised(previous), TopicScorer())
-    return heard is not None and heard.confidence >= cues.DEFAULT_THRESHOLD
-
-
-def _is_tuned(payload: dict[str, object]) -> bool:
-    """Whether a configuration at or above the agent's place may make more prompts count."""
-    places = (payload.get("cwd") or os.getcwd(), os.environ.get("CLAUDE_PROJECT_DIR") or ".")
-    for place in places:
-        folder, below = os.path.realpath(str(place)), ""
-        while folder != below:
-            with suppress(OSError), open(os.path.join(folder, ".adrl.toml"), "rb") as file:
-                # UTF-16 puts a zero beside each letter.
-                if re.search(b"topics|threshold", file.read().replace(b"\0", b"")):
-                    return True
-            folder, below = os.path.dirname(folder), folder
-    return False
-
-
-def _on_stop(message: str, turns: Turns) -> str:
-    offer = turns.take_offer()
-    if offer and not (cues.offers_options(message) or "?" in message or turns.has_edits()):
-        turns.note_message(f"{message}\n\n{offer}")
-    elif cues.invites_reply(message):
-        turns.note_message(message)
-    else:
+    if turns.has_edits():
+        # The work has begun, so an earlier offer is closed.
         turns.forget_message()
-    if cues.may_announce(message):
-        return "remarks"
+    turns.note_message(message)
+    if may_announce(message):
+        return ["remarks"]
     if turns.has_edits() and turns.unscoped():
-        return "edits"
+        return ["edits"]
     turns.take_edits()
-    return ""
+    return []

@@ -128,14 +128,18 @@ def _task(
         if (place := place_for(payload)) != place_for({}):
             leave_note(f"call {text_at(payload, 'tool_use_id')}", place)
         return Notice
-    from lifecycle.hooks.capture import Capture
+    from lifecycle.hooks.listener import Listener, invite, read_in_background
 
+    if job == "write_up":
+        return partial(invite, payload, workspace)
+    if job == "digest":
+        return partial(read_in_background, workspace)
     if job == "answers":
         import_module("lifecycle.capture.candidates")
     if job == "cleared_plan":
         approval = as_approval(payload)
-        return Capture("plan", approval, workspace).run if approval else Notice
-    return Capture(job, payload, workspace).run
+        return Listener("plan", approval, workspace).run if approval else Notice
+    return Listener(job, payload, workspace).run
 
 
 def _worded(replies: list[Notice], event: str) -> Payload:

@@ -12,6 +12,7 @@ from lifecycle.project.user_folders import cache_folder
 
 #: Options and questions come at the end of a message.
 _KEPT_CHARS = 8_000
+_MOST_CHARS = 200_000
 _KEPT_SECONDS = 7 * 24 * 3600
 #: Edits that come later than this after a decision are about something else.
 _SCOPE_SECONDS = 3600
@@ -30,24 +31,17 @@ class Turns:
         return self._read("said")
 
     def note_message(self, message: str) -> None:
-        """Keep the end of the agent's message, redacted, until the person has replied."""
+        """Keep the end of the agent's messages, redacted, until the person has replied."""
         from detectors.redaction import redact
 
         if not os.path.exists(f"{self._start}.said"):
             self._forget_old_ones()
-        self._write("said", redact(message[-2 * _KEPT_CHARS :])[-_KEPT_CHARS:])
+        said = f"{self.previous_message()}\n\n{redact(message[-_MOST_CHARS:])}".strip()
+        self._write("said", said[-_KEPT_CHARS:])
 
     def forget_message(self) -> None:
         if self.previous_message():
             self._write("said", "")
-
-    def hold_offer(self) -> None:
-        """The person asked about the agent's message, so it stays open past the answer."""
-        if said := self.previous_message():
-            self._write("offered", said)
-
-    def take_offer(self) -> str:
-        return self._take("offered")
 
     def note_edit(self, path: str) -> None:
         self._write("edited", f"{path}\n", append=True)
@@ -58,10 +52,9 @@ class Turns:
     def take_edits(self) -> list[str]:
         return list(dict.fromkeys(self._take("edited").splitlines()))
 
-    def await_scope(self, ids: list[str]) -> None:
-        """Remember inbox items and records whose scope is the code that is edited next."""
-        if ids:
-            self._write("unscoped", "\n".join([*self.unscoped(), *ids]))
+    def await_scope(self, name: str) -> None:
+        """Remember an inbox item or a record whose scope is the code that is edited next."""
+        self._write("unscoped", "\n".join([*self.unscoped(), name]))
 
     def unscoped(self) -> list[str]:
         with suppress(OSError):
@@ -73,16 +66,6 @@ class Turns:
         ids = self.unscoped()
         self._take("unscoped")
         return ids
-
-    def hold_for_agent(self, text: str) -> None:
-        """Context on Stop would make the agent go on working, so it waits for the next prompt."""
-        self._write("untold", text)
-
-    def has_untold(self) -> bool:
-        return os.path.exists(f"{self._start}.untold")
-
-    def take_untold(self) -> str:
-        return self._take("untold")
 
     def _read(self, kind: str) -> str:
         with suppress(OSError), open(f"{self._start}.{kind}", "rb") as file:

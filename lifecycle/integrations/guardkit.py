@@ -17,10 +17,11 @@ from lifecycle.api import ADRService as LibraryService
 from lifecycle.api import SyncADRService
 from lifecycle.capture.candidates import Candidate, Captured, judge
 from lifecycle.capture.detector import detector_for
-from lifecycle.capture.sources.guardkit import is_about_workflow, review_candidates
-from lifecycle.capture.sources.guardkit_tasks import (
+from lifecycle.capture.guardkit import (
     field,
+    is_about_workflow,
     name_of,
+    review_candidates,
     spelled_out,
     text,
     texts,

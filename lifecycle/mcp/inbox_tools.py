@@ -52,39 +52,6 @@ class InboxTools:
         shown = [InboxItem.model_validate(item.as_json()) for item in items[:limit]]
         return InboxItems(items=shown, omitted=len(items) - len(shown))
 
-    def inbox_write_up(
-        self,
-        id: ItemId,
-        title: Annotated[
-            str | None, Field(description="Names the choice, and stands alone.")
-        ] = None,
-        context: Annotated[str | None, Field(description="The problem that called for it.")] = None,
-        decision: Annotated[str | None, Field(description="What was decided.")] = None,
-        rationale: Annotated[str | None, Field(description="The reason that was given.")] = None,
-        alternatives: Annotated[
-            Sequence[str] | None, Field(description="The options that were turned down.")
-        ] = None,
-        consequences: Sequence[str] | None = None,
-        scope: Annotated[
-            Sequence[str] | None, Field(description="Globs of the files that it would bind.")
-        ] = None,
-    ) -> InboxItem:
-        """Write up an inbox item from the conversation, so that a maintainer could merge it.
-
-        Say only what was said. It stays in the inbox for the user, and nothing is accepted.
-        """
-        item = Inbox(self._project.workspace()).update(
-            id,
-            title=title,
-            context=context,
-            decision=decision,
-            rationale=rationale,
-            alternatives=alternatives,
-            consequences=consequences,
-            scope=scope,
-        )
-        return InboxItem.model_validate(item.as_json())
-
     def inbox_dismiss(self, ids: Sequence[ItemId]) -> Dismissed:
         """Drop inbox items that are not decisions. They do not return."""
         dropped = Inbox(self._project.workspace()).drop(ids)

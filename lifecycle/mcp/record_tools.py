@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from detectors.results import Draft
 from detectors.text import shorten
+from lifecycle.capture.candidates import stated
 from lifecycle.capture.detector import detector_for
-from lifecycle.capture.sources.labelled import stated
 from lifecycle.context.summary import DEFAULT_BUDGET, context_for
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, Verdict
 from lifecycle.core.errors import BadInput, input_errors
@@ -103,17 +104,10 @@ class RecordTools:
         if not title.strip() or not decision.strip():
             raise BadInput("bad_input", "`title` and `decision` cannot be blank.", "Give both.")
         options, service = self._project.writing_as(actor, key), self._project.records()
-        candidate = stated(
-            decision,
-            title=title,
-            context=context,
-            rationale=rationale,
-            alternatives=alternatives,
-            consequences=consequences,
-            supersedes=[str(old) for old in supersedes],
-        )
+        draft = Draft(title, decision, context, rationale, alternatives, consequences=consequences)
         candidate = replace(
-            candidate,
+            stated(draft),
+            supersedes=[str(old) for old in supersedes],
             trigger=ADRTrigger.IMPLEMENTATION_CHOICE,
             command="mcp",
             task_id=task_id,

@@ -68,7 +68,7 @@ class Server(MCPServer[None]):
         if not read_only:
             self._offer(_WRITES, assist.assist_answer)
             self._offer(_WRITES, records.record_decision, records.transition, records.verdict)
-            self._offer(_WRITES, rules.change_rule, inbox.inbox_write_up, inbox.inbox_dismiss)
+            self._offer(_WRITES, rules.change_rule, inbox.inbox_dismiss)
             self._offer(_WRITES, epics.epic_input, epics.epic_signal, epics.epic_handoff)
         self.resource(_URI, name="record", mime_type="text/markdown")(self._record_text)
 

@@ -26,7 +26,8 @@ PROJECT: Final[Schema] = {
     "capture": "status threshold",
     "changelog": "branch github_limit path",
     "check": "ignore proposal_days",
-    "claude": "answers briefing budget dead_ends edits enforce file plan prompts remarks write_up",
+    "claude": """answers briefing budget dead_ends digest edits enforce file plan prompts remarks
+        write_up""",
     "detector": "call_budget cues llm_extraction options stages token_budget topics unsure_margin",
     "enforce": "deny_edits",
     "epics": """budget commit_rules definition_of_done folder handoff max_iterations max_spread
@@ -44,7 +45,7 @@ PROJECT: Final[Schema] = {
 USER: Final[Schema] = {
     "": "version shared_dirs",
     "graph": "embedding_dimensions embedding_model embedding_url url",
-    "llm": "agent api_key base_url command deadline model timeout",
+    "llm": "agent api_key base_url capture_at_end command deadline model timeout",
     "search": "model",
     "state": f"count_tests_in_hooks {_COUNTING}",
 }

@@ -27,21 +27,25 @@ def start(workspace: Workspace, module: str) -> None:
     """Run a module that calls `serve`, unless one is running for this project."""
     if is_at_work(workspace):
         return
-    import subprocess
-    import threading
-
     # Where the mark cannot be written, nor could the result be.
     with suppress(OSError):
         workspace.cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         _mark(workspace).touch()
-        # -P keeps the current directory, which may be any repository, off the import path.
-        command = [sys.executable, "-P", "-m", module, str(workspace.start)]
-        command += [str(workspace.folder)] * workspace.is_one_folder
-        quiet = subprocess.DEVNULL
-        child = subprocess.Popen(
-            command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
-        )
-        threading.Thread(target=child.wait, daemon=True).start()
+        folder = [str(workspace.folder)] * workspace.is_one_folder
+        spawn(workspace, module, str(workspace.start), *folder)
+
+
+def spawn(workspace: Workspace, module: str, *arguments: str) -> None:
+    """Run one of our modules in the project, and do not wait for it."""
+    import subprocess
+    import threading
+
+    # -P keeps the current directory, which may be any repository, off the import path.
+    command, quiet = [sys.executable, "-P", "-m", module, *arguments], subprocess.DEVNULL
+    child = subprocess.Popen(
+        command, cwd=workspace.root, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    )
+    threading.Thread(target=child.wait, daemon=True).start()
 
 
 def serve(work: Callable[[Workspace], None]) -> None:

@@ -94,13 +94,12 @@ def test_an_item_is_written_up_by_flags_json_or_an_editor(project, queue, monkey
     assert (item["alternatives"], project.json("list")) == (["A GUI"], [])
 
 
-def test_an_agent_lists_writes_up_and_dismisses(project, queue):
+def test_an_agent_lists_and_dismisses(project, queue):
     first, second = queue(confidence=0.9), queue("Thanks")
     tools = InboxTools(Project(project.root))
     assert tools.inbox_list(1).omitted == 1
-    assert tools.inbox_write_up(first, rationale="They expire").edited
     assert tools.inbox_dismiss([second]).dropped == [second]
-    assert [item.rationale for item in tools.inbox_list().items] == ["They expire"]
+    assert [item.id for item in tools.inbox_list().items] == [first]
 
 
 def test_the_walk_settles_each_item_with_one_key(project, queue):

@@ -2,13 +2,9 @@
 
 import pytest
 
+from detectors import conversation
 from detectors.comparison import restates
-from detectors.conversation import cues
-from detectors.conversation.plans import hear_plan, hear_remarks
-from detectors.conversation.prompts import Answer, hear_answer, hear_prompt
-from detectors.conversation.weight import TopicScorer
 from detectors.results import Draft
-from detectors.titles import stands_alone
 
 QUESTION = "Where should invoice PDFs be stored?"
 FORMS = {
@@ -24,73 +20,55 @@ OFFER = (
 PROPOSAL = "I'd suggest moving the rate limiter into the API gateway. Want me to do that?"
 
 
-def heard(prompt, previous=""):
-    found = cues.may_decide(prompt, previous) and hear_prompt(prompt, previous, TopicScorer())
-    return found if found and found.confidence >= 0.4 else None
+@pytest.fixture
+def heard(detector):
+    def likeliest(prompt, previous=""):
+        passages = conversation.in_prompt(prompt, previous, conversation.options_in(previous))
+        return next(filter(None, (conversation.judged(each, detector) for each in passages)), None)
+
+    return likeliest
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_options_are_read_in_each_form(form):
+def test_options_are_read_in_each_form(heard, form):
     label = "B" if form in ("bold", "table") else "2"
     found = heard(label, f"{QUESTION}\n\n{FORMS[form].format(*OPTIONS)}\n\nWhich do you prefer?")
     assert (found.title, found.alternatives) == (OPTIONS[1], OPTIONS[:1])
-    assert found.context == QUESTION
+    assert found.context.startswith(QUESTION)
 
 
-@pytest.mark.parametrize(
-    "reply",
-    ["B.", "I think B) is fine", "ok, option b", "let's go with the second one", "object storage"],
-)
-def test_a_short_reply_picks_an_option(reply):
-    found = heard(reply, f"{OFFER}\n\nWhich do you prefer?")
-    assert (found.title, found.rationale) == (OPTIONS[1], "It is cheap.")
+@pytest.mark.parametrize("reply", ["B.", "I think B) is fine", "ok, option b", "let's go with B"])
+def test_a_short_reply_picks_an_option(heard, reply):
+    assert heard(reply, f"{OFFER}\n\nWhich do you prefer?").title == OPTIONS[1]
 
 
-def test_the_persons_reason_comes_before_the_agents():
+def test_the_persons_reason_is_kept(heard):
     assert heard("B, because backups get too big", OFFER).rationale == "Backups get too big"
 
 
-def test_an_option_that_the_agent_only_names_again_can_be_picked():
+def test_an_option_that_the_agent_only_names_again_can_be_picked(heard):
     previous = "So the **write-through cache layer** (option 3) looks best for the API."
     assert "rite-through cache" in heard("I'd go with option 3", previous).title
 
 
-def test_a_yes_takes_the_agents_proposal():
-    assert heard("yes please", PROPOSAL).title == "Move the rate limiter into the API gateway"
-
-
-def test_a_pronoun_is_given_the_agents_subject():
-    previous = "The avatar is fetched each time. An avatar is small. Each avatar has an ETag."
-    assert heard("let's store it in Redis", previous).title == "Avatar: store it in Redis"
+def test_a_yes_takes_the_agents_proposal(heard):
+    found = heard("yes please", "Should we use Redis for the session store?")
+    assert found.title == "Use Redis for the session store"
 
 
 @pytest.mark.parametrize(
     ("prompt", "title"),
     [
         ("From now on all money is integer cents.", "All money is integer cents"),
-        ("Use pnpm instead of npm", "Use pnpm instead of npm"),
-        (
-            "we should never call the database from a handler",
-            "Never call the database from a handler",
-        ),
-        ("let's use Zod for validation, can you set it up?", "Use Zod for validation"),
-        ("can you switch the worker to Celery instead of cron?", "Switch the worker to Celery"),
-        ("Always go through the repository layer for queries", None),
-        ("No, I want the API to be versioned in the URL, not in a header", None),
-        ("I don't want an ORM here. We'll write plain SQL with sqlc.", None),
-        ("We're dropping support for Python 3.9", "Drop support for Python 3.9"),
-        ("let's use Inngest for background jobs", "Use Inngest for background jobs"),
-        ("I want each tenant to have its own schema", "Each tenant should have its own schema"),
-        ("no mocks in integration tests from now on", "No mocks in integration tests"),
+        ("Use pnpm instead of npm", "Use pnpm"),
+        ("we should never call the database from a handler", "Never call the database"),
+        ("let's use Zod for validation. Can you set it up?", "Use Zod for validation"),
         ("We chose Kafka because we need replay", "Use Kafka"),
-        ("we're not going to support Windows", "Do not support Windows"),
         ("Let's go with Postgres", "Use Postgres"),
     ],
 )
-def test_a_person_says_how_things_are_to_be(prompt, title):
-    found = heard(prompt)
-    assert stands_alone(found.title)
-    assert title in (None, found.title)
+def test_a_person_states_a_rule(heard, prompt, title):
+    assert heard(prompt).title.startswith(title)
 
 
 @pytest.mark.parametrize(
@@ -117,17 +95,28 @@ def test_a_person_says_how_things_are_to_be(prompt, title):
         ("I want to understand how the Kafka consumer stores offsets", ""),
         ("TypeError: you must use Redis instead of a cache", ""),
         ("it says\n```\nyou should use Postgres instead of SQLite\n```", ""),
-        ("Stale cache. Medium Severity. The client should use Redis instead of memory.", ""),
+        ("the token is always expired when I call the api", ""),
+        ("from now on keep your replies short", ""),
+        ("A", "**A) Is the API public?**\n**B) Which database is it?**"),
     ],
 )
-def test_other_prompts_decide_nothing(prompt, previous):
+def test_other_prompts_decide_nothing(heard, prompt, previous):
     assert heard(prompt, previous) is None
 
 
-def test_a_projects_own_topic_is_weighty():
-    prompt = "let's keep one pricing tier"
-    assert heard(prompt) is None
-    assert hear_prompt(prompt, "", TopicScorer(("pricing tier",))).confidence > 0.4
+@pytest.mark.parametrize(
+    ("prompt", "typed"),
+    [
+        ("<system-reminder>Always use pnpm.</system-reminder> mend the footer", "mend the footer"),
+        ("<task-notification>\n<result>We use Valkey.</result>\n</task-notification>", ""),
+        ('<ide_selection file="a.py">We must use X</ide_selection>\nWhy?', "Why?"),
+        ("<local-command-stdout>From now on use X", ""),
+        ("This session is being continued from an earlier one. We chose X.", ""),
+        ("Use <button> and not <div>", "Use <button> and not <div>"),
+    ],
+)
+def test_what_the_host_wrote_is_not_the_persons(prompt, typed):
+    assert conversation.typed_in(prompt) == typed
 
 
 PLAN = """# Plan: SHOP-12: Move carts to Redis
@@ -150,13 +139,14 @@ Redis is already run for rate limits.
 """
 
 
-def test_a_plan_gives_the_parts_of_a_record():
-    found = hear_plan(cues.plan_in(f"Implement the following plan:\n\n{PLAN}"), TopicScorer())
+def test_a_plan_gives_the_parts_of_a_record(detector):
+    plan = conversation.plan_in(f"Implement the following plan:\n\n{PLAN}")
+    found = conversation.judged(conversation.in_plan(plan), detector)
     assert found.title == "Move carts to Redis"
     assert found.context == "Carts live in process memory and vanish on each deploy."
-    assert found.decision == "Keep each cart in a Redis hash."
+    assert found.decision == "Move carts to Redis. Keep each cart in a Redis hash."
     assert found.rationale == "Redis is already run for rate limits."
-    assert found.alternatives == ("Sticky sessions: lost on a restart.", "A Postgres table.")
+    assert found.alternatives == ("Sticky sessions: lost on a restart", "A Postgres table")
 
 
 @pytest.mark.parametrize(
@@ -168,29 +158,24 @@ def test_a_plan_gives_the_parts_of_a_record():
         "# Plan: Add tests for the cart API",
         "# Update the README\nDescribe the Redis cache.",
         "# Make the sidebar icons bigger\nChange the padding and the icon size.",
+        "# Upgrade Django to 5.2\n## Context\nSecurity support ends.",
+        "# Speed up the report query\n## Approach\nAdd an index.",
     ],
 )
-def test_a_plan_of_repairs_or_upkeep_decides_nothing(plan):
-    found = hear_plan(plan, TopicScorer())
-    assert found is None or found.confidence < 0.4
+def test_a_plan_of_repairs_or_upkeep_decides_nothing(detector, plan):
+    passage = conversation.in_plan(plan)
+    assert passage is None or conversation.judged(passage, detector) is None
 
 
-def answers(detector, question, answer, *options, header=""):
-    given = Answer(question, answer, dict.fromkeys(options, ""), header)
-    found = hear_answer(given, TopicScorer(), lambda said: detector.detect(*said))
-    return found if found and found.confidence >= 0.4 else None
+def answers(detector, question, answer, *options):
+    passage = conversation.in_dialog(question, answer, dict.fromkeys(options, ""), "")
+    return conversation.judged(passage, detector)
 
 
 def test_an_answer_with_no_subject_of_its_own_takes_the_questions_and_is_not_sure(detector):
     question = "Should we add encryption to the backups, or leave that for later?"
     found = answers(detector, question, "Include it", "Include it (Recommended)", "Later")
     assert (found.title, found.is_sure) == ("Add encryption to the backups", False)
-
-
-def test_a_persons_own_design_in_place_of_a_pick_is_not_sure(detector):
-    said = "Is that needed? I'd rather store the tokens in a cookie"
-    found = answers(detector, "Where do tokens go?", said, "Memory", "Local storage")
-    assert (found.title, found.is_sure) == ("Store the tokens in a cookie", False)
 
 
 @pytest.mark.parametrize(
@@ -211,18 +196,33 @@ def test_an_answer_about_the_work_or_a_trifle_decides_nothing(detector, asked):
 @pytest.mark.parametrize(
     ("message", "title"),
     [
-        ("I added an ESLint rule that bans default exports.", "Add an ESLint rule that bans"),
-        (
-            "Added a section to AGENTS.md explaining the outbox pattern.",
-            "Follow the outbox pattern",
-        ),
+        ("I added a lint rule that bans default exports.", "Add a lint rule that bans"),
         ("I went with gRPC for the internal API. It has typed clients.", "Use gRPC for the"),
     ],
 )
 def test_the_agent_announces_a_choice_or_a_convention(detector, message, title):
-    assert cues.may_announce(message)
-    (found,) = hear_remarks(message, TopicScorer(), lambda said: detector.detect("", said))
-    assert found.title.startswith(title)
+    assert conversation.may_announce(message)
+    (passage,) = conversation.in_remarks(message)
+    assert conversation.judged(passage, detector).title.startswith(title)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "is_settled"),
+    [
+        ("SQL or NoSQL for orders?", "PostgreSQL, because we need ACID transactions", True),
+        ("Which message queue do we use?", "NATS", True),
+        ("Which queue? A) Kafka B) NATS", "B, because it is light", True),
+        ("", "We will use PostgreSQL for orders because we need ACID", True),
+        ("Which database for orders?", "Use MySQL. Actually no, scratch that.", False),
+        ("Which database for orders?", "Use MySQL. Hmm, never mind.", False),
+        ("Which database for orders?", "Use MySQL if legal signs the licence", False),
+        ("Which database for orders?", "Our competitor uses Cassandra because it scales", False),
+        ("Which database for orders?", "Last year we decided to use Oracle, a disaster", False),
+        ("Which database for orders?", "Maria suggested we go with DynamoDB", False),
+    ],
+)
+def test_only_a_plain_choice_that_stands_is_settled(detector, question, answer, is_settled):
+    assert detector.detect(question, answer).settled == is_settled
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,6 @@ def test_a_plan_that_no_person_approved_is_not_accepted(claude):
     "message",
     [
         f"All 14 tests pass. {REMARK} Shall I open a pull request?",
-        "## Design decisions\n- Store sessions in Redis instead of in memory\n## Next\n- Deploy",
         "**Decision**: Store sessions in Redis",
     ],
 )

@@ -1,6 +1,5 @@
 """Whole conversations through the hook: replies, restatements, scope and the agent's note."""
 
-import json
 import os
 
 import pytest
@@ -36,16 +35,13 @@ def edits(claude, *paths):
         claude.send("PreToolUse", tool_name="Write", tool_input={"file_path": path, "content": ""})
 
 
-def test_a_one_letter_reply_is_queued_and_the_agent_is_asked_to_write_it_up(claude, project, inbox):
+def test_a_one_letter_reply_is_queued(claude, project, inbox):
     assert stops(claude, OFFER) == {}
     reply = types(claude, "B.")
     (item,) = inbox.items()
     assert (item.title, item.source) == ("Put invoices in object storage", "reply")
     assert item.exchange.endswith("Which do you prefer?\n\nPerson: B.")
     assert item.title in reply["systemMessage"]
-    note = reply["hookSpecificOutput"]["additionalContext"]
-    assert "inbox_write_up" in note
-    assert json.loads(note.splitlines()[-1])["id"] == item.id
     assert not project.folder.exists()
 
 
@@ -60,9 +56,10 @@ def test_an_offer_stays_open_while_the_person_asks_about_it(claude, inbox):
 def test_a_reply_is_read_only_against_the_last_message_of_its_own_conversation(claude, inbox):
     stops(claude, OFFER)
     assert types(claude, "B.", session_id="other") == {}
-    types(claude, "what does the billing module do? " * 3)
+    types(claude, "explain the billing module")
     assert types(claude, "B.") == {}
     stops(claude, OFFER)
+    edits(claude, "src/billing.py")
     stops(claude)
     assert types(claude, "B.") == {}
     assert inbox.items() == []
@@ -130,18 +127,15 @@ def test_many_files_give_way_to_their_folders(project):
     assert scope(f"part{n}/a.py" for n in range(9)) == []
 
 
-def test_the_agent_hears_of_its_own_remark_with_the_next_prompt(claude, inbox):
+def test_the_agents_remark_takes_the_scope_of_the_edits_before_it(claude, inbox):
     edits(claude, "src/session.py")
     reply = stops(claude, "I decided to store sessions in Redis, because workers restart.")
     assert set(reply) == {"systemMessage"}
-    (item,) = inbox.items()
-    assert item.scope == ("src/session.py",)
-    assert item.id in types(claude, "thanks")["hookSpecificOutput"]["additionalContext"]
-    assert types(claude, "thanks") == {}
+    assert inbox.items()[0].scope == ("src/session.py",)
 
 
 def test_each_part_can_be_switched_off(claude, project, inbox):
-    project.write(".adrl.toml", "[claude]\nwrite_up = false\nedits = false")
+    project.write(".adrl.toml", "[claude]\nedits = false")
     assert set(types(claude, RULE)) == {"systemMessage"}
     edits(claude, "src/session.py")
     stops(claude)
@@ -173,3 +167,9 @@ def test_a_projects_own_topics_are_heard(claude, project):
     assert types(claude, "let's keep one pricing plateau") == {}
     project.write(".adrl.toml", '[detector]\ntopics = ["pricing plateau"]')
     assert "pricing plateau" in types(claude, "let's keep one pricing plateau")["systemMessage"]
+
+
+@pytest.mark.parametrize("tag", ["system-reminder", "task-notification"])
+def test_a_message_that_the_host_wrote_is_not_heard(claude, project, inbox, tag):
+    types(claude, f"<{tag}>From now on we use Valkey instead of Redis for every cache.</{tag}>")
+    assert (inbox.items(), project.json("assist", "--kind", "capture")) == ([], [])

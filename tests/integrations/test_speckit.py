@@ -2,15 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.capture.sources.files import candidates_in
-from lifecycle.capture.sources.labelled import labelled_decisions
-from lifecycle.capture.sources.outline import outline
+from detectors.labels import labelled_decisions as decisions_in
+from lifecycle.capture.files import Reader
 
 FEATURE = "specs/004-export"
 
 
-def decisions_in(markdown):
-    return [candidate.stated for candidate in labelled_decisions(outline(markdown))]
+def candidates_in(file, workspace):
+    reader = Reader(workspace)
+    reader.read(file)
+    return reader.candidates
 
 
 def test_answers_that_are_decisions_are_accepted(speckit):
@@ -96,8 +97,8 @@ def test_a_clarification_in_any_markup(project, entry):
 )
 def test_a_research_note_in_any_markup(note):
     (found,) = decisions_in(note)
-    assert (found.title, found.decision, found.rationale) == ("Queue: NATS", "NATS", "It is light.")
-    assert found.alternatives_considered == ["Kafka", "SQS"]
+    assert (found.title, found.decision, found.rationale) == ("Queue", "NATS", "It is light.")
+    assert found.alternatives == ("Kafka", "SQS")
 
 
 def test_the_details_of_an_alternative_stay_with_it():
@@ -106,12 +107,13 @@ def test_the_details_of_an_alternative_stay_with_it():
         "  - Why: too deep\n  - Slow\n- Plugins"
     )
     assert (found.decision, found.rationale) == ("Keep `src/**` flat", "")
-    assert found.alternatives_considered == ["Layers: Why: too deep; Slow", "Plugins"]
+    assert found.alternatives == ("Layers: Why: too deep; Slow", "Plugins")
 
 
-def test_a_long_decision_gets_a_short_title():
-    (found,) = decisions_in(f"Decision: Keep {'very ' * 40}long lines")
-    assert len(found.title) <= 91
+def test_a_long_decision_gets_a_short_title(project):
+    file = project.write("research.md", f"Decision: Use Redis for {'very ' * 40}long queues")
+    (found,) = candidates_in(file, project.service.workspace)
+    assert len(found.stated.title) <= 80
 
 
 PIECES = [
@@ -132,8 +134,8 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
-def test_any_markup_gives_only_titled_decisions(markdown):
-    assert all(found.title.strip() and found.decision for found in decisions_in(markdown))
+def test_any_markup_gives_only_stated_decisions(markdown):
+    assert all(found.decision.strip() for found in decisions_in(markdown))
 
 
 @pytest.mark.parametrize("answer", ["B (Redis)", "Option B (Redis)", "B) Redis", "B - Redis"])

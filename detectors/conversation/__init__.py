@@ -1,1 +1,0 @@
-"""Finds decisions in a conversation with a coding agent: plans, prompts, answers and remarks."""

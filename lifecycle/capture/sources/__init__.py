@@ -1,1 +1,0 @@
-"""Decisions in other tools' files: GuardKit, spec-kit and labelled Markdown."""

@@ -1,37 +1,38 @@
-"""The tools for epics. Each docstring is the description that a model reads."""
+"""The tools for epics."""
 
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from lifecycle.core.epic.vocabulary import SENDERS
-from lifecycle.mcp.project import Actor, Key, Project
-from lifecycle.mcp.results import Brief, Epics, EpicSummary, EpicWritten, Handoff
+from lifecycle.mcp.project import Actor, Key, Result, Tools, returns
+from lifecycle.planning.results import EpicSummary, WrittenHandoff
 
 Input = Annotated[dict[str, Any] | None, Field(description="`epic_next` gives its schema.")]
 
 
-class EpicTools:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-
-    async def epic_list(self) -> Epics:
+class EpicTools(Tools):
+    @returns(epics=list)
+    async def epic_list(self) -> Result:
         """List the epics in order, each with its state and whose turn it is."""
-        return Epics.model_validate({"epics": await self._project.epics().list_epics()})
+        return {"epics": await self._project.epics().list_epics()}
 
-    async def epic_show(self, id: str) -> EpicSummary:
+    @returns(EpicSummary)
+    async def epic_show(self, id: str) -> Result:
         """Read one epic in full: options, evaluations, notes, feedback and history."""
-        return EpicSummary.model_validate(await self._project.epics().show(id))
+        return await self._project.epics().show(id)
 
+    @returns(id=str | None, task=str, allowed=list, blocked=list, inputs=list, context=dict)
     async def epic_next(
         self, id: Annotated[str | None, Field(description="Default: the epic that is due.")] = None
-    ) -> Brief:
+    ) -> Result:
         """Learn what an epic needs now: the task, who does it, and the calls that would succeed.
 
         Start here before any other epic tool.
         """
-        return Brief.model_validate(await self._project.epics().next(id))
+        return await self._project.epics().next(id)
 
+    @returns(EpicSummary, allowed=list, changed=bool, warnings=list)
     async def epic_input(
         self,
         id: str,
@@ -39,8 +40,8 @@ class EpicTools:
         input: Input,
         actor: Actor = None,
         key: Key = None,
-    ) -> EpicWritten:
-        """Add an epic, or add to one without changing its state.
+    ) -> Result:
+        """Add an epic, or add to one without changing its state. The first brings more tools.
 
         add, edit: {title, intent, acceptance_criteria?, definition_of_done?, lane?, order?}
         options: {options: [{id, title, approach, assumptions?}]}
@@ -50,9 +51,10 @@ class EpicTools:
         triage: {item, as: fix_now | defer | learning, epic?}
         """
         options = self._project.writing_as(actor, key)
-        operation = getattr(self._project.epics(), op)
-        return EpicWritten.model_validate(await operation(id, input, **options))
+        result: Result = await getattr(self._project.epics(), op)(id, input, **options)
+        return result
 
+    @returns(EpicSummary, allowed=list, changed=bool, warnings=list)
     async def epic_signal(
         self,
         id: str,
@@ -60,17 +62,17 @@ class EpicTools:
         input: Input = None,
         actor: Actor = None,
         key: Key = None,
-    ) -> EpicWritten:
+    ) -> Result:
         """Move an epic, and its ADR with it. Each signal belongs to one role's actors.
 
         An implementer who cannot go on sends ralph_blocked: {evidence, constraint}.
         A refusal changes nothing, and says what to do next.
         """
         options = self._project.writing_as(actor, key)
-        moved = await self._project.epics().signal(id, signal, input, **options)
-        return EpicWritten.model_validate(moved)
+        return await self._project.epics().signal(id, signal, input, **options)
 
-    async def epic_handoff(self, id: str, actor: Actor = None) -> Handoff:
+    @returns(WrittenHandoff)
+    async def epic_handoff(self, id: str, actor: Actor = None) -> Result:
         """Write a decided epic's handoff file again, restoring its fixed layers, and return it."""
         options = self._project.writing_as(actor, None)
-        return Handoff.model_validate(await self._project.epics().handoff(id, **options))
+        return await self._project.epics().handoff(id, **options)

@@ -1,15 +1,17 @@
-"""What one server works on, and as whom. The actors are fixed when it starts."""
+"""What the tools share: the project, the actors that are fixed at the start, and result types."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Annotated, Final
+from typing import Annotated, Any, Final, TypeVar, get_origin, get_type_hints, is_typeddict
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, create_model
 
 from lifecycle.api import ADRService, EpicService
-from lifecycle.core.errors import Refusal
+from lifecycle.core.epic.plan import DEFAULT_ACTORS
+from lifecycle.core.errors import AdrlError, Refusal
+from lifecycle.formats.epics import epic_ids, folder_of
 from lifecycle.project.private_state import take_note
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records.catalog import Catalog
@@ -29,6 +31,26 @@ Actor = Annotated[
 Key = Annotated[
     str | None, Field(description="Makes a retry safe: a key seen before changes nothing.")
 ]
+#: The JSON that the matching command prints.
+Result = Mapping[str, Any]
+Tool = TypeVar("Tool", bound=Callable[..., Any])
+
+
+def returns(*types: type, **keys: object) -> Callable[[Tool], Tool]:
+    """Publish a tool's output schema: the top-level keys of these types, and any further ones."""
+    hints = {key: hint for kind in types for key, hint in get_type_hints(kind).items()} | keys
+    # Nested types stay open, which keeps the schemas short.
+    fields: dict[str, Any] = {
+        key: (list if get_origin(hint) is list else dict if is_typeddict(hint) else hint, ...)
+        for key, hint in hints.items()
+    }
+
+    def declare(tool: Tool) -> Tool:
+        model = create_model(tool.__name__, __config__=ConfigDict(extra="allow"), **fields)
+        tool.__annotations__["return"] = model
+        return tool
+
+    return declare
 
 
 class Project:
@@ -73,6 +95,17 @@ class Project:
                 "Ask the user to do it with `adrl`, or to run `adrl install mcp --full-access`.",
             )
 
+    def plans_epics(self) -> bool:
+        """Whether there is an epic, settings for them, or an actor who has a role in one."""
+        roles = {name for names in DEFAULT_ACTORS.values() for name in names}
+        try:
+            workspace = self.workspace().main()
+            has_epics = bool(epic_ids(folder_of(workspace)))
+        except AdrlError:
+            return True
+        is_set_up = bool(workspace.config.values.keys() & {"epics", "loop"})
+        return has_epics or is_set_up or not roles.isdisjoint(map(str.casefold, self.actors))
+
     def catalog(self) -> Catalog:
         return Catalog(self.workspace())
 
@@ -90,3 +123,10 @@ class Project:
                 "Ask the user to do it, or to restart the server with `adrl mcp --actor NAME`.",
             )
         return {"actor": actor or self.actors[0], "key": key}
+
+
+class Tools:
+    """Each public method is a tool, and its docstring the description that a model reads."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project

@@ -1,4 +1,4 @@
-"""The tools for records. Each docstring is the description that a model reads."""
+"""The tools for records."""
 
 import asyncio
 from collections.abc import Sequence
@@ -15,20 +15,23 @@ from lifecycle.context.summary import DEFAULT_BUDGET, context_for
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, Verdict
 from lifecycle.core.errors import BadInput, input_errors
 from lifecycle.graph.link import GraphLink
-from lifecycle.mcp.project import Actor, Key, Project, RecordId
-from lifecycle.mcp.results import Bindings, Detected, Hits, Record, Written
+from lifecycle.mcp.project import Actor, Key, RecordId, Result, Tools, returns
+from lifecycle.records.views import RecordView, Summary
 
 
-class RecordTools:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+def _row(record: Result, *keys: str) -> dict[str, object]:
+    """In a list, a record has only its summary and these keys. `get` gives the rest."""
+    return {key: record[key] for key in (*Summary.__annotations__, *keys)}
 
+
+class RecordTools(Tools):
+    @returns(results=list)
     def search(
         self,
         query: Annotated[str, Field(description="A question or keywords.")],
         status: ADRStatus | None = None,
         limit: Annotated[int, Field(ge=1, le=100)] = 10,
-    ) -> Hits:
+    ) -> Result:
         """Find architecture decisions, best first.
 
         Use it before choosing a technology or design, and to learn why something is as it is.
@@ -36,23 +39,26 @@ class RecordTools:
         """
         with self._project.catalog() as catalog:
             hits = GraphLink(catalog.workspace).search(catalog, query, [status or ""], limit)
-        return Hits.model_validate({"results": hits})
+        return {"results": [_row(hit, "score", "passage", "why", "now_in_force") for hit in hits]}
 
-    def get(self, id: RecordId) -> Record:
+    @returns(RecordView)
+    def get(self, id: RecordId) -> Result:
         """Read one decision in full, with its links and history."""
         with self._project.catalog() as catalog:
-            return Record.model_validate(catalog.lookup(id))
+            return catalog.lookup(id)
 
+    @returns(records=list, omitted=int, related=list)
     def context(
         self,
         paths: Annotated[Sequence[str], Field(description="Relative to the project's root.")] = (),
         topic: Annotated[str, Field(description="The task, in a sentence.")] = "",
         budget: Annotated[int, Field(ge=0, description="In characters.")] = DEFAULT_BUDGET,
         infer: Annotated[bool, Field(description="Also records that only seem to apply.")] = True,
-    ) -> Bindings:
+    ) -> Result:
         """List the decisions that bind some files or a task, and the rejected ones to avoid.
 
-        Call it before changing those files.
+        Call it before changing those files. Only the `basis` scope was declared by a person, and
+        those under `related` are weak links.
         """
         if not paths and not topic.strip():
             raise BadInput("bad_input", "Nothing was asked about.", "Give `paths` or a `topic`.")
@@ -60,19 +66,24 @@ class RecordTools:
             found = context_for(catalog, paths, topic=topic, budget=budget, infer=infer)
         # Whole decisions would overrun the budget that the shortened text was fitted to.
         share = max(budget // (len(found.records) or 1), 1)
-        records = [r | {"decision": shorten(r["excerpt"], share)} for r in found.records]
-        return Bindings.model_validate({**found._asdict(), "records": records})
+        shown = ("caveats", "why", "matched", "basis", "confidence")
+        records = [
+            _row(r, *shown) | {"decision": shorten(r["excerpt"], share)} for r in found.records
+        ]
+        return {"records": records, "omitted": found.omitted, "related": found.related}
 
+    @returns(significant=bool, confidence=float, title=str, decision=str, alternatives=list)
     def detect(
         self,
         answer: Annotated[str, Field(description="An answer, comment or remark.")],
         question: str = "",
-    ) -> Detected:
+    ) -> Result:
         """Judge whether a text holds an architecture decision, and extract it. Stores nothing."""
         with input_errors():
             found = detector_for(self._project.workspace()).detect(question, answer)
-        return Detected.model_validate(found.as_json())
+        return found.as_json()
 
+    @returns(Summary, changed=bool, warnings=list)
     async def record_decision(
         self,
         title: Annotated[str, Field(description='The choice, such as "Use NATS for events".')],
@@ -95,7 +106,7 @@ class RecordTools:
         task_id: str | None = None,
         actor: Actor = None,
         key: Key = None,
-    ) -> Written:
+    ) -> Result:
         """Record an architecture decision as a proposal, for someone to accept.
 
         For choices that are costly to reverse or that bind later work. One that is already
@@ -123,8 +134,9 @@ class RecordTools:
                 f"Nothing was written: {kept.id} already says this, and is {kept.status}. "
                 "To change it, record the new decision with `supersedes`."
             )
-        return Written(**dict(record), changed=kept.changed, warnings=warnings)
+        return {**record, "changed": kept.changed, "also_changed": [], "warnings": warnings}
 
+    @returns(Summary, changed=bool, also_changed=list, warnings=list)
     async def transition(
         self,
         id: RecordId,
@@ -135,7 +147,7 @@ class RecordTools:
         ] = (),
         actor: Actor = None,
         key: Key = None,
-    ) -> Written:
+    ) -> Result:
         """Change a decision's status, when the user has decided to.
 
         Accept or reject a proposal; deprecate or supersede an accepted record; undo a mistake.
@@ -152,8 +164,9 @@ class RecordTools:
         else:
             moves = {"reject": service.reject_adr, "deprecate": service.deprecate_adr}
             outcome = await moves.get(event, service.undo)(id, reason, **options)
-        return Written.model_validate(outcome.as_json())
+        return outcome.as_json()
 
+    @returns(Summary, changed=bool, also_changed=list, warnings=list)
     async def verdict(
         self,
         id: RecordId,
@@ -167,8 +180,8 @@ class RecordTools:
         ] = "",
         actor: Actor = None,
         key: Key = None,
-    ) -> Written:
+    ) -> Result:
         """Settle someone else's proposal with evidence. Unless invalidated, it is accepted."""
         options, service = self._project.writing_as(actor, key), self._project.records()
         outcome = await service.verdict(id, verdict, evidence, caveats, constraint, **options)
-        return Written.model_validate(outcome.as_json())
+        return outcome.as_json()

@@ -97,9 +97,9 @@ def test_an_item_is_written_up_by_flags_json_or_an_editor(project, queue, monkey
 def test_an_agent_lists_and_dismisses(project, queue):
     first, second = queue(confidence=0.9), queue("Thanks")
     tools = InboxTools(Project(project.root))
-    assert tools.inbox_list(1).omitted == 1
-    assert tools.inbox_dismiss([second]).dropped == [second]
-    assert [item.id for item in tools.inbox_list().items] == [first]
+    assert tools.inbox_list(1)["omitted"] == 1
+    assert tools.inbox_dismiss([second])["dropped"] == [second]
+    assert [item["id"] for item in tools.inbox_list()["items"]] == [first]
 
 
 def test_the_walk_settles_each_item_with_one_key(project, queue):

@@ -3,7 +3,7 @@
 import datetime as dt
 import shlex
 
-from lifecycle.mcp.inbox_tools import DiscoverTools
+from lifecycle.mcp.inbox_tools import InboxTools
 from lifecycle.mcp.project import Project
 from tests.discover.test_tools import REPLACEMENT
 
@@ -90,9 +90,9 @@ def test_code_that_cites_a_superseded_record_is_named(story):
 
 def test_an_agent_gets_the_same_answers(shop):
     record(shop.project, "Use Moment")
-    tools = DiscoverTools(Project(shop.project.root))
-    assert [each.title for each in tools.discover().candidates] == list(shop.found())
-    assert [each.commit for each in tools.left_behind().records] == [shop.removed]
+    tools = InboxTools(Project(shop.project.root))
+    assert [each["title"] for each in tools.discover()["candidates"]] == list(shop.found())
+    assert [each["commit"] for each in tools.left_behind()["records"]] == [shop.removed]
 
 
 def test_a_name_that_only_qualifies_another_thing_is_neither_chosen_nor_refused(shop):

@@ -8,7 +8,7 @@ import pytest
 
 from lifecycle.hooks.edits import check_edit
 from lifecycle.hooks.reminders import on_prompt
-from lifecycle.mcp.code_tools import RuleTools
+from lifecycle.mcp.code_tools import CodeTools
 from lifecycle.mcp.project import Project as Server
 
 
@@ -95,12 +95,12 @@ def test_github_gets_annotations(changed, monkeypatch):
 
 
 def test_mcp_and_the_library_answer_as_the_command_does(changed):
-    tools = RuleTools(Server(changed.root))
+    tools = CodeTools(Server(changed.root))
     expected = changed.run("enforce", "--json").json
-    assert tools.enforce().findings == changed.service.enforce().findings == expected["findings"]
-    assert tools.change_rule("1", "import", "dayjs").changed
-    assert tools.rules().rules == changed.json("rule", "list")
-    assert [rule["target"] for rule in tools.rules("1", suggested=True).rules] == ["Moment.js"]
+    assert tools.enforce()["findings"] == changed.service.enforce().findings == expected["findings"]
+    assert tools.change_rule("1", "import", "dayjs")["changed"]
+    assert tools.rules()["rules"] == changed.json("rule", "list")
+    assert [rule["target"] for rule in tools.rules("1", suggested=True)["rules"]] == ["Moment.js"]
 
 
 def test_a_check_loads_no_model_library(changed):

@@ -133,3 +133,13 @@ def test_mcp_proposes_in_the_worktree_that_the_agent_entered_and_cannot_accept(c
     offered = outcome.requests[-1].tools + outcome.requests[-1].text
     assert "mcp__adrl__search" in offered
     assert "mcp__adrl__transition" not in offered
+
+
+def test_the_other_epic_tools_arrive_with_the_first_epic(claude_code, shop):
+    shop.json("install", "mcp")
+    first = {"id": "E1", "op": "add", "input": {"title": "Export", "intent": "As CSV"}}
+    # The host asks for the new list while it goes on with the turn.
+    steps = [Call("mcp__adrl__epic_input", first), Call("Bash", {"command": "sleep 1"})]
+    requests = claude_code.run("Plan it.", steps, *ASKING).requests
+    offered = ["mcp__adrl__epic_signal" in each.tools + each.text for each in requests]
+    assert (offered[0], offered[-1]) == (False, True)

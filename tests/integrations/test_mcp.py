@@ -227,7 +227,7 @@ def test_a_server_that_only_proposes_neither_accepts_nor_retires(project):
     async def talk(call):
         made = await call("record_decision", **NATS, supersedes=[theirs])
         names = {tool.name for tool in (await call.client.list_tools()).tools}
-        assert names.isdisjoint({"transition", "verdict"}) and "epic_signal" in names
+        assert names.isdisjoint({"transition", "verdict"}) and "epic_input" in names
         for refusal in (
             await call.refused("transition", id=made["id"], event="accept"),
             await call.refused("transition", id=theirs, event="deprecate", reason="in my way"),
@@ -271,3 +271,50 @@ def test_a_server_that_is_started_with_no_flag_only_proposes(project):
 
     plain = {"command": sys.executable, "args": ["-m", "lifecycle", "mcp"], "env": dict(os.environ)}
     converse(talk, stdio_client(StdioServerParameters(**plain, cwd=project.root)))
+
+
+def test_the_epic_tools_are_listed_only_where_they_are_of_use(project):
+    async def listed(call):
+        tools = (await call.client.list_tools()).tools
+        return [tool.name for tool in tools if tool.name.startswith("epic_")]
+
+    async def with_a_role(call):
+        assert len(await listed(call)) == 6
+
+    async def adding_the_first(call):
+        assert await listed(call) == ["epic_input"]
+        assert (await call("epic_list"))["epics"] == []
+        await call("epic_input", id="E1", op="add", input={"title": "Export", "intent": "CSV"})
+        assert len(await listed(call)) == 6
+
+    converse(with_a_role, serving(project, "Lisa"))
+    converse(adding_the_first, serving(project))
+
+
+def test_a_record_has_the_keys_that_show_prints(project):
+    project.add()
+
+    async def talk(call):
+        assert await call("get", id=1) == project.json("show", 1)
+
+    converse(talk, serving(project))
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        *((name, {}) for name in ("enforce", "rules", "inbox_list", "discover", "left_behind")),
+        ("code", {"id": 1}),
+        ("change_rule", {"id": 1, "kind": "import", "target": "pickle"}),
+    ],
+)
+def test_a_result_fits_the_schema_that_is_published(project, tool, arguments):
+    project.write("app.py", "")
+    project.add(status="accepted", scope=["app.py"])
+    project.commit()
+
+    async def talk(call):
+        (listed,) = (each for each in (await call.client.list_tools()).tools if each.name == tool)
+        assert (await call(tool, **arguments)).keys() >= listed.output_schema["properties"].keys()
+
+    converse(talk, serving(project))

@@ -1,7 +1,10 @@
 """The `distill` request: a record becomes a summary, a scope, checks and rules."""
 
-from collections import Counter
+import os
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, Any, Final, NamedTuple
 
@@ -10,7 +13,7 @@ from pydantic import Field
 from detectors.llm.client import load_prompt
 from detectors.redaction import redact
 from detectors.results import Draft
-from detectors.text import one_line, shorten
+from detectors.text import keywords, one_line, shorten
 from lifecycle.assist.protocol import (
     Applied,
     Kind,
@@ -22,18 +25,29 @@ from lifecycle.assist.protocol import (
     size_of,
 )
 from lifecycle.capture.inbox import Inbox
-from lifecycle.codebase.files import language_of, list_files, read_source, skipped_by_name
+from lifecycle.codebase.files import (
+    is_prose,
+    is_test,
+    language_of,
+    list_files,
+    read_source,
+    skipped_by_name,
+)
 from lifecycle.codebase.globs import PathSet
-from lifecycle.context.code import code_for
-from lifecycle.core.errors import BadInput
+from lifecycle.context.mentions import mentioned_globs
+from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.enforce.rules import list_rules, rule_of
 from lifecycle.enforce.run import current_hits, example_hits
 from lifecycle.enforce.uses import CodeFile
 from lifecycle.enforce.written import Rule, RuleKind, checked
+from lifecycle.project.repository import run_git
 
 _TEXT_CHARS: Final = 20_000
 _SO_FAR_CHARS: Final = 2_000
-_MOST_FILES: Final = 20
+_MOST_FILES: Final = 16
+_MOST_NAMES: Final = 40
+#: Written as code, or in camel case or with underscores.
+_NAME: Final = r"(?<=`)[@\w][\w./-]{3,60}(?=[`(])|\b[A-Za-z]{1,30}(?:[a-z][A-Z]|_)\w{2,40}"
 _HITS_SHOWN: Final = 5
 
 Line = Annotated[str, Field(min_length=1, max_length=300)]
@@ -113,14 +127,14 @@ class Distill(Kind[Distillation]):
         material: Material = {"record": record}
         rules = [rule_of(each).as_text() for each in list_rules(self.catalog, part.path)]
         earlier = [self.answered.get(key) for key in part.keys[: part.at]]
-        files = [each["file"] for each in code_for(self.catalog, part.path).files[:_MOST_FILES]]
+        files = self._likely_files(part, record["text"], fields["scope"])
         lists: dict[str, tuple[list[Any], int]] = {
             "declared_scope": (fields["scope"], 600),
             "written_rules": (rules, 1_000),
             "so_far": (_so_far(list(filter(None, earlier))), _SO_FAR_CHARS),
-            "recipes": (self._recipes(files), 900),
+            "recipes": (self._recipes(list(files)), 900),
             "folders": (self._folders(), 2_500),
-            "files": ([self._with_imports(file) for file in files], 4_000),
+            "files": ([self._described(*each) for each in files.items()], 4_000),
         }
         for name, (entries, most) in lists.items():
             room = min(most, self.room() - size_of(material) - 30)
@@ -182,12 +196,15 @@ class Distill(Kind[Distillation]):
     def _paths(self) -> list[str]:
         return list_files(self.workspace)
 
+    @cached_property
+    def _path_set(self) -> PathSet:
+        return PathSet(self._paths)
+
     def _unmatched(self, where: str, globs: Sequence[str]) -> Iterator[Problem]:
-        paths = PathSet(self._paths if globs else ())
         for at, glob in enumerate(globs):
             if not glob.isprintable() or ".." in glob.split("/"):
                 yield Problem(where=f"{where}.{at}", message="Give a glob inside the project.")
-            elif glob[0] != "!" and not any(paths.matching(glob)):
+            elif glob[0] != "!" and not any(self._path_set.matching(glob)):
                 message = f"`{glob}` matches no file. Correct it, or leave it out."
                 yield Problem(where=f"{where}.{at}", message=message)
 
@@ -205,12 +222,43 @@ class Distill(Kind[Distillation]):
             "hits": [shorten(redact(line), 220) for line in lines],
         }
 
-    def _with_imports(self, path: str) -> dict[str, Any]:
+    def _likely_files(self, part: Part, text: str, scope: Sequence[str]) -> dict[str, list[str]]:
+        """Those in its scope or that it mentions, and those that hold its rarest names."""
+        names = [name for name, _ in Counter(re.findall(_NAME, text)).most_common(_MOST_NAMES)]
+        names += [part.id, part.id.replace("-0", "-"), *keywords(part.title)[:6]]
+        holders = self._holders(names)
+        found: dict[str, list[str]] = defaultdict(list)
+        scores: dict[str, float] = defaultdict(float)
+        for name, paths in sorted(holders.items(), key=lambda each: len(each[1])):
+            for path in paths:
+                found[path].append(name)
+                scores[path] += len(paths) ** -0.5
+        for glob in scope or mentioned_globs(text):
+            for path in (paths := set(self._path_set.matching(glob))):
+                scores[path] += 1 if scope else len(paths) ** -0.5
+        code = (path for path in scores if not is_prose(path) and not skipped_by_name(path))
+        best = sorted(code, key=lambda p: (-scores[p] / (1 + is_test(p) + (not language_of(p))), p))
+        return {path: found[path] for path in best[:_MOST_FILES]}
+
+    def _holders(self, names: Sequence[str]) -> dict[str, set[str]]:
+        holders = defaultdict(set)
+        options = ("-IowEz", "--no-color", "--no-line-number", "--no-column", "--no-full-name")
+        # One pattern, since git is ten times slower with many. A dot stands for any sign.
+        pattern = "|".join(re.sub(r"[^\w/-]", ".", name) for name in names)
+        # It fails where nothing matches, and outside a repository.
+        with suppress(AdrlError):
+            output = run_git(self.workspace.root, "grep", *options, f"-e{pattern}")
+            for row in set(os.fsdecode(output).split("\n")):
+                path, _, name = row.partition("\0")
+                holders[name].add(path)
+        return {name: holders[name] for name in names if name in holders}
+
+    def _described(self, path: str, names: list[str]) -> dict[str, Any]:
         root = self.workspace.root
-        names = dict.fromkeys(
-            u.name for u in CodeFile(root, path, read_source(root, path).text).uses
-        )
-        return {"file": path, "imports": [name[:80] for name in names][:8]}
+        # Imports stand at the top, and parsing whole files would be slow.
+        uses = CodeFile(root, path, read_source(root, path).text[:6_000]).uses
+        imports = list(dict.fromkeys(use.name[:80] for use in uses))
+        return {"file": path, "has": names[:4], "imports": imports[:8]}
 
     def _folders(self) -> list[str]:
         """The largest folders, each with its number of files."""

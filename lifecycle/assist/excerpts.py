@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
+from heapq import nlargest
 from itertools import pairwise
 from typing import Any, Final, NamedTuple
 
@@ -30,6 +31,7 @@ _GAP: Final = "[…]"
 #: Headings, as records usually word them, over what binds and over what only explains.
 _BINDS: Final = re.compile(r"(?i)decision|rule|amend|addend|exception|update|constraint|don't")
 _EXPLAINS: Final = re.compile(r"(?i)context|alternativ|option|reference|related|background")
+_DEMANDS: Final = re.compile(r"(?i)\b(?:must|shall|never|always|don.t|do not|forbid|prohibit)")
 
 
 class _Passage(NamedTuple):
@@ -41,7 +43,8 @@ class _Passage(NamedTuple):
     @property
     def weight(self) -> float:
         headings = f"{self.section} {self.heading}"
-        return 0.6 if _EXPLAINS.search(headings) else 1.4 if _BINDS.search(headings) else 1.0
+        place = 0.6 if _EXPLAINS.search(headings) else 1.4 if _BINDS.search(headings) else 1.0
+        return place * (1.3 if _DEMANDS.search(self.text) else 1.0)
 
 
 class Excerpts:
@@ -69,21 +72,21 @@ class Excerpts:
             if terms
         ]
         self._passages: dict[str, list[_Passage]] = {}
-        self._scores: dict[str, Counter[int]] = defaultdict(Counter)
+        self._scores: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
 
     def ranked(self) -> list[str]:
         """Every record's path, likeliest to be broken first."""
-        votes = self._votes.copy()
-        self._score([path for path, _ in votes.most_common(_CANDIDATES)])
+        votes = self._votes()
+        self._score(_best(votes)[:_CANDIDATES])
         best = {
-            path: sum(score / at for at, (_, score) in enumerate(scores.most_common(3), 1))
+            path: sum(score / at for at, score in enumerate(nlargest(3, scores.values()), 1))
             for path, scores in self._scores.items()
         }
-        _vote(votes, sorted(best, key=lambda path: -best[path]), 2)
+        _vote(votes, _best(best), 2)
         ranked: dict[str, None] = {}
-        for path, _ in votes.most_common(_MOST_GIVEN):
+        for path in _best(votes)[:_MOST_GIVEN]:
             ranked |= dict.fromkeys([path, *self._amendments(path)])
-        return list(ranked | dict.fromkeys(p for p, _ in votes.most_common()) | {**self._records})
+        return list(dict.fromkeys([*ranked, *_best(votes), *self._records]))
 
     def of(self, paths: Sequence[str], room: int, *, evenly: bool = False) -> list[dict[str, Any]]:
         """As many of these records as fit, whole where that is possible. The first get most."""
@@ -106,10 +109,9 @@ class Excerpts:
             views[path], room = view, room - size_of(view) - 2
         return [views[path] for path in paths if path in views]
 
-    @cached_property
-    def _votes(self) -> Counter[str]:
+    def _votes(self) -> dict[str, float]:
         """From each kind of evidence about whole records: words, citations and paths."""
-        votes: Counter[str] = Counter()
+        votes: dict[str, float] = defaultdict(float)
         index = WordIndex(self._catalog)
         for query in self._queries:
             docs = index.best(query, None, 4 * _CANDIDATES)
@@ -117,8 +119,8 @@ class Excerpts:
             _vote(votes, (paths[doc] for doc in docs if paths[doc] in self._records), 0.7)
         _vote(votes, self._cited([self._diff]), 3)
         _vote(votes, self._cited(self._files.values()), 1)
-        governed = governing(self._catalog, self._files).values()
-        links = sorted((link for each in governed for link in each), key=lambda x: -x.confidence)
+        governed = governing(self._catalog, self._files, related=True).values()
+        links = sorted((link for each in governed for link in each), key=lambda x: -x.bearing)
         _vote(votes, (link.record for link in links if link.record in self._records), 1)
         for link in links:
             if link.basis == "scope" and link.record in self._records:
@@ -181,11 +183,14 @@ class Excerpts:
         """The start of the decision, then the best passages that fit, in the record's order."""
         passages, scores = self._passages_of(path), self._scores[path]
         deciding = (at for at, each in enumerate(passages) if "decision" in each.section.lower())
-        opening = next((at for at in deciding if passages[at].weight > 1), 0)
-        order = sorted(
-            range(len(passages)),
-            key=lambda at: (at != opening, -scores[at] - passages[at].weight / 10),
-        )
+        opening = next((at for at in deciding if passages[at].weight > 1.3), 0)
+
+        def worth(at: int) -> float:
+            """For its length, or examples would crowd out the rules."""
+            length = max(len(passages[at].text), _PASSAGE_CHARS)
+            return float((scores[at] + passages[at].weight ** 2 / 10) / length**0.5)
+
+        order = sorted(range(len(passages)), key=lambda at: (at != opening, -worth(at)))
         chosen = {}
         for at in order:
             if size_of(passages[at].text) < room:
@@ -201,10 +206,14 @@ class Excerpts:
         return "\n".join([*lines, _GAP])
 
 
-def _vote(votes: Counter[str], ranked: Iterable[str], weight: float) -> None:
+def _best(scores: Mapping[str, float]) -> list[str]:
+    return sorted(scores, key=lambda path: -scores[path])
+
+
+def _vote(votes: dict[str, float], ranked: Iterable[str], weight: float) -> None:
     """Rankings are joined by position, since their scores have no common scale."""
     for at, path in enumerate(dict.fromkeys(ranked)):
-        votes[path] += weight / (at + 4)  # type: ignore[assignment]
+        votes[path] += weight / (at + 4)
 
 
 def _terms(lines: Iterable[str]) -> Counter[str]:

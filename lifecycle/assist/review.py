@@ -22,15 +22,13 @@ from lifecycle.assist.protocol import (
     size_of,
 )
 from lifecycle.codebase.files import is_prose, read_source, skipped_by_name, source_of
-from lifecycle.core.adr.vocabulary import IN_FORCE
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.index import BINDING
 from lifecycle.enforce.results import Objected
 from lifecycle.enforce.run import objection_findings
 from lifecycle.enforce.uses import FileChange
 from lifecycle.project.files import digest
 from lifecycle.project.history import Diff, History
-from lifecycle.records.views import Summary
+from lifecycle.records.views import Summary, is_in_force
 
 _DIFF_CHARS: Final = 11_000
 #: For the list of the other records. A longer list goes on in further requests.
@@ -181,7 +179,8 @@ class Review(Kind[Objections]):
     @cached_property
     def _records(self) -> dict[str, Summary]:
         """Those that bind, by path."""
-        return {each["file"]: each for each in self.catalog.summaries(BINDING)}
+        records = self.catalog.summaries()
+        return {r["file"]: r for r in records if is_in_force(r) or r["status"] == "rejected"}
 
     @cached_property
     def _diff(self) -> Diff:
@@ -214,7 +213,7 @@ class Review(Kind[Objections]):
     def _page(self, ranked: Sequence[str], page: int) -> Iterator[str]:
         """The records in force that this page lists."""
         current, room = 0, _LIST_CHARS
-        for path in (path for path in ranked if self._records[path]["status"] in IN_FORCE):
+        for path in (path for path in ranked if is_in_force(self._records[path])):
             size = size_of(_listing(self._records[path])) + 2
             if size > room:
                 current, room = current + 1, self._later_list_chars

@@ -150,7 +150,7 @@ def _keep_distilled(
         parsed = read_placed(session.workspace, session.files.read(file) or b"", path)
         return parsed.checksum if parsed else ""
 
-    if record.status not in IN_FORCE or checksum() != proposal["checksum"]:
+    if not record.is_in_force or checksum() != proposal["checksum"]:
         message = f"{record.id} has changed since {item.id} was distilled from it."
         hint = f"Drop the item, and distil it again: adrl assist next --record {record.id}"
         raise Refusal("stale_item", message, hint)

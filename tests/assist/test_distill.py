@@ -22,7 +22,9 @@ def test_an_answer_binds_only_once_it_is_kept(undistilled):
     project = undistilled
     request, before = take(project), project.snapshot()
     assert "Do not use the requests" in request["material"]["record"]["text"]
-    assert {"file": "src/client.py", "imports": ["httpx"]} in request["material"]["files"]
+    assert request["material"]["files"] == [
+        {"file": "src/client.py", "has": ["httpx"], "imports": ["httpx"]}
+    ]
     assert {each["language"] for each in request["material"]["recipes"]} == {"python"}
     result = send(project, request, DISTILLED)
     assert result["hits"][0]["first"] == ["src/old.py:1: requests"]

@@ -194,7 +194,7 @@ class _RecordTerms(NamedTuple):
     spellings: dict[int, str]
     title: set[int]
     mentions: list[str]
-    ecosystems: str
+    ecosystems: set[str]
     #: Terms that tell nothing about it: those of any program, and the project's own name.
     common: frozenset[int]
 
@@ -343,7 +343,7 @@ def _record_terms(catalog: Catalog, path: str, common: frozenset[int]) -> _Recor
     counts = Counter(term for term, _ in terms)
     spellings = dict(reversed(terms)) | dict(_spelled_whole(text))
     mentions = mentioned_globs(text)
-    ecosystems = " ".join(sorted(_ecosystems_of(fields["title"], text, mentions)))
+    ecosystems = _ecosystems_of(fields["title"], text, mentions)
     return _RecordTerms(fields, counts, spellings, set(dict(title)), mentions, ecosystems, common)
 
 
@@ -378,6 +378,8 @@ def _profiles(
     in_code = code.over_code(lambda files: _rarity(files, wanted))
     weights = [_weights(record, in_code, in_records) for record in records.values()]
     declared, paths = code.dependencies(), globs.PathSet(code.stamps())
+    sizes = Counter(ECOSYSTEMS.get(language_of(path) or "") for path in code.stamps())
+    written_in = {name for name, size in sizes.items() if size > (sizes.total() - sizes[None]) / 10}
     own_name = project_name(catalog.workspace.root)
     folders = [catalog.workspace.folder_of(path).component for path in records]
     # A folder that holds records and no code, such as `design`, is no component.
@@ -390,7 +392,9 @@ def _profiles(
         breadths = {g: n for g in record.mentions if (n := len(set(paths.matching(g)))) > 1}
         subject = subject_of(record.fields["title"])
         subject = subject or ("project" if _is_everywhere(record, in_code) else "")
-        profile = path, components[at], best[at], subject, record.ecosystems
+        # A language that the project hardly has is only that of an example.
+        ecosystems = " ".join(sorted(record.ecosystems & written_in))
+        profile = path, components[at], best[at], subject, ecosystems
         yield _Made(*profile, breadths, packages, weights[at])
 
 

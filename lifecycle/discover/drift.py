@@ -3,59 +3,62 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 from detectors.comparison import compare
 from detectors.results import Draft
-from lifecycle.codebase.citations import Citations
-from lifecycle.codebase.files import read_source, source_files
+from detectors.statements import unmarked
+from lifecycle.codebase.citations import Citation, Citations, may_cite
+from lifecycle.codebase.files import is_prose, read_source, skipped_by_name, source_files
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.discover.candidate import Discovery, in_words
 from lifecycle.discover.choices import is_renaming, successors
 from lifecycle.discover.timeline import Moment, Survey, Usage
 from lifecycle.enforce.claims import Claim
 from lifecycle.enforce.derived import claims_of
-from lifecycle.project.record_names import RECORD_SUFFIXES
+from lifecycle.project.history import lines_holding
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.retirement import now_in_force
 from lifecycle.records.views import Summary
 
+#: What comes before a citation in a comment, in most languages.
+_COMMENT: Final = re.compile(r'(?:^|\s)(?:#|//|/\*|\*+|--|;|"""|<!--)')
+#: A comment with one of these tells history or gives an example, and cites the old record rightly.
+_PAST: Final = re.compile(
+    r"(?i)\b(?:supersed|revert|roll(?:ed )?back|replac|remov|dropp|delet|legacy|former|previous"
+    r"|old\b|era\b|was\b|were\b|used to|no longer|until|pre-|e\.g|example|fixture)"
+)
+
 
 class Stance(NamedTuple):
-    """The keys of the things that a record names, read as `enforce` reads them."""
+    """What a record says of the things that it names, read as `enforce` reads it."""
 
     record: Summary
-    #: What its title says to use, and then also what its decision does.
-    picked: set[str]
-    chosen: set[str]
-    turned_away: set[str]
+    claims: list[Claim]
+    #: The first sentence of its decision.
+    opening: str
 
     @classmethod
     def of(cls, catalog: Catalog, record: Summary) -> "Stance":
-        title, fields = record["title"], catalog.stored_fields(record["file"])
-        claims = claims_of(title, fields["decision"], fields["alternatives_considered"])
-        picked = {claim.key for claim in claims if claim.role == "picked"}
-        kept = {claim.key for claim in claims if claim.role == "kept" and claim.quote != title}
-        return cls(
-            record, picked, picked | kept, {c.key for c in claims if _is_a_refusal(c, title)}
-        )
+        fields = catalog.stored_fields(record["file"])
+        claims = claims_of(record["title"], fields["decision"], fields["alternatives_considered"])
+        return cls(record, claims, re.split(r"(?<=[.!?])\s|\n\n", fields["decision"].strip())[0])
 
     def is_titled_for(self, usage: Usage) -> bool:
-        return not self.picked.isdisjoint(usage.keys)
+        title = self.record["title"]
+        return any(c.role == "picked" and c.quote == title for c in self._about(usage))
 
     def chose(self, usage: Usage) -> bool:
-        return not self.chosen.isdisjoint(usage.keys)
+        """Further down, a decision names what it works with as much as what it chose."""
+        is_used = any(not claim.is_refusal for claim in self._about(usage))
+        return self.is_titled_for(usage) or (is_used and usage.is_named_in(unmarked(self.opening)))
 
     def refused(self, usage: Usage) -> bool:
-        return not self.turned_away.isdisjoint(usage.keys) and not self.chose(usage)
+        """A ban in one place says nothing of the rest of the project."""
+        return any(c.is_refusal and not c.places and not c.words for c in self._about(usage))
 
-
-def _is_a_refusal(claim: Claim, title: str) -> bool:
-    # "X alone" is an option that lost to "X with Y", and X is still used.
-    if claim.role == "passed_over" and claim.name.lower() in title.lower():
-        return False
-    # A ban in one place says nothing of the rest of the project.
-    return claim.role not in ("picked", "kept") and not claim.words and not claim.places
+    def _about(self, usage: Usage) -> Iterator[Claim]:
+        return (claim for claim in self.claims if claim.key in usage.keys)
 
 
 def covering_record(found: Discovery, stances: Sequence[Stance]) -> str | None:
@@ -105,10 +108,25 @@ def drift(catalog: Catalog, survey: Survey) -> list[Drift]:
     own = catalog.workspace.own().folders
     records = (r for r in catalog.in_force() if catalog.workspace.folder_of(r["file"]) in own)
     stances = [Stance.of(catalog, record) for record in records]
-    usages = [usage for usage in survey.usages if not usage.tool.is_client or usage.end]
+    usages = [
+        usage
+        for usage in survey.usages
+        if not usage.tool.is_client or usage.end
+        if not (usage.end and any(s.chose(usage) for s in stances) and _lingers(catalog, usage))
+    ]
     heirs = {old.usage: new.usage for old, new in successors(survey.usages) if new}
     found = [each for stance in stances for each in _of_tools(stance, usages, heirs, stances)]
     return [*found, *_stale_citations(catalog, survey)]
+
+
+def _lingers(catalog: Catalog, usage: Usage) -> bool:
+    """Whether today's code or set-up still names a tool that has left the manifests."""
+    lines = lines_holding(catalog.workspace, "HEAD", [usage.tool.name, *usage.names], ["*"])
+    return any(
+        usage.is_named_in(line) and not _COMMENT.match(line.strip())
+        for path, line in lines
+        if not is_prose(path) and not skipped_by_name(path)
+    )
 
 
 def _of_tools(
@@ -141,11 +159,20 @@ def _of_tools(
         is_new = usage.start.landing.date > record["date"] if record["date"] else has_left
         # A date cannot order a change on the record's own day; a tool's return on it is news.
         is_new = is_new or (has_left and usage.start.landing.date == record["date"])
-        if is_new and usage.start.is_dated and not usage.end and stance.refused(usage):
+        is_back = is_new and usage.start.is_dated and not usage.end and stance.refused(usage)
+        # Another record may have taken it up since, or for another job.
+        if is_back and not any(
+            other.chose(usage) and _is_later(other, stance) for other in stances
+        ):
             name = usage.tool.name
             message = f"It turned {name} down, which was {'put back' if has_left else 'added'}"
             fix = _successor_command(stance, f"Use {name} {usage.tool.role}".strip())
             yield _drift(stance, "replaced_is_back", message, usage.start, fix)
+
+
+def _is_later(one: Stance, other: Stance) -> bool:
+    first, second = ((s.record["date"] or "", s.record["number"] or 0) for s in (one, other))
+    return first > second
 
 
 def _is_after(moment: Moment, stance: Stance) -> bool:
@@ -193,21 +220,29 @@ def _stale_citations(catalog: Catalog, survey: Survey) -> Iterator[Drift]:
     if not retired:
         return
     citations, changed = Citations(summaries), _last_changes(survey, list(retired.values()))
-    heirs = {file: now_in_force(catalog, row) for file, row in retired.items()}
     # Pages, such as a changelog or another record, rightly speak of the past.
-    for path in (p for p in source_files(workspace) if not p.lower().endswith(RECORD_SUFFIXES)):
-        cited = citations.find(read_source(workspace.root, path).text, path)
-        files = {each.record for each in cited}
-        for file, line in {each.record: each.line for each in reversed(cited)}.items():
-            if file not in retired or any(heir["file"] in files for heir in heirs[file]):
+    for path in (path for path in source_files(workspace) if not is_prose(path)):
+        text = read_source(workspace.root, path).text
+        cited = citations.find(text, path) if may_cite(text) else []
+        files, lines = {each.record for each in cited}, text.split("\n")
+        told = (each for each in reversed(cited) if _is_relied_on(each, lines))
+        for file, line in {each.record: each.line for each in told}.items():
+            heirs = now_in_force(catalog, retired[file]) if file in retired else []
+            if not file or not heirs or any(heir["file"] in files for heir in heirs):
                 continue
-            row, ids = retired[file], [heir["id"] for heir in heirs[file]]
-            message = f"{path}:{line} cites it, but it is superseded."
-            message += f" Cite {in_words(ids)}." if ids else ""
+            row, ids = retired[file], [heir["id"] for heir in heirs]
+            message = f"{path}:{line} cites it, but it is superseded. Cite {in_words(ids)}."
             commit, date = changed.get(row["location"], (None, None))
-            fix = shlex.join(["adrl", "show", (*ids, row["id"])[0]])
             place = row["id"], row["title"], row["location"]
+            fix = shlex.join(["adrl", "show", ids[0]])
             yield Drift(*place, "cites_superseded", message, commit, date, path, line, fix)
+
+
+def _is_relied_on(citation: Citation, lines: list[str]) -> bool:
+    """Whether it is in a comment, and one that does not speak of the past."""
+    before = lines[citation.line - 1].lower().partition(citation.written)[0]
+    around = " ".join(lines[max(citation.line - 2, 0) : citation.line + 1])
+    return bool(_COMMENT.search(before)) and not _PAST.search(around)
 
 
 def _last_changes(survey: Survey, rows: Sequence[Summary]) -> dict[str, tuple[str, str]]:

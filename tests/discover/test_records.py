@@ -61,6 +61,13 @@ def test_a_chosen_library_that_is_gone_is_named_with_a_command_that_works(shop):
     assert project.run("discover", "--drift").out == "No record has drifted.\n"
 
 
+def test_drift_is_checked_against_the_records_words_and_todays_files(shop):
+    record(shop.project, "Publish events", decision="Events are JSON. A test may use Kafka.")
+    record(shop.project, "Use Moment for dates")
+    shop.commit("2023-01-01", "Load it", {"web/index.html": '<script src="/lib/moment.js">\n'})
+    assert shop.project.json("discover", "--drift") == []
+
+
 def test_a_recorded_successor_is_offered(shop):
     record(shop.project, "Use Moment")
     record(shop.project, "Use Day.js", "2021-05-02")
@@ -80,6 +87,7 @@ def test_code_that_cites_a_superseded_record_is_named(story):
     project = story.project
     record(project, "Keep money in floats")
     files = {"src/a.py": "\n# ADR-0001\n", "src/b.py": "# ADR-2 replaced ADR-1\n"}
+    files |= {"src/c.py": "# In the ADR-1 era\n", "index.json": '{"id": "ADR-0001"}'}
     story.commit("2020-06-01", "Start", files | {"CHANGELOG.md": "ADR-0001"})
     record(project, "Keep money in cents", supersedes="ADR-0001")
     retired = story.commit("2021-01-01", "Use cents")

@@ -1,91 +1,350 @@
-"""Removes keys and passwords from text before it is sent or stored.
+"""Removes keys, passwords and private passages from text before it is sent or stored.
 
-Talk about secrets must survive ("passwords: hashed with Argon2id" is a decision), so a value is
-removed only when its shape or its setting gives it away. Every pattern runs in linear time.
+Talk about secrets must survive ("passwords: hashed with Argon2id" is a decision). So a value is
+removed when its shape gives it away, when it is assigned to a secret's name in any syntax, or when
+it looks generated and stands near such a name. Every pattern runs in linear time.
 """
 
 import re
+from bisect import bisect
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 REDACTED = "[REDACTED]"
 
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]{1,50}-----|\Z)",
-    re.DOTALL,
-)
-_ISSUED_TOKEN = re.compile(
-    r"""(?<![\w-])(?:
+Span = tuple[int, int]
+
+# Most patterns are left as text, and compiled on first use, since a hook redacts every message.
+_PRIVATE_TAG = r"(?i)(?<!`)</?private\s*>|</?private\s*>(?!`)"
+_KNOWN_SHAPE = r"""(?xas)
+    -----BEGIN[ A-Z]{0,30}[ ]PRIVATE[ ]KEY(?:[ ]BLOCK)?-----.*?(?:-----END[ A-Z]{1,50}-----|\Z)
+  | (?<![\w-])(?:
         sk-(?=[\w-]{0,60}[\dA-Z])[\w-]{16,}         # OpenAI, Anthropic
       | (?:[sr]k_(?:live|test)|whsec)_\w{10,}       # Stripe
-      | gh[pousr]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
+      | gh[pousr]_\w{20,} | github_pat_\w{20,} | gl(?:pat|rt|dt|ptt)-[\w-]{16,}
       | (?:xox[abeprs]|xapp)-[\w-]{10,}             # Slack
       | (?:AKIA|ASIA)[A-Z0-9]{16}\b                 # AWS
       | AIza[\w-]{30,} | ya29\.[\w-]{20,} | GOCSPX-[\w-]{20,}
-      | (?:hf|npm|gsk|dop_v1|shpat)_[A-Za-z0-9]{30,} | pypi-AgE[\w-]{30,} | hvs\.[\w-]{20,}
+      | (?:hf|npm|gsk|dop_v1|shp(?:at|ss|ca)|lin_api|ntn|sbp|glsa|r8)_[A-Za-z0-9]{30,}
+      | (?:pypi-AgE|dckr_pat_|AGE-SECRET-KEY-1|ATATT|xai-|tskey-)[\w-]{24,} | hv[sb]\.[\w-]{20,}
+      | (?:dapi|key-|SK)[0-9a-f]{32}\b | \d{8,10}:AA[\w-]{33}
       | SG\.[\w-]{16,}\.[\w-]{16,}                  # SendGrid
       | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*             # JSON Web Token
-    )""",
-    re.VERBOSE | re.ASCII,
+    )"""
+_ARGUMENT = r"""("[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s`"']{1,200})"""
+#: Syntax that marks a secret without naming it: a word that the text must hold, and the pattern.
+_PLACES = (
+    ("://", r"://[^\s:/]{0,100}:(?!\d{1,5}[/,?\"'])((?:(?!://)\S){1,200})@(?=[\w\[$<{(/])"),
+    ("://", r"://(\w{20,200})(?::[\w-]{0,20})?@"),
+    ("@", r"(?<![\w/.:-])\w{1,60}:(\S{1,200})@(?:tcp|unix)\("),
+    ("@", r"(?:sqlplus |oracle:thin:)\w{1,60}/(\S{1,200})@"),
+    ("hook", r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]+)"),
+    (
+        "-",
+        r"\bcurl\b[^\n]{0,200}? (?:-u ?|--user[ =])[\"']?[^\s:]{1,100}:([^\s\"']+)",
+    ),
+    (" -p", rf"\b(?:mysql\w{{0,5}}|mariadb)\b[^\n]{{0,200}}? -p{_ARGUMENT}"),
+    (" -", rf"\b(?:sshpass|login|mongo\w{{0,7}}|sqlcmd)\b[^\n]{{0,200}}? -[pP] ?{_ARGUMENT}"),
+    (" -", rf"\b(?:redis-cli\b[^\n]{{0,200}}? -a|ldap\w{{3,6}}\b[^\n]{{0,200}}? -w) {_ARGUMENT}"),
+    ("htpasswd", rf"htpasswd -\w{{0,5}}b\w{{0,5}} (?:[^\s|>]{{1,200}} ){{1,2}}{_ARGUMENT}"),
+    ("chpasswd", r"\b\w{1,60}:([^\s\"']{1,200})[\"']? ?\| ?(?:sudo )?chpasswd"),
+    (":", r"(?m)^[\w.*-]{1,200}:(?:\d{4,5}|\*):[\w*-]{1,60}:[\w*-]{1,60}:(\S{1,200})$"),  # .pgpass
 )
-# Group 1 of each is the setting that gives the secret away.
-_IN_A_TELLING_PLACE = tuple(
-    re.compile(pattern)
-    for pattern in (
-        r"(://[^\s:/@]{0,100}:)(?!\d{1,5}/)[^\s,;]{1,200}(?=@)",
-        r"(://)\w{20,200}(?=@)",
-        r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+",
-        r"(\bcurl\b[^\n]{0,200}? (?:-u ?|--user[ =])[\"']?[^\s:]{1,100}:)(?!\$)[^\s\"']+",
-        r"(\b(?:mysql\w{0,5}|mariadb)\b[^\n]{0,200}? -p)(?!\$)\S+",
-        r"(\b(?:sshpass -p|redis-cli\b[^\n]{0,200}? -a|login\b[^\n]{0,200}? -p) )(?!\$)\S+",
-        r"(?i)(<(?:password|secret|token|api_?key)>)[^<\n]{1,200}(?=</)",
-        r"(?i)(\b(?:creds|credentials|log ?in(?: with| as)?)(?::| is| are)? [\w.@-]{1,60}"
-        r"(?::| / ))(?=[^\s/]{0,60}[\d!@#$%^&])[^\s,;/]{5,200}[^\s,;./]",
-    )
+#: The same, for places where prose may stand too, so that the value must also look generated.
+_LIKELY_PLACES = (
+    r"(?ia)\b(?:Bearer|Basic) +([\w.~+/-]{12,}=*)",
+    r"(?i)\b(?:creds|credentials|log ?in(?: with| as)?)(?::| is| are)? [`\"']?[\w.@-]{1,60}"
+    r"(?::| ?/ ?)([^\s,;/`\"']{5,200}[^\s,;./`\"'])",
+    r"(?<![\w/.:@-])(?=[^\s@]{8,260}+@)(?!mailto|npm|git)\w{1,60}:([^\s/:]{6,200})@(?!sha\d)[a-z]",
 )
+_COOKIES = r"""(?i)(?:\bcookies?["']?\]? ?[:=,]|--cookie|\bcurl\b[^\n]{0,200}? -b) ?["'`]?"""
+_COOKIE = r"""(?i) ?(?:(?:path|domain|expires|max-age|samesite)=[^;\n]{0,60}|secure|httponly
+    |[\w.$-]{1,80}=("[^"\s]{1,4000}"|[^\s;"'`]{0,4000}));?""".replace("\n    ", "")
 # Not the path of a URL, where such a string is the address of a document.
-_LONG_STRING = re.compile(r"(?<![\w/.+-])[A-Za-z0-9][\w/+-]{23,}={0,2}", re.ASCII)
-_AUTHORIZATION = re.compile(r"\b((?:Bearer|Basic) +)([\w.~+/-]{12,}=*)", re.IGNORECASE | re.ASCII)
-_NAMED_VALUE = re.compile(
-    r"""(?P<name>pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?\b|pass(?=[ ]?=))|(?<=_)pass
-          |secret|token|credentials?
-          |(?:api|access|account|private|secret|signing|encryption|licen[cs]e)[ _-]?key
-          |(?-i:(?<!PARTITION)(?<!PRIMARY)(?<!FOREIGN)(?<!SHARD)(?<!SORT)_KEY(?:_BASE)?)
-          |(?P<vague>(?<![a-z])(?:key|auth|sig|signature|session)))
-        (?P<link>["'`*]{0,2}(?:
-            [ \t]{0,8}(?:=>|:=|[:=])(?:\r?\n[ ]{1,8}(?=\S{1,200}(?:\s*\Z|\r?\n))|[ \t]{0,8})
-          | [ ](?:(?:for|of|on)[ ](?:[\w-]{1,30}[ ]){1,4}?(?=is:?[ ]))?
-            (?:is:?[ ]|was[ ]|to[ ]|\()?))
-        (?:(?P<quote>["'`])(?P<quoted>[^\n]{1,200}?)(?P=quote)
-          |(?P<bare>[^\s"'`,;]+))""",
-    re.VERBOSE | re.IGNORECASE,
-)
-# The rest are compiled when a named value is met, since a hook redacts every message.
-_PLACEHOLDER = (
-    r"\$[{(]|\$[A-Z_]+$|<.*>$|\{\{|\[REDACTED|\*+$"
-    r"|os\.environ|process\.env|(?:true|false|null)$"
-)
-_PLAIN_TERM = (
-    r"(?i)(?:argon2\w*|[bs]crypt|pbkdf2|sha-?\d+|md5|aes-?\d+|rsa-?\d+|[hrep]s\d{3}|ed25519|oauth2"
-    r"|base64|utf-?8|fido2|x\.?509|uuid\w*|auth0|1password|rfc-?\d+|\d{1,3}"
-    r"|hashed|required|optional|none|never)(?:-[\w-]+)?$|https?://"
-)
-_CLAUSE_END = r"[,;\r\n]|\Z| (?:and|but|so|because|if)\b"
-_SAID_OF_A_PASSWORD = (
-    r"(?i).*(?:ed|ing|al|ble|ory|ary|ive|less|ly|ent|en|-.*|:)$|(?:in)?(?:correct|valid|secure)$"
-    r"|(?:wrong|right|weak|strong|short|long|empty|blank|missing|secret|private|public|unique"
-    r"|random|enough|fine|good|safe|gone|reset|unset|kept|sent|lost|unknown|stale|there|here"
-    r"|plaintext|cleartext|yours|theirs|ours|mine|default)$"
-)
+_LONG_STRING = r"(?a)(?<![\w/.+-])[A-Za-z0-9][\w/+-]{23,}={0,2}"
+
+#: The start of a word, which may be within an identifier such as `dbPass`.
+_START = r"(?-i:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
+_NAME = rf"""(?xi)(?=[a-fiklmnp-tw_п密パ비])(?:
+    (?P<password>pass[ _-]?(?:word|wd|phrase|code|wort)|kennwort|wachtwoord|contrase[ñn]a
+      |mot[ ]de[ ]passe|пароль|密码|パスワード|비밀번호|requirepass|masterauth|securestring
+      |identified[ ]by(?=[ ]["'])|(?:store|key|db|pg|ssh)pass(?!w)|{_START}(?:pwd?|psk|senha)
+      |(?:(?<=\w[_.])|(?<=--))pass|(?-i:(?<=[a-z])Pass)|{_START}pin(?=\W{{1,4}}(?:is[ ])?\d{{4}})
+      |{_START}pass(?=["']?[ ]?=|":|:[ ]?\S{{4,99}}(?:\r?\n|\Z)))
+  | (?P<secret>secret|token|credential|creds|authorization
+      |(?:api|access|account|app|auth|client|master|private|secret|shared|signing|encryption
+         |hmac|jwt|licen[cs]e|subscription)[ _.-]?key
+      |(?-i:(?<!PARTITION)(?<!PRIMARY)(?<!FOREIGN)(?<!SHARD)(?<!SORT)(?<!CACHE)(?<!PUBLIC)_KEY))
+  | (?P<vague>{_START}(?:key|auth(?:enticate)?|sig(?:nature)?|sid|pat|salt|pass|pin|log[ ]?in
+      |connect(?:ion)?|user(?:name)?)|sess(?:ion)?(?:[_-]?id)?|cookie))
+    (?P<rest>(?-i:s?(?![a-z]))(?a:[\w-]{{0,40}}))"""
+#: What may follow in the name of the secret itself, unlike `_file` or `_length`.
+_SAME_THING = r"(?i)(?:[_-]?(?:\d+|value|base|b64|prod\w*|dev|stag\w+|test|live|old|new|plain))*"
+#: All that can stand between a name and its value, in any language.
+_LINK = r"""(?xi)(?:\\?["'`”’]|[*\]]){0,3}
+    (?:[ ](?:for|of|on|to)[ ](?:[\w.'-]{1,30}[ ]){0,4}?[\w.'-]{1,30}(?=:?[ ]is\b|:[ ]))?
+    (?:(?<=[ \t])(?:type|sensitive|description)[ ]{1,20}=[^\n]{1,200}\n
+      |\s{1,40}|\\n|=>|->|[?:]?={1,3}|\*\*|[>|]-?(?=\s)|-(?=[ ])|</\w{1,20}>|<!\[CDATA\[
+      |[:：|,(){>→—–是は]|\[(?=["'])|```\w{0,10}(?=\s)
+      |(?:\\?["'<]|--)?(?:value|val|default|body|content|string|str|is|was|to|be|now|set|ist|est|es)
+       (?:\\?["'])?(?=[\s:=>])){1,14}+"""
+_VALUE = r"""(?x)
+    [bru@]?(?P<quote>\"{3}|\\?["'`])(?P<quoted>(?:\\.|[^\n]){1,300}?)(?P=quote)
+  | [“‘「](?P<curly>[^\n]{1,300}?)[”’」]
+  | ["'`]?(?P<bare>(?:(?![;,&][\w-]{1,30}=|</|\]\]>|\\n|\*\*(?!\w)|["'`](?!\w))
+                     [^\s，。]){1,4000})"""
+_REFERENCE = r"""(?x)\$[{(]|\$[A-Z_]+$|%\w+%$|%\(?\w*\)?s$|<.*>?$|\{.*\}|\{\{
+  | \[REDACTED|[\W_]+$|x{3,}$
+  | (?:true|false|null|nil|None|True|False|undefined|await|new)$|[A-Z]+(?:_[A-Z]+)+$
+  | [A-Za-z_][A-Za-z_.:]*(?:[(\[](?:["'a-z_A-Z.]*(?:$|[,)\]=(])))|https?://|[~.]{0,2}/[a-z.]+/
+  | (?:os|env|process|self|this|var|config|cfg|settings|secrets|args|opts|req|request)\.[A-Za-z_]
+  | (?i:[a-z]+[._][a-z_.]*(?:password|secret|token|key)$)"""
+#: Names of algorithms, standards, products and types that hold digits, and quantities.
+_TERM = rf"""(?xi){_START}(?:argon2(?:id|i|d)?|pbkdf2|p-?(?:256|384|521)|secp\d+[kr]1|chacha20
+  | (?:sha|md|aes|rsa|crc|blake|keccak|[hrep]s|base|utf|rfc|fips|pkcs|iso|tls|ssl|http|ipv|oauth
+      |saml|fido|soc|adr|cve|bip|u?int|float|bytes|win|web|python|java|net|uuid|v)
+    [-_ #]?v?\d[\d.-]*[bs]?
+  | (?:ed|x|curve)\.?(?:25519|448|509)|salsa20|poly1305|bech32|auth0|1password|route53|i18n
+  | (?:neo|log|slf)4j|k[38]s|[abemp]2[bcemp]|2fa|s3|ec2|h2|r2|0x[\da-f]{{1,8}}
+  | (?<![a-z\d])\d[\d.,]{{0,9}}[-_]?
+    (?:[kmg]i?b|ms|[smhdkx%]|(?:sec|min|hour|day|bit|byte|char|digit)[a-z]*))(?-i:(?![a-z\d]))"""
+_PROSE = r"""(?xi).*(?:ed|ing|al|ble|ory|ary|ive|less|ly|ent|en|tion|:)$|[a-z]+(?:-[a-z]+){1,2}$
+  | (?:(?:in)?(?:correct|valid|secure)|wrong|right|weak|strong|short|long|empty|blank|secret|private
+      |public|unique|random|enough|fine|good|safe|gone|reset|unset|kept|sent|lost|unknown|stale
+      |there|here|plaintext|cleartext|yours|theirs|ours|mine|default|vault|opaque|hash)$"""
+_NO_VALUE = r"""(?xi)(?:[bs]crypt|hashed|required|optional|none|never|yes|no|n/a|\d{1,3}|str(?:ing)?
+      |text|bytes|bool(?:ean)?|int|number|any|(?:var)?char(?:\(\d+\))?|secret(?:str)?|token)$"""
+_CLAUSE_END = r"""[.,;)}\]|"'`]|[ \t]*(?:[\r\n|#}]|\Z)| (?:and|but|so|because|if|for now)\b"""
+_WORD = r"""(?<=["'`])[^\s"'`]{8,200}(?=["'`])|[^\s"'`|<>()\[\]{}=:,;“”‘’\\]{8,}"""
+_NOT_A_PASSWORD = r"[^!]*/|.*\.[a-z]{1,5}$|.*@[\d^~v]+\.|[\w.-]*#\d+$|[$%]\{?[A-Z_\d]+\W*$|\[RED"
+#: How many characters before and after a secret's name are searched for its value.
+_BEFORE, _AFTER = 60, 120
 
 
 def redact(text: str) -> str:
-    """The text with each key, token and password replaced by `[REDACTED]`. Idempotent."""
-    text = _PRIVATE_KEY.sub(REDACTED, text)
-    text = _ISSUED_TOKEN.sub(REDACTED, text)
-    for place in _IN_A_TELLING_PLACE:
-        text = place.sub(rf"\1{REDACTED}", text)
-    text = _AUTHORIZATION.sub(_without_credential, text)
-    text = _without_named_values(text)
-    return _LONG_STRING.sub(lambda match: REDACTED if _is_random(match[0]) else match[0], text)
+    """The text without its `<private>` passages, and with `[REDACTED]` for each secret."""
+    text = re.sub(_KNOWN_SHAPE, REDACTED, _without_private(text))
+    # Taking out a long value brings the next one nearer to the name.
+    while spans := sorted(filter(lambda span: text[slice(*span)] != REDACTED, _secrets(text))):
+        parts, copied_to = [], 0
+        for start, end in spans:
+            parts += [text[copied_to:start], REDACTED] if start >= copied_to else []
+            copied_to = max(copied_to, end)
+        text, before = "".join([*parts, text[copied_to:]]), text
+        if text == before:
+            break
+    return text
+
+
+def redacted(value: Any, key: str = "") -> Any:
+    """A redacted copy of data, made before JSON's escapes hide its quotes and line ends."""
+    if isinstance(value, Mapping):
+        return {str(name): redacted(item, str(name)) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted(item, key) for item in value]
+    if value is None or isinstance(value, int | float):
+        return value
+    return REDACTED if value and _is_title_of_secrets(key) else redact(str(value))
+
+
+def _without_private(text: str) -> str:
+    """A tag without its partner hides all the text on its side, which may have been cut short."""
+    kept: list[str] = []
+    depth = position = 0
+    for tag in re.finditer(_PRIVATE_TAG, text):
+        is_closing = "/" in tag[0]
+        if not depth:
+            kept.append(text[position : tag.start()])
+        if is_closing and not depth:
+            kept.clear()
+        depth, position = max(depth + (-1 if is_closing else 1), 0), tag.end()
+    return " ".join(kept if depth else [*kept, text[position:]])
+
+
+def _secrets(text: str) -> Iterator[Span]:
+    for word, place in _PLACES:
+        for found in re.finditer(place, text) if word in text else ():
+            value = found[1].strip("\"'")
+            if not re.match(r"\$[{(A-Z]|<.*>$|\{.*\}$|\*+$", value):
+                yield (start := found.start(1) + found[1].index(value)), start + len(value)
+    for place in _LIKELY_PLACES:
+        for found in re.finditer(place, text):
+            if (_looks_generated(found[1]) or found[1][-1] == "=") and not _is_no_secret(found[1]):
+                yield found.span(1)
+    for found in re.finditer(_LONG_STRING, text):
+        if _is_random(found[0]):
+            yield found.span()
+    if names := list(re.finditer(_NAME, text)):
+        yield from _cookies(text)
+        # Where syntax shows a value's end, that is the one to go by.
+        yield from (dict(_near(names, text)) | dict(filter(None, map(_value_of, names)))).items()
+        yield from _in_columns(names, text)
+
+
+def _cookies(text: str) -> Iterator[Span]:
+    end = 0
+    for header in re.finditer(_COOKIES, text):
+        end = max(end, header.end())
+        while pair := re.compile(_COOKIE).match(text, end):
+            if len(pair[1] or "") > 7 and not re.match(_REFERENCE, pair[1]):
+                yield pair.start(1), pair.start(1) + len(pair[1].rstrip(".,)"))
+            end = pair.end()
+
+
+def _value_of(name: re.Match[str]) -> Span | None:
+    """Where the value is that the text gives this name, if that is a secret."""
+    text = name.string
+    link = re.compile(_LINK).match(text, name.end())
+    found = link and re.compile(_VALUE).match(text, link.end())
+    if not (link and found and re.fullmatch(_SAME_THING, name["rest"])):
+        return None
+    group = "quoted" if found["quote"] else "curly" if found["curly"] else "bare"
+    value, start = found[group], found.start(group)
+    if group == "bare":
+        value = (value.partition("|")[0] if "|" in link[0] else value).rstrip(".,;:?)]}>|\\")
+        if re.match(_REFERENCE, found[group]) or ("\n" in link[0] and "=" in value.rstrip("=")):
+            return None
+    if not value or re.match(_REFERENCE, value) or value.lower() == name[0].lower():
+        return None
+    end = start + len(value)
+    if name["vague"]:
+        return (start, end) if re.match(r"(?i)(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}", value) else None
+    if group != "bare":
+        return (start, end) if _is_secret_literal(value, name, link[0], found) else None
+    if "phrase" in name[0].lower() and (words := _passphrase(text, start, link[0])):
+        return words
+    return (start, end) if _is_secret_word(value, name, link[0], text[end : end + 20]) else None
+
+
+def _assigns(link: str) -> bool:
+    return bool(
+        re.search(r"(?i)(?<!=)=(?!=)|^[\"']?>\Z|CDATA|(?:value|default|body|<string)\W", link)
+    )
+
+
+def _is_secret_literal(value: str, name: re.Match[str], link: str, found: re.Match[str]) -> bool:
+    if _assigns(link):
+        return True
+    if _is_no_secret(value):
+        return False
+    if _looks_generated(value) and " " not in value:
+        return len(value) > 5 or bool(name["password"])
+    # In prose, backticks hold the names of things as often as values.
+    if found["quote"] == "`" and not (name["password"] and re.fullmatch("[a-z ]+", value)):
+        return False
+    if "," in link or "\n" in link:
+        # The last of two arguments, as in `getenv("DB_PASSWORD", "x")`, and not one of a list.
+        before = name.string[max(name.start() - 60, 0) : name.start()]
+        is_pair = re.search(r"\w\(\s*[\"'][\w.-]*\Z", before) and link.strip("\"' ") == ","
+        return bool(is_pair) or (link.strip("\"' \r\n") == ":")
+    return bool(name["password"]) or ":" in link or "=" in link
+
+
+def _is_secret_word(value: str, name: re.Match[str], link: str, after: str) -> bool:
+    """For a value without quotes, which may as well be the next word of a sentence."""
+    is_password, is_label = bool(name["password"]), bool(re.search("[:：|]", link))
+    if _assigns(link) and not re.search(r"(?i) (?:value|default|body) \Z", link):
+        return (is_password or not value.isdigit()) and not re.match(_NO_VALUE, value)
+    if _is_no_secret(value) or after.startswith(":"):
+        return False
+    if _looks_generated(value):
+        is_only_adjacent = not link.strip(" (,") and not is_password and name[0].islower()
+        return len(value) >= (16 if is_only_adjacent else 4 if is_password else 6)
+    ends_line = bool(re.match(r"[ \t]*(?:[\r\n#]|\Z)", after))
+    before = name.string[max(name.start() - 60, 0) : name.start()]
+    # As in `--password x`, `ENV DB_PASSWORD x`, and the lines of .netrc and redis.conf.
+    is_setting = re.search(r"(?:(?<!\w)--[\w-]*|ENV \w*|\blogin \S+\s+|\n[ \t]*|^)\Z", before)
+    if link == " " and is_setting and (is_setting[0].strip() or ends_line) and is_password:
+        return len(value) > 4 and not re.match(_PROSE, value) and name[0] != name[0].title()
+    if is_label and ends_line and is_password and "\n\n" not in link:
+        return True
+    is_told = is_label or bool(re.search(r"(?i) (?:is|was|ist|est|es) \Z", link))
+    if not is_told or re.match(_PROSE, value) or not re.match(_CLAUSE_END, after or "\n"):
+        return False
+    return len(value) > 3 if is_password else ends_line and is_label and len(value) > 7
+
+
+def _passphrase(text: str, start: int, link: str) -> Span | None:
+    """Several words, unless they read as a sentence."""
+    words = re.compile(r"(?:[\w-]{1,30} ){2,11}[\w-]{1,30}").match(text, start)
+    if not words or not re.search(r"[:=]| is ", link):
+        return None
+    is_prose = re.search(r"(?i)\b(?:the|an?|in|on|of|for|by|to|with|at|is|from|not)\b", words[0])
+    return None if is_prose else words.span()
+
+
+def _near(names: list[re.Match[str]], text: str) -> Iterator[Span]:
+    """What can only be a password or a key, wherever it stands around a secret's name."""
+    starts = [name.start() for name in names]
+    for word in re.finditer(_WORD, text):
+        value = word[0].rstrip(".?").strip("*_\\")
+        if len(value) < 8 or not re.search(r"[\d!@#$%^&]", value):
+            continue
+        first, last = bisect(starts, word.start() - _AFTER), bisect(starts, word.end() + _BEFORE)
+        around = [n for n in names[first:last][:20] if not word.start() <= n.start() < word.end()]
+        if around and _is_password_like(value, around):
+            yield (start := word.start() + word[0].index(value)), start + len(value)
+
+
+def _is_password_like(value: str, names: list[re.Match[str]]) -> bool:
+    if len(value) > 200 or re.match(_NOT_A_PASSWORD, value) or re.match(_REFERENCE, value):
+        return False
+    rest = re.sub(_TERM, "-", value)
+    runs = [run for run in re.findall(r"[^\W_]+", rest) if re.search(r"\d", run) and run.isascii()]
+    has_symbol = re.search(r"[A-Za-z\d][!@#$%^&*]+[A-Za-z\d]|\d[!#$%^&*]", rest)
+    is_mixed = any(len(run) > 5 and run.lower() != run != run.upper() for run in runs)
+    if is_mixed or (has_symbol and runs and re.search("[a-z]", rest)):
+        return True
+    if any(name["password"] and not name["rest"] for name in names):
+        is_one_run = runs == [value] and not re.fullmatch(r"[\da-f]+|[\dA-Z]+", value)
+        return is_one_run or bool(has_symbol and value.lower() != value)
+    # A commit's id has 40 digits.
+    is_hex = re.fullmatch(r"[\da-f]{24,}", value) and len(value) != 40
+    return bool(is_hex) and any(name["secret"] for name in names)
+
+
+def _in_columns(names: list[re.Match[str]], text: str) -> Iterator[Span]:
+    """The cells under a secret's name in a table or in CSV."""
+    done = 0
+    for name in names:
+        if name["vague"] or name["rest"] or name.start() < done:
+            continue
+        start = text.rfind("\n", max(name.start() - 500, 0), name.start()) + 1
+        heading = re.compile(r"[^\n]{0,500}\n").match(text, start)
+        mark = heading and next((mark for mark in "|\t," if mark in heading[0]), None)
+        if not (heading and mark) or heading.end() <= name.start():
+            continue
+        titles, done = heading[0].split(mark), heading.end()
+        wanted = [len(t.split()) < 4 and _is_title_of_secrets(t.strip(" *`\r\n")) for t in titles]
+        has_users = name["password"] and re.search(r"(?i)user|login|account", heading[0])
+        while any(wanted) and (row := re.compile(r"[^\n]+\n?").match(text, done)):
+            if len(cells := row[0].split(mark)) != len(titles):
+                break
+            for cell, is_wanted in zip(cells, wanted, strict=True):
+                value = cell.strip(" `\"'\r\n")
+                is_word = is_wanted and len(value) > 5 and not re.search(r"\s|^[:-]+$", value)
+                is_likely = _looks_generated(value) or (has_users and not re.match(_PROSE, value))
+                if is_word and is_likely and not _is_no_secret(value):
+                    yield (at := done + cell.index(value)), at + len(value)
+                done += len(cell) + 1
+            done = row.end()
+
+
+def _is_title_of_secrets(title: str) -> bool:
+    names = re.finditer(_NAME, title)
+    return any(not (n["vague"] or n["rest"]) and n.end() == len(title) for n in names)
+
+
+def _is_no_secret(value: str) -> bool:
+    """A reference, a type, or a term of the trade such as `RS256-signed`."""
+    rest = re.sub(_TERM, "-", value)
+    is_term = rest != value and not _looks_generated(rest)
+    return is_term or bool(re.match(_NO_VALUE, value) or re.match(_REFERENCE, value))
+
+
+def _looks_generated(value: str) -> bool:
+    """Whether it has digits, symbols or changes of case that ordinary words and names lack."""
+    return bool(re.search(r"[\d!@#$%^&+]", value)) or len(re.findall("[a-z][A-Z]", value)) > 3
 
 
 def _is_random(value: str) -> bool:
@@ -93,54 +352,3 @@ def _is_random(value: str) -> bool:
     in_words = sum(map(len, re.findall("[a-z]{3,}", value)))
     changes = len(re.findall("[a-z][A-Z]", value))
     return changes >= max(2, len(value) / 16) and in_words < 0.4 * len(value)
-
-
-def _without_credential(match: re.Match[str]) -> str:
-    scheme, value = match.groups()
-    return scheme + REDACTED if _looks_generated(value) or value.endswith("=") else match[0]
-
-
-def _without_named_values(text: str) -> str:
-    kept: list[str] = []
-    copied_to = position = 0
-    while match := _NAMED_VALUE.search(text, position):
-        group = "quoted" if match["quote"] else "bare"
-        value = match[group] if match["quote"] else match[group].rstrip(".:)?")
-        start = match.start(group)
-        if _is_secret(value, match):
-            kept += [text[copied_to:start], REDACTED]
-            copied_to = position = start + len(value)
-        else:
-            # A harmless value may be the next name, as in "secret token: ...".
-            position = max(start, match.end() - 40)
-    return "".join([*kept, text[copied_to:]])
-
-
-def _is_secret(value: str, match: re.Match[str]) -> bool:
-    if not value or re.match(_PLACEHOLDER, value):
-        return False
-    if match["vague"]:
-        return bool(re.match(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}", value, re.IGNORECASE))
-    link = match["link"]
-    is_password = match["name"].lower().startswith(("pass", "pw"))
-    if "=" in link:
-        return is_password or not value.isdigit()
-    if re.match(_PLAIN_TERM, value):
-        return False
-    if match["quote"] and (":" in link or is_password):
-        return True
-    # "password: letmein" alone on its line is configuration, not prose.
-    ends_line = match.string[match.end() : match.end() + 1] in {"", "\n", "\r"}
-    if is_password and ":" in link and ends_line and value == match["bare"]:
-        return True
-    ends_clause = value != match["bare"] or re.compile(_CLAUSE_END).match(match.string, match.end())
-    is_told = ":" in link or link.endswith(" is ")
-    if is_password and is_told and ends_clause and not re.match(_SAID_OF_A_PASSWORD, value):
-        return len(value) > 3
-    is_only_adjacent = not link.strip(" ") and not is_password
-    return len(value) >= (16 if is_only_adjacent else 6) and _looks_generated(value)
-
-
-def _looks_generated(value: str) -> bool:
-    """Whether it has digits, symbols or changes of case that ordinary words and names lack."""
-    return bool(re.search(r"[\d!@#$%^&+]", value)) or len(re.findall("[a-z][A-Z]", value)) > 3

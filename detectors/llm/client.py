@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from detectors.llm.settings import Budget, LLMError, LLMSettings, Question, estimate_tokens
-from detectors.redaction import redact
+from detectors.redaction import redact, redacted
 from detectors.results import DetectorError
 
 if TYPE_CHECKING:
@@ -193,15 +193,6 @@ def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, An
     if "anyOf" in strict:
         strict["anyOf"] = [_strict(each, definitions) for each in strict["anyOf"]]
     return strict
-
-
-def redacted(value: Any) -> Any:
-    """Redacts before encoding, as JSON's escapes would hide quotes and line ends."""
-    if isinstance(value, Mapping):
-        return {str(key): redacted(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [redacted(item) for item in value]
-    return value if value is None or isinstance(value, int | float) else redact(str(value))
 
 
 def _object_in(content: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple, TypedDict, Unpack
 from pydantic import ValidationError
 
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
-from detectors.llm.client import redacted
+from detectors.redaction import redacted
 from detectors.text import counted, shorten
 from lifecycle.assist.capture import Capture
 from lifecycle.assist.distill import Distill

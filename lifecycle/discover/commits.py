@@ -134,7 +134,9 @@ def _facts(logged: LoggedCommit, reader: TraceReader) -> Commit:
     paths = [touched.path for touched in logged.files]
     folders, file = _busiest(paths)
     date = logged.date if re.fullmatch(r"\d{4}-\d\d-\d\d", logged.date) else ""
-    texts = redact(subject), redact(body) if is_kept else ""
+    # As one text, since a secret's name and its value may stand in different parts.
+    subject, body = split_message(redact(logged.message if is_kept else logged.message[:500]))
+    texts = subject, body if is_kept else ""
     return Commit(logged.sha, date, *texts, bot, len(paths), folders, file, changes, documents)
 
 

@@ -62,10 +62,12 @@ def _is_other_worktree(place: str, project: str) -> bool:
 
 
 def log_failure(error: BaseException, event: str, place: PathLike) -> None:
+    from detectors.redaction import redact
+
     cause = f"{type(error).__name__}: {error}"
     if isinstance(error, AdrlError):
         cause = f"{error.message} {error.hint}"
-    words = " ".join(f"{event[:40]}: {cause[:_LINE_CHARS]}".split())
+    words = " ".join(f"{event[:40]}: {redact(cause)[:_LINE_CHARS]}".split())
     line = "".join(character if character.isprintable() else "?" for character in words)
     log = hook_log(place)
     with suppress(OSError):

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from detectors.redaction import redact
+from tests.detectors.secret_spellings import ASSIGNED, GENERATED, NEARBY, WORDS
 
 # Assembled here, so that no secret scanner mistakes this file for a leak.
 RANDOM = "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY"
@@ -85,11 +86,49 @@ def test_a_secret_is_removed_and_its_surroundings_kept(template, secret):
         "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256 only",
         f"See https://docs.example.com/document/d/{RANDOM}/edit",
         "We use sk-learn-compatible-estimators at https://example.com:8443/a@b",
+        "| password | string | The user's password |",
+        "password: string;\ntoken?: string;",
+        "DB_PASSWORD=\nDB_HOST=localhost",
+        'password = request.form["password"]',
+        "connect(password=password, token=self.token)",
+        'fields = ["username", "password", "email"]',
+        "postgres://app:${DB_PASSWORD}@db/orders",
+        "PASSWORD_MIN_LENGTH=12, password_file=/run/secrets/db and secretName: db-creds",
+        "Passwords use PBKDF2-HMAC-SHA256, tokens ChaCha20-Poly1305 and keys secp256k1 (ADR-0012).",
+        "The token lives in `access_token`, and the OAuth2AuthorizedClient refreshes it.",
+        "Set-Cookie: sid=<id>; SameSite=Strict; Domain=shop.example.com",
+        "## Password\n\nRotation is monthly. The passphrase is kept in the vault.",
+        "Text between `<private>` tags is dropped.",
         "Commit 0fc824a417804d6108307a14998a7f5380340832 did it.",
     ],
 )
 def test_talk_about_secrets_is_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("template", ASSIGNED + NEARBY)
+def test_a_value_beside_a_secrets_name_is_removed_in_any_syntax(template):
+    for secret in GENERATED + (WORDS if template in ASSIGNED else []):
+        assert redact(template.replace("§", secret)) == template.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize("secret", ["Xk9,Hunter2x9", "a;b:c/d?e#f", "x@y,z"])
+@pytest.mark.parametrize("template", ["mysql://app:§@db/b", "password=§ next", 'pwd: "§"'])
+def test_punctuation_does_not_end_a_password(template, secret):
+    assert redact(template.replace("§", secret)) == template.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a <private>x</private> b",
+        "a <PRIVATE>x\n<private>y</private> z</private> b",
+        "a b <private>never closed",
+        "cut short</private> a b",
+    ],
+)
+def test_private_passages_are_dropped(text):
+    assert redact(text).split() == ["a", "b"]
 
 
 PIECES = st.sampled_from(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Final, NamedTuple
 
+from detectors.redaction import redact
 from detectors.text import shorten
 from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
 from lifecycle.core.errors import MAX_BYTES, AdrlError
@@ -203,7 +204,7 @@ def _read(side: _Side, data: bytes | None) -> _Record | None:
         return None
     record = parsed.record
     record_id = parsed.own_id or (plain_id if record.number is None else numbered_id(record.number))
-    return _Record(side.qualifier + record_id, shorten(record.title), record.status.value)
+    return _Record(side.qualifier + record_id, shorten(redact(record.title)), record.status.value)
 
 
 def _compare(pairs: list[tuple[_Record | None, _Record | None]]) -> list[StatusChange]:
@@ -263,10 +264,10 @@ def describe(
             Entry(
                 commits=[commit.sha for commit in merge.commits],
                 pr=pull.number if pull else None,
-                title=shorten(pull.title if pull else tip.subject) or "No title",
+                title=shorten(redact(pull.title if pull else tip.subject)) or "No title",
                 date=tip.date,
                 login=_login(pull, work, owner),
-                name=shorten(work.author) or "unknown",
+                name=shorten(redact(work.author)) or "unknown",
                 files_changed=len(files[tip.sha]),
                 decisions=decisions[tip.sha],
             )

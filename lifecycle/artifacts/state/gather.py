@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Final, Literal, TypeVar
 
+from detectors.redaction import redact
 from detectors.text import shorten
 from lifecycle.artifacts.changelog.entries import SHORT_SHA
 from lifecycle.artifacts.changelog.page import ChangelogFiles
@@ -214,7 +215,7 @@ def _last_line(output: str) -> str:
 
 def _failed(program: str, status: int, output: str) -> AdrlError:
     lines = (line for line in output.splitlines() if line.startswith(("ERROR ", "E  ", "ERROR: ")))
-    cause = shorten(next(lines, _last_line(output)).removeprefix("E  "), 200)
+    cause = shorten(redact(next(lines, _last_line(output))).removeprefix("E  "), 200)
     return _uncounted(f"{program} exited with status {status}" + (f": {cause}" if cause else "."))
 
 
@@ -257,7 +258,7 @@ def _git(history: History) -> schema.Git:
             sha=commit.sha[:SHORT_SHA],
             date=commit.date,
             author=shorten(commit.author),
-            subject=shorten(commit.subject),
+            subject=shorten(redact(commit.subject)),
         )
         for commit in (history.latest(head, _RECENT) if head else ())
     ]
@@ -274,7 +275,7 @@ def _changelog(changelog: ChangelogFiles) -> schema.Changelog:
             pr=entry.pr,
             sha=entry.keys[0][:SHORT_SHA] if entry.keys else None,
             date=entry.date,
-            title=shorten(entry.title),
+            title=shorten(redact(entry.title)),
         )
         for entry in entries[:_RECENT]
     ]

@@ -11,12 +11,13 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 
+from detectors.redaction import redact
 from detectors.text import one_line
 from lifecycle.artifacts.state.location import STATE_TYPE, STATE_VERSION
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.formats.markdown_escapes import to_markdown
 
-Line = Annotated[str, BeforeValidator(lambda v: one_line(v) if isinstance(v, str) else v)]
+Line = Annotated[str, BeforeValidator(lambda v: one_line(redact(v)) if isinstance(v, str) else v)]
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")]
 
 _NOTICE: Final = "Written by `adrl clock-in`, which replaces any edit."

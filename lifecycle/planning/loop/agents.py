@@ -15,9 +15,10 @@ from pydantic import Field
 
 from detectors.llm.client import load_prompt
 from detectors.llm.settings import estimate_tokens
+from detectors.redaction import redact
 from lifecycle.core.epic.plan import LoopCall
 from lifecycle.core.epic.vocabulary import Role
-from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
 from lifecycle.planning.loop.replies import Printed, Reply, Usage
 from lifecycle.planning.results import Brief, Json
 from lifecycle.planning.session import Settings, extended, write_root_files
@@ -175,7 +176,9 @@ class AgentCall:
         given = json.dumps(self._message(call) | retry)
         launch = self._launch(self.command, self.folder, logs, call)
         finished = processes.run(launch, given.encode())
-        printed = Printed(finished.output, _tail(launch.errors))
+        printed = Printed(finished.output, processes.tail(launch.errors, _TAIL_BYTES))
+        for log in (launch.output, launch.errors):
+            log.write_bytes(redact(processes.tail(log, MAX_BYTES)).encode())
         usage = printed.usage
         usage.tokens = usage.tokens or estimate_tokens(given + printed.text)
         if not finished.fault:
@@ -229,12 +232,6 @@ class AgentCall:
         shared, own = (git.common_dir, git.git_dir) if git else (root, root)
         values = self._values | {"git": str(shared), "cwd_git": str(own)}
         return _PLACEHOLDER.sub(lambda found: values[found[1]], text)
-
-
-def _tail(log: Path) -> str:
-    with open(log, "rb") as file:
-        file.seek(max(log.stat().st_size - _TAIL_BYTES, 0))
-        return file.read().decode(errors="replace")
 
 
 class Initialised(TypedDict):

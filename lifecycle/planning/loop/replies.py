@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from detectors.redaction import redacted
 from lifecycle.core.epic.payloads import PAYLOADS, payload_for
 from lifecycle.core.epic.plan import LoopCall
 from lifecycle.core.epic.vocabulary import ALIASES, SENDERS, Role
@@ -57,7 +58,7 @@ class Printed:
             with suppress(KeyError, TypeError, AttributeError):
                 self._read(event)
         #: The last object with `actions`, and the text before it.
-        self.reply, self.prose = _last_reply(self.text)
+        self.reply, self.prose = redacted(_last_reply(self.text))
 
     @property
     def usage(self) -> Usage:

@@ -18,10 +18,13 @@ from lifecycle.planning.constraints import constraints_on
 from lifecycle.planning.results import RecordInForce
 from lifecycle.planning.session import EpicSession
 from lifecycle.project.files import Decoded, decode
+from lifecycle.project.guard import require_own_kind
 
 _MARK: Final = "<!-- adrl handoff v1: write only under the last heading; the rest is checked. -->"
 _WORKING: Final = "## Working (the implementer's own)"
 WORKING_HEADING: Final = re.compile(r"^## Working\b.*\n?", re.MULTILINE)
+_HANDOFF_SIGN: Final = re.compile(r"(?m)^#+ (?:Intent|Approach|Working \()|^<!-- adrl handoff")
+_HANDOFF_NAME: Final = re.compile(r"(?i)todo|hand-?off")
 
 PAUSE: Final = (
     "The chosen option has failed. Pause the work that depends on the approach, and go on with "
@@ -86,6 +89,10 @@ class Handoff:
 
     def _stage(self, text: str) -> None:
         saved = self._saved()
+        old = saved.text.strip() if saved else ""
+        is_handoff = not old or _HANDOFF_SIGN.search(old) or _HANDOFF_NAME.search(self.file.name)
+        is_handoff = _MARK in old or (is_handoff and self.file.suffix.lower() in (".md", ".txt"))
+        require_own_kind(self.file, self._session.workspace.root, "handoff", bool(is_handoff))
         data = saved.encode(text) if saved and saved.can_hold(text) else text.encode()
         self._session.records.files.write(self.file, data)
 

@@ -35,6 +35,11 @@ _NAMES: Final = {
 _PROTECTED: Final = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 #: Some teams keep records in `.claude/decisions` or the like, from which no host loads anything.
 _DOCUMENTS: Final = ("adr", "adrs", "decisions", "docs")
+#: Files and folders that hosts give to an agent as its instructions.
+_INSTRUCTIONS: Final = re.compile(
+    r"(?:agents?|claude|gemini|qwen|crush|warp|skill)(?:\.local|\.override)?\.md|\.junie"
+    r"|.*(?:instructions|\.prompt|\.agent|\.chatmode)\.md|\.\w*rules|\.goosehints"
+)
 #: macOS leaves these characters out when it compares names.
 _IGNORED: Final = dict.fromkeys(
     [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
@@ -67,6 +72,23 @@ def guarded_links(path: Path, boundary: Path) -> Path:
     typed = Path(os.path.abspath(path))
     inner = (place for place in (typed, *typed.parents) if place.is_relative_to(boundary))
     return guarded(path, boundary) if any(map(os.path.islink, inner)) else path
+
+
+def require_own_kind(path: Path, root: Path, kind: str, is_of_kind: bool) -> None:
+    """For a real path that a config chose, before adrl writes a document such as a changelog."""
+    linked = (link for link in _links_in(root) if Path(os.path.realpath(link)) == path)
+    names = (name for place in (path, *linked) for name in _folded(place.relative_to(root)))
+    if any(map(_INSTRUCTIONS.fullmatch, names)):
+        code, cause = "protected_path", "agents read it as their instructions"
+    elif not is_of_kind:
+        code, cause = "foreign_file", "it is another kind of file"
+    else:
+        return
+    raise BadInput(
+        code,
+        f"{path.relative_to(root).as_posix()} cannot be the {kind}: {cause}.",
+        "Nothing was written. Name another path in .adrl.toml.",
+    )
 
 
 def _kinds(real: Path, top: Path, git: Repository | None) -> Iterator[str]:

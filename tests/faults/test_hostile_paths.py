@@ -180,3 +180,33 @@ def test_dry_run_does_not_run_the_test_command(project):
 def test_huge_number_is_bad_config(project, digits):
     project.write(".adrl.toml", f"lock_timeout = {'9' * digits}\n")
     assert project.run("new", "T", "--json").json["error"]["code"] == "bad_config"
+
+
+INSTRUCTIONS = ["AGENTS.md", "src/CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules"]
+
+
+@pytest.mark.parametrize("setting", ["changelog.path", "epics.handoff", "state.path"])
+def test_a_derived_file_never_lands_in_another_kind_or_in_an_agents_instructions(clones, setting):
+    others = ["app.py", "Makefile", "README.md", "history.py", "current_state.py"]
+    cases = [(name, "# Mine\n") for name in others + INSTRUCTIONS[:1]]
+    for name, text in [*cases, *((name, None) for name in INSTRUCTIONS), ("rules.md", None)]:
+        project = clones()
+        (project.root / "GEMINI.md").symlink_to("rules.md")
+        if text:
+            project.write(name, text)
+        configure(project, setting, name)
+        before = project.snapshot()
+        command = "epic handoff E1" if "handoff" in setting else SETTINGS[setting][2][0]
+        assert run(project, command).status == 2, name
+        assert project.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("NEWS", "1.0\n"), ("docs/log.md", "# Release notes\n"), ("docs/a.md", "")]
+)
+def test_a_changelog_may_have_any_name_if_it_is_plainly_one(project, name, text):
+    project.write(name, text)
+    configure(project, "changelog.path", name)
+    project.commit()
+    assert project.json("changelog", "update")["changed"]
+    assert (project.root / name).read_text().startswith(text)

@@ -10,7 +10,9 @@ from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats.markdown_escapes import from_markdown
 from lifecycle.formats.markups import scan
 from lifecycle.project.files import decode, read_bytes
+from lifecycle.project.guard import require_own_kind
 from lifecycle.project.history import Commit
+from lifecycle.project.record_names import MARKDOWN_SUFFIXES
 from lifecycle.project.workspace import Workspace
 
 _HEADING: Final = re.compile(
@@ -26,6 +28,11 @@ _SECTION: Final = re.compile(r"##? |<!-- adrl changelog ")
 _CONFLICT: Final = re.compile(r"^<{7} ", re.MULTILINE)
 
 DEFAULT_PATH: Final = "docs/CHANGELOG.md"
+
+_KIND: Final = re.compile(
+    r"(?i)(?<![a-z])(?:change(?:s|.?log)|history|release(?:s|.?notes)|news|merges)(?![a-z])"
+)
+_DOCUMENT_SUFFIXES: Final = ("", ".md", ".markdown", ".mdx", ".txt")
 
 Reader = Callable[[Path], bytes | None]
 
@@ -85,6 +92,15 @@ class Page:
         loose = (_COVERS.findall(part) for part in self._parts if isinstance(part, str))
         keys = {key for found in loose for line in found for key in line.split()}
         return keys.union(*(entry.keys for entry in self.entries))
+
+    def require_changelog(self, root: Path) -> None:
+        """Refuses to add to a file that is neither adrl's, nor new, nor named or titled as one."""
+        title, suffix = self._saved.text.lstrip().partition("\n")[0], self.path.suffix.lower()
+        is_named = _KIND.search(self.path.stem) and suffix in _DOCUMENT_SUFFIXES
+        is_titled = not title or (title.startswith("#") and _KIND.search(title))
+        is_ours = self.start is not None or self.entries
+        is_changelog = is_ours or is_named or (is_titled and suffix in MARKDOWN_SUFFIXES)
+        require_own_kind(self.path, root, "changelog", bool(is_changelog))
 
     def begin(self, start: Start) -> None:
         """Above the entries that are there, or else below all the hand-written text."""

@@ -178,6 +178,7 @@ def update_changelog(
     with _changing(workspace, dry_run) as files:
         pages = changelog.pages(files.read)
         page = pages[0]
+        page.require_changelog(workspace.root)
         start, commits = _in_bounds(history, mainline, page, since)
         covered = {positions.of(key) for each in pages for key in each.keys}
         lacking = [commit for commit in commits if positions.of(commit.sha) not in covered]
@@ -206,6 +207,7 @@ def archive_changelog(
     first_day = today.replace(month=today.month - (today.month - 1) % 3, day=1).isoformat()
     with _changing(workspace, dry_run) as files:
         page = Page(changelog.path, files.read(changelog.path))
+        page.require_changelog(workspace.root)
         quarters: dict[str, list[Written]] = {}
         for entry in page.entries:
             if entry.date < first_day:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lifecycle.artifacts.state.location import (
-    DEFAULT_PATH,
     StateFile,
     is_state,
     kept_files,
@@ -16,6 +16,7 @@ from lifecycle.artifacts.state.location import (
 )
 from lifecycle.core.errors import BadInput
 from lifecycle.project.files import write_atomically, write_failure
+from lifecycle.project.guard import require_own_kind
 from lifecycle.project.repository import require_checked_out
 from lifecycle.project.workspace import Workspace
 
@@ -57,7 +58,7 @@ def _refresh(
     from lifecycle.artifacts.state.schema import render
 
     for file in files:
-        _check_replaceable(file)
+        _check_replaceable(file, workspace.root)
     state = gather(workspace, occasion, approve)
     for file in () if dry_run else files:
         try:
@@ -67,10 +68,11 @@ def _refresh(
     return state
 
 
-def _check_replaceable(file: StateFile) -> None:
+def _check_replaceable(file: StateFile, root: Path) -> None:
     require_checked_out(file.path)
     read_stamp(file.path)  # Refuses a newer format.
-    is_named_so = file.path.name.partition(".")[0] == Path(DEFAULT_PATH).stem
+    require_own_kind(file.path, root, "state file", is_of_kind=True)
+    is_named_so = re.fullmatch(r"current_state(\.oct|\.json|\.md)+", file.path.name)
     is_occupied = file.path.exists() and file.path.stat().st_size > 0
     if is_occupied and not (is_named_so or is_state(file.path)):
         raise BadInput(

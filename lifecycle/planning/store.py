@@ -32,6 +32,7 @@ class Store:
     @contextmanager
     def writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[EpicSession, Call]]:
         """Epics, debt, handoffs and ADRs commit together when the block ends without an error."""
+        self.workspace.config.section("epics", strict=True)
         with writing(self.workspace, **options) as (records, call):
             session = EpicSession(records, self.loop_call, self._caller)
             yield session, call

@@ -67,6 +67,10 @@ class Unknown(NamedTuple):
     is_misplaced: bool
 
     @property
+    def problem(self) -> str:
+        return f"`{self.name[:100]}` is not a setting."
+
+    @property
     def advice(self) -> str:
         if self.is_misplaced:
             return "It belongs in the other config file: see docs/configuration.md."
@@ -80,7 +84,11 @@ def unknown_settings(values: Mapping[str, Any], schema: Schema) -> Iterator[Unkn
             known = schema[name].split()
             yield from (_unknown(name, key, schema) for key in keys if key not in known)
         elif name not in schema[""].split():
-            yield _unknown("", name, schema)
+            unknown = _unknown("", name, schema)
+            # A table under any name is known by its keys, as `[access]` is by `accept`.
+            held = set(value) if isinstance(value, dict) else set()
+            unknown.bears_on.update(t for t, keys in schema.items() if held & {*keys.split()})
+            yield unknown
 
 
 def _unknown(table: str, key: str, schema: Schema) -> Unknown:
@@ -145,9 +153,13 @@ class Config:
         for each in self.unknown:
             if table in each.bears_on and each.name not in self._told:
                 self._told.add(each.name)
-                self.warn(f"{self.source}: `{each.name[:100]}` is not a setting. {each.advice}")
+                self.warn(f"{self.source}: {each.problem} {each.advice}")
 
-    def section(self, name: str) -> Config:
+    def section(self, name: str, *, strict: bool = False) -> Config:
+        """`strict` is for a table that protects something, which a slip must not turn off."""
+        for each in self.unknown if strict else ():
+            if name in each.bears_on:
+                raise BadInput("bad_config", f"{self.source}: {each.problem}", each.advice)
         self.warn_of_unknown(name)
         values = self._typed(name, {}, (dict,), "a table")
         return Config(values, self.source, f"{self._prefix}{name}.")

@@ -49,7 +49,7 @@ def rewrite(
     try:
         editor(str(copy))
         edited = read_bytes(copy)
-        with writing(workspace, **options) as (session, _):
+        with writing(workspace, **options) as (session, call):
             before = session.get(path)
             if session.files.read(file) != original:
                 raise edited_meanwhile(file)
@@ -59,6 +59,9 @@ def rewrite(
             after = session.resolved(parsed, before.id)
             _check_lifecycle_is_untouched(before, after)
             check_decision(before, after)
+            if edited != original:
+                # Rules and scopes can stand anywhere in the text.
+                editing.check_right_to_edit(session, before, call)
             session.files.write(file, edited)
     except AdrlError as error:
         if copy.is_file() and copy.read_bytes() != original:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Unpack
 
+from detectors.redaction import redacted
 from detectors.text import shorten
 from lifecycle.core.adr import editing, machine
 from lifecycle.core.adr.guards import Call, Event, may_send
@@ -54,7 +55,7 @@ def _link_target(session: Session, link: Link) -> str:
 
 def first_status(session: Session, call: Call) -> ADRStatus:
     """What a decision that a person made starts as, when it is recorded for them."""
-    settings = session.workspace.config.section("capture")
+    settings = session.workspace.config.section("capture", strict=True)
     status = settings.text("status", ADRStatus.ACCEPTED.value)
     if status not in (ADRStatus.ACCEPTED, ADRStatus.PROPOSED):
         raise settings.invalid("status", '"accepted" or "proposed"')
@@ -104,6 +105,7 @@ def record_decision(
     }
     source = {"trigger": ADRTrigger.IMPLEMENTATION_CHOICE, "source_command": "task-work"}
     draft = checked_record(fields | source, "The decision")
+    draft = draft.replace(**{name: redacted(getattr(draft, name)) for name in fields})
 
     def add(session: Session, call: Call) -> str:
         status = first_status(session, call)

@@ -11,7 +11,6 @@ from typing import Any, Final, NamedTuple, TypedDict, TypeVar, Unpack
 from pydantic import BaseModel
 
 from lifecycle.core.adr.guards import Call
-from lifecycle.core.adr.machine import ADR_TABLE
 from lifecycle.core.adr.model import LINK_VIEWS, ADREntity, Link
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
@@ -288,11 +287,7 @@ def _short(name: str, value: str) -> str:
 
 
 def reserved_events(workspace: Workspace) -> dict[str, list[str]]:
-    permissions = workspace.config.section("permissions")
-    events = [*ADR_TABLE.events, "verdict"]
-    for event in permissions.values:
-        if event not in events:
-            raise permissions.invalid(event, f"the name of an event: {', '.join(events)}")
+    permissions = workspace.config.section("permissions", strict=True)
     return {event: permissions.texts(event) for event in permissions.values}
 
 

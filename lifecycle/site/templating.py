@@ -35,7 +35,7 @@ class Settings(NamedTuple):
 
     @classmethod
     def of(cls, workspace: Workspace, title: str | None = None) -> Self:
-        table = workspace.config.section("site")
+        table = workspace.config.section("site", strict=True)
         task_url = _pattern(table, "task_url", "id", "number")
         return cls(
             title=title or table.text("title") or workspace.main().root.name,

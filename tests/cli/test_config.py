@@ -63,3 +63,49 @@ def test_the_users_own_config_is_checked_too(project):
 )
 def test_the_schema_agrees_with_the_models(keys, fields):
     assert sorted(keys.split()) == sorted(fields)
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ('[permission]\naccept = ["a"]', ("accept", 1)),
+        ('[permissions]\nacept = ["a"]', ("accept", 1)),
+        ('[access]\naccept = ["a"]', ("accept", 1)),
+        ('accept = ["a"]', ("edit", 1, "--title", "Other")),
+        ("[sites]\ncode = false", ("site", "public")),
+        ('[capture]\nstaus = "proposed"', CAPTURE),
+        ("[epic]\nmin_passes = 5", ("epic", "add", "E1", "--title", "T", "--intent", "I")),
+    ],
+)
+def test_a_slip_in_a_table_that_protects_stops_the_commands_that_it_bears_on(
+    project, text, command
+):
+    project.add("Use Kafka")
+    project.write(".adrl.toml", text)
+    before = project.snapshot()
+    assert project.run(*command, "--json").json["error"]["code"] == "bad_config"
+    assert project.snapshot() == before
+    assert len(project.json("list")) == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("edit", 1, "--title", "Use Requests"),
+        ("edit", 1, "--title", "Use Requests", "--rename"),
+        ("edit", 1, "--decision", "Use Requests"),
+        ("edit", 1, "--scope", "**"),
+        ("edit", 1, "--alternative", "HTTPX"),
+        ("edit", 1),
+        ("undo", 1, "--reason", "No"),
+        ("edit", 2, "--decision", "Use FTP"),
+    ],
+)
+def test_changing_what_was_decided_takes_the_right_to_decide(project, change, monkeypatch):
+    monkeypatch.setenv("VISUAL", "sed -i s/HTTPX/Requests/")
+    project.service.accept_adr(project.add("Use HTTPX"))
+    project.service.reject_adr(project.add("Use SOAP"), "Too heavy")
+    project.write(".adrl.toml", '[permissions]\naccept = ["architect"]\nreject = ["architect"]')
+    assert "actor_not_allowed" in project.run(*change, "--actor", "bot").err
+    assert project.json("edit", 1, "--tag", "http", "--actor", "bot")["changed"]
+    assert project.json(*change, "--actor", "architect")["changed"]

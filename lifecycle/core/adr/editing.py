@@ -25,6 +25,9 @@ EDITABLE: Final = (
     "source_feature_id",
 )
 
+#: The fields that bear neither on what a record decides nor on what it governs.
+_DESCRIPTIVE: Final = {"context", "tags", "deciders", "source_task_id", "source_feature_id"}
+
 _EVENT_THAT_LEADS_TO: Final = {
     ADRStatus.ACCEPTED: "accept",
     ADRStatus.REJECTED: "reject",
@@ -103,9 +106,19 @@ def edit(ledger: Ledger, record: ADREntity, changes: Mapping[str, Any], call: Ca
     edited = record.replace(**update)
     check_title(edited.title)
     check_decision(record, edited)
+    if update.keys() - _DESCRIPTIVE:
+        check_right_to_edit(ledger, record, call)
     names = ", ".join(name.replace("_", " ") for name in update)
     ledger.put(noted(edited, call, "edit", reason=f"changed the {names}"))
     return True
+
+
+def check_right_to_edit(ledger: Ledger, record: ADREntity, call: Call) -> None:
+    """Changing what was accepted or rejected takes the same right as doing so did."""
+    if record.status is ADRStatus.REJECTED:
+        guards.actor_is_allowed(Case(record, Event("reject"), call, ledger))
+    elif record.status is not ADRStatus.PROPOSED:
+        guards.actor_is_allowed(Case(record, Event("accept"), call, ledger))
 
 
 def check_decision(record: ADREntity, edited: ADREntity) -> None:

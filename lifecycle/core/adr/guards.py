@@ -5,7 +5,7 @@ Each guard refuses with a code, a reason and the next step.
 
 import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Final, Protocol
 
 from lifecycle.core.adr.model import ADREntity, HistoryEntry
@@ -108,6 +108,10 @@ def _reserved_for(call: Call, event: str) -> list[str] | None:
 
 
 def actor_is_allowed(case: Case) -> None:
+    entry = undoable(case.record) if case.event.name == "undo" else None
+    if entry and "undo" not in case.call.reserved:
+        # Unless it is reserved itself, it takes the right to the event that it takes back.
+        case = replace(case, event=Event(entry.event))
     if not may_send(case.call, case.event.name):
         actors = ", ".join(_reserved_for(case.call, case.event.name) or ["nobody"])
         raise Refusal(

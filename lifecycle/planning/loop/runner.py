@@ -75,7 +75,7 @@ class Loop:
     ) -> None:
         self._store = Store(workspace.main()).for_call(None)
         self._workspace = self._store.workspace
-        self._settings = self._workspace.config.section("loop").model(LoopSettings)
+        self._settings = self._workspace.config.section("loop", strict=True).model(LoopSettings)
         self._epic_id = epic_id
         self._commits = commit
         self._announce = announce

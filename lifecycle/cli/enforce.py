@@ -13,7 +13,8 @@ from detectors.text import counted, shorten
 from lifecycle.cli import output
 from lifecycle.cli.commands import App, command, complete_id, record_argument
 from lifecycle.cli.output import annotation, is_on_github, log_line, log_place
-from lifecycle.enforce.results import Enforcement, summary, way_out
+from lifecycle.enforce.checks import GAPS
+from lifecycle.enforce.results import Enforcement, skipped_lines, summary, way_out
 from lifecycle.enforce.run import current_hits, enforce
 from lifecycle.enforce.written import LABELS, Rule, RuleKind
 
@@ -38,6 +39,7 @@ _any_record = click.argument("id", required=False, shell_complete=complete_id)
 @click.option("--all", "everything", is_flag=True, help="Check every file, old code too.")
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
 @click.option("--llm", is_flag=True, help="Also have the configured model review the change.")
+@click.option("--skipped", is_flag=True, help="List each skipped file.")
 @click.option(
     "--format",
     "form",
@@ -46,7 +48,14 @@ _any_record = click.argument("id", required=False, shell_complete=complete_id)
     show_default=True,
 )
 def enforce_rules(
-    app: App, staged: bool, base: str | None, everything: bool, strict: bool, llm: bool, form: str
+    app: App,
+    staged: bool,
+    base: str | None,
+    everything: bool,
+    strict: bool,
+    llm: bool,
+    skipped: bool,
+    form: str,
 ) -> int:
     """Find what a change adds against the decisions. Exits 1 on errors.
 
@@ -87,25 +96,30 @@ def enforce_rules(
         if app.json:
             output.print_json(result.as_json())
         else:
-            _print(app, result)
+            _print(app, result, skipped)
         _annotate(result, prefix, app.json)
     return 0 if result.ok else 1
 
 
-def _print(app: App, result: Enforcement) -> None:
+def _print(app: App, result: Enforcement, lists_skipped: bool) -> None:
     def show(file: str, line: int, label: str, colour: str, text: str) -> None:
         place = log_place(os.path.relpath(app.workspace.root / file))
         print(f"{place}:{line}: {output.styled(label, fg=colour, bold=True)}: {log_line(text)}")
 
-    told = {each["file"] for each in result.findings if each["code"] == "unparsable"}
-    for each in (each for each in result.skipped if each["file"] not in told):
-        show(each["file"], 1, "not fully read", "yellow", each["reason"])
+    # Without the flag, what could not be read is summed up at the end.
+    findings = [
+        f for f in result.findings if lists_skipped or f["code"] not in ("unparsable", "unread")
+    ]
+    told = {each["file"] for each in findings if each["code"] in GAPS}
+    for each in result.skipped if lists_skipped else ():
+        if each["file"] not in told:
+            show(each["file"], 1, "skipped", "yellow", each["reason"])
     for waiver in result.waivers:
         show(
             waiver["file"], waiver["line"], "waived", "blue", f"{waiver['adr']}: {waiver['reason']}"
         )
     # Errors come last, where the eye lands.
-    for found in sorted(result.findings, key=lambda each: each["severity"] == "error"):
+    for found in sorted(findings, key=lambda each: each["severity"] == "error"):
         colour = "red" if found["severity"] == "error" else "yellow"
         show(
             found["file"],
@@ -114,9 +128,12 @@ def _print(app: App, result: Enforcement) -> None:
             colour,
             f"{found['message']} [{found['code']}]",
         )
-        print(f"    {log_place(found['location'])}: {log_line(found['title'])}")
-        print(f"    > {log_line(shorten(found['quote']))}")
-    breaches = [each for each in result.findings if each["code"] not in ("unparsable", "bad_rule")]
+        if found["quote"]:
+            print(f"    {log_place(found['location'])}: {log_line(found['title'])}")
+            print(f"    > {log_line(shorten(found['quote']))}")
+    if result.skipped and not lists_skipped:
+        print("\n".join(map(log_line, skipped_lines(result))), "List them with --skipped.")
+    breaches = [each for each in findings if each["code"] not in GAPS]
     if breaches:
         print(log_line(way_out((result.errors or breaches)[-1]["adr"])))
     output.say(summary(result))

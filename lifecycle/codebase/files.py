@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from posixpath import basename, dirname, join
 from typing import Final, Literal, NamedTuple
 
 from lifecycle.core.errors import AdrlError
@@ -15,20 +16,30 @@ from lifecycle.project.record_names import RECORD_SUFFIXES
 from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
 
-#: Why a file is passed over. Empty if it is not.
-Skip = Literal["", "binary", "generated", "vendored", "huge", "unreadable", "missing"]
+#: Why a file is skipped. Empty if it is not.
+Skip = Literal[
+    "", "binary", "generated", "vendored", "huge", "unreadable", "missing", "not checked out"
+]
 
 #: Larger files are data, not code that someone edits.
 MAX_SOURCE_BYTES: Final = 1024 * 1024
 
-_VENDORED_FOLDERS: Final = """
-    node_modules bower_components jspm_packages vendor vendored _vendor third_party third-party
-    thirdparty 3rdparty site-packages pods carthage .yarn .venv venv .terraform .bundle godeps
+#: Only tools make folders of these names.
+_TOOL_FOLDERS: Final = """
+    node_modules bower_components jspm_packages site-packages .yarn .venv .terraform .bundle
+    __pycache__ __generated__ __snapshots__ .next .nuxt .tox .gradle .dart_tool .mypy_cache
+    .pytest_cache .ruff_cache .git .hg .svn .adrl-local
 """
-_GENERATED_FOLDERS: Final = """
-    __pycache__ __generated__ generated __snapshots__ dist .next .nuxt .tox .gradle .dart_tool
-    .mypy_cache .pytest_cache .ruff_cache .git .hg .svn .adrl-local
+#: These often hold other people's code, but a project may also name a package of its own so.
+_VENDOR_FOLDERS: Final = """
+    vendor vendored _vendor third_party third-party thirdparty 3rdparty pods carthage venv godeps
 """
+#: What a package manager leaves in its folder, and what a copied package brings along.
+_MANAGER_FILES: Final = (
+    r"modules\.txt|vendor\.(?:txt|json)|autoload\.php|Manifest\.lock|pyvenv\.cfg|Godeps\.json"
+    r"|Checkouts"
+)
+_PACKAGE_FILES: Final = r"(?i)(?:licen[cs]e|copying)\b.*|\.cargo-checksum\.json|README\.chromium"
 _LOCK_FILES: Final = """
     package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json go.sum go.work.sum
     package.resolved .terraform.lock.hcl gradle.lockfile gradlew gradlew.bat mvnw mvnw.cmd
@@ -39,8 +50,9 @@ _BINARY_SUFFIXES: Final = """
     obj lib class pyc wasm bin pdb woff woff2 ttf otf eot mp3 mp4 mov avi wav ogg webm flac db
     sqlite sqlite3 parquet pkl npy npz onnx pt h5 p12 pfx jks keystore der snk
 """
-_VENDORED: Final = frozenset(_VENDORED_FOLDERS.split())
-_GENERATED: Final = frozenset(_GENERATED_FOLDERS.split())
+_OF_TOOLS: Final = frozenset(_TOOL_FOLDERS.split())
+_VENDORED: Final = frozenset(_VENDOR_FOLDERS.split())
+_GENERATED: Final = frozenset({"generated", "dist"})
 _LOCKS: Final = frozenset(_LOCK_FILES.split())
 _BINARY: Final = frozenset(_BINARY_SUFFIXES.split())
 _GENERATED_ENDINGS: Final = (
@@ -49,7 +61,7 @@ _GENERATED_ENDINGS: Final = (
     *(".g.dart", ".freezed.dart", ".g.cs", ".designer.cs", "_generated.go", ".gen.go", ".gen.ts"),
 )
 # Without git there is no ignore list, so the usual build folders are left out by name.
-_BUILD_FOLDERS: Final = frozenset({"build", "target", "obj", "out", "coverage", "_build"})
+_BUILD_FOLDERS: Final = frozenset({"build", "target", "obj", "out", "coverage", "_build", "dist"})
 _GENERATED_MARK: Final = (
     r"(?im)^\W*(?:@generated\b|<auto-?generated|(?:code )?generated (?:by|from|with) .*do not edit"
     r"|(?:this (?:file|code|class) (?:is|was|has been) )(?:auto(?:matically)?[- ]?)?generated\b"
@@ -116,7 +128,7 @@ ECOSYSTEMS: Final = {
 
 
 class Source(NamedTuple):
-    #: With `\n` line ends. Empty if the file was passed over.
+    #: With `\n` line ends. Empty if the file was skipped.
     text: str
     skipped: Skip = ""
 
@@ -142,27 +154,66 @@ def marked_in_attributes(workspace: Workspace, paths: Sequence[str] | None = Non
 
     paths = list_files(workspace) if paths is None else paths
     sites = tuple(p.removesuffix(SITE_MANIFEST) for p in paths if p.endswith(f"/{SITE_MANIFEST}"))
-    return _linguist_marked(workspace, paths).union(p for p in paths if p.startswith(sites))
+    marked = {path for path, kind in declared_foreign(workspace, paths).items() if kind}
+    return marked.union(path for path in paths if path.startswith(sites))
 
 
-def _linguist_marked(workspace: Workspace, paths: Sequence[str]) -> set[str]:
-    settings = (path for path in paths if path.endswith(".gitattributes"))
-    if workspace.git and any("linguist-" in read_source(workspace.root, s).text for s in settings):
+def declared_foreign(workspace: Workspace, paths: Sequence[str]) -> dict[str, Skip]:
+    """What .gitattributes calls generated or vendored; empty where it says that a file is not."""
+    folders = {above for name in set(map(dirname, paths)) for above in folders_above(f"{name}/")}
+    settings = (read_text(workspace.root, join(f, ".gitattributes")).text for f in folders)
+    found: dict[str, Skip] = {}
+    if workspace.git and any("linguist-" in text for text in settings):
         asking = ("check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored")
-        with suppress(AdrlError):
-            answer = run_git(workspace.root, *asking, stdin=os.fsencode("\0".join(paths)))
-            cells = os.fsdecode(answer).split("\0")
-            return {
-                p
-                for p, value in zip(cells[::3], cells[2::3], strict=False)
-                if value in ("set", "true")
-            }
-    return set()
+        answer = run_git(workspace.root, *asking, stdin=os.fsencode("\0".join(paths)))
+        cells = os.fsdecode(answer).split("\0")
+        for path, name, value in zip(cells[::3], cells[1::3], cells[2::3], strict=False):
+            if value in ("set", "true"):
+                found[path] = "vendored" if name.endswith("vendored") else "generated"
+            elif value != "unspecified":
+                found.setdefault(path, "")
+    return found
+
+
+def evidently_foreign(root: Path, path: str, source: Source) -> Skip:
+    """Whether nobody here wrote the file. That takes a name which suggests it, and evidence."""
+    *folders, name = path.lower().split("/")
+    if not _OF_TOOLS.isdisjoint(folders):
+        return "vendored"
+    if name in _LOCKS or name.endswith((".lock", ".map", ".snap", ".min.js", ".min.css")):
+        return "generated"
+    if not skipped_by_name(path):
+        return ""
+    evidence = _MANAGER_FILES
+    for folder in reversed(folders_above(path)):
+        is_inside = evidence == _PACKAGE_FILES
+        if is_inside or basename(folder).lower() in _VENDORED:
+            if any(re.fullmatch(evidence, each) for each in _names_in(root / folder)):
+                return "vendored"
+            evidence = _PACKAGE_FILES
+        is_bundle = basename(folder) == "dist" and name.endswith((".js", ".cjs", ".mjs", ".d.ts"))
+        if is_bundle and "package.json" in _names_in(root / dirname(folder)):
+            return "generated"
+    return "generated" if _looks_generated(source.text) else ""
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def folders_above(path: str) -> list[str]:
+    """From the nearest to the root, which is the empty string."""
+    parts = path.split("/")[:-1]
+    return ["/".join(parts[:end]) for end in range(len(parts), -1, -1)]
 
 
 def skipped_by_name(path: str) -> Skip:
+    """A quick guess, for what only suggests. A written rule asks `evidently_foreign`."""
     *folders, name = path.lower().split("/")
-    if not _VENDORED.isdisjoint(folders):
+    if not _VENDORED.isdisjoint(folders) or not _OF_TOOLS.isdisjoint(folders):
         return "vendored"
     if not _GENERATED.isdisjoint(folders) or name in _LOCKS or name.endswith(_GENERATED_ENDINGS):
         return "generated"
@@ -199,12 +250,24 @@ def has_more_than(workspace: Workspace, count: int) -> bool:
 
 
 def read_source(root: Path, path: str, inside: set[str] | None = None) -> Source:
+    """`read_text`, but for a file that its name or its text suggests that nobody here wrote."""
+    if skipped := skipped_by_name(path):
+        return Source("", skipped)
+    source = read_text(root, path, inside)
+    return Source("", "generated") if _looks_generated(source.text) else source
+
+
+def source_of(data: bytes) -> Source:
+    """As `read_source`, for a git blob."""
+    source = text_of(data)
+    return Source("", "generated") if _looks_generated(source.text) else source
+
+
+def read_text(root: Path, path: str, inside: set[str] | None = None) -> Source:
     """Never raises, and follows no symbolic link out of the project.
 
     For many files, pass the same `inside` each time: it remembers which folders were checked.
     """
-    if skipped := skipped_by_name(path):
-        return Source("", skipped)
     file, inside = os.path.join(root, path), set() if inside is None else inside
     try:
         status = os.lstat(file)
@@ -216,26 +279,23 @@ def read_source(root: Path, path: str, inside: set[str] | None = None) -> Source
         if status.st_size > MAX_SOURCE_BYTES:
             return Source("", "huge")
         with open(file, "rb", buffering=0) as opened:
-            return source_of(opened.read(status.st_size + 1))
+            return text_of(opened.read(status.st_size + 1))
     except (FileNotFoundError, NotADirectoryError):
         return Source("", "missing")
     except (OSError, ValueError):
         return Source("", "unreadable")
 
 
-def source_of(data: bytes) -> Source:
-    """The text of a file or a git blob, judged by its content alone."""
+def text_of(data: bytes) -> Source:
     if len(data) > MAX_SOURCE_BYTES:
         return Source("", "huge")
-    if "\0" in (text := decode_code(data)):
-        return Source("", "binary")
-    is_minified = len(text) > 5 * _MINIFIED_LINE_CHARS and (
-        len(text) > _MINIFIED_LINE_CHARS * (text.count("\n") + 1)
-    )
+    return Source("", "binary") if "\0" in (text := decode_code(data)) else Source(text)
+
+
+def _looks_generated(text: str) -> bool:
+    is_minified = len(text) > _MINIFIED_LINE_CHARS * max(5, text.count("\n") + 1)
     header = text[:_HEADER_CHARS]
-    if is_minified or ("generated" in header.lower() and re.search(_GENERATED_MARK, header)):
-        return Source("", "generated")
-    return Source(text)
+    return is_minified or bool("generated" in header.lower() and re.search(_GENERATED_MARK, header))
 
 
 def _known_to_git(root: Path, submodules: bool) -> set[str]:
@@ -250,7 +310,7 @@ def _listed(root: Path, *options: str) -> set[str]:
 
 
 def _walked(root: Path) -> Iterator[str]:
-    left_out = _VENDORED | _GENERATED | _BUILD_FOLDERS
+    left_out = _OF_TOOLS | _BUILD_FOLDERS
     for parent, folders, files in os.walk(root):
         folders[:] = [name for name in folders if name.lower() not in left_out]
         prefix = Path(parent).relative_to(root).as_posix()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
 from lifecycle.codebase.files import ECOSYSTEMS, language_of
@@ -21,9 +22,10 @@ _COMMENTS: Final = {
     "swift": "comment multiline_comment",
 }
 
+_CDN: Final = r"^https://(?:esm\.(?:sh|run)|unpkg\.com|cdn\.skypack\.dev|cdn\.jsdelivr\.net/npm)/"
 _LOADERS: Final = {"importlib.import_module", "importlib.__import__", "pytest.importorskip"}
 
-#: For each language: the kind of an import, of a dotted name, and of a call.
+#: For each language: the kind of an import, and those of a dotted name.
 _JVM: Final = {
     "java": ("import_declaration", "scoped_type_identifier field_access scoped_identifier"),
     "kotlin": ("import_header", "user_type navigation_expression"),
@@ -70,6 +72,21 @@ class Syntax:
     def errors(self) -> list[range]:
         """The lines on which the parser could not follow the code."""
         return [lines_of(node) for node in self.nodes("ERROR")]
+
+    def pieces(self) -> Iterator[tuple[int, Syntax]]:
+        """What an error may have swallowed, parsed apart, with the number of lines before it.
+
+        These are each unindented block and each line that the parser could not follow.
+        """
+        if not (lost := {number for lines in self.errors() for number in lines}):
+            return
+        lines, opening = self.text.split("\n"), "<?php " if self.language == "php" else ""
+        lost -= {number for node in self.comments() for number in lines_of(node)[1:]}
+        starts = [at for at, line in enumerate(lines) if re.match(r"[^\s)}]", line)]
+        blocks = (span for span in pairwise([*starts, len(lines)]) if span[0] + 1 in lost)
+        for start, end in {*blocks, *((number - 1, number) for number in lost)}:
+            if (text := "\n".join(lines[start:end]).strip()) and text != self.text.strip():
+                yield start, Syntax("", f"{opening}{text}\n", self.grammar)
 
     def broken_lines(self) -> list[range]:
         """`errors`, and the lines where the parser had to supply something that is missing."""
@@ -131,11 +148,20 @@ def imports_in(path: str, text: str) -> list[Import]:
 def imports_of(source: Syntax) -> list[Import]:
     if source.language not in ECOSYSTEMS:
         return []
-    found = set(_READERS[ECOSYSTEMS[source.language]](source))
+    read = _READERS[ECOSYSTEMS[source.language]]
+    found = set(read(source))
+    for offset, piece in source.pieces() if read is not includes else ():
+        # A full name in half a statement may be anything.
+        found |= {i._replace(line=i.line + offset) for i in read(piece) if i.how != "qualified"}
     return sorted(found, key=lambda each: (each.line, each))
 
 
 def javascript_imports(source: Syntax) -> Iterator[Import]:
+    for found in _javascript_imports(source):
+        yield found._replace(module=re.sub(_CDN, "", found.module))
+
+
+def _javascript_imports(source: Syntax) -> Iterator[Import]:
     for node in source.nodes("import_statement"):
         yield from _statement(node)
     for node in source.nodes("export_statement", holding=r"^export\s*(type\s*)?[*{]"):

@@ -105,6 +105,22 @@ def import_names(package: str, ecosystem: str) -> tuple[str, ...]:
     return (package.replace("-", "_") if ecosystem == "cargo" else package,)
 
 
+def keywords_of(package: str, ecosystem: str) -> list[str]:
+    """Lower-case text of which a file that imports the package holds some. No ecosystem is any."""
+    if ecosystem in ("hackage", "hex"):
+        # Their modules spell a package's name in several parts.
+        return [""]
+    names = [package.rpartition(":")[2]]
+    for each in [ecosystem] if ecosystem else _EXCEPTIONS:
+        names += _exceptions(each).get(re.sub(r"[-_.]+", "-", names[0].lower()), ())
+    trimmings = {*_UNSAID, "python", "py", "binary", "com", "org", "github", "lib"}
+    words = [[w.removeprefix("lib") for w in words_of(n) if w not in trimmings] for n in names]
+    # A Composer package's vendor may be left out of its namespace.
+    return [
+        max(each[-1:] if ecosystem == "composer" else each, key=len, default="") for each in words
+    ]
+
+
 def packages_providing(module: str, ecosystem: str) -> list[str]:
     """The known packages that provide a module whose name does not say so."""
     return [

@@ -6,15 +6,17 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 
-from detectors.technologies import key_of
+from detectors.technologies import clients, key_of
 from lifecycle.codebase.files import ECOSYSTEMS
 from lifecycle.codebase.globs import Scope, matches
-from lifecycle.codebase.packages import canonical, parts_of, provides
-from lifecycle.codebase.patterns import DIALECTS, find_pattern, regex
+from lifecycle.codebase.manifests import build_lines, is_build_file
+from lifecycle.codebase.packages import canonical, keywords_of, parts_of, provides, words_of
+from lifecycle.codebase.patterns import DIALECTS, find_pattern, regex, words_of_pattern
 from lifecycle.enforce.claims import Claim, Thing
 from lifecycle.enforce.uses import CodeFile, FileChange, Use, new_uses
-from lifecycle.enforce.written import FILE_KINDS, Rule
+from lifecycle.enforce.written import BY_NAME, FILE_KINDS, Rule
 
 
 def applies_to(rule: Rule, file: CodeFile) -> bool:
@@ -26,11 +28,37 @@ def applies_to(rule: Rule, file: CodeFile) -> bool:
             rule.kind != "path" or matches(rule.target, file.path)
         )
     else:
-        has_imports = file.language in ECOSYSTEMS or file.language == "hcl"
         is_of_its_kind = (
-            rule.kind == "text" or has_imports or (file.is_manifest and rule.kind != "import")
+            rule.kind == "text"
+            or file.language in (*ECOSYSTEMS, "hcl")
+            or (rule.kind != "import" and is_build_file(file.path))
         )
     return is_of_its_kind and (not rule.paths or Scope.of(rule.paths).covers(file.path))
+
+
+def may_break(rule: Rule, file: CodeFile) -> bool:
+    """False where a file lacks the words for it, and so need not be parsed."""
+    if rule.kind == "pattern":
+        return all(word in file.text for word in words_of_pattern(rule.target))
+    if rule.kind not in BY_NAME or file.is_manifest:
+        return True
+    words = _keywords(rule, ECOSYSTEMS.get(file.language or "", ""))
+    # A relative import need not spell the folder that it is in.
+    return any(word in file.lowered or word in file.path.lower() for word in words)
+
+
+@cache
+def _keywords(rule: Rule, ecosystem: str) -> list[str]:
+    if rule.kind == "technology":
+        return list(spellings_of(rule.target))
+    last = words_of(rule.target)[-1:] if rule.kind == "import" else []
+    return [*last, *keywords_of(rule.target, ecosystem)]
+
+
+def spellings_of(product: str) -> set[str]:
+    """Lower-case text of which a use of the product, by any client, holds some."""
+    names = {product, key_of(product), *clients().get(key_of(product), ())}
+    return {word for name in names for word in keywords_of(name, "") if word} | {key_of(product)}
 
 
 def breaches(rule: Rule, file: CodeFile) -> list[Use]:
@@ -40,20 +68,19 @@ def breaches(rule: Rule, file: CodeFile) -> list[Use]:
         return [Use("file", file.path, 1)] if file.exists and not is_kept else []
     if rule.kind == "text":
         return _matching_lines(rule, file)
+    if not may_break(rule, file):
+        return []
     if rule.kind == "pattern":
-        nodes = find_pattern(file.syntax, rule.target, file.imports) if file.syntax else ()
-        found = {node.range().start.index: node for node in nodes}
+        found = find_pattern(file.syntax, rule.target, file.imports) if file.syntax else ()
         return [
-            Use("pattern", " ".join(node.text().split()), node.range().start.line + 1)
-            for _, node in sorted(found.items())
-            if not any(allowed in node.text() for allowed in rule.exceptions)
+            Use("pattern", code, line)
+            for line, code in found
+            if not any(allowed in code for allowed in rule.exceptions)
         ]
-    return [
-        use
-        for use in file.uses
-        if _is_use_of(rule, use, file)
-        and not any(_is_excepted(name, use, file) for name in rule.exceptions)
-    ]
+    uses = [use for use in file.uses if _is_use_of(rule, use, file)]
+    if not uses and rule.kind != "import":
+        return _mentions(rule, file)
+    return [use for use in uses if not any(_is_excepted(n, use, file) for n in rule.exceptions)]
 
 
 def new_breaches(
@@ -89,7 +116,34 @@ def _matching_lines(rule: Rule, file: CodeFile) -> list[Use]:
     return [Use("text", file.lines[at].strip(), at + 1) for at, line in lines if search(line)]
 
 
+def _mentions(rule: Rule, file: CodeFile) -> list[Use]:
+    """The net under the manifest readers: lines of a build file that name the package."""
+    group, _, name = rule.target.lower().rpartition(":")
+    names = [name if name.strip("*") else group]
+    if rule.kind == "technology":
+        names += clients().get(key_of(name), ())
+    spellings = "|".join(re.sub(r"\\?[-_. ]", "[-_.]", re.escape(each)) for each in names)
+    whole_word = rf"(?<!\w)(?<!\w-)(?:{spellings})(?!\w|-\D|[.](?!git\b|js\b)[a-z])".replace(
+        r"\*", r"[\w.-]*"
+    )
+    if group.strip("*") not in file.lowered or not re.search(whole_word, file.lowered):
+        return []
+    # A reader has judged these: they are pins, or other packages with the word in their name.
+    known = {each.line for each in file.dependencies if re.search(whole_word, each.name.lower())}
+    return [
+        Use("mention", rule.target, number)
+        for number, line in build_lines(file.path, file.text).items()
+        if re.search(whole_word, line.lower())
+        and number not in known
+        and not any(allowed in line for allowed in rule.exceptions)
+    ]
+
+
 def _is_use_of(rule: Rule, use: Use, file: CodeFile) -> bool:
+    # In Go, `pgx/v4` and `pgx/v5` are two modules.
+    major = use.ecosystem == "go" and re.search(r"[/.]v\d+(?=/|$)", rule.target)
+    if major and f"{major[0]}/" not in f"{use.name}/":
+        return False
     if rule.kind == "dependency":
         return _uses_package(rule.target, use, file)
     if rule.kind == "import":
@@ -120,7 +174,7 @@ def _uses_package(target: str, use: Use, file: CodeFile) -> bool:
     else:
         full = f"{use.name}.{use.member}" if use.member and ecosystem == "pypi" else use.name
         is_provided = provides(target, ecosystem, full)
-    return bool(is_provided) and not file.is_own(use)
+    return bool(is_provided) and not file.is_own(use, target)
 
 
 def _module_spellings(name: str, ecosystem: str) -> list[str]:
@@ -128,6 +182,8 @@ def _module_spellings(name: str, ecosystem: str) -> list[str]:
     name = canonical(name, ecosystem)
     if ecosystem == "maven":
         return [name, *name.split(":")]
+    if ecosystem == "terraform" and "/" not in name:
+        return [name, f"hashicorp/{name}"]
     if ecosystem in ("go", "docker", "terraform", "composer"):
         parts = name.split("/")
         return ["/".join(parts[start:]) for start in range(len(parts))]

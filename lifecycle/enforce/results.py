@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Final, Literal, NamedTuple, TypedDict
 from urllib.parse import quote
 
@@ -68,7 +69,7 @@ class Waived(TypedDict):
 
 class Skipped(TypedDict):
     file: str
-    #: `unparsable`, `huge`, `binary`, `generated`, `unreadable`, or why the LLM did not see it.
+    #: `vendored` or `generated`, which no rule covers; or why a file could not be checked.
     reason: str
 
 
@@ -101,13 +102,46 @@ class Enforcement(NamedTuple):
         return self._asdict()
 
 
+def is_passing(findings: Sequence[Violation], strict: bool) -> bool:
+    return not any(strict or each["severity"] == "error" for each in findings)
+
+
+def skipped_lines(result: Enforcement) -> list[str]:
+    """The skipped files, summed up in at most two lines."""
+    lines = []
+    for is_foreign, opening in ((True, "Not the project's own"), (False, "Not fully checked")):
+        some = [
+            s for s in result.skipped if (s["reason"] in ("vendored", "generated")) == is_foreign
+        ]
+        if reasons := Counter(each["reason"] for each in some):
+            counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+            lines.append(f"{opening} ({counts}): {_some([each['file'] for each in some])}.")
+    return lines
+
+
 def summary(result: Enforcement) -> str:
     errors = len(result.errors)
     counts = [counted(errors, "error"), counted(len(result.findings) - errors, "warning")]
     counts += [f"{len(result.waivers):,} waived"] if result.waivers else []
-    counts += [f"{len(result.skipped):,} not fully read"] if result.skipped else []
+    counts += [f"{len(result.skipped):,} skipped"] if result.skipped else []
     checked = f"{counted(result.files, 'file')} against {counted(result.rules, 'written rule')}"
     return f"Checked {checked} and the records' own words: {', '.join(counts)}."
+
+
+def abridged(result: Enforcement, chars: int) -> dict[str, object]:
+    """As JSON of about this size, errors first, with a count of what each list leaves out."""
+    lists: dict[str, Sequence[object]] = {
+        "findings": sorted(result.findings, key=lambda each: each["severity"]),
+        "decisions": [each | {"files": each["files"][:_MOST_ROWS]} for each in result.decisions],
+        "waivers": result.waivers,
+        "skipped": result.skipped,
+    }
+    omitted = {"files": sum(len(each["files"][_MOST_ROWS:]) for each in result.decisions)}
+    for name, entries in lists.items():
+        sizes = [size for size in accumulate(len(repr(each)) for each in entries) if size <= chars]
+        chars -= max(sizes, default=0)
+        lists[name], omitted[name] = entries[: len(sizes)], len(entries) - len(sizes)
+    return result.as_json() | lists | {"omitted": {k: n for k, n in omitted.items() if n}}
 
 
 def way_out(adr: str) -> str:
@@ -192,7 +226,7 @@ def as_markdown(result: Enforcement) -> str:
             decisions,
         ),
         *_table("Waived", ("Record", "Where", "Reason"), waivers),
-        *_table("Not fully read", ("File", "Why"), skipped),
+        *_table("Skipped", ("File", "Why"), skipped),
     ]
     return "\n\n".join(parts)
 

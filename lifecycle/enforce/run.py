@@ -1,24 +1,24 @@
 """Gathering a change from git or from an agent's edit, and putting it through every check."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from detectors.text import shorten
 from lifecycle.codebase.files import (
+    Skip,
     Source,
-    language_of,
+    declared_foreign,
+    evidently_foreign,
     list_files,
-    read_source,
-    skipped_by_name,
-    source_of,
+    read_text,
+    text_of,
 )
 from lifecycle.codebase.globs import matches, segments
-from lifecycle.codebase.manifests import is_manifest
 from lifecycle.core.errors import BadInput
-from lifecycle.enforce.checks import Checks
+from lifecycle.enforce.checks import Checks, is_meant, is_record
 from lifecycle.enforce.index import BINDING, RuleIndex
 from lifecycle.enforce.matching import applies_to, breaches
 from lifecycle.enforce.results import (
@@ -26,18 +26,18 @@ from lifecycle.enforce.results import (
     Enforcement,
     Hit,
     Objected,
-    Skipped,
     Violation,
     Waived,
 )
 from lifecycle.enforce.uses import CodeFile, FileChange, Use
 from lifecycle.enforce.written import Rule, checked
 from lifecycle.project.private_state import read_answers
+from lifecycle.project.repository import not_checked_out
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records.catalog import Catalog
 
 if TYPE_CHECKING:
-    from lifecycle.project.history import ChangedFile, Diff
+    from lifecycle.project.history import Diff
 
 
 #: Files that are parsed and held at once, where no move between them can matter.
@@ -67,25 +67,54 @@ def enforce(
         message = "--staged, --base and --all exclude each other."
         raise BadInput("bad_usage", message, "Give one of them.")
     workspace = tree or catalog.workspace
-    index = RuleIndex(catalog)
     if everything:
-        return _checked_whole(index, workspace, _code_files(workspace)).result(strict, [])
+        checks = Checks(RuleIndex(catalog), lambda: head_of(workspace))
+        files = _all_files(workspace, lambda path: True)
+        while batch := list(islice(files, _BATCH)):
+            checks.run(batch)
+        checks.name_unread_records()
+        return checks.result(strict)
     from lifecycle.project.history import Diff
 
     diff = Diff(workspace, base=base, staged=staged)
-    changed = diff.files()
-    checks = Checks(index, lambda: diff.commit)
-    changes = list(_changes(workspace, diff, changed, checks))
-    checks.run(changes, is_whole=True)
-    changed = [each for each in changed if not skipped_by_name(each.path)]
-    changes = [each for each in changes if not _is_a_record(workspace, each.path)]
-    paths = [each.path for each in changed if not _is_a_record(workspace, each.path)]
+    checks, changes = _checked(catalog, workspace, diff)
+    checks.name_unread_records()
+    # What a merge brings in was there before: only what is new to each side is this change's.
+    for parent in diff.merging if base is None else ():
+        other, _ = _checked(catalog, workspace, Diff(workspace, staged=staged, commit=parent))
+        checks.keep_shared_with(other)
     # A model's objections bind nobody, so they are added after the verdict.
-    is_ok = checks.result(strict, []).ok
+    is_ok = checks.result(strict).ok
+    own = [each for each in changes if not each.foreign and not is_record(workspace, each.path)]
     reviews = read_answers(workspace).get("review", {}).values()
-    _add_objections(catalog, checks, changes, [o for note in reviews for o in note["objections"]])
-    governing = _decisions(catalog, paths) if decisions else []
-    return checks.result(strict, governing)._replace(ok=is_ok, files=len(changed))
+    _add_objections(catalog, checks, own, [o for note in reviews for o in note["objections"]])
+    governing = _decisions(catalog, [each.path for each in own]) if decisions else []
+    return checks.result(strict)._replace(ok=is_ok, decisions=governing)
+
+
+def _checked(
+    catalog: Catalog, workspace: Workspace, diff: "Diff"
+) -> tuple[Checks, list[FileChange]]:
+    changed = diff.files()
+    blobs = diff.blobs([blob for each in changed for blob in (each.before, each.after) if blob])
+
+    def stored(blob: str) -> Source:
+        return (
+            text_of(blobs[blob]) if blob in blobs else Source("", "unreadable") if blob else _NONE
+        )
+
+    declared = declared_foreign(workspace, [each.path for each in changed])
+    changes = []
+    for path, before, after in changed:
+        old, new = (
+            stored(before),
+            read_text(workspace.root, path) if after is None else stored(after),
+        )
+        if old != new or new.skipped:
+            changes.append(_change(workspace, path, old, new, declared))
+    checks = Checks(RuleIndex(catalog), lambda: diff.commit)
+    checks.run(changes, is_whole=True)
+    return checks, changes
 
 
 def objection_findings(
@@ -93,7 +122,7 @@ def objection_findings(
 ) -> list[Violation]:
     checks = Checks(RuleIndex(catalog), lambda: None)
     _add_objections(catalog, checks, changes, objections)
-    return [each for each in checks.result(False, []).findings if each["basis"] == "llm"]
+    return [each for each in checks.result(False).findings if each["basis"] == "llm"]
 
 
 def _add_objections(
@@ -114,14 +143,12 @@ def _add_objections(
 def enforce_edit(catalog: Catalog, path: PathLike, before: str, after: str) -> Enforcement:
     """Check an edit that has not been made yet. `before` is empty for a new file."""
     workspace = catalog.workspace
-    place = workspace.relative(path)
-    if place is None or skipped_by_name(place):
-        return Enforcement(True, [], [], [], [], 0, 0)
-    index = RuleIndex(catalog)
-    checks = Checks(index, lambda: head_of(workspace))
-    old, new = (source_of(text.encode(errors="replace")) for text in (before, after))
-    checks.run(list(_readable(workspace, place, old if before else _NONE, new, checks)))
-    return checks.result(False, [])
+    checks = Checks(RuleIndex(catalog), lambda: head_of(workspace))
+    if (place := workspace.relative(path)) is not None:
+        old, new = (text_of(text.encode(errors="replace")) for text in (before, after))
+        declared = declared_foreign(workspace, [place])
+        checks.run([_change(workspace, place, old if before else _NONE, new, declared)])
+    return checks.result(False)
 
 
 def example_hits(rule: Rule, file: str, text: str) -> list[Hit]:
@@ -135,15 +162,13 @@ def example_hits(rule: Rule, file: str, text: str) -> list[Hit]:
 
 def current_hits(workspace: Workspace, rule: Rule) -> list[Hit]:
     """Where today's files break the rule. A companion rule has none: it is about changes."""
-    rule, root = checked(rule), workspace.root
-    paths = _code_files(workspace) if rule.kind != "companion" else []
-    wanted = (p for p in paths if applies_to(rule, CodeFile(root, p, "")))
-    files = (
-        CodeFile(root, p, read_source(root, p).text)
-        for p in wanted
-        if not _is_a_record(workspace, p)
+    if (rule := checked(rule)).kind == "companion":
+        return []
+    files = _all_files(workspace, lambda path: applies_to(rule, CodeFile(workspace.root, path, "")))
+    meant = (
+        c for c in files if is_meant(workspace, rule, c) and (rule.kind == "path" or not c.unread)
     )
-    return [hit for file in files for hit in _hits(rule, file)]
+    return [hit for change in meant for hit in _hits(rule, change.after)]
 
 
 def _hits(rule: Rule, file: CodeFile) -> list[Hit]:
@@ -154,11 +179,9 @@ def _hits(rule: Rule, file: CodeFile) -> list[Hit]:
 def all_waivers(catalog: Catalog) -> list[Waived]:
     """Those of `enforce --all`, from only the files that may hold one."""
     workspace = catalog.workspace
-    paths = [p for p in _code_files(workspace) if "adrl" in read_source(workspace.root, p).text]
-    if not paths:
-        return []
-    index = RuleIndex(catalog)
-    return _checked_whole(index, workspace, paths).result(False, []).waivers
+    checks = Checks(RuleIndex(catalog), lambda: head_of(workspace))
+    checks.run([c for c in _all_files(workspace, lambda path: True) if c.after.marked_lines])
+    return checks.result(False).waivers
 
 
 def head_of(workspace: Workspace) -> str | None:
@@ -167,59 +190,29 @@ def head_of(workspace: Workspace) -> str | None:
     return History(workspace).resolve("HEAD") if workspace.git else None
 
 
-def _code_files(workspace: Workspace) -> list[str]:
-    return [path for path in list_files(workspace) if not skipped_by_name(path)]
-
-
-def _checked_whole(index: RuleIndex, workspace: Workspace, paths: Sequence[str]) -> Checks:
-    checks = Checks(index, lambda: head_of(workspace))
-    files = _as_new(workspace, paths, checks)
-    while batch := list(islice(files, _BATCH)):
-        checks.run(batch)
-    return checks
-
-
-def _as_new(workspace: Workspace, paths: Sequence[str], checks: Checks) -> Iterator[FileChange]:
+def _all_files(workspace: Workspace, is_wanted: Callable[[str], bool]) -> Iterator[FileChange]:
+    """Each as if it were new."""
+    root, inside = workspace.root, set[str]()
+    hidden = {file.relative_to(root).as_posix() for file in not_checked_out(root)}
+    paths = sorted(filter(is_wanted, {*list_files(workspace), *hidden}))
+    declared = declared_foreign(workspace, paths)
     for done, path in enumerate(paths, 1):
-        yield from _readable(workspace, path, _NONE, read_source(workspace.root, path), checks)
+        source = Source("", "not checked out") if path in hidden else read_text(root, path, inside)
+        yield _change(workspace, path, _NONE, source, declared)
         if len(paths) > _BATCH and (done % _BATCH == 0 or done == len(paths)):
             workspace.progress("Checking", done, len(paths))
 
 
-def _changes(
-    workspace: Workspace,
-    diff: "Diff",
-    changed: Sequence["ChangedFile"],
-    checks: Checks,
-) -> Iterator[FileChange]:
-    blobs = diff.blobs([blob for each in changed for blob in (each.before, each.after) if blob])
-
-    def stored(blob: str) -> Source:
-        return source_of(blobs.get(blob, b"")) if blob else _NONE
-
-    for path, before, after in changed:
-        new = read_source(workspace.root, path) if after is None else stored(after)
-        yield from _readable(workspace, path, stored(before), new, checks)
-
-
-def _readable(
-    workspace: Workspace, path: str, old: Source, new: Source, checks: Checks
-) -> Iterator[FileChange]:
+def _change(
+    workspace: Workspace, path: str, old: Source, new: Source, declared: dict[str, Skip]
+) -> FileChange:
     before, after = (None if side == _NONE else side.text for side in (old, new))
-    if skipped_by_name(path) or new.skipped not in ("", "missing"):
-        if _is_code(path) and not skipped_by_name(path):
-            checks.skipped.append(Skipped(file=path, reason=new.skipped))
-        yield FileChange(workspace.root, path, before and "", after and "")
-    elif before != after:
-        yield FileChange(workspace.root, path, before, after)
-
-
-def _is_code(path: str) -> bool:
-    return bool(language_of(path)) or is_manifest(path)
-
-
-def _is_a_record(workspace: Workspace, path: str) -> bool:
-    return not _is_code(path) and workspace.folder_holding(workspace.root / path) is not None
+    change = FileChange(workspace.root, path, before, after)
+    change.unread = "" if new == _NONE else new.skipped
+    change.foreign = (
+        declared[path] if path in declared else evidently_foreign(workspace.root, path, new)
+    )
+    return change
 
 
 def _decisions(catalog: Catalog, paths: list[str]) -> list[Decision]:

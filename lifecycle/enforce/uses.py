@@ -1,6 +1,7 @@
 """The dependencies and imports that a file uses, and which of them a change adds."""
 
 import os
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -8,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
-from lifecycle.codebase.files import ECOSYSTEMS, language_of
-from lifecycle.codebase.imports import Import, Syntax, imports_in, imports_of
-from lifecycle.codebase.manifests import Dependency, dependencies_in, is_manifest
-from lifecycle.codebase.packages import canonical, resolved
+from lifecycle.codebase.files import ECOSYSTEMS, Skip, folders_above, language_of, read_text
+from lifecycle.codebase.imports import Import, Syntax, imports_of, line_of
+from lifecycle.codebase.manifests import Dependency, dependencies_in, from_catalogs, is_manifest
+from lifecycle.codebase.packages import canonical, resolved, words_of
 from lifecycle.core.errors import BadInput
 from lifecycle.project.files import digest
 
@@ -20,10 +21,11 @@ _SHARED_NAMESPACES: Final = (
     r"(?:\w+\.(?:apache|eclipse|google|github|gitlab|microsoft|springframework|jetbrains|co|gov|ac)"
     r"|Microsoft|System|Azure|Google|Amazon|Symfony)\b"
 )
+_COMMENT_MARK: Final = r"(?:^|\s)(?:#|//|/\*|--|;)|<!--"
 
 
 class Use(NamedTuple):
-    kind: Literal["dependency", "import", "pattern", "text", "file"]
+    kind: Literal["dependency", "import", "pattern", "text", "file", "mention"]
     #: A package, a module as written, the code or line that matched, or a file's path.
     name: str
     line: int
@@ -34,6 +36,8 @@ class Use(NamedTuple):
     #: For a relative import: its target, as a path from the project's root.
     place: str = ""
     is_dev: bool = False
+    #: It is an entry of a catalog, which other manifests refer to.
+    is_shared: bool = False
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -65,26 +69,17 @@ class CodeFile:
 
     @cached_property
     def imports(self) -> list[Import]:
-        if self.language not in ECOSYSTEMS or not self.syntax:
-            return []
-        found = imports_of(self.syntax)
-        # Broken code can swallow an import that is sound by itself.
-        swallowed = {n for node in self.syntax.errors() for n in node} - {i.line for i in found}
-        for number in sorted(swallowed):
-            line = "".join(self.lines[number - 1 : number]).strip()
-            if re.match(r"(?:import|from|use|using|require)\b|.*= require\(", line):
-                opening = "<?php " if self.language == "php" else ""
-                alone = imports_in(self.path, f"{opening}{line}\n")
-                found += [each._replace(line=number) for each in alone]
-        return found
+        return imports_of(self.syntax) if self.language in ECOSYSTEMS and self.syntax else []
 
     @cached_property
     def uses(self) -> list[Use]:
         """Without indirect dependencies, which nobody chose."""
         ecosystem = ECOSYSTEMS.get(self.language or "", "")
         found = [
-            Use("dependency", each.name, each.line, each.ecosystem, is_dev=each.kind == "dev")
-            for each in self._dependencies()
+            Use("dependency", each.name, each.line, each.ecosystem)._replace(
+                is_dev=each.kind == "dev", is_shared=bool(each.aliases)
+            )
+            for each in self.dependencies
             if each.kind != "indirect"
         ]
         for module, line, member, alias, _ in self.imports:
@@ -96,19 +91,60 @@ class CodeFile:
             found += [Use("import", name, line, "terraform") for name, line in resources(self.text)]
         return found
 
-    def _dependencies(self) -> list[Dependency]:
+    @cached_property
+    def dependencies(self) -> list[Dependency]:
+        if not self.is_manifest:
+            return []
         try:
-            return dependencies_in(self.path, self.text) if self.is_manifest else []
+            shared = list(from_catalogs(self.path, self.text, self._catalog_named))
+            aliased = {each.line for each in shared if each.version}
+            own = dependencies_in(self.path, self.text)
         except BadInput as error:
             self.problem = error.message
             return []
+        by_alias = ("workspace", "catalog:")
+        return shared + [
+            d for d in own if d.line not in aliased or not d.version.startswith(by_alias)
+        ]
 
-    def is_own(self, use: Use) -> bool:
-        """Whether an import is of the project's own code, as far as this file's place shows."""
+    def _catalog_named(self, name: str) -> str:
+        texts = self._texts_above(name)
+        return next((text for text in texts if name != "Cargo.toml" or "[workspace" in text), "")
+
+    def _texts_above(self, name: str) -> Iterator[str]:
+        paths = (posixpath.join(folder, name) for folder in folders_above(self.path))
+        return filter(None, (read_text(self.root, path).text for path in paths))
+
+    @cached_property
+    def lowered(self) -> str:
+        return self.text.lower()
+
+    @cached_property
+    def marked_lines(self) -> list[str]:
+        """Those that may hold a waiver."""
+        return [line for line in self.lines if "adrl" in line] if "adrl" in self.text else []
+
+    @cached_property
+    def comments(self) -> dict[int, str]:
+        """The part of each line that is a comment."""
+        if self.syntax is None:
+            marks = ((n, re.search(_COMMENT_MARK, line)) for n, line in enumerate(self.lines, 1))
+            return {n: mark.string[mark.start() :] for n, mark in marks if mark}
+        return {
+            number: text
+            for node in self.syntax.comments()
+            for number, text in enumerate(node.text().rstrip().split("\n"), line_of(node))
+        }
+
+    def is_own(self, use: Use, package: str = "") -> bool:
+        """Whether an import is of the project's own code, as far as this file's place shows.
+
+        A `package` that bears the company's name is another artifact of it, and not this one.
+        """
         if use.kind != "import" or use.place:
             return bool(use.place)
         if use.ecosystem in ("maven", "nuget", "composer"):
-            owner = self._owner(use.ecosystem)
+            owner = self._owner(use.ecosystem, package)
             return bool(owner) and re.split(r"\W", use.name)[: len(owner)] == owner
         if use.ecosystem == "go":
             return any(f"{use.name}/".startswith(f"{each}/") for each in self._go_modules)
@@ -128,23 +164,24 @@ class CodeFile:
         inners = ("", "src", "include") if use.ecosystem != "gem" else ("lib",)
         return any(os.path.isfile(f / inner / name) for f in self._folders for inner in inners)
 
-    def _owner(self, ecosystem: str) -> list[str]:
+    def _owner(self, ecosystem: str, package: str) -> list[str]:
         """The start of the file's own namespace that says whose it is: `com.acme`, or `Acme`."""
         own = re.search(r"(?m)^(?:<\?php)?\s*(?:package|namespace)\s+([\w.\\]+)", self.text)
-        name = own[1] if own else ""
+        parts = re.findall(r"\w+", name := own[1] if own else "")
         length = (2 if ecosystem == "maven" else 1) + bool(re.match(_SHARED_NAMESPACES, name))
-        return re.findall(r"\w+", name)[:length]
+        words = set(words_of(package))
+        if not words <= set(words_of(name)):
+            while "".join(parts[length - 1 : length]).lower() in words:
+                length += 1
+        return parts[:length] if len(parts) >= length or not package else []
 
     @cached_property
     def _folders(self) -> list[Path]:
-        return [self.root / folder for folder in Path(self.path).parents]
+        return [self.root / folder for folder in folders_above(self.path)]
 
     @cached_property
     def _go_modules(self) -> list[str]:
-        from lifecycle.codebase.files import read_source
-
-        texts = (read_source(self.root, f"{f}/go.mod").text for f in Path(self.path).parents)
-        return [name for text in texts for name in re.findall(r"(?m)^module\s+(\S+)", text)]
+        return re.findall(r"(?m)^module\s+(\S+)", "\n".join(self._texts_above("go.mod")))
 
 
 class FileChange:
@@ -154,6 +191,9 @@ class FileChange:
         self.path = path
         self.before = CodeFile(root, path, before)
         self.after = CodeFile(root, path, after)
+        #: Why the file's new text is not known, and why it is not the project's own code.
+        self.unread: Skip = ""
+        self.foreign: Skip = ""
 
     @cached_property
     def version(self) -> str:
@@ -201,7 +241,7 @@ def new_uses(
     fresh: list[tuple[FileChange, Use]] = []
     earlier: dict[tuple[str, ...], list[FileChange]] = {}
     for change in changes:
-        old = change.before.text.lower()
+        old = change.before.lowered
         had_any = old and any(name in old for name in names)
         spare = Counter(use.identity for use in (find(change.before) if had_any else ()))
         for identity in spare:
@@ -218,6 +258,8 @@ def new_uses(
         likeness = {change: _likeness(change.after, removed) for change, _ in fresh}
         fresh.sort(key=lambda pair: likeness[pair[0]], reverse=True)
     for change, use in fresh:
+        if use.is_shared and use.identity in earlier:
+            continue
         if gone[use.identity]:
             gone[use.identity] -= 1
         elif not _serves_moved_code(change, use, earlier.get(use.identity, [])):

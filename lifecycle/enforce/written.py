@@ -27,6 +27,8 @@ LABELS: Final[dict[RuleKind, str]] = {
     "path": "Forbid path",
     "companion": "Require change",
 }
+#: The kinds that name a package or a module.
+BY_NAME: Final = ("dependency", "import", "technology")
 #: The kinds that are about a file as a whole, and not about a line in it.
 FILE_KINDS: Final = ("required_text", "path", "companion")
 

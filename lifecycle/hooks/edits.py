@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from lifecycle.enforce.checks import GAPS
 from lifecycle.enforce.results import Violation
 from lifecycle.enforce.run import enforce_edit
 from lifecycle.hooks.payload import Payload, object_at, objects_at, text_at
@@ -31,7 +32,7 @@ def check_edit(workspace: Workspace, path: str, before: str, after: str) -> Answ
     with Catalog(workspace) as catalog:
         result = enforce_edit(catalog, path, before, after)
     # Code is often incomplete between two edits, and a bad rule is not this edit's doing.
-    found = [each for each in result.findings if each["code"] not in ("unparsable", "bad_rule")]
+    found = [each for each in result.findings if each["code"] not in GAPS]
     if not found:
         return Answer()
     found = sorted(found, key=lambda each: each["severity"])[:_MOST_FINDINGS]

@@ -6,10 +6,13 @@ from pydantic import Field
 
 from lifecycle.context.code import Code, code_for
 from lifecycle.enforce import rules, suggestions
-from lifecycle.enforce.results import Enforcement
+from lifecycle.enforce.results import Enforcement, abridged
 from lifecycle.enforce.run import enforce
 from lifecycle.enforce.written import Rule, RuleKind
 from lifecycle.mcp.project import Actor, Key, RecordId, Result, Tools, returns
+
+#: Hosts cut a longer result, or put it into a file.
+_MOST_CHARS = 20_000
 
 Kind = Annotated[RuleKind, Field(description="A pattern is ast-grep's, and a text is a regex.")]
 Paths = Annotated[tuple[str, ...], Field(description="Globs. None means anywhere.")]
@@ -27,7 +30,7 @@ class CodeTools(Tools):
         shown = {"files": found.files[:limit], "omitted": len(found.files[limit:])}
         return found.as_json() | shown
 
-    @returns(Enforcement)
+    @returns(Enforcement, omitted=dict)
     def enforce(
         self,
         base: Annotated[str | None, Field(description="A git ref. Default: HEAD.")] = None,
@@ -37,10 +40,11 @@ class CodeTools(Tools):
         """Check the work tree's changes against the architecture decisions.
 
         Call it before you commit. An error breaks a written rule; a warning is inferred.
+        `omitted` counts what a long result leaves out; `adrl enforce` prints it all.
         """
         with self._project.catalog() as catalog:
             found = enforce(catalog, base=base, staged=staged, everything=everything)
-        return found.as_json()
+        return abridged(found, _MOST_CHARS)
 
     @returns(rules=list)
     def rules(self, id: RecordId | None = None, suggested: bool = False) -> Result:

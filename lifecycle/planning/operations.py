@@ -12,7 +12,7 @@ from lifecycle.core.epic.payloads import Choice, DeadEnd, Obstacle
 from lifecycle.core.epic.plan import copied_passes, doubts_about
 from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.results import Violation
+from lifecycle.enforce.results import Violation, skipped_lines
 from lifecycle.enforce.run import enforce
 from lifecycle.planning import handoff as handoff_text
 from lifecycle.planning import hypotheses
@@ -45,8 +45,8 @@ def findings_in(session: EpicSession, epic: Epic) -> list[Violation]:
     # In the main work tree, `base` is unknown for an epic from before it was kept.
     base = history.resolve("HEAD") if tree else history.resolve(epic.base) if epic.base else None
     result = enforce(session.records.catalog, base=base, decisions=False, tree=tree)
-    for skipped in result.skipped if result.rules else ():
-        main.warn(f"{skipped['file']} was not checked against the rules: {skipped['reason']}.")
+    for line in skipped_lines(result):
+        main.warn(line)
     return result.findings
 
 

@@ -230,16 +230,30 @@ class ChangedFile(NamedTuple):
 class Diff:
     """The work tree or the index, against `HEAD` or against where `HEAD` left another branch."""
 
-    def __init__(self, workspace: Workspace, *, base: str | None = None, staged: bool = False):
+    def __init__(
+        self,
+        workspace: Workspace,
+        *,
+        base: str | None = None,
+        staged: bool = False,
+        commit: str = "",
+    ) -> None:
+        """`commit` is compared as it is, in place of `HEAD`."""
         self._workspace = workspace
         self._history = History(workspace)
         self._staged = staged
         #: None before the first commit.
-        self.commit = (
+        self.commit = commit or (
             self._history.resolve("HEAD")
             if base is None
             else fork_point(workspace, self._history.repository, base).commit
         )
+
+    @property
+    def merging(self) -> list[str]:
+        """The other parents of a merge that is under way."""
+        file = self._history.repository.git_dir / "MERGE_HEAD"
+        return file.read_text("ascii").split() if file.exists() else []
 
     def files(self) -> list[ChangedFile]:
         """A renamed file is one that went and one that came. Links and submodules are left out."""
@@ -253,7 +267,9 @@ class Diff:
         for details, path in zip(fields[::2], fields[1::2], strict=False):
             old_mode, new_mode, old, new, _ = details[1:].split()
             before = old if old_mode.startswith(_REGULAR_FILE) else ""
-            after = (new if self._staged else None) if new_mode.startswith(_REGULAR_FILE) else ""
+            # A file that a sparse checkout leaves out is read from the index.
+            is_stored = self._staged or not os.path.lexists(self._workspace.root / path)
+            after = (new if is_stored else None) if new_mode.startswith(_REGULAR_FILE) else ""
             found[path] = ChangedFile(path, before, after)
         if not self._staged:
             for path in self._git("ls-files", "-z", "--others", "--exclude-standard").split("\0"):

@@ -81,9 +81,16 @@ def _text(path: Path) -> str:
 def run_git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 120) -> bytes:
     import subprocess
 
+    # Git sets GIT_DIR for the hooks of a linked worktree, and would then take `folder` for its top.
+    env = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:
         done = subprocess.run(
-            ["git", *arguments], cwd=folder, input=stdin, capture_output=True, timeout=timeout
+            ["git", *arguments],
+            cwd=folder,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            timeout=timeout,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise AdrlError(

@@ -11,7 +11,7 @@ MANIFESTS = {
         "requests@2 Thing@5 six@6 tool@7",
     ),
     "requirements-dev.txt": (
-        "idna==3 \\\n    --hash=sha256:a\n    # via requests\npytest==8\n    # via -r dev.in\n",
+        "idna==3 \\\n    --hash=sha256:a\n    # via pytest\npytest==8\n    # via -r dev.in\n",
         "idna@1/indirect pytest@4/dev",
     ),
     "pyproject.toml": (

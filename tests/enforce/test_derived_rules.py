@@ -159,7 +159,7 @@ def test_a_replaced_library_is_a_warning_that_quotes_the_record(replaced, findin
     assert finding["quote"] == "Replace requests with httpx"
     assert replaced.run("enforce", "--strict").status == 1
     replaced.commit()
-    replaced.write("a.py", "import requests\nfrom requests import get, post\n")
+    replaced.write("a.py", "import requests\nfrom requests import get, post\nimport httpx\n")
     replaced.write("b.py", "import requests  # adrl: allow ADR-0001 the SDK needs it\n")
     assert findings() == []
 

@@ -103,6 +103,14 @@ def test_mcp_and_the_library_answer_as_the_command_does(changed):
     assert [rule["target"] for rule in tools.rules("1", suggested=True)["rules"]] == ["Moment.js"]
 
 
+def test_a_long_mcp_result_says_what_it_leaves_out(changed):
+    changed.write("src/z.ts", 'import "axios"\n' * 500)
+    result = CodeTools(Server(changed.root)).enforce()
+    assert len(json.dumps(result)) < 21_000
+    assert {each["severity"] for each in result["findings"]} == {"error"}
+    assert len(result["findings"]) + result["omitted"]["findings"] == 502
+
+
 def test_a_check_loads_no_model_library(changed):
     changed.run("enforce")
     script = (

@@ -154,6 +154,11 @@ def test_a_dependency_goes_by_its_short_name_too(tmp_path, target, path, text):
         ("php", "mysql_query($$$)", "php", "<?php\n$a = mysql_query($b);"),
         ("c", "strcpy($A, $B)", "c", "void m() {\nstrcpy(a, b); }"),
         ("haskell", "unsafePerformIO $A", "hs", "module A where\na = unsafePerformIO b"),
+        ("haskell", "undefined", "hs", "z = 1\na = undefined"),
+        ("C#", "HttpClient", "cs", 'class A {\nHttpClient c;\nstring s = "HttpClient"; }'),
+        ("C#", "class $A : B { $$$ }", "cs", "class C {}\n[X] public class A : B { int a, b; }"),
+        ("C#", "throw new E($$$)", "cs", "class A { void m() {\nthrow new E(1); } }"),
+        ("C#", "catch (E) { $$$ }", "cs", "class A { void m() { try {}\ncatch (E) {a(); b();} } }"),
         ("terraform", "acl = $A", "tf", 'resource "a" "b" {\n acl = 1\n}'),
     ],
 )  # fmt: skip
@@ -168,6 +173,8 @@ def test_a_pattern_matches_code_under_any_alias(tmp_path, language, pattern, suf
         Rule("pattern", "eval(", (), "python"),
         Rule("pattern", "a()\nb()", (), "python"),
         Rule("pattern", "$A", (), "python"),
+        Rule("pattern", "eval(...)", (), "python"),
+        Rule("pattern", "lock ($A) { $$$ }", (), "C#"),
         Rule("pattern", "eval($A)", (), "cobol"),
         Rule("pattern", "eval($A)"),
         Rule("import", "a", (), "python"),
@@ -230,10 +237,14 @@ def test_what_cannot_be_read_is_named(ruled, findings):
     assert findings() == [
         "broken.py:1 unparsable",
         "broken.py:3 forbidden_dependency",
+        "huge.py:1 unread",
         "package.json:1 unparsable",
         "wide.py:1 forbidden_dependency",
     ]
-    assert "huge.py:1: not fully read: huge" in ruled.run("enforce").out
+    assert (
+        "Not fully checked (2 unparsable, 1 huge): broken.py, huge.py" in ruled.run("enforce").out
+    )
+    assert "huge.py is over 1 MB" in ruled.run("enforce", "--skipped").out
 
 
 def test_rules_live_and_retire_with_their_record(project, findings):

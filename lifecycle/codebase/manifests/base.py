@@ -27,10 +27,20 @@ class Dependency(NamedTuple):
     kind: Kind = "direct"
     #: The version or range as written, where it is beside the name.
     version: str = ""
+    #: In a catalog or a workspace: what other manifests call it.
+    aliases: tuple[str, ...] = ()
 
 
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
+
+
+def matching(text: str, pattern: str, ecosystem: str, kind: Kind = "direct") -> list[Dependency]:
+    """A dependency for each match of a pattern whose first group is the name."""
+    return [
+        Dependency(found[1], ecosystem, line_at(text, found.start(1)), kind)
+        for found in re.finditer(pattern, text)
+    ]
 
 
 def blank(text: str) -> str:

@@ -15,6 +15,7 @@ from lifecycle.codebase.manifests.base import (
     kind_named,
     line_at,
     line_of,
+    matching,
     parse_yaml,
     table,
     version_in,
@@ -36,6 +37,8 @@ def xml_without_comments(text: str) -> str:
     parser = expat.ParserCreate()
     # With a default handler, entities are not expanded.
     parser.DefaultHandler = lambda data: None
+    # Maven knows HTML's entities, such as `&oslash;`.
+    parser.UseForeignDTD(True)
     try:
         parser.Parse(text.lstrip(), True)
     except expat.ExpatError as error:
@@ -57,9 +60,8 @@ def msbuild(text: str, path: str) -> Iterator[Dependency]:
                 yield Dependency(name, "nuget", line, kind, fields.get("version", ""))
 
 
-def paket(text: str, path: str) -> Iterator[Dependency]:
-    for found in re.finditer(r"(?m)^[ \t]*nuget[ \t]+([\w.-]+)[ \t]*([^\n/]*)", text):
-        yield Dependency(found[1], "nuget", line_at(text, found.start()), version=found[2].strip())
+def paket(text: str, path: str) -> list[Dependency]:
+    return matching(text, r"(?m)^[ \t]*nuget[ \t]+([\w.-]+)", "nuget")
 
 
 def pom(text: str, path: str) -> Iterator[Dependency]:
@@ -86,30 +88,38 @@ def gradle(text: str, path: str) -> Iterator[Dependency]:
         r"""|\bgroup\s*[:=]\s*["']([\w.-]+)["']\s*,\s*name\s*[:=]\s*["']([\w.-]+)["']"""
         r"""|\(\s*"(\w+\.[\w.-]+)"\s*,\s*"([\w.-]+)"\s*,\s*"\d"""
     )
+    pins = [m.span() for m in re.finditer(r"constraints\s*\{(?:[^{}]|\{[^{}]*\})*\}", text)]
     for found in re.finditer(coordinates, text):
         before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        before = re.sub(r"""["'][^"']*["']""", "", before)
         if re.search(r"exclude|substitute|include|project|[dD]ependsOn|[tT]ask|print", before):
             continue
         kind: Kind = "dev" if re.search(r"(?i)test|classpath|debug", before) else "direct"
-        kind = "indirect" if re.search(r"\bforce\b|[pP]latform|mavenBom", before) else kind
+        is_pin = any(start < found.start() < end for start, end in pins)
+        if is_pin or re.search(r"\bforce\b|[pP]latform|mavenBom", before):
+            kind = "indirect"
         name = ":".join(part for part in found.group(1, 2, 4, 5, 6, 7) if part)
         yield Dependency(name, "maven", line_at(text, found.start()), kind, found[3] or "")
-    for found in re.finditer(r"""\bid[\s(]+["']([\w.-]+)["']""", text):
-        yield Dependency(found[1], "maven", line_at(text, found.start()), "dev")
+    yield from matching(text, r"""\bid[\s(]+["']([\w.-]+)["']""", "maven", "dev")
+    for each in matching(text, r'\(\s*kotlin\("([\w-]+)"', "maven"):
+        yield each._replace(name=f"org.jetbrains.kotlin:kotlin-{each.name}")
 
 
 def version_catalog(text: str, path: str) -> Iterator[Dependency]:
     toml = Toml(text)
+    bundles = table(toml.data, "bundles")
     for alias, value in table(toml.data, "libraries").items():
         entry = table(value)
         written = entry.get("module") or f"{entry.get('group')}:{entry.get('name')}"
         parts = str(written if entry else value).split(":")
         version = "".join(parts[2:3]) or version_in(entry)
         line = toml.line_of("libraries", alias)
-        yield Dependency(":".join(parts[:2]), "maven", line, "direct", version)
+        aliases = (alias, *(f"bundles.{name}" for name in bundles if alias in items(bundles[name])))
+        yield Dependency(":".join(parts[:2]), "maven", line, "direct", version, aliases)
     for alias, value in table(toml.data, "plugins").items():
         name = str(table(value).get("id", value)).partition(":")[0]
-        yield Dependency(name, "maven", toml.line_of("plugins", alias), "dev")
+        line = toml.line_of("plugins", alias)
+        yield Dependency(name, "maven", line, "dev", aliases=(f"plugins.{alias}",))
 
 
 def sbt(text: str, path: str) -> Iterator[Dependency]:
@@ -131,7 +141,7 @@ def clojure(text: str, path: str) -> Iterator[Dependency]:
 
 
 def go_mod(text: str, path: str) -> Iterator[Dependency]:
-    block = ""
+    block, required, tools = "", [], []
     for number, line in enumerate(text.split("\n"), 1):
         code, _, comment = line.partition("//")
         words = code.replace("(", " ( ").split()
@@ -141,7 +151,13 @@ def go_mod(text: str, path: str) -> Iterator[Dependency]:
         verb, *rest = [block, *words] if block else words or [""]
         if verb == "require" and len(rest) == 2:
             kind: Kind = "indirect" if comment.strip().startswith("indirect") else "direct"
-            yield Dependency(rest[0].strip('"'), "go", number, kind, rest[1])
+            required.append(Dependency(rest[0].strip('"'), "go", number, kind, rest[1]))
+        elif verb == "tool":
+            tools += rest
+    # Go marks a tool's module as indirect, though somebody chose it.
+    for each in required:
+        is_tool = any(f"{tool}/".startswith(f"{each.name}/") for tool in tools)
+        yield each._replace(kind="dev") if is_tool and each.kind == "indirect" else each
 
 
 def go_dep(text: str, path: str) -> Iterator[Dependency]:
@@ -159,10 +175,12 @@ def cargo(text: str, path: str) -> Iterator[Dependency]:
             for alias, value in table(toml.data, *parent, section).items():
                 name = str(table(value).get("package", alias))
                 line = toml.line_of(*parent, section, alias)
-                yield Dependency(name, "cargo", line, kind, version_in(value))
+                version = "workspace" if table(value).get("workspace") else version_in(value)
+                aliases = (alias,) if parent == ("workspace",) else ()
+                yield Dependency(name, "cargo", line, kind, version, aliases)
 
 
-def cmake(text: str, path: str) -> Iterator[Dependency]:
+def cmake(text: str, path: str) -> list[Dependency]:
     text = without_comments(without(text, r"#\[(=*)\[.*?\]\1\]"), HASH)
     declared = (
         r"(?im)^[ \t]*(?:(?:find_package|find_dependency|FetchContent_Declare|ExternalProject_Add"
@@ -170,8 +188,7 @@ def cmake(text: str, path: str) -> Iterator[Dependency]:
         r"(?:\s+(?:REQUIRED|QUIET|IMPORTED_TARGET|GLOBAL))*\s+"
         r"""|CPM(?:Add|Find)Package\s*\(\s*(?:NAME\s+|"\w+:[\w.-]+/))"?([\w.+-]+)"""
     )
-    for found in re.finditer(declared, text):
-        yield Dependency(found[1], "native", line_at(text, found.start(1)))
+    return matching(text, declared, "native")
 
 
 def conan(text: str, path: str) -> Iterator[Dependency]:
@@ -194,10 +211,9 @@ def vcpkg(text: str, path: str) -> Iterator[Dependency]:
             yield Dependency(name, "native", line_of(text, '"dependencies"', f'"{name}"'))
 
 
-def meson(text: str, path: str) -> Iterator[Dependency]:
-    text = without_comments(text, HASH)
-    for found in re.finditer(r"\b(?:dependency|subproject)\(\s*'([\w.+-]+)'", text):
-        yield Dependency(found[1], "native", line_at(text, found.start(1)))
+def meson(text: str, path: str) -> list[Dependency]:
+    declared = r"\b(?:dependency|subproject)\(\s*'([\w.+-]+)'"
+    return matching(without_comments(text, HASH), declared, "native")
 
 
 def cabal(text: str, path: str) -> Iterator[Dependency]:
@@ -241,16 +257,13 @@ def stack(text: str, path: str) -> Iterator[Dependency]:
             yield Dependency(found[1], "hackage", line, "indirect", found[2])
 
 
-def swift(text: str, path: str) -> Iterator[Dependency]:
-    text = without_comments(text, SLASHES)
-    for found in re.finditer(r'\.package\([^)]*?url:\s*"[^"]*/([\w.-]+?)(?:\.git)?"', text):
-        yield Dependency(found[1], "swift", line_at(text, found.start(1)))
+def swift(text: str, path: str) -> list[Dependency]:
+    declared = r'\.package\([^)]*?url:\s*"[^"]*/([\w.-]+?)(?:\.git)?"'
+    return matching(without_comments(text, SLASHES), declared, "swift")
 
 
-def pods(text: str, path: str) -> Iterator[Dependency]:
-    text = without_comments(text, HASH)
-    for found in re.finditer(r"""(?m)^[ \t]*pod[ (]+["']([\w.+-]+)""", text):
-        yield Dependency(found[1], "swift", line_at(text, found.start(1)))
+def pods(text: str, path: str) -> list[Dependency]:
+    return matching(text, r"""(?m)^[ \t]*pod[ (]+["']([\w.+-]+)""", "swift")
 
 
 def pubspec(text: str, path: str) -> Iterator[Dependency]:

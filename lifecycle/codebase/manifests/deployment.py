@@ -70,7 +70,9 @@ def images(text: str, path: str) -> Iterator[Dependency]:
 
 def _image(written: str, line: int, kind: Kind) -> Iterator[Dependency]:
     written = re.sub(r"^(?:\$\{?\w+\}?/|docker\.io/)?(?:library/)?", "", written)
-    found = re.fullmatch(r"((?:[\w.-]+:\d+/)?[A-Za-z][\w./-]*)(?::([^@/]*))?(?:@.*)?", written)
+    found = re.fullmatch(
+        r"((?:[\w.-]+:\d+/|\d[\w.-]+/)?[A-Za-z][\w./-]*)(?::([^@/]*))?(?:@.*)?", written
+    )
     if found:
         yield Dependency(found[1], "docker", line, kind, found[2] or "")
 

@@ -42,11 +42,12 @@ _ALIASED: Final = re.compile(r"(?:npm|jsr):/?((?:@[^/@]+/)?[^/@]+)@?(.*)")
 
 def requirement(written: Any, line: int, kind: Kind) -> Iterator[Dependency]:
     """One requirement as pip takes it, or nothing if it is an option or a path."""
-    if not isinstance(written, str):
+    if not isinstance(written, str) or written.startswith("#"):
         return
+    without_ref = re.sub(r"(\w/[\w.-]+)@\S+", r"\1", written)
     if egg := re.search(r"[#&]egg=([\w.-]+)", written):
         yield Dependency(egg[1], "pypi", line, kind)
-    elif url := re.match(r"(?:-e\s+)?git\+\S+?/([\w.-]+?)(?:\.git)?(?:@[^/\s]*)?(?:\s|$)", written):
+    elif url := re.match(r"(?:-e\s+)?git\+\S+?/([\w.-]+?)(?:\.git)?(?:[\s#]|$)", without_ref):
         yield Dependency(url[1], "pypi", line, kind)
     elif found := _REQUIREMENT.match(re.split(r"(?:^|\s)#", written)[0].strip()):
         yield Dependency(found[1], "pypi", line, kind, (found[2] or "").split(" --")[0].strip())
@@ -56,19 +57,24 @@ def requirements(text: str, path: str) -> Iterator[Dependency]:
     name = path.rpartition("/")[2]
     kind = "indirect" if "constraints" in name else kind_named(path)
     lines = text.split("\n")
-    for index, line in enumerate(lines):
-        if not line.lstrip().startswith("#"):
-            for found in requirement(line.strip(), index + 1, kind):
-                yield found._replace(kind="indirect") if _is_brought_in(lines, index) else found
+    found = [each for n, line in enumerate(lines, 1) for each in requirement(line.strip(), n, kind)]
+    pinned = {each.name.lower() for each in found}
+    for each in found:
+        yield (
+            each._replace(kind="indirect") if _is_brought_in(lines, each.line - 1, pinned) else each
+        )
 
 
-def _is_brought_in(lines: list[str], index: int) -> bool:
+def _is_brought_in(lines: list[str], index: int, pinned: set[str]) -> bool:
     """Whether a compiled file says that only other packages ask for this one."""
     end = index + 1
     while end < len(lines) and lines[end].startswith((" ", "\t")):
         end += 1
     via = "\n".join(lines[index:end]).partition("# via")[2]
-    return bool(via) and not re.search(r"-r \S+\.in\b|-r requirements\S*$|\(\S+\)", via)
+    # What is not pinned in the file is the project itself, or one of its input files.
+    return bool(via) and all(
+        name in pinned for name in re.findall(r"(?<!-c )(?<!\S)(?!#|-c )\S+", via.lower())
+    )
 
 
 def pyproject(text: str, path: str) -> Iterator[Dependency]:
@@ -173,17 +179,27 @@ def _entries(text: str, sections: dict[str, Kind]) -> Iterator[tuple[str, str, i
             yield name, version_in(value), line_at(text, at), kind
 
 
+def _npm(name: str, version: str, line: int, kind: Kind) -> Dependency:
+    real = _ALIASED.match(version)
+    return Dependency(real[1] if real else name, "npm", line, kind, real[2] if real else version)
+
+
 def package_json(text: str, path: str) -> Iterator[Dependency]:
-    for name, version, line, kind in _entries(text, _NPM):
-        real = _ALIASED.match(version)
-        yield Dependency(real[1] if real else name, "npm", line, kind, real[2] if real else version)
+    return (_npm(*entry) for entry in _entries(text, _NPM))
+
+
+def pnpm_workspace(text: str, path: str) -> Iterator[Dependency]:
+    data, bare = table(parse_yaml(text, path)), without_comments(text, HASH)
+    for catalog, entries in ({"": data.get("catalog")} | table(data, "catalogs")).items():
+        for name, version in table(entries).items():
+            found = _npm(name, str(version), line_of(bare, "catalog", catalog, name), "direct")
+            yield found._replace(aliases=(f"{catalog or 'default'}:{name}",))
 
 
 def deno(text: str, path: str) -> Iterator[Dependency]:
     strict = re.sub(r",(?=\s*[}\]])", " ", without_comments(text, SLASHES))
-    for _, target, line, kind in _entries(strict, {"imports": "direct"}):
-        if real := _ALIASED.match(target):
-            yield Dependency(real[1], "npm", line, kind, real[2])
+    entries = _entries(strict, {"imports": "direct"})
+    return (_npm(*entry) for entry in entries if _ALIASED.match(entry[1]))
 
 
 def composer(text: str, path: str) -> Iterator[Dependency]:

@@ -132,10 +132,10 @@ class Drafting(Kind[Answer]):
         """A plan may name a file that is not there yet."""
         is_inside = glob.strip("*/") and not glob.startswith(("/", "~")) and ".." not in glob
         is_named = "/" in glob and glob.rstrip("*") in source
-        return bool(is_inside) and (is_named or any(matches(glob, file) for file in self._files))
+        return bool(is_inside) and (is_named or any(matches(glob, file) for file in self.files))
 
     @cached_property
-    def _files(self) -> list[str]:
+    def files(self) -> list[str]:
         return list_files(self.workspace)
 
     @cached_property
@@ -173,7 +173,7 @@ class Capture(Drafting[Decisions]):
             for n, turn in enumerate(turns, 1)
         ]
         own = {item.id for turn in turns for item in self._guessed_from(turn)}
-        others = [i for i in self.inbox.items() if i.id not in own and i.source != "distill"]
+        others = [i for i in self.inbox.items() if i.id not in own and not i.proposal]
         texts = [f"{turn.text[:400]} {turn.offer[-200:]}" for turn in turns]
         return {"turns": shown, "nearby": self.nearby(texts, others)}
 

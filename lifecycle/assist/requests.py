@@ -10,6 +10,7 @@ from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
 from detectors.redaction import redacted
 from detectors.text import counted, shorten
 from lifecycle.assist.capture import Capture
+from lifecycle.assist.discover import Discover
 from lifecycle.assist.distill import Distill
 from lifecycle.assist.protocol import Kind, Material, Problem, Selection, Task
 from lifecycle.assist.review import Review
@@ -22,7 +23,9 @@ from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, RecordId
 
 #: In the order in which they are offered.
-KINDS: Final[dict[str, type[Kind[Any]]]] = {kind.name: kind for kind in (Review, Capture, Distill)}
+KINDS: Final[dict[str, type[Kind[Any]]]] = {
+    kind.name: kind for kind in (Review, Capture, Distill, Discover)
+}
 
 _MOST_PROBLEMS: Final = 30
 #: No ref has a colon in its name.

@@ -68,11 +68,8 @@ def completion(app: App, shell: str) -> None:
 @click.option("--since", metavar="REF", help="Only what was decided after this commit or tag.")
 @click.option("--limit", type=click.IntRange(min=1), default=DEFAULT_LIMIT, help="Default: 30.")
 @click.option("--save", is_flag=True, help="Put the candidates in the inbox.")
-@click.option("--reword", is_flag=True, help="Have the configured model word each quoted reason.")
 @click.option("--drift", is_flag=True, help="Give only the records that the code has left behind.")
-def discover_command(
-    app: App, since: str | None, limit: int, save: bool, reword: bool, drift: bool
-) -> None:
+def discover_command(app: App, since: str | None, limit: int, save: bool, drift: bool) -> None:
     """Find the decisions that the git history shows, and records that it has overtaken.
 
     It works offline, and writes nothing without --save.
@@ -83,8 +80,8 @@ def discover_command(
       adrl discover --since v2.0 --save
       adrl discover --drift --json
     """
-    if drift and (since or save or reword):
-        message = "--drift does not go with --since, --save or --reword."
+    if drift and (since or save):
+        message = "--drift does not go with --since or --save."
         raise BadInput("bad_usage", message, "Run the two apart.")
     if drift:
         behind = left_behind(app.catalog)
@@ -92,7 +89,7 @@ def discover_command(
         if not app.json:
             _print_drift(behind)
         return
-    found = discover(app.catalog, since=since, limit=limit, save=save, reword=reword)
+    found = discover(app.catalog, since=since, limit=limit, save=save)
     if app.json:
         output.print_json([each.as_json() for each in found])
         return
@@ -107,6 +104,7 @@ def discover_command(
         output.say(
             f"\n{counted(new, 'candidate')}. To review them: adrl discover --save, then adrl inbox"
         )
+    output.say("A model can sift these and write them up: adrl assist next --kind discover")
     if app.catalog.count():
         # The same history was just read, and has been warned of.
         app.workspace.warn = lambda message: None
@@ -122,7 +120,7 @@ def _print(found: Discovery) -> None:
     print(output.styled(lead, dim=True) + title + output.styled(mark, fg="green"))
     if found.rationale:
         reason = shorten(found.rationale, 200)
-        output.say(f"    {reason}" if found.quote else f'    "{reason}"')
+        output.say(f'    "{reason}"')
     commits = " ".join(dict.fromkeys(each.commit[:7] for each in found.evidence))
     facts = (found.kind.replace("_", " "), commits, " ".join(found.scope))
     print(output.styled(f"    {shorten(' · '.join(filter(None, facts)), 120)}", dim=True))

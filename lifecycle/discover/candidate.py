@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from lifecycle.capture.inbox import item_id
+from lifecycle.discover.commits import Commit
 from lifecycle.discover.timeline import Usage
 
 Kind = Literal["adopted", "replaced", "dropped", "dead_end", "reverted", "stated"]
@@ -36,8 +37,8 @@ class Discovery(NamedTuple):
     forbids: Sequence[str] = ()
     #: The id of a record that already covers it.
     recorded_in: str | None = None
-    #: Set when a model reworded the rationale: the history's own words.
-    quote: str = ""
+    #: The commits that tell of it, oldest first.
+    story: Sequence[Commit] = ()
     #: The tools that it is about. The first is the chosen one, if any was chosen.
     usages: Sequence[Usage] = ()
 
@@ -47,10 +48,15 @@ class Discovery(NamedTuple):
         return item_id(f"discover:{self.key}")
 
     @property
+    def is_bare(self) -> bool:
+        """Whether the history says only that it happened, with no reason and no rival."""
+        return self.kind in ("adopted", "stated") and not (self.rationale or self.alternatives)
+
+    @property
     def confidence(self) -> float:
         """The weight on a scale from 0 to 1. It orders candidates, and is not a probability."""
         weight = max(self.weight, 0.1)
-        return round(weight**2 / (weight**2 + 16), 2)
+        return round((weight**2 / (weight**2 + 16) + (not self.is_bare)) / 2, 2)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -66,7 +72,7 @@ class Discovery(NamedTuple):
             "confidence": self.confidence,
             "recorded_in": self.recorded_in,
             "context": self.context,
-            "quote": self.quote or self.rationale,
+            "quote": self.rationale,
         }
 
 

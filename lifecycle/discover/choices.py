@@ -36,8 +36,8 @@ _VENDORING: Final = re.compile(r"(?i)\b(?:vendor|inlin)(?:e|ed|ing)?\b")
 #: What is left of the weight of a decision that was itself overturned.
 _OVERTURNED: Final = 0.55
 _MOST_PACKAGES: Final = 8
-#: "Remove Twig globals" does not remove Twig.
-_ENDS_A_NAME: Final = re.compile(r"(?i)$|[,;]| (?:[&(-]|(?:and|for|to|as|in|with|by|instead)\b)")
+_FIRST_COMMITS: Final = 20
+_MOST_AT_ONCE: Final = 4
 _FEWEST_FILES_OF_A_LANGUAGE: Final = 8
 
 
@@ -88,6 +88,8 @@ def _fit(old: Stay, end: Moment, new: Stay) -> float:
         return 0
     if not _share_a_platform(old.usage, new.usage):
         return 0
+    if is_same_commit and is_renaming(old.usage, new.usage):
+        return 1.25
     if _says_so(old.usage, new.usage, start, end):
         return 1.5 + is_same_commit / 4
     return 1 if is_same_commit and _is_a_swap(old.usage, new.usage, end) else 0
@@ -141,28 +143,33 @@ def choices(usages: Sequence[Usage], reach: Reach) -> Iterator[Discovery]:
     usages = [usage for usage in usages if not _is_a_stray_script(usage)]
     replaced: dict[tuple[Usage, int], list[Stay]] = defaultdict(list)
     dropped: dict[tuple[str, str], list[Stay]] = defaultdict(list)
+    renamed = set()
     for old, new in successors(usages):
-        if new and not is_renaming(old.usage, new.usage):
+        if _lives_on(old, new, reach):
+            continue
+        if new and is_renaming(old.usage, new.usage):
+            renamed.add(new.usage)
+        elif new:
             replaced[new.usage, new.usage.spans.index(new.span)].append(old)
-        elif (
-            not new
-            and old.span.end
-            and old.span is old.usage.spans[-1]
-            and not old.usage.tool.is_client
-        ):
+        elif old.span.end and old.span is old.usage.spans[-1] and not old.usage.tool.is_client:
             dropped[old.span.end.commit.sha, _group(old.usage)].append(old)
     for (usage, position), olds in replaced.items():
         yield _replacement(olds, Stay(usage, usage.spans[position]), reach)
     yield from (_removal(olds, reach) for olds in dropped.values())
     adopted: dict[tuple[str, str], list[Usage]] = defaultdict(list)
     for usage in usages:
-        if (
-            not usage.end
-            and not usage.tool.is_client
-            and (usage, len(usage.spans) - 1) not in replaced
-        ):
+        is_successor = usage in renamed or (usage, len(usage.spans) - 1) in replaced
+        if not (usage.end or usage.tool.is_client or is_successor):
             adopted[usage.start.commit.sha, _group(usage)].append(usage)
     yield from (_adoption(together, reach) for together in adopted.values())
+
+
+def _lives_on(old: Stay, new: Stay | None, reach: Reach) -> bool:
+    """What left a manifest may still be run or imported, unless its replacement was announced."""
+    end = old.usage.end
+    if end is None or (new and old.usage.is_named_in(f"{end.commit.subject} {end.commit.body}")):
+        return False
+    return reach.is_still_used(old.usage)
 
 
 def _group(usage: Usage) -> str:
@@ -187,19 +194,24 @@ def _is_a_stray_script(usage: Usage) -> bool:
 def _adoption(usages: list[Usage], reach: Reach) -> Discovery:
     usages.sort(key=lambda usage: (-tool_weight(usage, reach), usage.tool.name))
     first, start = usages[0], usages[0].start
-    reason = _reason(usages, [start])
+    # A revert argues against what it undoes, and not for the tool that it brings back.
+    reason = "" if start.commit.subject.lower().startswith("revert") else _reason(usages, [start])
     weight = tool_weight(first, reach) + deliberation(usages, [start], reason)
     title = f"Use {_names(usages)} {first.tool.role}".strip()
     evidence, story = _evidence([usage.start for usage in usages]), _told(usages, "added", start)
-    if earlier := _use_before_declared(first, reach):
-        evidence.insert(0, Evidence(earlier.sha, ""))
-        story = f'{first.tool.name} came on {earlier.date}, in "{earlier.subject}". '
-        story += _told(usages, "declared", start)
+    earlier = _use_before_declared(first, reach)
+    date = _date(start)
+    if earlier or _is_declared_in_bulk(first):
+        date, story = None, _told(usages, "declared", start)
+    brings_it = rf"(?i)(?:add|use|introduce) {re.escape(first.tool.name)}(?: |$)"
+    if earlier and re.match(brings_it, headline(earlier.subject)):
+        date, evidence = earlier.date, [Evidence(earlier.sha, ""), *evidence]
+        story = f'{first.tool.name} came on {date}, in "{earlier.subject}". {story}'
     return Discovery(
         key=f"use {min(usage.tool.name for usage in usages)}",
         title=title,
         kind="adopted",
-        date=earlier.date if earlier else _date(start),
+        date=date,
         evidence=evidence,
         weight=weight,
         chosen=_packages(usages),
@@ -212,26 +224,27 @@ def _adoption(usages: list[Usage], reach: Reach) -> Discovery:
 
 
 def _use_before_declared(usage: Usage, reach: Reach) -> Commit | None:
-    """The commit that took a tool up while it was copied in, or came with another package."""
+    """The first commit to work on a tool long before a manifest held it, if several did."""
     declared = usage.start
-    long_before = (
+    earlier = [
         commit
         for commit in reach.mentions(usage)
         if commit.date and days_between(commit.date, declared.commit.date) > TRIAL_DAYS
-    )
-    earlier = sorted(long_before, key=lambda commit: (commit.date, commit.sha))
-    subjects = [headline(commit.subject) for commit in earlier]
-
-    def is_object(verbs: str, subject: str) -> bool:
-        verb = re.match(rf"(?i)(?:{verbs})\w*(?: to)?(?= )", subject)
-        name = verb and usage.pattern.match(subject, verb.end() + 1)
-        return bool(name and _ENDS_A_NAME.match(subject, name.end()))
-
+    ]
     # One that was given up in between was taken up anew.
-    if not declared.is_dated or any(is_object("remov|drop|replac", each) for each in subjects):
+    removal = rf"(?i)(?:remove|drop) {re.escape(usage.tool.name)}$"
+    is_new = len(usage.spans) > 1 or any(re.match(removal, headline(c.subject)) for c in earlier)
+    if len(earlier) < 2 or is_new or not declared.is_dated:
         return None
-    pairs = zip(earlier[:-1], subjects, strict=False)
-    return next((c for c, said in pairs if is_object("add|us[ei]|switch|introduc", said)), None)
+    return min(earlier, key=lambda commit: (commit.date, commit.sha))
+
+
+def _is_declared_in_bulk(usage: Usage) -> bool:
+    """A later commit that lists many packages, and names none, mostly declares what was in use."""
+    start = usage.start
+    added = {trace.name for change in start.commit.changes for trace in change.added}
+    is_named = usage.is_named_in(start.commit.subject)
+    return start.position > _FIRST_COMMITS and len(added) > _MOST_AT_ONCE and not is_named
 
 
 def _replacement(olds: list[Stay], new: Stay, reach: Reach) -> Discovery:
@@ -265,14 +278,14 @@ def _replacement(olds: list[Stay], new: Stay, reach: Reach) -> Discovery:
     title += f" (until {ended.commit.date[:4]})" if ended else ""
     finished = max(start, ends[0], key=lambda moment: moment.position)
     decided = start if announces(start, gone[0]) else finished
-    still_gone = [usage for usage in gone if usage.end]
+    still_gone = [usage for usage in gone if usage.end and not reach.is_still_used(usage)]
     return Discovery(
         key=f"replace {min(usage.tool.name for usage in gone)} with {new.usage.tool.name}",
         title=title,
         kind="replaced",
         date=_date(decided),
         evidence=_evidence(moments),
-        weight=weight * (_OVERTURNED if ended else 1) * (1 if still_gone else _OVERTURNED),
+        weight=weight * (_OVERTURNED if ended else 1) * (1 if gone[0].end else _OVERTURNED),
         chosen=_packages([new.usage]),
         replaced=_packages(gone),
         rationale=reason,

@@ -38,8 +38,6 @@ class Commit(NamedTuple):
     folders: Sequence[str]
     file: str
     changes: Sequence[Change]
-    #: The new blob of each changed page that may state decisions. Empty if it was deleted.
-    documents: dict[str, str]
 
 
 class Landing(NamedTuple):
@@ -115,11 +113,9 @@ class _CommitCache(Cache):
 def _facts(logged: LoggedCommit, reader: TraceReader) -> Commit:
     from detectors.redaction import redact
 
-    changes, documents = [], {}
+    changes = []
     for path, old, new in logged.files:
         kind = kind_of(path)
-        if kind.is_document:
-            documents[path] = new
         if kind.is_read or (kind.by_name and not (old and new)):
             before, after = reader.traces(path, old), reader.traces(path, new)
             if after is not None and before is None:
@@ -137,7 +133,7 @@ def _facts(logged: LoggedCommit, reader: TraceReader) -> Commit:
     # As one text, since a secret's name and its value may stand in different parts.
     subject, body = split_message(redact(logged.message if is_kept else logged.message[:500]))
     texts = subject, body if is_kept else ""
-    return Commit(logged.sha, date, *texts, bot, len(paths), folders, file, changes, documents)
+    return Commit(logged.sha, date, *texts, bot, len(paths), folders, file, changes)
 
 
 def _busiest(paths: list[str]) -> tuple[list[str], str]:

@@ -32,10 +32,6 @@ CHANGE_OF_COURSE: Final = re.compile(
     rf"|(?:use|using|prefer)\b.+\b(?:{INSTEAD_OF}|over)\b"
     r"|.*\bin favou?r of\b)"
 )
-#: A subject that tells of a decision only if a reason follows.
-MAY_BE_A_CHOICE: Final = re.compile(
-    r"(?i)(?:use|store|keep|introduce|require|(?P<removal>remove|drop|delete|retire|abandon))\b"
-)
 DECIDED: Final = re.compile(
     r"(?i)\b(?:we(?:['’]ve| have)? (?:decided|chose|chosen|agreed|opted|settled on)"
     r"|i(?:['’]ve| have)? (?:decided|chose|opted)|it was (?:decided|agreed)|the decision (?:is"
@@ -98,7 +94,7 @@ def is_worth_keeping(subject: str, body: str) -> bool:
     return bool(body) and bool(
         subject.lower().startswith("revert")
         or CHANGE_OF_COURSE.match(headline(subject))
-        or (MAY_BE_A_CHOICE.match(headline(subject)) and REASON.search(body))
+        or REASON.search(body)
         or _TRAILER.search(body)
         or DECIDED.search(body)
     )

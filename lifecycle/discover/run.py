@@ -1,36 +1,23 @@
-"""`adrl discover`: gathering the candidates, ranking them, and saving them to the inbox.
-
-commits -> traces -> timeline -> choices, replacements   what came and went
-    commits -> messages -> statements; documents             what people wrote
-    search                                                   ranks them all; drift is the reverse
-
-Nothing heavy is imported until one of these functions is called.
-"""
+"""`adrl discover`: gathering the candidates, ranking them, and saving them to the inbox."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Final
 
-from pydantic import BaseModel, Field
-
 from detectors.comparison import compare
-from detectors.llm import LLMClient, LLMError, LLMSettings
-from detectors.llm.client import load_prompt
 from detectors.results import Draft
-from detectors.text import counted, one_line
-from detectors.words import STOP_WORDS, split, stem
+from detectors.text import counted
 from lifecycle.capture.inbox import Added, Inbox
 from lifecycle.core.adr.vocabulary import ADRTrigger
-from lifecycle.core.errors import BadInput, input_errors
+from lifecycle.core.errors import BadInput
 from lifecycle.discover.candidate import Discovery
 from lifecycle.discover.choices import choices
 from lifecycle.discover.commits import read_history
 from lifecycle.discover.drift import Stance, covering_record
-from lifecycle.discover.statements import documents, statements
+from lifecycle.discover.statements import statements
 from lifecycle.discover.stream import HistoryStream
 from lifecycle.discover.timeline import Reach, Survey, days_between, usages
 from lifecycle.project.history import History
@@ -42,14 +29,11 @@ if TYPE_CHECKING:
 
 
 _LEAST_WEIGHT: Final = 1.0
+_LEAST_SAID: Final = 1.5
+_MOST_TOLD: Final = 5
 _SAME_WORK_DAYS: Final = 45
-#: Each further candidate from the same source counts for a little less, so that none floods.
-_FADING: Final = 0.93
 
 DEFAULT_LIMIT: Final = 30
-
-#: How much of the new wording must be words of the evidence.
-_LEAST_SHARED = 0.7
 
 
 @contextmanager
@@ -76,22 +60,22 @@ def surveying(workspace: Workspace) -> Iterator[Survey]:
         yield Survey(stream, landings, tools, not is_shallow and not stream.missing)
 
 
-def candidates(catalog: Catalog, survey: Survey, since: str | None, limit: int) -> list[Discovery]:
-    """Weightiest first, then those that a record covers. What was dropped is left out."""
+def candidates(
+    catalog: Catalog, survey: Survey, since: str | None, limit: int, *, for_model: bool = False
+) -> list[Discovery]:
+    """The weightiest: first those with a reason or a rival, last those that a record covers."""
     workspace = catalog.workspace
     recent = _commits_since(survey, workspace, since) if since else None
     commits = (c for landing in survey.landings for c in (*landing.merged, landing.commit))
     reach = Reach(workspace, commits)
     of_tools = list(choices(survey.usages, reach))
-    said = [
-        *_told_once(of_tools, statements(survey.landings, reach)),
-        *documents(workspace, survey.stream, survey.landings, is_whole=survey.is_whole),
-    ]
+    said = list(_told_once(of_tools, statements(survey.landings, reach, for_model)))
     found = [
         each
-        for each in _ranked([*of_tools, *_faded(said)])
+        for each in (*of_tools, *(each for each in said if for_model or each.weight >= _LEAST_SAID))
         if each.weight >= _LEAST_WEIGHT and (recent is None or each.evidence[-1].commit in recent)
     ]
+    found.sort(key=lambda each: (-each.weight, each.title, each.key))
     settled = [entry for entry in Inbox(workspace).entries().values() if entry.state != "waiting"]
     stances = [Stance.of(catalog, record) for record in catalog.summaries()]
     ids = {stance.record["id"] for stance in stances}
@@ -103,24 +87,26 @@ def candidates(catalog: Catalog, survey: Survey, since: str | None, limit: int) 
         is_listed = any(compare(draft, Draft(other.title)) == "same" for other in (*new, *covered))
         if is_listed or (entry and entry.state == "dropped"):
             continue
+        each = _completed(each, reach)
+        if for_model and each.is_bare and not any(commit.body for commit in each.story):
+            # A model would have nothing to write from.
+            continue
         kept = entry.record if entry and entry.record in ids else None
         record = kept or covering_record(each, stances)
-        (covered if record else new).append(each._replace(recorded_in=record, usages=()))
+        (covered if record else new).append(each._replace(recorded_in=record))
         if len(new) == limit:
             break
-    return [*new, *covered][:limit]
+    return [*sorted(new, key=lambda each: each.is_bare), *covered][:limit]
 
 
-def _ranked(found: Iterable[Discovery]) -> list[Discovery]:
-    return sorted(found, key=lambda each: (-each.weight, each.title, each.key))
-
-
-def _faded(found: Iterable[Discovery]) -> Iterator[Discovery]:
-    before: Counter[str] = Counter()
-    for each in _ranked(found):
-        source = each.evidence[0].file if each.key.startswith("said ") else each.kind
-        yield each._replace(weight=each.weight * max(_FADING ** before[source], 0.6))
-        before[source] += 1
+def _completed(found: Discovery, reach: Reach) -> Discovery:
+    """With its tools' whole story, and with no scope as wide as the source tree if it is bare."""
+    spans = [span for usage in found.usages for span in usage.spans]
+    turns = [m.commit for span in spans for m in (span.start, span.end) if m][-_MOST_TOLD:]
+    argued = [c for usage in found.usages for c in reach.mentions(usage) if c.body][-_MOST_TOLD:]
+    story = {commit.sha: commit for commit in (*found.story, *turns, *argued)}.values()
+    scope = () if found.is_bare and reach.is_most_of_the_code(found.scope) else found.scope
+    return found._replace(story=sorted(story, key=lambda commit: commit.date), scope=scope)
 
 
 def _told_once(of_tools: list[Discovery], stated: Iterable[Discovery]) -> Iterator[Discovery]:
@@ -141,7 +127,10 @@ def _told_once(of_tools: list[Discovery], stated: Iterable[Discovery]) -> Iterat
             others = [text for text in each.alternatives if text.lower() not in known]
             of_tools[at] = same._replace(
                 weight=max(same.weight, each.weight),
-                rationale=same.rationale or each.rationale,
+                # Why something was reverted is no reason for taking it up.
+                rationale=same.rationale
+                or each.rationale * (each.kind != "reverted" or not same.chosen),
+                story=[*same.story, *each.story],
                 alternatives=[*same.alternatives, *others],
             )
         if not told:
@@ -182,7 +171,6 @@ def _item(found: Discovery) -> Draft:
         scope=found.scope,
         confidence=found.confidence,
         source="discover",
-        exchange=found.quote,
         trigger=ADRTrigger.DISCOVERED,
         date=found.date or "",
         evidence=[f"{each.commit[:10]} {each.file}".strip() for each in found.evidence],
@@ -197,15 +185,12 @@ def discover(
     since: str | None = None,
     limit: int = DEFAULT_LIMIT,
     save: bool = False,
-    reword: bool = False,
 ) -> list[Discovery]:
     """The decisions that the history shows, weightiest first. `save` puts them in the inbox."""
     if not isinstance(limit, int) or limit < 1:
         raise BadInput("bad_input", "`limit` must be at least 1.", "Pass a whole number.")
     with surveying(catalog.workspace) as survey:
         found = candidates(catalog, survey, since, limit)
-    if reword:
-        found = reworded(catalog.workspace, found)
     if save:
         save_to_inbox(catalog.workspace, found)
     return found
@@ -217,38 +202,3 @@ def left_behind(catalog: Catalog) -> list[Drift]:
 
     with surveying(catalog.workspace) as survey:
         return drift(catalog, survey)
-
-
-class _Reply(BaseModel):
-    rationale: str = Field(max_length=600)
-
-
-def reworded(workspace: Workspace, found: Sequence[Discovery]) -> list[Discovery]:
-    """Only candidates with a quoted reason are sent. After a failure the rest keep their quotes."""
-    with input_errors("bad_config"):
-        settings = LLMSettings.from_environment(workspace.user_config.values)
-    if settings is None:
-        raise BadInput("bad_usage", "--reword needs a model.", "Set ADRL_LLM_MODEL.")
-    client, results = LLMClient(settings, cache_dir=workspace.cache_dir / "llm"), list(found)
-    for position, each in enumerate(found):
-        if not each.rationale or each.recorded_in:
-            continue
-        evidence = {"title": each.title, "quote": each.rationale}
-        try:
-            text = one_line(
-                client.ask(load_prompt("discover/reword.v1"), evidence, _Reply).rationale
-            )
-        except LLMError as error:
-            workspace.warn(f"The model failed, so the reasons stay as quoted. {error}")
-            break
-        if _adds_nothing(text, " ".join(evidence.values())):
-            results[position] = each._replace(rationale=text, quote=each.rationale)
-    return results
-
-
-def _adds_nothing(text: str, evidence: str) -> bool:
-    said, known = (
-        {stem(w) for w in split(each) if w not in STOP_WORDS} for each in (text, evidence)
-    )
-    has_new_figure = not set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", evidence))
-    return bool(said) and len(said & known) >= _LEAST_SHARED * len(said) and not has_new_figure

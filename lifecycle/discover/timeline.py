@@ -16,6 +16,7 @@ from typing import Final, NamedTuple
 
 from detectors.technologies import BROAD, COMMON_WORDS, key_of
 from lifecycle.codebase.files import ECOSYSTEMS, language_of, read_source, source_files
+from lifecycle.codebase.globs import matches
 from lifecycle.codebase.imports import has_imports, imports_in
 from lifecycle.codebase.packages import import_names, provides, words_of
 from lifecycle.discover.commits import Commit, Landing
@@ -52,6 +53,11 @@ _SUFFIXES: Final = {"npm": "js", "maven": "java"}
 
 #: In a larger tree an even sample is read, which tells the widely used from the rest as well.
 _MOST_FILES: Final = 5000
+_SETTINGS: Final = re.compile(
+    r"(?:\.[\w-]+/(?:[^/]+/)?|(?:scripts?|ci)/)?"
+    r"(?:[^/]*\.(?:ya?ml|toml|ini|cfg|sh)|(?:Make|[Jj]ust|Docker|Jenkins)file|noxfile\.py|package\.json)"
+)
+_MOST_SETTINGS: Final = 200
 _IN_ANY_NAME: Final = frozenset({"com", "org", "io", "net", "github", "go", "js", "core", "api"})
 _MOST_GLOBS: Final = 5
 
@@ -263,7 +269,7 @@ def _modules(suffix: str, statements: list[str]) -> Iterator[tuple[str, str]]:
 
 class Reach:
     def __init__(self, workspace: Workspace, commits: Iterable[Commit]) -> None:
-        self.files = source_files(workspace)
+        self.files, self._root = source_files(workspace), workspace.root
         self._modules: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._subjects: dict[str, list[Commit]] = defaultdict(list)
         self._found: dict[Usage, set[str]] = {}
@@ -282,7 +288,7 @@ class Reach:
     def importers(self, usage: Usage) -> set[str]:
         if usage not in self._found:
             files = self._found[usage] = set()
-            for ecosystem, name, _ in () if usage.end else usage.packages:
+            for ecosystem, name, _ in usage.packages:
                 words = set(words_of(" ".join([name, *import_names(name, ecosystem)])))
                 near = (self._modules.get((ecosystem, w), ()) for w in words - _IN_ANY_NAME)
                 for module in set().union(*near):
@@ -295,6 +301,23 @@ class Reach:
         words = {max(words_of(name), key=len, default="") for name in usage.names}
         near = {c.sha: c for word in sorted(words) for c in self._subjects.get(word, ())}
         return [commit for commit in near.values() if usage.is_named_in(commit.subject)]
+
+    def is_still_used(self, usage: Usage) -> bool:
+        """Whether code imports a tool that left the manifests, or a config or script runs it."""
+        return bool(self.importers(usage)) or usage.is_named_in(self._settings)
+
+    @cached_property
+    def _settings(self) -> str:
+        """Today's config files and scripts, without their comments."""
+        paths = [path for path in self.files if _SETTINGS.fullmatch(path) and "lock" not in path]
+        texts = (read_source(self._root, path).text for path in paths[:_MOST_SETTINGS])
+        return re.sub(r"(?m)(?:^|\s)(?:#|//).*", "", "\n".join(texts))
+
+    def is_most_of_the_code(self, globs: Sequence[str]) -> bool:
+        code = [path for path in self.files if has_imports(path) and is_product_code(path)]
+        is_broad = any(each.count("/") < 3 and each.endswith("**") for each in globs)
+        covered = sum(any(matches(each, path) for each in globs) for path in code[:_MOST_FILES])
+        return is_broad and 2 * covered > len(code[:_MOST_FILES])
 
     def scope(self, usages: Sequence[Usage]) -> list[str]:
         """The folders of the code that imports the tools, or else of the files that show them."""
@@ -332,7 +355,7 @@ def tool_weight(usage: Usage, reach: Reach) -> float:
         is_original = usage.spans[0].start.position < 20 and not usage.packages
         return 2.0 if is_original else 1.5 + min(3.0, 0.4 * log2(usage.most_places)) + talk / 2
     resources = {path for path, trace in usage.places if trace.ecosystem == RESOURCE}
-    files = len(reach.importers(usage)) * reach.scale + len(resources)
+    files = len(reach.importers(usage)) * reach.scale * (not usage.end) + len(resources)
     code = min(2.5, 0.5 * log2(1 + files))
     if usage.end and days_between(usage.start.landing.date, usage.end.landing.date) > TRIAL_DAYS:
         # Its importers are gone. The smaller of the changes that brought and took it stands in.

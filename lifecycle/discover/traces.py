@@ -35,10 +35,6 @@ _NOT_THE_PRODUCT: Final = re.compile(
 _SUPPORTING: Final = re.compile(
     r"(?i)(?:^|/)(?:[\w-]*docs?|website|site|tools?|scripts?|[\w.]*tests?|e2e|ci|hack|\.\w+)/"
 )
-_DOCUMENT: Final = re.compile(
-    r"(?i)(?:[^/]+/){0,2}(?:architecture|design|contributing|hacking|agents|claude|gemini"
-    r"|copilot-instructions|change(?:log|s)|history|news|upgrading)(?:\.(?:md|mdx|rst|txt|adoc))?"
-)
 _OWN_NAME: Final = re.compile(
     r"""(?m)^(?:[ \t]{0,4}"name":\s*"|name\s*=\s*["']|module\s+|\s+name=["'])([@\w./-]+)"""
     r"|^(?:\t| {2}| {4})<artifactId>([\w.-]+)<(?![^\n]*\n(?:[^\n]*\n){0,3}?\s*</parent>)"
@@ -46,6 +42,8 @@ _OWN_NAME: Final = re.compile(
 _VERSION: Final = re.compile(rb"\d\.\d[\w.+-]*")
 _RESOURCE: Final = re.compile(r'\n[ \t]*resource\s+"?(\w+)')
 _ACTION: Final = re.compile(r"""\buses:\s*["']?([\w.-]+/[\w.-]+)""")
+_HOOKS: Final = ".pre-commit-config.yaml"
+_HOOK: Final = re.compile(r"""(?m)^[ -]+id:\s*["']?([\w.]+)""")
 _MOST_REMEMBERED: Final = 4000
 _LONGEST_NAME: Final = 215
 
@@ -179,28 +177,27 @@ class FileKind(NamedTuple):
     #: What the file shows by its name alone.
     by_name: frozenset[Trace] = frozenset()
     is_read: bool = False
-    #: A page that may state decisions.
-    is_document: bool = False
 
 
 @lru_cache(maxsize=1 << 15)
 def kind_of(path: str) -> FileKind:
     folder = path[: path.rfind("/") + 1]
-    if _is_passed_over(folder):
+    if is_passed_over(folder):
         return FileKind()
     tool = tool_of_file(path)
     by_name = [Trace(FILE, tool.name, bool(_SUPPORTING.search(folder)))] if tool else []
-    is_read = is_manifest(path) or folder == ".github/workflows/"
-    return FileKind(frozenset(by_name), is_read, bool(_DOCUMENT.fullmatch(path)))
+    is_read = is_manifest(path) or folder == ".github/workflows/" or path == _HOOKS
+    return FileKind(frozenset(by_name), is_read)
 
 
 def is_product_code(path: str) -> bool:
     """Not a test, a tool, an example or documentation."""
-    return not _SUPPORTING.search(path) and not _is_passed_over(path[: path.rfind("/") + 1])
+    return not _SUPPORTING.search(path) and not is_passed_over(path[: path.rfind("/") + 1])
 
 
 @lru_cache(maxsize=1 << 13)
-def _is_passed_over(folder: str) -> bool:
+def is_passed_over(folder: str) -> bool:
+    """Whether it holds other people's code, examples or test data."""
     return bool(skipped_by_name(folder) or _NOT_THE_PRODUCT.search(folder))
 
 
@@ -233,9 +230,10 @@ def _read(path: str, data: bytes) -> frozenset[Trace] | None:
     text, skipped = source_of(data)
     if skipped:
         return frozenset() if skipped == "generated" else None
-    if path.startswith(".github/workflows/"):
-        # Most actions are steps of a job, not choices. Only well-known tools count.
-        actions = (name for name in _ACTION.findall(text) if tool_of(ACTION, name).role)
+    if path.startswith(".github/workflows/") or path == _HOOKS:
+        # Most actions and hooks are steps of a job, not choices. Only well-known tools count.
+        named = (_HOOK if path == _HOOKS else _ACTION).findall(text)
+        actions = (name for name in named if tool_of(ACTION, name).role)
         return frozenset(Trace(ACTION, name, True) for name in actions)
     if path.endswith((".tf", ".tofu")):
         resources = set(_RESOURCE.findall(f"\n{text}"))

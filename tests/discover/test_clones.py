@@ -45,9 +45,7 @@ def test_a_shallow_clone_says_what_is_missing_and_gives_no_false_date(shop):
     assert {each["title"]: each["date"] for each in run.json} == {
         "Use Express as the web framework": None,
         "Use Day.js for dates": None,
-        "Remove Kafka": "2022-02-01",
     }
-    assert [each["scope"] for each in run.json if each["date"]] == [[]]
     shallow.git("fetch", "-q", "--unshallow")
     assert shallow.json("discover") == list(shop.found().values())
 

@@ -125,6 +125,7 @@ def test_the_code_that_rests_on_a_package_gives_its_weight_and_scope(
     story, manifest, declared, suffix, statement
 ):
     code = {f"src/pay/{name}.{suffix}": f"{statement}\n" for name in "abcdefg"}
+    code |= {f"src/mail/{name}.{suffix}": "" for name in "abcdefg"}
     story.commit("2020-01-01", "Start", {manifest: declared} | code)
     used = [each for title, each in story.found().items() if "beta" in title.lower()]
     assert [each["scope"] for each in used] == [["src/pay/**"]]
@@ -157,8 +158,8 @@ def test_what_a_kept_candidate_replaced_is_a_dead_end_in_the_whole_project(shop)
         ("Add Handlebars", "Upgrade our copy of Handlebars", "2020-01-01"),
         ("Add Handlebars", "Remove Handlebars", "2023-01-01"),
         ("Add Handlebars & tidy", "Remove Handlebars globals", "2020-01-01"),
-        ("Add handlebars.md", "Link to Handlebars", "2023-01-01"),
-        ("Add a note on Handlebars", "Link to Handlebars", "2023-01-01"),
+        ("Add handlebars.md", "Link to Handlebars", None),
+        ("Add a note on Handlebars", "Link to Handlebars", None),
     ],
 )
 def test_a_tool_is_dated_from_its_use_before_a_manifest_declared_it(story, first, second, date):
@@ -227,3 +228,47 @@ def test_a_new_dependency_manager_neither_dates_nor_replaces_a_package(story):
         "Use PostgreSQL as the database": "2018-01-01",
         "Replace dep with Go modules as the dependency manager": "2020-01-01",
     }
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        {".pre-commit-config.yaml": "repos:\n- repo: local\n  hooks:\n  - id: mypy\n"},
+        {"tox.ini": "[testenv]\ncommands = mypy src\n# black is gone\n"},
+        {"scripts/check.sh": "mypy .\n"},
+    ],
+)
+def test_a_tool_that_still_runs_was_not_dropped(story, file):
+    story.commit("2019-01-05", "Check types and style", {"requirements-dev.txt": "mypy\nblack\n"})
+    story.commit("2019-11-01", "Tidy the requirements", {"requirements-dev.txt": ""})
+    story.commit("2020-01-10", "Run checks", file)
+    assert [title for title in story.found() if "Stop" in title] == ["Stop using Black"]
+
+
+def test_a_renamed_package_was_neither_dropped_nor_adopted(story):
+    code = {f"src/{name}.rs": "use tikv_jemallocator::A;\n" for name in "abcdefg"}
+    story.commit("2019-01-01", "Start", {"Cargo.toml": "[dependencies]\njemallocator = '1'"})
+    renamed = {"Cargo.toml": "[dependencies]\ntikv-jemallocator = '1'"}
+    story.commit("2021-01-01", "Drop the old jemallocator", renamed | code)
+    assert not [title for title in story.found() if "jemallocator" in title]
+
+
+def test_a_reverts_reason_is_not_given_for_what_it_brought_back(story):
+    story.commit("2019-01-01", "Start", {"package.json": ["express"]})
+    sha = story.commit("2020-01-01", "Remove Express", {"package.json": []})
+    message = f'Revert "Remove Express"\n\nThis reverts commit {sha}.\n\nOur router was too slow.'
+    story.commit("2020-06-01", message, {"package.json": ["express"]})
+    assert story.found()["Use Express as the web framework"]["rationale"] == ""
+
+
+def test_what_is_declared_in_bulk_years_later_is_undated(story):
+    for day in range(1, 23):
+        story.commit(f"2019-01-{day:02}", "Work")
+    story.commit("2026-01-01", "List what we need", {"package.json": ["jest", *"abcde"]})
+    assert story.found()["Use Jest for tests"]["date"] is None
+
+
+def test_a_bare_adoption_goes_last_and_governs_no_whole_source_tree(shop):
+    found = list(shop.found("--save").values())
+    assert (found[-1]["title"], found[-1]["scope"]) == ("Use Express as the web framework", [])
+    assert shop.project.json("inbox")[-1]["id"] == found[-1]["id"]

@@ -1,6 +1,7 @@
 """Which records govern some files, and how that is known."""
 
 import os
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,10 +23,8 @@ from lifecycle.context.profiles import (
     LEAST_CONFIDENCE,
     LEAST_RELATED,
     MOST_PER_FILE,
-    Evidence,
     Governing,
     Profiles,
-    weight_of,
 )
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.project import detached
@@ -43,7 +42,8 @@ _HOOK_FILES: Final = 500
 #: How many files stand for a folder or a glob, and how many neighbours for a new file.
 _SAMPLE: Final = 40
 _NEIGHBOURS: Final = 6
-_MOST_PER_FOLDER: Final = 5
+_MOST_GUESSES: Final = 5
+_STRONG: Final = 4.5
 _MOST_RELATED: Final = 3
 #: What a declared scope adds to a record's bearing, and each step of `globs.precision` too.
 _SCOPE: Final = 2.5
@@ -131,7 +131,7 @@ class Links:
         if self._inference is None:
             if rescan or is_stale(self._catalog, self.profiles, asked):
                 catch_up(self._catalog, self.profiles)
-            self._inference = Inference(self._catalog, self.profiles)
+            self._inference = Inference(self._records, self.profiles)
         return self._inference
 
     def of(self, place: str, asked: globs.Scope = _NO_EXCEPTIONS) -> list[Governing]:
@@ -157,7 +157,7 @@ class Links:
             inferred = [link._replace(bearing=link.bearing / 2) for link in inferred]
         declared = [_declared(claim, candidates) for claim in claims if claim.is_scope]
         links = self._standing([*declared, *inferred])
-        return self._with_amendments(_ranked(links, _MOST_PER_FOLDER if is_many else MOST_PER_FILE))
+        return self._with_amendments(_ranked(links, _MOST_GUESSES if is_many else MOST_PER_FILE))
 
     def inferred(self, path: str) -> dict[str, Governing]:
         """By record: every likely link of one file, also to records that are not in force."""
@@ -176,6 +176,9 @@ class Links:
         inference = self.inference(path)
         if self.profiles.is_marked(path):
             return {}, False
+        if (header := re.sub(r"\.(?:c|cc|cpp|cxx|ino|m|mm)$", ".h", path)) != path:
+            # A record that names a header is about its implementation too.
+            claims = [*claims, *self._claims.claims_on(header, is_folder=False)]
         return inference.candidates(path, text, claims), not text.strip()
 
     def _of_many(self, place: str, claims: list[Claim], asked: globs.Scope) -> list[Governing]:
@@ -288,17 +291,18 @@ class Links:
 
 def _declared(claim: Claim, candidates: dict[str, Candidate]) -> Governing:
     """A scope bears more on a file the narrower it is, and the more the two have in common."""
-    evidence = candidates[claim.path].evidence if claim.path in candidates else Evidence()
-    bearing = weight_of(evidence) + _SCOPE + _PER_PRECISION * globs.precision(claim.glob)
+    bearing = _SCOPE + _PER_PRECISION * globs.precision(claim.glob)
+    bearing += candidates[claim.path].bearing if claim.path in candidates else 0
     return Governing(claim.path, claim.status, "scope", 1.0, f"scope {claim.glob}", bearing)
 
 
-def _ranked(links: list[Governing], most_guesses: int) -> list[Governing]:
-    """Guesses past the best few are weak, and past a few more are left out. No other link is."""
+def _ranked(links: list[Governing], surely: int) -> list[Governing]:
+    """Past the first `surely`, a guess is weak unless it bears strongly. Only guesses are cut."""
     links = sorted(links, key=lambda link: (link.is_weak, -link.bearing))
     guesses = [link for link in links if link.basis in ("mentioned", "inferred")]
     stated = [link for link in links if link.basis in ("scope", "cited")]
-    firm = [link for link in guesses if not link.is_weak][:most_guesses]
+    firm = [link for link in guesses if not link.is_weak][:_MOST_GUESSES]
+    firm[surely:] = [link for link in firm[surely:] if link.bearing >= _STRONG]
     weak = [link._replace(is_weak=True) for link in guesses[len(firm) :][:_MOST_RELATED]]
     return sorted([*stated, *firm, *weak], key=lambda link: (link.is_weak, -link.bearing))
 

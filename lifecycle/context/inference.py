@@ -1,5 +1,6 @@
 """Weighing the evidence that records govern a file. The file is read as it is now."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
@@ -24,7 +25,7 @@ from lifecycle.context.profiles import (
 )
 from lifecycle.context.profiling import configures_project
 from lifecycle.context.technology import Package, Uses
-from lifecycle.records.catalog import Catalog
+from lifecycle.records.views import Summary
 
 #: Added to a record's best closeness, or one that is about no code would still find some.
 _DOUBT: Final = 0.1
@@ -34,6 +35,10 @@ _NARROW: Final = 3
 SURE: Final = 0.85
 #: The least confidence in a citation, which someone wrote on purpose.
 _CITED: Final = 0.98
+#: What it adds to a record's bearing that the file has a name which only its title has.
+_TITLE_NAME: Final = 3.0
+_NAME: Final = r"\b(?!ADR)(?:[A-Z][A-Z\d_]{2,}|[A-Za-z][a-z]+[A-Z]\w+)\b"
+_READ_CHARS: Final = 40_000
 
 
 class Candidate:
@@ -46,6 +51,8 @@ class Candidate:
         self.shared: Callable[[], list[str]] = list
         #: Whatever the evidence, it only may be related.
         self.is_doubted = False
+        #: What ranks it above or below others that are as likely to apply.
+        self.emphasis = 0.0
 
     def note(self, kind: str, value: float, phrase: str = "") -> None:
         if value > self.values.get(kind, 0):
@@ -65,10 +72,14 @@ class Candidate:
     def confidence(self) -> float:
         return _CITED if self.basis == "cited" else confidence(self.evidence)
 
+    @property
+    def bearing(self) -> float:
+        return weight_of(self.evidence) + self.emphasis
+
     def link(self, record: str, status: str) -> Governing:
         is_weak = self.is_doubted or self.confidence < LEAST_CONFIDENCE
         found = record, status, self.basis, round(self.confidence, 2), self._reason()
-        return Governing(*found, weight_of(self.evidence), is_weak)
+        return Governing(*found, self.bearing, is_weak)
 
     def _reason(self) -> str:
         """The two things that say most. What a person can check at a glance comes first."""
@@ -82,8 +93,8 @@ class Candidate:
 
 
 class Inference:
-    def __init__(self, catalog: Catalog, profiles: Profiles) -> None:
-        self._catalog = catalog
+    def __init__(self, records: Mapping[str, Summary], profiles: Profiles) -> None:
+        self._records = records
         self._store = profiles
 
     @cached_property
@@ -123,6 +134,30 @@ class Inference:
             is_stated = not candidate.values.keys().isdisjoint(("mentioned", "chosen"))
             candidate.is_doubted = bool(its) and ecosystem not in its and not is_stated
         self._note_citations(found, path, text)
+        self._note_emphasis(found, text)
+        return found
+
+    def _note_emphasis(self, found: dict[str, Candidate], text: str) -> None:
+        """A name in a title says what the record rules on. A file that all mention says little."""
+        mentioning = sum(
+            "mentioned" in each.values and r in self.profiles for r, each in found.items()
+        )
+        names, titles = set(re.findall(_NAME, text[:_READ_CHARS])), self._titles_with
+        for name in names.intersection(titles):
+            for record in found.keys() & titles[name]:
+                bonus = _TITLE_NAME / sqrt(len(titles[name]))
+                found[record].emphasis = max(found[record].emphasis, bonus)
+        for candidate in found.values():
+            mention = WEIGHTS.mentioned * candidate.values.get("mentioned", 0)
+            candidate.emphasis -= mention * (1 - 1 / sqrt(max(mentioning, 1)))
+
+    @cached_property
+    def _titles_with(self) -> dict[str, set[str]]:
+        """For each name such as `PROGMEM` or `WebSocket`, the records that have it in the title."""
+        found = defaultdict(set)
+        for record in self.profiles.keys() & self._records.keys():
+            for name in re.findall(_NAME, self._records[record]["title"]):
+                found[name].add(record)
         return found
 
     def _note_terms(
@@ -162,16 +197,17 @@ class Inference:
         if not may_cite(text):
             return
         cited = [c for c in self._citations.find(text, path) if c.record]
-        count = len({citation.record for citation in cited})
+        times = Counter(citation.record for citation in cited)
         for line, _, record in cited:
-            # The more records a file cites, the less each says of it.
-            found[str(record)].note("cited", min(sqrt(2 / count), 1), f"cited on line {line}")
+            # Among many citations, a record counts by its share of them.
+            share = min(sqrt(4 * times[record] / len(cited)), 1)
+            found[str(record)].note("cited", share, f"cited on line {line}")
             # A change log or an index cites records that do not govern it.
-            found[str(record)].is_doubted = is_prose(path) and count > _NARROW
+            found[str(record)].is_doubted = is_prose(path) and len(times) > _NARROW
 
     @cached_property
     def _citations(self) -> Citations:
-        return Citations(self._catalog.summaries())
+        return Citations(self._records.values())
 
 
 def closeness(words: float, pairs: float, profile: Profile) -> tuple[float, float]:

@@ -126,12 +126,21 @@ def test_a_testing_policy_reaches_every_test(shop, given, title, is_a_policy):
     assert given("shop/web/menu.py") == {}
 
 
-def test_at_most_three_are_inferred_and_none_that_is_only_proposed(shop, given):
-    for status in ("accepted", "accepted", "accepted", "proposed"):
+def test_at_most_five_are_inferred_and_none_that_is_only_proposed(shop):
+    for status in ("proposed", *["accepted"] * 5):
         shop.add("Round the invoice total half even, in cents", status)
-    found = given("shop/billing/invoice.py")
-    assert len(found) == 3
-    assert 7 not in found
+    found = shop.json("context", "shop/billing/invoice.py")
+    assert len(found["records"]) == 5
+    assert "proposed" not in {record["status"] for record in found["records"]}
+    assert len(found["related"]) == 2
+
+
+def test_a_record_that_is_cited_often_or_titled_for_a_name_in_the_file_ranks_higher(shop, given):
+    for title in ("Keep tables in PROGMEM", *(f"Rule {letter}" for letter in "abcde")):
+        shop.add(title, "accepted", decision="See `fw/main.h`.")
+    shop.write("fw/main.c", "const int x[] PROGMEM;\n")
+    shop.write("fw/other.c", "// ADR-5 ADR-6 ADR-7 ADR-8\n" + "// ADR-9\n" * 5)
+    assert (next(iter(given("fw/main.c"))), next(iter(given("fw/other.c")))) == (4, 9)
 
 
 def test_a_new_file_takes_after_its_neighbours(shop, given):

@@ -28,7 +28,7 @@ from lifecycle.records.views import is_in_force
 
 #: The labels hold few citations, mentions and imports, so the fit starts from what each
 #: should be worth by its nature, and the labels move it from there. The last is the bias.
-PRIOR: Final = np.array([*Evidence(4, 4, 6, 3, 7, 6, 1, 4), -4.0])
+PRIOR: Final = np.array([*Evidence(4, 4, 6, 7, 6, 1, 4), -4.0])
 PULL: Final = 1.0
 #: For a record that is unwanted, allowed, or required: its target and its weight in the fit.
 TARGETS: Final = np.array([0, 0.6, 1])

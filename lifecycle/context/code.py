@@ -14,7 +14,7 @@ from lifecycle.codebase.globs import PathSet, Scope
 from lifecycle.codebase.manifests import is_manifest
 from lifecycle.codebase.terms import prose_terms
 from lifecycle.context.governing import Links
-from lifecycle.context.inference import SURE, closeness
+from lifecycle.context.inference import closeness
 from lifecycle.context.mentions import mentioned_globs
 from lifecycle.context.profiles import Basis, Evidence, Profile, Profiles, confidence, products
 from lifecycle.context.profiling import CodeIndex, IndexedFile, subject_of
@@ -183,12 +183,9 @@ def leads(
     """By record: files, each with a first guess at its confidence. `wanted` is by number."""
     postings = store.postings(wanted)
     clues: dict[int, set[str]] = defaultdict(set)
-    for package in (each for each in store.packages() if each.sureness > SURE):
-        records = {
-            wanted[n].record for n, sure in store.naming(package) if n in wanted and sure > SURE
-        }
-        for term, _ in prose_terms(package.clue) if records else ():
-            clues[term] |= records
+    for profile in wanted.values():
+        for term, _ in prose_terms(profile.packages):
+            clues[term].add(profile.record)
 
     def scan(files: Iterator[IndexedFile]) -> dict[str, dict[str, float]]:
         found: dict[str, dict[str, float]] = defaultdict(dict)

@@ -24,15 +24,13 @@ from lifecycle.context.profiles import (
     weight_of,
 )
 from lifecycle.context.profiling import configures_project
-from lifecycle.context.technology import Package, Uses
+from lifecycle.context.technology import packages_used
 from lifecycle.records.views import Summary
 
 #: Added to a record's best closeness, or one that is about no code would still find some.
 _DOUBT: Final = 0.1
 #: A mention of a path that this many files match is as good as a mention of one file.
 _NARROW: Final = 3
-#: From this sureness on, a package counts as chosen.
-SURE: Final = 0.85
 #: The least confidence in a citation, which someone wrote on purpose.
 _CITED: Final = 0.98
 #: What it adds to a record's bearing that the file has a name which only its title has.
@@ -116,8 +114,10 @@ class Inference:
             # Where there is only a path to go by, its first folders would count for too much.
             named = path if text.strip() else "/".join(path.split("/")[-2:])
             self._note_terms(found, named, text, possible)
-            if text and possible:
-                self._note_packages(found, Uses(path, text), possible)
+            for package, phrase in packages_used(path, text, self._choosing):
+                for profile in self._choosing[package]:
+                    if profile.number in possible:
+                        found[profile.record].note("chosen", 1.0, phrase)
             for profile in possible.values() if is_test(path) else ():
                 if profile.subject == "tests":
                     found[profile.record].note("policy", 1.0, "it is about every test")
@@ -174,24 +174,14 @@ class Inference:
                 candidate.note("words", trust * words)
                 candidate.note("names", trust * names)
 
-    def _note_packages(
-        self, found: dict[str, Candidate], uses: Uses, possible: Mapping[int, Profile]
-    ) -> None:
-        used = sorted(
-            (sureness, phrase, number)
-            for package, phrase in uses.among(self._packages)
-            for number, sureness in self._store.naming(package)
-            if number in possible
-        )
-        surest = {number: (sureness, phrase) for sureness, phrase, number in used}
-        for number, (sureness, phrase) in surest.items():
-            # A package that the record only names counts a little, but is no reason to give.
-            kind = "chosen" if sureness > SURE else "package"
-            found[possible[number].record].note(kind, sureness, phrase * (sureness > SURE))
-
     @cached_property
-    def _packages(self) -> list[Package]:
-        return self._store.packages()
+    def _choosing(self) -> dict[str, list[Profile]]:
+        """For each package, the records that chose it."""
+        found = defaultdict(list)
+        for profile in self.profiles.values():
+            for package in profile.packages.split():
+                found[package].append(profile)
+        return dict(found)
 
     def _note_citations(self, found: dict[str, Candidate], path: str, text: str) -> None:
         if not may_cite(text):

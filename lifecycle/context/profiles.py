@@ -11,7 +11,6 @@ from math import exp, sqrt
 from typing import Any, Final, Literal, NamedTuple
 
 from lifecycle.codebase.terms import Terms
-from lifecycle.context.technology import Package
 from lifecycle.project.cache import Cache
 from lifecycle.project.workspace import Workspace
 
@@ -26,16 +25,14 @@ _PADDING: Final = (60, 20)
 _SCHEMA: Final = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT)",
     """CREATE TABLE profiles (number INTEGER PRIMARY KEY, record TEXT UNIQUE,
-        component TEXT, best REAL, subject TEXT, ecosystems TEXT, breadths TEXT)""",
-    """CREATE TABLE packages (name TEXT, clue TEXT, sureness REAL, is_declared INTEGER,
-        number INTEGER, PRIMARY KEY (name, clue, is_declared, number)) WITHOUT ROWID""",
+        component TEXT, best REAL, subject TEXT, ecosystems TEXT, packages TEXT, breadths TEXT)""",
     # What each profile was made from.
     "CREATE TABLE sources (record TEXT PRIMARY KEY, digest TEXT, terms BLOB)",
     # `support` is 0 for a word that is common everywhere, 2 for a term of the title, else 1.
     """CREATE TABLE weights (term INTEGER, number INTEGER, weight REAL, words TEXT,
         support INTEGER, PRIMARY KEY (term, number)) WITHOUT ROWID""",
     # Each source file, apart from its terms so that finding what changed reads little.
-    "CREATE TABLE files (path TEXT PRIMARY KEY, stamp TEXT, dependencies TEXT, may_cite INTEGER)",
+    "CREATE TABLE files (path TEXT PRIMARY KEY, stamp TEXT, may_cite INTEGER)",
     "CREATE TABLE terms (path TEXT PRIMARY KEY, terms BLOB, counts BLOB, words REAL, pairs REAL)",
     # Files that .gitattributes marks as generated or vendored.
     "CREATE TABLE marked (path TEXT PRIMARY KEY)",
@@ -92,6 +89,8 @@ class Profile(NamedTuple):
     subject: Subject
     #: Those of the languages that it names or shows code in, with a space between them.
     ecosystems: str
+    #: The packages that it chose, likewise.
+    packages: str
 
 
 class Overlap(NamedTuple):
@@ -121,18 +120,6 @@ class Profiles(Cache):
         """For each path that it mentions and that several files match: how many do."""
         rows = self.query("SELECT breadths FROM profiles WHERE record = ?", record)
         return dict(json.loads(rows[0][0])) if rows else {}
-
-    def packages(self) -> list[Package]:
-        """What any record names, each once, with the greatest sureness."""
-        sql = "SELECT name, clue, max(sureness), is_declared FROM packages"
-        return [Package(*row) for row in self.query(f"{sql} GROUP BY name, clue, is_declared")]
-
-    def naming(self, package: Package) -> list[tuple[int, float]]:
-        """The numbers of the records that name it, each with how surely it chose it."""
-        return self.query(
-            "SELECT number, sureness FROM packages WHERE name = ? AND clue = ? AND is_declared = ?",
-            *(package.name, package.clue, package.is_declared),
-        )
 
     def overlaps(self, vector: str, in_path: Iterable[int]) -> list[Overlap]:
         """`vector` is a file's, from `vector_of`. Terms in its path support twice."""
@@ -171,8 +158,6 @@ class Evidence(NamedTuple):
     names: float = 0.0
     #: The file is one of few that import or declare a package that the record chose.
     chosen: float = 0.0
-    #: The same for a package that the record only names, or that many files import.
-    package: float = 0.0
     #: The file cites the record.
     cited: float = 0.0
     #: The record names the file or a folder above it. Less, the more files that path matches.
@@ -188,7 +173,6 @@ WEIGHTS: Final = Evidence(
     words=6.4,
     names=5.1,
     chosen=6.0,
-    package=1.8,
     cited=6.8,
     mentioned=5.2,
     component=3.1,

@@ -7,7 +7,6 @@ import time
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import partial
 from heapq import nlargest
 from math import ceil, log, sqrt
@@ -27,13 +26,11 @@ from lifecycle.codebase.files import (
     source_files,
     stamp_of,
 )
-from lifecycle.codebase.manifests import MANIFEST_GLOBS, dependencies_in, is_manifest
 from lifecycle.codebase.terms import common_terms, file_terms, is_pair, prose_terms, whole_names
 from lifecycle.context.mentions import mentioned_globs
 from lifecycle.context.profiles import Profiles, Subject, lengths, products
-from lifecycle.context.technology import Package, chosen_packages
+from lifecycle.context.technology import chosen_packages
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
-from lifecycle.core.errors import AdrlError
 from lifecycle.project.cache import Result, SealedConnection
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
@@ -66,10 +63,6 @@ _TESTING_TITLE: Final = (
 _README_TITLE: Final = r"(?m)^[#=] +(.+)|<h1[^>]*>\s*([^<]+)|^(\w.*)\n[=#]{3}"
 
 _FILE_BATCH: Final = 200
-# Far quicker than trying each glob on each file.
-_MAY_BE_MANIFEST: Final = re.compile(
-    "|".join(re.escape(max(glob.split("*"), key=len)) for glob in MANIFEST_GLOBS)
-)
 
 #: A proposal binds no file, but `adrl code` can say where it would.
 _PROFILED: Final = IN_FORCE | {ADRStatus.PROPOSED}
@@ -88,6 +81,8 @@ _MOST_NAMES: Final = 50
 _LEAST_WEIGHT: Final = 0.02
 #: About this many files are enough to tell how close the closest ones are.
 _SAMPLE: Final = 4000
+#: That a file uses a package says little if more than this share of the files name it.
+_RARE_SHARE: Final = 0.05
 #: A record is project-wide if this share of the files has every word of its title.
 _WIDE_SHARE: Final = 0.6
 
@@ -143,25 +138,12 @@ class CodeIndex:
 
         return self._store.use(lambda db: action(files(db)))
 
-    def dependencies(self) -> set[tuple[str, str]]:
-        """The name and ecosystem of what the project's manifests declare."""
-        rows = self._store.query("SELECT dependencies FROM files WHERE dependencies != '[]'")
-        return {(name, ecosystem) for (row,) in rows for name, ecosystem in json.loads(row)}
-
     def may_cite(self) -> set[str]:
         return {path for (path,) in self._store.query("SELECT path FROM files WHERE may_cite")}
 
     def _add(self, db: SealedConnection, path: str, stamp: str) -> None:
         text = read_source(self._workspace.root, path, self._inside).text
-        declared = []
-        if _MAY_BE_MANIFEST.search(path) and is_manifest(path):
-            with suppress(AdrlError):
-                found = dependencies_in(path, text)
-                declared = [
-                    (each.name, each.ecosystem) for each in found if each.kind != "indirect"
-                ]
-        row = (path, stamp, json.dumps(declared) if declared else "[]", may_cite(text))
-        db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", row)
+        db.execute("REPLACE INTO files VALUES (?, ?, ?)", (path, stamp, may_cite(text)))
         if text and not is_prose(path):
             terms = file_terms(path, text)
             counts = bytes([count if count < 255 else 255 for count in terms.values()])
@@ -200,17 +182,6 @@ class _RecordTerms(NamedTuple):
 
     def support(self, term: int) -> int:
         return 0 if term in self.common else 1 + (term in self.title)
-
-
-class _Made(NamedTuple):
-    record: str
-    component: str
-    best: float
-    subject: Subject
-    ecosystems: str
-    breadths: dict[str, int]
-    packages: list[Package]
-    weights: dict[int, float]
 
 
 class _Rarity(NamedTuple):
@@ -287,14 +258,50 @@ def _make(
     others: list["array[int]"],
 ) -> None:
     """Store these records' profiles. `others` are the terms of records that keep theirs."""
-    common = common_terms().union(dict(_terms_of(project_name(catalog.workspace.root))))
-    records = {path: _record_terms(catalog, path, common) for path in digests}
-    made = list(_profiles(catalog, code, records, others))
+    own_name = project_name(catalog.workspace.root)
+    common = common_terms().union(dict(_terms_of(own_name)))
+    records = [_record_terms(catalog, path, common) for path in digests]
+    having = Counter(term for record in records for term in record.counts)
+    wanted = set(having)
+    for terms in others:
+        having.update(wanted.intersection(terms))
+    in_code = code.over_code(lambda files: _rarity(files, wanted))
+    weights = [_weights(r, in_code, _Rarity(len(others) + len(records), having)) for r in records]
+    paths = globs.PathSet(code.stamps())
+    sizes = Counter(ECOSYSTEMS.get(language_of(path) or "") for path in code.stamps())
+    # A language that the project hardly has is only that of an example.
+    written_in = {name for name, size in sizes.items() if size > (sizes.total() - sizes[None]) / 10}
+    folders = [catalog.workspace.folder_of(path).component for path in digests]
+    # A folder that holds records and no code, such as `design`, is no component.
+    with_code = {f for f in set(folders) if f and not all(map(is_prose, paths.matching(f"/{f}")))}
+    components = [f"{folder}/" if folder in with_code else "" for folder in folders]
+    best = code.over_code(lambda files: _best(files, weights, components, in_code))
+    rows = []
+    for at, (path, record) in enumerate(zip(digests, records, strict=True)):
+        title = record.fields["title"]
+        subject = subject_of(title) or ("project" if _is_everywhere(record, in_code) else "")
+        ecosystems = " ".join(sorted(record.ecosystems & written_in))
+        chosen = chosen_packages(title, record.fields["decision"]) - {own_name.lower()}
+        packages = " ".join(sorted(each for each in chosen if _is_rare(each, in_code)))
+        breadths = {g: n for g in record.mentions if (n := len(set(paths.matching(g)))) > 1}
+        profile = path, components[at], best[at], subject, ecosystems, packages
+        rows.append((*profile, json.dumps(breadths)))
 
     def store(db: SealedConnection) -> None:
-        _remove(db, records)
-        for each in made:
-            _add(db, each, digests[each.record], records[each.record])
+        _remove(db, digests)
+        for row, record, weighed in zip(rows, records, weights, strict=True):
+            number = db.execute(
+                f"INSERT INTO profiles VALUES (NULL{', ?' * len(row)})", row
+            ).lastrowid
+            source = row[0], digests[row[0]], array("I", record.counts).tobytes()
+            db.execute("INSERT INTO sources VALUES (?, ?, ?)", source)
+            db.executemany(
+                "INSERT INTO weights VALUES (?, ?, ?, ?, ?)",
+                [
+                    (t, number, w, record.spellings[t], record.support(t))
+                    for t, w in weighed.items()
+                ],
+            )
 
     profiles.write(store)
 
@@ -311,29 +318,8 @@ def _remove(db: SealedConnection, records: Iterable[str]) -> None:
             "DELETE FROM weights WHERE number = ? AND term IN (SELECT value FROM json_each(?))",
             (number, json.dumps(array("I", terms).tolist())),
         )
-    db.execute(f"DELETE FROM packages WHERE number IN (SELECT number FROM profiles {among})", names)
     db.execute(f"DELETE FROM profiles {among}", names)
     db.execute(f"DELETE FROM sources {among}", names)
-
-
-def _add(db: SealedConnection, made: _Made, digest: str, record: _RecordTerms) -> None:
-    row = (made.record, made.component, made.best, made.subject, made.ecosystems)
-    number = db.execute(
-        "INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, ?)", (*row, json.dumps(made.breadths))
-    ).lastrowid
-    terms = array("I", record.counts).tobytes()
-    db.execute("INSERT INTO sources VALUES (?, ?, ?)", (made.record, digest, terms))
-    db.executemany(
-        "INSERT INTO packages VALUES (?, ?, ?, ?, ?)",
-        [(*package, number) for package in made.packages if package.sureness],
-    )
-    db.executemany(
-        "INSERT INTO weights VALUES (?, ?, ?, ?, ?)",
-        [
-            (term, number, weight, record.spellings[term], record.support(term))
-            for term, weight in made.weights.items()
-        ],
-    )
 
 
 def _record_terms(catalog: Catalog, path: str, common: frozenset[int]) -> _RecordTerms:
@@ -365,37 +351,6 @@ def _spelled_whole(text: str) -> Iterator[tuple[int, str]]:
 
 def _terms_of(prose: str) -> list[tuple[int, str]]:
     return [*prose_terms(prose), *whole_names(prose)]
-
-
-def _profiles(
-    catalog: Catalog, code: CodeIndex, records: dict[str, _RecordTerms], others: list["array[int]"]
-) -> Iterator[_Made]:
-    having = Counter(term for record in records.values() for term in record.counts)
-    wanted = set(having)
-    for terms in others:
-        having.update(wanted.intersection(terms))
-    in_records = _Rarity(len(others) + len(records), having)
-    in_code = code.over_code(lambda files: _rarity(files, wanted))
-    weights = [_weights(record, in_code, in_records) for record in records.values()]
-    declared, paths = code.dependencies(), globs.PathSet(code.stamps())
-    sizes = Counter(ECOSYSTEMS.get(language_of(path) or "") for path in code.stamps())
-    written_in = {name for name, size in sizes.items() if size > (sizes.total() - sizes[None]) / 10}
-    own_name = project_name(catalog.workspace.root)
-    folders = [catalog.workspace.folder_of(path).component for path in records]
-    # A folder that holds records and no code, such as `design`, is no component.
-    with_code = {f for f in set(folders) if f and not all(map(is_prose, paths.matching(f"/{f}")))}
-    components = [f"{folder}/" if folder in with_code else "" for folder in folders]
-    best = code.over_code(lambda files: _best(files, weights, components, in_code))
-    for at, (path, record) in enumerate(records.items()):
-        chosen = chosen_packages(record.fields, declared, own_name)
-        packages = [_by_rarity(each, in_code) for each in chosen]
-        breadths = {g: n for g in record.mentions if (n := len(set(paths.matching(g)))) > 1}
-        subject = subject_of(record.fields["title"])
-        subject = subject or ("project" if _is_everywhere(record, in_code) else "")
-        # A language that the project hardly has is only that of an example.
-        ecosystems = " ".join(sorted(record.ecosystems & written_in))
-        profile = path, components[at], best[at], subject, ecosystems
-        yield _Made(*profile, breadths, packages, weights[at])
 
 
 def _rarity(files: Iterator[IndexedFile], wanted: set[int]) -> _Rarity:
@@ -449,11 +404,9 @@ def _best(
     return [sum(nlargest(few, each)) / few for each in scores]
 
 
-def _by_rarity(package: Package, in_code: _Rarity) -> Package:
-    """That a file imports what most files import says little."""
-    having = min((in_code.having.get(term, 0) for term, _ in prose_terms(package.clue)), default=0)
-    share = max(having - 3, 0) / (in_code.texts + 20)
-    return package._replace(sureness=round(package.sureness * max(1 - 3 * share, 0), 2))
+def _is_rare(package: str, in_code: _Rarity) -> bool:
+    having = min((in_code.having.get(term, 0) for term, _ in prose_terms(package)), default=0)
+    return having <= 3 + _RARE_SHARE * (in_code.texts + 20)
 
 
 def _is_everywhere(record: _RecordTerms, in_code: _Rarity) -> bool:

@@ -91,5 +91,5 @@ def test_a_changed_record_leaves_nothing_of_its_old_profile(shop, given):
     shop.service.edit_adr(1, changes)
     assert not given("shop/events/publisher.py")
     with Profiles(shop.service.workspace) as profiles:
-        assert "pika" not in {package.name for package in profiles.packages()}
+        assert not any("pika" in profile.packages for profile in profiles.all().values())
         assert not profiles.query("SELECT * FROM weights WHERE words = 'pika'")

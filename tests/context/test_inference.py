@@ -61,6 +61,12 @@ def test_words_count_in_any_language(shop, given, title, text):
     assert list(given("other/thing.xyz")) == [4]
 
 
+def test_an_import_that_only_shares_a_word_with_the_title_is_no_reason(shop, given):
+    shop.add("Use logging for Audit Trails", "accepted", decision="We use logging, in Python.")
+    shop.write("shop/web/menu.py", "import logging\nfrom .audit import x\nimport trails\n")
+    assert "imports" not in given("shop/web/menu.py").get(4, ("", ""))[1]
+
+
 def test_an_edit_counts_at_once_and_a_citation_gives_its_line(shop, given):
     assert given("shop/web/menu.py") == {}
     shop.write("shop/web/menu.py", "x = 1\n# See ADR-0002.\n".encode("utf-16"))

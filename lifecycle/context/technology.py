@@ -11,18 +11,18 @@ from lifecycle.core.errors import AdrlError
 _OPENING_CHARS: Final = 250
 _READ_CHARS: Final = 40_000
 #: In these, and where imports are not read, code uses a package by name, as in `Sidekiq::Job`.
-_UNIMPORTED: Final = (None, "gem", "cargo", "hex")
+_UNIMPORTED: Final = (None, "gem", "hex")
 _QUALIFIED: Final = r"(?<![\w.:])(\w+)(?:::|\.)\w+"
 _COMMENT_OR_STRING: Final = r"(?m)(?:#(?![!\[{])|//).*|\"[^\"\n]*\""
 
 
 def chosen_packages(title: str, decision: str) -> set[str]:
     """The names in its title and first sentence that it does not turn down, and their clients."""
-    from detectors.statements import read_statement, unmarked
+    from detectors.statements import read_statement, sides, unmarked
     from detectors.technologies import BROAD, clients, products
 
     opening = re.split(r"(?<=\w{3})\.\s", decision[:_OPENING_CHARS])[0]
-    statements = [read_statement(unmarked(text)) for text in (title, opening)]
+    statements = [read_statement(sides(unmarked(text)).kept) for text in (title, opening)]
     names = [name for each in statements for name in (*each.picked, *each.named)]
     # An ordinary word, or a run of them in a title, may also be a module's name.
     is_meant = {n.key: n.key in products() or not (n.is_weak or " " in n.text) for n in names}

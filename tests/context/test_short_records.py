@@ -41,7 +41,7 @@ def test_a_folder_that_any_project_has_names_no_subject(others, given):
     ("name", "path", "text", "reason"),
     [
         ("Sidekiq", "a/mail.rb", "class Mail\n  include Sidekiq::Job\nend\n", "uses Sidekiq::Job"),
-        ("tokio", "a/run.rs", "#[tokio::main]\nasync fn main() {}\n", "uses tokio::main"),
+        ("tokio", "a/run.rs", "#[tokio::main]\nasync fn main() {}\n", "imports tokio::main"),
         ("Redix", "a/seen.ex", "def mark(u), do: Redix.command(u)\n", "uses Redix.command"),
         (
             "Reitit",

@@ -18,8 +18,10 @@ _MOST_BYTES = 5 * 1024 * 1024
 #: No hooks, MCP servers, plugins, instruction files or tools. The user's login stays.
 _CLAUDE = "-p --safe-mode --strict-mcp-config --no-session-persistence --output-format json"
 _CODEX = "exec --ephemeral --skip-git-repo-check --sandbox read-only --ignore-rules"
-# As settings, since `--disable` fails on a feature that some release does not know.
-_CODEX_FEATURES = "hooks shell_tool unified_exec view_image apps multi_agent plugins"
+_CODEX_FEATURES = """
+    hooks shell_tool unified_exec view_image apps multi_agent plugins goals image_generation
+    browser_use computer_use sleep_tool tool_suggest daemon_auto_start
+"""
 
 
 def run_command(settings: LLMSettings, question: Question) -> str:
@@ -53,8 +55,9 @@ def _claude(settings: LLMSettings, question: Question, folder: Path) -> str:
 
 def _codex(settings: LLMSettings, question: Question, folder: Path) -> str:
     (folder / "schema.json").write_text(json.dumps(question.schema), encoding="utf-8")
-    options = [f"features.{name}=false" for name in _CODEX_FEATURES.split()]
-    flags = [f"--config={option}" for option in options]
+    # A feature that this release does not know would be an error.
+    known = _run(["codex", "features", "list"], settings, folder).split()
+    flags = [f"--disable={name}" for name in _CODEX_FEATURES.split() if name in known]
     # No flag leaves out the user's MCP servers but keeps their model, so each is switched off.
     try:
         servers = json.loads(_run(["codex", "mcp", "list", "--json", *flags], settings, folder))

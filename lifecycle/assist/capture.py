@@ -144,6 +144,8 @@ class Drafting(Kind[Answer]):
 
 
 class Capture(Drafting[Decisions]):
+    """Write up the decisions that recent conversations made."""
+
     name = "capture"
     prompt = "assist/capture.v1"
     answer_model = Decisions

@@ -96,6 +96,8 @@ class Part(NamedTuple):
 
 
 class Distill(Kind[Distillation]):
+    """Distil the records in force into summaries, scopes, checks and rules."""
+
     name = "distill"
     prompt = "assist/distill.v1"
     answer_model = Distillation

@@ -70,7 +70,10 @@ Answer = TypeVar("Answer", bound=BaseModel)
 
 
 class Kind(ABC, Generic[Answer]):
-    """One kind of request. To add one, subclass this and list it in `requests.KINDS`."""
+    """One kind of request. To add one, subclass this and list it in `requests.KINDS`.
+
+    A subclass's docstring describes its MCP prompt.
+    """
 
     name: ClassVar[str]
     #: Its instructions, as `load_prompt` names them.

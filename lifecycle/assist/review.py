@@ -84,6 +84,8 @@ class Part(NamedTuple):
 
 
 class Review(Kind[Objections]):
+    """Review the current change against the architecture decisions."""
+
     name = "review"
     prompt = "assist/review.v1"
     answer_model = Objections
@@ -172,7 +174,11 @@ class Review(Kind[Objections]):
             if (line := _line_of(each, task.data))
         ]
         wanted = dict.fromkeys(map(self._record_named, answer.read))
-        note = {"objections": objections, "read": [p for p in wanted if p not in task.data.read]}
+        note: dict[str, object] = {
+            "objections": objections,
+            "read": [p for p in wanted if p not in task.data.read],
+        }
+        note |= {"base": self._diff.commit, "files": task.data.files}
         findings = objection_findings(self.catalog, list(self._changes.values()), objections)
         return Applied(findings=findings, note=note)
 

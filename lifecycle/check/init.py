@@ -49,6 +49,8 @@ class Initialised(TypedDict):
     #: Of the records, those in force; and of those, the ones that govern some file or all.
     in_force: int
     reach_code: int
+    #: Those in force that wait for `adrl assist`.
+    undistilled: int
     #: The one or two commands to run next, each with what it is for.
     next: list[NextStep]
     changed: bool
@@ -84,6 +86,7 @@ def initialise(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
     used = workspace.folders if workspace.has_home or is_alone else workspace.folders[1:]
     with Catalog(workspace) as catalog:
         count, in_force = catalog.count(), len(catalog.in_force())
+        undistilled = len(catalog.undistilled())
         unreached = records_without_code(catalog)
     return {
         "config": str(config),
@@ -93,6 +96,7 @@ def initialise(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
         "records": count,
         "in_force": in_force,
         "reach_code": in_force - len(unreached),
+        "undistilled": undistilled,
         "next": list(islice(_next_steps(workspace, count, unreached), 2)),
         "changed": is_new,
     }

@@ -3,6 +3,7 @@
 import contextlib
 import datetime as dt
 import io
+import json
 import os
 import shlex
 import sys
@@ -50,6 +51,28 @@ HISTORY: Final = (
     ),
 )
 
+#: What a model might answer.
+DISTILLED: Final = {
+    "summary": "Call banks with HTTPX, never with Requests, which blocks.",
+    "checks": ["Does every call to a bank go through HTTPX?"],
+    "rules": [
+        {
+            "kind": "dependency",
+            "target": "requests",
+            "quote": "because requests blocks",
+            "violates": {"file": "shop/bank.py", "text": "import requests"},
+            "complies": {"file": "shop/bank.py", "text": "import httpx"},
+        }
+    ],
+}
+OBJECTION: Final = {
+    "adr": "ADR-0001",
+    "quote": "HTTPX as the HTTP client",
+    "file": "shop/payments/payout.py",
+    "code": "urlopen(BANK)",
+    "reason": "It calls the bank with urllib, which blocks too.",
+}
+
 
 class Step(NamedTuple):
     story: str
@@ -66,7 +89,12 @@ STEPS: Final = (
         f"inbox keep {item_id('discover:replace Requests with HTTPX')} --accept"
         " --scope 'shop/payments/**'",
     ),
-    Step("Give it a rule.", "rule add 1 --forbid-dependency requests"),
+    Step(
+        "Your agent's model distils it, and adrl tests the rule. This demo's answers are canned.",
+        "assist answer {distill} --input ../distilled.json",
+        writes=(("../distilled.json", json.dumps(DISTILLED)),),
+    ),
+    Step("Nothing binds until you keep it.", "inbox keep {item}"),
     Step(
         "Whoever touches that code next, person or agent, is told what binds it.",
         "context shop/payments/refund.py",
@@ -76,6 +104,14 @@ STEPS: Final = (
         "enforce",
         exit_status=1,
         writes=(("shop/payments/payout.py", "import requests\n"),),
+    ),
+    Step(
+        "What no rule can say, a model's review finds. adrl checks its quote and its line.",
+        "assist answer {review} --input ../review.json",
+        writes=(
+            ("shop/payments/payout.py", "from urllib.request import urlopen\nurlopen(BANK)\n"),
+            ("../review.json", json.dumps({"objections": [OBJECTION]})),
+        ),
     ),
     Step(
         "New decisions are heard where they are made, such as in an answer to an agent.",
@@ -128,9 +164,9 @@ def demo(app: App, sample: str | None) -> None:
         return
     with _scratch_project() as root:
         if app.json:
-            output.print_json([_run_quietly(step) for step in STEPS])
+            output.print_json([_run_quietly(step) for step in map(_prepared, STEPS)])
             return
-        for step in STEPS:
+        for step in map(_prepared, STEPS):
             print(output.styled(f"# {step.story}", dim=True))
             print(output.styled(f"$ adrl {step.command}", bold=True))
             _run(step)
@@ -141,9 +177,21 @@ def demo(app: App, sample: str | None) -> None:
         output.say(file.read_text("utf-8"))
 
 
-def _run(step: Step) -> None:
+def _prepared(step: Step) -> Step:
+    """With its files written, and the id of the waiting request or item in its command."""
     for path, text in step.writes:
         Path(path).write_text(text, "utf-8")
+    if "{" not in step.command:
+        return step
+    from lifecycle.api import SyncADRService
+
+    service = SyncADRService()
+    ids = {each["kind"]: each["id"] for each in service.assist()}
+    item = next((item.id for item in service.inbox() if item.proposal), "")
+    return step._replace(command=step.command.format(**ids, item=item))
+
+
+def _run(step: Step) -> None:
     # One stream, so that refusals and warnings stay in their place in the story.
     with contextlib.redirect_stderr(sys.stdout):
         status = run(shlex.split(step.command))

@@ -42,6 +42,9 @@ def init(app: App) -> None:
     if done["in_force"]:
         unreached = done["in_force"] - done["reach_code"]
         lines.append(f"In force: {done['in_force']}. Of those, reaching no code: {unreached}.")
+    if done["undistilled"]:
+        waiting = counted(done["undistilled"], "record waits", "records wait")
+        lines.append(f"{waiting} to be distilled into rules: ask your agent to run `adrl assist`.")
     width = max(len(step["command"]) for step in done["next"])
     lines += ["Next:", *(f"  {s['command']:<{width}}  # {s['why']}" for s in done["next"])]
     app.emit(done, "\n".join(lines))

@@ -33,6 +33,7 @@ _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 #: How the names of our MCP tools start, when the project has the server and when the plugin has.
 MCP_TOOLS = ("mcp__adrl__", "mcp__plugin_adrl_adrl__")
 
+_STAGE_OR_COMMIT = r"\bgit (?:-\S+ (?:\S+ )?)*(?:add|commit)\b"
 _COMMIT = r"\bgit (?:-\S+ (?:\S+ )?)*commit\b"
 _DECIDING_TOOLS = {"AskUserQuestion": "answers", "ExitPlanMode": "plan"}
 
@@ -183,6 +184,12 @@ def _reminders(payload: dict[str, object]) -> list[str]:
         jobs += ["enforce"]
     # Some hosts take no context before a tool runs, so the files are looked up afterwards.
     is_early = event == "PreToolUse" and payload.get("tells_late")
+    command = str(payload.get("tool_input"))[:_COMMAND_CHARS] if tool == "Bash" else ""
+    jobs += (
+        ["review"]
+        if "git" in command and not is_early and re.search(_STAGE_OR_COMMIT, command)
+        else []
+    )
     return jobs + (["file"] if not is_early and files_in(payload) else [])
 
 

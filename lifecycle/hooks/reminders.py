@@ -5,12 +5,14 @@ from typing import Final
 
 from detectors.text import counted
 from lifecycle.capture.inbox import Inbox
-from lifecycle.context.governing import extent_of
+from lifecycle.context.governing import extent_of, governing
 from lifecycle.context.summary import ContextRecord, context_for
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.enforce.objections import dead_ends, objections_to
 from lifecycle.hooks.payload import Payload, text_at
 from lifecycle.hooks.quoting import QUOTED, Conversation, budget_for, first_showings, quoted, size
+from lifecycle.project.files import digest
+from lifecycle.project.private_state import read_answers
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.views import status_words
@@ -22,6 +24,7 @@ _CLOSING: Final = "`adrl search QUERY`, `adrl show ID` and `adrl context PATH` g
 
 _INFERRED: Final = "Where `inferred` gives a reason, the link is adrl's guess: judge if it holds."
 
+_MOST_FILES: Final = 30
 _PROMPT_SENTENCES: Final = 12
 _SENTENCE_CHARS: Final = 1_000
 
@@ -115,6 +118,32 @@ def on_files(paths: list[str], payload: Payload, workspace: Workspace) -> str:
 def _as_shown(record: ContextRecord) -> _Shown:
     reason = "" if record["basis"] == "scope" else record["matched"]
     return {**record, "decision": record["excerpt"], "inferred": reason}
+
+
+def on_commit(payload: Payload, workspace: Workspace) -> str:
+    """Invite a review of governed files, once for each in a conversation."""
+    from lifecycle.project.history import Diff
+
+    with Catalog(workspace) as catalog:
+        if not (workspace.git and catalog.count()):
+            return ""
+        diff, notes = Diff(workspace), read_answers(workspace).get("review", {}).values()
+        reviewed = {file for note in notes if note["base"] == diff.commit for file in note["files"]}
+        paths = [each.path for each in diff.files() if each.path not in reviewed]
+        paths = [path for path in paths if not workspace.folder_holding(workspace.root / path)]
+        governed = [
+            path for path, links in governing(catalog, paths[:_MOST_FILES]).items() if links
+        ]
+    conversation = Conversation(workspace, payload)
+    if not [path for path in governed if conversation.claim(f"review {digest(path, 8)}")]:
+        return ""
+    # With the base named, the request is the same once the commit has been made.
+    base = f" --base {diff.commit[:12]}" if diff.commit else ""
+    return (
+        f"Architecture decisions govern {counted(len(governed), 'file')} of this change. To review"
+        f" it against them, answer `adrl assist next --kind review{base}`, or the tool"
+        " `assist_next` with the same arguments. This is optional, and blocks nothing."
+    )
 
 
 def on_prompt(payload: Payload, workspace: Workspace) -> str:

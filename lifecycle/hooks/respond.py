@@ -115,6 +115,10 @@ def _task(
         from lifecycle.hooks.reminders import on_files
 
         return lambda: Notice(on_files(files, payload, workspace))
+    if job == "review":
+        from lifecycle.hooks.reminders import on_commit
+
+        return lambda: Notice(on_commit(payload, workspace))
     if job == "enforce":
         return partial(_enforce, payload, workspace)
     if job == "dead_ends":

@@ -21,6 +21,8 @@ from mcp.types import (
     ToolAnnotations,
 )
 
+from detectors.llm.client import load_prompt
+from lifecycle.assist.requests import KINDS
 from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
 from lifecycle.mcp.code_tools import CodeTools
 from lifecycle.mcp.epic_tools import EpicTools
@@ -69,6 +71,9 @@ class Server(MCPServer[None]):
         self._offer(_READS, inbox.assist_next)
         if not read_only:
             self._offer(_WRITES, inbox.assist_answer)
+            for name, kind in KINDS.items():
+                text = load_prompt("assist/loop.v1").replace("KIND", name)
+                self.prompt(name, description=kind.__doc__ or name)(_giving(text))
             self._offer(_WRITES, records.record_decision, records.transition, records.verdict)
             self._offer(_WRITES, code.change_rule, inbox.inbox_dismiss)
             self._offer(_WRITES, epics.epic_input, epics.epic_signal, epics.epic_handoff)
@@ -150,6 +155,10 @@ class Server(MCPServer[None]):
         except AdrlError as error:
             kind = ResourceNotFoundError if error.code == "not_found" else ResourceError
             raise kind(f"{error.message} {error.hint}") from None
+
+
+def _giving(text: str) -> Callable[[], str]:
+    return lambda: text
 
 
 def _size(arguments: dict[str, Any]) -> int:

@@ -27,7 +27,7 @@ PROJECT: Final[Schema] = {
     "changelog": "branch github_limit path",
     "check": "ignore proposal_days",
     "claude": """answers briefing budget dead_ends digest edits enforce file plan prompts remarks
-        write_up""",
+        review write_up""",
     "detector": "call_budget cues llm_extraction options stages token_budget topics unsure_margin",
     "enforce": "deny_edits",
     "epics": """budget commit_rules definition_of_done folder handoff max_iterations max_spread

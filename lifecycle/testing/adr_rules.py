@@ -197,6 +197,7 @@ class ADRStateMachine(Harness):
                 ADREntity(title="Tour", status=ADRStatus(status), decision=decision), old, actor
             )
             self.each_guard_holds_on_its_own()
+        self.answer_a_request("Tour", {})
         self.store_agrees_with_the_model()
 
     @initialize(has_foreign_file=st.booleans())
@@ -279,6 +280,26 @@ class ADRStateMachine(Harness):
         self.expect_once(partial(self.service.edit_adr, name, {field: text}, actor="ben"), "edit")
         assert getattr(self.service.get_adr(name), field) == text
         self.model.records[name].has_decision |= field == "decision"
+
+    @rule(text=strategies.statements(), more=st.sampled_from([{}, {"status": "rejected"}]))
+    def answer_a_request(self, text: str, more: dict[str, str]) -> None:
+        """No answer changes a file, and so a status. Its rule binds only once it is kept."""
+        if not (request := self.service.assist_next(kind="distill")):
+            return
+        glob, quote = f"{next(self._keys)}.lock", request["material"]["record"]["text"][:500]
+        bad, good = ({"file": name, "text": ""} for name in (glob, "other"))
+        forbidden = {"kind": "path", "target": glob, "quote": quote}
+        rules = [{**forbidden, "violates": bad, "complies": good}]
+        before = self.snapshot(), self.service.list_rules()
+        answer = {"summary": text[:200], "rules": rules, **more}
+        result = self.service.assist_answer(request["id"], answer)
+        assert (self.snapshot(), self.service.list_rules()) == before, "an answer binds"
+        assert not (more and result["accepted"]), "an answer with a status was accepted"
+        keepers = [actor for actor in self.actors if self.model.may(actor, "accept")]
+        if result["items"] and keepers:
+            keep = partial(self.service.inbox_keep, result["items"], actor=keepers[0])
+            self.expect_once(keep, "keep")
+            assert glob in [each["target"] for each in self.service.list_rules()]
 
     @precondition(lambda self: self.model.records)
     @rule()

@@ -26,7 +26,7 @@ def llama(request, tmp_path):
         request.getfixturevalue("corpus")
         pytest.skip("llama.cpp is not set up: source .ci/setup.d/llm.sh")
     log = tmp_path / "llama.log"
-    command = [program, "-m", model, "--host", "127.0.0.1", "--port", "0", "-c", "2048", "-t", "1"]
+    command = [program, "-m", model, "--host", "127.0.0.1", "--port", "0", "-c", "4096", "-t", "1"]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:
             url = _wait_until_listening(server, log)
@@ -57,3 +57,16 @@ def test_a_real_server_gives_a_valid_grounded_and_cached_reply(llama, tmp_path):
     assert all(name.lower() in f"{QUESTION} {ANSWER}".lower() for name in first.alternatives)
     assert second.stages[-1].evidence[-1].startswith("cached")
     assert second[:7] == first[:7]
+
+
+def test_a_real_server_answers_a_request(llama, project, monkeypatch):
+    project.add("Use httpx", "accepted")
+    project.commit()
+    project.write("a.py", "import requests\n")
+    monkeypatch.setenv("ADRL_LLM_MODEL", llama.model)
+    monkeypatch.setenv("OPENAI_BASE_URL", llama.base_url)
+    run = project.run("assist", "run", "--kind", "review", "--limit", 1, "--json").json
+    (answer,) = run["answered"]
+    # The server held it to the schema. Whether it is also sound is beyond this model.
+    assert run["error"] is None
+    assert all(problem["where"].count(".") for problem in answer["problems"]), answer

@@ -25,8 +25,8 @@ _CREDENTIALS: Final = re.compile(r"(https?://|ssh://(?=[^/@]*:[^/]*@))[^/\s]*@")
 _SCP_ADDRESS: Final = re.compile(r"^(?:git\+)?([\w.-]+@[\w.-]+):(?!//)")
 _NO_SOURCE: Final = (
     "The workflows fail until they know where to install adrl from, as it is not on PyPI. "
-    "Run this again with --source git+https://HOST/OWNER/REPOSITORY@COMMIT, "
-    "or set the repository variable ADRL_SOURCE to that."
+    "Run this again with --source git+https://HOST/OWNER/REPOSITORY@COMMIT. The repository "
+    "variable ADRL_SOURCE also serves, except for a pull request from a fork."
 )
 _NEEDS_KEY: Final = (
     "The source is reached by ssh, so put a deploy key for it in the secret ADRL_SOURCE_SSH_KEY, "

@@ -10,7 +10,7 @@
           ADRL_SOURCE_KNOWN_HOSTS: ${{ vars.ADRL_SOURCE_KNOWN_HOSTS }}
         run: |
           if [ -z "$ADRL_SOURCE" ]; then
-            echo "::error::Set the repository variable ADRL_SOURCE to the git URL of adrl (git+https://...)."
+            echo "::error::No source for adrl. Run: adrl install github --source git+https://... (a fork's pull request cannot read the variable ADRL_SOURCE)."
             exit 1
           fi
           if [ -n "$ADRL_SOURCE_TOKEN" ]; then
@@ -29,7 +29,14 @@
             printf '%s\n' "$ADRL_SOURCE_SSH_KEY" >"$key"
             export GIT_SSH_COMMAND="ssh -i '$key' -o IdentitiesOnly=yes -o StrictHostKeyChecking=yes -o UserKnownHostsFile='$hosts'"
           fi
-          if ! python -m pip install --quiet "$ADRL_SOURCE"; then
+          package="$ADRL_SOURCE"
+          if [ "${REVIEW:-}" = true ]; then
+            case "$package" in
+              *://*) package="adr-lifecycle[llm] @ $package" ;;
+              *) package="${package}[llm]" ;;
+            esac
+          fi
+          if ! python -m pip install --quiet "$package"; then
             echo "::error::Cannot install adrl. A private source needs the secret ADRL_SOURCE_TOKEN or ADRL_SOURCE_SSH_KEY."
             exit 1
           fi

@@ -10,9 +10,13 @@ import yaml
 
 from lifecycle.install.workflows import installed_source
 from tests.artifacts.merging import CHANGELOG, Repo, path_with_adrl
+from tests.assist.conftest import OBJECTION, PRIVACY
+from tests.detectors.conftest import server  # noqa: F401
+from tests.detectors.loopback import completion
 
 SOURCE = "git+https://example.com/tools/adr-lifecycle@v1"
 WORKFLOW = ".github/workflows/adrl-changelog.yml"
+CHECK = ".github/workflows/adrl-check.yml"
 
 
 def steps(repo, name=WORKFLOW):
@@ -77,7 +81,7 @@ def test_the_run_that_loses_a_race_retries_and_nothing_is_doubled(repo, tmp_path
 
 def test_the_check_workflow_fails_a_pull_request_that_breaks_a_record(repo):
     repo.json("install", "github")
-    check = steps(repo, ".github/workflows/adrl-check.yml")[3]
+    check = steps(repo, CHECK)[3]
     repo.add()
     repo.commit()
     runner = repo.clone("runner")
@@ -88,7 +92,7 @@ def test_the_check_workflow_fails_a_pull_request_that_breaks_a_record(repo):
 
 def test_the_check_workflow_reports_and_fails_a_pull_request_that_breaks_a_rule(repo, tmp_path):
     repo.json("install", "github")
-    report, _, enforce = steps(repo, ".github/workflows/adrl-check.yml")[-3:]
+    report, _, enforce = steps(repo, CHECK)[-3:]
     repo.json("rule", "add", repo.add("Use httpx", "accepted"), "--forbid-import", "requests")
     repo.commit()
     runner = repo.clone("runner")
@@ -213,3 +217,41 @@ def test_for_a_protected_branch_one_pull_request_is_opened_and_its_merge_starts_
     log.write_text("")
     assert run_step(merged, steps(repo)[-1], **variables).returncode == 0
     assert log.read_text() == ""
+
+
+def test_in_a_merge_queue_the_change_is_held_against_the_queues_base(repo, tmp_path):
+    repo.json("install", "github")
+    workflow = yaml.safe_load((repo.root / CHECK).read_text())
+    # YAML reads the key `on` as true.
+    assert "merge_group" in workflow[True]
+    assert "merge_group.base_sha" in workflow["jobs"]["check"]["env"]["QUEUE_BASE"]
+    scripts = [step for step in steps(repo, CHECK)[3:] if "--base" in step.get("run", "")]
+    scripts = [step for step in scripts if "REVIEW" not in step.get("if", "")]
+    repo.json("rule", "add", repo.add("Use httpx", "accepted"), "--forbid-import", "requests")
+    repo.write("old.py", "import requests\n")
+    queue = {"GITHUB_BASE_REF": "", "QUEUE_BASE": repo.commit(), "RUNNER_TEMP": str(tmp_path)}
+    queue["GITHUB_STEP_SUMMARY"] = str(tmp_path / "summary")
+    runner = repo.clone("runner")
+    runner.git("checkout", "-qb", "gh-readonly-queue/main/pr-1")
+    for code, last in (("import httpx\n", 0), ("import requests\n", 1)):
+        runner.write("app.py", code)
+        runner.commit()
+        assert [run_step(runner, step, **queue).returncode for step in scripts] == [0, 0, last]
+
+
+def test_with_a_key_a_models_review_reaches_the_summary_and_fails_nothing(repo, server, tmp_path):  # noqa: F811
+    repo.json("install", "github", "--source", SOURCE)
+    install, _, review, report, _, enforce = steps(repo, CHECK)[2:]
+    done = run_step(repo, install, PATH=program(repo, "python", 'echo "$5"'), REVIEW="true")
+    assert done.stdout == f"adr-lifecycle[llm] @ {SOURCE}\n"
+    repo.add("Protect customers", "accepted", decision=PRIVACY, scope=["src/**"])
+    repo.commit()
+    runner = repo.clone("runner")
+    runner.write("src/a.py", "log(customer.address)\n")
+    runner.commit()
+    server.plays(completion({"objections": [OBJECTION]}))
+    model = {"OPENAI_API_KEY": "key", "OPENAI_BASE_URL": server.url, "ADRL_LLM_MODEL": "any"}
+    assert run_step(runner, review, **model).returncode == 0
+    files = {"GITHUB_STEP_SUMMARY": str(tmp_path / "summary"), "RUNNER_TEMP": str(tmp_path)}
+    assert [run_step(runner, step, **files).returncode for step in (report, enforce)] == [0, 0]
+    assert OBJECTION["reason"] in (tmp_path / "summary").read_text()

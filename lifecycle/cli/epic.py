@@ -15,16 +15,8 @@ from lifecycle.cli.output import inert_line
 from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.core.errors import BadInput
 from lifecycle.planning.loop.agents import COMMANDS, init_team
-from lifecycle.planning.loop.runner import Loop, Preview
-from lifecycle.planning.results import (
-    Brief,
-    EpicResult,
-    EpicSummary,
-    EpicView,
-    Json,
-    NothingDue,
-    OptionView,
-)
+from lifecycle.planning.loop.runner import Loop
+from lifecycle.planning.results import Brief, EpicResult, EpicSummary, EpicView, Json, OptionView
 from lifecycle.planning.service import SyncEpicService
 from lifecycle.project.processes import Approve
 
@@ -39,10 +31,6 @@ def moved(result: EpicResult) -> str:
     if result["state"] == "ready":
         lines.append(f"The handoff is {result['handoff']}.")
     return "\n".join([*lines, *_section("To triage", feedback(result, "untriaged"))])
-
-
-def options(document: EpicView) -> str:
-    return "\n".join(_options(document))
 
 
 def feedback(document: EpicView, status: str = "") -> list[str]:
@@ -82,8 +70,8 @@ def whole(epic: EpicView) -> str:
     )
 
 
-def turn(brief: Brief | NothingDue) -> str:
-    if brief["id"] is None:
+def turn(brief: Brief) -> str:
+    if not brief["id"]:
         return brief["task"]
     whose = f" It waits for {brief['waits_for']}." if brief["waits_for"] else ""
     if brief["due"]:
@@ -222,7 +210,7 @@ def set_options(app: App, id: str, llm: bool) -> None:
         result = _epics(app).generate_options(id, **app.options)
     else:
         result = _epics(app).options(id, app.payload, **app.options)
-    _report(app, result, options(result))
+    _report(app, result, "\n".join(_options(result)))
 
 
 @command("evaluate", group=epic, writes=True, payload=True)
@@ -246,7 +234,7 @@ def evaluate(app: App, id: str, llm: bool, option: str | None, passes: int | Non
         raise BadInput("bad_usage", "--passes needs --llm.", "Give each pass by a call of its own.")
     else:
         result = _epics(app).evaluate(id, _input(app, option=option), **app.options)
-    _report(app, result, options(result))
+    _report(app, result, "\n".join(_options(result)))
 
 
 @command("note", group=epic, writes=True, payload=True)
@@ -473,7 +461,7 @@ def _loop_status(epic: EpicSummary) -> str:
     return output.inert_line(f"{epic['id']} is {epic['state']}{waits}. {epic['reason']}")
 
 
-def _preview(coming: Preview) -> str:
+def _preview(coming: Json) -> str:
     if not coming["command"]:
         return (
             f"The {coming['role']} is next, and has no command."

@@ -133,7 +133,7 @@ def sync(app: App, prune: bool, rebuild: bool) -> None:
     Example:
       adrl graph sync --prune
     """
-    from lifecycle.graph.link import sync_now
+    from lifecycle.graph.background import sync_now
 
     done = sync_now(app.catalog.workspace, prune=prune, rebuild=rebuild)
     counts = [f"{done[name]:,} {name}" for name in ("added", "updated", "unchanged")]

@@ -15,17 +15,15 @@ from lifecycle.records.catalog import Catalog
 def weakened_rules(catalog: Catalog, changes: Sequence[FileChange]) -> Iterator[Violation]:
     """A rule that has moved to another record in force, or has grown, is not weakened."""
     workspace = catalog.workspace
-    current = [each for each in RuleIndex(catalog).rules() if each.status in BINDING]
+    current = [r.rule for r in RuleIndex(catalog).rules() if r.rule and r.status in BINDING]
     for change in changes:
         file = workspace.file_of(workspace.root / change.path)
-        if not file or not change.before:
+        lines = list(rule_lines(change.before.text.split("\n"), file)) if file else []
+        if not (file and lines and (title := _title_if_binding(change.before.text, file))):
             continue
-        lines = list(rule_lines(change.before.split("\n"), file))
-        title = _title_if_binding(change.before, file) if lines else ""
-        for line in lines if title else ():
-            old = line.rule
-            alike = [each.rule for each in current if each.rule and old and _is_alike(each.rule, old)]
-            if not old or any(_covers(rule, old) for rule in alike):
+        for line, old in ((line, line.rule) for line in lines if line.rule):
+            alike = [rule for rule in current if _is_alike(rule, old)]
+            if any(_covers(rule, old) for rule in alike):
                 continue
             name = catalog.summary(file)["id"] if catalog.path_of(file) else file
             how = f"narrowed to {alike[0].as_text()}" if alike else "removed or retired"

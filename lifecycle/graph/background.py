@@ -6,17 +6,16 @@ there are.
 """
 
 import os
-import subprocess
 import sys
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 from filelock import FileLock
 
 from lifecycle.core.errors import AdrlError
+from lifecycle.project import detached
 from lifecycle.project.workspace import Workspace
 
 #: After this long, a process that was to sync is taken to have been killed.
@@ -30,34 +29,29 @@ def start_sync(workspace: Workspace) -> None:
             return
     workspace.cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     waiting.touch()
-    # -P keeps the current directory, which may be any repository, off the import path.
-    command = [sys.executable, "-P", "-m", __name__, str(workspace.root)]
-    command += [str(workspace.folder)] * workspace.is_one_folder
-    quiet = subprocess.DEVNULL
-    child = subprocess.Popen(
-        command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
-    )
-    threading.Thread(target=child.wait, daemon=True).start()
+    folder = [str(workspace.folder)] * workspace.is_one_folder
+    detached.spawn(workspace, __name__, str(workspace.root), *folder)
+
+
+def sync_now(workspace: Workspace, **options: bool) -> dict[str, Any]:
+    """With the graph that `ADRL_GRAPH_URL` names, or else the embedded one."""
+    from lifecycle.graph.projection import Projection, run
+
+    workspace.cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # One at a time, so that an older reading of the files never overwrites a newer.
+    with FileLock(workspace.cache_dir / "graph.lock"):
+        # Removed before the files are read, so that any later write starts another sync.
+        _waiting_mark(workspace).unlink(missing_ok=True)
+        report = run(Projection(workspace).sync(**options))
+        _failure_file(workspace).unlink(missing_ok=True)
+        return report
 
 
 def sync_in_turn(workspace: Workspace) -> None:
-    with turn(workspace):
-        # Removed before the files are read, so that any later write starts another sync.
-        _waiting_mark(workspace).unlink(missing_ok=True)
-        from lifecycle.graph.projection import Projection, run
-
-        try:
-            run(Projection(workspace).sync())
-        except AdrlError as error:
-            _failure_file(workspace).write_text(error.message, "utf-8", "replace")
-        else:
-            forget_failure(workspace)
-
-
-def turn(workspace: Workspace) -> FileLock:
-    """Held by whoever syncs this folder, so that an older reading never overwrites a newer."""
-    workspace.cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return FileLock(workspace.cache_dir / "graph.lock")
+    try:
+        sync_now(workspace)
+    except AdrlError as error:
+        _failure_file(workspace).write_text(error.message, "utf-8", "replace")
 
 
 def last_failure(workspace: Workspace) -> str | None:
@@ -66,10 +60,6 @@ def last_failure(workspace: Workspace) -> str | None:
         return _failure_file(workspace).read_text("utf-8", "replace")
     except OSError:
         return None
-
-
-def forget_failure(workspace: Workspace) -> None:
-    _failure_file(workspace).unlink(missing_ok=True)
 
 
 def _waiting_mark(workspace: Workspace) -> Path:

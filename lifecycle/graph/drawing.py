@@ -18,14 +18,8 @@ from lifecycle.search.query import UNSTATED, Period
 
 #: Stored on every node. An adrl that finds a higher one leaves the project alone.
 FORMAT: Final = 1
-
-
 _NAMESPACE: Final = uuid.UUID("0b7c5f0e-6a0d-4c53-9a56-3f1d2f6ad7a1")
-
-
 _SOURCES: Final = ("Task", "Feature", "Epic")
-
-
 _INTENT: Final = ("PROPOSES_TO_SUPERSEDE", "was proposed in place of")
 _LINK_FACTS: Final[dict[str, tuple[str, str]]] = {
     LinkKind.SUPERSEDES: ("SUPERSEDES", "supersedes"),

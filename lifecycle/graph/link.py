@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Final, Unpack
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.graph.settings import graph_url
+from lifecycle.graph.settings import graph_url, require_graphiti
 from lifecycle.project.home_folder import relative_path
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, valid_statuses
@@ -24,7 +24,6 @@ class GraphLink:
         try:
             if graph_url(self.workspace):
                 from lifecycle.graph.background import start_sync
-                from lifecycle.graph.settings import require_graphiti
 
                 require_graphiti()
                 start_sync(self.workspace)
@@ -32,9 +31,10 @@ class GraphLink:
             self.workspace.warn(f"The graph was not updated. {_told(error)}")
 
     def sync_blocking(self, *, prune: bool, rebuild: bool) -> dict[str, Any] | None:
-        if not graph_url(self.workspace):
-            return None
-        return sync_now(self.workspace, prune=prune, rebuild=rebuild)
+        from lifecycle.graph.background import sync_now
+
+        workspace = self.workspace
+        return sync_now(workspace, prune=prune, rebuild=rebuild) if graph_url(workspace) else None
 
     def _files(self, hits: list[dict[str, Any]]) -> list[str]:
         """The graph names files as seen from the project's root."""
@@ -67,17 +67,6 @@ class GraphLink:
             except AdrlError as error:
                 self.workspace.warn(f"Searched without the graph. {_told(error)}")
         return search(catalog, query, wanted, limit, suggested=ranked, **options)
-
-
-def sync_now(workspace: Workspace, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any]:
-    """With the graph that `ADRL_GRAPH_URL` names, or else the embedded one."""
-    from lifecycle.graph import background
-    from lifecycle.graph.projection import Projection, run
-
-    with background.turn(workspace):
-        report = run(Projection(workspace).sync(prune=prune, rebuild=rebuild))
-        background.forget_failure(workspace)
-        return report
 
 
 def _told(error: Exception) -> str:

@@ -1,7 +1,7 @@
 """The graph as the rest of adrl sees it. Graphiti is imported only when a call needs it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, Final, TypeVar
@@ -13,9 +13,9 @@ from lifecycle.graph.settings import (
     group_of,
     import_graphiti,
     project_key,
-    require_embedded,
 )
 from lifecycle.project.workspace import Workspace
+from lifecycle.search.query import check_query
 
 if TYPE_CHECKING:
     from lifecycle.graph.store import Store
@@ -50,55 +50,30 @@ class Projection:
 
             return await sync.status(store, self.workspace)
 
-    async def search(
-        self,
-        query: str = "",
-        *,
-        statuses: Collection[str] = (),
-        task: str | None = None,
-        feature: str | None = None,
-        epic: str | None = None,
-        all_projects: bool = False,
-        limit: int = 10,
-    ) -> list[dict[str, Any]]:
-        from lifecycle.search.query import check_query
-
+    async def search(self, query: str, *, limit: int, **filters: Any) -> list[dict[str, Any]]:
         check_query(query, limit)
         async with self._store() as store:
             from lifecycle.graph.store import find
 
-            sources = {"Task": task, "Feature": feature, "Epic": epic}
-            return await find(
-                store,
-                query,
-                sources=sources,
-                statuses=statuses,
-                all_projects=all_projects,
-                limit=limit,
-            )
+            return await find(store, query, limit=limit, **filters)
 
     @asynccontextmanager
     async def _store(self) -> AsyncIterator["Store"]:
         if self._client is None:
             check_url(self.url)
-            if self.url == EMBEDDED:
-                require_embedded()
             # First, since the modules below import Graphiti without its safeguards.
             import_graphiti()
         from lifecycle.graph.connection import QUERY_SECONDS, connected, explained
+        from lifecycle.graph.store import Store
 
-        group, project = (
-            group_of(self.workspace),
-            await asyncio.to_thread(project_key, self.workspace),
-        )
+        group = group_of(self.workspace)
+        project = await asyncio.to_thread(project_key, self.workspace)
         client = self._client
         with explained(self.url if client is None else "the given client"):
             async with AsyncExitStack() as stack:
                 if client is None:
                     opening = connected(self.workspace, self.url, self._patience)
                     client = await stack.enter_async_context(opening)
-                from lifecycle.graph.store import Store
-
                 yield Store(client, group, project, min(self._patience, QUERY_SECONDS))
 
 
@@ -107,8 +82,6 @@ def run(call: Coroutine[Any, Any, Result]) -> Result:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(asyncio.run, call).result()
-    return asyncio.run(call)
+        return asyncio.run(call)
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, call).result()

@@ -15,7 +15,7 @@ from lifecycle.core.errors import AdrlError, BadInput, missing_extra
 from lifecycle.project.config import user_cache_folder
 from lifecycle.project.files import digest
 from lifecycle.project.private_state import read_state, write_state
-from lifecycle.project.repository import Repository
+from lifecycle.project.repository import Repository, run_git
 from lifecycle.project.workspace import Workspace
 
 EMBEDDED: Final = "embedded"
@@ -94,8 +94,6 @@ def _repository_key(workspace: Workspace, git: Repository) -> str:
 
 def _origin_key(git: Repository) -> str:
     """`github.com/acme/shop`, however the remote is spelled."""
-    from lifecycle.project.repository import run_git
-
     try:
         url = run_git(git.top, "config", "remote.origin.url").decode(errors="replace").strip()
     except AdrlError:

@@ -209,12 +209,12 @@ async def find(
     store: Store,
     query: str,
     *,
-    sources: Mapping[str, str | None],
-    statuses: Collection[str],
-    all_projects: bool,
     limit: int,
+    statuses: Collection[str],
+    all_projects: bool = False,
+    **sources: str | None,
 ) -> list[Hit]:
-    """`sources` may name a Task, a Feature and an Epic. No query lists all their decisions."""
+    """`sources` may name a task, a feature and an epic. No query lists all their decisions."""
     sizes = await store.vector_sizes()
     if not limit or not any(all_projects or project == store.project for project, _ in sizes):
         return []
@@ -242,7 +242,7 @@ async def find(
 async def _behind(store: Store, label: str, kind: str, name: str) -> dict[tuple[str, str], Hit]:
     columns = ", ".join(f"n.{key} AS {key}" for key in ("adr_id", *_KEYS))
     rows = await store.rows(
-        f"MATCH (source:{kind})<-[:RELATES_TO]-(n:{label})"
+        f"MATCH (source:{kind.title()})<-[:RELATES_TO]-(n:{label})"
         " WHERE n.group_id = $group AND n.adr_id IS NOT NULL"
         f" AND toLower(source.name) = toLower($name) RETURN {columns}",
         name=_valid(name).strip(),

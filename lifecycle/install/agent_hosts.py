@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -165,30 +166,32 @@ def plan_hosts(
 ) -> Plan:
     """`local` puts Claude Code's hooks in the user's own settings, and writes no shared skill."""
     edits: list[Edit] = []
+    wanted = None if remove else options
+
+    def edit(host: Host, name: str, text: str) -> str:
+        text = with_hooks(text, host, name, options.launcher, remove=remove)
+        # Gemini CLI keeps its hooks and its servers in one file.
+        return (
+            with_server(text, host, name, wanted) if server and name == host.server_file else text
+        )
+
     for host in hosts:
         name = CLAUDE_LOCAL if local else host.hooks_file
-        # Gemini CLI keeps its hooks and its servers in one file.
-        shares_file = server and name == host.server_file
-
-        def edit(text: str, host: Host = host, name: str = name, both: bool = shares_file) -> str:
-            text = with_hooks(text, host, name, options.launcher, remove=remove)
-            return with_server(text, host, name, None if remove else options) if both else text
-
-        edits.append(text_edit(workspace.root, name, edit))
+        edits.append(text_edit(workspace.root, name, partial(edit, host, name)))
         if host.name == "claude" and not local:
             edits += local_copy(workspace, options.launcher, remove=remove)
-        if server and not shares_file:
-            edits.append(_server_edit(workspace, host, None if remove else options))
-    skills = {host.skill_file for host in hosts if not local}
+        if server and name != host.server_file:
+            edits.append(_server_edit(workspace, host, wanted))
+    skills = {host.skills_folder for host in hosts if not local}
     if remove:
-        skills -= {h.skill_file for h in HOSTS.values() if h not in hosts and _has(workspace, h)}
+        skills -= {h.skills_folder for h in HOSTS.values() if h not in hosts and _has(workspace, h)}
     edits += [_skill_edit(workspace, name, remove=remove) for name in sorted(skills)]
     if remove:
         return Plan(edits)
     return Plan(edits, _trust_notes(workspace, hosts), [host.next_step for host in hosts])
 
 
-def _skill_edit(workspace: Workspace, name: str, *, remove: bool) -> Edit:
+def _skill_edit(workspace: Workspace, folder: str, *, remove: bool) -> Edit:
     """Its last line holds a digest of the rest, so that one that the user has edited is kept."""
 
     def signed(body: str) -> str:
@@ -202,7 +205,7 @@ def _skill_edit(workspace: Workspace, name: str, *, remove: bool) -> Edit:
             return text
         return "" if remove else signed(_SKILL.read_text("utf-8"))
 
-    return text_edit(workspace.root, name, edit)
+    return text_edit(workspace.root, f"{folder}/adrl/SKILL.md", edit)
 
 
 def _has(workspace: Workspace, host: Host) -> bool:

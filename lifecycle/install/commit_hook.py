@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import sysconfig
+import textwrap
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final
@@ -13,7 +14,7 @@ import yaml
 
 from lifecycle.core.errors import BadInput
 from lifecycle.formats.yaml import load_yaml
-from lifecycle.install.edits import BEGIN, BLOCK, END, Edit, Plan, text_edit
+from lifecycle.install.edits import BEGIN, BLOCK, END, Edit, Plan, template, text_edit
 from lifecycle.project.history import History
 from lifecycle.project.workspace import Workspace
 
@@ -73,13 +74,15 @@ def _with_hook(text: str, command: str, path: Path) -> str:
     text = text if text.endswith("\n") or not text else f"{text}\n"
     if not repos:
         text = _NO_REPOS.sub("repos:", text) if _NO_REPOS.search(text) else f"{text}repos:\n"
+    entry = json.dumps(shlex.join(["sh", "-c", command]), ensure_ascii=False)
+    block = template("pre-commit-repo.yml").rstrip().replace("%ENTRY%", entry)
     with suppress(BadInput, yaml.YAMLError, StopIteration):
         document = yaml.compose(text, yaml.BaseLoader)
         pairs = document.value if document else []
         key, value = next(pair for pair in pairs if pair[0].value == "repos")
         indent = " " * (value.start_mark.column if repos else 2)
         lines = text.split("\n")
-        lines.insert(key.start_mark.line + 1, "\n".join(indent + line for line in _lines(command)))
+        lines.insert(key.start_mark.line + 1, textwrap.indent(block, indent))
         if _repos(edited := "\n".join(lines), path)[1:] == repos:
             return edited
     raise BadInput(
@@ -87,22 +90,6 @@ def _with_hook(text: str, command: str, path: Path) -> str:
         f"{path} is laid out in a way that adrl cannot add to, so it was left alone.",
         "Write `repos` with one `- repo:` to a line, and retry.",
     )
-
-
-def _lines(command: str) -> list[str]:
-    return [
-        BEGIN,
-        "- repo: local",
-        "  hooks:",
-        f"    - id: {_HOOK_ID}",
-        "      name: adrl stale",
-        f"      entry: {json.dumps(shlex.join(['sh', '-c', command]), ensure_ascii=False)}",
-        "      language: system",
-        "      pass_filenames: false",
-        "      always_run: true",
-        "      verbose: true",
-        END,
-    ]
 
 
 def plan_commit_hook(workspace: Workspace, *, enforce: bool = False, remove: bool = False) -> Plan:

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib import resources
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -66,7 +65,7 @@ def unparsable(name: str, problem: object) -> BadInput:
 
 
 def template(name: str) -> str:
-    return (resources.files(__package__) / "templates" / name).read_text("utf-8")
+    return (Path(__file__).parent / "templates" / name).read_text("utf-8")
 
 
 def saved_text(root: Path, name: str) -> str:

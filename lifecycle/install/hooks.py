@@ -1,58 +1,14 @@
 """The hook entries in the settings of Claude Code, Codex, Cursor, Gemini CLI and VS Code."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Final, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Final
 
 from lifecycle.core.errors import BadInput
-from lifecycle.hooks.dialects import OUR_COMMAND, TOOLS
-from lifecycle.hooks.events import MCP_TOOLS
+from lifecycle.hooks.dialects import OUR_COMMAND
 from lifecycle.install.edits import Settings, put, table_at, unparsable
 from lifecycle.install.hosts import Host, launcher_words, shell_line
 
-
-class _Event(NamedTuple):
-    matcher: str
-    #: In seconds.
-    timeout: int
-
-
-_FILE_TOOLS: Final = "Read|Edit|Write|MultiEdit|NotebookEdit"
-# The first index of a large folder is built at the start.
-_START, _QUICK, _SLOW = _Event("", 120), _Event("", 10), _Event("", 30)
-_BRIEFINGS: Final = {"SessionStart": _START, "SubagentStart": _SLOW}
-_EVENTS: Final = {
-    "claude": {
-        **_BRIEFINGS,
-        "UserPromptSubmit": _QUICK,
-        "PreToolUse": _Event(f"{_FILE_TOOLS}|Bash|PowerShell|{'.*|'.join(MCP_TOOLS)}.*", 10),
-        "PostToolUse": _Event("AskUserQuestion|ExitPlanMode", 30),
-        "SessionEnd": _QUICK,
-        "Stop": _SLOW,
-    },
-    "codex": {
-        **_BRIEFINGS,
-        "UserPromptSubmit": _QUICK,
-        "PreToolUse": _Event("Bash|apply_patch", 10),
-        "Stop": _SLOW,
-    },
-    "cursor": {
-        "sessionStart": _START,
-        "beforeSubmitPrompt": _QUICK,
-        "preToolUse": _Event("Write|Shell", 10),
-        "postToolUse": _Event("Read|Write|Shell", 10),
-        "afterAgentResponse": _SLOW,
-    },
-    "gemini": {
-        "SessionStart": _START,
-        "BeforeAgent": _QUICK,
-        "BeforeTool": _Event("^(write_file|replace)$", 10),
-        "AfterTool": _Event(f"^({'|'.join(TOOLS['gemini'])})$", 10),
-        "AfterAgent": _SLOW,
-    },
-    # It has no matchers, and its Stop event does not carry the agent's message.
-    "vscode": {**_BRIEFINGS, "UserPromptSubmit": _QUICK, "PreToolUse": _QUICK},
-}
 _OURS: Final = re.compile(OUR_COMMAND)
 _GUARDED: Final = re.compile(r"(?:;|\|\|)\s*(?:exit [01]|true|:)\s*$")
 
@@ -68,7 +24,7 @@ def add_hooks(settings: Settings, host: Host, name: str, launcher: Sequence[str]
     # A missing event takes the others' arguments, such as --dir.
     arguments = _GUARDED.sub("", model["rest"]).rstrip() if model else ""
     command = f"{line} hook {host.name}{arguments}"
-    for event, wanted in _EVENTS[host.name].items():
+    for event, wanted in host.events.items():
         groups = _groups(hooks, event, name)
         ours = [hook for group in groups for hook in _ours_in(group, host)]
         for hook in ours:
@@ -80,9 +36,7 @@ def add_hooks(settings: Settings, host: Host, name: str, launcher: Sequence[str]
             )
         if not ours:
             hooks[event] = [*groups, _group(host, wanted, _guarded(command, event, host))]
-    if host.name == "cursor":
-        settings.setdefault("version", 1)
-    settings["hooks"] = hooks
+    settings.update({**host.hooks_header, **settings, "hooks": hooks})
 
 
 def remove_hooks(settings: Settings, host: Host, name: str) -> None:
@@ -97,7 +51,7 @@ def remove_hooks(settings: Settings, host: Host, name: str) -> None:
                 kept.append(group | {"hooks": others})
         put(hooks, event, kept, was_filled=bool(hooks[event]))
     put(settings, "hooks", hooks, was_filled=had_hooks)
-    if had_hooks and settings.keys() == {"version"}:
+    if had_hooks and settings == host.hooks_header:
         settings.clear()
 
 
@@ -112,7 +66,7 @@ def hook_groups(settings: Settings, host: Host, name: str) -> list[tuple[str, Se
     hooks = table_at(settings, "hooks", name)
     return [
         (event, group | {"hooks": ours})
-        for event in _EVENTS[host.name]
+        for event in host.events
         for group in _groups(hooks, event, name)
         if (ours := _ours_in(group, host))
     ]
@@ -128,7 +82,7 @@ def _guarded(command: str, event: str, host: Host) -> str:
 
 
 def _entries(hooks: Settings, host: Host, name: str) -> Iterator[re.Match[str]]:
-    for event in _EVENTS[host.name]:
+    for event in host.events:
         for group in _groups(hooks, event, name):
             for hook in _ours_in(group, host):
                 if found := _OURS.match(hook["command"]):
@@ -144,11 +98,10 @@ def _groups(hooks: Settings, event: str, name: str) -> list[Settings]:
     return groups
 
 
-def _group(host: Host, event: _Event, command: str) -> Settings:
-    timeout = event.timeout * (1000 if host.name == "gemini" else 1)
-    hook = {"type": "command", "command": command, "timeout": timeout}
-    matcher = {"matcher": event.matcher} if event.matcher else {}
-    return matcher | (hook if host.name in ("cursor", "vscode") else {"hooks": [hook]})
+def _group(host: Host, event: Mapping[str, object], command: str) -> Settings:
+    hook = {"type": "command", "command": command, "timeout": event["timeout"]}
+    matcher = {"matcher": event["matcher"]} if "matcher" in event else {}
+    return matcher | ({"hooks": [hook]} if host.has_groups else hook)
 
 
 def _ours_in(group: object, host: Host) -> list[Settings]:

@@ -4,16 +4,16 @@ import os
 import re
 import shlex
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import BadInput
+from lifecycle.install.edits import template
 from lifecycle.project.files import read_text
 from lifecycle.project.workspace import Workspace
 
-_GEMINI: Final = ".gemini/settings.json"
 CLAUDE_LOCAL: Final = ".claude/settings.local.json"
 
 _PLAIN: Final = re.compile(r"[\w@%+=:,./-]+")
@@ -24,89 +24,34 @@ _VARIABLE: Final = re.compile(r"\$\{?[A-Za-z_]")
 class Host(NamedTuple):
     name: str
     title: str
-    #: The MCP server's settings, and the key of the table of servers there.
-    server_file: str
-    server_key: str
-    hooks_file: str
     #: If any of these exists, the project uses the host.
-    signs: tuple[str, ...]
+    signs: list[str]
     #: What the user must do before the host reads these files.
     next_step: str
+    server_file: str
+    hooks_file: str
+    skills_folder: str = ".agents/skills"
+    #: Whether the host reads JSON with comments.
+    takes_comments: bool = False
+    #: The key of the table of servers, what a new entry starts with, and what every entry needs.
+    server_key: str = "mcpServers"
+    server_entry: Mapping[str, object] = {}
+    server_needs: Mapping[str, object] = {}
+    #: The keys that the hooks' file needs beside `hooks`.
+    hooks_header: Mapping[str, object] = {}
+    #: Whether hooks stand in groups that share a matcher.
+    has_groups: bool = True
+    #: The `timeout` and any `matcher` of each event that adrl answers.
+    events: Mapping[str, Mapping[str, object]] = {}
 
     def server_file_in(self, root: Path) -> str:
         with_comments = f"{self.server_file}c"
         is_preferred = self.name == "opencode" and (root / with_comments).exists()
         return with_comments if is_preferred else self.server_file
 
-    @property
-    def skill_file(self) -> str:
-        return f"{'.claude' if self.name == 'claude' else '.agents'}/skills/adrl/SKILL.md"
-
-    @property
-    def takes_comments(self) -> bool:
-        """Whether the host reads JSON with comments."""
-        return self.name in ("gemini", "opencode", "vscode")
-
 
 HOSTS: Final = {
-    host.name: host
-    for host in (
-        Host(
-            "claude",
-            "Claude Code",
-            ".mcp.json",
-            "mcpServers",
-            ".claude/settings.json",
-            (".claude", "CLAUDE.md"),
-            "Start `claude`, and approve the MCP server if it asks.",
-        ),
-        Host(
-            "cursor",
-            "Cursor",
-            ".cursor/mcp.json",
-            "mcpServers",
-            ".cursor/hooks.json",
-            (".cursor", ".cursorrules"),
-            "In Cursor, enable the MCP server and open a new chat.",
-        ),
-        Host(
-            "codex",
-            "Codex",
-            ".codex/config.toml",
-            "mcp_servers",
-            ".codex/hooks.json",
-            (".codex",),
-            "Start `codex`, and trust the new or changed hooks in `/hooks`.",
-        ),
-        Host(
-            "gemini",
-            "Gemini CLI",
-            _GEMINI,
-            "mcpServers",
-            _GEMINI,
-            (".gemini", "GEMINI.md"),
-            "Start `gemini`, and trust the folder.",
-        ),
-        Host(
-            "opencode",
-            "opencode",
-            "opencode.json",
-            "mcp",
-            ".opencode/plugins/adrl.js",
-            (".opencode", "opencode.json", "opencode.jsonc"),
-            "Restart `opencode`.",
-        ),
-        # Most projects with a .vscode folder use no agent there.
-        Host(
-            "vscode",
-            "VS Code",
-            ".vscode/mcp.json",
-            "servers",
-            ".github/hooks/adrl.json",
-            (".vscode/mcp.json", ".github/copilot-instructions.md"),
-            "In VS Code, trust the MCP server and open a new chat.",
-        ),
-    )
+    name: Host(name, **values) for name, values in tomllib.loads(template("hosts.toml")).items()
 }
 
 

@@ -13,22 +13,6 @@ FULL_ACCESS: Final = "--full-access"
 _READ_ONLY: Final = "--read-only"
 
 _SERVER: Final = "adrl"
-#: Codex passes a server only the variables that its entry names.
-_VARIABLES: Final = [
-    *("ADRL_ACTOR", "ADRL_DIR", "ADRL_ROOT", "ADRL_CACHE_DIR", "ADRL_CONFIG_DIR", "ADRL_DEBUG"),
-    *("ADRL_MODEL", "ADRL_GRAPH_URL", "ADRL_EMBEDDING_MODEL", "ADRL_EMBEDDING_DIMENSIONS"),
-    *("ADRL_CALL", "ADRL_EPIC", "ADRL_OPTION"),
-    *("ADRL_LLM_MODEL", "ADRL_LLM_TIMEOUT", "ADRL_LLM_DEADLINE"),
-    *("OPENAI_BASE_URL", "OPENAI_API_KEY", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"),
-]
-# Neither host promises to start a server in the project.
-_IN_WORKSPACE: Final = {"env": {"ADRL_ROOT": "${workspaceFolder}"}}
-_FIRST_KEYS: Final[dict[str, Settings]] = {
-    "claude": {"type": "stdio"},
-    "cursor": _IN_WORKSPACE,
-    "opencode": {"type": "local"},
-    "vscode": {"type": "stdio", **_IN_WORKSPACE},
-}
 _GRACE_KEY: Final = "mcp_optional_startup_grace_ms"
 # `required = true` also makes Codex wait, but then it does not start at all without adrl.
 _GRACE: Final = f"{_GRACE_KEY} = 30000  # adrl: wait for the server's tools\n"
@@ -81,15 +65,12 @@ def _command_in(entry: Settings) -> list[str]:
 
 
 def _entry(old: Settings, host: Host, options: ServerOptions) -> Settings:
-    entry = old or _FIRST_KEYS.get(host.name, {})
+    entry = old or dict(host.server_entry)
     if not old or options != ServerOptions():
         words = _command(_command_in(old), options)
         start = {"command": words[0], "args": words[1:]}
         entry = entry | ({"command": words} if host.name == "opencode" else start)
-    if host.name == "codex":
-        wanted = {"startup_timeout_sec": 30, "env_vars": _VARIABLES}
-        entry = entry | {key: value for key, value in wanted.items() if key not in entry}
-    return entry
+    return entry | {key: value for key, value in host.server_needs.items() if key not in entry}
 
 
 def _command(old: list[str], options: ServerOptions) -> list[str]:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.mcp.project import Actor, Key, Result, Tools, returns
-from lifecycle.planning.results import EpicSummary, WrittenHandoff
+from lifecycle.planning.results import EpicSummary
 
 Input = Annotated[dict[str, Any] | None, Field(description="`epic_next` gives its schema.")]
 
@@ -71,7 +71,7 @@ class EpicTools(Tools):
         options = self._project.writing_as(actor, key)
         return await self._project.epics().signal(id, signal, input, **options)
 
-    @returns(WrittenHandoff)
+    @returns(id=str, path=str, text=str, changed=bool)
     async def epic_handoff(self, id: str, actor: Actor = None) -> Result:
         """Write a decided epic's handoff file again, restoring its fixed layers, and return it."""
         options = self._project.writing_as(actor, None)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Final, TypeVar, get_origin, get_type_hints, i
 from pydantic import ConfigDict, Field, create_model
 
 from lifecycle.api import ADRService, EpicService
-from lifecycle.core.epic.plan import DEFAULT_ACTORS
+from lifecycle.core.epic.plan import Rules
 from lifecycle.core.errors import AdrlError, Refusal
 from lifecycle.formats.epics import epic_ids, folder_of
 from lifecycle.project.private_state import take_note
@@ -97,14 +97,13 @@ class Project:
 
     def plans_epics(self) -> bool:
         """Whether there is an epic, settings for them, or an actor who has a role in one."""
-        roles = {name for names in DEFAULT_ACTORS.values() for name in names}
         try:
             workspace = self.workspace().main()
             has_epics = bool(epic_ids(folder_of(workspace)))
         except AdrlError:
             return True
         is_set_up = bool(workspace.config.values.keys() & {"epics", "loop"})
-        return has_epics or is_set_up or not roles.isdisjoint(map(str.casefold, self.actors))
+        return has_epics or is_set_up or any(map(Rules().roles_of, self.actors))
 
     def catalog(self) -> Catalog:
         return Catalog(self.workspace())

@@ -83,8 +83,8 @@ class Server(MCPServer[None]):
         """As the SDK's own, which does not tell older clients that the tools can change."""
         server = self._lowlevel_server
         options = server.create_initialization_options(NotificationOptions(tools_changed=True))
-        async with stdio_server() as streams:
-            await server.run(*streams, options)
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, options)
 
     async def list_tools(self) -> list[Tool]:
         """Until the project plans epics, only the tool that adds one. The others still answer."""

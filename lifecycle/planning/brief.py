@@ -11,41 +11,23 @@ from lifecycle.enforce.results import Violation
 from lifecycle.planning.constraints import constraints_on
 from lifecycle.planning.handoff import PAUSE, Handoff
 from lifecycle.planning.operations import findings_in
-from lifecycle.planning.results import (
-    Brief,
-    Context,
-    HandoffView,
-    HypothesisView,
-    InputSchema,
-    NothingDue,
-    PlanningContext,
-)
+from lifecycle.planning.results import Brief, Json
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.turns import INPUTS_OF, prospect_of, turn_of
 from lifecycle.planning.views import option_view, summary_of, without_scores
 
-_RULES: Final = ("max_iterations", "min_passes", "max_spread", "min_score")
+_RULES: Final = {"max_iterations", "min_passes", "max_spread", "min_score"}
+_HYPOTHESIS: Final = {"id", "title", "status", "decision", "rationale", "caveats"}
 _ESCALATED: Final = (
     "The planner has your escalation. Go on with the work that does not depend on the approach, "
     "such as tests of the acceptance criteria."
 )
 
 
-def nothing_due() -> NothingDue:
-    return {
-        "id": None,
-        "state": None,
-        "adr": None,
-        "role": None,
-        "actor": None,
-        "due": False,
-        "task": "Nothing: no epic is open.",
-        "meanwhile": {},
-        "allowed": [],
-        "blocked": [],
-        "inputs": [],
-        "context": {},
-    }
+def nothing_due() -> Brief:
+    nobody = dict.fromkeys(("id", "state", "adr", "role", "actor"))
+    nothing: Json = {"meanwhile": {}, "allowed": [], "blocked": [], "inputs": [], "context": {}}
+    return cast(Brief, nobody | {"due": False, "task": "Nothing: no epic is open."} | nothing)
 
 
 def brief_for(session: EpicSession, epic: Epic) -> Brief:
@@ -68,7 +50,8 @@ def brief_for(session: EpicSession, epic: Epic) -> Brief:
     }
 
 
-def planning_context(session: EpicSession, epic: Epic) -> PlanningContext:
+def planning_context(session: EpicSession, epic: Epic) -> Json:
+    """What an option is evaluated against."""
     return {
         "title": epic.title,
         "intent": epic.intent,
@@ -109,22 +92,17 @@ def _meanwhile(epic: Epic) -> dict[str, str]:
     return {"implementer": _ESCALATED} if epic.escalation and epic.escalation.constraint else {}
 
 
-def _context(session: EpicSession, epic: Epic) -> Context:
+def _context(session: EpicSession, epic: Epic) -> Json:
     record = session.hypothesis(epic)
-    stated = record and {
-        name: value
-        for name, value in record.model_dump(mode="json").items()
-        if name in HypothesisView.__annotations__
-    }
     feedback = epic.items(FeedbackStatus.UNTRIAGED, FeedbackStatus.FIX_NOW)
     return {
         **planning_context(session, epic),
-        "hypothesis": cast(HypothesisView | None, stated),
+        "hypothesis": record and record.model_dump(mode="json", include=_HYPOTHESIS),
         "handoff": _handoff(session, epic),
         "feedback": [{"id": i.id, "text": i.text, "status": i.status.value} for i in feedback],
         "notes": [note.model_dump() for note in epic.notes],
         "iterations": epic.iterations,
-        "rules": {name: getattr(session.plan.rules, name) for name in _RULES},
+        "rules": session.plan.rules.model_dump(include=_RULES),
         "future_epics": [
             {"id": other.id, "title": other.title}
             for other in session.plan.in_order()
@@ -142,7 +120,7 @@ def _findings(session: EpicSession, epic: Epic) -> list[Violation]:
         return []
 
 
-def _handoff(session: EpicSession, epic: Epic) -> HandoffView | None:
+def _handoff(session: EpicSession, epic: Epic) -> Json | None:
     """The layers as they were fixed, whatever has been done to the file."""
     if epic.layers is None:
         return None
@@ -153,10 +131,10 @@ def _handoff(session: EpicSession, epic: Epic) -> HandoffView | None:
         session.workspace.warn(error.message)
         working = ""
     state = {"path": str(handoff.file), "intact": handoff.is_intact}
-    return cast(HandoffView, state | epic.layers.model_dump() | {"working": working})
+    return state | epic.layers.model_dump() | {"working": working}
 
 
-def _schema_of(op: str) -> InputSchema:
+def _schema_of(op: str) -> Json:
     return {"op": op, "schema": PAYLOADS[op].model_json_schema()}
 
 

@@ -9,26 +9,16 @@ from lifecycle.context.summary import ContextRecord, context_for
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Epic
 from lifecycle.formats.passages import plain
-from lifecycle.planning.results import Constraints, LearningView, RecordInForce
+from lifecycle.planning.results import Constraints, Json, RecordInForce
 from lifecycle.planning.session import EpicSession
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.views import is_in_force
 
 _MOST_LEARNINGS: Final = 40
-
-
 _MOST_FROM_THE_LANE: Final = 20
-
-
 _TOPIC_CHARS: Final = 4000
-
-
 _DECISION_CHARS: Final = 600
-
-
 _CONTEXT_BUDGET: Final = 40_000
-
-
 #: What a person declared comes first, and what adrl worked out comes last.
 _BASES: Final = ("scope", "cited", "lane", "mentioned", "inferred", "topic")
 
@@ -109,7 +99,7 @@ def _record(session: EpicSession, match: _Match) -> RecordInForce:
     }
 
 
-def _learnings(session: EpicSession, epic: Epic) -> list[LearningView]:
+def _learnings(session: EpicSession, epic: Epic) -> list[Json]:
     learnings = session.plan.learnings()
     first_recent = len(learnings) - _MOST_LEARNINGS
     return [

@@ -18,7 +18,7 @@ from lifecycle.core.epic.payloads import Nothing, Proposal
 from lifecycle.core.errors import AdrlError, BadInput, input_errors
 from lifecycle.planning.brief import planning_context
 from lifecycle.planning.operations import Effect, perform, repeat_of
-from lifecycle.planning.results import EpicResult, Json, PlanningContext
+from lifecycle.planning.results import EpicResult, Json
 from lifecycle.planning.session import EpicSession, TreeShape
 from lifecycle.planning.store import Store
 from lifecycle.planning.views import result_of
@@ -80,7 +80,7 @@ class _Branch(NamedTuple):
 
 
 class Deliberation:
-    def __init__(self, client: LLMClient, context: PlanningContext) -> None:
+    def __init__(self, client: LLMClient, context: Json) -> None:
         self._client = client
         options = context["options"]
         self._failed = [option for option in options if option["failure"]]

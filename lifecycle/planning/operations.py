@@ -23,19 +23,6 @@ from lifecycle.project.repository import find_repository
 from lifecycle.project.workspace import Workspace
 
 
-def note_start(session: EpicSession, epic: Epic) -> None:
-    """At the first decision. What is committed from then on may be the epic's work."""
-    if session.workspace.git and not epic.base:
-        epic.base = History(session.workspace).resolve("HEAD") or ""
-
-
-def note_branch(session: EpicSession, epic: Epic) -> None:
-    """At `ralph_done`, since the reviewer may stand in another work tree."""
-    git = session.caller.git
-    if git and git.top != git.main_top:
-        epic.branch = git.head().removeprefix("ref: ")
-
-
 def findings_in(session: EpicSession, epic: Epic) -> list[Violation]:
     """Against the main work tree's records, so that a branch escapes no rule by lacking it."""
     main = session.workspace
@@ -122,7 +109,9 @@ def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: C
     warnings = hypotheses.follow(session, case)
     added = epic.notes[notes:]
     if isinstance(case.payload, Choice):
-        note_start(session, epic)
+        if session.workspace.git and not epic.base:
+            # What is committed from the first decision on may be the epic's work.
+            epic.base = History(session.workspace).resolve("HEAD") or ""
         warnings += doubts_about(session.plan, epic, case.payload)
         epic.layers = handoff_text.fix_layers(session, epic)
         handoff.write()
@@ -136,8 +125,9 @@ def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: C
         added.append(Note(actor=call.actor, text=f"Answer to {raised.actor}: {raised.answer}"))
     elif raised and raised.constraint and signal == "resume":
         warnings.append(f"{raised.actor}'s escalation got no `answer`, so it may well come back.")
-    elif signal == "ralph_done":
-        note_branch(session, epic)
+    elif signal == "ralph_done" and (git := session.caller.git) and git.top != git.main_top:
+        # The reviewer may stand in another work tree.
+        epic.branch = _branch_of(git.top)
     elif signal == "cancel":
         owed = (item.id for item in session.plan.open_debt() if item.epic == epic.id)
         warnings += [f"Debt {debt} was waiting for {epic.id}, and stays open." for debt in owed]

@@ -1,8 +1,6 @@
 """The types of what the epic use cases return. Each is a plain dict, and is its command's JSON."""
 
-from typing import Any, NotRequired, TypedDict
-
-from lifecycle.enforce.results import Violation
+from typing import Any, TypedDict
 
 #: A JSON Schema, or one of the models in `core.epic.model` as JSON.
 Json = dict[str, Any]
@@ -43,18 +41,6 @@ class OptionView(TypedDict):
     why_not: str
 
 
-class OpenFeedback(TypedDict):
-    id: str
-    text: str
-    status: str
-
-
-class OpenDebt(TypedDict):
-    id: str
-    text: str
-    epic: str
-
-
 class EpicView(EpicSummary):
     intent: str
     acceptance_criteria: list[str]
@@ -86,16 +72,6 @@ class EpicResult(EpicView):
     warnings: list[str]
 
 
-class WrittenPage(TypedDict):
-    path: str
-    changed: bool
-
-
-class WrittenHandoff(WrittenPage):
-    id: str
-    text: str
-
-
 class RecordInForce(TypedDict):
     id: str
     title: str
@@ -109,109 +85,30 @@ class RecordInForce(TypedDict):
     matched: str
 
 
-class RejectedRecord(TypedDict):
-    id: str
-    title: str
-    why: str
-
-
-class LearningView(TypedDict):
-    epic: str
-    text: str
-
-
 class Constraints(TypedDict):
     adrs: list[RecordInForce]
-    dead_ends: list[RejectedRecord]
-    debt: list[OpenDebt]
-    learnings: list[LearningView]
+    #: Rejected records, as {id, title, why}.
+    dead_ends: list[Json]
+    #: As {id, text, epic}.
+    debt: list[Json]
+    #: As {epic, text}.
+    learnings: list[Json]
 
 
-class PlanningContext(Constraints):
-    """What an option is evaluated against."""
+class Brief(EpicSummary):
+    """With no open epic, the summary is only `id`, `state`, `adr` and `role`, all None."""
 
-    title: str
-    intent: str
-    acceptance_criteria: list[str]
-    definition_of_done: list[str]
-    quality: list[str]
-    options: list[OptionView]
-    escalations: list[Json]
-
-
-class HypothesisView(TypedDict):
-    id: str
-    title: str
-    status: str
-    decision: str
-    rationale: str
-    caveats: list[str]
-
-
-class HandoffView(TypedDict):
-    path: str
-    intact: bool
-    intent: str
-    approach: str
-    constraints: str
-    working: str
-
-
-class Context(PlanningContext):
-    hypothesis: HypothesisView | None
-    handoff: HandoffView | None
-    feedback: list[OpenFeedback]
-    notes: list[Json]
-    iterations: int
-    rules: dict[str, float]
-    future_epics: list[dict[str, str]]
-    #: What `adrl enforce` finds in the work, while it waits for review.
-    findings: list[Violation]
-
-
-class Prospect(TypedDict):
-    """A signal, with either the state that it leads `to` or why it would be refused."""
-
-    signal: str
-    role: str | None
-    schema: NotRequired[Json]
-    to: NotRequired[str]
-    code: NotRequired[str]
-    message: NotRequired[str]
-    hint: NotRequired[str]
-
-
-class InputSchema(TypedDict):
-    op: str
-    schema: Json
-
-
-class _Task(TypedDict):
-    role: str | None
     actor: str | None
     due: bool
     task: str
     meanwhile: dict[str, str]
-    allowed: list[Prospect]
-    blocked: list[Prospect]
-    inputs: list[InputSchema]
-
-
-class Brief(_Task):
-    id: str
-    title: str
-    state: str
-    fidelity: str
-    lane: str
-    order: int
-    adr: str | None
-    waits_for: str
-    reason: str
-    context: Context
-
-
-class NothingDue(_Task):
-    id: None
-    state: None
-    adr: None
+    #: Signals, as {signal, role, schema, to}.
+    allowed: list[Json]
+    #: Signals that would be refused, as {signal, role, schema?, code, message, hint}.
+    blocked: list[Json]
+    #: As {op, schema}.
+    inputs: list[Json]
+    #: The `Constraints`; the epic's title, intent, acceptance_criteria, definition_of_done,
+    #: options, escalations, feedback, notes and iterations; and quality, rules, hypothesis,
+    #: handoff, future_epics and findings.
     context: Json

@@ -9,15 +9,7 @@ from lifecycle.core.epic.vocabulary import OPEN_STATES
 from lifecycle.planning.brief import brief_for, nothing_due
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.operations import perform
-from lifecycle.planning.results import (
-    Brief,
-    EpicResult,
-    EpicSummary,
-    EpicView,
-    NothingDue,
-    WrittenHandoff,
-    WrittenPage,
-)
+from lifecycle.planning.results import Brief, EpicResult, EpicSummary, EpicView, Json
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic
@@ -76,7 +68,7 @@ class SyncEpicService:
                 summary_of(session.plan, session.epic(epic.id)) for epic in session.plan.in_order()
             ]
 
-    def next(self, epic_id: str | None = None) -> Brief | NothingDue:
+    def next(self, epic_id: str | None = None) -> Brief:
         """The brief for an epic; with no id, for the one that is due, else the first open one."""
         with self._store.reading() as session:
             if epic_id is not None:
@@ -85,7 +77,7 @@ class SyncEpicService:
             epic = due_epic(session.plan, session.plan.in_order()) or _first_waiting(session)
             return brief_for(session, session.epic(epic.id)) if epic else nothing_due()
 
-    def handoff(self, epic_id: str, **options: Unpack[WriteOptions]) -> WrittenHandoff:
+    def handoff(self, epic_id: str, **options: Unpack[WriteOptions]) -> Json:
         """Restore the three fixed layers, and keep the working one."""
         with self._store.writing(**options) as (session, _):
             epic = session.epic(epic_id)
@@ -94,7 +86,7 @@ class SyncEpicService:
             changed = bool(session.records.files.changes)
             return {"id": epic.id, "path": str(handoff.file), "text": text, "changed": changed}
 
-    def write_plan(self, path: str = "PLAN.md", **options: Unpack[WriteOptions]) -> WrittenPage:
+    def write_plan(self, path: str = "PLAN.md", **options: Unpack[WriteOptions]) -> Json:
         """Write the plan into a Markdown file, leaving whatever else it holds."""
         with self._store.writing(**options) as (session, _):
             file, files = self.workspace.path(path), session.records.files

@@ -7,16 +7,15 @@ import os
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Final
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Debt, DebtRegister, Decision, Epic
 from lifecycle.core.epic.payloads import Texts
-from lifecycle.core.epic.plan import DEFAULT_ACTORS, LoopCall, Plan, Rules
-from lifecycle.core.epic.vocabulary import Role, checked_id
+from lifecycle.core.epic.plan import LoopCall, Plan, Rules, Settings
+from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats import epics
 from lifecycle.formats.epics import DEFAULT_FOLDER, DEFAULT_HANDOFF
@@ -25,15 +24,6 @@ from lifecycle.project.repository import not_checked_out, not_checked_out_error
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session
 from lifecycle.records.transaction import edited_meanwhile
-
-_DEFINITION_OF_DONE: Final = [
-    "Every acceptance criterion has a test that passes.",
-    "The work is committed and reviewed.",
-]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class LLMBudget(Settings):
@@ -50,30 +40,13 @@ class TreeShape(Settings):
     depth: int = Field(default=1, ge=0, le=5)
 
 
-class EpicSettings(Settings):
+class EpicSettings(Rules):
     folder: str = Field(default=DEFAULT_FOLDER, min_length=1)
     handoff: str = Field(default=DEFAULT_HANDOFF, pattern=r"\{epic\}")
-    roles: dict[Role, Annotated[Texts, Field(min_length=1)]] = {}
-    max_iterations: int = Field(default=5, ge=0)
-    min_passes: int = Field(default=3, ge=1)
-    max_spread: float = Field(default=0.2, ge=0, le=1)
-    min_score: float = Field(default=0.3, ge=0, le=1)
-    definition_of_done: Texts = _DEFINITION_OF_DONE
-    quality: Texts = ["All tests pass, and new behaviour has tests."]
-    commit_rules: Texts = ["Make each commit one change, with its test."]
+    quality: Texts = Field(default=["All tests pass, and new behaviour has tests."])
+    commit_rules: Texts = Field(default=["Make each commit one change, with its test."])
     budget: LLMBudget = Field(default_factory=LLMBudget)
     tree: TreeShape = Field(default_factory=TreeShape)
-
-    @property
-    def rules(self) -> Rules:
-        return Rules(
-            actors={role: tuple(self.roles.get(role, DEFAULT_ACTORS[role])) for role in Role},
-            max_iterations=self.max_iterations,
-            min_passes=self.min_passes,
-            max_spread=self.max_spread,
-            min_score=self.min_score,
-            definition_of_done=tuple(self.definition_of_done),
-        )
 
 
 def epic_settings(workspace: Workspace) -> EpicSettings:
@@ -93,9 +66,7 @@ class EpicSession:
         self.settings = epic_settings(self.workspace)
         self.folder = self.workspace.path(self.settings.folder)
         self.debt_file = self.folder / epics.DEBT_REGISTER
-        self.plan = Plan(
-            self.settings.rules, loop_call=loop_call, record_status=self._record_status
-        )
+        self.plan = Plan(self.settings, loop_call=loop_call, record_status=self._record_status)
         self._loaded_bytes: dict[str, bytes] = {}
         folder_name = f"{self.name(self.folder)}/".removeprefix("./")
         for epic_id in epics.epic_ids(self.folder):

@@ -15,7 +15,7 @@ from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, R
 from lifecycle.core.errors import Refusal
 from lifecycle.planning import hypotheses
 from lifecycle.planning.operations import case_for
-from lifecycle.planning.results import Prospect
+from lifecycle.planning.results import Json
 from lifecycle.planning.session import EpicSession
 from lifecycle.records.session import reserved_events
 
@@ -123,10 +123,10 @@ def _planning_task(epic: Epic) -> str:
     return f"{', '.join(steps).capitalize()}, then send `lisa_ready`."
 
 
-def prospect_of(session: EpicSession, epic: Epic, signal: str, actor: str = "") -> Prospect:
+def prospect_of(session: EpicSession, epic: Epic, signal: str, actor: str = "") -> Json:
     """For the best input that could be sent. The default actor is the first with the role."""
     role = SENDERS[signal]
-    named: Prospect = {"signal": signal, "role": role.value if role else None}
+    named: Json = {"signal": signal, "role": role.value if role else None}
     actor = actor or (session.plan.rules.actors[role][0] if role else "")
     call = Call(actor, dt.datetime.now(dt.UTC), reserved=reserved_events(session.workspace))
     case = case_for(session, epic, signal, call)

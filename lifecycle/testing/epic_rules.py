@@ -296,7 +296,7 @@ class EpicStateMachine(Harness):
         passes = [(True, fair)] * (self.model.min_passes - (flaw == "few"))
         passes += {"unviable": [(False, fair)], "unstable": [(True, 1.0)]}.get(flaw, [])
         for viable, score in passes:
-            scores = dict.fromkeys(("constraints", "farley", "adzic", "debt", "learnings"), score)
+            scores = dict.fromkeys(_SCORES, score)
             self.epics.evaluate(
                 name, {"option": ids[0], "viable": viable, "scores": scores}, actor="lisa"
             )

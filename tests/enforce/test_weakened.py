@@ -45,7 +45,9 @@ def test_a_deleted_record_is_named_in_every_format_and_fails_a_strict_run(projec
     record.unlink()
     assert len(told(project)) == 1
     for form in ("text", "markdown", "sarif"):
-        assert "removed or retired" in project.run("enforce", "--base", "main", "--format", form).out
+        assert (
+            "removed or retired" in project.run("enforce", "--base", "main", "--format", form).out
+        )
     assert project.run("enforce", "--base", "main", "--strict").status == 1
 
 

@@ -31,6 +31,17 @@ def person(tool, given):
     return allow(given | answers)
 
 
+def once_connected(*steps):
+    """On first use the server is still starting, and the host does not wait for it."""
+    left = iter(steps)
+
+    def step(request):
+        is_ready = f"{TOOLS}search" in request.tools + request.text
+        return next(left, "Done.") if is_ready else Call("Bash", {"command": "sleep 1"})
+
+    return [step] * 200
+
+
 @pytest.fixture(scope="module")
 def marketplace(tmp_path_factory):
     """What a clone of this repository holds."""
@@ -98,7 +109,7 @@ def test_the_briefing_an_answer_and_a_request_each_reach_the_model_once(plugged,
         Call(f"{TOOLS}assist_next", {"kind": "distill", "record": 2}),
         Call("Bash", {"command": "adrl --version"}),
     ]
-    last = plugged.run("Ask me.", steps, person=person).requests[-1]
+    last = plugged.run("Ask me.", once_connected(*steps), person=person).requests[-1]
     once = (f"{BRIEFED}.", "adrl has recorded", '"answer_schema"', "- adrl:adrl: ")
     assert {text: last.text.count(text) for text in once} == dict.fromkeys(once, 1)
     version = json.loads((CHECKOUT / ".claude-plugin/plugin.json").read_text())["version"]
@@ -111,7 +122,9 @@ def test_without_records_it_says_nothing_and_writes_nothing(plugged, project):
     project.write("app.py", "")
     project.commit()
     before = sorted(project.root.rglob("*"))
-    outcome = plugged.run("We will use Kafka, not NATS.", [ASK, REMARK], person=person)
+    outcome = plugged.run(
+        "We will use Kafka, not NATS.", once_connected(ASK, REMARK), person=person
+    )
     assert f"{TOOLS}search" in outcome.requests[-1].tools + outcome.requests[-1].text
     assert outcome.first_seen("hook additional context") is None
     assert outcome.first_seen("before changing files") is None

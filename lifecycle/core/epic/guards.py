@@ -40,7 +40,7 @@ class EpicCase:
 
 def actor_has_the_role(case: EpicCase) -> None:
     role = SENDERS[case.signal]
-    actors = case.plan.rules.actors[role] if role else ()
+    actors = case.plan.rules.actors[role] if role else []
     if role and role not in case.plan.rules.roles_of(case.call.actor):
         raise Refusal(
             "wrong_role",

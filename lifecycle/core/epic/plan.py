@@ -4,21 +4,27 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Final, Literal, NamedTuple
+from typing import Annotated, Final, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from lifecycle.core.adr.guards import Call
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import Debt, Epic, Option, Pass, Step
-from lifecycle.core.epic.payloads import Choice, Payload, Retrospective, Scores
+from lifecycle.core.epic.payloads import Choice, Payload, Retrospective, Scores, Texts
 from lifecycle.core.epic.vocabulary import EpicState, FeedbackStatus, Role
 from lifecycle.core.errors import AdrlError, BadInput
 
-DEFAULT_ACTORS: Final[dict[Role, tuple[str, ...]]] = {
-    Role.PLANNER: ("lisa",),
-    Role.IMPLEMENTER: ("ralph",),
-    Role.REVIEWER: ("bart",),
-    Role.RELEASER: ("lovejoy",),
+DEFAULT_ACTORS: Final = {
+    Role.PLANNER: ["lisa"],
+    Role.IMPLEMENTER: ["ralph"],
+    Role.REVIEWER: ["bart"],
+    Role.RELEASER: ["lovejoy"],
 }
+_DEFINITION_OF_DONE: Final = [
+    "Every acceptance criterion has a test that passes.",
+    "The work is committed and reviewed.",
+]
 _SETTLED: Final = (EpicState.VERIFIED, EpicState.DONE, EpicState.DEFERRED, EpicState.CANCELLED)
 
 Standing = Literal["not_viable", "unstable", "needs_passes", "below_floor", "stable"]
@@ -28,14 +34,23 @@ _CLEAR_LEAD: Final = 0.1
 _NOTES_CHARS: Final = 300
 
 
-@dataclass(frozen=True)
-class Rules:
-    actors: dict[Role, tuple[str, ...]] = field(default_factory=DEFAULT_ACTORS.copy)
-    max_iterations: int = 5
-    min_passes: int = 3
-    max_spread: float = 0.2
-    min_score: float = 0.3
-    definition_of_done: tuple[str, ...] = ()
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Rules(Settings):
+    """The settings under [epics] that the guards read."""
+
+    roles: dict[Role, Annotated[Texts, Field(min_length=1)]] = Field(default_factory=dict)
+    max_iterations: int = Field(default=5, ge=0)
+    min_passes: int = Field(default=3, ge=1)
+    max_spread: float = Field(default=0.2, ge=0, le=1)
+    min_score: float = Field(default=0.3, ge=0, le=1)
+    definition_of_done: Texts = _DEFINITION_OF_DONE
+
+    @property
+    def actors(self) -> dict[Role, list[str]]:
+        return DEFAULT_ACTORS | self.roles
 
     def roles_of(self, actor: str) -> list[Role]:
         folded = actor.casefold()

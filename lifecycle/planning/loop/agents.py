@@ -9,7 +9,7 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Final, NamedTuple, TypedDict
+from typing import Annotated, Final, NamedTuple
 
 from pydantic import Field
 
@@ -21,7 +21,7 @@ from lifecycle.core.epic.vocabulary import Role
 from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
 from lifecycle.planning.loop.replies import Printed, Reply, Usage
 from lifecycle.planning.results import Brief, Json
-from lifecycle.planning.session import Settings, extended, write_root_files
+from lifecycle.planning.session import extended, write_root_files
 from lifecycle.project import processes
 from lifecycle.project.config import CONFIG_NAME
 from lifecycle.project.files import decode, read_text

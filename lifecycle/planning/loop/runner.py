@@ -13,7 +13,7 @@ from lifecycle.core.errors import BadInput
 from lifecycle.planning.brief import brief_for
 from lifecycle.planning.loop.agents import AgentCall, LoopSettings, commands_of
 from lifecycle.planning.loop.turn import Logbook, Turn, TurnReport
-from lifecycle.planning.results import EpicSummary
+from lifecycle.planning.results import EpicSummary, Json
 from lifecycle.planning.session import EpicSession
 from lifecycle.planning.store import Store
 from lifecycle.planning.turns import due_epic, turn_of
@@ -52,14 +52,6 @@ class LoopResult(TypedDict):
     outcome: str
     steps: list[TurnReport]
     epics: list[EpicSummary]
-
-
-class Preview(TypedDict):
-    epic: str | None
-    role: str | None
-    command: list[str]
-    setup: list[str]
-    cwd: str | None
 
 
 class Loop:
@@ -114,15 +106,15 @@ class Loop:
             "epics": epics,
         }
 
-    def preview(self) -> Preview:
+    def preview(self) -> Json:
         """The commands that the next turn would run."""
-        nothing: Preview = {"epic": None, "role": None, "command": [], "setup": [], "cwd": None}
+        nothing: Json = {"epic": None, "role": None, "command": [], "setup": [], "cwd": None}
         epic = self._due()
         if epic is None:
             return nothing
         with self._store.reading() as session:
             brief = brief_for(session, session.epic(epic.id))
-        turn: Preview = {**nothing, "epic": epic.id, "role": brief["role"]}
+        turn: Json = {**nothing, "epic": epic.id, "role": brief["role"]}
         if brief["role"] not in self._settings.roles:
             return turn
         call = AgentCall(self._workspace, self._settings, brief)

@@ -133,7 +133,7 @@ def _print(app: App, result: Enforcement, lists_skipped: bool) -> None:
             print(f"    > {log_line(shorten(found['quote']))}")
     if result.skipped and not lists_skipped:
         print("\n".join(map(log_line, skipped_lines(result))), "List them with --skipped.")
-    breaches = [each for each in findings if each["code"] not in GAPS]
+    breaches = [each for each in findings if each["code"] not in (*GAPS, "weakened_rule")]
     if breaches:
         print(log_line(way_out((result.errors or breaches)[-1]["adr"])))
     output.say(summary(result))

@@ -30,6 +30,7 @@ from lifecycle.enforce.results import (
     Waived,
 )
 from lifecycle.enforce.uses import CodeFile, FileChange, Use
+from lifecycle.enforce.weakened import weakened_rules
 from lifecycle.enforce.written import Rule, checked
 from lifecycle.project.private_state import read_answers
 from lifecycle.project.repository import not_checked_out
@@ -83,13 +84,15 @@ def enforce(
     for parent in diff.merging if base is None else ():
         other, _ = _checked(catalog, workspace, Diff(workspace, staged=staged, commit=parent))
         checks.keep_shared_with(other)
+    weakened = list(weakened_rules(catalog, changes)) if base is not None else []
     # A model's objections bind nobody, so they are added after the verdict.
-    is_ok = checks.result(strict).ok
+    is_ok = checks.result(strict).ok and not (strict and weakened)
     own = [each for each in changes if not each.foreign and not is_record(workspace, each.path)]
     reviews = read_answers(workspace).get("review", {}).values()
     _add_objections(catalog, checks, own, [o for note in reviews for o in note["objections"]])
     governing = _decisions(catalog, [each.path for each in own]) if decisions else []
-    return checks.result(strict)._replace(ok=is_ok, decisions=governing)
+    result = checks.result(strict)
+    return result._replace(ok=is_ok, decisions=governing, findings=result.findings + weakened)
 
 
 def _checked(

@@ -16,7 +16,7 @@ from pydantic import Field
 from detectors.llm.client import load_prompt
 from detectors.llm.settings import estimate_tokens
 from detectors.redaction import redact
-from lifecycle.core.epic.plan import LoopCall
+from lifecycle.core.epic.plan import LoopCall, Settings
 from lifecycle.core.epic.vocabulary import Role
 from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
 from lifecycle.planning.loop.replies import Printed, Reply, Usage
@@ -234,16 +234,8 @@ class AgentCall:
         return _PLACEHOLDER.sub(lambda found: values[found[1]], text)
 
 
-class Initialised(TypedDict):
-    agent: str
-    #: The roles that were given a command. Those that had one keep it.
-    roles: list[str]
-    config: str
-    files: list[str]
-    changed: bool
-
-
-def init_team(workspace: Workspace, agent: str, *, dry_run: bool = False) -> Initialised:
+def init_team(workspace: Workspace, agent: str, *, dry_run: bool = False) -> Json:
+    """Give a command to each role that has none."""
     workspace = workspace.main()
     if workspace.git is None:
         message = f"The team works in git worktrees, and {workspace.root} is not in a repository."

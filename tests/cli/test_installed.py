@@ -1,6 +1,7 @@
 """The product as users get it. Builds environments, so it runs where ADRL_TEST_INSTALL is set."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,3 +40,24 @@ def test_bare_install_runs_the_demo_beside_a_module_named_prompts(tmp_path, sour
         name = prompt.relative_to(CHECKOUT / "prompts").with_suffix("").as_posix()
         code = f"from detectors.prompt_texts import load_prompt; print(load_prompt({name!r}))"
         assert output_of(programs / "python", "-c", code, cwd=tmp_path).strip()
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_as_the_readme_says_it_runs_the_tutorial(tmp_path, monkeypatch, source):
+    uv = Path(sys.executable).with_name("uv")
+    if source == "wheel":
+        output_of(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, cwd=CHECKOUT)
+    url = next(tmp_path.glob("*.whl")).as_uri() if source == "wheel" else f"git+{CHECKOUT.as_uri()}"
+    monkeypatch.setenv("UV_TOOL_DIR", str(tmp_path / "tools"))
+    monkeypatch.setenv("UV_TOOL_BIN_DIR", str(tmp_path / "bin"))
+    pinned = ("--python", sys.executable, "--constraints", CHECKOUT / "constraints.txt")
+    output_of(uv, "tool", "install", *pinned, f"adr-lifecycle[mcp] @ {url}", cwd=tmp_path)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:/usr/bin:/bin")
+
+    tutorial = (CHECKOUT / "docs/tutorial.md").read_text()
+    script = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```$", tutorial))
+    script += "touch CLAUDE.md && adrl install && adrl doctor && cat .claude/skills/adrl/SKILL.md"
+    printed = output_of("bash", "-ec", script, cwd=tmp_path)
+    assert "stopped" in printed
+    assert "`adrl mcp --propose-only` starts." in printed
+    assert "name: adrl" in printed

@@ -17,7 +17,7 @@ from tools.generate_docs import regenerated
 CHECKOUT = Path(__file__).resolve().parents[2]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 # The other pages' examples need a host, a server or files of the reader's own.
-SELF_CONTAINED = ["lifecycle", "capture", "library", "testing", "planning", "claude-code"]
+SELF_CONTAINED = ["lifecycle", "capture", "library", "testing", "planning", "agents"]
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -64,7 +64,7 @@ def test_commands_and_flags_exist(page):
     for _, text in blocks(page, "sh", "console"):
         for line in re.findall(r"(?:^|[$|] )adrl (.*)", text.replace("\\\n", ""), re.MULTILINE):
             command, words = root, re.split(r" [#|<>]", line)[0].split()
-            while isinstance(command, click.Group):
+            while words and isinstance(command, click.Group):
                 command = command.get_command(click.Context(command), words.pop(0))
             flags = {flag for param in command.params for flag in param.opts} | {"--help"}
             assert {word for word in words if re.fullmatch(r"--[\w-]+", word)} <= flags, line

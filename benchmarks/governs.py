@@ -1,10 +1,11 @@
 """How often `adrl context FILE` gives the records that govern the file, with no scope declared.
 
-    python -m benchmarks.governs CLONES governs.jsonl [--fit] [--show]
+    python -m benchmarks.governs CLONES governs.jsonl [--fit] [--show] [--violations FILE]
 
 CLONES holds each repository as `OWNER__NAME`. A label is `{"repo", "file", "must", "may"}`, with
 records as paths from the repository's root. `--fit` chooses the weights again. It scores each
 repository with weights that were fitted to the others, and says what each kind of evidence adds.
+`--violations` also counts the real violations whose broken record is among a file's first five.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.review import Case, stage
 from lifecycle.context.governing import Links
 from lifecycle.context.profiles import MOST_PER_FILE, Evidence
 from lifecycle.context.summary import context_for
@@ -87,6 +89,18 @@ def ask(clones: Path, labels: Iterable[Label], *, show: bool) -> tuple[Shown, We
     return shown, weighed
 
 
+def first_five(clones: Path, cases: list[Case]) -> int:
+    found = 0
+    for case in cases:
+        with tempfile.TemporaryDirectory() as scratch:
+            root = Path(scratch, "repo")
+            stage(case, clones.resolve() / case["repo"].replace("/", "__"), root)
+            with Catalog(Workspace.open(root)) as catalog:
+                given = [context_for(catalog, [file]).records[:5] for file in case["files"]]
+        found += any(record["location"] == case["adr"] for each in given for record in each)
+    return found
+
+
 def fit(weighed: Weighed, without: Sequence[str] = ()) -> NDArray[np.float64]:
     """Logistic regression by Newton's method. The bias is then set by LEAST_PRECISION."""
     used = np.array([*(kind not in without for kind in Evidence._fields), True])
@@ -125,12 +139,16 @@ def main() -> None:
     parser.add_argument("labels", type=Path)
     parser.add_argument("--fit", action="store_true")
     parser.add_argument("--show", action="store_true", help="print every answer")
+    parser.add_argument("--violations", type=Path)
     arguments = parser.parse_args()
     lines = map(json.loads, arguments.labels.read_text().splitlines())
     labels = [Label(x["repo"], x["file"], tuple(x["must"]), tuple(x["may"])) for x in lines]
     with tempfile.TemporaryDirectory() as cache:
         os.environ["ADRL_CACHE_DIR"] = cache
         shown, weighed = ask(arguments.clones, labels, show=arguments.show)
+        if arguments.violations:
+            cases = list(map(json.loads, arguments.violations.read_text().splitlines()))
+            print(f"in the first five: {first_five(arguments.clones, cases)} of {len(cases)}")
     print(f"{'':34}   reached     links precision")
     by_repo: dict[str, Shown] = defaultdict(dict)
     for label, records in shown.items():

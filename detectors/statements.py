@@ -173,7 +173,9 @@ def listed_names(tokens: list[str]) -> tuple[list[Name], int]:
             end += 1
         while end < len(tokens) and _is_in_phrase(tokens[end]):
             end += 1
-        name = phrase_name(tokens[start:end])
+        # In "drop A and use B", the list ends at A.
+        is_a_clause = bool(names) and _CHOICE.match(" ".join(tokens[start : start + 3]) + " ")
+        name = None if is_a_clause else phrase_name(tokens[start:end])
         following = tokens[end].lower() if end < len(tokens) else ""
         # After "and", a new clause may start: "drop A and B takes over".
         is_subject = bool(names) and following in ("is", "are", "was", "will", "has", "would")

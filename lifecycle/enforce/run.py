@@ -138,7 +138,8 @@ def _add_objections(
         if not (change and change.version == each["version"] and catalog.path_of(record)):
             continue
         summary, use = catalog.summary(record), Use("pattern", "", line)
-        if summary["status"] in BINDING and not checks.is_waived(record, change.after, use):
+        is_binding = summary["status"] in BINDING and not summary["stated_status"]
+        if is_binding and not checks.is_waived(record, change.after, use):
             message = f"May go against {summary['id']}: {each['reason']}"
             checks.add(record, change.path, line, "contradiction", message, each["quote"], "llm")
 

@@ -34,6 +34,8 @@ def turned_down(decision, title="A decision", options=(), more=""):
         ("Memcached was considered but lacks persistence.", "Memcached"),
         ("We evaluated Redis, and it fits.", ""),
         ("Prices flow over WebSockets. We use Avro over gRPC.", ""),
+        ("Remove Swap and use Mocha instead.", "Swap"),
+        ("Drop Jest, adopt Vitest.", "Jest"),
         ("Migrate from nox to tox.", "nox"),
         ("We evaluated NATS and Pulsar, and chose Kafka.", "NATS Pulsar"),
         ("We decided against GraphQL for the public API.", "GraphQL"),

@@ -48,7 +48,7 @@ _PLACES = (
     (" -", rf"\b(?:redis-cli\b[^\n]{{0,200}}? -a|ldap\w{{3,6}}\b[^\n]{{0,200}}? -w) {_ARGUMENT}"),
     ("htpasswd", rf"htpasswd -\w{{0,5}}b\w{{0,5}} (?:[^\s|>]{{1,200}} ){{1,2}}{_ARGUMENT}"),
     ("chpasswd", r"\b\w{1,60}:([^\s\"']{1,200})[\"']? ?\| ?(?:sudo )?chpasswd"),
-    (":", r"(?m)^[\w.*-]{1,200}:(?:\d{4,5}|\*):[\w*-]{1,60}:[\w*-]{1,60}:(\S{1,200})$"),  # .pgpass
+    (":", r"(?<!\S)[\w.*-]{1,200}:(?:\d{4,5}|\*)(?::[a-z*][\w-]{0,60}){2}:(\S{1,200})"),  # .pgpass
 )
 #: The same, for places where prose may stand too, so that the value must also look generated.
 _LIKELY_PLACES = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
@@ -16,7 +17,7 @@ from lifecycle.cli.commands import App, command, complete_id, trust_option
 from lifecycle.core.errors import missing_extra
 
 if TYPE_CHECKING:
-    from lifecycle.artifacts.state.schema import State
+    from lifecycle.artifacts.state.formats import State
     from lifecycle.project.processes import Approve
     from lifecycle.site.diagrams import Language
 
@@ -182,36 +183,35 @@ def write_state(app: App, format: str | None, path: str, no_tests: bool, approve
       adrl clock-in
       adrl clock-in --format markdown --no-tests
     """
-    from lifecycle.artifacts.state.clock_in import clock_in
+    from lifecycle.artifacts.state.clock_in import clock_in, count_tests
 
     file = state_file(app.workspace, path, format or "")
-    state = clock_in(
-        app.workspace, file, count_tests=not no_tests, dry_run=app.dry_run, approve=approve
-    )
-    for drift in state.drift if isinstance(state.drift, list) else ():
-        output.warn(f"{drift.file}:{drift.line or 1}: {drift.message}")
+    skip = "Counting tests is turned off." if no_tests else ""
+    skip = skip or ("A dry run does not run the project's code." if app.dry_run else "")
+    count = partial(count_tests, app.workspace, approve, skip)
+    state = clock_in(app.workspace, [file], count, dry_run=app.dry_run)
+    for drift in state["drift"] if isinstance(state["drift"], list) else ():
+        output.warn(f"{drift['file']}:{drift['line'] or 1}: {drift['message']}")
     lines = [f"{'Would write' if app.dry_run else 'Wrote'} {file.name}.", *_overview(state)]
-    app.emit({"path": file.name, **state.model_dump(mode="json")}, "\n".join(lines))
+    app.emit({"path": file.name, **state}, "\n".join(lines))
 
 
 def _overview(state: State) -> Iterator[str]:
-    from lifecycle.artifacts.state import schema
-
-    for name, part in state:
+    for name, part in state.items():
         match part:
-            case schema.Unavailable(unavailable=reason):
+            case {"unavailable": reason}:
                 summary = f"unavailable: {reason}"
-            case schema.Git(branch=branch, commit=commit):
+            case {"branch": branch, "commit": commit}:
                 summary = f"{branch or 'detached'} at {commit[:7] if commit else 'no commit yet'}"
-            case schema.Changelog(recent_entries=entries):
-                summary = f"last entry on {entries[0].date}" if entries else "no entries"
-            case schema.Suite(count=count):
+            case {"recent_entries": entries}:
+                summary = f"last entry on {entries[0]['date']}" if entries else "no entries"
+            case {"count": count}:
                 summary = f"{count:,}"
-            case schema.Decisions(in_force=in_force, open_hypotheses=hypotheses):
+            case {"in_force": in_force, "open_hypotheses": hypotheses}:
                 unsettled = counted(len(hypotheses), "open hypothesis", "open hypotheses")
                 summary = f"{len(in_force):,} in force, {unsettled}"
-            case [schema.Epic(), *_]:
-                summary = f"{len(part):,}, {sum(bool(e.blockers) for e in part):,} with blockers"
+            case [{"blockers": _}, *_]:
+                summary = f"{len(part):,}, {sum(bool(e['blockers']) for e in part):,} with blockers"
             case _:
                 continue
         yield f"  {name:10} {summary}"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
-from lifecycle.artifacts.state.clock_in import refresh_if_kept
+from lifecycle.artifacts.state.location import refresh_if_kept
 from lifecycle.context.governing import catch_up
 from lifecycle.context.mentions import PathIndex
 from lifecycle.context.profiles import Profiles

@@ -161,7 +161,7 @@ def _worded(replies: list[Notice], event: str) -> Payload:
 
 def _refresh_state(workspace: Workspace, deadline: float) -> None:
     """A failure here must not cost the conversation its briefing."""
-    from lifecycle.artifacts.state.clock_in import refresh_if_kept
+    from lifecycle.artifacts.state.location import refresh_if_kept
 
     try:
         with time_limit(0 if workspace.is_late else deadline - time.monotonic()):

@@ -3,9 +3,7 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
 from lifecycle.core.errors import AdrlError
@@ -137,13 +135,9 @@ class Doctor:
 
     def _fault(self, command: tuple[str, ...]) -> str:
         if command not in self._faults:
-            with tempfile.TemporaryDirectory() as folder:
-                output, errors = Path(folder, "output"), Path(folder, "errors")
-                root = self._workspace.root
-                launch = processes.Launch(command, root, {}, _START_SECONDS, output, errors)
-                fault = processes.run(launch).fault
-                # adrl's own last line is a hint, and the cause stands above it.
-                told = re.search(r"(?m)^error: .*", errors.read_text(errors="replace"))
+            *_, errors, fault = processes.run(command, self._workspace.root, _START_SECONDS)
+            # adrl's own last line is a hint, and the cause stands above it.
+            told = re.search(r"(?m)^error: .*", errors)
             self._faults[command] = f"failed with {told[0]}" if fault and told else fault
         return self._faults[command]
 

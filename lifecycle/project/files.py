@@ -212,6 +212,15 @@ def within(path: Path, boundary: Path) -> Path:
     return real
 
 
+@contextmanager
+def writing_files() -> Iterator[None]:
+    """Turns a failure of the file system into the error that users are promised."""
+    try:
+        yield
+    except OSError as error:
+        raise write_failure(error) from None
+
+
 def write_failure(error: OSError) -> AdrlError:
     return AdrlError(
         "write_failed",

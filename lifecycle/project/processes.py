@@ -2,22 +2,21 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Final, NamedTuple
 
 from lifecycle.core.errors import MAX_BYTES, Refusal
-from lifecycle.project.files import digest, read_bytes, write_atomically
+from lifecycle.project.files import digest, write_atomically
 from lifecycle.project.workspace import Workspace
 
-_MAX_LOG_BYTES: Final = 20 * MAX_BYTES
+_KEPT_ERROR_BYTES: Final = 2**18
 _POLL_SECONDS: Final = 0.05
 _GRACE_SECONDS: Final = 2
 # When adrl is killed it runs no code of its own, but its end of this process's input closes.
@@ -58,97 +57,58 @@ def require_trust(
 
 
 class Finished(NamedTuple):
+    #: None if it did not run to its end.
+    status: int | None
     output: bytes
+    #: The end of its standard error.
+    errors: str
     #: What went wrong, as a clause; empty if it exited with status 0.
     fault: str
 
 
-class Launch(NamedTuple):
-    command: Sequence[str]
-    folder: Path
-    environment: Mapping[str, str]
-    timeout: float
-    #: The two streams go to files, which cannot fill up and can be watched.
-    output: Path
-    errors: Path
-
-
-class Unfinished(Exception):
-    """The command did not run to its end. The message is a clause that says why."""
-
-
-class NotStarted(Unfinished):
-    """The message is the operating system's reason."""
-
-
-class TimedOut(Unfinished):
-    pass
-
-
-def run(launch: Launch, given: bytes = b"") -> Finished:
-    """For a command whose whole output is wanted."""
-    try:
-        status = execute(launch, given, MAX_BYTES)
-    except NotStarted as cause:
-        return Finished(b"", f"could not be started: {cause.__cause__}")
-    except TimedOut as cause:
-        return Finished(read_bytes(launch.output), str(cause))
-    except Unfinished as cause:
-        return Finished(b"", str(cause))
-    last_line = tail(launch.errors, 4096).strip().splitlines()[-1:]
-    fault = ": ".join([f"exited with status {status}", *last_line]) if status else ""
-    return Finished(read_bytes(launch.output), fault)
-
-
-def _located(command: Sequence[str], environment: Mapping[str, str]) -> list[str]:
-    """npm installs agents on Windows as `.cmd` shims, which start only by their full names."""
-    found = shutil.which(command[0], path=environment.get("PATH"))
-    return [found if found and os.path.isabs(found) else command[0], *command[1:]]
-
-
-def execute(launch: Launch, given: bytes = b"", most_output: int = _MAX_LOG_BYTES) -> int:
-    """The exit status. Raises `Unfinished`."""
-    with (
-        tempfile.TemporaryFile() as stdin,
-        open(launch.output, "wb") as stdout,
-        open(launch.errors, "wb") as stderr,
-    ):
+def run(
+    command: Sequence[str],
+    folder: Path,
+    timeout: float,
+    environment: Mapping[str, str] | None = None,
+    given: bytes = b"",
+) -> Finished:
+    """`environment` is added to ours, and `given` is the command's standard input."""
+    # Files, unlike pipes, cannot fill up or be held open by a child.
+    with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
         stdin.write(given)
         stdin.seek(0)
-        environment = {**os.environ, **launch.environment}
         try:
             process = subprocess.Popen(
-                _located(launch.command, environment),
-                cwd=launch.folder,
-                env=environment,
+                command,
+                cwd=folder,
+                env={**os.environ, **(environment or {})},
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            raise NotStarted(getattr(error, "strerror", error)) from error
+            return Finished(None, b"", "", f"could not be started: {error}")
 
         def is_too_long() -> bool:
-            return _size(stdout) > most_output or _size(stderr) > _MAX_LOG_BYTES
+            return _size(stdout) > MAX_BYTES or _size(stderr) > 20 * MAX_BYTES
 
-        ends_at = time.monotonic() + launch.timeout
+        ends_at = time.monotonic() + timeout
         with _contained(process):
             while process.poll() is None and not is_too_long() and time.monotonic() < ends_at:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_POLL_SECONDS)
             status = process.poll()
         if is_too_long():
-            raise Unfinished("printed more than the limit allows")
+            return Finished(None, b"", "", "printed more than the limit allows")
+        stdout.seek(0)
+        stderr.seek(max(_size(stderr) - _KEPT_ERROR_BYTES, 0))
+        output, errors = stdout.read(), stderr.read().decode(errors="replace")
     if status is None:
-        raise TimedOut(f"timed out after {launch.timeout:g} s")
-    return status
-
-
-def tail(log: Path, most_bytes: int) -> str:
-    with open(log, "rb") as file:
-        file.seek(max(_size(file) - most_bytes, 0))
-        return file.read().decode(errors="replace")
+        return Finished(None, output, errors, f"timed out after {timeout:g} s")
+    fault = ": ".join([f"exited with status {status}", *errors.strip().splitlines()[-1:]])
+    return Finished(status, output, errors, fault if status else "")
 
 
 if sys.platform == "win32":  # pragma: no cover
@@ -167,9 +127,15 @@ else:
 
     @contextmanager
     def _contained(process: subprocess.Popen[bytes]) -> Iterator[None]:
+        watchdog = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
         try:
-            with _watchdog(process.pid):
-                yield
+            yield
         finally:
             # Asked first, so that git can remove its lock files.
             with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
@@ -178,21 +144,8 @@ else:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-
-
-@contextmanager
-def _watchdog(group: int) -> Iterator[None]:
-    with subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(group)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as watchdog:
-        try:
-            yield
-        finally:
             watchdog.kill()
+            watchdog.communicate()
 
 
 def _size(file: IO[bytes]) -> int:

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.artifacts.state import schema
-from lifecycle.artifacts.state.clock_in import refresh_if_kept
-from lifecycle.artifacts.state.schema import render
+from detectors.text import one_line
+from lifecycle.artifacts.state.formats import render
+from lifecycle.artifacts.state.location import refresh_if_kept
 from tests.artifacts.merging import Repo, path_with_adrl
 from tests.planning.team import Team
 
@@ -117,13 +117,13 @@ def test_octave_reads_the_same_values_as_json(repo):
 
 @given(st.text(st.sampled_from('\\"nt` :=/[]') | st.characters(), max_size=20))
 def test_octave_reads_back_any_text(text):
-    absent = schema.Unavailable(unavailable=f"{text}.")
-    parts = dict.fromkeys(schema.State.model_fields, absent) | {
-        "meta": schema.Meta(generated_at="2026-03-04T00:00:00Z", commit=None),
-        "epics": [schema.Epic(id=text, title=text, state="blocked", blockers=[text, text])],
+    text = one_line(text)
+    state = {
+        "meta": {"type": "ADRL_CURRENT_STATE", "version": 1, "commit": None},
+        "git": {"unavailable": f"{text}."},
+        "epics": [{"id": text, "title": text, "state": "blocked", "blockers": [text, text]}],
     }
-    state = schema.State(**parts)
-    assert as_octave_reads(render(state, "octave")) == state.model_dump(mode="json")
+    assert as_octave_reads(render(state, "octave")) == state
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_what_is_unavailable_says_why_and_the_rest_is_written(tmp_path, monkeypa
     plain.add("Use PostgreSQL", "accepted")
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
-    monkeypatch.setattr("lifecycle.artifacts.state.gather.find_spec", lambda name: None)
+    monkeypatch.setattr("lifecycle.artifacts.state.clock_in.find_spec", lambda name: None)
     assert "1 in force" in plain.run("clock-in").out
     state = as_octave_reads((plain.root / STATE).read_text())
     assert state["git"] == {"unavailable": "plain is not in a git repository."}
@@ -188,8 +188,8 @@ def test_tests_are_counted_as_pytest_collects_them(repo, monkeypatch):
         ("test_command = ['echo', '3/5 tests collected (2 deselected) in 0.1s']", 3),
         ("test_command = 'echo done'", "printed neither a number"),
         (f"test_command = {python('print(0); exit(3)')}", "exited with status 3"),
-        ("test_command = 'no-such-program'", "cannot be run"),
-        ("test_command = 'sleep 60'\ntest_timeout = 0.05", "more than 0.05 s"),
+        ("test_command = 'no-such-program'", "could not be started"),
+        ("test_command = 'sleep 60'\ntest_timeout = 0.05", "timed out after 0.05 s"),
         ("test_command = 'echo 42'\ncount_tests = false", "turned off"),
     ],
 )

@@ -2,16 +2,15 @@
 
 import glob
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from lifecycle.artifacts.changelog.entries import pull_in
 from lifecycle.artifacts.changelog.page import ChangelogFiles
 from lifecycle.artifacts.state.location import is_state, state_file
-from lifecycle.artifacts.state.schema import Drift
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.errors import AdrlError
 from lifecycle.formats.markups import scan
@@ -58,6 +57,15 @@ _MAX_LINE_CHARS: Final = 2000
 
 _USUAL_PLACES: Final = (".hestai/context/*", ".hestai/context/state/*", "PROJECT-*")
 _RETIRED_STATUSES: Final = (ADRStatus.REJECTED, ADRStatus.DEPRECATED, ADRStatus.SUPERSEDED)
+
+
+class Drift(NamedTuple):
+    """A line of a hand-kept file that the repository contradicts."""
+
+    kind: Literal["merged_pr", "retired_record", "unreadable_file"]
+    file: str
+    line: int | None
+    message: str
 
 
 class Line(NamedTuple):
@@ -174,7 +182,9 @@ class DriftFinder:
                 yield Drift(kind="merged_pr", file=name, line=line.number, message=message)
         for line, cited in cited_records(lines):
             if record := self._retired.get(cited):
-                fate = f"{record['status']}{_by(record['superseded_by'])}"
+                fate = " by ".join(
+                    filter(None, (record["status"], ", ".join(record["superseded_by"])))
+                )
                 message = f"{record['id']} is cited, but is not in force: it is {fate}."
                 yield Drift(kind="retired_record", file=name, line=line.number, message=message)
 
@@ -206,7 +216,3 @@ class DriftFinder:
             for name, (record, *others) in meanings.items()
             if not others and record["status"] in _RETIRED_STATUSES
         }
-
-
-def _by(successors: Sequence[str]) -> str:
-    return f" by {', '.join(successors)}" if successors else ""

@@ -8,7 +8,9 @@ from typing import Final, NamedTuple
 from detectors.text import counted
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.project.files import read_text
+from lifecycle.project.guard import require_own_kind
 from lifecycle.project.history import History
+from lifecycle.project.repository import require_checked_out
 from lifecycle.project.workspace import Workspace
 
 DEFAULT_PATH: Final = ".hestai/context/current_state.oct"
@@ -30,6 +32,19 @@ class StateFile(NamedTuple):
     #: Relative to the project's root.
     name: str
     format: str
+
+    def require_replaceable(self, root: Path) -> None:
+        require_checked_out(self.path)
+        require_own_kind(self.path, root, "state file", is_of_kind=True)
+        read_stamp(self.path)  # Refuses a newer format.
+        is_named_so = re.fullmatch(r"current_state(\.oct|\.json|\.md)+", self.path.name)
+        is_occupied = self.path.exists() and self.path.stat().st_size > 0
+        if is_occupied and not (is_named_so or is_state(self.path)):
+            raise BadInput(
+                "not_a_state_file",
+                f"{self.name} exists and was not written by `adrl clock-in`, so it was left alone.",
+                "Choose another path, or delete the file first.",
+            )
 
 
 class Stamp(NamedTuple):
@@ -63,6 +78,14 @@ def kept_files(workspace: Workspace) -> list[StateFile]:
     """The configured file and its forms in the other formats, of those that adrl wrote."""
     files = (state_file(workspace, format=format) for format in ("", *SUFFIXES))
     return [file for file in dict.fromkeys(files) if is_state(file.path)]
+
+
+def refresh_if_kept(workspace: Workspace) -> None:
+    """For hooks: rewrite the state files that exist. With none, nothing slow is imported."""
+    if files := kept_files(workspace):
+        from lifecycle.artifacts.state.clock_in import clock_in, count_tests
+
+        clock_in(workspace, files, lambda: count_tests(workspace))
 
 
 def is_state(path: Path) -> bool:

@@ -18,7 +18,7 @@ from detectors.llm.settings import estimate_tokens
 from detectors.redaction import redact
 from lifecycle.core.epic.plan import LoopCall, Settings
 from lifecycle.core.epic.vocabulary import Role
-from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
+from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.planning.loop.replies import Printed, Reply, Usage
 from lifecycle.planning.results import Brief, Json
 from lifecycle.planning.session import extended, write_root_files
@@ -32,7 +32,6 @@ Command = Annotated[list[str], Field(min_length=1)]
 Seconds = Annotated[float, Field(gt=0)]
 
 _PLACEHOLDER: Final = re.compile(r"\{(epic|role|root|git|cwd_git)\}")
-_TAIL_BYTES: Final = 65_536
 
 _FOLLOW: Final = "Follow the prompt in the JSON brief on standard input."
 _CLAUDE: Final = ["claude", "-p", _FOLLOW, "--output-format", "json"]
@@ -170,20 +169,17 @@ class AgentCall:
         """`retry` holds what the brief says of earlier attempts."""
         root = self._workspace.root
         if self.setup and not (self._agent.cwd and self.folder.is_dir()):
-            prepared = processes.run(self._launch(repeatable(self.setup, root), root, logs, call))
+            prepared = self._run(repeatable(self.setup, root), root, logs, call)
             if prepared.fault:
                 return Answered(Printed(b""), Usage(), f"The set-up command {prepared.fault}")
         given = json.dumps(self._message(call) | retry)
-        launch = self._launch(self.command, self.folder, logs, call)
-        finished = processes.run(launch, given.encode())
-        printed = Printed(finished.output, processes.tail(launch.errors, _TAIL_BYTES))
-        for log in (launch.output, launch.errors):
-            log.write_bytes(redact(processes.tail(log, MAX_BYTES)).encode())
+        finished = self._run(self.command, self.folder, logs, call, given)
+        printed = Printed(finished.output, finished.errors)
         usage = printed.usage
         usage.tokens = usage.tokens or estimate_tokens(given + printed.text)
         if not finished.fault:
             return Answered(printed, usage)
-        gave_up = finished.fault.startswith("exited")
+        gave_up = bool(finished.status)
         # A host that prints JSON gives its error there, not on standard error.
         words = f": {printed.prose[-300:]}" if gave_up and printed.prose else ""
         return Answered(printed, usage, f"The command {finished.fault}{words}", gave_up)
@@ -208,9 +204,9 @@ class AgentCall:
             parts.append(load_prompt(f"planning/{'pass' if call.option else self._role}.v1"))
         return "\n\n".join([*parts, load_prompt("planning/protocol.v1")])
 
-    def _launch(
-        self, command: list[str], folder: Path, logs: Path, call: LoopCall
-    ) -> processes.Launch:
+    def _run(
+        self, command: list[str], folder: Path, logs: Path, call: LoopCall, given: str = ""
+    ) -> processes.Finished:
         handoff = self._brief["context"]["handoff"]
         environment = {
             "ADRL_ACTOR": self._brief["actor"] or "",
@@ -223,8 +219,10 @@ class AgentCall:
             **({"ADRL_HOOKS": "off"} if call.option else {}),
             **{f"ADRL_{name.upper()}": value for name, value in self._values.items()},
         }
-        output, errors = (logs / f"{self._role}.{stream}" for stream in ("out", "err"))
-        return processes.Launch(command, folder, environment, self._timeout, output, errors)
+        done = processes.run(command, folder, self._timeout, environment, given.encode())
+        for stream, text in (("out", done.output.decode(errors="replace")), ("err", done.errors)):
+            (logs / f"{self._role}.{stream}").write_bytes(redact(text).encode())
+        return done
 
     def _filled(self, text: str, folder: Path | None = None) -> str:
         root = self._workspace.root

@@ -1,136 +1,27 @@
-"""What the current state holds, and writing it as OCTAVE, JSON or Markdown.
+"""The state as OCTAVE, JSON or Markdown. Each opens with the stamp that `location` reads."""
 
-A part that could not be found out says why. Each format opens with the stamp that `location` reads.
-"""
-
-import datetime as dt
 import json
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Final, Literal
+from typing import Any, Final
 
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
-
-from detectors.redaction import redact
-from detectors.text import one_line
-from lifecycle.artifacts.state.location import STATE_TYPE, STATE_VERSION
-from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.formats.markdown_escapes import to_markdown
 
-Line = Annotated[str, BeforeValidator(lambda v: one_line(redact(v)) if isinstance(v, str) else v)]
-Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")]
+#: The document, or a part of it, as `clock-in --json` prints it. Every text is one line.
+State = dict[str, Any]
 
 _NOTICE: Final = "Written by `adrl clock-in`, which replaces any edit."
 #: OCTAVE's parser turns these into a line end and a tab, however the backslash is escaped.
 _UNQUOTABLE: Final = re.compile(r"\\[nt]")
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Unavailable(Part):
-    unavailable: Annotated[Line, Field(min_length=1)]
-
-
-class Meta(Part):
-    type: str = Field(default=STATE_TYPE, pattern=f"^{STATE_TYPE}$")
-    version: int = Field(default=STATE_VERSION, ge=1, le=STATE_VERSION)
-    generated_at: AwareDatetime
-    commit: Sha | None
-
-
-class RecentCommit(Part):
-    sha: Sha
-    date: dt.date
-    author: Line
-    subject: Line
-
-
-class Git(Part):
-    #: None when HEAD is detached.
-    branch: Line | None
-    #: None before the first commit.
-    commit: Sha | None
-    recent_commits: list[RecentCommit]
-
-
-class RecentEntry(Part):
-    pr: int | None
-    sha: Line | None
-    date: Line
-    title: Line
-
-
-class Changelog(Part):
-    path: Line
-    recent_entries: list[RecentEntry]
-
-
-class Suite(Part):
-    count: NonNegativeInt
-
-
-class ContextFile(Part):
-    path: Line
-    modified_at: AwareDatetime
-
-
-class Decision(Part):
-    id: Line
-    title: Line
-    status: ADRStatus
-
-
-class Hypothesis(Part):
-    id: Line
-    title: Line
-    #: None for a proposal that no epic is testing.
-    epic: Line | None
-
-
-class Decisions(Part):
-    in_force: list[Decision]
-    open_hypotheses: list[Hypothesis]
-    #: Files whose status cannot be told, so that the lists above may lack them.
-    unreadable: list[Line]
-
-
-class Epic(Part):
-    id: Line
-    title: Line
-    state: Line
-    blockers: list[Line]
-
-
-class Drift(Part):
-    """A line of a hand-kept file that the repository contradicts."""
-
-    kind: Literal["merged_pr", "retired_record", "unreadable_file"]
-    file: Line
-    line: int | None
-    message: Line
-
-
-class State(Part):
-    meta: Meta
-    git: Git | Unavailable
-    changelog: Changelog | Unavailable
-    tests: Suite | Unavailable
-    context_files: list[ContextFile] | Unavailable
-    decisions: Decisions | Unavailable
-    epics: list[Epic] | Unavailable
-    drift: list[Drift] | Unavailable
-
-
-def render(state: State, format: str) -> str:
-    values = state.model_dump(mode="json")
+def render(values: State, format: str) -> str:
     if format == "json":
         return json.dumps(values, indent=2, ensure_ascii=False) + "\n"
     return "\n".join(_octave(values) if format == "octave" else _markdown(values)) + "\n"
 
 
-def _octave(values: dict[str, Any]) -> Iterator[str]:
+def _octave(values: State) -> Iterator[str]:
     yield "===CURRENT_STATE==="
     yield f"// {_NOTICE}"
     for key, value in values.items():
@@ -155,7 +46,7 @@ def _octave_node(key: str, value: Any, indent: str) -> Iterator[str]:
         yield f"{name}::{json.dumps(value, ensure_ascii=False)}"
 
 
-def _markdown(values: dict[str, Any]) -> Iterator[str]:
+def _markdown(values: State) -> Iterator[str]:
     yield "---"
     yield from (f"{key}: {json.dumps(value)}" for key, value in values["meta"].items())
     yield from ("---", "", "# Current state", "", _NOTICE)

@@ -92,7 +92,7 @@ _VALUE = r"""(?x)
     [bru@]?(?P<quote>\"{3}|\\?["'`])(?P<quoted>(?:\\.|[^\n]){1,300}?)(?P=quote)
   | [“‘「](?P<curly>[^\n]{1,300}?)[”’」]
   | ["'`]?(?P<bare>(?:(?![;,&][\w-]{1,30}=|</|\]\]>|\\n|\*\*(?!\w)|["'`](?!\w))
-                     [^\s，。]){1,4000})"""
+                     [^\s，。]){1,200})"""
 _REFERENCE = r"""(?x)\$[{(]|\$[A-Z_]+$|%\w+%$|%\(?\w*\)?s$|<.*>?$|\{.*\}|\{\{
   | \[REDACTED|[\W_]+$|x{3,}$
   | (?:true|false|null|nil|None|True|False|undefined|await|new)$|[A-Z]+(?:_[A-Z]+)+$
@@ -177,7 +177,7 @@ def _secrets(text: str) -> Iterator[Span]:
     if names := list(re.finditer(_NAME, text)):
         yield from _cookies(text)
         # Where syntax shows a value's end, that is the one to go by.
-        yield from (dict(_near(names, text)) | dict(filter(None, map(_value_of, names)))).items()
+        yield from (dict(_near(names, text)) | dict(_values(names, text))).items()
         yield from _in_columns(names, text)
 
 
@@ -189,6 +189,16 @@ def _cookies(text: str) -> Iterator[Span]:
             if len(pair[1] or "") > 7 and not re.match(_REFERENCE, pair[1]):
                 yield pair.start(1), pair.start(1) + len(pair[1].rstrip(".,)"))
             end = pair.end()
+
+
+def _values(names: list[re.Match[str]], text: str) -> Iterator[Span]:
+    end = 0
+    for name in names:
+        if name.start() >= end and (span := _value_of(name)):
+            start, end = span
+            if end - start > 190 and (rest := re.compile(r"[^\s\"'`]+").match(text, end)):
+                end = rest.end()
+            yield start, end
 
 
 def _value_of(name: re.Match[str]) -> Span | None:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
 from lifecycle.capture.inbox import own_name
-from lifecycle.project.files import digest, write_failure
-from lifecycle.project.private_state import nearby_folders, read_answers, write_first
+from lifecycle.project.files import digest, writing_files
+from lifecycle.project.private_state import find_states, read_answers, write_first
 from lifecycle.project.workspace import Workspace
 
 KEPT_SECONDS: Final = 7 * 24 * 3600
@@ -64,10 +64,8 @@ def hold(workspace: Workspace, turns: Sequence[Turn], *, dry_run: bool = False) 
     read, held = _answered(workspace), {turn.key for turn in waiting(workspace)}
     unread = [turn for turn in turns if turn.key not in read]
     if (new := [turn for turn in unread if turn.key not in held]) and not dry_run:
-        try:
+        with writing_files():
             note(workspace, new)
-        except OSError as error:
-            raise write_failure(error) from None
     return len(unread)
 
 
@@ -100,8 +98,7 @@ def _read(workspace: Workspace) -> Iterator[tuple[Path, list[Turn]]]:
 def _files(workspace: Workspace) -> list[Path]:
     """Oldest first. Those that are too old, or too many, are deleted."""
     name = own_name(workspace, "digest")
-    found = (file for top in nearby_folders(workspace) for file in top.glob(f"{name}/*{_SUFFIX}"))
-    files = sorted(found, key=lambda file: file.name)
+    files = sorted(find_states(workspace, f"{name}/*{_SUFFIX}"), key=lambda file: file.name)
     oldest = str(time.time_ns() - KEPT_SECONDS * 10**9)
     kept = [file for file in files[-MOST_EVENTS:] if file.name > oldest]
     _remove(files[: len(files) - len(kept)])

@@ -12,7 +12,7 @@ from detectors.results import Draft
 from detectors.text import shorten
 from lifecycle.core.adr.vocabulary import ADRTrigger, member
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.project.files import digest, write_failure
+from lifecycle.project.files import digest, writing_files
 from lifecycle.project.private_state import (
     bring_home,
     find_state,
@@ -145,12 +145,10 @@ def changing(workspace: Workspace) -> Iterator[Entries]:
             return
         name = _file_name(workspace)
         body = {"version": VERSION, "items": [_row(entry) for entry in entries.values()]}
-        try:
+        with writing_files():
             if damaged:
                 write_state(workspace, f"{name}.damaged-{os.urandom(3).hex()}", damaged)
             write_state(workspace, name, json.dumps(body).encode())
-        except OSError as error:
-            raise write_failure(error) from None
         for file in taken:
             # One that a sandbox cannot remove is known by its id next time.
             with suppress(OSError):
@@ -160,10 +158,8 @@ def changing(workspace: Workspace) -> Iterator[Entries]:
 def _leave_for_next_writer(workspace: Workspace, item: Draft) -> None:
     """A file of its own needs no lock. Readers see it, and the next writer takes it in."""
     name = f"{_file_name(workspace)}.heard-{os.urandom(6).hex()}"
-    try:
+    with writing_files():
         write_state(workspace, name, json.dumps({"version": VERSION, **_row(Entry(item))}).encode())
-    except OSError as error:
-        raise write_failure(error) from None
 
 
 def _heard_meanwhile(workspace: Workspace) -> dict[Path, Draft]:

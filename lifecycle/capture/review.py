@@ -21,7 +21,7 @@ from lifecycle.core.adr.model import ADREntity, checked_record
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, LinkKind
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.enforce.rules import RecordText, rule_of
-from lifecycle.project.files import write_failure
+from lifecycle.project.files import writing_files
 from lifecycle.project.history import History
 from lifecycle.project.private_state import find_state, write_state
 from lifecycle.project.workspace import Workspace
@@ -278,10 +278,8 @@ def discard_adr(
 def _save_copy(session: Session, file: Path) -> str:
     """Someone may have written in the file since it was captured."""
     name = f"discarded/{file.name}"
-    try:
+    with writing_files():
         write_state(session.workspace, name, session.files.read(file))
-    except OSError as error:
-        raise write_failure(error) from None
     return str(find_state(session.workspace, name))
 
 

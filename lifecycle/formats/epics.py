@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final
 
@@ -24,7 +25,9 @@ DEBT_REGISTER: Final = "_debt.yaml"
 
 # Users' text is always indented or escaped, so it cannot start a line with one.
 CONFLICT_MARKER: Final = re.compile(r"^(?:<{7,}|>{7,})(?: |$)", re.MULTILINE)
-_HEADER: Final = "# Change this with `adrl epic`, which rewrites the file and keeps no comments.\n"
+_HEADER: Final = (
+    "# Change this with `adrl epic`, which rewrites the file and moves comments here.\n"
+)
 # Written even at their defaults, for whoever reads the file without adrl.
 _ALWAYS: Final = ("state", "lane", "order")
 
@@ -132,10 +135,20 @@ def render(stored: Epic | DebtRegister, previous: bytes | None, source: str) -> 
     brief = stored.model_dump(mode="json", exclude_defaults=True)
     kept = {name: brief.get(name, full[name]) for name in full if name in brief or name in _ALWAYS}
     values = {"version": FORMAT_VERSION if isinstance(stored, Epic) else 1} | kept
-    text = _HEADER + yaml.dump(
+    saved = decode(previous or b"", source)
+    text = "".join([_HEADER, *_comments(saved.text)]) + yaml.dump(
         values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100
     )
     # A file past the reader's limits must be refused now, not on every later command.
     load_yaml(text, source)
-    newline = decode(previous, source).newline if previous else "\n"
-    return text.replace("\n", newline).encode()
+    return text.replace("\n", saved.newline).encode()
+
+
+def _comments(text: str) -> Iterator[str]:
+    """What people wrote between the values, a line each."""
+    end = 0
+    for token in yaml.scan(text) if text.count("#") > text.startswith(_HEADER) else ():
+        for comment in re.findall("#.*", text[end : token.start_mark.index]):
+            if not comment.startswith(_HEADER[:31]):
+                yield f"{comment}\n"
+        end = max(end, token.end_mark.index)

@@ -10,7 +10,13 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from lifecycle.core.errors import BadInput
-from lifecycle.project.files import decode, read_bytes, within, write_atomically, write_failure
+from lifecycle.project.files import (
+    decode,
+    read_bytes,
+    within,
+    write_atomically,
+    writing_files,
+)
 from lifecycle.project.repository import require_checked_out
 
 BEGIN: Final = "# adrl: begin"
@@ -97,14 +103,12 @@ def text_edit(root: Path, name: str, edit: Callable[[str], str]) -> Edit:
 
 def apply(edits: Sequence[Edit]) -> None:
     wanted = [edit for edit in edits if edit.action != "unchanged"]
-    try:
+    with writing_files():
         for edit in wanted:
             if edit.before is not None and not os.access(edit.path, os.W_OK):
                 raise PermissionError(errno.EACCES, "the file is read-only", str(edit.path))
         for edit in wanted:
             _carry_out(edit)
-    except OSError as error:
-        raise write_failure(error) from None
 
 
 def _carry_out(edit: Edit) -> None:

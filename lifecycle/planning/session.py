@@ -19,7 +19,12 @@ from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats import epics
 from lifecycle.formats.epics import DEFAULT_FOLDER, DEFAULT_HANDOFF
-from lifecycle.project.files import decode, read_bytes, write_atomically, write_failure
+from lifecycle.project.files import (
+    decode,
+    read_bytes,
+    write_atomically,
+    writing_files,
+)
 from lifecycle.project.repository import not_checked_out, not_checked_out_error
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.session import Session
@@ -177,9 +182,7 @@ def write_root_files(
 ) -> list[str]:
     """Gives the names of those that had something to write."""
     written = {name: data for name, data in files.items() if data}
-    try:
+    with writing_files():
         for name, data in () if dry_run else written.items():
             write_atomically(workspace.root / name, data)
-    except OSError as error:
-        raise write_failure(error) from None
     return list(written)

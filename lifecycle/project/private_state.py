@@ -1,7 +1,7 @@
 """Files that are private to a clone and shared by its worktrees, such as the journal and the inbox.
 
-They live in `.git/adrl`. Where that is read-only, as in an agent's sandbox, they go to a folder in
-the work tree that git ignores. Readers look in both, so each side of a sandbox sees the other's.
+They live in `Workspace.state_dir`. Where that is read-only, as in an agent's sandbox, they go to a
+folder in the work tree that git ignores. Readers look in both, so each side sees the other's.
 """
 
 import errno
@@ -9,14 +9,20 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Final
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.project.config import user_cache_folder
-from lifecycle.project.files import digest, sync_folder, write_atomically, write_failure
+from lifecycle.project.files import (
+    digest,
+    sync_folder,
+    write_atomically,
+    write_failure,
+    writing_files,
+)
 from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
 
@@ -30,33 +36,44 @@ _ANSWERS: Final = "answers-v1.json"
 _MOST_ANSWERS: Final = 3_000
 
 
-def find_state(workspace: Workspace, name: str) -> Path | None:
-    """The newest copy of this file, wherever it was written."""
-    copies = _copies(workspace, name, _all_holders(workspace))
-    return max(copies, key=_written_at, default=None)
+def state_folders(workspace: Workspace) -> list[Path]:
+    """Every place where state may be. With no sandbox's folder, this costs only a few `stat`s."""
+    # Without git, release 0.2.0 kept it in the cache.
+    homes = [workspace.state_dir] if workspace.git else [workspace.state_dir, workspace.cache_dir]
+    return homes + _local_folders(workspace)
 
 
 def find_states(workspace: Workspace, pattern: str) -> list[Path]:
     """Every file whose name matches the glob, wherever it was written, oldest first."""
-    folders = [workspace.state_dir, *_local_folders(workspace, _all_holders(workspace))]
-    return sorted((file for folder in folders for file in folder.glob(pattern)), key=_written_at)
+    found = (file for folder in state_folders(workspace) for file in folder.glob(pattern))
+    return sorted(found, key=_written_at)
+
+
+def copies_of(workspace: Workspace, name: str) -> list[Path]:
+    """Oldest first."""
+    found = (folder / name for folder in state_folders(workspace))
+    return sorted(filter(os.path.isfile, found), key=_written_at)
+
+
+def find_state(workspace: Workspace, name: str) -> Path | None:
+    """The newest copy of this file."""
+    return next(reversed(copies_of(workspace, name)), None)
 
 
 def bring_home(workspace: Workspace) -> None:
-    """Copy what a sandbox left in a work tree to `.git`, where `git clean -x` spares it."""
-    home = workspace.state_dir
-    with suppress(OSError, AdrlError):
-        is_outside = workspace.git and os.access(workspace.git.common_dir, os.W_OK)
-        for folder in _local_folders(workspace, _all_holders(workspace)) if is_outside else ():
-            # A journal in `.git` is believed without the checks that one in the work tree gets.
-            files = (file for file in folder.rglob("[!.]*") if not file.name.startswith("journal"))
-            for file in filter(Path.is_file, files):
-                copy = home / file.relative_to(folder)
-                if _written_at(file) > _written_at(copy) and not file.is_symlink():
-                    with writer_lock(workspace, seconds=0):
-                        if (written := _written_at(file)) > _written_at(copy):
-                            write_atomically(copy, file.read_bytes())
-                            os.utime(copy, ns=(written, written))
+    """Move what a sandbox left in a work tree to where `git clean -x` spares it."""
+    is_outside = workspace.git and os.access(workspace.git.common_dir, os.W_OK)
+    for folder in _local_folders(workspace) if is_outside else ():
+        with suppress(OSError, AdrlError), writer_lock(workspace, seconds=0):
+            for file in list(folder.rglob("[!.]*")):
+                # A journal in `.git` is believed without the checks that one here gets.
+                stays = file.name.startswith("journal") or file.name.endswith("lock")
+                if file.is_file() and not (stays or file.is_symlink()):
+                    home = workspace.state_dir / file.relative_to(folder)
+                    if (written := _written_at(file)) > _written_at(home):
+                        write_atomically(home, file.read_bytes())
+                        os.utime(home, ns=(written, written))
+                    remove(file)
 
 
 def read_state(workspace: Workspace, name: str) -> bytes | None:
@@ -70,11 +87,17 @@ def read_state(workspace: Workspace, name: str) -> bytes | None:
 
 def write_state(workspace: Workspace, name: str, data: bytes | None) -> None:
     """Replace the file atomically, or remove it for None. Raises `OSError`."""
-    older = _copies(workspace, name, _all_holders(workspace))
-    kept = None if data is None else _outdate(workspace, name, data, older)
-    left = [file for file in older if file != kept and not _removed(file)]
-    if left and data is None:
-        _outdate(workspace, name, b"", left)
+    older = copies_of(workspace, name)
+    latest = max(map(_written_at, older), default=0)
+    kept = None if data is None else write_first(workspace, name, data)
+    for file in set(older) - {kept}:
+        with suppress(OSError):
+            remove(file)
+    if any(file.exists() for file in set(older) - {kept}):
+        kept = kept or write_first(workspace, name, b"")
+        # Two writes within one tick of the file system's clock would tie.
+        if _written_at(kept) <= latest:
+            os.utime(kept, ns=(latest + 10**9, latest + 10**9))
 
 
 def read_answers(workspace: Workspace) -> dict[str, dict[str, Any]]:
@@ -89,49 +112,32 @@ def remember_answer(workspace: Workspace, kind: str, key: str, note: object) -> 
     with writer_lock(workspace):
         answers = read_answers(workspace)
         answers[kind] = dict([*answers.get(kind, {}).items(), (key, note)][-_MOST_ANSWERS:])
-        try:
+        with writing_files():
             write_state(workspace, _ANSWERS, json.dumps(answers).encode())
-        except OSError as error:
-            raise write_failure(error) from None
 
 
 def state_folder(workspace: Workspace, name: str = "") -> Path:
     """A folder that exists and can be written now, for logs and the like. Raises `OSError`."""
-    return write_first(workspace, f"{name or '.'}/.probe", b"", keep=False).parent
+    return write_first(workspace, f"{name or '.'}/.probe", b"").parent
 
 
-def nearby_copies(workspace: Workspace, name: str) -> list[Path]:
-    """The copies in `.git` and in this work tree. With none, this costs only a few `stat`s."""
-    return _copies(workspace, name, _holders(workspace))
-
-
-def nearby_folders(workspace: Workspace) -> list[Path]:
-    return [workspace.state_dir, *_local_folders(workspace, _holders(workspace))]
-
-
-def own_folders(workspace: Workspace) -> list[Path]:
-    return [folder.path for folder in workspace.folders if not folder.is_shared]
-
-
-def write_first(workspace: Workspace, name: str, data: bytes, *, keep: bool = True) -> Path:
-    """Write the file in the first place that allows it, and give its path."""
-    refusal: OSError | None = None
+def write_first(workspace: Workspace, name: str, data: bytes) -> Path:
+    """Write the file in the first place that allows it, and give its path. Raises `OSError`."""
+    refusal = None
     for folder in (workspace.state_dir, *(top / LOCAL_FOLDER for top in _holders(workspace))):
         try:
-            if folder != workspace.state_dir:
-                if os.path.lexists(folder) and not _is_ours(workspace, folder):
-                    continue
-                if not (folder / ".gitignore").exists():
-                    write_atomically(folder / ".gitignore", b"*\n")
+            if folder == workspace.state_dir:
+                folder.mkdir(mode=0o777 if workspace.git else 0o700, parents=True, exist_ok=True)
+            elif os.path.lexists(folder) and not _is_ours(workspace, folder):
+                continue
+            elif not (folder / ".gitignore").exists():
+                write_atomically(folder / ".gitignore", b"*\n")
             write_atomically(folder / name, data)
+            return folder / name
         except OSError as error:
             if error.errno not in _FORBIDDEN:
                 raise
             refusal = refusal or error
-        else:
-            if not keep:
-                (folder / name).unlink(missing_ok=True)
-            return folder / name
     raise refusal or PermissionError(errno.EACCES, "no folder can be written")
 
 
@@ -145,39 +151,16 @@ def remove(file: Path) -> None:
             file.parent.rmdir()
 
 
-def _outdate(workspace: Workspace, name: str, data: bytes, older: list[Path]) -> Path:
-    latest = max(map(_written_at, older), default=0)
-    file = write_first(workspace, name, data)
-    # Two writes within one tick of the file system's clock would tie.
-    if _written_at(file) <= latest and older != [file]:
-        os.utime(file, ns=(latest + 10**9, latest + 10**9))
-    return file
-
-
-def _removed(file: Path) -> bool:
-    with suppress(OSError):
-        remove(file)
-    return not file.exists()
-
-
 def _holders(workspace: Workspace) -> list[Path]:
+    """The folders that a sandbox may allow to be written, the likeliest first."""
     top = workspace.git.top if workspace.git else workspace.root
-    return list(dict.fromkeys([top, workspace.root, *own_folders(workspace)]))
+    return list(dict.fromkeys([top, workspace.root, *workspace.own_folders]))
 
 
-def _all_holders(workspace: Workspace) -> list[Path]:
-    others = workspace.git.worktrees() if workspace.git else []
-    return list(dict.fromkeys([*_holders(workspace), *others]))
-
-
-def _local_folders(workspace: Workspace, holders: Iterable[Path]) -> list[Path]:
-    local = (holder / LOCAL_FOLDER for holder in holders)
+def _local_folders(workspace: Workspace) -> list[Path]:
+    holders = [*_holders(workspace), *(workspace.git.worktrees() if workspace.git else ())]
+    local = (holder / LOCAL_FOLDER for holder in dict.fromkeys(holders))
     return [folder for folder in local if _is_ours(workspace, folder)]
-
-
-def _copies(workspace: Workspace, name: str, holders: Iterable[Path]) -> list[Path]:
-    folders = _local_folders(workspace, (h for h in holders if (h / LOCAL_FOLDER / name).is_file()))
-    return [f / name for f in (workspace.state_dir, *folders) if os.path.isfile(f / name)]
 
 
 def _is_ours(workspace: Workspace, folder: Path) -> bool:
@@ -206,7 +189,7 @@ def writer_lock(workspace: Workspace, *, seconds: float | None = None) -> Iterat
         seconds = workspace.config.number("lock_timeout", 60)
         seconds = min(seconds, _HOOK_LOCK_SECONDS) if workspace.is_hook else seconds
     folder = workspace.git.common_dir if workspace.git else workspace.root
-    file = workspace.state_dir / "lock"
+    file = (workspace.state_dir if workspace.git else workspace.cache_dir) / "lock"
     with ExitStack() as held:
         try:
             _acquire(held, folder, file, time.monotonic() + seconds)

@@ -1,4 +1,4 @@
-"""The user's cache and config folders, as strings: an idle hook cannot afford pathlib."""
+"""The user's cache, config and state folders, as strings: an idle hook cannot afford pathlib."""
 
 import os
 
@@ -9,6 +9,12 @@ def cache_folder() -> str:
 
 def config_folder() -> str:
     return _folder("ADRL_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA", "~/.config")
+
+
+def user_state_folder() -> str:
+    """Beside a config that was moved, as in a test, so that nothing is left in the user's home."""
+    own = "ADRL_CONFIG_DIR"
+    return os.path.join(_folder(own, "XDG_STATE_HOME", "LOCALAPPDATA", "~/.local/state"), "state")
 
 
 # platformdirs gives the same answers, but importing it would be paid for on every hook call.

@@ -23,6 +23,7 @@ from lifecycle.project.repository import (
     not_checked_out,
     not_checked_out_error,
 )
+from lifecycle.project.user_folders import user_state_folder
 
 PathLike = str | os.PathLike[str]
 #: Called with what is being done, how much is done, and the total.
@@ -113,6 +114,10 @@ class Workspace:
     def is_in_use(self) -> bool:
         """Whether the project has a config, or any record in a folder or a decision log."""
         return (self.root / CONFIG_NAME).is_file() or bool(self.found.folders or self.found.logs)
+
+    @property
+    def own_folders(self) -> list[Path]:
+        return [folder.path for folder in self.folders if not folder.is_shared]
 
     def unused_folders(self) -> list[str]:
         """The folders that hold records and are not read, from the project's root."""
@@ -284,8 +289,9 @@ class Workspace:
 
     @cached_property
     def state_dir(self) -> Path:
-        """For the lock, which all worktrees of a repository share."""
-        return self.git.common_dir / "adrl" if self.git else self.cache_dir
+        """For what must not be lost, such as the inbox. All worktrees of a clone share it."""
+        own = Path(user_state_folder(), _digest(self.root))
+        return self.git.common_dir / "adrl" if self.git else own
 
     @cached_property
     def journal_file(self) -> Path:

@@ -45,7 +45,7 @@ class Numbering:
         # Not always the project's repository: the folder may be a submodule.
         self._git = git = find_repository(folder.path)
         self._name = folder.path.relative_to(git.top).as_posix() if git else folder.prefix or "."
-        self._is_private_state = bool(git) and git == workspace.git
+        self._is_private_state = git == workspace.git
         self._file = (git.common_dir / "adrl" if git else workspace.cache_dir) / _NOTES
         if self._is_private_state:
             self._file = find_state(workspace, _NOTES) or self._file

@@ -1,24 +1,18 @@
-"""Interrupted writes: finishing or undoing them, and those that a person must settle.
+"""Interrupted writes: finishing or undoing them, and those that a person must settle."""
 
-Every read asks whether there is one, so the rest is imported only when there is.
-"""
-
-from __future__ import annotations
-
-import difflib
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Final, Literal, NamedTuple, TypedDict
 
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.project import private_state
-from lifecycle.project.files import TEMPORARY_SUFFIX, write_atomically, write_failure
-from lifecycle.project.private_state import nearby_folders, own_folders, writer_lock
+from lifecycle.project.files import TEMPORARY_SUFFIX, write_atomically, writing_files
+from lifecycle.project.private_state import state_folders, writer_lock
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.transaction import FileChange, Journal, Transaction, current
+from lifecycle.records.transaction import FileChange, Journal, Transaction, current, repositories_of
 
 #: Ends the name of a journal that was set aside for `adrl recover`.
 KEPT_SUFFIX: Final = ".kept"
@@ -30,28 +24,19 @@ def recover_for_reading(workspace: Workspace) -> None:
     """Wait for a writer at work, or settle what one left. The read goes on even if that fails."""
     private_state.bring_home(workspace)
     if _journals(workspace):
-        try:
-            with writer_lock(workspace):
-                recover(workspace)
-        except AdrlError as error:
-            if error.code not in ("write_failed", "lock_timeout"):
-                raise
-            _warn_unsettled(workspace, error)
+        with _warning_if_stuck(workspace), writer_lock(workspace):
+            recover(workspace)
 
 
 def recover(workspace: Workspace, *, dry_run: bool = False) -> None:
     """Settle an interrupted change, if there is one. The caller holds the lock."""
-    try:
+    with _warning_if_stuck(workspace) if dry_run else nullcontext(), writing_files():
         for file in _journals(workspace):
             if is_closed(workspace, file):
                 with suppress(OSError):
                     close(workspace, file)
             else:
                 _settle(workspace, file)
-    except OSError as error:
-        if not dry_run:
-            raise write_failure(error) from None
-        _warn_unsettled(workspace, write_failure(error))
     # Left by a kill while the journal itself was being written.
     sweep(workspace.journal_file.parent)
 
@@ -78,12 +63,14 @@ def sweep(folder: Path) -> None:
             leftover.unlink(missing_ok=True)
 
 
+def _folders(workspace: Workspace) -> list[Path]:
+    # Without git, which folder is home may depend on where the command was run.
+    return state_folders(workspace) if workspace.git else workspace.own_folders
+
+
 def _journals(workspace: Workspace) -> list[Path]:
-    if workspace.git:
-        return private_state.nearby_copies(workspace, workspace.journal_file.name)
-    # Which folder is home may depend on where the command was run.
-    files = (each / workspace.journal_file.name for each in private_state.own_folders(workspace))
-    return [file for file in files if os.path.isfile(file)]
+    files = (folder / workspace.journal_file.name for folder in _folders(workspace))
+    return list(filter(os.path.isfile, files))
 
 
 def _note_on(file: Path) -> str:
@@ -91,8 +78,6 @@ def _note_on(file: Path) -> str:
 
 
 def _settle(workspace: Workspace, file: Path) -> None:
-    from lifecycle.records.transaction import Journal, current
-
     try:
         journal = Journal.parse(workspace, file, file.read_bytes())
     except ValueError:
@@ -132,8 +117,6 @@ def _settle(workspace: Workspace, file: Path) -> None:
 
 
 def _has_git_moved(journal: Journal, file: Path) -> bool:
-    from lifecycle.records.transaction import repositories_of
-
     repositories = repositories_of(journal.changes)
     if journal.token:
         return journal.positions != [git.position() for git in repositories]
@@ -161,11 +144,17 @@ def _set_aside(workspace: Workspace, file: Path, suffix: str) -> Path:
     return kept
 
 
-def _warn_unsettled(workspace: Workspace, error: AdrlError) -> None:
-    workspace.warn(
-        f"A change may be half made, and cannot be settled from here. {error.message} "
-        "The next command that can write will settle it."
-    )
+@contextmanager
+def _warning_if_stuck(workspace: Workspace) -> Iterator[None]:
+    try:
+        yield
+    except AdrlError as error:
+        if error.code not in ("write_failed", "lock_timeout"):
+            raise
+        workspace.warn(
+            f"A change may be half made, and cannot be settled from here. {error.message} "
+            "The next command that can write will settle it."
+        )
 
 
 class InterruptedFile(TypedDict):
@@ -210,19 +199,16 @@ def settle_interrupted(
             files.write(path, after if how == "finish" else before)
         if not dry_run:
             files.commit()
-            try:
+            with writing_files():
                 for waiting in journal.waiting().values():
                     waiting.unlink(missing_ok=True)
                 close(workspace, file)
-            except OSError as error:
-                raise write_failure(error) from None
         return described
 
 
 def _kept(workspace: Workspace) -> Iterator[tuple[Path, Journal]]:
-    folders = nearby_folders(workspace) if workspace.git else own_folders(workspace)
     pattern = f"{workspace.journal_file.name}.*{KEPT_SUFFIX}"
-    files = (file for folder in folders for file in folder.glob(pattern))
+    files = (file for folder in _folders(workspace) for file in folder.glob(pattern))
     for file in sorted(files, key=os.path.getmtime, reverse=True):
         if not is_closed(workspace, file):
             with suppress(ValueError):
@@ -234,6 +220,8 @@ def _described(workspace: Workspace, file: Path, journal: Journal) -> Interrupte
 
 
 def _file(workspace: Workspace, change: FileChange) -> InterruptedFile:
+    import difflib
+
     location = Path(os.path.relpath(change.path, workspace.root)).as_posix()
     old, new = (
         (data or b"").decode(errors="replace").splitlines()

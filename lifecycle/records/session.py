@@ -33,19 +33,6 @@ _MAX_NAME_CHARS: Final = 500
 Name = TypeVar("Name")
 
 
-@contextmanager
-def open_session(workspace: Workspace, *, dry_run: bool = False) -> Iterator["Session"]:
-    """Commits when the block ends without an error. A dry run does all but write."""
-    bring_home(workspace)
-    with Catalog(workspace, locked=True) as catalog, writer_lock(workspace):
-        recover(workspace, dry_run=dry_run)
-        session = Session(catalog)
-        yield session
-        session.flush()
-        if not dry_run:
-            session.commit()
-
-
 def record_of(view: RecordView) -> ADREntity:
     """The catalog's copy of a record: for reading, where `Session.get` is for changing."""
     # `links` holds the successions, which a `ADREntity` has only the first of.
@@ -243,19 +230,26 @@ class Outcome(NamedTuple):
 def writing(
     workspace: Workspace, **options: Unpack[WriteOptions]
 ) -> Iterator[tuple[Session, Call]]:
-    """Hold the lock; commit if the block ends without an error."""
+    """Hold the lock; commit if the block ends without an error. A dry run does all but write."""
     if unknown := options.keys() - WriteOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     actor = _short("actor", (options.get("actor") or "").strip() or default_actor(workspace))
     key = _short("key", options.get("key") or "")
     reserved = reserved_events(workspace)
-    with open_session(workspace, dry_run=options.get("dry_run", False)) as session:
+    dry_run = options.get("dry_run", False)
+    bring_home(workspace)
+    with Catalog(workspace, locked=True) as catalog, writer_lock(workspace):
+        recover(workspace, dry_run=dry_run)
+        session = Session(catalog)
         # Read under the lock, so that histories are in the order of their times.
         now = dt.datetime.now().astimezone().replace(microsecond=0)
         yield session, Call(actor, now, key, reserved=reserved)
+        session.flush()
+        if not dry_run:
+            session.commit()
     # An editor's text is written as a file, with no record staged.
     edits = (each for each in session.files.changes if workspace.folder_holding(each.path))
-    if (session.staged or any(edits)) and not options.get("dry_run"):
+    if (session.staged or any(edits)) and not dry_run:
         workspace.after_write()
 
 

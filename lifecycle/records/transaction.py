@@ -1,7 +1,7 @@
 """Changes to several files that happen wholly or not at all.
 
-It is written before the first file and removed after the last. In between, each file's new content
-waits beside it in a hidden file, whose presence tells that the change has not reached that file.
+A journal is written before the first file and removed after the last. In between, each file's new
+content waits beside it in a hidden file, which shows that the change has not reached that file.
 """
 
 import base64
@@ -27,7 +27,7 @@ from lifecycle.project.files import (
     too_large,
     within,
     write_atomically,
-    write_failure,
+    writing_files,
 )
 from lifecycle.project.guard import guarded
 from lifecycle.project.repository import Repository, find_repository, require_checked_out
@@ -92,7 +92,7 @@ class Journal(NamedTuple):
         base = workspace.journal_file.parent
         if not workspace.git and not base.exists():
             # A project may have folders and no home, which a journal should not create.
-            base = next((f for f in private_state.own_folders(workspace) if f.exists()), base)
+            base = next((f for f in workspace.own_folders if f.exists()), base)
         files = [
             # Relative, so that it still holds after the project is moved or copied.
             {"path": os.path.relpath(path, base), "before": _encoded(old), "after": _encoded(new)}
@@ -213,7 +213,7 @@ class Transaction:
         changes = self.changes
         if not changes:
             return
-        try:
+        with writing_files():
             for change in changes:
                 _check_writable(change)
             journal = Journal.of(changes)
@@ -224,15 +224,12 @@ class Transaction:
             except BaseException:
                 _roll_back(journal, file)
                 raise
-        except OSError as error:
-            raise write_failure(error) from None
 
     @cached_property
     def _boundaries(self) -> tuple[Path, ...]:
         # Kept, since in a linked worktree finding the main one reads its config.
         main = self._workspace.main()
-        folders = private_state.own_folders(self._workspace)
-        return *folders, main.folder, main.root, self._workspace.root
+        return *self._workspace.own_folders, main.folder, main.root, self._workspace.root
 
     def _confined(self, path: Path) -> Path:
         inside = (boundary for boundary in self._boundaries if path.is_relative_to(boundary))

@@ -31,17 +31,17 @@ NO_SUCH_STEP = 99
 LEFT_IN_JOURNAL = 98
 
 
-def run_with_fault(project, arguments, fault, step):
+def run_with_fault(project, arguments, fault, step, stdin=""):
     """The exit status. `fault` is kill, once, full or read-only; the last two persist."""
     process = _CONTEXT.Process(
-        target=_child, args=(project.root, arguments, fault, step, dict(os.environ))
+        target=_child, args=(project.root, arguments, fault, step, stdin, dict(os.environ))
     )
     process.start()
     process.join(120)
     return process.exitcode
 
 
-def _child(root, arguments, fault, step, environment):
+def _child(root, arguments, fault, step, stdin, environment):
     os.environ.clear()
     os.environ.update(environment)
     steps = itertools.count(1)
@@ -64,7 +64,7 @@ def _child(root, arguments, fault, step, environment):
             raise OSError(code, os.strerror(code), str(details[0]))
 
     sys.addaudithook(hook)
-    run = Project(root).run(*arguments)
+    run = Project(root).run(*arguments, stdin=stdin)
     if "internal_error" in run.err:
         os._exit(70)
     if "write_interrupted" in run.err:

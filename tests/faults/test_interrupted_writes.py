@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+from detectors.results import Draft
+from lifecycle.capture.inbox import Inbox
+from lifecycle.project.private_state import writer_lock
 from lifecycle.testing import check_records
 from tests.faults import operations
 from tests.faults.injection import KILLED, LEFT_IN_JOURNAL, NO_SUCH_STEP, run_with_fault
@@ -33,6 +36,34 @@ def test_fault_at_every_step_leaves_all_or_nothing(project, operation, fault):
 def test_all_or_nothing_holds_without_git(project, fault):
     shutil.rmtree(project.root / ".git")
     sweep(project, operations.accept(project), fault)
+
+
+@pytest.mark.parametrize("fault", ["kill", "once"])
+def test_all_or_nothing_holds_in_a_sparse_clone(project, fault):
+    command = operations.accept(project)
+    project.write("src/left_out.py", "")
+    project.commit()
+    clone = project.sparse_clone("docs")
+    clone.add("Makes the lock file, which the sweep takes to be there")
+    sweep(clone, command, fault)
+
+
+@pytest.mark.parametrize("fault", ["kill", "once"])
+def test_a_hook_against_a_held_lock_keeps_all_or_nothing_at_every_step(project, fault):
+    project.add("Use Kafka", "accepted")
+    Inbox(project.service.workspace).add(Draft("Use Vault"))
+    plan = {"plan": "Decision: Use NATS for the job queue\nRationale: It is deployed."}
+    event = {"hook_event_name": "PostToolUse", "tool_name": "ExitPlanMode", "tool_response": plan}
+    for step in itertools.count(1):
+        victim = copy_of(project, f"step-{step}")
+        with writer_lock(victim.service.workspace):
+            status = run_with_fault(victim, ["hook", "claude"], fault, step, json.dumps(event))
+        titles = {item["title"] for item in victim.json("inbox", "list")}
+        assert {"Use Vault"} <= titles <= {"Use Vault", "Use NATS for the job queue"}
+        assert state(victim) == state(project)
+        if status == NO_SUCH_STEP:
+            break
+    assert step > 2 and len(titles) == 2
 
 
 def sweep(project, command, fault):

@@ -161,3 +161,24 @@ def test_items_from_a_sandbox_outlast_git_clean_once_a_command_ran_outside(proje
     project.json(*command)
     project.git("clean", "-fdxq")
     assert [item["title"] for item in project.json("inbox", "list")] == ["Use Vault"]
+
+
+def test_without_git_the_inbox_and_used_numbers_outlast_the_cache(project):
+    shutil.rmtree(project.root / ".git")
+    project.add("Kept")
+    project.add("Deleted")
+    Inbox(project.service.workspace).add(Draft("Use Vault"))
+    next(project.folder.glob("0002*")).unlink()
+    shutil.rmtree(cache())
+    assert len(project.json("inbox", "list")) == 1
+    assert project.add("Next") == "ADR-0003"
+
+
+def test_without_git_an_inbox_that_an_older_release_left_in_the_cache_is_read(project):
+    shutil.rmtree(project.root / ".git")
+    workspace = project.service.workspace
+    Inbox(workspace).add(Draft("Use Vault"))
+    (workspace.state_dir / "inbox.json").rename(workspace.cache_dir / "inbox.json")
+    Inbox(workspace).add(Draft("Use Kafka"))
+    shutil.rmtree(cache())
+    assert len(project.json("inbox", "list")) == 2

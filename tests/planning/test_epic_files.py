@@ -141,3 +141,13 @@ def test_a_hand_edit_during_a_write_is_not_overwritten(team, project):
 )
 def test_a_retry_matches_the_digest_that_an_earlier_version_stored(op, values, digest):
     assert payload_for(op, values).digest() == digest
+
+
+def test_comments_outlast_every_command(team, project):
+    team.reach("ready")
+    file = project.root / "docs/epics/E1.yaml"
+    file.write_text(file.read_text().replace("lane:", "# Ask Ops\nlane:") + "# The end\n")
+    for note in ("One # not a comment", "Two"):
+        team.epics.note("E1", {"text": note})
+    comments = [line for line in file.read_text().splitlines() if line.startswith("#")]
+    assert comments[1:] == ["# Ask Ops", "# The end"]

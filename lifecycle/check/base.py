@@ -8,11 +8,12 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Final, NamedTuple
 
 from lifecycle.check.records import illegal_changes
-from lifecycle.check.snapshot import Entry, Finding, Snapshot, entry_of
+from lifecycle.check.snapshot import Entry, Finding, Snapshot, entry_of, error, warning
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
+from lifecycle.formats.read.parsed import ParsedRecord
 from lifecycle.project.files import SKIPPED_FOLDERS, too_large
-from lifecycle.project.history import fork_point
+from lifecycle.project.history import History, fork_point
 from lifecycle.project.home_folder import vacated_places
 from lifecycle.project.record_names import is_candidate
 from lifecycle.project.repository import find_repository, run_git
@@ -20,7 +21,6 @@ from lifecycle.project.workspace import Workspace
 from lifecycle.records.indexing import parse_file
 from lifecycle.records.links import split_name
 
-_BATCH: Final = 200
 _REGULAR_FILE: Final = b"100"
 
 _WORD: Final = re.compile(r"[^\W_]+")
@@ -65,14 +65,21 @@ class Base:
         unread = {path: blobs[path] for path in changed & blobs.keys() if self._is_candidate(path)}
         # A page that is passed over now was no record then, unless adrl had written to it.
         strays = now.files - now.entries.keys() - now.problems.keys()
-        for path, outcome in self._read(unread):
-            if path in strays and isinstance(outcome, Entry) and not outcome.history:
-                continue
-            if isinstance(outcome, AdrlError):
-                problems[path] = outcome
-            else:
-                entries[path] = outcome
-        return Snapshot(self._workspace, entries.values(), problems, blobs)
+        texts = {}
+        for path, parsed in self._read(unread):
+            if isinstance(parsed, AdrlError):
+                problems[path] = parsed
+            elif not isinstance(parsed, str) and (parsed.record.history or path not in strays):
+                fields = parsed.record.model_dump(mode="json")
+                entries[path] = entry_of(fields, parsed.statuses, parsed.references, parsed.own_id)
+                texts[path] = parsed.text
+        return Snapshot(
+            self._workspace,
+            entries.values(),
+            problems,
+            blobs,
+            lambda at: texts.get(at) or now.text_of(at),
+        )
 
     def added_since(self) -> list[str]:
         """The records that the base has gained since this branch left it."""
@@ -112,23 +119,14 @@ class Base:
         )
         return {_record_path(self._folders, name) for name in names.split(b"\0")}
 
-    def _read(self, blobs: Mapping[str, _Blob]) -> Iterator[tuple[str, Entry | AdrlError]]:
+    def _read(
+        self, blobs: Mapping[str, _Blob]
+    ) -> Iterator[tuple[str, ParsedRecord | AdrlError | str]]:
         yield from ((path, too_large(path)) for path in blobs if blobs[path].size > MAX_BYTES)
-        paths = sorted(path for path in blobs if blobs[path].size <= MAX_BYTES)
-        for start in range(0, len(paths), _BATCH):
-            batch = paths[start : start + _BATCH]
-            wanted = "".join(f"{blobs[path].id}\n" for path in batch)
-            output, end = self._git("cat-file", "--batch", stdin=wanted.encode()), -1
-            for path in batch:
-                begin = output.index(b"\n", end + 1) + 1
-                end = begin + blobs[path].size
-                parsed = parse_file(self._workspace, output[begin:end], path)
-                if isinstance(parsed, AdrlError):
-                    yield path, parsed
-                elif not isinstance(parsed, str):
-                    fields = parsed.record.model_dump(mode="json")
-                    yield path, entry_of(fields, parsed.statuses, parsed.references, parsed.own_id)
-            self._workspace.progress(f"Reading {self.ref}", start + len(batch), len(paths))
+        small = {path: blob.id for path, blob in blobs.items() if blob.size <= MAX_BYTES}
+        contents = History(self._workspace, self._repository).blobs(list(small.values()))
+        for path, blob in small.items():
+            yield path, parse_file(self._workspace, contents[blob], path)
 
 
 def _literally(folders: Iterable[str]) -> list[str]:
@@ -196,28 +194,24 @@ class Changes:
         if not (is_by_hand and was.status is ADRStatus.ACCEPTED):
             return
         if (wording := _wording(was.decision)) and wording != _wording(now.decision):
-            yield Finding(
-                now.path,
-                1,
-                "decision_rewritten",
-                "warning",
+            message = (
                 f"{self._now.id_of(now)} is accepted in {self._base.ref}, and its decision has "
-                "since been reworded by hand.",
-                "If the decision has changed, put the text back and supersede the record: "
-                f"`adrl new TITLE --supersedes {self._now.argument(now)}`.",
+                "since been reworded by hand."
             )
+            remedy = (
+                "If the decision has changed, put the text back and supersede the record: "
+                f"`adrl new TITLE --supersedes {self._now.argument(now)}`."
+            )
+            yield warning(now.path, 1, "decision_rewritten", message, remedy)
 
     def _deleted(self, was: Entry) -> Finding:
         fate = "no longer reads as a record" if was.path in self._now.files else "is gone"
-        return Finding(
-            was.path,
-            1,
-            "deleted_record",
-            "error",
-            f"{self.before.id_of(was)} ({was.title}) is in {self._base.ref}, and {fate}.",
+        message = f"{self.before.id_of(was)} ({was.title}) is in {self._base.ref}, and {fate}."
+        remedy = (
             "Restore it from git. A record is retired with `adrl reject`, `deprecate` or "
-            "`supersede`.",
+            "`supersede`."
         )
+        return error(was.path, 1, "deleted_record", message, remedy)
 
     def _numbers_taken(self) -> Iterator[Finding]:
         theirs = set(self._base.added_since()) - self._now.files
@@ -225,15 +219,9 @@ class Changes:
         for group in self._now.clashes([*self._now.entries, *theirs]) if theirs else ():
             if others := tuple(path for path in group if path in theirs):
                 for path in ours.intersection(group):
-                    yield Finding(
-                        path,
-                        1,
-                        "duplicate_number",
-                        "error",
-                        f"{self._base.ref} has since given this number to {others[0]}.",
-                        f"Run `adrl renumber {shlex.quote(path)}`.",
-                        others,
-                    )
+                    message = f"{self._base.ref} has since given this number to {others[0]}."
+                    remedy = f"Run `adrl renumber {shlex.quote(path)}`."
+                    yield error(path, 1, "duplicate_number", message, remedy, *others)
 
 
 def _wording(decision: str) -> list[str]:

@@ -1,21 +1,25 @@
-"""Links that lead nowhere. Web addresses are not followed."""
+"""Links, citations and file names that lead nowhere. Web addresses are not followed."""
 
 import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Final, NamedTuple
 from urllib.parse import unquote
 
-from lifecycle.check.snapshot import Finding, Snapshot, name_in
+from lifecycle.check.snapshot import Finding, Snapshot, name_in, warning
+from lifecycle.codebase.files import is_prose, is_test, list_files, read_source, source_files
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.formats.read.document import Document
+from lifecycle.formats.read.links import blank
 from lifecycle.formats.read.parsed import Reference
 from lifecycle.project.files import read_text
+from lifecycle.project.folder_search import may_be_ours
 from lifecycle.project.home_folder import relative_path
 from lifecycle.project.record_names import (
     ASCIIDOC_SUFFIXES,
@@ -25,6 +29,8 @@ from lifecycle.project.record_names import (
     number_of,
     record_name,
 )
+from lifecycle.project.repository import run_git
+from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 
 # In each, the group that matched is the address.
@@ -45,6 +51,20 @@ _ASCIIDOC: Final = re.compile(
 _CODE_SPAN: Final = re.compile(r"(?<!`)(`++)(?:[^`]|(?!\1)`){1,500}+\1")
 #: Web addresses, places within the page or the site, and what a site generator fills in.
 _NOT_A_PATH: Final = re.compile(r"^(?:[/#?~@]|www\.|$)|[:{}$<>*…]|^\.{3}$")
+_LABELLED_LINK: Final = (
+    r"\[[*_`]*(?P<label>(?P<word>(?i:adr)[-_ #]?)?(?P<number>\d{1,6}))(?![\w-]|\.\d)(?P<stop>[.:]?)"
+    r"[^\[\]\n]{0,300}\]\((?P<address>[^()\s#]{1,500})"
+)
+_FILE_IN_CODE: Final = r"(?a)`((?:\.?\w[\w.@-]*/)+[\w.-]+\.[a-z]\w{0,5})(?::[\w:,-]+)?`"
+#: A record that speaks so of a file expects it to go, or knows that it has.
+_REMOVING: Final = (
+    r"(?i)remov|delet|\bmov(?:e|ing)|renam|replac|retir|\bdrop|split|extract|migrat|merg|consolidat"
+    r"|legacy|former|previous|no longer|\b(?:old|was|were|before)\b|→|->"
+)
+_CITATION: Final = r"(?<![\w\"'`/:-])ADR[- ]?(\d{1,5})(?![\w'\"]|[.-]\d)"
+_COMMENT: Final = r"(?:^|\s)(?:#|//|/\*|\*|--|;|<!--)|\"\"\""
+#: An example, or another project's record.
+_NOT_OURS: Final = r"(?i)e\.g\.|example|such as|upstream|\brepo(?:sitory)?\b|\bbranch\b|://"
 _LIKENESS_OF_A_RENAME: Final = 0.7
 
 
@@ -69,36 +89,30 @@ class Links:
         for link in self.broken():
             reported.add((link.page, link.line))
             yield finding_for(link)
+        yield from self._mislabelled()
         for finding in self._unresolved_references():
             if (finding.file, finding.line) not in reported:
                 yield finding
 
     def broken(self) -> Iterator[BrokenLink]:
-        pages = sorted(
-            path
-            for path in self._folder.files - self._folder.problems.keys()
-            if path.lower().endswith(RECORD_SUFFIXES) and not is_template(path)
-        )
-        for done, page in enumerate(pages, 1):
-            yield from self._broken_in(page)
-            if done % 500 == 0 or done == len(pages) > 500:
-                self._workspace.progress("Checking links", done, len(pages))
+        for page, text in self._pages:
+            pattern = _pattern_for(page)
+            # Most pages have no broken link, and need not be parsed to tell code from prose.
+            is_suspect = any(self._is_broken(page, at) for _, at in _addresses(pattern, text))
+            for number, line in enumerate(_prose(page, text) if is_suspect else (), 1):
+                for column, address in _addresses(pattern, line):
+                    if self._is_broken(page, address):
+                        yield BrokenLink(page, number, column, address, self._meant(page, address))
 
-    def _broken_in(self, page: str) -> Iterator[BrokenLink]:
-        file = self._catalog.file(page)
-        try:
-            text = read_text(file) if file.is_file() and not file.is_symlink() else ""
-        except AdrlError:
-            return
-        pattern = _pattern_for(page)
-        # Most pages have no broken link, and need not be parsed to tell code from prose.
-        if not any(self._is_broken(page, address) for _, address in _addresses(pattern, text)):
-            return
-        for number, line in enumerate(Document(text.split("\n"), page).prose, 1):
-            prose = line if pattern is _RST else _CODE_SPAN.sub(lambda m: " " * len(m[0]), line)
-            for column, address in _addresses(pattern, prose):
-                if self._is_broken(page, address):
-                    yield BrokenLink(page, number, column, address, self._meant(page, address))
+    @property
+    def _pages(self) -> Iterator[tuple[str, str]]:
+        """The path and text of each page, record or not."""
+        for page in sorted(self._folder.files - self._folder.problems.keys()):
+            file = self._catalog.file(page)
+            is_page = page.lower().endswith(RECORD_SUFFIXES) and not is_template(page)
+            if is_page and file.is_file() and not file.is_symlink():
+                with suppress(AdrlError):
+                    yield page, read_text(file)
 
     def _target(self, page: str, address: str) -> str:
         target = _joined(posixpath.dirname(page), address)
@@ -150,6 +164,32 @@ class Links:
         )
         return found[0] if len(found) == 1 and found[0] != page else None
 
+    def _mislabelled(self) -> Iterator[Finding]:
+        """Links whose label is one record's id, and whose address is another's file."""
+        entries = self._folder.entries
+        for page, text in self._pages:
+            labelled = [
+                (found, entries[target])
+                for found in re.finditer(_LABELLED_LINK, text)
+                if (target := self._target(page, found["address"])) in entries
+                if entries[target].number not in (None, int(found["number"]))
+            ]
+            prose = _prose(page, text) if labelled else []
+            for found, target in labelled:
+                line = text.count("\n", 0, found.start())
+                is_id = found["word"] or found["number"][0] == "0" or found["stop"]
+                if (
+                    is_id
+                    and found[0] in prose[line]
+                    and not target.title.startswith(found["label"])
+                ):
+                    name = self._folder.id_of(target)
+                    message = (
+                        f"The link labelled {found['label']} leads to {name} ({target.title})."
+                    )
+                    remedy = "Correct the label or the address."
+                    yield warning(page, line + 1, "label_mismatch", message, remedy, target.path)
+
     def _unresolved_references(self) -> Iterator[Finding]:
         for entry in self._folder.entries.values():
             for reference in entry.references:
@@ -159,15 +199,11 @@ class Links:
                 if len(found) > 1:
                     message = f"{name} could mean {' or '.join(found)}."
                     remedy = "Link to the file that is meant."
-                    yield Finding(
-                        entry.path, line, "ambiguous_link", "warning", message, remedy, (*found,)
-                    )
+                    yield warning(entry.path, line, "ambiguous_link", message, remedy, *found)
                 elif not is_supersession and self._folder.is_dangling(entry, reference):
                     message = f"There is no record {name}."
                     remedy = "Correct the link, unless that record is still on another branch."
-                    yield Finding(
-                        entry.path, line, "broken_link", "warning", message, remedy, (name,)
-                    )
+                    yield warning(entry.path, line, "broken_link", message, remedy, name)
 
 
 def finding_for(link: BrokenLink) -> Finding:
@@ -183,6 +219,84 @@ def finding_for(link: BrokenLink) -> Finding:
         (link.address,),
         fixable=link.meant is not None,
     )
+
+
+def _prose(page: str, text: str) -> list[str]:
+    """The lines with code and comments blanked."""
+    lines = Document(text.split("\n"), page).prose
+    return lines if _pattern_for(page) is _RST else [blank(_CODE_SPAN, line) for line in lines]
+
+
+def unknown_citations(catalog: Catalog) -> Iterator[Finding]:
+    """Comments in the project's code that cite a number which nothing in its folders has."""
+    workspace, records = catalog.workspace, catalog.summaries()
+    # One folder of several, or records that go by another prefix, cannot judge an `ADR-7`.
+    is_partial = workspace.is_one_folder or workspace.unused_folders()
+    if is_partial or not any("ADR-" in record["id"] for record in records):
+        return
+    known = {0, *map(number_of, catalog.all_paths), *(record["number"] for record in records)}
+    for path in source_files(workspace):
+        if is_prose(path) or is_test(path) or not all(map(may_be_ours, path.split("/")[:-1])):
+            continue
+        text = read_source(workspace.root, path).text
+        for number, line in enumerate(text.split("\n") if "ADR" in text else (), 1):
+            for cited in re.finditer(_CITATION, line[:1000]) if "ADR" in line else ():
+                is_known = int(cited[1]) in known or catalog.holding(f"# {cited[0]}")
+                is_in_comment = re.search(_COMMENT, line[: cited.start()])
+                if is_in_comment and not (is_known or re.search(_NOT_OURS, line)):
+                    file = relative_path(workspace.root / path, workspace.folder)
+                    message = f"This cites {cited[0]}, and there is no such record."
+                    remedy = "Correct the number, unless that record is still on another branch."
+                    yield warning(file, number, "unknown_citation", message, remedy, cited[0])
+
+
+def deleted_files(catalog: Catalog) -> Iterator[Finding]:
+    """Files that a record in force speaks of as present, and that git has seen go since."""
+    workspace = catalog.workspace
+    records = catalog.in_force() if workspace.git else []
+    named = {
+        each["file"]: {*re.findall(_FILE_IN_CODE, catalog.text(each["file"]))} for each in records
+    }
+    absent = {
+        path
+        for paths in named.values()
+        for path in paths
+        if not os.path.lexists(workspace.root / path)
+    }
+    # Prose often leaves out the first folders of a path.
+    present = "\n".join([*list_files(workspace), ""]) if absent else ""
+    days = _days_deleted(workspace, [path for path in absent if f"/{path}\n" not in present])
+    for record in records:
+        file = record["file"]
+        gone = sorted(path for path in named[file] if days.get(path, "") > (record["date"] or ""))
+        document = Document(catalog.text(file).split("\n") if gone else [], file)
+        past = [s for s in document.sections if s.role in ("context", "alternatives_considered")]
+        lines = {}
+        for path in gone:
+            places = [at for at, line in enumerate(document.prose) if f"`{path}" in line]
+            around = " ".join(" ".join(document.prose[max(at - 1, 0) : at + 2]) for at in places)
+            places = [at for at in places if not any(s.heading.start <= at < s.end for s in past)]
+            if places and not re.search(_REMOVING, around):
+                lines[path] = places[0] + 1
+        if lines:
+            names = ", ".join(f"{path} ({days[path]})" for path in list(lines)[:3]) + ", …" * (
+                len(lines) > 3
+            )
+            message = f"{record['id']} names what has since been deleted or moved: {names}."
+            remedy = "Name the file that took its place, or retire the record."
+            yield warning(file, min(lines.values()), "deleted_file", message, remedy, *lines)
+
+
+def _days_deleted(workspace: Workspace, paths: list[str]) -> dict[str, str]:
+    days: dict[str, str] = {}
+    options = ("--diff-filter=D", "--no-renames", "--name-only", "--relative", "--format=%x00%cs")
+    wanted = "\n".join(["HEAD", "--", *paths, ""]).encode()
+    with suppress(AdrlError):
+        arguments = ("log", "--no-show-signature", *options, "--stdin")
+        log = run_git(workspace.root, *arguments, stdin=wanted) if paths else b""
+        for day, *names in map(str.split, log.decode(errors="replace").split("\0")[1:]):
+            days = dict.fromkeys(names, day) | days
+    return days
 
 
 def _pattern_for(page: str) -> re.Pattern[str]:

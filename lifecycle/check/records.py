@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Final
 
-from lifecycle.check.snapshot import Entry, Finding, Snapshot, Step
+from lifecycle.check.snapshot import Entry, Finding, Snapshot, Step, error, warning
 from lifecycle.codebase.files import list_files
 from lifecycle.codebase.globs import PathSet, Scope, segments
 from lifecycle.core.adr.machine import ADR_TABLE
@@ -31,36 +31,29 @@ def unreadable_files(folder: Snapshot) -> Iterator[Finding]:
     for path, problem in folder.problems.items():
         place = _LINE.match(problem.message.removeprefix(path))
         line = int(place[1]) if place else 1
-        yield Finding(path, line, problem.code, "error", problem.message, problem.hint)
+        yield error(path, line, problem.code, problem.message, problem.hint)
 
 
 def duplicate_numbers(folder: Snapshot) -> Iterator[Finding]:
     for group in folder.clashes(folder.entries):
         for path in group:
             others = tuple(other for other in group[: _MOST_NAMED + 1] if other != path)
-            yield Finding(
-                path,
-                1,
-                "duplicate_number",
-                "error",
-                f"The number {folder.entries[path].number} is also that of {', '.join(others)}.",
-                f"If this is the later record, run `adrl renumber {shlex.quote(path)}`.",
-                others,
+            message = (
+                f"The number {folder.entries[path].number} is also that of {', '.join(others)}."
             )
+            remedy = f"If this is the later record, run `adrl renumber {shlex.quote(path)}`."
+            yield error(path, 1, "duplicate_number", message, remedy, *others)
 
 
 def mismatched_numbers(folder: Snapshot) -> Iterator[Finding]:
     for entry in folder.entries.values():
         if entry.other_number:
             number, line = entry.other_number
-            yield Finding(
-                entry.path,
-                line,
-                "number_mismatch",
-                "warning",
-                f"The file name says {entry.number}, but the record says {number}.",
-                f"adrl goes by the file name. Correct this line, or rename the file to {number}.",
+            message = f"The file name says {entry.number}, but the record says {number}."
+            remedy = (
+                f"adrl goes by the file name. Correct this line, or rename the file to {number}."
             )
+            yield warning(entry.path, line, "number_mismatch", message, remedy)
 
 
 def conflicting_statuses(folder: Snapshot) -> Iterator[Finding]:
@@ -69,14 +62,11 @@ def conflicting_statuses(folder: Snapshot) -> Iterator[Finding]:
             known = [each for each in entry.stated if each.status is not ADRStatus.UNKNOWN]
             first = known[0]
             second = next(each for each in known if each.status is not first.status)
-            yield Finding(
-                entry.path,
-                second.line,
-                "conflicting_status",
-                "error",
-                f"The status is {second.status} here, but {first.status} on line {first.line}.",
-                "Correct the one that is wrong.",
+            message = (
+                f"The status is {second.status} here, but {first.status} on line {first.line}."
             )
+            remedy = "Correct the one that is wrong."
+            yield error(entry.path, second.line, "conflicting_status", message, remedy)
 
 
 def stale_proposals(folder: Snapshot, today: dt.date, days: float) -> Iterator[Finding]:
@@ -85,16 +75,15 @@ def stale_proposals(folder: Snapshot, today: dt.date, days: float) -> Iterator[F
             continue
         if (age := (today - dt.date.fromisoformat(entry.date)).days) > days:
             name = folder.argument(entry)
-            yield Finding(
-                entry.path,
-                entry.status_line,
-                "stale_proposal",
-                "warning",
-                f"{folder.id_of(entry)} has been a proposal for {age:,} days, since {entry.date}.",
+            message = (
+                f"{folder.id_of(entry)} has been a proposal for {age:,} days, since {entry.date}."
+            )
+            remedy = (
                 f"See what is due with `adrl epic next {shlex.quote(entry.epic)}`."
                 if entry.epic
-                else f"Run `adrl accept {name}` or `adrl reject {name} --reason TEXT`.",
+                else f"Run `adrl accept {name}` or `adrl reject {name} --reason TEXT`."
             )
+            yield warning(entry.path, entry.status_line, "stale_proposal", message, remedy)
 
 
 def standing_moves(history: Sequence[Step]) -> list[Step]:
@@ -113,13 +102,10 @@ def edited_statuses(folder: Snapshot) -> Iterator[Finding]:
         if not entry.history or entry.has_conflicting_statuses:
             continue
         if entry.status not in _reachable(last := entry.history[-1].after):
-            yield Finding(
-                entry.path,
-                entry.status_line,
-                "status_differs_from_history",
-                "warning",
-                f"{folder.id_of(entry)} is {entry.status}, but its history ends at {last}.",
-                _way_back(folder, entry, last),
+            message = f"{folder.id_of(entry)} is {entry.status}, but its history ends at {last}."
+            remedy = _way_back(folder, entry, last)
+            yield warning(
+                entry.path, entry.status_line, "status_differs_from_history", message, remedy
             )
 
 
@@ -127,23 +113,17 @@ def illegal_changes(folder: Snapshot, was: Entry, now: Entry, base: str) -> Iter
     name = folder.id_of(now)
     if lost := Counter(was.history) - Counter(now.history):
         step = next(iter(lost))
-        yield Finding(
-            now.path,
-            1,
-            "history_rewritten",
-            "error",
-            f"The history of {name} has lost the `{step.event}` of {step.at[:10]} since {base}.",
-            "Put the entry back. A mistake is corrected with `adrl undo`, which keeps both.",
+        message = (
+            f"The history of {name} has lost the `{step.event}` of {step.at[:10]} since {base}."
         )
+        remedy = "Put the entry back. A mistake is corrected with `adrl undo`, which keeps both."
+        yield error(now.path, 1, "history_rewritten", message, remedy)
     if not now.has_conflicting_statuses and (jump := _first_jump(_as_recorded(was, now), now)):
-        yield Finding(
-            now.path,
-            now.status_line,
-            "illegal_transition",
-            "error",
-            f"{name} has gone from {jump[0]} to {jump[1]} since {base}, and no event leads there.",
-            _way_back(folder, now, jump[0]),
+        message = (
+            f"{name} has gone from {jump[0]} to {jump[1]} since {base}, and no event leads there."
         )
+        remedy = _way_back(folder, now, jump[0])
+        yield error(now.path, now.status_line, "illegal_transition", message, remedy)
 
 
 def _way_back(folder: Snapshot, entry: Entry, status: ADRStatus) -> str:
@@ -204,9 +184,7 @@ def bad_rules(catalog: Catalog) -> Iterator[Finding]:
         for line in rule_lines(read_text(catalog.file(str(path))).split("\n"), str(path)):
             if line.problem:
                 remedy = "Correct it, or delete it and use `adrl rule add`."
-                yield Finding(
-                    str(path), line.lines.start + 1, "bad_rule", "error", line.problem, remedy
-                )
+                yield error(str(path), line.lines.start + 1, "bad_rule", line.problem, remedy)
 
 
 def empty_scopes(catalog: Catalog, folder: Snapshot) -> Iterator[Finding]:
@@ -225,14 +203,17 @@ def empty_scopes(catalog: Catalog, folder: Snapshot) -> Iterator[Finding]:
     for entry in scoped:
         for glob in Scope.of(entry.scope).globs:
             if not is_matched(glob):
-                yield Finding(
+                message = f"The scope {glob} matches no file in the project."
+                remedy = (
+                    f"If the code moved, run `adrl edit {folder.argument(entry)} --scope GLOB`."
+                )
+                yield warning(
                     entry.path,
                     _line_of(glob, catalog.file(entry.path)),
                     "empty_scope",
-                    "warning",
-                    f"The scope {glob} matches no file in the project.",
-                    f"If the code moved, run `adrl edit {folder.argument(entry)} --scope GLOB`.",
-                    (glob,),
+                    message,
+                    remedy,
+                    glob,
                 )
 
 

@@ -11,22 +11,21 @@ from typing import Final, Unpack
 from urllib.parse import quote
 
 from lifecycle.check import records
-from lifecycle.check import records as history
 from lifecycle.check.base import Base, Changes
 from lifecycle.check.epics import epic_findings
-from lifecycle.check.links import BrokenLink, Links, finding_for
-from lifecycle.check.records import bad_rules, empty_scopes
-from lifecycle.check.snapshot import OPTIONAL_WARNINGS, Finding, Snapshot
+from lifecycle.check.links import BrokenLink, Links, deleted_files, finding_for, unknown_citations
+from lifecycle.check.snapshot import OPTIONAL_WARNINGS, Finding, Snapshot, warning
 from lifecycle.check.supersession import Succession, Supersessions
 from lifecycle.core.adr import machine
 from lifecycle.core.adr.guards import Call, Event, noted
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import Refusal
 from lifecycle.project.config import CONFIG_NAME
-from lifecycle.project.files import decode, read_text
+from lifecycle.project.files import decode, read_bytes, read_text
 from lifecycle.project.home_folder import relative_path
 from lifecycle.project.workspace import Workspace, hook_log
 from lifecycle.records.catalog import Catalog
+from lifecycle.records.index_pages import index_pages
 from lifecycle.records.recovery import interrupted_changes
 from lifecycle.records.session import Session, WriteOptions, writing
 
@@ -36,12 +35,12 @@ _PROPOSAL_DAYS: Final = 30
 def unknown_settings(workspace: Workspace) -> Iterator[Finding]:
     for config in (workspace.config, workspace.user_config):
         for unknown in config.unknown:
-            yield Finding(
+            message = f"`{unknown.name[:100]}` is not a setting, and has no effect."
+            yield warning(
                 relative_path(config.source, workspace.folder),
                 _line_of(unknown.name.rpartition(".")[2], Path(config.source)),
                 "unknown_setting",
-                "warning",
-                f"`{unknown.name[:100]}` is not a setting, and has no effect.",
+                message,
                 unknown.advice,
             )
 
@@ -57,7 +56,7 @@ def interruptions(workspace: Workspace) -> Iterator[Finding]:
         names = ", ".join(file["location"] for file in change.files)
         message = f"A change to {names} was interrupted, and may be half made."
         remedy = "Run `adrl recover` to see it, and to finish, undo or discard it."
-        yield Finding(".", 1, "interrupted_change", "warning", message, remedy)
+        yield warning(".", 1, "interrupted_change", message, remedy)
 
 
 def check(
@@ -78,7 +77,7 @@ def check(
     with Catalog(workspace) as catalog:
         folder = Snapshot.of(catalog)
         findings = [_unless_unmerged(each, catalog) for each in _contradictions(folder)]
-        edited = list(history.edited_statuses(folder))
+        edited = list(records.edited_statuses(folder))
         if compared:
             changes = Changes(compared, folder)
             illegal = list(changes.findings())
@@ -90,12 +89,15 @@ def check(
             *records.mismatched_numbers(folder),
             *records.stale_proposals(folder, dt.date.today(), days),
             *Links(catalog, folder).findings(),
-            *empty_scopes(catalog, folder),
+            *records.empty_scopes(catalog, folder),
+            *_stale_indexes(catalog),
+            *(unknown_citations(catalog) if "unknown_citation" not in ignored else ()),
+            *(deleted_files(catalog) if "deleted_file" not in ignored else ()),
             *_skipped_files(catalog),
             *_hook_errors(workspace),
             *_unused_folders(workspace),
             *interruptions(workspace),
-            *bad_rules(catalog),
+            *records.bad_rules(catalog),
             *epic_findings(catalog, base),
             *others(workspace),
             *unknown_settings(workspace),
@@ -107,8 +109,8 @@ def check(
 def ignored_codes(workspace: Workspace) -> set[str]:
     settings = workspace.config.section("check")
     codes = set(settings.texts("ignore"))
-    if not codes.issubset(OPTIONAL_WARNINGS):
-        raise settings.invalid("ignore", f"a list of warnings: {', '.join(OPTIONAL_WARNINGS)}")
+    if not codes.issubset(known := OPTIONAL_WARNINGS.split()):
+        raise settings.invalid("ignore", f"a list of warnings: {', '.join(known)}")
     return codes
 
 
@@ -139,21 +141,33 @@ def _unless_unmerged(finding: Finding, catalog: Catalog) -> Finding:
     return finding
 
 
+def _stale_indexes(catalog: Catalog) -> Iterator[Finding]:
+    for page in index_pages(catalog, read_bytes):
+        for record, line, shown, is_mendable in page.gaps():
+            message = f"The index lacks {record['id']} ({record['title']})."
+            if shown:
+                message = f"The index has {record['id']} as {shown}, but it is {record['status']}."
+            remedy = "Run `adrl check --fix`." if is_mendable else "Add it under its heading."
+            finding = warning(page.file, line, "stale_index", message, remedy, record["file"])
+            yield finding._replace(fixable=is_mendable)
+
+
 def _skipped_files(catalog: Catalog) -> Iterator[Finding]:
     for problem in catalog.skipped:
         remedy = "It was not checked. Make it a readable, regular file or folder."
-        yield Finding(".", 1, "skipped_file", "warning", problem.message, remedy)
+        yield warning(".", 1, "skipped_file", problem.message, remedy)
 
 
 def _unused_folders(workspace: Workspace) -> Iterator[Finding]:
     for folder in workspace.unused_folders():
-        yield Finding(
+        message = f"{folder} holds records too, but is not read."
+        remedy = f"To read it, list it with the other folders as `dirs` in {CONFIG_NAME}."
+        yield warning(
             relative_path(workspace.root / folder, workspace.folder),
             1,
             "unused_folder",
-            "warning",
-            f"{folder} holds records too, but is not read.",
-            f"To read it, list it with the other folders as `dirs` in {CONFIG_NAME}.",
+            message,
+            remedy,
         )
 
 
@@ -161,9 +175,8 @@ def _hook_errors(workspace: Workspace) -> Iterator[Finding]:
     log = hook_log(workspace.root)
     if log.is_file() and log.stat().st_size:
         message = "A hook has failed on this machine, and may have missed a decision."
-        yield Finding(
-            ".", 1, "hook_errors", "warning", message, f"Run `adrl doctor`, or read {log}."
-        )
+        remedy = f"Run `adrl doctor`, or read {log}."
+        yield warning(".", 1, "hook_errors", message, remedy)
 
 
 def fix(workspace: Workspace, **options: Unpack[WriteOptions]) -> list[Finding]:
@@ -173,7 +186,12 @@ def fix(workspace: Workspace, **options: Unpack[WriteOptions]) -> list[Finding]:
             return []
         folder = Snapshot.of(session.catalog)
         # Addresses first: they are found by their columns, which the other edits would move.
-        fixed = [] if "broken_link" in ignored_codes(workspace) else _mend_links(session, folder)
+        ignored = ignored_codes(workspace)
+        fixed = [] if "broken_link" in ignored else _mend_links(session, folder)
+        if "stale_index" not in ignored:
+            stale = [each for each in _stale_indexes(session.catalog) if each.fixable]
+            session.listed_anew |= {each.others[0] for each in stale}
+            fixed += stale
         return sorted([*fixed, *_mend_supersessions(session, folder, call)])
 
 
@@ -202,7 +220,7 @@ def _mend_supersessions(session: Session, folder: Snapshot, call: Call) -> Itera
     supersessions = Supersessions(folder)
     by_old: dict[str, list[tuple[Succession, Finding]]] = defaultdict(list)
     # In a chain, each record must still be accepted when it retires the one before.
-    for succession in supersessions.oldest_first():
+    for succession in supersessions.successions:
         finding = supersessions.judge(succession)
         if finding and finding.fixable and not is_borrowed(session.catalog, finding.file):
             by_old[succession.old.path].append((succession, finding))

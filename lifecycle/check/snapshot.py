@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Final, Literal, NamedTuple
 
 from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
@@ -18,19 +18,11 @@ from lifecycle.records.links import LinkResolver, Named, clashes
 from lifecycle.records.views import Fields
 
 #: Warnings that a project may turn off. Errors cannot be.
-OPTIONAL_WARNINGS: Final = (
-    "ambiguous_link",
-    "broken_link",
-    "decision_rewritten",
-    "empty_scope",
-    "hook_errors",
-    "no_successor",
-    "number_mismatch",
-    "stale_proposal",
-    "status_differs_from_history",
-    "unknown_setting",
-    "unused_folder",
-)
+OPTIONAL_WARNINGS: Final = """
+    ambiguous_link broken_link decision_rewritten deleted_file empty_scope hook_errors
+    label_mismatch no_successor number_mismatch partial_supersession stale_index stale_proposal
+    status_differs_from_history unknown_citation unknown_setting unused_folder
+"""
 
 
 class Step(NamedTuple):
@@ -112,7 +104,9 @@ class Snapshot:
         entries: Iterable[Entry],
         problems: Mapping[str, AdrlError],
         files: Collection[str],
+        text_of: Callable[[str], str],
     ) -> None:
+        self.text_of = text_of
         self.folder_of = workspace.folder_of
         self.entries = {entry.path: entry for entry in entries}
         self.problems = problems
@@ -143,7 +137,7 @@ class Snapshot:
             return found._replace(other_number=(number or 0, line) if line else None)
 
         entries = catalog.map_contents(entry)
-        return cls(catalog.workspace, entries, catalog.problems(), catalog.all_paths)
+        return cls(catalog.workspace, entries, catalog.problems(), catalog.all_paths, catalog.text)
 
     def id_of(self, entry: Entry) -> str:
         return self.resolver.ids[entry.path]
@@ -215,3 +209,11 @@ class Finding(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"others": list(self.others)}
+
+
+def error(file: str, line: int, code: str, message: str, remedy: str, *others: str) -> Finding:
+    return Finding(file, line, code, "error", message, remedy, others)
+
+
+def warning(file: str, line: int, code: str, message: str, remedy: str, *others: str) -> Finding:
+    return Finding(file, line, code, "warning", message, remedy, others)

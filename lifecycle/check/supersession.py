@@ -1,17 +1,21 @@
 """The rules of supersession: both records agree, the successor was accepted, and nothing loops."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from typing import Final, NamedTuple
 
 from lifecycle.check.records import standing_moves
-from lifecycle.check.snapshot import Entry, Finding, Snapshot, name_in
+from lifecycle.check.snapshot import Entry, Finding, Snapshot, error, name_in, warning
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
-from lifecycle.formats.read.parsed import Reference
+from lifecycle.formats.read.links import pointers
+from lifecycle.project.record_names import record_name
 
 _NOT_ACCEPTED: Final = (ADRStatus.PROPOSED, ADRStatus.REJECTED)
-_STILL_STANDING: Final = (ADRStatus.PROPOSED, ADRStatus.ACCEPTED)
 _FIX: Final = "Run `adrl check --fix`."
+_REPLACING: Final = r"(?i)super[sc]ed|replac|revert|revers|instead of"
 
 
 class Succession(NamedTuple):
@@ -27,152 +31,138 @@ class Supersessions:
     def __init__(self, folder: Snapshot) -> None:
         self._folder = folder
         lines: dict[tuple[str, str], list[int]] = defaultdict(lambda: [0, 0])
-        for entry, reference in self._references():
-            if len(found := folder.targets(entry, reference)) == 1:
-                by_new = reference.kind is LinkKind.SUPERSEDES
+        #: The older and the newer of two records, where either says that only a part changed.
+        self._amended = set()
+        for entry in folder.entries.values():
+            for link in entry.references:
+                if link.kind is LinkKind.RELATES or len(found := folder.targets(entry, link)) != 1:
+                    continue
+                by_new = link.kind in (LinkKind.SUPERSEDES, LinkKind.AMENDS)
                 pair = (found[0].path, entry.path) if by_new else (entry.path, found[0].path)
-                lines[pair][by_new] = lines[pair][by_new] or reference.line
-        self.successions = [
-            Succession(folder.entries[old], folder.entries[new], old_line, new_line)
-            for (old, new), (old_line, new_line) in lines.items()
-            if old_line or _binds(folder.entries[new], new_line, folder.entries[old])
+                if link.kind in (LinkKind.AMENDS, LinkKind.AMENDED_BY):
+                    self._amended.add(pair)
+                else:
+                    lines[pair][by_new] = lines[pair][by_new] or link.line
+        pairs = [
+            pair
+            for pair, (old_line, _) in lines.items()
+            if old_line or not _only_intends(folder.entries[pair[1]])
+            # "Rejected in favour of" only shows the way, and asks nothing of the other record.
+            if lines[pair][1] or folder.entries[pair[0]].status is not ADRStatus.REJECTED
         ]
-        self._successors: dict[str, list[str]] = defaultdict(list)
-        for each in self.successions:
-            self._successors[each.old.path].append(each.new.path)
-        self._ring = _rings(self._successors)
+        order = _in_order(pairs)
+        loopless = {*order, *_in_order((new, old) for old, new in pairs)}
+        self._looping = {path for pair in pairs for path in pair} - loopless
+        #: Each before those that replace its successor.
+        self.successions = [
+            Succession(folder.entries[old], folder.entries[new], *lines[old, new])
+            for old, new in sorted(pairs, key=lambda pair: order.get(pair[0], 0))
+        ]
 
     def findings(self) -> Iterator[Finding]:
-        yield from self._dangling()
-        yield from self._without_successor()
         yield from filter(None, map(self.judge, self.successions))
-
-    def oldest_first(self) -> list[Succession]:
-        return sorted(self.successions, key=lambda each: self._ring[each.old.path])
+        replaced = {each.old.path for each in self.successions}
+        for entry in self._folder.entries.values():
+            own = self._folder.id_of(entry)
+            for link in entry.references:
+                by_new = link.kind is LinkKind.SUPERSEDES
+                if link.kind.startswith("supersede") and self._folder.is_dangling(entry, link):
+                    verb, name = "supersedes" if by_new else "is superseded by", name_in(link)
+                    message = f"{own} {verb} {name}, and there is no such record."
+                    remedy = "Restore that record, or correct the link."
+                    found = warning if by_new and _only_intends(entry) else error
+                    yield found(
+                        entry.path, link.line, "dangling_supersession", message, remedy, name
+                    )
+            is_named = entry.path in replaced or _names_successor(entry)
+            if entry.status is ADRStatus.SUPERSEDED and not is_named:
+                message = f"{own} is superseded, but names no record as successor."
+                remedy = 'Add "by" and a link to the record that replaced it.'
+                yield warning(entry.path, entry.status_line, "no_successor", message, remedy)
 
     def judge(self, succession: Succession) -> Finding | None:
+        """What is wrong with a succession. It is told in the old record, if that states it."""
+        if not (fault := self._fault(succession)):
+            return None
         old, new, old_line, new_line = succession
-        if self._ring[old.path] == self._ring[new.path]:
-            return self._cycle(succession)
-        if new.status in _NOT_ACCEPTED:
-            return self._unaccepted(succession)
-        if not old_line:
-            return self._unacknowledged(succession)
-        if old.status in _STILL_STANDING:
-            return self._not_retired(succession)
-        return None if new_line else self._unclaimed(succession)
-
-    def _references(self) -> Iterator[tuple[Entry, Reference]]:
-        for entry in self._folder.entries.values():
-            for reference in entry.references:
-                if reference.kind in (LinkKind.SUPERSEDES, LinkKind.SUPERSEDED_BY):
-                    yield entry, reference
-
-    def _ids(self, succession: Succession) -> tuple[str, str]:
-        return self._folder.id_of(succession.old), self._folder.id_of(succession.new)
-
-    def _dangling(self) -> Iterator[Finding]:
-        for entry, reference in self._references():
-            if self._folder.is_dangling(entry, reference):
-                by_new = reference.kind is LinkKind.SUPERSEDES
-                verb = "supersedes" if by_new else "is superseded by"
-                name = name_in(reference)
-                yield Finding(
-                    entry.path,
-                    reference.line,
-                    "dangling_supersession",
-                    "warning" if by_new and _only_intends(entry) else "error",
-                    f"{self._folder.id_of(entry)} {verb} {name}, and there is no such record.",
-                    "Restore that record, or correct the link.",
-                    (name,),
-                )
-
-    def _without_successor(self) -> Iterator[Finding]:
-        for entry in self._folder.entries.values():
-            if entry.status is not ADRStatus.SUPERSEDED or entry.path in self._successors:
-                continue
-            if all(each.kind is not LinkKind.SUPERSEDED_BY for each in entry.references):
-                yield Finding(
-                    entry.path,
-                    entry.status_line,
-                    "no_successor",
-                    "warning",
-                    f"{self._folder.id_of(entry)} is superseded, but names no record as successor.",
-                    'Add "by" and a link to the record that replaced it.',
-                )
-
-    def _cycle(self, succession: Succession) -> Finding:
-        old, new, old_line, new_line = succession
-        old_id, new_id = self._ids(succession)
-        message = (
-            f"{old_id} supersedes itself."
-            if old is new
-            else f"{new_id} supersedes {old_id}, which in turn comes to supersede {new_id}."
-        )
         here, there = (old, new) if old_line else (new, old)
-        remedy = "Remove the link that points the wrong way."
-        return _error(here, old_line or new_line, there, "supersession_cycle", message, remedy)
+        code, message, remedy = fault
+        found = warning if code == "partial_supersession" else error
+        finding = found(here.path, old_line or new_line, code, message, remedy, there.path)
+        return finding._replace(fixable=remedy.startswith(_FIX))
 
-    def _unaccepted(self, succession: Succession) -> Finding:
-        old, new, line, _ = succession
-        old_id, new_id = self._ids(succession)
-        remedy = "Name the accepted record that replaces it, or give it its earlier status back."
-        if new.status is ADRStatus.PROPOSED:
-            accept = f"adrl accept {self._folder.argument(new)}"
-            remedy = f"Run `{accept}`, or until then leave {old_id} as it was."
-        message = f"{old_id} is superseded by {new_id}, which is {new.status}."
-        return _error(old, line, new, "successor_not_accepted", message, remedy)
-
-    def _unacknowledged(self, succession: Succession) -> Finding:
-        old, new, _, line = succession
-        old_id, new_id = self._ids(succession)
-        names_another = any(each.kind is LinkKind.SUPERSEDED_BY for each in old.references)
-        if names_another:
-            state = "names another successor"
-        elif old.status is ADRStatus.SUPERSEDED:
-            state = "does not name it"
-        else:
+    def _fault(self, succession: Succession) -> tuple[str, str, str] | None:
+        """Its code, message and remedy."""
+        old, new, old_line, new_line = succession
+        folder = self._folder
+        old_id, new_id = folder.id_of(old), folder.id_of(new)
+        if {old.path, new.path} <= self._looping:
+            loop = (
+                "itself" if old is new else f"{old_id}, which in turn comes to supersede {new_id}"
+            )
+            remedy = "Remove the link that points the wrong way."
+            return "supersession_cycle", f"{new_id} supersedes {loop}.", remedy
+        if new.status in _NOT_ACCEPTED:
+            remedy = (
+                "Name the accepted record that replaces it, or give it its earlier status back."
+            )
+            if new.status is ADRStatus.PROPOSED:
+                accept = f"adrl accept {folder.argument(new)}"
+                remedy = f"Run `{accept}`, or until then leave {old_id} as it was."
+            message = f"{old_id} is superseded by {new_id}, which is {new.status}."
+            return "successor_not_accepted", message, remedy
+        is_retired = old.status is ADRStatus.SUPERSEDED
+        if (old.path, new.path) in self._amended and not (old_line or is_retired):
+            message = f"{new_id} supersedes {old_id} here, but elsewhere it only amends it."
+            remedy = f'{old_id} keeps its status. Write "Amends" here, or supersede all of it.'
+            return "partial_supersession", message, remedy
+        if not old_line:
             state = "has no status" if old.status is ADRStatus.UNKNOWN else f"is {old.status}"
-        can_fix = not names_another and (
-            old.status is ADRStatus.SUPERSEDED or _can_retire(old, new)
-        )
-        return _error(
-            new,
-            line,
-            old,
-            "one_sided_supersession",
-            f"{new_id} supersedes {old_id}, but {old_id} {state}.",
-            f"{_FIX if can_fix else f'Say so in {old_id}.'} If it replaces only a part, "
-            'write "Amends" instead.',
-            can_fix,
-        )
-
-    def _not_retired(self, succession: Succession) -> Finding:
-        old, new, line, new_line = succession
-        old_id, new_id = self._ids(succession)
-        can_fix = bool(new_line) and _can_retire(old, new)
-        command = f"adrl supersede {self._folder.argument(old)} --by {self._folder.argument(new)}"
-        message = f"{old_id} is {old.status}, yet says that {new_id} supersedes it."
-        remedy = _FIX if can_fix else f"Run `{command}`, or remove the link."
-        return _error(old, line, new, "conflicting_status", message, remedy, can_fix)
-
-    def _unclaimed(self, succession: Succession) -> Finding:
-        old, new, line, _ = succession
-        old_id, new_id = self._ids(succession)
+            state = "does not name it" if is_retired else state
+            state = "names another successor" if _names_successor(old) else state
+            can_fix = not _names_successor(old) and (is_retired or _can_retire(old, new))
+            remedy = _FIX if can_fix else f"Say so in {old_id}."
+            remedy += ' If it replaces only a part, write "Amends" instead.'
+            return (
+                "one_sided_supersession",
+                f"{new_id} supersedes {old_id}, but {old_id} {state}.",
+                remedy,
+            )
+        if old.status in (ADRStatus.PROPOSED, ADRStatus.ACCEPTED):
+            command = f"adrl supersede {folder.argument(old)} --by {folder.argument(new)}"
+            remedy = (
+                _FIX
+                if new_line and _can_retire(old, new)
+                else f"Run `{command}`, or remove the link."
+            )
+            message = f"{old_id} is {old.status}, yet says that {new_id} supersedes it."
+            return "conflicting_status", message, remedy
+        if new_line or _speaks_of(new, folder.text_of(new.path), old):
+            return None
         message = f"{old_id} is superseded by {new_id}, but {new_id} does not say so."
-        return _error(old, line, new, "one_sided_supersession", message, _FIX, True)
+        return "one_sided_supersession", message, _FIX
 
 
-def _error(
-    here: Entry,
-    line: int,
-    there: Entry,
-    code: str,
-    message: str,
-    remedy: str,
-    fixable: bool = False,
-) -> Finding:
-    return Finding(here.path, line, code, "error", message, remedy, (there.path,), fixable)
+def _speaks_of(new: Entry, text: str, old: Entry) -> bool:
+    """Whether a successor names its predecessor anywhere, or its title says that it replaces."""
+    if record_name(old.path) in text or re.search(_REPLACING, new.title):
+        return True
+    for line in text.split("\n"):
+        is_about_it = bool(re.search(_REPLACING, line))
+        numbers = (
+            p.number
+            for p in pointers(line[:2000], new.path, {}, old.own_id)
+            if is_about_it or not p.is_bare_number
+        )
+        if (old.number is not None and old.number in numbers) or (
+            is_about_it and old.title.casefold() in line.casefold()
+        ):
+            return True
+    return False
+
+
+def _names_successor(entry: Entry) -> bool:
+    return any(each.kind is LinkKind.SUPERSEDED_BY for each in entry.references)
 
 
 def _can_retire(old: Entry, new: Entry) -> bool:
@@ -180,13 +170,6 @@ def _can_retire(old: Entry, new: Entry) -> bool:
     return new.status is ADRStatus.ACCEPTED and not (
         old.status is ADRStatus.REJECTED or old.has_conflicting_statuses or is_settled_elsewhere
     )
-
-
-def _binds(new: Entry, line: int, old: Entry) -> bool:
-    """Superseding a part, as in "Supersedes ADR-3 (hosting only)", leaves the rest in force."""
-    is_hedged = any(each.line == line and each.is_hedged for each in new.references)
-    is_partial = is_hedged and old.status is not ADRStatus.SUPERSEDED
-    return not (is_partial or _only_intends(new))
 
 
 def _only_intends(entry: Entry) -> bool:
@@ -201,29 +184,15 @@ def _only_intends(entry: Entry) -> bool:
     return entry.status in _NOT_ACCEPTED or retired_unaccepted
 
 
-def _rings(successors: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    """Number the strongly connected components, predecessors first (Kosaraju's method).
-
-    Without recursion, since a chain of successors may be as long as the folder.
-    """
-    finished: list[str] = []
-    seen: set[str] = set()
-    trail = [("", iter(successors))]
-    while trail:
-        if (path := next((each for each in trail[-1][1] if each not in seen), None)) is None:
-            finished.append(trail.pop()[0])
-        else:
-            seen.add(path)
-            trail.append((path, iter(successors.get(path, ()))))
-    predecessors = defaultdict(list)
-    for old, later in successors.items():
-        for new in later:
-            predecessors[new].append(old)
-    ring: dict[str, int] = {}
-    for number, start in enumerate(reversed(finished)):
-        waiting = [start]
-        while waiting:
-            if (path := waiting.pop()) not in ring:
-                ring[path] = number
-                waiting += predecessors[path]
-    return ring
+def _in_order(pairs: Iterable[tuple[str, str]]) -> dict[str, int]:
+    """A place for each path after all that lead to it. One in or after a loop gets none."""
+    sorter: TopologicalSorter[str] = TopologicalSorter()
+    for first, second in pairs:
+        sorter.add(second, first)
+    with suppress(CycleError):
+        sorter.prepare()
+    order: list[str] = []
+    while ready := sorter.get_ready():
+        order += ready
+        sorter.done(*ready)
+    return {path: at for at, path in enumerate(order)}

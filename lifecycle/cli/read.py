@@ -81,7 +81,8 @@ def _tell_of_passed_over(app: App) -> None:
 
 def _marked_title(row: Summary) -> str:
     successors = ", ".join(row["superseded_by"])
-    return f"{row['title']} (superseded by {successors})" if successors else row["title"]
+    relation = "in favour of" if row["status"] == "rejected" else "superseded by"
+    return f"{row['title']} ({relation} {successors})" if successors else row["title"]
 
 
 @command("show")

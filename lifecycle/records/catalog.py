@@ -60,7 +60,7 @@ _SCHEMA: Final = (
     "CREATE TABLE contents (path TEXT PRIMARY KEY, fields TEXT, text TEXT, sections TEXT)",
     # Links as each file states them, and as they resolve.
     """CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER,
-        folder TEXT, text TEXT, in_front_matter INTEGER, is_hedged INTEGER)""",
+        folder TEXT, text TEXT, in_front_matter INTEGER)""",
     "CREATE TABLE links (path TEXT, kind TEXT, target TEXT)",
     "CREATE TABLE keys (path TEXT, key TEXT)",
     "CREATE TABLE statuses (path TEXT, status TEXT, line INTEGER)",

@@ -211,11 +211,20 @@ def _resolve_links(db: SealedConnection) -> None:
     claims = {(path, to) for path, link, _, to in links if link.kind is LinkKind.SUPERSEDES}
     saying_so = {path for path, link, _, _ in links if link.kind is LinkKind.SUPERSEDED_BY}
     rows = [(path, link.kind.value, target) for path, link, target, _ in links]
+    amended = {(to, path) for path, link, _, to in links if link.kind is LinkKind.AMENDS}
+    amended |= {(path, to) for path, link, _, to in links if link.kind is LinkKind.AMENDED_BY}
     retired = set()
     for path, link, _, other in links:
         if other and other != path and link.kind in (LinkKind.SUPERSEDES, LinkKind.SUPERSEDED_BY):
             old, new = (other, path) if link.kind is LinkKind.SUPERSEDES else (path, other)
-            if _has_replaced(records[new], records[old], link, is_mutual=(old, new) in claims):
+            # A record's own status stands unless its successor plainly replaces all of it.
+            if (
+                (old, new) in amended
+                and old not in saying_so
+                and records[old].own_status in IN_FORCE
+            ):
+                rows.append((old, "amended_by", resolver.ids[new]))
+            elif _has_replaced(records[new], records[old], link, is_mutual=(old, new) in claims):
                 retired.add(old)
                 rows += [(old, "superseded_by", resolver.ids[new])] * (old not in saying_so)
     db.execute("DELETE FROM links")
@@ -242,7 +251,7 @@ def _has_replaced(new: _Standing, old: _Standing, link: Reference, *, is_mutual:
         and (old.number is not None and new.number is not None and old.number > new.number)
         and not (old.date and new.date and old.date < new.date)
     )
-    return is_effective and not (link.is_hedged or is_backwards or is_mutual)
+    return is_effective and not (is_backwards or is_mutual)
 
 
 def parse_file(workspace: Workspace, data: bytes, path: str) -> ParsedRecord | AdrlError | str:

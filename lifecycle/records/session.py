@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, Final, NamedTuple, TypedDict, TypeVar, Unpack
+from typing import Any, Final, NamedTuple, TypedDict, TypeVar, Unpack, cast
 
 from pydantic import BaseModel
 
@@ -15,7 +15,7 @@ from lifecycle.core.adr.model import LINK_VIEWS, ADREntity, Link
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats.read.parsed import ParsedRecord
-from lifecycle.formats.write.status import retagged, usual_tags
+from lifecycle.formats.write.status import retagged
 from lifecycle.project.files import digest, is_valid_text, read_bytes
 from lifecycle.project.home_folder import Folder
 from lifecycle.project.private_state import bring_home, write_state, writer_lock
@@ -23,11 +23,12 @@ from lifecycle.project.repository import not_checked_out_error, run_git
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import EPIC_MARK, Catalog
 from lifecycle.records.folder_writer import FolderWriter, destination, identify
+from lifecycle.records.index_pages import index_pages
 from lifecycle.records.listing import read_only
 from lifecycle.records.placement import read_placed
 from lifecycle.records.recovery import recover
 from lifecycle.records.transaction import Transaction, edited_meanwhile
-from lifecycle.records.views import RecordView
+from lifecycle.records.views import RecordView, Summary
 
 _MAX_NAME_CHARS: Final = 500
 Name = TypeVar("Name")
@@ -50,6 +51,8 @@ class Session:
         self._stored: dict[str, ADREntity] = {}
         #: The records that were put, by id.
         self.staged: dict[str, ADREntity] = {}
+        #: The files of the records whose lines in index pages are to be brought up to date.
+        self.listed_anew: set[str] = set()
         self._writers: dict[Folder, FolderWriter] = {}
 
     def writer_of(self, folder: Folder) -> FolderWriter:
@@ -96,10 +99,7 @@ class Session:
         number, inner = writer.new_name(record.title, date)
         path = folder.prefix + inner
         record_id = folder.qualifier + writer.new_id(number, inner)
-        tags = [
-            tag for tag in usual_tags(writer.style.samples, record.status) if tag not in record.tags
-        ]
-        record = record.replace(id=record_id, number=number, date=date, tags=record.tags + tags)
+        record = record.replace(id=record_id, number=number, date=date)
         return record.replace(path=path, location=self.workspace.location(path))
 
     def flush(self) -> None:
@@ -109,6 +109,19 @@ class Session:
             if record != before:
                 self._write(before, record)
                 self._stored[record.id] = record
+                if before is None or before.status is not record.status:
+                    self.listed_anew.add(str(record.path))
+
+    def mend_indexes(self) -> None:
+        """Stage the index pages that lack a new record, or show an old status."""
+        if not self.listed_anew or "stale_index" in self.workspace.config.section("check").texts(
+            "ignore"
+        ):
+            return
+        changed = [cast(Summary, Outcome(each, True).as_json()) for each in self.staged.values()]
+        for page in index_pages(self.catalog, self.files.read, changed):
+            if gaps := [gap for gap in page.gaps() if gap.record["file"] in self.listed_anew]:
+                self.files.write(self.catalog.file(page.file), page.mended(gaps))
 
     def commit(self) -> None:
         if not self.files.changes:
@@ -245,6 +258,7 @@ def writing(
         now = dt.datetime.now().astimezone().replace(microsecond=0)
         yield session, Call(actor, now, key, reserved=reserved)
         session.flush()
+        session.mend_indexes()
         if not dry_run:
             session.commit()
     # An editor's text is written as a file, with no record staged.

@@ -242,3 +242,98 @@ def test_annotations_are_escaped_and_leave_json_alone(project, monkeypatch):
 def test_a_folder_that_was_named_must_exist(project):
     assert project.run("check").status == 0
     assert project.run("check", "--dir", "typo").status == 2
+
+
+@pytest.mark.parametrize(
+    "body", ["Supersedes [1](0001-a.md).", "We replace what ADR 1 chose.", "This replaces 0001."]
+)
+def test_a_successor_may_say_so_in_its_text(project, body):
+    record(project, "0001-a.md", BY_B)
+    record(project, "0002-b.md", body=f"\n{body}\n")
+    assert findings(project) == []
+
+
+def test_a_record_rejected_in_favour_of_another_asks_nothing_of_it(project):
+    record(project, "0001-a.md", "Rejected in favour of ADR-0002")
+    record(project, "0002-b.md", "Proposed")
+    assert findings(project) == []
+    assert "(in favour of ADR-0002)" in project.run("list").out
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Accepted", f"{OVER_A}\n\nSupersedes the retry parts of ADR-1"),
+        ("Amended by ADR-2", OVER_A),
+    ],
+)
+def test_a_record_stands_where_it_is_unclear_that_all_of_it_is_replaced(project, old, new):
+    record(project, "0001-a.md", old)
+    record(project, "0002-b.md", new)
+    project.json("check", "--fix")
+    assert warnings(project) == [("0002-b.md", "partial_supersession")]
+    shown = project.json("show", 1)
+    assert (shown["status"], shown["links"]) == (
+        "accepted",
+        [{"kind": "amended_by", "target": "ADR-0002"}],
+    )
+
+
+@pytest.mark.parametrize(
+    ("link", "is_wrong"),
+    [
+        ("[ADR-0002](0001-a.md)", True),
+        ("[**ADR 7**: Queues](./0001-a.md#status)", True),
+        ("[2. Use b](0001-a.md)", True),
+        (
+            "[ADR-1](0001-a.md) [3 replicas](0001-a.md) [like ADR-2](0001-a.md) [2](0001-a.md)",
+            False,
+        ),
+        ("`[ADR-0002](0001-a.md)`", False),
+    ],
+)
+def test_a_label_that_names_another_record_is_a_warning(project, link, is_wrong):
+    record(project, "0001-a.md")
+    record(project, "0002-b.md", body=f"\n{link}\n")
+    assert warnings(project) == [("0002-b.md", "label_mismatch")] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "is_wrong"),
+    [
+        ("src/job.py", "TRIES = 2  # On purpose (ADR-0042).", True),
+        ("src/job.ts", "/**\n * See ADR 42.\n */", True),
+        ("src/job.py", "# See ADR-0001.", False),
+        ("src/job.py", "# An id, e.g. ADR-0042.", False),
+        ("src/job.py", "# https://example.com/ADR-0042, cosmos:ADR-0042", False),
+        ("src/job.py", 'name = "See ADR-0042 now"', False),
+        ("tests/test_job.py", "# ADR-0042", False),
+        ("CHANGELOG.md", "# ADR-0042", False),
+    ],
+)
+def test_code_that_cites_no_record_is_a_warning(project, file, text, is_wrong):
+    record(project, "0001-a.md")
+    project.write(file, f"{text}\n")
+    assert warnings(project) == [(f"../../{file}", "unknown_citation")] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "is_wrong"),
+    [
+        ("Accepted", "All queries are in `src/db.py`.", True),
+        ("Deprecated", "All queries are in `src/db.py`.", False),
+        ("Accepted", "We remove `src/db.py`.", False),
+        ("Accepted", "They will be in `src/new.py`.", False),
+        ("Accepted", "## Alternatives\n\nKeep `src/db.py`.", False),
+        ("Accepted", "The pages are in `data/a.js`.", False),
+    ],
+)
+def test_a_record_in_force_that_names_a_deleted_file_is_a_warning(project, status, body, is_wrong):
+    record(project, "0001-a.md", status, body=f"\n{body}\n", date="2001-01-01")
+    files = [project.write(name, "x\n") for name in ("src/db.py", "data/a.js")]
+    project.commit()
+    for file in files:
+        file.unlink()
+    project.write("web/data/a.js", "x\n")
+    project.commit()
+    assert warnings(project) == [("0001-a.md", "deleted_file")] * is_wrong

@@ -59,10 +59,10 @@ def test_a_template_gives_its_title_its_required_fields_and_its_checklists():
     [
         ("## Status\n\n- [ ] Draft\n- [x] Accepted 2020-01-02", "- [x] Draft\n- [ ] Accepted\n"),
         ("Status: ☐ Proposed ☑ Accepted", "Status: ☑ Proposed ☐ Accepted\n"),
-        ("Status: Proposed | **Accepted**", "Status: **Proposed** | Accepted\n"),
+        ("Status: Proposed | **Accepted**", "Status: Proposed\n"),
     ],
 )
-def test_a_new_record_keeps_the_list_of_choices(status, fresh):
+def test_a_new_record_keeps_check_boxes_and_no_other_list_of_choices(status, fresh):
     assert fresh in page(twins(f"# T\n\n{status}{BODY}"))
 
 
@@ -134,3 +134,59 @@ def test_a_folder_that_decides_under_another_heading_gets_no_second_one():
     text = shelf.text(shelf.create(title="Use SQS", decision="We use SQS.").path)
     assert "## What\n\nWe use SQS." in text
     assert "Decision" not in text
+
+
+def folder_of(text, template="", count=3):
+    files = {f"000{number}-topic.md": text.format(number) for number in range(1, count + 1)}
+    return Shelf(files | ({"template.md": template} if template else {}))
+
+
+def test_where_the_template_and_the_records_differ_the_records_are_followed():
+    template = "# Title\n\n## Status\n\nDraft\n\n## Issue\n\nWhy?\n\n## Verdict\n\nWhat?\n"
+    shelf = folder_of(f"# {{}}. T\n\n* Status: accepted{BODY}", template)
+    assert (
+        page(shelf)
+        == "# 4. Use SQS\n\n* Status: proposed\n\n## Context\n\nMail is lost.\n\n## Decision\n"
+    )
+
+
+def test_a_field_of_the_template_that_no_record_has_is_left_out():
+    shelf = folder_of(
+        f"# T\n\nStatus: Accepted{BODY}", f"# Title\n\nStatus: Draft\nJira: [key]{BODY}"
+    )
+    assert "Jira" not in page(shelf)
+
+
+def test_a_guide_to_the_template_is_not_the_template():
+    guide = f"# How to write one\n\nThe parts:\n\n# Title\n\n## Status\n\nWhere?{BODY}"
+    shelf = folder_of(f"# {{}}. T\n\n## Status\n\nAccepted{BODY}", guide, count=1)
+    assert page(shelf).startswith("# 2. Use SQS\n\n## Status\n\nProposed\n")
+
+
+@pytest.mark.parametrize(
+    ("usual", "word"), [("accepted", "proposed"), ("Akzeptiert", "Vorgeschlagen")]
+)
+def test_the_status_has_the_case_and_language_of_most_records(usual, word):
+    shelf = folder_of(f"# T\n\nStatus: {usual}{BODY}")
+    shelf.files["0004-odd.md"] = f"# T\n\nStatus: ACCEPTED{BODY}".encode()
+    assert f"Status: {word}\n" in page(shelf)
+
+
+@pytest.mark.parametrize(
+    ("title", "opening"), [("Keep logs", "Status: "), ("Use SQS", "# Use SQS")]
+)
+def test_a_folder_without_headings_gets_one_only_if_the_name_cannot_hold_the_title(title, opening):
+    assert page(folder_of(f"Status: Accepted{BODY}"), title=title).startswith(opening)
+
+
+def test_a_comment_in_another_records_front_matter_is_not_copied():
+    front = "---\nlayout: adr # moved by Ann\nstatus: proposed # ask Ann\n---\n"
+    assert "Ann" not in page(folder_of(f"{front}# T{BODY}"))
+
+
+@pytest.mark.parametrize(
+    ("existing", "path"),
+    [("0001-Keep all logs.md", "0002-Use queues.md"), ("Keep All Logs.md", "Use Queues.md")],
+)
+def test_names_with_spaces_are_followed(existing, path):
+    assert style_of(existing).path_for("Use queues", 2, DAY) == path

@@ -189,9 +189,7 @@ def test_a_record_that_another_replaces_is_not_in_force(project, claim, is_retir
 
 def test_a_status_that_is_a_tag_too_changes_with_it(project):
     fill(project, {"0001-a.md": page("A", front="tags: [review, status/accepted]")})
-    made = new(project)
-    file = project.root / made["location"]
-    assert made["tags"] == ["status/proposed"]
+    file = project.root / new(project, "--tag", "status/proposed")["location"]
     assert project.json("accept", 2)["tags"] == ["status/accepted"]
     assert "tags: [status/accepted]" in file.read_text()
     assert project.json("undo", 2, "--reason", "Too soon")["tags"] == ["status/proposed"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import ADRStatus
 from tests.formats.shelf import Shelf, moved, read
 from tests.formats.test_editing import (
     BODY,
@@ -92,63 +92,42 @@ def test_a_definition_in_given_text_is_written_once():
 @pytest.mark.parametrize(
     "head",
     [
-        "# A\n\nStatus: ✅ Accepted (2023-04-05)",
-        "# A\n\nStatus: 👍 Approved",
-        "# A\n\n## Statut\n\nAcceptée",
-        "# A\n\nStatus: Approved\n\n## Status\n\nImplemented",
         "# A\n\nStatus: ACCEPTED Not Implemented",
-        "# A\n\nStatus: Draft | **Approved**",
-        "# A\n\n| Status | Done |\n|-|-|\n| Superseded by | — |",
-        "---\nstatus: approved\nsuperseded_by: null\n---\n# A",
+        "# A\n\nStatus: Approved by QA on 2023-04-05",
+        "# A\n\n| Status | Accepted |\n|-|-|\n| Superseded by | N/A |",
         "---\nstatus: 'Accepted'\nsuperseded-by: []\n---\n# A",
     ],
 )
 @pytest.mark.parametrize("change", [superseded, lambda each: moved(each, ADRStatus.DEPRECATED)])
-def test_undo_gives_back_the_files_own_words(head, change):
+def test_undo_gives_back_remarks_and_empty_fields(head, change):
     shelf = Shelf({PATH: head + BODY, "0002-b.md": "# B\n"})
     record = shelf.read(PATH)
     shelf.write(undone(shelf.write(change(record)), record))
     assert page_of(shelf) == head + BODY
-    assert "adrl: wording" not in shelf.text(PATH)
 
 
-def test_each_undo_gives_back_the_words_of_its_own_step():
-    shelf = shelf_with("Status: WIP")
-    first = shelf.read(PATH)
-    second = shelf.write(moved(first, ADRStatus.ACCEPTED))
-    shelf.files[PATH] = shelf.files[PATH].replace(b"\nStatus: Accepted", b"\nStatus: Done")
-    back = shelf.write(undone(shelf.write(superseded(second)), second))
-    assert "\nStatus: Done\n" in shelf.text(PATH)
-    shelf.write(undone(back, first))
-    assert "\nStatus: WIP\n" in shelf.text(PATH)
-
-
-def test_an_empty_link_field_comes_back_when_its_link_goes():
-    text = f"---\nstatus: accepted\nsupersedes: null\n---\n# A{BODY}"
-    shelf = Shelf({PATH: text, "0002-b.md": "# B\n"})
-    record = shelf.write(moved(shelf.read(PATH), ADRStatus.ACCEPTED, decided_at=None, event="edit"))
-    shelf.write(record.linked(LinkKind.SUPERSEDES, "ADR-0002"))
-    shelf.write(record)
-    assert page_of(shelf) == text
-
-
-def test_the_usual_words_need_no_note():
-    shelf = shelf_with("## Status\n\nAccepted")
-    shelf.write(superseded(shelf.read(PATH)))
-    assert "adrl: wording" not in shelf.text(PATH)
+def test_words_that_an_earlier_version_kept_in_a_comment_come_back_on_undo():
+    shelf = shelf_with("Status: Approved")
+    record = shelf.read(PATH)
+    changed = shelf.write(moved(record, ADRStatus.DEPRECATED))
+    comment = b'<!-- adrl: wording accepted ["Status: Accepted", "Status: Approved"] -->'
+    shelf.files[PATH] = shelf.files[PATH].replace(b"history\n", b"history\n\n%s\n" % comment)
+    assert shelf.read(PATH) == changed
+    shelf.write(undone(changed, record))
+    assert page_of(shelf) == f"# A\n\nStatus: Approved{BODY}"
 
 
 @pytest.mark.parametrize(
     ("before", "status", "after"),
     [
-        ("**Proposed** | Accepted | Rejected", "accepted", "Proposed | **Accepted** | Rejected"),
-        ("Draft / __Approved__ / Retired", "deprecated", "Draft / Approved / __Retired__"),
-        ("**Proposed** | Accepted", "rejected", "Proposed | Accepted | **Rejected**"),
-        ("Accepted ✅", "deprecated", "Deprecated ⚠️"),
-        ("Accepted\n\nReverted in v2.", "accepted", "Accepted\n\nAccepted\n\nReverted in v2."),
+        ("**Proposed** | Accepted | Rejected", "accepted", "Accepted"),
+        ("Accepted ✅", "deprecated", "Deprecated"),
+        ("✅ Accepted", "deprecated", "Deprecated"),
+        ("Amended by ADR-7", "deprecated", "Deprecated; Amended by ADR-7"),
+        ("Accepted\n\nReverted in v2.", "accepted", "Accepted\n\nReverted in v2.\n\nAccepted"),
     ],
 )
-def test_the_mark_moves_with_the_status(before, status, after):
+def test_nothing_that_belongs_to_the_old_status_is_said_of_the_new(before, status, after):
     shelf = shelf_with(f"## Status\n\n{before}")
     shelf.write(moved(shelf.read(PATH), ADRStatus(status)))
     assert page_of(shelf) == f"# A\n\n## Status\n\n{after}{BODY}"

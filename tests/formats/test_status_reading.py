@@ -143,7 +143,7 @@ def test_a_status_is_found_however_it_is_labelled(header):
         ("已被 ADR-9 取代", "superseded"),
         ("On hold", "unknown"),
         ("TBD", "unknown"),
-        ("Partly superseded", "unknown"),
+        ("Partly superseded", "accepted"),
         ("Not yet accepted", "unknown"),
         ("~~Accepted~~", "unknown"),
         ("Proposed | Accepted | Rejected", "unknown"),
@@ -337,7 +337,7 @@ def test_a_superseded_section_is_an_amendment():
     [
         ("Accepted, superseded by ADR-9 in part", "accepted", "amended_by"),
         ("Accepted\n\nSuperseded by ADR-9 in part.", "accepted", "amended_by"),
-        ("Superseded by [9](0009-x.md) (partially)", "unknown", "amended_by"),
+        ("Superseded by [9](0009-x.md) (partially)", "accepted", "amended_by"),
         ("Superseded by ADR-9, in part because of cost", "superseded", "superseded_by"),
         ("Superseded by [9. Partial](0009-partial.md)", "superseded", "superseded_by"),
     ],
@@ -368,3 +368,71 @@ def test_what_stands_around_accepted(banner, below, status):
 def test_the_header_may_stand_below_a_subtitle():
     text = "# 1. X\n\n## Proposal: keep 3 copies\n\n| Status | Accepted |\n\n## Notes\n\nNone.\n"
     assert read(text).record.status == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("value", "status", "links"),
+    [
+        ("Accepted. Builds on ADR-2 (which superseded ADR-3).", "accepted", {"relates": 2}),
+        ("Accepted. Depends on ADR-2 (drops X; supersedes ADR-3).", "accepted", {"relates": 2}),
+        ("Accepted. ADR-2 was superseded by ADR-3.", "accepted", {}),
+        ('Accepted. ADR-2 gets a\n"Superseded by ADR-1" line.', "accepted", {}),
+        ('Accepted. Later, a "Superseded by ADR-1" line goes there.', "accepted", {}),
+        ("Accepted (previously superseded by ADR-2)", "accepted", {}),
+        ("Rejected (Accepted 2020-01-02)", "rejected", {}),
+        ("Proposed (was accepted 2020-01-02)", "proposed", {}),
+        ("Superseded (never built) by ADR-2", "superseded", {"superseded_by": 2}),
+        ("Superseded (was Accepted) on 2020-01-02 by ADR-2", "superseded", {"superseded_by": 2}),
+        ("Superseded by the new queue (ADR-2)", "superseded", {"superseded_by": 2}),
+        ("Accepted.\n\nOverridden by ADR-2", "superseded", {"superseded_by": 2}),
+        (
+            "Accepted. Amends ADR-3. Superseded by ADR-2.",
+            "superseded",
+            {"amends": 3, "superseded_by": 2},
+        ),
+        ("Rejected in favour of ADR-2", "rejected", {"superseded_by": 2}),
+        ("Withdrawn (too slow), in favor of ADR-2", "rejected", {"superseded_by": 2}),
+        ("Amended by ADR-2", "accepted", {"amended_by": 2}),
+        ("Extended by ADR-2\n\nProposed", "proposed", {"amended_by": 2}),
+        ("superseded-in-part by ADR-2", "accepted", {"amended_by": 2}),
+        ("Partially replaced by ADR-2", "accepted", {"amended_by": 2}),
+        ("Accepted. The retry rule is superseded by ADR-2.", "accepted", {"amended_by": 2}),
+        ("Accepted. Supersedes the retry rule in ADR-2.", "accepted", {"amends": 2}),
+        ("Accepted. Supersedes ADR-2 for batch jobs.", "accepted", {"amends": 2}),
+        ("Accepted. This ADR fully supersedes the earlier ADR-2.", "accepted", {"supersedes": 2}),
+        (
+            "Accepted\n\n## Related\n\n- ADR-2: its queue.\n  Superseded by ADR-3.",
+            "accepted",
+            {"relates": 2},
+        ),
+        (
+            "Accepted\n\n## Related\n\nThe old queue was superseded by ADR-3.",
+            "accepted",
+            {"relates": 3},
+        ),
+        ("Accepted\n\n## Status history\n\n- status: Proposed\n- status: Accepted", "accepted", {}),
+    ],
+)
+def test_only_what_a_record_says_of_itself_counts(value, status, links):
+    parsed = read(f"# T\n\n## Status\n\n{value}{BODY}")
+    assert (parsed.record.status, {each.kind: each.number for each in parsed.references}) == (
+        status,
+        links,
+    )
+
+
+def test_a_stray_top_heading_hides_nothing():
+    record = read(f"# T\n\n# Date\n2020-01-02\n\n## Status\n\nAccepted{BODY}").record
+    assert (str(record.date), record.status, record.context) == ("2020-01-02", "accepted", "Text.")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Date started: 2020-01-02\n\nDate accepted: 2020-03-04",
+        "Status: Proposed 2020-01-02, accepted 2020-03-04",
+        "Status: Accepted on 2020-03-04 (proposed 2020-01-02)",
+    ],
+)
+def test_a_date_of_acceptance_is_the_date(header):
+    assert str(read(f"# T\n\n{header}{BODY}").record.date) == "2020-03-04"

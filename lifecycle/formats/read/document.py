@@ -8,12 +8,19 @@ from typing import Any, Final, Literal, NamedTuple
 
 from lifecycle.core.errors import BadInput
 from lifecycle.formats.markups import AsciiDoc, Heading, Markdown, Markup, Mdx, Rst
-from lifecycle.formats.read.vocabulary import CONTENT_ROLES, fold, heading_role, label_role
+from lifecycle.formats.read.vocabulary import (
+    CONTENT_ROLES,
+    DATE_ROLES,
+    fold,
+    heading_role,
+    label_role,
+)
 from lifecycle.formats.yaml import load_yaml
 from lifecycle.project.record_names import ASCIIDOC_SUFFIXES, RST_SUFFIXES
 
 _KEY: Final = re.compile(r"""([ \t]*+)["']?([^\W\d][\w -]{0,60}?)["']?[ \t]*+[:=][ \t]*""")
 _GROUPS: Final = frozenset({"adr", "meta", "metadata", "extra", "params"})
+_VALUES: Final = (*DATE_ROLES, "status", "deciders", "tags", "title")
 _CLOSERS: Final = {"---": ("---", "..."), "+++": ("+++",)}
 
 TRAILER_MARK: Final = re.compile(r"(?:<!--|\{/\*|\.\.|//) adrl: format (\S+)")
@@ -290,7 +297,11 @@ class Document:
         within: list[tuple[str, ...]] = []
         around: list[Heading] = []
         for heading in ordered:
-            while around and around[-1].level >= heading.level:
+            # A stray `# Date` holds one value, and not the sections below it.
+            is_part = roles[heading] in (*CONTENT_ROLES, "status")
+            while around and (
+                around[-1].level >= heading.level or (is_part and roles[around[-1]] in _VALUES)
+            ):
                 ends[around.pop()] = heading.start
             within.append(tuple(roles[outer] for outer in around))
             around.append(heading)

@@ -1,4 +1,8 @@
-"""Links to other records, and the words before them that say what kind they are."""
+"""Links to other records, and the words before them that say what kind they are.
+
+Only what a record says of itself counts: the keyword must open its clause, or follow "this ADR".
+A supersession that anything limits is an amendment.
+"""
 
 import posixpath
 import re
@@ -10,7 +14,16 @@ from urllib.parse import unquote
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.formats.read.dates import find_dates
 from lifecycle.formats.read.document import Document, Field, Span
-from lifecycle.formats.read.vocabulary import FILLERS, LINK_ROLES, LINKS, PARTLY, STATUSES, fold
+from lifecycle.formats.read.vocabulary import (
+    FILLERS,
+    LINK_ROLES,
+    LINKS,
+    PARTLY,
+    STATUSES,
+    WORD,
+    fold,
+    spell,
+)
 from lifecycle.project.home_folder import is_usual_name
 from lifecycle.project.record_names import (
     DATE_IN_NAME,
@@ -60,13 +73,10 @@ _SUCCESSOR_FIRST: Final = (
 )
 
 VERB_LAST: Final = re.compile(_SUCCESSOR_FIRST)
-_PART: Final = r"(?:parts?|portions?|sections?|aspects?|pieces?|clauses?|paragraphs?|half)"
-_PART_OF: Final = (
-    rf"(?i)(?<!all )\b(?:{_PART}(?: [\d., ]+)?|some|most) (?:of|in|from)(?: the)?[\s*_]*$"
-)
-_PART_AFTER: Final = (
-    rf"(?i)[\s*_,(—–-]*(?:['’]s\b|§|sections? \d|(?:only|partially|partly|in part)\b"
-    rf"|(?:for |in )?the [\w -]{{0,40}}\b{_PART}\b|[\w -]{{1,40}} only\))"
+#: After a link, these words limit what is superseded.
+_LIMITED: Final = (
+    r"(?i)^[\s*_]*(?:['’]s\b|(?:for|where|regarding)\b)|§|\b(?:only|except|parts?|sections?"
+    r"|partial(?:ly)?|partly|portions?|aspects?|unchanged|remains?|retained|preserved)\b"
 )
 #: After an id, this makes its number none of ours.
 _OF_ANOTHER_PROJECT: Final = (
@@ -76,7 +86,17 @@ _OF_ANOTHER_PROJECT: Final = (
 _RECORD_ROUTE: Final = r"(?i)(?<![a-z])(?:[ml]?adrs?|decisions?|records?|architecture)(?![a-z])"
 _MAY_POINT: Final = re.compile(r"[\d\[<`]|[.:][\w/]")
 _LONGEST_LINE: Final = 5000
-_JOINERS: Final = frozenset({"", "and", "und", "et", "y", "e", "en", "och", "og", "i", "и", "adrs"})
+#: Between the links of one list there may be titles, but no new sentence or remark.
+_JOINER: Final = (
+    r"[\s*_`'\"]*(?:\([^()]*\)|[:–—-][^.;()]*(?=,| and ))?[\s*_`'\",;&/+]*"
+    r"(?:(?:and|und|et|y|e|en|och|og|i|и) )?[\s*_`'\"]*"
+)
+_SENTENCE_END: Final = r"[.;!?][*_]*\s"
+_CLAUSE_END: Final = rf"{_SENTENCE_END}|[,(:|—–→]|\s(?:-|and|but)\s"
+#: These make a clause say what is not so, or quote it.
+_UNREAL: Final = r"(?i)\b(?:not|never|be|would|will|may|if|previously|formerly)\b|[\"“`]\W*$"
+_PASSIVE: Final = r"(?i)\b(?:is|was|been|now|status|later|then)\b"
+_PARTLY: Final = "\0"
 _IN_PART: Final = {
     LinkKind.SUPERSEDES: LinkKind.AMENDS,
     LinkKind.SUPERSEDED_BY: LinkKind.AMENDED_BY,
@@ -238,139 +258,143 @@ def _record_url(address: str) -> str | None:
 def _in_field(
     document: Document, field: Field, definitions: dict[str, str], own_id: str
 ) -> Iterator[Mention]:
-    own_kind = LinkKind(field.role) if field.role in LINK_ROLES else None
-    carried = ""
-    for span in field.spans:
-        text = blank(STRUCK, document.text(span)[:_LONGEST_LINE])
-        kind, position, is_about_another = None, 0, False
-        verb = VERB_LAST.search(text) if field.role == "status" else None
-        for pointer in pointers(text, document.path, definitions, own_id):
-            gap = text[position : pointer.start]
-            if position == 0 and not fold(gap):
-                gap = carried + gap
-            # "Replaced" on a line of its own is the status, and what follows it the successor.
-            is_later = bool(position) or (
-                span != field.spans[0] and bool(fold(text[: pointer.start]))
-            )
-            stated = _kind_before(gap, pointer, field.role == "status", is_later)
-            is_object = (
-                field.role == "status" and not (stated or position) and _says_superseded_by(gap)
-            )
-            if (is_object or (verb and pointer.end < verb.end())) and not pointer.is_bare_number:
-                stated = LinkKind.SUPERSEDED_BY
-            if pointer.is_bare_number and not _counts(
-                text, gap, pointer, stated or kind or own_kind
+    #: The words that a link at the start of a paragraph continues: a label, or the line above.
+    opening = spell(field.role, "en") if field.role in LINK_ROLES else ""
+    for count, spans in enumerate(_paragraphs(document, field)):
+        text, found = "", []
+        for span in spans:
+            line = blank(STRUCK, document.text(span)[:_LONGEST_LINE])
+            named = pointers(line, document.path, definitions, own_id)
+            # A capital starts a new statement, even where the line above has no full stop.
+            is_new = line.lstrip("*_")[:1].isupper() and not (named and named[0].start < 3)
+            text += (". " if is_new else " ") if text else ""
+            found += [(len(text), span, pointer) for pointer in named]
+            text += line
+        reader = _Paragraph(text, field.role, opening, is_first=not count)
+        for offset, (line_number, column, _), pointer in found:
+            start, end = offset + pointer.start, offset + pointer.end
+            if (kind := reader.kind_of(pointer, start, end)) and (
+                pointer.path or pointer.number is not None
             ):
-                continue
-            if position and kind and not stated and _is_joiner(gap):
-                stated = kind
-            # In "ADR-3, superseded by ADR-4" it is not this record that is superseded.
-            kind = None if is_about_another and stated else stated or own_kind
-            if own_kind and position and not stated and not re.search(r"[,;&]|\band\b", gap):
-                kind = None
-            is_about_another = field.role != "status" and kind in (None, LinkKind.RELATES)
-            position = pointer.end
-            is_foreign = not pointer.path and re.match(_OF_ANOTHER_PROJECT, text[position:])
-            if kind and (pointer.path or pointer.number is not None) and not is_foreign:
-                where = Span(span.line, span.start + pointer.start, span.start + pointer.end)
-                kind = _IN_PART.get(kind, kind) if _is_partial(kind, gap, text[position:]) else kind
-                words = pointer.text or text[pointer.start : position + 200]
+                where = Span(line_number, column + pointer.start, column + pointer.end)
+                words = pointer.text or text[start : end + 200]
                 yield Mention(kind, pointer.path, pointer.number, where, field, words)
-        if fold(text[position:]) and (not position or _keyword(fold(text[position:]).split()[-6:])):
-            carried = f"{text[position:]} "
-        elif not document.prose[span.line].lstrip().startswith(("-", "*", "+")):
-            carried = carried if text.rstrip().endswith((",", "and")) else ""
+        if field.role not in LINK_ROLES and not reader.position and fold(text):
+            opening = text if len(fold(text).split()) < 6 else ""
 
 
-def _is_partial(kind: LinkKind, before: str, after: str) -> bool:
-    """As in "the caching parts of ADR-3", "ADR-3 (in part)" and "ADR-3, section 2"."""
-    if kind not in _IN_PART:
-        return False
-    if len(after) < 30 and PARTLY.meaning(after):
-        return True
-    # Of a successor these words only say where in it to look.
-    return kind is LinkKind.SUPERSEDES and bool(
-        re.search(_PART_OF, before[-200:]) or re.match(_PART_AFTER, after)
-    )
+def _paragraphs(document: Document, field: Field) -> list[list[Span]]:
+    """The lines of a value, by paragraph or list item."""
+    paragraphs: list[list[Span]] = []
+    for span in field.spans:
+        is_item = re.match(r"[\s>]*(?:[-*+]|\d+[.)])\s", document.lines[span.line])
+        runs_on = paragraphs and paragraphs[-1][-1].line == span.line - 1
+        if is_item or not runs_on or field.form in ("front", "column"):
+            paragraphs.append([])
+        paragraphs[-1].append(span)
+    return paragraphs
 
 
-def _says_superseded_by(gap: str) -> bool:
-    """As in "Superseded by the approach taken in ADR-5"."""
-    keyword = LINKS.at(gap.lstrip("*_ "), 0)
-    is_one_clause = not re.search(r"[.;(]", gap) and not any(map(PARTLY.meaning, gap.split()[:9]))
-    return bool(keyword and keyword.meaning == LinkKind.SUPERSEDED_BY and is_one_clause)
+class _Paragraph:
+    """Tells the kind of each link in a paragraph, from first to last."""
 
+    def __init__(self, text: str, role: str, opening: str, *, is_first: bool) -> None:
+        self._text, self._role, self._opening, self._is_first = text, role, opening, is_first
+        #: Where the last link ended, and the kind that was stated for it.
+        self.position = 0
+        self._last: LinkKind | None = None
 
-def _is_joiner(gap: str) -> bool:
-    """Between the links of one list there may be titles, but no new sentence or remark."""
-    if fold(gap) in _JOINERS:
-        return "(" not in gap and "." not in gap
-    return bool(re.fullmatch(r"\s*(?:\([^()]*\)|[:–—-][^.;()]*)\s*(?:,|,? and)\s*", gap[:400]))
-
-
-def _counts(text: str, gap: str, pointer: Pointer, kind: LinkKind | None) -> bool:
-    """Whether a number on its own is a record's: straight after its keyword, and no quantity."""
-    words = fold(gap).split()
-    follows_keyword = " ".join(words) in _JOINERS or _keyword(words[-6:]) is not None
-    after = text[pointer.end : pointer.end + 12]
-    is_padded = text[pointer.start] in "0#"
-    stands_alone = not re.match(r"\s*[^\W\d]", after) or fold(after).partition(" ")[0] in _JOINERS
-    is_year = 1990 <= (pointer.number or 0) <= 2100
-    return bool(kind) and follows_keyword and (is_padded or (stands_alone and not is_year))
-
-
-def _keyword(words: list[str]) -> tuple[LinkKind, list[str]] | None:
-    """The link keyword that `words` end with, and the words before it."""
-    for size in (4, 3, 2, 1):
-        if len(words) >= size and (meaning := LINKS.meaning(" ".join(words[-size:]))):
-            return LinkKind(meaning), words[:-size]
-    return None
-
-
-def _replaces(clause: str) -> bool:
-    words = fold(clause).split()
-    meanings = [LINKS.meaning(word) for word in words]
-    return LinkKind.SUPERSEDES in meanings and "not" not in words
-
-
-def _is_active(gap: str, words: list[str], is_later: bool) -> bool:
-    """After another status, "superseded ADR-1" says what this record did, not what befell it."""
-    is_english = "en" in STATUSES.languages(words[-1])
-    has_object = re.search(rf"(?i)\b{re.escape(words[-1])}[*_]*(?: the)? [*_]*$", gap)
-    is_passive = {"is", "was", "been", "now", "status", "later", "then"} & set(words[-3:-1])
-    return bool(is_english and has_object and not is_passive and (len(words) > 1 or is_later))
-
-
-def _kind_before(gap: str, pointer: Pointer, in_status: bool, is_later: bool) -> LinkKind | None:
-    undated = gap[-200:]
-    for _, start, end in reversed(list(find_dates(undated))):
-        undated = undated[:start] + undated[end:]
-    words = fold(undated).split()
-    # The keyword may be inside the link, as in [Superseded by ADR-5](0005.md).
-    if not words and (inside := LINKS.at(pointer.text, 0)) and inside.meaning == "superseded_by":
-        return LinkKind.SUPERSEDED_BY
-    # "Ersetzt ADR-3" supersedes it, but in "Ersetzt, ADR-3" the word is the status.
-    if in_status and gap.rstrip().endswith(",") and STATUSES.meaning(gap) == ADRStatus.SUPERSEDED:
-        return LinkKind.SUPERSEDED_BY
-    if re.search(_PART_OF, undated) and _replaces(re.split(r"[.;]\s", undated)[-1]):
-        return LinkKind.AMENDS
-    in_part = False
-    for _ in range(6):
-        if keyword := _keyword(words):
-            kind, before = keyword
-            if {"not", "be", "would", "may", "if"} & set(before[-2:]):
+    def kind_of(self, pointer: Pointer, start: int, end: int) -> LinkKind | None:
+        """None for a link that is not the record's own, or a number that is no record's."""
+        gap, after = self._text[self.position : start][-400:], self._text[end : end + 300]
+        is_listed = bool(self.position and re.fullmatch(_JOINER, gap))
+        if not self.position and (self._role in LINK_ROLES or not fold(gap)):
+            # The keyword may be inside the link, as in [Superseded by ADR-5](0005.md).
+            inside = LINKS.at(pointer.text, 0)
+            is_inside = inside and inside.meaning == LinkKind.SUPERSEDED_BY
+            gap = f"{'superseded by' if is_inside else self._opening}: {gap}"
+        kind = self._last if is_listed else self._stated(gap, after)
+        if pointer.is_bare_number:
+            is_alone = not re.match(r"\s*(?!and\b)[^\W\d]", after)
+            is_id = self._text[start] in "0#" or (
+                is_alone and not 1990 <= (pointer.number or 0) <= 2100
+            )
+            keyword = _last_keyword(gap)
+            if not (kind and is_id and (is_listed or (keyword and not fold(keyword[2])))):
                 return None
-            in_part = in_part or any(map(PARTLY.meaning, before[-2:]))
-            in_part = in_part or before[-1:] in (["section"], ["sections"])
-            return _IN_PART.get(kind, kind) if in_part else kind
-        if words and STATUSES.meaning(words[-1]) == ADRStatus.SUPERSEDED and in_status:
-            in_part = in_part or any(map(PARTLY.meaning, words[-3:]))
-            if _is_active(gap[-200:], words, is_later):
-                return LinkKind.AMENDS if in_part else LinkKind.SUPERSEDES
-            return LinkKind.AMENDED_BY if in_part else LinkKind.SUPERSEDED_BY
-        if not words or not (
-            FILLERS.meaning(words[-1]) or PARTLY.meaning(words[-1]) or words[-1] == "by"
-        ):
+        self.position, self._last = end, kind
+        if not pointer.path and re.match(_OF_ANOTHER_PROJECT, after):
             return None
-        in_part = bool(PARTLY.meaning(words.pop())) or in_part
-    return None
+        remark = re.split(_SENTENCE_END, after)[0]
+        is_limited = kind is LinkKind.SUPERSEDES and re.search(_LIMITED, blank(LINK, remark))
+        return _IN_PART.get(kind, kind) if kind and (is_limited or PARTLY.meaning(remark)) else kind
+
+    def _stated(self, gap: str, after: str) -> LinkKind | None:
+        """The kind that the words before a link give it."""
+        is_status = self._role == "status"
+        if is_status and not self.position and VERB_LAST.search(f"{gap}§{after}"):
+            return LinkKind.SUPERSEDED_BY
+        by_default = LinkKind.RELATES if self._role == LinkKind.RELATES else None
+        if self.position and not re.search(r"[,;&]|\band\b", gap):
+            by_default = None
+        if not (keyword := _last_keyword(gap)):
+            return by_default
+        before, meaning, tail = keyword
+        lead = re.split(_CLAUSE_END, before)[-1]
+        if self._is_about_another(before) or re.search(_UNREAL, lead):
+            return by_default
+        if meaning == ADRStatus.SUPERSEDED:
+            # After another status, "superseded ADR-1" says what this record did.
+            is_later = (fold(before) or not self._is_first) and not re.search(_PASSIVE, lead)
+            is_active = is_later and re.fullmatch(r"[\s*_]*(?:the )?", tail)
+            if not is_status or not _is_filler(tail):
+                return by_default
+            meaning = LinkKind.SUPERSEDES if is_active else LinkKind.SUPERSEDED_BY
+        elif re.search(rf"{_SENTENCE_END}|\((?!(?:see)?\W*$)", tail) or len(fold(tail).split()) > 8:
+            return by_default
+        kind = LinkKind(meaning)
+        is_own = _is_filler(re.sub(r"(?i)^\W*this \w+", "", lead))
+        if not (is_own or (is_status and kind is LinkKind.SUPERSEDED_BY)):
+            return by_default
+        is_whole = is_own and (kind is not LinkKind.SUPERSEDES or _is_filler(tail))
+        return kind if is_whole and _PARTLY not in tail else _IN_PART.get(kind, kind)
+
+    def _is_about_another(self, before: str) -> bool:
+        """Whether a keyword follows another record, as in "ADR-2 (which superseded ADR-1)"."""
+        if not self.position:
+            return False
+        is_bracketed = before.count("(") > before.count(")")
+        is_new_sentence = re.search(_SENTENCE_END, before.partition("(")[0])
+        if is_new_sentence and (
+            self._role == "status" or self._last not in (None, LinkKind.RELATES)
+        ):
+            return False
+        is_joined = self._last is not LinkKind.RELATES or re.search(r"\band\b", before)
+        return is_bracketed or not (self._last and is_joined)
+
+
+def _last_keyword(gap: str) -> tuple[str, str, str] | None:
+    """What stands before the last keyword, its meaning, and what follows it.
+
+    Dates and remarks in brackets are left out, and a word such as "partly" becomes a mark.
+    """
+    for _, start, end in reversed(list(find_dates(gap))):
+        gap = re.sub(r"\b(?:on|as of|since|in)[\s*]*$", "", gap[:start]) + gap[end:]
+    limits = re.compile(r"(?i)\bin[ -]part\b|[^\W\d_]+")
+    is_partial = any(map(PARTLY.meaning, limits.findall(re.split(_SENTENCE_END, gap)[-1])))
+    gap = limits.sub(lambda word: "" if PARTLY.meaning(word[0]) else word[0], gap)
+    gap = re.sub(r"\([^()]*\)|\[[xX]\]|[*_]+|(?<=[^\W\d])-+(?=\s)|,(?= in favo)", " ", gap)
+    gap, last = " ".join(gap.split()) + " ", None
+    for word in WORD.finditer(gap):
+        status = STATUSES.at(gap, word.start())
+        phrase = LINKS.at(gap, word.start())
+        # German "Ersetzt ADR-3" supersedes it, but in "Ersetzt, ADR-3" the word is the status.
+        if status and status.meaning == ADRStatus.SUPERSEDED:
+            phrase = phrase if phrase and not gap.startswith(",", status.end) else status
+        if phrase and not (last and phrase.start < last.end):
+            last = phrase
+    return last and (gap[: last.start], last.meaning, gap[last.end :] + _PARTLY * is_partial)
+
+
+def _is_filler(text: str) -> bool:
+    return all(FILLERS.meaning(word) or STATUSES.meaning(word) for word in fold(text).split())

@@ -102,9 +102,16 @@ class Page:
 
     @cached_property
     def dated(self) -> tuple[dt.date | None, Span | None]:
-        """The Date field, else the day it was created, else the only date in the header or name."""
+        """The Date field, else the day of acceptance, else of creation, else the only date."""
         by_role = {role: self._dates(role) for role in (*DATE_ROLES, "status", "")}
-        if stated := by_role["date"]:
+        # In "Proposed 2020-01-01, accepted 2020-02-01" it is the date after the standing word.
+        words = [each.span for each in self.statements if each.span and each.status == "accepted"]
+        accepted = [
+            (date, span)
+            for date, span in by_role["status"]
+            if any(span.line == word.line and 0 <= span.start - word.end < 8 for word in words)
+        ]
+        if stated := by_role["date"] or by_role["decided"] or accepted:
             return stated[0]
         for found in (by_role["created"], by_role["updated"], by_role["status"], by_role[""]):
             if found:

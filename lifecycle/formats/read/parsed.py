@@ -26,8 +26,6 @@ class Reference(NamedTuple):
     #: The link's label, or the id as written with the words that follow it.
     text: str = ""
     in_front_matter: bool = False
-    #: On a line that limits it, as in "Supersedes ADR-3 for hosting only".
-    is_hedged: bool = False
 
 
 class StatedStatus(NamedTuple):

@@ -13,7 +13,7 @@ from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.formats.passages import Passage, plain
 from lifecycle.formats.read.document import Document
-from lifecycle.formats.read.links import LINK, Mention, blank, pointers
+from lifecycle.formats.read.links import Mention, pointers
 from lifecycle.formats.read.page import NAME_LISTS, Page
 from lifecycle.formats.read.parsed import ParsedRecord, Reference, StatedStatus
 from lifecycle.formats.read.titles import is_placeholder_title
@@ -27,7 +27,7 @@ from lifecycle.formats.read.trailer import (
     read_trailer,
     read_value,
 )
-from lifecycle.formats.read.vocabulary import CONTENT_ROLES, LINK_ROLES, PARTLY, fold
+from lifecycle.formats.read.vocabulary import CONTENT_ROLES, LINK_ROLES
 from lifecycle.project.files import decode, digest
 from lifecycle.project.record_names import (
     DATE_IN_NAME,
@@ -69,7 +69,6 @@ _INCLUDE: Final = re.compile(
 _LISTED_PAGE: Final = r"\s*(?:[-*+|]|\d+\.).{0,40}\]\((?!http)"
 _MOST_STUB_LINES: Final = 6
 
-_HEDGES: Final = frozenset({"only", "except", "part", "parts", "section", "sections"})
 #: A line that only rules off, such as the one under a table's head.
 _RULE: Final = re.compile(r"[-=~^*_+#`|:\s]*")
 
@@ -242,7 +241,7 @@ def read_page(data: bytes, path: str, *, is_record: bool = False) -> ParsedRecor
         return reason
     if not any(map(str.strip, document.lines)):
         raise AdrlError("empty_file", f"{path} is empty.", "Write the record, or delete the file.")
-    references = [reference_of(document, mention) for mention in page.mentions]
+    references = list(map(reference_of, page.mentions))
     stated = [
         StatedStatus(each.status, (each.span or each.field.label).line + 1)
         for each in page.statements
@@ -263,17 +262,9 @@ def read_page(data: bytes, path: str, *, is_record: bool = False) -> ParsedRecor
     )
 
 
-def reference_of(document: Document, mention: Mention) -> Reference:
-    line = mention.span.line
-    is_claim = mention.kind is LinkKind.SUPERSEDES
-    words = fold(blank(LINK, document.lines[line][:5000])).split() if is_claim else ()
-    return Reference(
-        *mention[:3],
-        line + 1,
-        text=mention.text,
-        in_front_matter=mention.field.form == "front",
-        is_hedged=any(word in _HEDGES or PARTLY.meaning(word) for word in words),
-    )
+def reference_of(mention: Mention) -> Reference:
+    is_in_front = mention.field.form == "front"
+    return Reference(*mention[:3], mention.span.line + 1, "", mention.text, is_in_front)
 
 
 def _record(page: Page, trailer: Trailer) -> ADREntity:

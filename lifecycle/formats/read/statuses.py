@@ -1,8 +1,13 @@
-"""Reading the status. A wrong one is worse than none, so doubt gives `unknown`."""
+"""Reading the status. A wrong one is worse than none, so doubt gives `unknown`.
+
+A value is read clause by clause. The first gives the status, and a later one changes it only where
+it plainly tells what became of this record.
+"""
 
 import datetime as dt
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import Final, NamedTuple
@@ -27,13 +32,13 @@ from lifecycle.formats.read.links import (
 )
 from lifecycle.formats.read.vocabulary import (
     ADVERBIALS,
+    AMENDED,
     FILLERS,
     LINK_ROLES,
     LINKS,
     PARTLY,
     STATUSES,
     WORD,
-    Phrase,
     fold,
     is_first_choice,
 )
@@ -50,35 +55,27 @@ _NOISE: Final = re.compile(
     r"|\{[.:#][^{}]{0,100}\}|\[\.?[\w. -]{1,40}\](?=#)|&\w+;|\bicon:[\w-]+\[[^\]]{0,40}\]"
     r"|(?<=\d)T\d\d:[\d:.+Z]*|\bv\d[\d.]*"
 )
-_ARROW: Final = re.compile(r"->|=>|→|⇒|➡|➔|⟶")
-_CHOICE: Final = re.compile(r"[|/]|\b(?:or|oder|ou|o)\b", re.IGNORECASE)
 #: These report on the work that follows from a decision as often as on the decision.
 PROGRESS: Final = frozenset({"implemented", "done", "complete", "completed", "shipped", "active"})
-_MOST_CLAUSES: Final = 12
-# Few lines need these, so they are compiled on first use.
-_THEN: Final = r"(?:later|then|now|subsequently|eventually|afterwards|finally|since)"
-_CLAUSE: Final = (
-    r"(?i)(?:[,;.(–—]|\s-|\s(?=and\b|but\b|then\b))[\s*]*+(?:(?:and|but|it|this|was|has|been)\s++)*+"
-    rf"({_THEN}\s++)?(?:(?:was|been)\s++)?(?=\w)"
-)
-_UNDONE: Final = (
-    r"(?i:reverted|reversed|rolled back|rescinded|overturned|undone|retracted|backed out)\b"
-)
-_REVIVED: Final = r"(?i:reinstated|revived|reopened)\b"
-_WAITING: Final = r"(?i)\b(?:pending|a?waiting|awaits|needs?|subject to|not yet|until|once|if)\b"
+
+_MOST_CLAUSES: Final = 40
+_CLAUSE: Final = r"(?i)->|=>|[→⇒➡➔⟶,;.(\[–—|/]|\s-|\b(?=(?:and|but|then|or|oder|ou)\b)"
+_THEN: Final = r"(?i)[>→⇒➡➔⟶]|\b(?:later|then|now|subsequently|eventually|finally|since|but)\b"
+_CHOICE: Final = r"(?i)[|/]|\b(?:or|oder|ou)\b"
+#: These end an acceptance, or a retirement, without giving another status.
+_UNDONE: Final = r"reverted|reversed|rolled back|rescinded|overturned|undone|retracted|backed out"
+_TURN: Final = re.compile(rf"(?i)(?:{_UNDONE}|reinstated|revived|reopened)\b")
+_WAITING: Final = r"(?i)\b(?:pending|a?waiting|awaits|needs?|subject to|yet|until|once|if)\b"
 _WHEN: Final = r"[\s*:(]*(?:(?:on|in|since|as of) )?(?:[A-Z][a-z]{2,8} |v)?\d"
 _ANOTHER_RECORD: Final = r"§|(?i:adr)\W*\d"
-
-_BANNER_WORDS: Final = frozenset({*ADRStatus, "superceded", "approved", "draft", "obsolete"})
-# Below a status, these report on the work that follows from the decision.
-_NEXT_STEPS: Final = frozenset({"review", "pending", "open", "discussion"})
-_NOTE_LABELS: Final = frozenset({"note", "notice", "warning", "important", "caution", "update"})
-_STATUS_LABEL: Final = re.compile(r"[\W_]{0,8}status\W", re.IGNORECASE)
 # A verb or a word of cause, which makes the text after "Deprecated:" a reason.
 _REASON: Final = (
     r"(?i)\b(?:is|was|are|were|has|have|had|no|not|never|we|it|because|since|see|use|favou?r|too"
-    r"|now|by|as of|obsolete|\w{3,}ed)\b|n't\b|\b(?:19|20)\d\d\b|^\W*0*\d+\W*$"
+    r"|now|by|as of|obsolete|\w{3,}ed)\b|n't\b|\b(?:19|20)\d\d\b|^\W*0*\d+\W*$|\]\(|adr\W*\d"
 )
+_BANNER_WORDS: Final = frozenset({*ADRStatus, "superceded", "approved", "draft", "obsolete"})
+_NOTE_LABELS: Final = frozenset({"note", "notice", "warning", "important", "caution", "update"})
+_STATUS_LABEL: Final = re.compile(r"[\W_]{0,8}status\W", re.IGNORECASE)
 _LONGEST_STATEMENT: Final = 2000
 
 
@@ -100,133 +97,125 @@ def masked_line(text: str) -> str:
     return masked.replace("%20", "   ").replace("_", " ")
 
 
-@lru_cache(maxsize=256)
-def stated_in(text: str, masked: str) -> Phrase | None:
-    """The word that gives the status. `masked` is `text` with all else that may mislead blanked."""
-    masked = _without_partial_supersession(masked)
-    chain = _chain(masked)
-    chosen = _choose(chain, text, masked) if chain else None
-    if chosen and chosen.meaning == ADRStatus.REJECTED and masked.startswith(" yet", chosen.end):
-        return None
-    return (
-        _last_word(chosen, text, masked) if chosen and WORD.search(masked, chosen.end) else chosen
-    )
+class _Entry(NamedTuple):
+    """A clause that opens with a status."""
+
+    status: ADRStatus
+    #: The status word. Empty before words such as "Amended by", which only imply it.
+    span: Span
+    #: What stands between the last clause and the word, and what follows it on the line.
+    lead: str
+    rest: str
+    date: dt.date | None
+    opens_line: bool
+    #: Not just the first word of a sentence, as in "Deprecated options are listed below".
+    is_complete: bool
 
 
-def _without_partial_supersession(masked: str) -> str:
-    """In "superseded by ADR-9 in part" the hedge comes last, and the record still stands."""
-    tail = re.search(r"[§\d]\s*+([^§\d]{6,30})$", masked.rstrip())
-    if not tail or not PARTLY.meaning(tail[1]):
-        return masked
-    phrases = (STATUSES.at(masked, word.start()) for word in WORD.finditer(masked))
-    cut = next((p.start for p in phrases if p and p.meaning == ADRStatus.SUPERSEDED), len(masked))
-    return masked[:cut].ljust(len(masked))
-
-
-def is_undoing(masked: str) -> bool:
-    """As in "Reverted in v2", which fits none of the statuses but ends an acceptance."""
-    return bool(re.match(rf"(?i)\W*(?:{_THEN}\s)?{_UNDONE}", masked))
-
-
-def is_complete(masked: str, phrase: Phrase) -> bool:
-    """Whether a status word is a statement, unlike in "deprecated options" or "Accepted: TBD"."""
-    after = masked[phrase.end :].lstrip(" *")
-    if after.startswith(":"):
-        return not is_placeholder(after) or "§" in after
-    if after.startswith("§") and "en" in STATUSES.languages(masked[phrase.start : phrase.end]):
-        return False
-    word = WORD.match(after)
-    keyword = LINKS.at(masked, phrase.start)
-    return not word or bool(ADVERBIALS.meaning(word[0]) or (keyword and keyword.end > phrase.end))
-
-
-def _chain(masked: str) -> list[Phrase]:
-    """The status words that open a value, with nothing but filler between them."""
-    chain: list[Phrase] = []
+def _entries(document: Document, span: Span) -> Iterator[_Entry]:
+    text = document.text(span)[:_LONGEST_STATEMENT]
+    masked, line = masked_line(text), document.lines[span.line][:_LONGEST_STATEMENT]
+    date = next((found.date for found in find_dates(blank(LINK, line))), None)
+    starts = [0, *(found.start() for found in re.finditer(_CLAUSE, masked))][:_MOST_CLAUSES]
     position = 0
-    while word := WORD.search(masked, position):
-        if not chain and re.search(_ANOTHER_RECORD, masked[: word.start()]):
-            break
-        phrase = STATUSES.at(masked, word.start())
-        if phrase:
-            chain.append(phrase)
-        elif not (FILLERS.meaning(word[0]) or (chain and _CHOICE.fullmatch(word[0]))):
-            keyword = LINKS.at(masked, chain[-1].start) if chain else None
-            if not keyword or keyword.end < word.end():
-                break
-        position = phrase.end if phrase else word.end()
-    if not chain and (verb := VERB_LAST.search(masked)) and not re.search("部分|一部|일부", masked):
-        return [Phrase(ADRStatus.SUPERSEDED, *verb.span(verb.lastindex or 0))]
-    return chain
-
-
-def _choose(chain: list[Phrase], text: str, masked: str) -> Phrase | None:
-    first = chain[0]
-    between = masked[first.end : chain[-1].start]
-    meanings = {phrase.meaning for phrase in chain}
-    if len(meanings) == 1:
-        is_open_list = re.match(r"[\s*]*\|\s*(?:…|\.\.\.)", masked[chain[-1].end :])
-        return None if is_open_list else first
-    if len(chain) > 3 and re.search(r"[(\[]", masked[first.end : chain[1].start]):
-        # The template's choices, left in brackets after the one that was made.
-        is_plain_list = next(find_dates(text), None) is None and not _ARROW.search(between)
-        if is_plain_list:
-            return first
-    if _ARROW.search(between):
-        return chain[-1]
-    is_dated = next(find_dates(text[: chain[-1].start]), None) is not None
-    is_story = is_dated or re.search(rf"(?i)\b{_THEN}\b", between)
-    if not is_story and (_CHOICE.search(between) or len(meanings) > 2):
-        marked = [phrase for phrase in chain if text[: phrase.start].endswith(("**", "__"))]
-        return marked[0] if len(marked) == 1 else None
-    latest = max(chain, key=lambda phrase: STAGE[ADRStatus(phrase.meaning)])
-    if first.meaning == ADRStatus.PROPOSED and STAGE[ADRStatus(latest.meaning)] == 1:
-        # In "Draft - accepted by team A" one party has answered, and the record is still open.
-        after = masked[latest.end :]
-        is_remark = WORD.search(after) and re.search(r"[^\w\s*]", masked[first.end : latest.start])
-        word = masked[latest.start : latest.end].lower()
-        is_no_verdict = word.startswith("not ") or (word in PROGRESS and not is_story)
-        if is_no_verdict or re.search(_WAITING, after) or (is_remark and not is_story):
-            return first
-    return latest if is_complete(masked, latest) else first
-
-
-def _last_word(chosen: Phrase, text: str, masked: str) -> Phrase | None:
-    """Follow a line such as "Accepted by the board, later rejected" to its end."""
-    for clause in islice(re.compile(_CLAUSE).finditer(masked, chosen.end), _MOST_CLAUSES):
-        if re.search(_ANOTHER_RECORD, masked[chosen.end : clause.start()]):
-            break
-        turn = _UNDONE if chosen.meaning == ADRStatus.ACCEPTED else _REVIVED
-        if chosen.meaning != ADRStatus.PROPOSED and re.match(turn, masked[clause.end() :]):
-            return None
-        later = STATUSES.at(masked, clause.end())
-        if not later or later.meaning in (ADRStatus.PROPOSED, chosen.meaning):
+    for start in starts:
+        # After another record's name, the rest of the sentence may be about that one.
+        sentence = re.split(r"[.;][\s*]", masked[: start + 2])[-1][:-2]
+        if start < position or re.search(_ANOTHER_RECORD, sentence):
             continue
-        keyword = LINKS.at(masked, later.start)
-        names_successor = (
-            later.meaning == ADRStatus.SUPERSEDED
-            and keyword
-            and keyword.meaning == LinkKind.SUPERSEDED_BY
-            and re.match(rf"[\s*:]*(?:{_ANOTHER_RECORD})", masked[keyword.end :])
-        )
-        is_over = STAGE[ADRStatus(later.meaning)] < STAGE[ADRStatus(chosen.meaning)]
-        is_settled = not (is_over or re.search(_WAITING, masked[later.end :]))
-        is_bare = clause[0].strip() == "," and not WORD.search(masked, later.end)
-        is_turn = chosen.meaning == ADRStatus.ACCEPTED and (
-            "but" in clause[0] or (is_bare and not WORD.search(masked, chosen.end, later.start))
-        )
-        is_next = (
-            clause[1]
-            or is_turn
-            or (
-                clause[0][0] in ".;,"
-                and STAGE[ADRStatus(later.meaning)] > STAGE[ADRStatus(chosen.meaning)]
-                and re.match(_WHEN, text[later.end :])
+        while found := _opening_status(masked, start):
+            status, first, position = found
+            where = Span(span.line, span.start + first, span.start + position)
+            opens_line = not fold(masked[:start])
+            is_whole = first == position or _is_complete(masked, first, position)
+            yield _Entry(
+                status, where, masked[start:first], text[position:], date, opens_line, is_whole
             )
-        )
-        if names_successor or (is_next and is_settled and is_complete(masked, later)):
-            chosen = later
-    return chosen
+            # As in "Proposal rejected".
+            if first == position or not re.match(r" +\w", masked[position:]):
+                break
+            start = position
+    if (
+        not position
+        and (verb := VERB_LAST.search(masked))
+        and not re.search("部分|一部|일부", masked)
+    ):
+        where = Span(span.line, *(span.start + at for at in verb.span(verb.lastindex or 0)))
+        yield _Entry(ADRStatus.SUPERSEDED, where, "", "", date, True, True)
+
+
+def _opening_status(masked: str, start: int) -> tuple[ADRStatus, int, int] | None:
+    """The status that a clause opens with after any filler, and where its word is."""
+    for word in WORD.finditer(masked, start):
+        at, lead = word.start(), masked[start : word.start()]
+        if re.search(rf"{_ANOTHER_RECORD}|\w.*[,;.(|/]|[\"“]", lead):
+            break
+        phrase, partly = STATUSES.at(masked, at), PARTLY.at(masked, at)
+        if phrase and phrase.meaning == ADRStatus.SUPERSEDED:
+            rest = masked[phrase.end :]
+            # German "Ersetzt" is both "superseded" and "supersedes".
+            if LINKS.meaning(word[0]) and re.match(r":?[ *]*(§|ADR|\d)", rest):
+                break
+            remark = re.sub(rf"(?:\bby\b|{_ANOTHER_RECORD})\d*", "|", re.split(r"[.;]\s", rest)[0])
+            if any(map(PARTLY.meaning, remark.split("|"))):
+                return ADRStatus.ACCEPTED, at, at
+        if phrase:
+            return ADRStatus(phrase.meaning), at, phrase.end
+        if turn := _TURN.match(masked, at):
+            return ADRStatus.UNKNOWN, *turn.span()
+        following = partly and WORD.search(masked, partly.end)
+        if AMENDED.at(masked, at) or (following and _is_replacement(following[0])):
+            return ADRStatus.ACCEPTED, at, at
+        if not (FILLERS.meaning(word[0]) or re.fullmatch(f"{_THEN}|{_CHOICE[4:]}", word[0])):
+            break
+    return None
+
+
+def _is_replacement(word: str) -> bool:
+    return STATUSES.meaning(word) == ADRStatus.SUPERSEDED or bool(AMENDED.meaning(word))
+
+
+def _is_complete(masked: str, start: int, end: int) -> bool:
+    after = masked[end:].lstrip(" *")
+    if re.match(r"(?:by)?:", after):
+        return not is_placeholder(after.removeprefix("by")) or "§" in after
+    if re.match(_ANOTHER_RECORD, after) and "en" in STATUSES.languages(masked[start:end]):
+        return False
+    word, keyword = WORD.match(after), LINKS.at(masked, start)
+    return not word or bool(ADVERBIALS.meaning(word[0]) or (keyword and keyword.end > end))
+
+
+def _follows(document: Document, old: _Entry, new: _Entry, later_text: str) -> bool:
+    """Whether `new` tells what became of the record after `old`."""
+    word = fold(document.text(new.span))
+    is_told = bool(re.search(_THEN, new.lead)) or (not new.lead.strip(" ") and not new.opens_line)
+    if new.status is ADRStatus.UNKNOWN:
+        is_undoing = bool(re.match(_UNDONE, word))
+        return bool(STAGE.get(old.status)) and is_undoing == (old.status is ADRStatus.ACCEPTED)
+    if re.search(r"[>→⇒➡➔⟶]", new.lead[:3]) or old.status is ADRStatus.UNKNOWN:
+        return new.is_complete
+    step = STAGE[new.status] - STAGE[old.status]
+    if step < 0 or new.status is old.status or not new.is_complete:
+        return False
+    is_dated = re.match(_WHEN, new.rest) or (new.opens_line and new.date)
+    if STAGE[new.status] == 1 and old.status is ADRStatus.PROPOSED:
+        # In "Draft - accepted by team A" one party has answered, and the record is still open.
+        is_open = re.search(_WAITING, later_text) or word.startswith("not ")
+        if is_open or (word in PROGRESS and not (is_dated or is_told)):
+            return False
+    if is_told:
+        return True
+    if "(" in new.lead and (not step or re.search(r"(?i)\bwas\b", new.lead)):
+        return False
+    rest = masked_line(new.rest)
+    if is_dated or not fold(re.split(_CLAUSE, rest)[0]):
+        return True
+    if STAGE[new.status] > 1:
+        names_successor = re.match(rf"[^.;(]{{0,20}}(?:{_ANOTHER_RECORD})", rest)
+        return bool(names_successor) or (new.opens_line and not _names_a_thing(document, new.span))
+    # Below a bare "Proposed", an undated "Approved by Ann" is her word and not yet the team's.
+    is_reason = new.status is ADRStatus.REJECTED and not rest.startswith(" by")
+    return new.opens_line and bool(is_reason or re.search(r":|\bby\b", old.rest[:200]))
 
 
 class Statement(NamedTuple):
@@ -236,14 +225,6 @@ class Statement(NamedTuple):
     span: Span | None
     #: How many dated entries the field lists, when it is a history.
     entries: int = 0
-
-
-class _Entry(NamedTuple):
-    status: ADRStatus
-    span: Span
-    date: dt.date | None
-    #: Not just the first word of a sentence.
-    stands_alone: bool
 
 
 def find_statements(document: Document, fields: list[Field]) -> list[Statement]:
@@ -278,8 +259,7 @@ def _names_a_thing(document: Document, word: Span) -> bool:
     after = document.prose[word.line][word.end :].lstrip("*_ ")[:300]
     if not after.startswith(":") or "en" not in STATUSES.languages(document.text(word)):
         return False
-    is_remark = re.search(_REASON, after) or re.search(r"(?i)\]\(|adr\W*\d", after)
-    return bool(fold(after)) and not is_remark and next(find_dates(after), None) is None
+    return bool(fold(after)) and not re.search(_REASON, after)
 
 
 def _labelled(document: Document, fields: list[Field]) -> list[Statement]:
@@ -311,13 +291,16 @@ def _in_title(document: Document) -> list[Statement]:
 
 
 def _is_aside(document: Document, field: Field) -> bool:
-    """A status that may be a reviewer's or a linked record's, and gives way to any other."""
+    """A status that may be a reviewer's, a linked record's or a past one. Any other wins."""
     after = bisect_right(document.sections, field.label.line, key=lambda each: each.heading.end)
     section = document.sections[after - 1] if after else None
     is_elsewhere = (
         section is not None
         and field.label.line < section.own_end
-        and section.role in ("", "other", "links", *LINK_ROLES)
+        and (
+            section.role in ("", "other", "links", *LINK_ROLES)
+            or "history" in section.heading.text.lower()
+        )
     )
     return is_elsewhere or may_be_a_sign_off(document, field)
 
@@ -361,26 +344,58 @@ def stray_fields(document: Document) -> list[Field]:
 
 def _statement(document: Document, field: Field) -> Statement:
     spans = [span for span in field.spans if span.start < span.end]
+    unknown = Statement(ADRStatus.UNKNOWN, field, spans[0] if spans else None)
     entries: list[_Entry] = []
     is_first = True
     for span in _without_legend(document, spans):
-        text = document.text(span)[:_LONGEST_STATEMENT]
-        masked = masked_line(text)
-        entry = _entry(document, span, text, masked)
-        if entry and (is_first or _is_new_entry(document, field, entry)):
-            entries.append(entry)
-        elif entries and _ends_acceptance(entries, masked):
-            return Statement(ADRStatus.UNKNOWN, field, spans[0])
-        is_first = is_first and (not fold(masked) or _opens_with_link_keyword(masked))
-    dated = {entry.date for entry in entries}
-    if len(entries) > 1 and None not in dated:
-        latest = max(entries, key=lambda entry: (entry.date, STAGE[entry.status], entry.span))
-        return Statement(latest.status, field, latest.span, len(entries))
-    if not entries or _is_list_of_choices({entry.status for entry in entries}):
-        return Statement(ADRStatus.UNKNOWN, field, spans[0] if spans else None)
-    latest = max(entries, key=lambda entry: (STAGE[entry.status], entry.span))
-    first = next(entry for entry in entries if entry.status is latest.status)
-    return Statement(first.status, field, first.span)
+        found, masked = list(_entries(document, span)), masked_line(document.text(span)[:300])
+        above = document.prose[span.line - 1].rstrip()
+        runs_on = above[-1:].isalpha() and masked[:1].islower() and field.form != "column"
+        # Below words that are no status, only a line that is one counts.
+        may_open = found and found[0].opens_line and (is_first or found[0].is_complete)
+        is_about_work = not is_first and found and fold(document.text(found[0].span)) in PROGRESS
+        if (entries or (may_open and not is_about_work)) and (is_first or not runs_on):
+            entries += found
+        is_first = is_first and (not fold(masked) or bool(LINKS.at(masked.lstrip("* "), 0)))
+        is_first = is_first and not any(document.text(each.span) for each in entries)
+    entries = [each for each in entries if document.text(each.span)] or entries
+    if not entries:
+        return unknown
+    if (choices := _choices(entries)) and choices[0] is entries[0]:
+        bold = [each for each in choices if each.rest.startswith(("**", "__"))]
+        return Statement(bold[0].status, field, bold[0].span) if len(bold) == 1 else unknown
+    entries = [each for each in entries if each not in choices]
+    lines = {each.span.line: each for each in reversed(entries) if each.opens_line}
+    # A review or a discussion that is dated below the decision is a next step.
+    dated = [each for each in lines.values() if STAGE.get(each.status) or each is entries[0]]
+    is_history = len(lines) > 1 and all(each.date for each in lines.values())
+    standing = entries[0]
+    for entry in entries[1:]:
+        later = " ".join(document.text(at) for at in spans[:9] if at.line > entry.span.line)
+        standing = (
+            entry if _follows(document, standing, entry, f"{entry.rest} {later}") else standing
+        )
+    if is_history and dated and standing.status not in (ADRStatus.SUPERSEDED, ADRStatus.UNKNOWN):
+        standing = max(dated, key=lambda each: (each.date, STAGE.get(each.status, 0)))
+    is_undecided = standing.status is ADRStatus.REJECTED and standing.rest.startswith(" yet")
+    if standing.status is ADRStatus.UNKNOWN or is_undecided:
+        return unknown
+    return Statement(standing.status, field, standing.span, len(lines) if is_history else 0)
+
+
+def _choices(entries: list[_Entry]) -> list[_Entry]:
+    """The statuses that a template lists for its user to choose from, if they are still there."""
+    first, *others = entries
+    # They may be left in brackets after the choice that was made.
+    listed = others if len(others) > 2 and re.search(r"[(\[]", first.rest[:5]) else entries
+    is_bare = all(not fold(re.split(_CLAUSE, each.rest)[0].partition(" by")[0]) for each in listed)
+    is_story = first.date or any(re.search(_THEN, each.lead) for each in listed)
+    statuses = {each.status for each in listed}
+    is_choice = any(re.search(_CHOICE, each.lead) for each in listed[1:])
+    is_open = re.match(r"[\s*]*\|\s*(?:…|\.\.\.)", listed[-1].rest)
+    is_long = listed is others or len(statuses) > 3 or {*list(ADRStatus)[:3]} <= statuses
+    is_list = is_open or (is_choice and len(statuses) > 1) or (is_bare and is_long)
+    return listed if is_list and not is_story else []
 
 
 def _without_legend(document: Document, spans: list[Span]) -> list[Span]:
@@ -393,45 +408,6 @@ def _without_legend(document: Document, spans: list[Span]) -> list[Span]:
     meanings = [STATUSES.meaning(found[1]) if found else "" for found in explained]
     is_legend = len(set(meanings) - {""}) > 2
     return [at for at, meaning in zip(spans, meanings, strict=True) if not (is_legend and meaning)]
-
-
-def _ends_acceptance(entries: list[_Entry], masked: str) -> bool:
-    accepted = [entry for entry in entries if STAGE[entry.status]]
-    return [entry.status for entry in accepted] == [ADRStatus.ACCEPTED] and is_undoing(masked)
-
-
-def _is_list_of_choices(listed: set[ADRStatus]) -> bool:
-    return len(listed) > 3 or {ADRStatus.ACCEPTED, ADRStatus.REJECTED, ADRStatus.PROPOSED} <= listed
-
-
-def _opens_with_link_keyword(masked: str) -> bool:
-    word = WORD.search(masked)
-    return bool(word and LINKS.at(masked, word.start()) and not STATUSES.at(masked, word.start()))
-
-
-def _is_new_entry(document: Document, field: Field, entry: _Entry) -> bool:
-    """A later line of a value counts where it is a statement, not a sentence running on."""
-    line, start, end = entry.span
-    if field.form in ("column", "front"):
-        return True
-    above = document.prose[line - 1].strip()
-    runs_on = above[-1:].isalpha() and document.prose[line].lstrip()[0].islower()
-    word = fold(document.prose[line][start:end])
-    is_about_work = word in _NEXT_STEPS or (word in PROGRESS and entry.date is None)
-    is_one_verdict = STAGE[entry.status] == 1 and _is_one_verdict(document, field, entry)
-    is_about_part = STAGE[entry.status] > 1 and _names_a_thing(document, entry.span)
-    return entry.stands_alone and not (runs_on or is_about_work or is_one_verdict or is_about_part)
-
-
-def _is_one_verdict(document: Document, field: Field, entry: _Entry) -> bool:
-    """Below a bare "Proposed", an undated "Approved by Ann" is her word and not yet the team's."""
-    after = document.prose[entry.span.line][entry.span.end :].lstrip("* ")
-    if entry.date or not after.startswith(("by ", "by:", ":")):
-        return False
-    if is_placeholder(after.removeprefix("by")):
-        return True
-    is_reason = after[0] == ":" and entry.status is ADRStatus.REJECTED
-    return not is_reason and not re.search(r":|\bby\b", document.text(field.spans[0])[:200])
 
 
 def _banner(document: Document, field: Field) -> Statement | None:
@@ -448,29 +424,10 @@ def _banner(document: Document, field: Field) -> Statement | None:
     if document.prose[span.line].startswith("  ") and document.prose[span.line].lstrip()[0] in "-*":
         return None
     text = document.text(span)[:_LONGEST_STATEMENT]
-    entry = _entry(document, span, text, masked_line(text))
-    if not entry or not entry.stands_alone or "](#" in text or span.line != field.label.line:
+    entry = next(_entries(document, span), None)
+    if not (entry and entry.opens_line and entry.is_complete and document.text(entry.span)):
+        return None
+    if entry.status is ADRStatus.UNKNOWN or "](#" in text or span.line != field.label.line:
         return None
     is_plain = fold(document.text(entry.span)) in _BANNER_WORDS or not text.isascii()
     return Statement(entry.status, field, entry.span) if is_plain else None
-
-
-def _entry(document: Document, span: Span, text: str, masked: str) -> _Entry | None:
-    chosen = stated_in(text, masked)
-    if chosen is None:
-        return None
-    status = ADRStatus(chosen.meaning)
-    after = masked[chosen.end :].lstrip(" *")
-    keyword = LINKS.at(masked, chosen.start)
-    # German "Ersetzt" is both "superseded" and "supersedes".
-    if keyword and keyword.meaning == LinkKind.SUPERSEDES and re.match(r":?[ *]*(§|ADR|\d)", after):
-        return None
-    is_qualified = PARTLY.meaning(after.partition(")")[0][:40])
-    if PARTLY.at(after, 0) or (status is ADRStatus.SUPERSEDED and is_qualified):
-        return None
-    line = document.lines[span.line][:_LONGEST_STATEMENT]
-    date = next((found.date for found in find_dates(blank(LINK, line))), None)
-    is_active = status is ADRStatus.SUPERSEDED and re.match(r"ADR\W?\d|§", after)
-    stands_alone = is_complete(masked, chosen) or (date is not None and not is_active)
-    where = Span(span.line, span.start + chosen.start, span.start + chosen.end)
-    return _Entry(status, where, date, stands_alone)

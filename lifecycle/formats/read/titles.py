@@ -78,7 +78,7 @@ def find_titles(document: Document, fields: list[Field]) -> list[Title]:
         return named
     if heading and heading.text and not re.search(r"\d", heading.text):
         return [titles[0]._replace(text=heading.text)]
-    return [Title(_from_name(document.path), None)]
+    return [Title(name_title(document.path), None)]
 
 
 def _below(document: Document, start: int) -> list[Title]:
@@ -150,7 +150,8 @@ def _is_subject(prefix: re.Match[str]) -> bool:
     return prefix[0].strip() != "ADR" or len(rest.split()) < 3 or rest[0].islower()
 
 
-def _from_name(path: str) -> str:
+def name_title(path: str) -> str:
+    """The title of a page that states none."""
     name = record_name(path)
     span = number_span(name)
     rest = name[span[1] :] if span else DATE_IN_NAME.sub("", name, count=1)
@@ -174,7 +175,7 @@ def find_numbers(
         for field in fields
         if not field.role and field.spans and field.label.line < document.header_end
         if _ID.fullmatch(text := document.text(field.spans[0])[:60])
-        and is_number_label(document.text(field.label), titles[0])
+        and _is_number_label(document.text(field.label), titles[0])
     ]
     texts += [(title.prefix, title.span.line) for title in titles if title.span]
     return [
@@ -184,7 +185,7 @@ def find_numbers(
     ]
 
 
-def is_number_label(label: str, title: Title) -> bool:
+def _is_number_label(label: str, title: Title) -> bool:
     """A series may use its own name as the label: `PEP: 8` below the heading "PEP 8"."""
     words = fold(label)
     return words in (*ID_LABELS, "slug") or bool(words and words == fold(title.prefix))

@@ -106,22 +106,14 @@ def _checksum(text: str) -> str:
     return f"{zlib.crc32(text.encode('utf-8', 'surrogatepass')):08x}"
 
 
-class Wording(NamedTuple):
-    """The file's own lines, where undoing a change would write others."""
-
-    #: The status that was left, or the kind of link that was first added.
-    occasion: str
-    usual: str
-    own: str
-
-
 @dataclass
 class Trailer:
     #: The name of a field or a kind of link, its value as text, and the line that it is on.
     facts: list[tuple[str, str, int]] = field(default_factory=list)
     history: list[HistoryEntry] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
-    wordings: list[Wording] = field(default_factory=list)
+    #: From version 0.2: a status, the lines that an undo to it writes, and the file's own.
+    wordings: list[tuple[str, str, str]] = field(default_factory=list)
     #: Lines that people added.
     notes: list[str] = field(default_factory=list)
     heading: list[str] = field(default_factory=list)
@@ -266,7 +258,7 @@ def _read_item(trailer: Trailer, item: list[str], index: int, markup: Markup) ->
         name, seen, head, tail, quoted = exact.groups()
         trailer.corrections.append(Correction(name, seen, int(head), int(tail), json.loads(quoted)))
     elif " adrl: wording " in joined[:24] and (kept := re.match(_WORDING, joined)):
-        trailer.wordings.append(Wording(kept[1], json.loads(kept[2]), json.loads(kept[3])))
+        trailer.wordings.append((kept[1], json.loads(kept[2]), json.loads(kept[3])))
     elif label in _NAMES:
         read_value(value, markup)
         trailer.facts.append((_NAMES[label], value, index))

@@ -13,7 +13,7 @@ from lifecycle.project.record_names import phrases
 TEXT_ROLES: Final = ("context", "decision", "rationale")
 LIST_ROLES: Final = ("alternatives_considered", "consequences")
 CONTENT_ROLES: Final = TEXT_ROLES + LIST_ROLES
-DATE_ROLES: Final = ("date", "created", "updated")
+DATE_ROLES: Final = ("date", "decided", "created", "updated")
 LINK_ROLES: Final = tuple(kind.value for kind in LinkKind)
 
 WORD: Final = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])+")
@@ -81,6 +81,7 @@ STATUSES: Final = Lexicon(status.value for status in ADRStatus)
 LINKS: Final = Lexicon(LINK_ROLES)
 FILLERS: Final = Lexicon(["filler"])
 ADVERBIALS: Final = Lexicon(["adverbial"])
+AMENDED: Final = Lexicon(["amended", LinkKind.AMENDED_BY])
 PARTLY: Final = Lexicon(["partly"])
 _OTHER_ROLES: Final = ("gist", "deciders", "tags", "scope", "title", "meta", "links", "other")
 LABELS: Final = Lexicon(("status", *DATE_ROLES, *LINK_ROLES, *CONTENT_ROLES, *_OTHER_ROLES))

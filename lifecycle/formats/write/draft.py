@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Final
 
+from lifecycle.formats.markups import width_of
 from lifecycle.formats.read.document import Document, Field, Span
 from lifecycle.formats.read.page import Page
 
@@ -97,6 +98,31 @@ def replace(document: Document, field: Field, span: Span, text: str) -> Lines:
     else:
         needs_gap = span.start == span.end and text[:1] not in " ," and before[-1:] in ":*_"
         lines[span.line] = before + (" " if needs_gap and before else "") + text + after
+    return lines
+
+
+def with_value(document: Document, field: Field, text: str) -> Lines:
+    """The lines with `text` as the field's whole value."""
+    if field.form == "front":
+        return set_front(document, document.text(field.label), text)
+    lines = replace(document, field, field.spans[0], text)
+    for span in reversed(field.spans[1:]):
+        lines = remove_lines(lines, range(span.line, span.line + 1))
+    return lines
+
+
+def with_heading_text(document: Document, span: Span, text: str) -> Lines:
+    """The lines with `text` in place of part of a heading, whose underline follows its length."""
+    lines = list(document.lines)
+    line = lines[span.line]
+    lines[span.line] = line[: span.start] + text + line[span.end :]
+    heading = next((each for each in document.outline.headings if each.line == span.line), None)
+    if heading is None:
+        return lines
+    width = width_of(lines[span.line])
+    for index in range(heading.start, heading.end):
+        if index != span.line and width != width_of(line):
+            lines[index] = lines[index].strip()[0] * width
     return lines
 
 

@@ -6,7 +6,7 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice, takewhile
+from itertools import takewhile
 from types import MappingProxyType
 from typing import Final, NamedTuple
 
@@ -14,6 +14,7 @@ from lifecycle.core.errors import AdrlError
 from lifecycle.formats.read.document import markup_of
 from lifecycle.formats.read.page import Page
 from lifecycle.formats.read.record import why_no_record
+from lifecycle.formats.read.vocabulary import fold
 from lifecycle.project.files import decode
 from lifecycle.project.record_names import (
     DATE_IN_NAME,
@@ -138,7 +139,7 @@ def _naming(path: str, number: int | None) -> Naming:
         lead, position = prefix[0], prefix.end()
     slug = name[position:].lstrip("-_. ")
     lead += name[position : len(name) - len(slug)]
-    joiner = max("-_ " if " " in lead else "-_", key=slug.count) if slug else ""
+    joiner = max("-_ ", key=slug.count) if slug else ""
     return Naming(folder, lead, joiner, ending, _capitals(slug))
 
 
@@ -215,10 +216,9 @@ def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseSty
         markup = type(markup_of(naming.ending))
         templates = [path for path in templates if type(markup_of(path)) is markup]
         samples = [each for each in samples if type(each[0].document.markup) is markup]
-    usable = (
-        each for each in read_pages(sorted(templates, key=len)[:3], read) if _has_parts(each[0])
-    )
-    template = list(islice(usable, 1))
+    typical = _typical_first([page for page, _ in samples])
+    usable = read_pages(sorted(templates, key=len)[:3], read)
+    template = [each for each in usable if _is_followed(each[0], typical)][:1]
     if naming is None:
         naming = Naming(ending=template[0][0].document.markup.suffix) if template else Naming()
     newlines = Counter(newline for _, newline in samples or template).most_common(1)
@@ -226,7 +226,7 @@ def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseSty
         naming,
         newlines[0][0] if newlines else "\n",
         template[0][0] if template else None,
-        _typical_first([page for page, _ in samples]),
+        typical,
     )
 
 
@@ -254,14 +254,30 @@ def _has_parts(page: Page) -> bool:
     return bool(page.statements or any(section.role for section in page.document.sections))
 
 
+def _traits(page: Page) -> set[tuple[str, str]]:
+    """How a page states its title and labelled values, and what it calls its sections."""
+    sections = {
+        (each.role, fold(each.heading.text)) for each in page.document.sections if each.role
+    }
+    fields = {(field.role, field.form) for field in page.fields if field.role}
+    return sections | fields | {("title", "heading" * bool(page.document.title))}
+
+
+def _is_followed(template: Page, samples: list[Page]) -> bool:
+    """Whether a template has the layout that the records share, and is no guide to one."""
+    counts = Counter(trait for page in samples for trait in _traits(page))
+    usual = {trait for trait, count in counts.items() if count > max(1, len(samples) * 2 // 3)}
+    main = ("title", "status", "date", "context", "decision")
+    titles = [each for each in template.document.sections if each.heading.level == 1]
+    is_guide = template.document.title and any(each.role in ("", "title") for each in titles)
+    is_alike = all(role not in main for role, _ in usual - _traits(template))
+    return _has_parts(template) and is_alike and not is_guide
+
+
 def _typical_first(pages: list[Page]) -> list[Page]:
     """By how many of its labels and headings each page shares with the others."""
-    traits = [
-        {(field.role, field.form) for field in page.fields if field.role}
-        | {(each.role, each.heading.text) for each in page.document.sections if each.role}
-        for page in pages
-    ]
-    counts = Counter(trait for own in traits for trait in own)
-    scores = [sum(2 * counts[trait] - len(pages) for trait in own) for own in traits]
-    order = sorted(range(len(pages)), key=lambda at: (not pages[at].document.title, -scores[at]))
-    return [pages[at] for at in order if _has_parts(pages[at])]
+    counts = Counter(trait for page in pages for trait in _traits(page))
+    scores = {
+        page: sum(2 * counts[trait] - len(pages) for trait in _traits(page)) for page in pages
+    }
+    return sorted(filter(_has_parts, pages), key=lambda page: -scores[page])

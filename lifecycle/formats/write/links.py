@@ -36,8 +36,8 @@ from lifecycle.formats.write.draft import (
     remove_lines,
     replace,
     set_front,
+    with_heading_text,
 )
-from lifecycle.formats.write.header import with_heading_text
 from lifecycle.project.files import decode
 from lifecycle.project.record_names import number_of, number_span, own_id, prefix_of, record_name
 
@@ -125,6 +125,13 @@ def removals(page: Page, mention: Mention) -> Iterator[Lines]:
     elif field.role == mention.kind and len(field.spans) == 1:
         if field.form in ("cell", "column"):
             yield replace(document, field, field.spans[0], "N/A")
+        elif field.form == "front":
+            is_list = span.line > field.label.line or "[" in line[: span.start]
+            yield (
+                set_front(document, document.text(field.label), [])
+                if is_list
+                else replace(document, field, field.spans[0], "")
+            )
         yield remove_field(page, field)
     elif status := next(
         (each.span for each in page.statements if each.span and each.span.line == span.line), None

@@ -1,10 +1,5 @@
-"""Changing a record in place: only what differs is written, in the file's own syntax.
+"""Changing a record in place: only what differs is written, in the file's own syntax."""
 
-A change is tried in reverse as it is made. Where that would not give the lines that were there,
-such as "Approved" or `superseded_by: null`, the trailing section keeps them.
-"""
-
-from collections.abc import Iterator
 from typing import Final
 
 from lifecycle.core.adr.model import ADREntity, checked_record
@@ -13,92 +8,16 @@ from lifecycle.formats.read.links import Mention, pointers
 from lifecycle.formats.read.page import NAME_LISTS, Page
 from lifecycle.formats.read.parsed import Directory, Reference
 from lifecycle.formats.read.record import keep_the_rest, reference_of
-from lifecycle.formats.read.trailer import TrailerWriter, Wording, read_trailer, shared_start
+from lifecycle.formats.read.trailer import TrailerWriter, read_trailer
 from lifecycle.formats.write import links
-from lifecycle.formats.write.content import write_content
+from lifecycle.formats.write.content import write_content, write_date, write_names, write_title
 from lifecycle.formats.write.draft import Lines, PageEdit, insert_block, remove_lines
-from lifecycle.formats.write.header import write_date, write_names, write_title
 from lifecycle.formats.write.house_style import HouseStyle
 from lifecycle.formats.write.skeleton import skeleton
 from lifecycle.formats.write.status import write_status
 from lifecycle.project.files import decode
 
-_MOST_LINES: Final = 2000
-_MOST_CONTEXT: Final = 6
-_LONGEST: Final = 1000
-_TEXTS: Final = ("title", "context", "decision", "rationale", "alternatives_considered")
-
 _WITH_A_LINK: Final = ("links", "status", "stated_status")
-
-
-def undo_key(before: ADREntity, after: ADREntity) -> str:
-    """What names this change, if it is one that can be undone."""
-    is_rewritten = any(getattr(before, name) != getattr(after, name) for name in _TEXTS)
-    if before.path is None or not after.history or is_rewritten or _is_undo(before, after):
-        return ""
-    if before.status is not after.status:
-        return before.status.value
-    return next((kind.value for kind in LinkKind if _gains(before, after, kind)), "")
-
-
-def undone_by(before: ADREntity, after: ADREntity) -> set[str]:
-    """The occasions that this change takes back."""
-    emptied = {kind.value for kind in LinkKind if _gains(after, before, kind)}
-    return emptied | ({after.status.value} if _is_undo(before, after) else set())
-
-
-def as_undone(before: ADREntity, after: ADREntity) -> ADREntity:
-    undo = after.history[-1].model_copy(update={"event": "undo"})
-    return before.replace(history=[*after.history, undo])
-
-
-def differences(occasion: str, usual: Lines, own: Lines) -> Iterator[Wording]:
-    """Each with enough of the lines above it to be found again."""
-    if usual == own:
-        return
-    from difflib import SequenceMatcher
-
-    head = shared_start(usual, own)
-    tail = shared_start(usual[head:][::-1], own[head:][::-1])
-    old, new = usual[head : len(usual) - tail], own[head : len(own) - tail]
-    if len(old) > _MOST_LINES:
-        return
-    for tag, start, stop, new_start, new_stop in SequenceMatcher(None, old, new).get_opcodes():
-        if tag == "equal":
-            continue
-        for top in range(head + start, max(-1, head + start - _MOST_CONTEXT), -1):
-            seen = usual[top : head + stop]
-            wanted = [*usual[top : head + start], *new[new_start:new_stop]]
-            if wanted and any(seen) and len(_places(usual, seen)) == 1:
-                wording = Wording(occasion, "\n".join(seen), "\n".join(wanted))
-                yield from [wording] if len(wording.usual + wording.own) < _LONGEST else []
-                break
-
-
-def restore(draft: PageEdit, wordings: list[Wording]) -> None:
-    """A wording lapses where its lines were edited since, or would now change a field."""
-    for wording in reversed(wordings):
-        lines, usual = draft.document.lines, wording.usual.split("\n")
-        candidates = [
-            [*lines[:at], *wording.own.split("\n"), *lines[at + len(usual) :]]
-            for at in _places(lines[: draft.document.body_end], usual)[:1]
-            if draft.can_hold(wording.own)
-        ]
-        draft.attempt(candidates, ["stated_status"])
-
-
-def _places(lines: Lines, block: Lines) -> list[int]:
-    starts = (at for at, line in enumerate(lines) if line == block[0])
-    return [at for at in starts if lines[at : at + len(block)] == block]
-
-
-def _is_undo(before: ADREntity, after: ADREntity) -> bool:
-    added = after.history[len(before.history) :]
-    return before.status is not after.status and any(entry.event == "undo" for entry in added)
-
-
-def _gains(before: ADREntity, after: ADREntity, kind: LinkKind) -> bool:
-    return bool(after.targets(kind)) and not before.targets(kind)
 
 
 def update_record(data: bytes, before: ADREntity, after: ADREntity, directory: Directory) -> bytes:
@@ -109,23 +28,6 @@ def update_record(data: bytes, before: ADREntity, after: ADREntity, directory: D
     decoded = decode(data, path)
     page = _closed(Page(decoded.text.split("\n"), path))
     draft = PageEdit(page, decoded.can_hold, directory.neighbours)
-    unplaced = _write_page(draft, before, after, directory)
-    occasion, undone = undo_key(before, after), undone_by(before, after)
-    wordings = read_trailer(page.document).wordings
-    restore(draft, [each for each in wordings if each.occasion in undone])
-    wordings = [each for each in wordings if each.occasion not in {occasion, *undone}]
-    if occasion and draft.page is not page:
-        trial = PageEdit(draft.page, decoded.can_hold, directory.neighbours)
-        _write_page(trial, after, as_undone(before, after), directory)
-        usual, own = (each.lines[: each.body_end] for each in (trial.document, page.document))
-        wordings += differences(occasion, usual, own)
-    return decoded.encode("\n".join(_with_trailer(draft, after, unplaced, wordings)))
-
-
-def _write_page(
-    draft: PageEdit, before: ADREntity, after: ADREntity, directory: Directory
-) -> list[tuple[LinkKind, str]]:
-    """Gives the links that the page has no place for."""
     linker = _Linker(draft, directory, before, after)
     if before.title != after.title:
         write_title(draft, after.title)
@@ -139,7 +41,19 @@ def _write_page(
             write_names(draft, role, getattr(after, role))
     write_content(draft, before, after)
     linker.remove_stale()
-    return linker.add_missing()
+    unplaced = linker.add_missing()
+    if before.status is not after.status and after.history and after.history[-1].event == "undo":
+        _restore_wording(draft, after.status)
+    return decoded.encode("\n".join(_with_trailer(draft, after, unplaced)))
+
+
+def _restore_wording(draft: PageEdit, status: str) -> None:
+    """Version 0.2 kept a file's own words in a comment. They lapse where the lines were edited."""
+    for occasion, usual, own in reversed(read_trailer(draft.document).wordings):
+        text = "\n".join(["", *draft.document.lines])
+        if occasion == status and draft.can_hold(own):
+            restored = text.replace(f"\n{usual}\n", f"\n{own}\n", 1)
+            draft.attempt([restored.split("\n")[1:]], ["stated_status"])
 
 
 def _closed(page: Page) -> Page:
@@ -153,16 +67,12 @@ def _closed(page: Page) -> Page:
 
 
 def _with_trailer(
-    draft: PageEdit,
-    record: ADREntity,
-    unplaced: list[tuple[LinkKind, str]],
-    wordings: list[Wording],
+    draft: PageEdit, record: ADREntity, unplaced: list[tuple[LinkKind, str]]
 ) -> Lines:
     document = draft.document
     trailer = read_trailer(document)
     writer = TrailerWriter(document, draft.can_hold)
     trailer.facts = [(kind.value, text, 0) for kind, text in unplaced]
-    trailer.wordings = wordings
     keep_the_rest(record, draft.page, trailer, writer)
     block, lines = writer.lines(trailer), document.lines
     if not document.trailers:
@@ -254,7 +164,7 @@ class _Linker:
         return TrailerWriter(self._draft.document, self._draft.can_hold).value(record_id, True)
 
     def _identify(self, page: Page, mention: Mention) -> str:
-        return self._directory.identify(reference_of(page.document, mention))
+        return self._directory.identify(reference_of(mention))
 
     def _ids(self, page: Page, kind: LinkKind) -> list[str]:
         return list(

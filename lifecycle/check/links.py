@@ -169,10 +169,10 @@ class Links:
         entries = self._folder.entries
         for page, text in self._pages:
             labelled = [
-                (found, entries[target])
+                (found, entries[path])
                 for found in re.finditer(_LABELLED_LINK, text)
-                if (target := self._target(page, found["address"])) in entries
-                if entries[target].number not in (None, int(found["number"]))
+                if (path := self._target(page, found["address"])) in entries
+                if entries[path].number not in (None, int(found["number"]))
             ]
             prose = _prose(page, text) if labelled else []
             for found, target in labelled:

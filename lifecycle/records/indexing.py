@@ -211,8 +211,10 @@ def _resolve_links(db: SealedConnection) -> None:
     claims = {(path, to) for path, link, _, to in links if link.kind is LinkKind.SUPERSEDES}
     saying_so = {path for path, link, _, _ in links if link.kind is LinkKind.SUPERSEDED_BY}
     rows = [(path, link.kind.value, target) for path, link, target, _ in links]
-    amended = {(to, path) for path, link, _, to in links if link.kind is LinkKind.AMENDS}
-    amended |= {(path, to) for path, link, _, to in links if link.kind is LinkKind.AMENDED_BY}
+    amended = {(to, path) for path, link, _, to in links if to and link.kind is LinkKind.AMENDS}
+    amended |= {
+        (path, to) for path, link, _, to in links if to and link.kind is LinkKind.AMENDED_BY
+    }
     retired = set()
     for path, link, _, other in links:
         if other and other != path and link.kind in (LinkKind.SUPERSEDES, LinkKind.SUPERSEDED_BY):

@@ -34,7 +34,7 @@ def test_the_file_its_heading_and_every_link_to_it_move(project):
     assert guide.read_text() == "[ADR-0004](doc/adr/0004-bus.md), [x](web/0002-bus.md)\n"
     assert code.read_text() == "# See ADR-0002\n"
     assert any("src/bus.py" in warning for warning in result["warnings"])
-    assert findings(project, "HEAD") == []
+    assert [each.code for each in findings(project, "HEAD")] == ["unknown_citation"]
 
 
 @pytest.mark.parametrize(("moved", "now"), [("SPEC-002", "SPEC-003"), ("ADR-002", "ADR-003")])

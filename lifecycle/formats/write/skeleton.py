@@ -176,10 +176,10 @@ class _Skeleton:
             forms, key=forms.__getitem__, default=word.lower() if "proposed" in choices else word
         )
         # Any emoji will do for a record that is given another status at once.
-        marks = (
+        emojis = (
             emoji_for(each, self._samples) for each in (ADRStatus.PROPOSED, self._record.status)
         )
-        return next(filter(None, marks), "") + usual
+        return next(filter(None, emojis), "") + usual
 
     def _value(self, field: Field) -> str | None:
         """What a field starts as. None drops it."""

@@ -1,55 +1,113 @@
-"""Holds an edit that an agent proposes against the records, for any host."""
+"""Checks an edit that an agent proposes, and all that its turn changed, for any host."""
 
 import os
 import re
+import time
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Final, NamedTuple
 
 from lifecycle.enforce.checks import GAPS
 from lifecycle.enforce.results import Violation
-from lifecycle.enforce.run import enforce_edit
+from lifecycle.enforce.run import enforce, enforce_edit, head_of
 from lifecycle.hooks.payload import Payload, object_at, objects_at, text_at
-from lifecycle.hooks.quoting import QUOTED, quoted
-from lifecycle.project.files import read_code
+from lifecycle.hooks.quoting import QUOTED, Notice, quoted
+from lifecycle.hooks.turns import Turns
+from lifecycle.project.files import digest, read_code
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 
 _MOST_FINDINGS: Final = 6
+#: The hosts whose agent goes on working when a hook blocks its stop. Claude Code gives no name.
+_RESUMING: Final = (None, "codex", "gemini")
 
 _SECTION: Final = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.MULTILINE)
 _MOVE: Final = re.compile(r"\*\*\* Move to: (.+)\n")
 
 
-class Answer(NamedTuple):
-    """Texts for the agent. At most one is given."""
-
-    denial: str = ""
-    warning: str = ""
-
-
-def check_edit(workspace: Workspace, path: str, before: str, after: str) -> Answer:
+def on_edit(payload: Payload, workspace: Workspace) -> Notice:
     """Only a written rule denies, and only with `deny_edits` under `[enforce]`."""
     with Catalog(workspace) as catalog:
-        result = enforce_edit(catalog, path, before, after)
+        results = [enforce_edit(catalog, *edit) for edit in proposed_edits(payload)]
     # Code is often incomplete between two edits, and a bad rule is not this edit's doing.
-    found = [each for each in result.findings if each["code"] not in GAPS]
+    found = [each for result in results for each in result.findings if each["code"] not in GAPS]
     if not found:
-        return Answer()
-    found = sorted(found, key=lambda each: each["severity"])[:_MOST_FINDINGS]
-    lines = [QUOTED, *map(_line, found)]
+        return Notice()
+    # After the edit there is nothing left to deny.
+    may_deny = payload["hook_event_name"] == "PreToolUse" and not all(r.ok for r in results)
+    if may_deny and workspace.config.section("enforce").flag("deny_edits"):
+        return Notice(denial=f"This edit was denied. {_report('It', found)}")
+    Turns(payload).note_told([_key(each) for each in found])
+    return Notice(_report("This edit", found))
+
+
+def on_turn_start(payload: Payload, workspace: Workspace) -> Notice:
+    """Note what is wrong already, which is not the agent's doing."""
+    turns = Turns(payload)
+    # If the check fails or takes too long, this stays, and the turn goes unchecked.
+    turns.begin_work("unknown")
+    if workspace.git and workspace.is_in_use:
+        start = f"{int(time.time()) - 1} {head_of(workspace) or ''}"
+        turns.begin_work("\n".join([start, *map(_key, _findings(workspace, None))]))
+    return Notice()
+
+
+def on_turn_end(payload: Payload, workspace: Workspace) -> Notice:
+    """A broken rule keeps the agent at work, once. Anything else waits for the next prompt."""
+    turns = Turns(payload)
+    start, *known = turns.end_work()
+    found = []
+    if start[:1].isdigit():
+        findings = _findings(workspace, _before_own_commits(workspace, *start.split(" ")))
+        found = [each for each in findings if _key(each) not in known]
+    text = "\n".join(filter(None, (turns.take_untold(), found and _report("Your work", found))))
+    if payload["hook_event_name"] != "Stop":
+        return Notice(text)
+    is_broken = any(each["severity"] == "error" for each in found)
+    if is_broken and payload.get("host") in _RESUMING and not payload.get("stop_hook_active"):
+        return Notice(denial=text)
+    if text:
+        turns.hold_for_agent(text)
+    return Notice()
+
+
+def _before_own_commits(workspace: Workspace, since: str, head: str) -> str | None:
+    """Where the commits that the turn made begin. What it pulled or merged is not its own."""
+    from lifecycle.project.history import History
+
+    if not head or head_of(workspace) in (head, None):
+        return None
+    options = ("--first-parent", "--parents", f"--max-age={since}", "HEAD", f"^{head}")
+    rows = (row.split() for row in History(workspace).git("rev-list", *options).splitlines())
+    own = list(takewhile(lambda row: len(row) == 2, rows))
+    return own[-1][1] if own else None
+
+
+def _findings(workspace: Workspace, base: str | None) -> list[Violation]:
+    with Catalog(workspace) as catalog:
+        found = enforce(catalog, base=base, decisions=False).findings
+    return [each for each in found if each["code"] not in GAPS and each["basis"] != "llm"]
+
+
+def _key(finding: Violation) -> str:
+    """Without the line, which later edits move."""
+    return digest(ascii((finding["adr"], finding["file"], finding["message"])), 8)
+
+
+def _report(subject: str, found: list[Violation]) -> str:
+    shown = sorted(found, key=lambda each: each["severity"])[:_MOST_FINDINGS]
+    lines = [QUOTED, *map(_line, shown)]
+    lines += [f"`adrl enforce` lists all {len(found):,}."] if found[len(shown) :] else []
+    if shown[0]["severity"] == "warning":
+        opening = f"{subject} may go against a decision. This is a guess."
+        return "\n".join([opening, *lines, "If it does, tell the user."])
+    opening = f"{subject} breaks a rule of an architecture decision, so `adrl enforce` will fail."
     way_out = (
         "Find another way, or ask the user. They can allow the line with the comment "
         "`adrl: allow ID REASON`, or supersede the decision: "
         '`adrl new "TITLE" --supersedes ID`, then `adrl accept`.'
     )
-    if not result.errors:
-        opening = "This edit may go against a decision, as inferred from the record's words."
-        return Answer(warning="\n".join([opening, *lines, "If it does, tell the user."]))
-    if workspace.config.section("enforce").flag("deny_edits"):
-        opening = "This edit was denied, since it breaks a rule of an architecture decision."
-        return Answer(denial="\n".join([opening, *lines, way_out]))
-    opening = "This edit breaks a rule of an architecture decision, so `adrl enforce` will fail."
-    return Answer(warning="\n".join([opening, *lines, way_out]))
+    return "\n".join([opening, *lines, way_out])
 
 
 def _line(finding: Violation) -> str:

@@ -159,6 +159,7 @@ def jobs_for(payload: dict[str, object]) -> list[str]:
     # An agent of `adrl loop` records its decisions through its epic.
     if not (os.environ.get("ADRL_ROLE") and os.environ.get("ADRL_EPIC")):
         jobs += _captures(payload)
+    jobs += _turn_checks(payload)
     if not wanted:
         return jobs
     switches = wanted.replace(",", " ").split()
@@ -166,7 +167,7 @@ def jobs_for(payload: dict[str, object]) -> list[str]:
 
 
 def switch_for(job: str) -> str:
-    return "plan" if job == "cleared_plan" else job
+    return {"cleared_plan": "plan", "turn_start": "enforce", "turn_end": "enforce"}.get(job, job)
 
 
 def _reminders(payload: dict[str, object]) -> list[str]:
@@ -191,6 +192,16 @@ def _reminders(payload: dict[str, object]) -> list[str]:
         else []
     )
     return jobs + (["file"] if not is_early and files_in(payload) else [])
+
+
+def _turn_checks(payload: dict[str, object]) -> list[str]:
+    """A shell command can change anything, so the work is compared before and after the turn."""
+    event, turns = payload.get("hook_event_name"), Turns(payload)
+    if event == "PreToolUse" and payload.get("tool_name") in ("Bash", *EDIT_TOOLS):
+        return [] if turns.is_at_work() else ["turn_start"]
+    # An interrupted turn has no Stop, and neither have some hosts.
+    is_over = event in ("Stop", "UserPromptSubmit") and payload.get("session_id")
+    return ["turn_end"] if is_over and (turns.is_at_work() or turns.has_untold()) else []
 
 
 def _captures(payload: dict[str, object]) -> list[str]:

@@ -25,6 +25,8 @@ _INCOMPLETE: Final = (
 )
 
 _LATE_SECONDS: Final = 0.25
+#: For checking all that a turn changed, which is done once. Hosts wait 10 seconds.
+_TURN_SECONDS: Final = 8
 #: What these jobs hear is never said again, so they are not cut short a second time.
 _LISTENING: Final = ("answers", "plan", "cleared_plan", "prompts", "remarks")
 
@@ -46,7 +48,11 @@ def respond(
                 task = _task(job, payload, workspace, files)
                 # The limit is on indexing. A slow import must not turn a record into an inbox item.
                 deadline += time.monotonic() - loading
-                replies.append(_in_time(task, workspace, deadline, job in _LISTENING))
+                if job not in ("turn_start", "turn_end"):
+                    replies.append(_in_time(task, workspace, deadline, job in _LISTENING))
+                elif not workspace.is_late:
+                    with suppress(TooSlow), time_limit(_TURN_SECONDS):
+                        replies.append(task())
         except Exception as error:
             _log(error, event, workspace)
         if replies and replies[-1].denial:
@@ -63,17 +69,6 @@ def respond(
 def _allowed_seconds() -> float:
     written = os.environ.get("ADRL_HOOK_SECONDS", "")
     return float(written) if written.replace(".", "", 1).isdecimal() else _SECONDS
-
-
-def _enforce(payload: Payload, workspace: Workspace) -> Notice:
-    from lifecycle.hooks.edits import check_edit, proposed_edits
-
-    answers = [check_edit(workspace, *edit) for edit in proposed_edits(payload)]
-    warning = "\n".join(answer.warning for answer in answers if answer.warning)
-    denial = "\n".join(answer.denial for answer in answers if answer.denial)
-    # After the edit there is nothing left to deny.
-    is_ahead = payload["hook_event_name"] == "PreToolUse"
-    return Notice(warning, denial=_fitted(denial) if is_ahead else "")
 
 
 def _fitted(text: str) -> str:
@@ -119,8 +114,11 @@ def _task(
         from lifecycle.hooks.reminders import on_commit
 
         return lambda: Notice(on_commit(payload, workspace))
-    if job == "enforce":
-        return partial(_enforce, payload, workspace)
+    if switch_for(job) == "enforce":
+        from lifecycle.hooks.edits import on_edit, on_turn_end, on_turn_start
+
+        checks = {"enforce": on_edit, "turn_start": on_turn_start, "turn_end": on_turn_end}
+        return partial(checks[job], payload, workspace)
     if job == "dead_ends":
         from lifecycle.hooks.reminders import on_prompt
 
@@ -147,7 +145,9 @@ def _task(
 
 
 def _worded(replies: list[Notice], event: str) -> Payload:
-    if denial := "".join(reply.denial for reply in replies):
+    if denial := _fitted("".join(reply.denial for reply in replies)):
+        if event == "Stop":
+            return {"decision": "block", "reason": denial}
         decision = {"permissionDecision": "deny", "permissionDecisionReason": denial}
         return {"hookSpecificOutput": {"hookEventName": event, **decision}}
     for_user = " ".join(reply.for_user for reply in replies if reply.for_user)

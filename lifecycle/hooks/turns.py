@@ -67,6 +67,29 @@ class Turns:
         self._take("unscoped")
         return ids
 
+    def begin_work(self, state: str) -> None:
+        """Remember how the project stood before the turn's first command or edit."""
+        self._write("before", state)
+
+    def is_at_work(self) -> bool:
+        return not self._start or os.path.exists(f"{self._start}.before")
+
+    def note_told(self, findings: list[str]) -> None:
+        self._write("told", "".join(f"\n{each}" for each in findings), append=True)
+
+    def end_work(self) -> list[str]:
+        """The lines of `begin_work`, then those of `note_told`."""
+        return (self._take("before") + self._take("told")).split("\n")
+
+    def hold_for_agent(self, text: str) -> None:
+        self._write("untold", text)
+
+    def has_untold(self) -> bool:
+        return os.path.exists(f"{self._start}.untold")
+
+    def take_untold(self) -> str:
+        return self._take("untold")
+
     def _read(self, kind: str) -> str:
         with suppress(OSError), open(f"{self._start}.{kind}", "rb") as file:
             return file.read().decode(errors="replace") if self._start else ""

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from lifecycle.hooks.edits import check_edit
+from lifecycle.hooks.edits import on_edit
 from lifecycle.hooks.reminders import on_prompt
 from lifecycle.mcp.code_tools import CodeTools
 from lifecycle.mcp.project import Project as Server
@@ -28,13 +28,15 @@ def decided(project):
 
 def test_an_edit_is_told_of_and_denied_only_if_the_project_opts_in(decided):
     def check(after, before="", name="src/a.ts"):
-        return check_edit(decided.service.workspace, str(decided.root / name), before, after)
+        edit = {"file_path": str(decided.write(name, before)), "content": after}
+        payload = {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": edit}
+        return on_edit(payload, decided.service.workspace)
 
-    assert "ADR-0002" in check('import "axios"').warning
+    assert "ADR-0002" in check('import "axios"').for_agent
     decided.write(".adrl.toml", "[enforce]\ndeny_edits = true\n")
     assert "--supersedes" in check('import "axios"').denial
-    assert check('import "moment"') == ("", check('import "moment"').warning)
-    assert "Replace Moment.js with Luxon" in check('import "moment"').warning
+    assert not check('import "moment"').denial
+    assert "Replace Moment.js with Luxon" in check('import "moment"').for_agent
     assert not any(check('import "axios"\nfoo(', before='import "axios"'))
     assert not any(check('import "axios"', name="../elsewhere.ts"))
 

@@ -24,7 +24,7 @@ from lifecycle.assist.protocol import (
 )
 from lifecycle.capture import digest
 from lifecycle.capture.digest import Turn, ends_of
-from lifecycle.capture.inbox import ID_PREFIX, Inbox
+from lifecycle.capture.inbox import ID_PREFIX, Inbox, item_id
 from lifecycle.codebase.files import list_files
 from lifecycle.codebase.globs import matches
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger
@@ -34,9 +34,10 @@ from lifecycle.search.query import search
 _GUESSED: Final = ("answer", "reply", "prompt", "plan", "label", "remark", "convention")
 _SPEAKERS: Final = {"plan": "plan", "file": "text", "item": "text"}
 _TRIGGERS: Final = {"answer": ADRTrigger.CLARIFYING_QUESTION, "file": ADRTrigger.TASK_REVIEW}
-_MOST_NEARBY: Final = 12
+_MOST_GUESSES: Final = 4
+_MOST_NEARBY: Final = 10
 #: Left in a request for the records near it.
-NEARBY_CHARS: Final = 5_500
+NEARBY_CHARS: Final = 6_000
 #: How much of a reason must be the material's own words.
 _LEAST_SHARED: Final = 0.7
 
@@ -87,7 +88,7 @@ class Drafting(Kind[Answer]):
         said = content_stems(" ".join(texts))
         near = sorted(items, key=lambda item: -len(content_stems(item.title) & said))
         rows = [(h["id"], h["title"], h["decision"]) for h in best.values()][:_MOST_NEARBY]
-        rows += [(item.id, item.title, "") for item in near[:_MOST_NEARBY]]
+        rows += [(item.id, item.title, item.decision) for item in near[:_MOST_NEARBY]]
         return [
             {"id": name, "title": shorten(title, 80), "decision": shorten(decision, 140)}
             for name, title, decision in rows
@@ -157,10 +158,11 @@ class Capture(Drafting[Decisions]):
         for turn in turns:
             groups["" if turn.kind == "file" else f"conversation {turn.session}"].append(turn)
         files = groups.pop("", [])
+        heard = {item.id for turn in turns for item in self._guessed_from(turn)}
         alone = [
             Turn("item", ends_of(item.exchange, 3_000, 2_000), "", item.id, item.date)
-            for item in self._guesses
-            if not any(turn.shown() in item.exchange for turn in turns)
+            for name, item in self._guesses.items()
+            if name == item.id and name not in heard
         ]
         for group in (*reversed(groups.values()), files, alone):
             for batch in self.batches(group, [size_of(turn[1:3]) + 60 for turn in group]):
@@ -221,14 +223,18 @@ class Capture(Drafting[Decisions]):
         return Applied(items, note=keys)
 
     @cached_property
-    def _guesses(self) -> list[Draft]:
-        items = self.inbox.items()
-        return [item for item in items if item.source in _GUESSED and not item.edited]
+    def _guesses(self) -> dict[str, Draft]:
+        """The offline items that nobody has written up, by the id of each event that gave one."""
+        return {
+            alias: entry.item
+            for entry in self.inbox.entries().values()
+            if entry.state == "waiting" and entry.item.source in _GUESSED and not entry.item.edited
+            for alias in entry.aliases
+        }
 
     def _guessed_from(self, turn: Turn) -> list[Draft]:
-        if turn.kind == "item":
-            return [item for item in self._guesses if item.id == turn.session]
-        return [item for item in self._guesses if turn.shown() in item.exchange]
+        names = [turn.session, *(item_id(f"{turn.key}/{n}") for n in range(_MOST_GUESSES))]
+        return [self._guesses[name] for name in names if name in self._guesses]
 
 
 def _turn_of(given: Heard, turns: Sequence[Turn]) -> Turn | None:

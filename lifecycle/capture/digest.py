@@ -29,7 +29,7 @@ class Turn(NamedTuple):
     text: str
     #: The agent's words that it answers. For a file, its name and what is known of it.
     offer: str = ""
-    #: Its conversation, or for a file its task.
+    #: Its conversation; for a file its task, and for an item its id.
     session: str = ""
     date: str = ""
 

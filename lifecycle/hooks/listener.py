@@ -25,6 +25,7 @@ from lifecycle.project.workspace import Workspace
 
 _MOST_CHARS: Final = 200_000
 _MOST_ANSWERS: Final = 20
+_SHORT_REPLY: Final = 300
 #: A plan that labels more than this is listing details, so only its main decision is taken.
 _MOST_LABELLED: Final = 3
 _MOST_INVITATIONS: Final = 2
@@ -120,7 +121,7 @@ class Listener:
         if plan and not response.get("awaitingLeaderApproval"):
             # A subagent's plan was approved by no person.
             is_approved = not response.get("isAgent")
-            turn = Turn("plan" if is_approved else "item", ends_of(without_code(plan), 3_000, 600))
+            turn = Turn("plan" if is_approved else "item", ends_of(without_code(plan), 4_000, 600))
             labelled, whole = conversation.in_labels(plan), conversation.in_plan(plan)
             is_few = len(labelled) <= _MOST_LABELLED
             may_bind = is_approved and is_few and not conversation.is_repair(plan)
@@ -139,7 +140,10 @@ class Listener:
         # A project's own stages, cues or topics may find a decision in any wording.
         is_tuned = bool(self._workspace.config.section("detector").values)
         passages = conversation.in_prompt(prompt, previous, options, every_sentence=is_tuned)
-        yield Turn("prompt", prompt, _offer(previous, options)), Heard(passages)
+        yield (
+            Turn("prompt", prompt, _offer(previous, options if len(prompt) < _SHORT_REPLY else {})),
+            Heard(passages),
+        )
 
     def _remarks(self) -> Event:
         message = _readable(text_at(self._payload, "last_assistant_message"))
@@ -151,6 +155,7 @@ def _offer(message: str, options: dict[str, str]) -> str:
     """As much of the agent's message as a reply to it needs: more, if it asks something."""
     prose = re.sub(r"\n\s*\n", "\n", without_code(message)).strip()
     shown = ends_of(prose, 300, 900) if options or "?" in prose[-400:] else ends_of(prose, 150, 450)
+    # The names of options that a reply points at must survive the cut.
     cut = [f"{label}) {name[:200]}" for label, name in options.items() if name not in shown]
     return "\n".join([*cut, shown])
 

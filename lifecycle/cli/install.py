@@ -4,9 +4,11 @@ import os
 import shutil
 from collections.abc import Callable
 from difflib import unified_diff
+from functools import wraps
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -37,16 +39,11 @@ _launcher = click.option(
 
 _DISTIL = 'Ask your agent to "distil our decision records", then review its rules in `adrl inbox`.'
 _DISCOVER = "Find the decisions in your history with `adrl discover --save`, then `adrl inbox`."
+_CHECK = "Check the set-up with `adrl doctor`, and commit the files."
 _PARTS = {"mcp": "MCP server", "log": "last errors"}
 
 
-def plan_options(function: Callable[..., None]) -> Callable[..., None]:
-    dry_run = click.option("--dry-run", is_flag=True, help="Show the changes; write nothing.")
-    remove = click.option("--remove", is_flag=True, help="Take out what this command put in.")
-    return remove(dry_run(function))
-
-
-def carry_out(app: App, plan: Plan) -> None:
+def _carry_out(app: App, plan: Plan) -> None:
     named = [
         (os.path.relpath(e.path, app.workspace.root).replace(os.sep, "/"), e) for e in plan.edits
     ]
@@ -98,28 +95,61 @@ def install() -> None:
     """
 
 
-@command("auto", group=install)
+def _installer(name: str) -> Callable[[Callable[..., Plan]], click.Command]:
+    """Declare a subcommand whose function plans the edits, and is passed `remove`."""
+
+    def declare(planner: Callable[..., Plan]) -> click.Command:
+        @command(name, group=install)
+        @click.option("--remove", is_flag=True, help="Take out what this command put in.")
+        @click.option("--dry-run", is_flag=True, help="Show the changes; write nothing.")
+        @wraps(planner)
+        def run(app: App, **options: Any) -> None:
+            _carry_out(app, planner(app.workspace, **options))
+
+        return run
+
+    return declare
+
+
+def _on_path(plan: Plan, is_needed: bool, *, serves: bool = False) -> Plan:
+    """With a note on what settings that start plain `adrl` would lack."""
+    notes = list(plan.notes)
+    if is_needed and (not shutil.which("adrl") or _is_the_plugin()):
+        notes.append("`adrl` is not on the PATH, where these settings expect it.")
+    if is_needed and serves and not find_spec("mcp"):
+        notes.append("The MCP server needs the `mcp` extra, which this installation lacks.")
+    return plan._replace(notes=notes)
+
+
+def _is_the_plugin() -> bool:
+    """The plugin puts `adrl` on the PATH of Claude's shell, and of nothing else."""
+    found = shutil.which("adrl")
+    return bool(found and (Path(found).parent.parent / ".claude-plugin").is_dir())
+
+
+@_installer("auto")
 @_launcher
-@plan_options
-def auto(app: App, launcher: tuple[str, ...], remove: bool) -> None:
+def auto(workspace: Workspace, launcher: tuple[str, ...], remove: bool) -> Plan:
     """Set up each host that the project shows signs of. The default.
 
     \b
     Example:
       adrl install
     """
-    workspace = app.workspace
-    if hosts := hosts_in_use(workspace):
-        plan = plan_hosts(workspace, hosts, ServerOptions(launcher), server=True, remove=remove)
+    hosts = hosts_in_use(workspace)
+    if _is_the_plugin():
+        hosts = [host for host in hosts if host.name != "claude"]
+        plan = Plan([], next_steps=["The plugin serves Claude Code, which needs nothing more."])
     else:
-        has_page = (workspace.root / AGENTS.file).exists()
+        has_page = not hosts and (workspace.root / AGENTS.file).exists()
         edits = [section_edit(workspace, AGENTS, remove=remove)] if has_page else []
         step = f"No host has settings here, so name yours: adrl install {'|'.join(HOSTS)}"
         plan = Plan(edits, next_steps=[step])
-    start = _DISTIL if workspace.is_in_use else _DISCOVER
-    steps = [*plan.next_steps, start, "Check the set-up with `adrl doctor`, and commit the files."]
-    plan = plan._replace(next_steps=[] if remove else steps if hosts else plan.next_steps)
-    _finish(app, plan, uses_path=bool(plan.edits) and not (remove or launcher), serves=bool(hosts))
+    if hosts:
+        plan = plan_hosts(workspace, hosts, ServerOptions(launcher), server=True, remove=remove)
+        start = _DISTIL if workspace.is_in_use else _DISCOVER
+        plan = plan._replace(next_steps=[] if remove else [*plan.next_steps, start, _CHECK])
+    return _on_path(plan, bool(plan.edits) and not (remove or launcher), serves=bool(hosts))
 
 
 def _add_host_command(host: Host) -> None:
@@ -132,18 +162,21 @@ def _add_host_command(host: Host) -> None:
         help=f"Whether to register the MCP server too. Default: {'no' if is_claude else 'yes'}.",
     )
     @_launcher
-    @plan_options
     def run(
-        app: App, server: bool, launcher: tuple[str, ...], remove: bool, local: bool = False
-    ) -> None:
+        workspace: Workspace,
+        server: bool,
+        launcher: tuple[str, ...],
+        remove: bool,
+        local: bool = False,
+    ) -> Plan:
         options = ServerOptions(launcher)
-        plan = plan_hosts(app.workspace, [host], options, server=server, local=local, remove=remove)
-        _finish(app, plan, uses_path=not (remove or launcher), serves=server)
+        plan = plan_hosts(workspace, [host], options, server=server, local=local, remove=remove)
+        return _on_path(plan, not (remove or launcher), serves=server)
 
     run.__doc__ = (
         f"Add the hooks and the skill for {host.title}.\n\n\b\nExample:\n  adrl install {host.name}"
     )
-    made = command(host.name, group=install)(run)
+    made = _installer(host.name)(run)
     if is_claude:
         click.option("--local", is_flag=True, help=f"For you alone: use {CLAUDE_LOCAL}.")(made)
 
@@ -152,7 +185,7 @@ for _host in HOSTS.values():
     _add_host_command(_host)
 
 
-@command("mcp", group=install)
+@_installer("mcp")
 @click.option(
     "--client",
     "clients",
@@ -168,55 +201,42 @@ for _host in HOSTS.values():
     help="Whether agents may accept and retire records. Default: as it is, or propose only if new.",
 )
 @_launcher
-@plan_options
-def mcp(
-    app: App,
-    clients: tuple[str, ...],
-    actors: tuple[str, ...],
-    read_only: bool,
-    propose_only: bool | None,
-    launcher: tuple[str, ...],
-    remove: bool,
-) -> None:
+def mcp(workspace: Workspace, clients: tuple[str, ...], remove: bool, **given: Any) -> Plan:
     """Register the MCP server with agent hosts.
 
     \b
     Example:
       adrl install mcp --client claude codex --read-only
     """
-    hosts = [HOSTS[name] for name in dict.fromkeys(clients)] or hosts_in_use(
-        app.workspace, "claude"
-    )
-    options = ServerOptions(launcher, actors, read_only, propose_only)
-    plan = plan_server(app.workspace, hosts, options, remove=remove)
-    _finish(app, plan, uses_path=not (remove or launcher), serves=True)
+    named = [HOSTS[name] for name in dict.fromkeys(clients)]
+    hosts = named or hosts_in_use(workspace, "claude")
+    plan = plan_server(workspace, hosts, ServerOptions(**given), remove=remove)
+    return _on_path(plan, not (remove or given["launcher"]), serves=True)
 
 
-@command("agents", group=install)
-@plan_options
-def agents(app: App, remove: bool) -> None:
+@_installer("agents")
+def agents(workspace: Workspace, remove: bool) -> Plan:
     """Add a section to AGENTS.md, for a host that has no hooks.
 
     \b
     Example:
       adrl install agents
     """
-    _finish(app, Plan([section_edit(app.workspace, AGENTS, remove=remove)]), uses_path=not remove)
+    return _on_path(Plan([section_edit(workspace, AGENTS, remove=remove)]), not remove)
 
 
-@command("guardkit", group=install)
-@plan_options
-def guardkit(app: App, remove: bool) -> None:
+@_installer("guardkit")
+def guardkit(workspace: Workspace, remove: bool) -> Plan:
     """Add the rule that makes GuardKit's commands call adrl.
 
     \b
     Example:
       adrl install guardkit
     """
-    _finish(app, Plan([section_edit(app.workspace, GUARDKIT, remove=remove)]), uses_path=not remove)
+    return _on_path(Plan([section_edit(workspace, GUARDKIT, remove=remove)]), not remove)
 
 
-@command("github", group=install)
+@_installer("github")
 @click.option(
     "--source",
     default="",
@@ -229,40 +249,26 @@ def guardkit(app: App, remove: bool) -> None:
     help="How the changelog reaches the branch. Default: as it is, or by a push if new.",
 )
 @click.option("--force", is_flag=True, help="Replace a workflow even if it was edited.")
-@plan_options
-def github(app: App, source: str, pull_request: bool | None, force: bool, remove: bool) -> None:
+def github(workspace: Workspace, **options: Any) -> Plan:
     """Write workflows for the changelog and for pull requests.
 
     \b
     Example:
       adrl install github --source git+https://example.com/tools/adr-lifecycle@v1
     """
-    plan = plan_workflows(
-        app.workspace, source=source, pull_request=pull_request, force=force, remove=remove
-    )
-    carry_out(app, plan)
+    return plan_workflows(workspace, **options)
 
 
-@command("pre-commit", group=install)
+@_installer("pre-commit")
 @click.option("--enforce", is_flag=True, help="Also refuse a commit that breaks a record's rule.")
-@plan_options
-def pre_commit(app: App, enforce: bool, remove: bool) -> None:
+def pre_commit(workspace: Workspace, enforce: bool, remove: bool) -> Plan:
     """Run `adrl stale` before each commit, beside any other hook.
 
     \b
     Example:
       adrl install pre-commit
     """
-    carry_out(app, plan_commit_hook(app.workspace, enforce=enforce, remove=remove))
-
-
-def _finish(app: App, plan: Plan, *, uses_path: bool, serves: bool = False) -> None:
-    notes = list(plan.notes)
-    if uses_path and not shutil.which("adrl"):
-        notes.append("`adrl` is not on the PATH, where these settings expect it.")
-    if uses_path and serves and not find_spec("mcp"):
-        notes.append("The MCP server needs the `mcp` extra, which this installation lacks.")
-    carry_out(app, plan._replace(notes=notes))
+    return plan_commit_hook(workspace, enforce=enforce, remove=remove)
 
 
 @command("doctor")

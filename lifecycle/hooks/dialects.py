@@ -129,11 +129,8 @@ def translate_reply(event: Event, payload: Event, reply: Event) -> Event:
 def _due_in_cursor(payload: Event, context: str) -> str:
     """Cursor takes no context with a prompt or before a tool, so it waits for a tool's result."""
     name = payload["hook_event_name"]
-    if (
-        not payload["tells_late"]
-        or name == "SessionStart"
-        or not (context or name == "PostToolUse")
-    ):
+    may_have_context = context or name == "PostToolUse"
+    if name == "SessionStart" or not (payload["tells_late"] and may_have_context):
         return context
     from lifecycle.project.private_state import leave_note, take_note
 

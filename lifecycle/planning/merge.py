@@ -7,13 +7,14 @@ import sys
 from collections import defaultdict
 from itertools import count
 from pathlib import Path
-from typing import Any, Final, TypedDict
+from typing import Any, Final
 
 from lifecycle.core.epic.model import DebtRegister, Epic
 from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats import epics as epic_files
 from lifecycle.planning.handoff import WORKING_HEADING
+from lifecycle.planning.results import Json
 from lifecycle.planning.session import epic_settings, extended, write_root_files
 from lifecycle.project.files import decode, read_bytes, read_text, write_atomically
 from lifecycle.project.private_state import writer_lock
@@ -88,17 +89,6 @@ def _conflict(cause: str) -> AdrlError:
     return AdrlError("merge_conflict", f"It cannot be merged: {cause}.", hint)
 
 
-class Unmerged(TypedDict):
-    file: str
-    message: str
-    hint: str
-
-
-class Merged(TypedDict):
-    merged: list[str]
-    conflicts: list[Unmerged]
-
-
 def merged_file(name: str, base: bytes, ours: bytes, theirs: bytes) -> bytes:
     """`base` is empty where both sides added the file."""
     if not name.endswith(epic_files.SUFFIX):
@@ -124,21 +114,20 @@ def run_as_driver(base: Path, ours: Path, theirs: Path, name: str) -> None:
     ours.write_bytes(merged_file(name, *map(read_bytes, (base, ours, theirs))))
 
 
-def resolve_conflicts(workspace: Workspace) -> Merged:
+def resolve_conflicts(workspace: Workspace) -> Json:
     """In this work tree's merge, rebase or cherry-pick. What is merged is staged."""
     _need_git(workspace)
     own = {file for pair in epic_files.files_by_epic(workspace).values() for file in pair}
     own.add(epic_files.folder_of(workspace) / epic_files.DEBT_REGISTER)
-    result: Merged = {"merged": [], "conflicts": []}
+    result: Json = {"merged": [], "conflicts": []}
     with writer_lock(workspace):
         for name, blobs in _unmerged(workspace.root).items():
             if workspace.root / name in own:
                 try:
                     _resolve(workspace, name, blobs)
                 except AdrlError as error:
-                    result["conflicts"].append(
-                        {"file": name, "message": error.message, "hint": error.hint}
-                    )
+                    told = {"file": name, "message": error.message, "hint": error.hint}
+                    result["conflicts"].append(told)
                 else:
                     result["merged"].append(name)
     return result

@@ -101,3 +101,13 @@ def test_with_hooks_of_its_own_claude_codes_stay_silent(cursor, project):
     assert hooks["hooks"]["preToolUse"][0].keys() >= {"command", "matcher"}
     assert cursor("sessionStart", "claude") == {}
     assert BRIEFED in cursor("sessionStart")["additional_context"]
+
+
+def test_what_a_shell_command_broke_is_told_in_the_next_turn(cursor, project):
+    project.commit()
+    call = {"tool_name": "Shell", "tool_input": {"command": "./generate"}}
+    cursor("preToolUse", **call)
+    project.write("made.py", "import requests\n")
+    assert cursor("afterAgentResponse", text="Done.") == {}
+    assert cursor("beforeSubmitPrompt", prompt="Go on.") == {}
+    assert "made.py:1" in cursor("postToolUse", **call)["additional_context"]

@@ -195,3 +195,11 @@ def test_an_untrusted_project_is_told_that_codex_ignores_it(project, monkeypatch
     assert "does not trust" in project.run("install", "mcp", "--client", "codex").err
     project.write("../config.toml", f'[projects."{project.root}"]\ntrust_level = "trusted"\n')
     assert "does not trust" not in project.run("install", "codex").err
+
+
+def test_run_from_the_plugin_install_leaves_claude_code_to_it(project, monkeypatch):
+    monkeypatch.setenv("PATH", f"{MANIFEST.parents[1] / 'bin'}:/usr/bin:/bin")
+    project.write("CLAUDE.md", "")
+    assert "The plugin serves" in project.run("install").out
+    assert list(project.snapshot()) == ["CLAUDE.md"]
+    assert "not on the PATH" in project.run("install", "codex").err

@@ -27,6 +27,8 @@ _MOST_GIVEN: Final = 10
 _LEAST_CHARS: Final = 1_300
 _PASSAGE_CHARS: Final = 450
 _MOST_TERMS: Final = 250
+#: As much as the first place in one ranking.
+_SCOPE_VOTE: Final = 0.25
 _GAP: Final = "[…]"
 #: Headings, as records usually word them, over what binds and over what only explains.
 _BINDS: Final = re.compile(r"(?i)decision|rule|amend|addend|exception|update|constraint|don't")
@@ -119,12 +121,10 @@ class Excerpts:
             _vote(votes, (paths[doc] for doc in docs if paths[doc] in self._records), 0.7)
         _vote(votes, self._cited([self._diff]), 3)
         _vote(votes, self._cited(self._files.values()), 1)
-        governed = governing(self._catalog, self._files, related=True).values()
-        links = sorted((link for each in governed for link in each), key=lambda x: -x.bearing)
-        _vote(votes, (link.record for link in links if link.record in self._records), 1)
-        for link in links:
-            if link.basis == "scope" and link.record in self._records:
-                votes[link.record] += 0.1 / len(self._files)
+        # Only declared scopes: inferring links is slow on a fresh clone, and ranks no better.
+        governed = governing(self._catalog, self._files, infer=False).values()
+        for record in {link.record for links in governed for link in links} & self._records.keys():
+            votes[record] += _SCOPE_VOTE
         return votes
 
     @cached_property

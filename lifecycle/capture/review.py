@@ -24,6 +24,7 @@ from lifecycle.enforce.rules import RecordText, rule_of
 from lifecycle.project.files import writing_files
 from lifecycle.project.history import History
 from lifecycle.project.private_state import find_state, write_state
+from lifecycle.project.repository import files_naming
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import RecordId
 from lifecycle.records.operations import create, fire
@@ -290,4 +291,4 @@ def _can_vanish(session: Session, record: ADREntity) -> bool:
     history, file = History(session.workspace), session.catalog.file(str(record.path))
     if not file.is_relative_to(history.repository.top) or history.knows(file):
         return False
-    return {*history.files_naming(file.name), *history.files_naming(record.id)} <= {file}
+    return set(files_naming(history.repository.top, file.name, record.id)) <= {file}

@@ -31,7 +31,7 @@ from lifecycle.project.record_names import (
     prefix_of,
     record_name,
 )
-from lifecycle.project.repository import run_git
+from lifecycle.project.repository import files_naming
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.folder_writer import refuse_if_shared
@@ -133,14 +133,7 @@ class Retargeting:
         """Pages elsewhere in the project are mended too. Code and settings are only named."""
         root, names = self._workspace.root, {self._old_name, quote(self._old_name)}
         words = [*names, *(() if self._twins else [self._old_id])]
-        found = b""
-        # git grep also fails where nothing matches.
-        with suppress(AdrlError):
-            if self._workspace.git:
-                patterns = [part for word in words for part in ("-e", word)]
-                options = ("-lIzF", "--untracked", "--no-color", "--no-full-name")
-                found = run_git(root, "grep", *options, "--no-recurse-submodules", *patterns)
-        for file in (root / os.fsdecode(name) for name in found.split(b"\0") if name):
+        for file in files_naming(root, *words) if self._workspace.git else ():
             if file in self._of_epics or not _is_regular(file) or _is_generated(file, root):
                 continue
             if not _is_page(file.name):

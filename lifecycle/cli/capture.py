@@ -88,9 +88,7 @@ def capture(
     if remainder and (unread := digest.hold(app.workspace, remainder, dry_run=app.dry_run)):
         count = counted(unread, "file")
         output.tell(f"The prose of {count} is for a model: adrl assist next --kind capture")
-    if app.dry_run:
-        lines.append("This was a dry run: nothing was written.")
-    app.emit([result.as_json() for result in results], "\n".join(lines))
+    app.emit_change([result.as_json() for result in results], lines)
 
 
 def _describe(result: Captured, candidate: Candidate) -> str:

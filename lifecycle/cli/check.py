@@ -151,9 +151,7 @@ def renumber_record(app: App, id: str, to: int | None) -> None:
     if not result.outcome.changed:
         lines = [f"Nothing to do: {record.path} already has that number."]
     lines += [f"Mended links in {file}." for file in result.mended]
-    if app.dry_run:
-        lines.append("This was a dry run: nothing was written.")
-    app.emit(result.as_json(), "\n".join(lines))
+    app.emit_change(result.as_json(), lines)
 
 
 @command("recover", writes=True)

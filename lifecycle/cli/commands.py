@@ -93,6 +93,11 @@ class App:
         elif text:
             output.say(text)
 
+    def emit_change(self, value: object, lines: list[str]) -> None:
+        """The same for a command that writes, which says so if it was a dry run."""
+        notice = ["This was a dry run: nothing was written."] if self.dry_run else []
+        self.emit(value, "\n".join(lines + notice))
+
     def report(self, outcome: Outcome, text: str) -> None:
         """A write's result. `text` says what it did, if it did anything."""
         for warning in outcome.warnings:
@@ -106,9 +111,7 @@ class App:
                 if moved
                 else f"{other.id} was updated to match."
             )
-        if self.dry_run:
-            lines.append("This was a dry run: nothing was written.")
-        self.emit(outcome.as_json(), "\n".join(lines))
+        self.emit_change(outcome.as_json(), lines)
 
 
 def _sync_graph(workspace: Workspace) -> None:

@@ -143,8 +143,7 @@ def _report(app: App, result: EpicResult, text: str) -> None:
     for warning in result["warnings"]:
         output.warn(warning)
     lines = [text if result["changed"] else f"Nothing to do: {result['id']} is {result['state']}."]
-    lines += ["This was a dry run: nothing was written."] if app.dry_run else []
-    app.emit(result, "\n".join(lines))
+    app.emit_change(result, lines)
 
 
 def _outline_options(function: Any) -> Any:

@@ -277,8 +277,7 @@ def merge(app: App, id: str, record: str) -> None:
 def _report(app: App, kept: Sequence[review.Kept], named: int) -> None:
     documents = [each.as_json() for each in kept]
     lines = [line for each in kept for line in describe_kept(each)]
-    lines += [_DRY_RUN] if app.dry_run else []
-    app.emit(documents if named > 1 else documents[0], "\n".join(lines))
+    app.emit_change(documents if named > 1 else documents[0], lines)
 
 
 @command("drop", group=inbox, writes=True)

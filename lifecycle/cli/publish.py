@@ -26,7 +26,6 @@ _EXTRA: Final = ("docutils", "jinja2", "mdit_py_plugins", "nh3", "pygments")
 _MOST_WARNINGS: Final = 10
 
 _MOST_NAMED: Final = 10
-_DRY_RUN: Final = "This was a dry run: nothing was written."
 
 
 @command("site")
@@ -146,10 +145,11 @@ def update(app: App, since: str, branch: str, offline: bool, references: bool) -
     named += f" and {len(added) - _MOST_NAMED:,} more" if len(added) > _MOST_NAMED else ""
     lines = [f"Added {counted(len(added), 'entry', 'entries')} to {result.path}: {named}."]
     lines = lines if added else [f"There is nothing to add to {result.path}."]
-    app.emit(
-        {"path": result.path, "changed": result.changed, "added": [e.as_json() for e in added]},
-        named if references else "\n".join(lines + [_DRY_RUN] * app.dry_run),
-    )
+    document = {"path": result.path, "changed": result.changed}
+    if references and not app.json:
+        app.emit(None, named)
+    else:
+        app.emit_change(document | {"added": [entry.as_json() for entry in added]}, lines)
 
 
 @command("archive", group=changelog, writes=True)
@@ -164,10 +164,8 @@ def archive(app: App) -> None:
 
     archives = archive_changelog(app.workspace, dry_run=app.dry_run)
     lines = [f"Moved {counted(a.entries, 'entry', 'entries')} to {a.path}." for a in archives]
-    app.emit(
-        {"changed": bool(archives), "archives": [each._asdict() for each in archives]},
-        "\n".join((lines or ["No entry is from a past quarter."]) + [_DRY_RUN] * app.dry_run),
-    )
+    document = {"changed": bool(archives), "archives": [each._asdict() for each in archives]}
+    app.emit_change(document, lines or ["No entry is from a past quarter."])
 
 
 @command("clock-in", writes=True)

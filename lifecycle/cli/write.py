@@ -338,12 +338,8 @@ def import_log(app: App) -> None:
     Example:
       adrl import --dry-run
     """
-    from lifecycle.records import operations as log_import
-
-    imported = log_import.import_log(app.workspace, **app.options)
+    imported = operations.import_log(app.workspace, **app.options)
     lines = [f"{each.location}: {each.title}" for each in imported]
     lines.append(f"Imported {counted(len(imported), 'decision')}. The log was not changed.")
-    if app.dry_run:
-        lines.append("This was a dry run: nothing was written.")
     document = {"changed": bool(imported), "records": [each._asdict() for each in imported]}
-    app.emit(document, "\n".join(lines))
+    app.emit_change(document, lines)

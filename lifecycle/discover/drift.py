@@ -121,7 +121,7 @@ def drift(catalog: Catalog, survey: Survey) -> list[Drift]:
 
 def _lingers(catalog: Catalog, usage: Usage) -> bool:
     """Whether today's code or set-up still names a tool that has left the manifests."""
-    lines = lines_holding(catalog.workspace, "HEAD", [usage.tool.name, *usage.names], ["*"])
+    lines = lines_holding(catalog.workspace, "HEAD", [usage.tool.name, *usage.names])
     return any(
         usage.is_named_in(line) and not _COMMENT.match(line.strip())
         for path, line in lines

@@ -149,7 +149,7 @@ def _retells(stated: Discovery, of_tools: Discovery) -> bool:
 
 
 def _commits_since(survey: Survey, workspace: Workspace, since: str) -> set[str]:
-    commit = History(workspace).resolve(since) if since.isprintable() else None
+    commit = History(workspace).resolve(since)
     if commit is None:
         message = f"--since {since[:200]!r} is not a commit in this repository."
         raise BadInput("bad_base", message, "Name a tag, a branch or a commit that is fetched.")

@@ -117,7 +117,7 @@ class Usage:
             return islice(holding, _MOST_PARSED)
         from lifecycle.project.history import contents_at, lines_holding
 
-        lines = lines_holding(workspace, self._revision, needles, ["*"])
+        lines = lines_holding(workspace, self._revision, needles)
         paths = {p for p, line in lines if is_manifest(p) or re.search(_MAY_IMPORT, line)}
         kept = sorted(filter(is_wanted, paths), key=lambda p: (not is_manifest(p), p))
         found = contents_at(workspace, self._revision, kept[:_MOST_PARSED]) if kept else {}

@@ -12,7 +12,7 @@ from typing import Any, Final, NamedTuple
 from lifecycle.core.errors import BadInput
 from lifecycle.project.files import (
     decode,
-    read_bytes,
+    read_if_there,
     within,
     write_atomically,
     writing_files,
@@ -76,7 +76,7 @@ def template(name: str) -> str:
 
 def saved_text(root: Path, name: str) -> str:
     """Empty if there is no such file."""
-    return decode(_bytes_in(within(root / name, root), name) or b"", name).text
+    return decode(read_if_there(within(root / name, root), BadInput) or b"", name).text
 
 
 def text_edit(root: Path, name: str, edit: Callable[[str], str]) -> Edit:
@@ -86,7 +86,7 @@ def text_edit(root: Path, name: str, edit: Callable[[str], str]) -> Edit:
     """
     path = within(root / name, root)
     require_checked_out(path)
-    before = _bytes_in(path, name)
+    before = read_if_there(path, BadInput)
     saved = decode(before or b"", name)
     text = edit(saved.text)
     if text == saved.text:
@@ -123,16 +123,6 @@ def _carry_out(edit: Edit) -> None:
         write_atomically(edit.path, edit.after)
         if edit.is_executable:
             edit.path.chmod(edit.path.stat().st_mode | 0o111)
-
-
-def _bytes_in(path: Path, name: str) -> bytes | None:
-    try:
-        return read_bytes(path)
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        message = f"Cannot read {name}: {error.strerror}."
-        raise BadInput("unreadable_file", message, "Nothing was changed.") from None
 
 
 class _Member(NamedTuple):

@@ -90,8 +90,8 @@ class Handoff:
     def _stage(self, text: str) -> None:
         saved = self._saved()
         old = saved.text.strip() if saved else ""
-        is_handoff = not old or _HANDOFF_SIGN.search(old) or _HANDOFF_NAME.search(self.file.name)
-        is_handoff = _MARK in old or (is_handoff and self.file.suffix.lower() in (".md", ".txt"))
+        is_like_one = not old or _HANDOFF_SIGN.search(old) or _HANDOFF_NAME.search(self.file.name)
+        is_handoff = _MARK in old or (is_like_one and self.file.suffix.lower() in (".md", ".txt"))
         require_own_kind(self.file, self._session.workspace.root, "handoff", bool(is_handoff))
         data = saved.encode(text) if saved and saved.can_hold(text) else text.encode()
         self._session.records.files.write(self.file, data)

@@ -116,7 +116,7 @@ def too_large(source: object) -> BadInput:
 
 def is_valid_text(text: str) -> bool:
     """False for a name or an argument whose bytes were not UTF-8."""
-    return not any("\ud800" <= character <= "\udfff" for character in text)
+    return not re.search("[\ud800-\udfff]", text)
 
 
 def read_bytes(path: Path | str) -> bytes:
@@ -134,6 +134,28 @@ def read_bytes(path: Path | str) -> bytes:
 def read_text(path: Path | str) -> str:
     """A document in any usual encoding, with `\\n` line ends."""
     return decode(_read_or_refuse(path), str(path)).text
+
+
+def read_code(path: Path | str) -> str:
+    """Source code or settings, with `\\n` line ends."""
+    return decode_code(_read_or_refuse(path))
+
+
+def _read_or_refuse(path: Path | str) -> bytes:
+    if (data := read_if_there(path, BadInput)) is None:
+        raise BadInput("unreadable_file", f"Cannot read {path}: No such file.", "Check the path.")
+    return data
+
+
+def read_if_there(path: Path | str, failure: type[AdrlError] = AdrlError) -> bytes | None:
+    """None for a file that does not exist. One that cannot be read raises `failure`."""
+    try:
+        return read_bytes(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        message = f"Cannot read {path}: {error.strerror}."
+        raise failure("unreadable_file", message, "Check the path and permissions.") from None
 
 
 def prepare(path: Path, data: bytes, temporary: Path) -> None:
@@ -218,43 +240,22 @@ def writing_files() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise write_failure(error) from None
-
-
-def write_failure(error: OSError) -> AdrlError:
-    return AdrlError(
-        "write_failed",
-        f"Cannot write {error.filename or 'the change'}: {error.strerror or error}.",
-        "Nothing was changed. Check the permissions and the free space, then retry.",
-    )
-
-
-def read_code(path: Path | str) -> str:
-    """Source code or settings, with `\\n` line ends."""
-    return decode_code(_read_or_refuse(path))
-
-
-def _read_or_refuse(path: Path | str) -> bytes:
-    try:
-        return read_bytes(path)
-    except OSError as error:
-        raise BadInput(
-            "unreadable_file", f"Cannot read {path}: {error.strerror}.", "Check the path."
+        raise AdrlError(
+            "write_failed",
+            f"Cannot write {error.filename or 'the change'}: {error.strerror or error}.",
+            "Nothing was changed. Check the permissions and the free space, then retry.",
         ) from None
 
 
 def walk(
     folder: Path, on_error: Callable[[OSError], None] | None = None
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything but folders and hidden files, by relative path. Links are never followed.
-
-    An entry is good only until the next one is asked for, and its `path` means nothing.
-    """
+    """Everything but folders and hidden files, by relative path. Links are never followed."""
     waiting = [(str(folder), "")]
     while waiting:
         parent, prefix = waiting.pop()
         try:
-            with _listing(parent) as entries:
+            with os.scandir(parent) as entries:
                 for entry in entries:
                     name = entry.name
                     if name[0] == ".":
@@ -268,20 +269,6 @@ def walk(
         except OSError as error:
             if on_error:
                 on_error(error)
-
-
-@contextmanager
-def _listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    # By descriptor where possible: a stat then need not walk the whole path again.
-    descriptor = (
-        os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
-    )
-    try:
-        with os.scandir(folder if descriptor is None else descriptor) as entries:
-            yield entries
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
 
 
 try:

@@ -1,7 +1,6 @@
 """Questions put to git about commits and changes. Each is one call, however long the history is."""
 
 import datetime as dt
-import io
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.project.repository import Repository, run_git
+from lifecycle.project.repository import Repository, git_grep, read_blobs, run_git
 from lifecycle.project.workspace import Workspace
 
 _MAIN_NAMES: Final = ("main", "master")
@@ -73,23 +72,12 @@ class History:
         path = ("--", f":(literal){file}")
         return bool(self.git("ls-files", *path) or self.git("rev-list", "--all", "-1", *path))
 
-    def files_naming(self, text: str) -> list[Path]:
-        """The work tree's text files, untracked ones included, that hold the text."""
-        options = ("-lIzF", "--untracked", "--no-color", "--no-recurse-submodules")
-        try:
-            names = self._run(("grep", *options, "-e", text)).split(b"\0")
-        except AdrlError:
-            # git grep also fails where nothing matches.
-            return []
-        return [self.repository.top / os.fsdecode(name) for name in names if name]
-
     def current_branch(self) -> str | None:
         return self.git("branch", "--show-current") or None
 
     def resolve(self, revision: str) -> str | None:
         """The commit that a revision names, if it names one."""
-        answer = self._run(("cat-file", "--batch-check"), [f"{revision}^{{commit}}"]).split()
-        return answer[0].decode() if len(answer) == 3 and answer[1] == b"commit" else None
+        return _commit_of(self.repository, revision)
 
     def main_branch(self, named: str = "") -> Branch | None:
         """None in a repository that has no commit yet. `named` may be any revision."""
@@ -149,12 +137,7 @@ class History:
         return found
 
     def blobs(self, names: Sequence[str]) -> dict[str, bytes]:
-        stream = io.BytesIO(self._run(("cat-file", "--batch"), names) if names else b"")
-        found = {}
-        while header := stream.readline().split():
-            if header[-1] != b"missing":
-                found[header[0].decode()] = stream.read(int(header[-1]) + 1)[:-1]
-        return found
+        return read_blobs(self.repository.top, names)
 
     def _log(self, options: list[str], revisions: Sequence[str]) -> list[Commit]:
         layout = ("-z", f"--format={'%x00'.join(_COMMIT_FIELDS)}")
@@ -172,7 +155,7 @@ class History:
 
 
 def _version(path: str, blob: str, mode: str) -> Version | None:
-    return Version(path, blob, mode.startswith("100")) if int(mode) else None
+    return Version(path, blob, mode.startswith(_REGULAR_FILE)) if int(mode) else None
 
 
 def _day(seconds: str) -> dt.date:
@@ -181,43 +164,27 @@ def _day(seconds: str) -> dt.date:
     return dt.date(1970, 1, 1) + dt.timedelta(seconds=elapsed)
 
 
-class ForkPoint(NamedTuple):
-    #: The commit that the ref names.
-    tip: str
-    #: What the ref gained after this commit is not missing here: it is yet to be merged.
-    commit: str
-
-
-def fork_point(workspace: Workspace, repository: Repository, ref: str) -> ForkPoint:
-    """Raises BadInput for a ref that cannot be used."""
-    tip = _commit_of(repository, ref)
+def fork_point(workspace: Workspace, repository: Repository, ref: str) -> tuple[str, str]:
+    """The commit that the ref names, and the last one of its history that is merged here."""
+    if not (tip := _commit_of(repository, ref)):
+        raise BadInput(
+            "bad_base",
+            f"--base {ref[:200]!r} is not a commit in this repository.",
+            "Fetch it first; on GitHub Actions, check out with `fetch-depth: 0`.",
+        )
     merging = ["MERGE_HEAD"] if (repository.git_dir / "MERGE_HEAD").exists() else []
     with suppress(AdrlError):
-        return ForkPoint(tip, _git(repository, "merge-base", tip, "HEAD", *merging))
+        return tip, run_git(repository.top, "merge-base", tip, "HEAD", *merging).decode().strip()
     workspace.warn(
         f"{ref} shares no commit with HEAD, as in a shallow clone, so its tip is compared."
     )
-    return ForkPoint(tip, tip)
+    return tip, tip
 
 
-def _commit_of(repository: Repository, ref: str) -> str:
-    try:
-        if ref.isprintable() and not ref.startswith(("-", "^")):
-            return _git(repository, "rev-parse", "--verify", f"{ref}^{{commit}}")
-    except AdrlError as error:
-        if error.code != "git_failed":
-            raise
-        # Tells a repository that git refuses to read from a name that it does not know.
-        _git(repository, "rev-parse", "--git-dir")
-    raise BadInput(
-        "bad_base",
-        f"--base {ref[:200]!r} is not a commit in this repository.",
-        "Fetch it first; on GitHub Actions, check out with `fetch-depth: 0`.",
-    )
-
-
-def _git(repository: Repository, *arguments: str) -> str:
-    return run_git(repository.top, *arguments).decode().strip()
+def _commit_of(repository: Repository, revision: str) -> str | None:
+    asked = f"{revision}^{{commit}}\n".encode() if revision.isprintable() else b""
+    answer = run_git(repository.top, "cat-file", "--batch-check", stdin=asked).split()
+    return answer[0].decode() if len(answer) == 3 and answer[1] == b"commit" else None
 
 
 class ChangedFile(NamedTuple):
@@ -247,7 +214,7 @@ class Diff:
         self.commit = commit or (
             self._history.resolve("HEAD")
             if base is None
-            else fork_point(workspace, self._history.repository, base).commit
+            else fork_point(workspace, self._history.repository, base)[1]
         )
 
     @property
@@ -287,35 +254,14 @@ class Diff:
         return os.fsdecode(run_git(self._workspace.root, "--no-optional-locks", *arguments))
 
 
-def lines_holding(
-    workspace: Workspace, commit: str, words: Sequence[str], globs: Sequence[str]
-) -> list[tuple[str, str]]:
+def lines_holding(workspace: Workspace, commit: str, words: Sequence[str]) -> list[tuple[str, str]]:
     """The path and text of each line in a commit that holds one of the words, in any case."""
-    options = ("-I", "-i", "-F", "-z", "--no-color", "--no-line-number", "--no-column")
-    wanted = [f"-e{word}" for word in words]
-    places = [f":(glob)**/{glob}" for glob in globs]
-    try:
-        found = run_git(
-            workspace.root, "grep", *options, "--no-full-name", *wanted, commit, "--", *places
-        )
-    except AdrlError as error:
-        # Finding nothing is an exit status too.
-        if error.message.endswith("exit status 1"):
-            return []
-        raise
-    rows = (row.partition("\0") for row in os.fsdecode(found).split("\n") if "\0" in row)
+    found = git_grep(workspace.root, "-iF", *(f"-e{word}" for word in words), commit, "--")
+    rows = (row.partition("\0") for row in found.split("\n") if "\0" in row)
     return [(name.removeprefix(f"{commit}:"), line) for name, _, line in rows]
 
 
 def contents_at(workspace: Workspace, commit: str, paths: Sequence[str]) -> dict[str, bytes]:
     """Files as a commit has them, by their paths from the project's root."""
-    names = b"".join(os.fsencode(f"{commit}:./{path}\n") for path in paths)
-    output, at, found = run_git(workspace.root, "cat-file", "--batch", stdin=names), 0, {}
-    for path in paths:
-        end = output.index(b"\n", at)
-        size = output[at:end].rpartition(b" ")[2]
-        at = end + 1
-        if size.isdigit():
-            found[path] = output[at : at + int(size)]
-            at += int(size) + 1
-    return found
+    found = read_blobs(workspace.root, [f"{commit}:./{path}" for path in paths])
+    return {name.removeprefix(f"{commit}:./"): data for name, data in found.items()}

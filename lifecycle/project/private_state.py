@@ -20,7 +20,6 @@ from lifecycle.project.files import (
     digest,
     sync_folder,
     write_atomically,
-    write_failure,
     writing_files,
 )
 from lifecycle.project.repository import run_git
@@ -191,16 +190,15 @@ def writer_lock(workspace: Workspace, *, seconds: float | None = None) -> Iterat
     folder = workspace.git.common_dir if workspace.git else workspace.root
     file = (workspace.state_dir if workspace.git else workspace.cache_dir) / "lock"
     with ExitStack() as held:
-        try:
-            _acquire(held, folder, file, time.monotonic() + seconds)
-        except TimeoutError:
-            raise AdrlError(
-                "lock_timeout",
-                f"Another writer has held the lock on {folder} for more than {seconds:g} s.",
-                "Retry, or raise `lock_timeout` in .adrl.toml.",
-            ) from None
-        except OSError as error:
-            raise write_failure(error) from None
+        with writing_files():
+            try:
+                _acquire(held, folder, file, time.monotonic() + seconds)
+            except TimeoutError:
+                raise AdrlError(
+                    "lock_timeout",
+                    f"Another writer has held the lock on {folder} for more than {seconds:g} s.",
+                    "Retry, or raise `lock_timeout` in .adrl.toml.",
+                ) from None
         yield
 
 

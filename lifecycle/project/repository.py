@@ -1,7 +1,8 @@
 """Running git, and what can be read of a repository without running it."""
 
+import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -78,7 +79,7 @@ def _text(path: Path) -> str:
         return ""
 
 
-def run_git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 120) -> bytes:
+def run_git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 600) -> bytes:
     import subprocess
 
     # Git sets GIT_DIR for the hooks of a linked worktree, and would then take `folder` for its top.
@@ -96,13 +97,37 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 
         raise AdrlError(
             "git_unavailable", f"Cannot run git: {error}.", "Check that git is installed."
         ) from None
-    if done.returncode:
+    # Finding nothing is an exit status too.
+    if done.returncode and (arguments[0], done.returncode) != ("grep", 1):
         lines = done.stderr.decode(errors="replace").strip().splitlines()
         cause = lines[0] if lines else f"exit status {done.returncode}"
         raise AdrlError(
             "git_failed", f"git failed in {folder}: {cause}", "Check `git status` there."
         )
     return done.stdout
+
+
+def git_grep(folder: Path, *arguments: str) -> str:
+    """In text files under the folder, with a NUL after each path, whatever git's settings are."""
+    plain = ("--no-color", "--no-line-number", "--no-column", "--no-full-name")
+    return os.fsdecode(
+        run_git(folder, "grep", "-Iz", "--no-recurse-submodules", *plain, *arguments)
+    )
+
+
+def files_naming(folder: Path, *texts: str) -> list[Path]:
+    """The text files, untracked ones included, that hold any of the texts."""
+    found = git_grep(folder, "-lF", "--untracked", *(f"-e{text}" for text in texts))
+    return [folder / name for name in found.split("\0") if name]
+
+
+def read_blobs(folder: Path, names: Sequence[str]) -> dict[str, bytes]:
+    """By the name given, such as an id or `COMMIT:./PATH`. What git lacks is left out."""
+    names = [name for name in names if "\n" not in name]
+    asked = os.fsencode("".join(f"{name}\n" for name in names))
+    stream = io.BytesIO(run_git(folder, "cat-file", "--batch", stdin=asked) if names else b"")
+    sizes = ((name, stream.readline().split()[-1]) for name in names)
+    return {name: stream.read(int(size) + 1)[:-1] for name, size in sizes if size.isdigit()}
 
 
 def tracked_files(top: Path) -> set[Path]:

@@ -1,7 +1,5 @@
 """Changing a record's file as a whole: in an editor, or by giving it the name of its new title."""
 
-from __future__ import annotations
-
 import posixpath
 import shutil
 import tempfile
@@ -11,7 +9,6 @@ from typing import Any, Unpack
 from urllib.parse import quote
 
 from lifecycle.core.adr import editing
-from lifecycle.core.adr.editing import check_decision
 from lifecycle.core.adr.guards import Call
 from lifecycle.core.adr.machine import allowed_events
 from lifecycle.core.adr.model import ADREntity
@@ -21,6 +18,7 @@ from lifecycle.formats.write.house_style import naming_of
 from lifecycle.project.files import read_bytes
 from lifecycle.project.history import History
 from lifecycle.project.record_names import record_name
+from lifecycle.project.repository import files_naming
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, RecordId
 from lifecycle.records.folder_writer import refuse_if_shared
@@ -58,7 +56,7 @@ def rewrite(
                 raise BadInput("not_a_record", f"The edited {path} no longer reads as a record.")
             after = session.resolved(parsed, before.id)
             _check_lifecycle_is_untouched(before, after)
-            check_decision(before, after)
+            editing.check_decision(before, after)
             if edited != original:
                 # Rules and scopes can stand anywhere in the text.
                 editing.check_right_to_edit(session, before, call)
@@ -119,8 +117,7 @@ def rename_adr(
 
 def _rename(session: Session, record: ADREntity, call: Call) -> ADREntity:
     old = session.catalog.file(str(record.path))
-    history = History(session.workspace)
-    if history.knows(old) or record_name(str(record.path)) != old.stem:
+    if History(session.workspace).knows(old) or record_name(str(record.path)) != old.stem:
         raise BadInput(
             "cannot_rename",
             f"{record.location} is staged, committed or has a folder of its own, "
@@ -134,10 +131,9 @@ def _rename(session: Session, record: ADREntity, call: Call) -> ADREntity:
     if session.files.read(old.with_name(name)) is not None:
         raise BadInput("cannot_rename", f"{name} is already there.", "Choose another title.")
     for before, after in {old.name: name, quote(old.name): quote(name)}.items():
-        for file in history.files_naming(before):
-            if file.is_relative_to(session.workspace.root):
-                text = session.files.read(file) or b""
-                session.files.write(file, text.replace(before.encode(), after.encode()))
+        for file in files_naming(session.workspace.root, before):
+            text = session.files.read(file) or b""
+            session.files.write(file, text.replace(before.encode(), after.encode()))
     session.files.write(old.with_name(name), session.files.read(old))
     session.files.write(old, None)
     path = posixpath.join(posixpath.dirname(str(record.path)), name)

@@ -8,8 +8,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Final, NamedTuple, TypedDict, TypeVar, Unpack, cast
 
-from pydantic import BaseModel
-
 from lifecycle.core.adr.guards import Call
 from lifecycle.core.adr.model import LINK_VIEWS, ADREntity, Link
 from lifecycle.core.adr.vocabulary import LinkKind
@@ -183,20 +181,10 @@ class Session:
 
 
 def _check_text(record: ADREntity) -> None:
-    for name, value in vars(record).items():
-        try:
-            "".join(_texts_in(value)).encode()
-        except UnicodeEncodeError:
+    for name, value in record.model_dump().items():
+        if not is_valid_text(json.dumps(value, ensure_ascii=False, default=str)):
             message = f"`{name}` holds bytes that are not valid text."
-            raise BadInput("bad_input", message, "Pass it as UTF-8.") from None
-
-
-def _texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, BaseModel | list | tuple):
-        for item in value:
-            yield from _texts_in(item)
+            raise BadInput("bad_input", message, "Pass it as UTF-8.")
 
 
 def _lost_fields(before: ADREntity | None, wanted: ADREntity, read: ADREntity) -> list[str]:

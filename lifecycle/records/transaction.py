@@ -21,7 +21,7 @@ from lifecycle.project import private_state
 from lifecycle.project.files import (
     TEMPORARY_SUFFIX,
     prepare,
-    read_bytes,
+    read_if_there,
     replace,
     sync_folder,
     too_large,
@@ -181,13 +181,7 @@ class Transaction:
         """The file as this transaction would leave it; None if there is none."""
         path = self._confined(path)
         if path not in self._seen:
-            try:
-                self._seen[path] = read_bytes(path)
-            except (FileNotFoundError, NotADirectoryError):
-                self._seen[path] = None
-            except OSError as error:
-                message = f"Cannot read {path}: {error.strerror}."
-                raise AdrlError("unreadable_file", message, "Check its permissions.") from None
+            self._seen[path] = read_if_there(path)
         return self._staged.get(path, self._seen[path])
 
     def write(self, path: Path, data: bytes | None) -> None:

@@ -3,7 +3,7 @@ import pytest
 from lifecycle import AdrlError, BadInput
 from lifecycle.formats.yaml import load_yaml
 from lifecycle.project.private_state import writer_lock
-from lifecycle.records.session import open_session
+from lifecycle.records.session import writing
 
 
 def finish(processes):
@@ -27,7 +27,7 @@ def test_hand_edit_during_a_write_is_kept_and_nothing_else_changes(project):
     project.add("A")
     project.add("B")
     file = next(project.folder.glob("0002*"))
-    with pytest.raises(AdrlError) as failure, open_session(project.service.workspace) as session:
+    with pytest.raises(AdrlError) as failure, writing(project.service.workspace) as (session, _):
         for number in (1, 2):
             session.put(session.get(number).replace(context="Ours"))
         file.write_text(file.read_text().replace("# B", "# Theirs"))

@@ -124,11 +124,6 @@ def pull_in(commit: Commit) -> Pull | None:
     return None
 
 
-def login_in(commit: Commit) -> str:
-    found = _PRIVATE_EMAIL.fullmatch(commit.email)
-    return found[1] if found else ""
-
-
 class _Record(NamedTuple):
     id: str
     title: str
@@ -189,6 +184,7 @@ def _edits_in(qualifiers: Mapping[str, str], files: list[FileChange]) -> Iterato
 
 
 def _read(side: _Side, data: bytes | None) -> _Record | None:
+    # Slow to load, and most merges change no record.
     from lifecycle.formats.read.record import read_record
 
     path, number = side.path, number_of(side.path)
@@ -221,48 +217,35 @@ def _compare(pairs: list[tuple[_Record | None, _Record | None]]) -> list[StatusC
     return sorted(changes, key=lambda change: (change.id, change.title))
 
 
-class Merge(NamedTuple):
-    #: Newest first. Only a rebase merge has several.
-    commits: list[Commit]
-    pull: Pull | None
-
-    @property
-    def tip(self) -> Commit:
-        return self.commits[0]
-
-    @property
-    def span(self) -> tuple[str, str]:
-        """Its last commit, and the branch as it was before its first."""
-        return self.tip.sha, next(iter(self.commits[-1].parents), "")
-
-
-def merges_of(commits: Sequence[Commit], on_github: Mapping[str, Pull]) -> list[Merge]:
-    """Only GitHub's word joins commits: `(#12)` on two subjects may as well name an issue."""
-    runs = (list(run) for _, run in groupby(commits, lambda c: on_github.get(c.sha) or c.sha))
-    return [Merge(run, on_github.get(run[0].sha) or pull_in(run[0])) for run in runs]
+def span_of(run: Sequence[Commit]) -> tuple[str, str]:
+    """The last of these commits, given newest first, and the branch as it was before them."""
+    return run[0].sha, next(iter(run[-1].parents), "")
 
 
 def describe(
     history: History,
-    merges: Sequence[Merge],
+    commits: Sequence[Commit],
+    on_github: Mapping[str, Pull],
     changes: Mapping[str, list[FileChange]],
     *,
     folders: Sequence[Folder],
     owner: str,
 ) -> list[Entry]:
     """`changes` holds each commit's own files, and `owner` owns the repository."""
-    rebased = history.changes([merge.span for merge in merges if len(merge.commits) > 1])
-    files = {m.tip.sha: rebased.get(m.tip.sha, changes[m.tip.sha]) for m in merges}
+    # Only GitHub's word joins commits: `(#12)` on two subjects may as well name an issue.
+    runs = [list(run) for _, run in groupby(commits, lambda c: on_github.get(c.sha) or c.sha)]
+    rebased = history.changes([span_of(run) for run in runs if run[1:]])
+    files = {tip.sha: rebased.get(tip.sha, changes[tip.sha]) for tip, *_ in runs}
     decisions = status_changes(history, folders, files)
-    heads = history.commits([sha for merge in merges for sha in merge.tip.parents[1:2]])
+    heads = history.commits([sha for tip, *_ in runs for sha in tip.parents[1:2]])
     entries = []
-    for merge in merges:
-        tip, pull = merge.tip, merge.pull
+    for run in runs:
+        tip, pull = run[0], on_github.get(run[0].sha) or pull_in(run[0])
         # A merge commit's author is whoever pressed the button.
         work = heads[tip.parents[1]] if pull and len(tip.parents) > 1 else tip
         entries.append(
             Entry(
-                commits=[commit.sha for commit in merge.commits],
+                commits=[commit.sha for commit in run],
                 pr=pull.number if pull else None,
                 title=shorten(redact(pull.title if pull else tip.subject)) or "No title",
                 date=tip.date,
@@ -276,7 +259,6 @@ def describe(
 
 
 def _login(pull: Pull | None, work: Commit, owner: str) -> str:
-    if pull is None:
-        return login_in(work)
-    is_fork = pull.source_owner.lower() != owner.lower()
-    return pull.login or login_in(work) or (pull.source_owner if is_fork else "")
+    private = _PRIVATE_EMAIL.fullmatch(work.email)
+    fork_owner = pull.source_owner if pull and pull.source_owner.lower() != owner.lower() else ""
+    return (pull.login if pull else "") or (private[1] if private else fork_owner)

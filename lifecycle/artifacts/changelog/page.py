@@ -9,7 +9,7 @@ from lifecycle.artifacts.changelog.entries import FORMAT_VERSION
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats.markdown_escapes import from_markdown
 from lifecycle.formats.markups import scan
-from lifecycle.project.files import decode, read_bytes
+from lifecycle.project.files import decode, read_if_there
 from lifecycle.project.guard import require_own_kind
 from lifecycle.project.history import Commit
 from lifecycle.project.record_names import MARKDOWN_SUFFIXES
@@ -33,8 +33,6 @@ _KIND: Final = re.compile(
     r"(?i)(?<![a-z])(?:change(?:s|.?log)|history|release(?:s|.?notes)|news|merges)(?![a-z])"
 )
 _DOCUMENT_SUFFIXES: Final = ("", ".md", ".markdown", ".mdx", ".txt")
-
-Reader = Callable[[Path], bytes | None]
 
 
 class Written(NamedTuple):
@@ -196,10 +194,6 @@ def _checked(start: re.Match[str], path: Path) -> Start:
     return Start(start["after"] or "")
 
 
-def _read_if_there(path: Path) -> bytes | None:
-    return read_bytes(path) if path.is_file() else None
-
-
 class ChangelogFiles:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -225,7 +219,7 @@ class ChangelogFiles:
             self._workspace.path(str(file))  # An archive may be a link to anywhere.
         return list(files)
 
-    def pages(self, read: Reader = _read_if_there) -> list[Page]:
+    def pages(self, read: Callable[[Path], bytes | None] = read_if_there) -> list[Page]:
         return [Page(file, read(file)) for file in self.paths()]
 
 

@@ -7,7 +7,7 @@ import datetime as dt
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from http.client import HTTPException
 from typing import Any, Final, NamedTuple
@@ -15,7 +15,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from lifecycle.artifacts.changelog.entries import LOGIN, Entry, Merge, Pull, describe, merges_of
+from lifecycle.artifacts.changelog.entries import LOGIN, Entry, Pull, describe, span_of
 from lifecycle.artifacts.changelog.page import (
     ChangelogFiles,
     Page,
@@ -52,16 +52,12 @@ def repository_name(history: History) -> str:
 
 
 def pulls_on_github(
-    repository: str,
-    commits: Sequence[Commit],
-    mainline: Collection[str],
-    limit: int,
-    warn: Callable[[str], None],
-    branch: str = "",
+    workspace: Workspace, repository: str, commits: Sequence[Commit], branch: str, landed: set[str]
 ) -> dict[str, Pull]:
-    """By commit, for the newest `limit` commits. Whatever goes wrong, git alone does the rest."""
-    api = os.environ.get("GITHUB_API_URL", "").rstrip("/")
-    if not (api and commits and limit):
+    """By commit, for the newest ones. Whatever goes wrong, git alone does the rest."""
+    api, warn = os.environ.get("GITHUB_API_URL", "").rstrip("/"), workspace.warn
+    limit = int(workspace.config.section("changelog").number("github_limit", _GITHUB_LIMIT))
+    if not (api and limit):
         return {}
     if not repository:
         warn("GitHub was not asked: set GITHUB_REPOSITORY to the repository's owner/name.")
@@ -71,7 +67,7 @@ def pulls_on_github(
     for asked, commit in enumerate(commits):
         try:
             reply = _get(f"{api}/repos/{repository}/commits/{commit.sha}/pulls")
-            pull = _merged_pull(reply, commit.sha, mainline, branch)
+            pull = _merged_pull(reply, commit.sha, landed, branch)
         except AdrlError as error:
             warn(f"{error} Commits from {commit.sha[:7]} back were described from git alone.")
             break
@@ -252,24 +248,14 @@ def _entries_for(
         sides = (side for change in files for side in change if side)
         return bool(files) and all(changelog.holds(top / side.path) for side in sides)
 
-    changes = history.changes([Merge([commit], None).span for commit in commits])
+    changes = history.changes([span_of([commit]) for commit in commits])
     commits = [commit for commit in commits if not is_upkeep(changes[commit.sha])]
     if not commits:
         return []
-    repository = repository_name(history)
-    limit = workspace.config.section("changelog").number("github_limit", _GITHUB_LIMIT)
-    landed = {commit.sha for commit in mainline}
-    pulls = pulls_on_github(
-        repository,
-        commits,
-        landed,
-        0 if offline else int(limit),
-        workspace.warn,
-        branch.removeprefix("origin/"),
-    )
-    merges, owner = merges_of(commits, pulls), repository.partition("/")[0]
-    folders = workspace.from_root().own().folders
-    return describe(history, merges, changes, folders=folders, owner=owner)
+    repository, landed = repository_name(history), {commit.sha for commit in mainline}
+    pulls = {} if offline else pulls_on_github(workspace, repository, commits, branch, landed)
+    folders, owner = workspace.from_root().own().folders, repository.partition("/")[0]
+    return describe(history, commits, pulls, changes, folders=folders, owner=owner)
 
 
 def _in_bounds(

@@ -4,7 +4,7 @@ Each guard refuses with a code, a reason and the next step.
 """
 
 import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Protocol
 
@@ -169,40 +169,27 @@ def predecessors_can_retire(case: Case) -> None:
             )
 
 
-def has_reason(case: Case) -> None:
-    if not case.event.reason.strip():
-        raise Refusal(
-            "no_reason",
-            f"`{case.event.name}` on {case.record.id} needs a reason.",
-            "Say why with --reason TEXT.",
-        )
+def _needs(field: str, what: str, hint: str) -> Callable[[Case], None]:
+    """A guard that refuses an event in which this field is blank."""
+
+    def guard(case: Case) -> None:
+        if not "".join(getattr(case.event, field)).strip():
+            message = f"`{case.event.name}` on {case.record.id} needs {what}."
+            raise Refusal(f"no_{field.removesuffix('s')}", message, hint)
+
+    return guard
 
 
-def has_evidence(case: Case) -> None:
-    if not case.event.evidence.strip():
-        raise Refusal(
-            "no_evidence",
-            f"A verdict on {case.record.id} needs evidence.",
-            "Say what was measured or observed with --evidence TEXT.",
-        )
-
-
-def has_caveat(case: Case) -> None:
-    if not case.event.caveats:
-        raise Refusal(
-            "no_caveat",
-            f"{case.record.id} cannot be partially confirmed without a caveat.",
-            "Name what did not hold with --caveat TEXT, or use the verdict `confirmed`.",
-        )
-
-
-def has_constraint(case: Case) -> None:
-    if not case.event.constraint.strip():
-        raise Refusal(
-            "no_constraint",
-            f"Invalidating {case.record.id} needs the constraint that was learned.",
-            "State it with --constraint TEXT, so that the next proposal can respect it.",
-        )
+has_reason: Final = _needs("reason", "a reason", "Say why with --reason TEXT.")
+has_evidence: Final = _needs(
+    "evidence", "evidence", "Say what was measured or observed with --evidence TEXT."
+)
+has_caveat: Final = _needs(
+    "caveats", "a caveat", "Name what did not hold with --caveat TEXT, or use `confirmed`."
+)
+has_constraint: Final = _needs(
+    "constraint", "the constraint that was learned", "State it with --constraint TEXT."
+)
 
 
 def reviewer_is_not_author(case: Case) -> None:

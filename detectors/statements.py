@@ -310,7 +310,8 @@ class Statement(NamedTuple):
 
 def read_statement(sentence: str) -> Statement:
     """`sentence` is without markup, except for backticks."""
-    refused, rest = [], sentence
+    refused: list[Refused] = []
+    rest = sentence
     for found, start, end in _refusals(sentence):
         is_sure = not _HEDGE.search(sentence, 0, end) and not sentence.endswith("?")
         is_limited = bool(_LIMIT.search(_REASON.split(sentence[end:])[0]))

@@ -9,7 +9,7 @@ from lifecycle.core.adr.guards import Call, linked_records
 from lifecycle.core.adr.model import ADREntity, checked_draft
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.claims import ClaimIndex
+from lifecycle.enforce.index import ClaimIndex
 from lifecycle.enforce.objections import dead_ends, objections_to
 from lifecycle.formats.passages import plain
 from lifecycle.project.workspace import Workspace

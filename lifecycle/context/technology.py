@@ -10,8 +10,10 @@ from lifecycle.core.errors import AdrlError
 
 _OPENING_CHARS: Final = 250
 _READ_CHARS: Final = 40_000
-#: In these, and where imports are not read, code uses a package by name, as in `Sidekiq::Job`.
-_UNIMPORTED: Final = (None, "gem", "hex")
+#: In these, code uses a package by name, as in `Sidekiq::Job`.
+_UNIMPORTED: Final = ("gem", "hex")
+#: For the languages whose imports are not read, such as Clojure, OCaml and F#.
+_ANY_IMPORT: Final = r"(?m)^\W*(?:import|use|using|open|require)\b.*"
 _QUALIFIED: Final = r"(?<![\w.:])(\w+)(?:::|\.)\w+"
 _COMMENT_OR_STRING: Final = r"(?m)(?:#(?![!\[{])|//).*|\"[^\"\n]*\""
 
@@ -45,19 +47,20 @@ def _uses(path: str, text: str) -> Iterator[tuple[str, str]]:
     from lifecycle.codebase.packages import is_standard
 
     language = language_of(path)
-    ecosystem = ECOSYSTEMS.get(language, "") if language else None
+    ecosystem = ECOSYSTEMS.get(language or "", "")
     if is_manifest(path):
         with suppress(AdrlError):
             for each in dependencies_in(path, text):
                 yield re.split("[/:]", each.name)[-1], f"depends on {each.name}"
         return
     for module in (each.module for each in imports_in(path, text)) if ecosystem else ():
-        if not module.startswith(".") and not is_standard(module, ecosystem or ""):
+        if not module.startswith(".") and not is_standard(module, ecosystem):
             # Past these, a name is that of a part of the package.
             parts = re.split(r"[./\\:]+", module)[: 4 if ecosystem in ("go", "maven") else 1]
             yield from ((part, f"imports {module}") for part in parts)
-    if ecosystem in _UNIMPORTED:
+    if ecosystem in _UNIMPORTED or not language:
         code = re.sub(_COMMENT_OR_STRING, "", text[:_READ_CHARS])
+        code = code if language else " ".join(re.findall(_ANY_IMPORT, code))
         yield from ((found[1], f"uses {found[0]}") for found in re.finditer(_QUALIFIED, code))
 
 

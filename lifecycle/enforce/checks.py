@@ -13,9 +13,9 @@ from lifecycle.codebase.files import ECOSYSTEMS, is_prose, read_text, skipped_by
 from lifecycle.codebase.globs import Scope, matches, reaches_into
 from lifecycle.codebase.manifests import is_manifest
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.claims import ClaimIndex, Thing
+from lifecycle.enforce.claims import Thing
 from lifecycle.enforce.dead_ends import DeadEnd, DeadEnds, Usage
-from lifecycle.enforce.index import BINDING, RuleIndex, StoredRule
+from lifecycle.enforce.index import BINDING, ClaimIndex, RuleIndex, StoredRule
 from lifecycle.enforce.matching import applies_to, breaches, may_break, new_breaches, spellings_of
 from lifecycle.enforce.results import Enforcement, Skipped, Violation, Waived, is_passing
 from lifecycle.enforce.uses import CodeFile, FileChange, Use, new_uses

@@ -1,10 +1,8 @@
-"""What records say of technologies, and whether an import or a dependency is one of those."""
+"""What a record says of a technology, and whether an import or a dependency is that thing."""
 
-import json
 import re
-from collections.abc import Iterable
 from itertools import accumulate, dropwhile
-from typing import ClassVar, Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from detectors.technologies import (
     BROAD,
@@ -17,13 +15,8 @@ from detectors.technologies import (
 )
 from lifecycle.codebase.packages import is_standard, packages_providing, parts_of
 from lifecycle.enforce.uses import Use
-from lifecycle.project.cache import SealedConnection
-from lifecycle.records.catalog import IS_IN_FORCE, FeatureTables
-from lifecycle.records.views import Fields
 
 Role = Literal["picked", "kept", "replaced", "banned", "passed_over"]
-#: In a record's history, this is followed by a name that the record does not rule out.
-DISMISSED: Final = "dismissed the guess about "
 
 #: Words that fit a library into a framework or a build: `django-redis`, `eslint-config-google`.
 _FITTINGS: Final = """
@@ -66,76 +59,6 @@ class Claim(NamedTuple):
         """Whether the record says no more and no less than "Stop using" it."""
         is_plain = self.role == "replaced" and not self.is_limited
         return is_plain and self.quote.lower().startswith("stop using ")
-
-
-class StoredClaim(NamedTuple):
-    record: str
-    status: str
-    is_in_force: bool
-    claim: Claim
-
-
-class ClaimIndex(FeatureTables):
-    TABLES: ClassVar = {
-        "claims": f"CREATE TABLE claims (doc INTEGER, {', '.join(Claim._fields)})",
-    }
-    SETUP = (
-        "CREATE INDEX claims_by_key ON claims (key)",
-        "CREATE INDEX claims_by_doc ON claims (doc)",
-        "CREATE TABLE users (revision TEXT, thing TEXT, files TEXT, PRIMARY KEY (revision, thing))",
-    )
-
-    def has_claims(self) -> bool:
-        return bool(self.query("SELECT 1 FROM claims LIMIT 1"))
-
-    def refused_keys(self) -> set[str]:
-        """The keys of the things that some record might stand against."""
-        sql = """SELECT DISTINCT key FROM claims JOIN records USING (doc)
-            WHERE role != 'kept' AND (role = 'picked') = (status IN ('rejected', 'superseded'))"""
-        return {key for (key,) in self.query(sql)}
-
-    def claims_about(self, keys: Iterable[str]) -> list[StoredClaim]:
-        return self._claims("key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
-
-    def claims_in(self, record: str) -> list[StoredClaim]:
-        return self._claims("path = ?", record)
-
-    def may_guess(self, record: str, key: str) -> bool:
-        """Not at a record that was distilled, nor at what a person has dismissed."""
-        fields = self.catalog.stored_fields(record)
-        return not fields["distilled"] and key not in dismissed_in(fields)
-
-    def noted(self, revision: str, thing: str) -> list[str] | None:
-        """What was found out about a thing at a commit, if that was noted."""
-        sql = "SELECT files FROM users WHERE revision = ? AND thing = ?"
-        return next((json.loads(row[0]) for row in self.query(sql, revision, thing)), None)
-
-    def note(self, revision: str, thing: str, found: list[str]) -> None:
-        def store(db: SealedConnection) -> None:
-            self._catch_up(db)
-            with db.transaction():
-                db.execute("DELETE FROM users WHERE revision != ?", (revision,))
-                row = (revision, thing, json.dumps(found))
-                db.execute("REPLACE INTO users VALUES (?, ?, ?)", row)
-
-        self.catalog.use(store)
-
-    def _claims(self, condition: str, value: str) -> list[StoredClaim]:
-        sql = f"SELECT path, status, {IS_IN_FORCE}, claims.* FROM claims JOIN records USING (doc)"
-        rows = self.query(f"{sql} WHERE {condition} ORDER BY path, claims.rowid", value)
-        return [StoredClaim(row[0], row[1], bool(row[2]), Claim(*row[4:])) for row in rows]
-
-    def _add(self, db: SealedConnection, doc: int, fields: Fields, text: str) -> None:
-        from lifecycle.enforce.derived import claims_of
-
-        said = fields["title"], fields["decision"], fields["alternatives_considered"]
-        for claim in claims_of(*said, text, fields["path"]):
-            db.execute(f"INSERT INTO claims VALUES (?{', ?' * len(claim)})", (doc, *claim))
-
-
-def dismissed_in(fields: Fields) -> set[str]:
-    reasons = (entry["reason"] for entry in fields["history"])
-    return {key_of(each.removeprefix(DISMISSED)) for each in reasons if each.startswith(DISMISSED)}
 
 
 class Thing:

@@ -15,7 +15,8 @@ from lifecycle.codebase.manifests import MANIFEST_GLOBS, dependencies_in, is_man
 from lifecycle.codebase.packages import import_names
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.claims import Claim, ClaimIndex, StoredClaim, Thing
+from lifecycle.enforce.claims import Claim, Thing
+from lifecycle.enforce.index import ClaimIndex, StoredClaim
 from lifecycle.enforce.uses import CodeFile, Use
 from lifecycle.records.retirement import now_in_force
 

@@ -10,9 +10,9 @@ from detectors.statements import sides, unmarked, wanted_in
 from detectors.technologies import key_of, served_by, words_in
 from detectors.text import shorten
 from detectors.words import STOP_WORDS, stem
-from lifecycle.enforce.claims import ClaimIndex, Thing
+from lifecycle.enforce.claims import Thing
 from lifecycle.enforce.dead_ends import DeadEnds, Usage
-from lifecycle.enforce.index import BINDING, RuleIndex, StoredRule
+from lifecycle.enforce.index import BINDING, ClaimIndex, RuleIndex, StoredRule
 from lifecycle.enforce.run import head_of
 from lifecycle.enforce.uses import Use
 from lifecycle.enforce.written import Rule

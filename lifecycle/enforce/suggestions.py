@@ -5,9 +5,8 @@ from typing import Unpack
 from detectors.technologies import clients, key_of
 from lifecycle.core.adr.guards import Case, Event, actor_is_allowed, noted
 from lifecycle.core.errors import BadInput
-from lifecycle.enforce.claims import DISMISSED, ClaimIndex, dismissed_in
 from lifecycle.enforce.dead_ends import DeadEnds, Usage
-from lifecycle.enforce.index import RuleIndex
+from lifecycle.enforce.index import DISMISSED, ClaimIndex, RuleIndex, dismissed_in
 from lifecycle.enforce.rules import RuleView, rule_view
 from lifecycle.enforce.run import head_of
 from lifecycle.enforce.written import Rule

@@ -7,8 +7,7 @@ from lifecycle.artifacts.state.location import refresh_if_kept
 from lifecycle.context.governing import catch_up
 from lifecycle.context.mentions import PathIndex
 from lifecycle.context.profiles import Profiles
-from lifecycle.enforce.claims import ClaimIndex
-from lifecycle.enforce.index import RuleIndex
+from lifecycle.enforce.index import ClaimIndex, RuleIndex
 from lifecycle.project import detached
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog

@@ -1,5 +1,6 @@
 """A record as plain, typed data: what reads return, and what `--json` prints."""
 
+from collections.abc import Mapping
 from typing import TypedDict
 
 from lifecycle.core.adr.vocabulary import IN_FORCE
@@ -94,7 +95,7 @@ class RecordView(Identity, Fields):
     links: list[LinkView]
 
 
-def is_in_force(record: Summary | Fields) -> bool:
+def is_in_force(record: Mapping[str, object]) -> bool:
     """Whether it is accepted or states no status. One that is not understood binds nothing."""
     return record["status"] in IN_FORCE and not record["stated_status"]
 

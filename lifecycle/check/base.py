@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Final, NamedTuple
 
 from lifecycle.check.records import illegal_changes
-from lifecycle.check.snapshot import Entry, Finding, Snapshot, entry_of, error, warning
+from lifecycle.check.snapshot import Entry, Finding, Snapshot, error, warning
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
 from lifecycle.formats.read.parsed import ParsedRecord
@@ -71,7 +71,9 @@ class Base:
                 problems[path] = parsed
             elif not isinstance(parsed, str) and (parsed.record.history or path not in strays):
                 fields = parsed.record.model_dump(mode="json")
-                entries[path] = entry_of(fields, parsed.statuses, parsed.references, parsed.own_id)
+                entries[path] = Entry(
+                    fields, parsed.references, parsed.own_id, parsed.statuses, None
+                )
                 texts[path] = parsed.text
         return Snapshot(
             self._workspace,

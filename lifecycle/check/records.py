@@ -59,14 +59,10 @@ def mismatched_numbers(folder: Snapshot) -> Iterator[Finding]:
 def conflicting_statuses(folder: Snapshot) -> Iterator[Finding]:
     for entry in folder.entries.values():
         if entry.has_conflicting_statuses:
-            known = [each for each in entry.stated if each.status is not ADRStatus.UNKNOWN]
-            first = known[0]
-            second = next(each for each in known if each.status is not first.status)
-            message = (
-                f"The status is {second.status} here, but {first.status} on line {first.line}."
-            )
+            (first, above), (second, line), *_ = sorted(entry.stated.items(), key=lambda at: at[1])
+            message = f"The status is {second} here, but {first} on line {above}."
             remedy = "Correct the one that is wrong."
-            yield error(entry.path, second.line, "conflicting_status", message, remedy)
+            yield error(entry.path, line, "conflicting_status", message, remedy)
 
 
 def stale_proposals(folder: Snapshot, today: dt.date, days: float) -> Iterator[Finding]:
@@ -118,7 +114,10 @@ def illegal_changes(folder: Snapshot, was: Entry, now: Entry, base: str) -> Iter
         )
         remedy = "Put the entry back. A mistake is corrected with `adrl undo`, which keeps both."
         yield error(now.path, 1, "history_rewritten", message, remedy)
-    if not now.has_conflicting_statuses and (jump := _first_jump(_as_recorded(was, now), now)):
+    jump = None if now.has_conflicting_statuses else _first_jump(was.status, was, now)
+    # Where the base holds an illegal hand edit, going back to what its history says is legal.
+    recorded = was.history[-1].after if was.history else was.status
+    if jump and (was.status in _reachable(recorded) or _first_jump(recorded, was, now)):
         message = (
             f"{name} has gone from {jump[0]} to {jump[1]} since {base}, and no event leads there."
         )
@@ -132,17 +131,9 @@ def _way_back(folder: Snapshot, entry: Entry, status: ADRStatus) -> str:
     return f"Set it back to {status}. Then write a new record{undo if can_undo else ''}."
 
 
-def _as_recorded(was: Entry, now: Entry) -> Entry:
-    """Where the base holds an illegal hand edit, going back to what its history says is legal."""
-    recorded = was._replace(status=was.history[-1].after) if was.history else was
-    is_illegal = was.status not in _reachable(recorded.status)
-    return recorded if is_illegal and _first_jump(recorded, now) is None else was
-
-
-def _first_jump(was: Entry, now: Entry) -> tuple[ADRStatus, ADRStatus] | None:
-    """Replay the entries added since `was`. What lies between them was done by hand."""
+def _first_jump(status: ADRStatus, was: Entry, now: Entry) -> tuple[ADRStatus, ADRStatus] | None:
+    """Replay from `status` the entries added since `was`. Any gap was an edit by hand."""
     known = Counter(was.history)
-    status = was.status
     for position, step in enumerate(now.history):
         known[step] -= 1
         # Two branches may each have recorded the same move, and a merge kept both.
@@ -207,20 +198,14 @@ def empty_scopes(catalog: Catalog, folder: Snapshot) -> Iterator[Finding]:
                 remedy = (
                     f"If the code moved, run `adrl edit {folder.argument(entry)} --scope GLOB`."
                 )
-                yield warning(
-                    entry.path,
-                    _line_of(glob, catalog.file(entry.path)),
-                    "empty_scope",
-                    message,
-                    remedy,
-                    glob,
-                )
+                written = re.escape(glob)
+                line = line_of(catalog.file(entry.path), f"(?i:scope).*{written}", written)
+                yield warning(entry.path, line, "empty_scope", message, remedy, glob)
 
 
-def _line_of(glob: str, file: Path) -> int:
+def line_of(file: Path, *patterns: str) -> int:
+    """The first line that has the first of the patterns which any has; else 1."""
     with suppress(AdrlError):
-        lines = [
-            (at, line) for at, line in enumerate(read_text(file).split("\n"), 1) if glob in line
-        ]
-        return min(lines, key=lambda each: "scope" not in each[1].lower(), default=(1, ""))[0]
+        lines = list(enumerate(read_text(file).split("\n"), 1))
+        return next((at for each in patterns for at, line in lines if re.search(each, line)), 1)
     return 1

@@ -1,18 +1,15 @@
-"""Giving one record another number, and mending what points at it, in one transaction.
-
-They are changed as text, and alike, so that a handoff still equals the layers that its epic fixed.
-"""
+"""Giving one record another number, and mending what points at it, in one transaction."""
 
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final, NamedTuple, Unpack
 from urllib.parse import quote, unquote
 
-from lifecycle.check.snapshot import Entry, Snapshot
+from lifecycle.check.snapshot import Entry, Snapshot, is_borrowed
 from lifecycle.core.adr.guards import Call, noted
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import numbered_id
@@ -21,7 +18,8 @@ from lifecycle.formats.epics import files_by_epic
 from lifecycle.formats.read.parsed import Target
 from lifecycle.formats.read.record import read_record
 from lifecycle.formats.write.links import renumber_record, retarget_links, with_number
-from lifecycle.project.files import SITE_MANIFEST, decode, read_text
+from lifecycle.project.files import SITE_MANIFEST, decode
+from lifecycle.project.repository import files_naming
 from lifecycle.project.home_folder import Folder
 from lifecycle.project.record_names import (
     RECORD_SUFFIXES,
@@ -31,7 +29,6 @@ from lifecycle.project.record_names import (
     prefix_of,
     record_name,
 )
-from lifecycle.project.repository import files_naming
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.folder_writer import refuse_if_shared
@@ -45,35 +42,6 @@ _WORD: Final = r"(?:(?<![\w-])|(?<=\\n))(?:{})(?![\w-])"
 MAX_NUMBER: Final = 9_999_999
 
 
-def mend_epics(
-    session: Session, old: Target, new: Target, means_it: Callable[[str, str], bool]
-) -> Iterator[Path]:
-    """`means_it` tells, from an epic's id and text, whether the bare id there is this record's."""
-    if session.workspace.main() is not session.workspace:
-        return
-    old_path, new_path = str(old.path), str(new.path)
-    deciding = {record.epic for record in session.catalog.of_epics()}
-    for epic, files in files_by_epic(session.workspace).items():
-        # An epic with no record here has not decided yet, or is about another folder.
-        if epic not in deciding:
-            continue
-        found = {file: session.files.read(file) for file in files if file.is_file()}
-        texts = {file: decode(data, str(file)) for file, data in found.items() if data}
-        names = {old_path: new_path, quote(old_path): quote(new_path)}
-        if means_it(epic, "".join(decoded.text for decoded in texts.values())):
-            names[old.label] = new.id
-        for file, decoded in texts.items():
-            if (text := _replaced(decoded.text, names)) != decoded.text:
-                session.files.write(file, decoded.encode(text))
-                yield file
-
-
-def _replaced(text: str, names: dict[str, str]) -> str:
-    longest_first = sorted(names, key=len, reverse=True)
-    pattern = _WORD.format("|".join(map(re.escape, longest_first)))
-    return re.sub(pattern, lambda found: names[found[0]], text)
-
-
 class Retargeting:
     """Where two records share the number, links by path decide which of them a page means."""
 
@@ -83,69 +51,92 @@ class Retargeting:
         self._old, self._new = old, new
         self._path = str(old.path)
         self._folder = Snapshot.of(session.catalog)
-        self._old_id = old.label
         series = prefix_of(old.label)
         sharing = {
-            e.path: prefix_of(e.own_id)
-            for e in self._folder.by_number["", old.number or 0]
-            if e.path != old.path
+            path: prefix_of(self._folder.entries[path].own_id)
+            for path in session.catalog.with_number(old.number or 0)
+            if path != old.path and not self._workspace.folder_of(path).prefix
         }
         self._twins = [path for path, prefix in sharing.items() if prefix == series]
         self._other_series = set(sharing.values()) - {series}
         self._old_name, self._new_name = record_name(self._path), record_name(str(new.path))
         letters = "[-_ ]?".join(series) or "adr"
         self._mention = re.compile(rf"(?i:{letters})[-_ #]{{0,2}}0*{old.number}(?!\d)")
-        self._of_epics = {file for each in files_by_epic(self._workspace).values() for file in each}
         #: What may still point at the old number, and was left alone.
         self.warnings: list[str] = []
 
-    def mend(self, *, epics_too: bool) -> list[Path]:
+    def mend(self, *, epics_too: bool) -> Iterator[Path]:
         """Stage the changes, and give their files. The bare ids in epics are the home folder's."""
-        changed = []
-        for file in dict.fromkeys([*self._pages_inside(), *self._files_outside()]):
-            data = self._session.files.read(file) or b""
+        epics = files_by_epic(self._workspace)
+        for file in self._files({file for files in epics.values() for file in files}):
+            if not file.name.lower().endswith(RECORD_SUFFIXES):
+                self.warnings.append(f"{self._shown(file)} names the old number, and was left.")
+                continue
             try:
-                mended = self._mended(file, data)
+                data = self._session.files.read(file) or b""
+                if (mended := self._mended(file, data)) != data:
+                    self._session.files.write(file, mended)
+                    yield file
             except AdrlError as error:
                 self.warnings.append(f"Links in {self._shown(file)} were left. {error}")
-                continue
-            if mended != data:
-                self._session.files.write(file, mended)
-                changed.append(file)
-        if epics_too:
-            changed += mend_epics(self._session, self._old, self._new, self._epic_means_it)
-        return changed
+        # An epic with no record here has not decided yet, or is about another folder.
+        deciding = {record.epic for record in self._session.catalog.of_epics()}
+        if epics_too and self._workspace.main() is self._workspace:
+            for epic in (each for each in epics if each in deciding):
+                yield from self._mend_epic(epic, epics[epic])
 
-    def _pages_inside(self) -> Iterator[Path]:
-        digits = re.compile(rf"(?<!\d)0*{self._old.number}(?!\d)")
-        catalog = self._session.catalog
-        for page in sorted(self._folder.files):
-            file = self._workspace.folder / page
-            is_ours = catalog.file(page) == file and file not in self._of_epics
-            if _is_page(page) and is_ours and _is_regular(file):
-                try:
-                    if digits.search(read_text(file)):
-                        yield file
-                except AdrlError as error:
-                    self.warnings.append(f"Links in {page} were left. {error}")
+    def _files(self, of_epics: set[Path]) -> Iterator[Path]:
+        """The folder's pages, and the files elsewhere that name the record."""
+        workspace = self._workspace
+        pages = (
+            page for page in sorted(self._folder.files) if page.lower().endswith(RECORD_SUFFIXES)
+        )
+        files = [
+            workspace.folder / page
+            for page in pages
+            if not is_borrowed(self._session.catalog, page)
+        ]
+        names = [self._old_name, quote(self._old_name), *[self._old.label] * (not self._twins)]
+        files += files_naming(workspace.root, *names) if workspace.git else []
+        for file in sorted(set(files) - of_epics):
+            # What `adrl site` wrote is replaced by the next build.
+            is_generated = any((folder / SITE_MANIFEST).is_file() for folder in file.parents)
+            if file.is_file() and not (file.is_symlink() or is_generated):
+                yield file
 
-    def _files_outside(self) -> Iterator[Path]:
-        """Pages elsewhere in the project are mended too. Code and settings are only named."""
-        root, names = self._workspace.root, {self._old_name, quote(self._old_name)}
-        words = [*names, *(() if self._twins else [self._old_id])]
-        for file in files_naming(root, *words) if self._workspace.git else ():
-            if file in self._of_epics or not _is_regular(file) or _is_generated(file, root):
-                continue
-            if not _is_page(file.name):
-                self.warnings.append(f"{self._shown(file)} names the old number, and was left.")
-            elif not file.is_relative_to(self._workspace.folder):
+    def _mend_epic(self, epic: str, files: Iterable[Path]) -> Iterator[Path]:
+        """Its files are changed as text, and alike, so that a handoff still equals its epic's."""
+        found = {file: self._session.files.read(file) for file in files if file.is_file()}
+        texts = {file: decode(data, str(file)) for file, data in found.items() if data}
+        whole, new_path = "".join(each.text for each in texts.values()), str(self._new.path)
+        names = {self._path: new_path, quote(self._path): quote(new_path)}
+        # An epic names its own hypotheses, what they supersede, and what its handoff links to.
+        meant = {path for path in (self._path, *self._twins) if quote(path) in whole}
+        for entry in (each for each in self._folder.entries.values() if each.epic == epic):
+            meant |= {entry.path} if entry.number == self._old.number else self._named_by(entry)
+        if not self._twins or meant == {self._path}:
+            names[self._old.label] = self._new.id
+        pattern = _WORD.format("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+        for file, decoded in texts.items():
+            if (text := re.sub(pattern, lambda name: names[name[0]], decoded.text)) != decoded.text:
+                self._session.files.write(file, decoded.encode(text))
                 yield file
 
     def _mended(self, file: Path, data: bytes) -> bytes:
         if file.is_relative_to(self._workspace.folder):
             page = file.relative_to(self._workspace.folder).as_posix()
-            means_it = self._number_means_it(page, decode(data, page).text)
-            data = self._retargeted(data, page, bool(means_it))
+            text = decode(data, page).text
+            if not re.search(rf"(?<!\d)0*{self._old.number}(?!\d)", text):
+                return data
+            means_it, entry = self._number_means_it(page, text), self._folder.entries.get(page)
+            # A link that leads to no file may still mean the record, by its number.
+            stale = {
+                link.path
+                for link in (entry.references if entry else ())
+                if link.path and self._path in self._folder.resolver.targets(page, link)
+            }
+            old = self._old._replace(id=self._old.label if means_it else self._path)
+            data = retarget_links(data, page, old, self._new, stale, self._other_series)
             is_doubtful = means_it is None
         else:
             # Out here a number may be any folder's, so only paths count.
@@ -157,7 +148,7 @@ class Retargeting:
         decoded = decode(data, page)
         text = self._with_new_addresses(decoded.text, file)
         if is_doubtful and self._mention.search(text):
-            self.warnings.append(f"{self._shown(file)} mentions {self._old_id}, which was left.")
+            self.warnings.append(f"{self._shown(file)} mentions {self._old.label}, which was left.")
         return data if text == decoded.text else decoded.encode(text)
 
     def _number_means_it(self, page: str, text: str) -> bool | None:
@@ -171,22 +162,6 @@ class Retargeting:
         if entry := self._folder.entries.get(page):
             meant |= self._named_by(entry)
         return self._path in meant if len(meant) == 1 else None
-
-    def _retargeted(self, data: bytes, page: str, numbers_too: bool) -> bytes:
-        old = self._old._replace(id=self._old_id if numbers_too else self._path)
-        return retarget_links(
-            data, page, old, self._new, self._stale_paths(page), self._other_series
-        )
-
-    def _stale_paths(self, page: str) -> set[str]:
-        """The page's links that lead to no file, and mean a record only by their number."""
-        if (entry := self._folder.entries.get(page)) is None:
-            return set()
-        return {
-            each.path
-            for each in entry.references
-            if each.path and self._path in (e.path for e in self._folder.targets(entry, each))
-        }
 
     def _named_by(self, entry: Entry) -> set[str]:
         named = (each for each in entry.references if each.number == self._old.number)
@@ -218,32 +193,8 @@ class Retargeting:
             if is_address and found[1] in endings and wanted in places:
                 yield found.span()
 
-    def _epic_means_it(self, epic: str, text: str) -> bool:
-        """An epic names its own hypotheses, what they supersede, and what its handoff links to."""
-        if not self._twins:
-            return True
-        meant = {path for path in (self._path, *self._twins) if quote(path) in text}
-        for entry in self._folder.entries.values():
-            if entry.epic == epic:
-                meant |= {entry.path} if entry.number == self._old.number else self._named_by(entry)
-        return meant == {self._path}
-
     def _shown(self, file: Path) -> str:
         return Path(os.path.relpath(file, self._workspace.root)).as_posix()
-
-
-def _is_page(path: str) -> bool:
-    return path.lower().endswith(RECORD_SUFFIXES)
-
-
-def _is_regular(file: Path) -> bool:
-    return file.is_file() and not file.is_symlink()
-
-
-def _is_generated(file: Path, root: Path) -> bool:
-    """Part of what `adrl site` wrote, which the next build replaces."""
-    folders = (root / parent for parent in file.relative_to(root).parents[:-1])
-    return any((folder / SITE_MANIFEST).is_file() for folder in folders)
 
 
 class Renumbered(NamedTuple):
@@ -272,14 +223,10 @@ def renumber(
         folder, adr_id = workspace.folder_named(str(adr_id)) or (folder, adr_id)
         refuse_if_shared(folder)
         adr_id, workspace = str(adr_id).removeprefix(folder.prefix), workspace.only(folder)
-    return _qualified(_renumber(workspace, adr_id, to, folder, options), folder)
-
-
-def _qualified(result: Renumbered, folder: Folder) -> Renumbered:
-    record = result.outcome.record
+    outcome, previous_file, mended = _renumber(workspace, adr_id, to, folder, options)
+    record = outcome.record
     record = record.replace(id=folder.qualifier + record.id, path=f"{folder.prefix}{record.path}")
-    outcome = result.outcome._replace(record=record)
-    return Renumbered(outcome, folder.prefix + result.previous_file, result.mended)
+    return Renumbered(outcome._replace(record=record), folder.prefix + previous_file, mended)
 
 
 def _renumber(
@@ -348,7 +295,7 @@ class _Move:
         new_id = self._path if is_shared else own or numbered_id(self._number)
         old = Target(record.id, record.number, record.title, old_path)
         links = Retargeting(session, old, Target(new_id, self._number, record.title, self._path))
-        mended = links.mend(epics_too=is_home)
+        mended = list(links.mend(epics_too=is_home))
         for source, destination in self.files.items():
             data = session.files.read(source) or b""
             if source == self._folder / old_path:
@@ -427,7 +374,7 @@ def _movable_name(catalog: Catalog, record: ADREntity) -> NumberedName:
     if (name := split_name(path)) is None:
         message = f"{path} has no number to change."
         raise BadInput("not_numbered", message, "Rename the file, then run `adrl check --fix`.")
-    if catalog.file(path) != catalog.workspace.folder / path:
+    if is_borrowed(catalog, path):
         raise BadInput(
             "in_main_tree",
             f"{record.id} belongs to an epic, and lives in the main work tree.",

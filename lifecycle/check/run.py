@@ -14,14 +14,14 @@ from lifecycle.check import records
 from lifecycle.check.base import Base, Changes
 from lifecycle.check.epics import epic_findings
 from lifecycle.check.links import BrokenLink, Links, deleted_files, finding_for, unknown_citations
-from lifecycle.check.snapshot import OPTIONAL_WARNINGS, Finding, Snapshot, warning
+from lifecycle.check.snapshot import OPTIONAL_WARNINGS, Finding, Snapshot, is_borrowed, warning
 from lifecycle.check.supersession import Succession, Supersessions
 from lifecycle.core.adr import machine
 from lifecycle.core.adr.guards import Call, Event, noted
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import Refusal
 from lifecycle.project.config import CONFIG_NAME
-from lifecycle.project.files import decode, read_bytes, read_text
+from lifecycle.project.files import decode, read_bytes
 from lifecycle.project.home_folder import relative_path
 from lifecycle.project.workspace import Workspace, hook_log
 from lifecycle.records.catalog import Catalog
@@ -30,33 +30,6 @@ from lifecycle.records.recovery import interrupted_changes
 from lifecycle.records.session import Session, WriteOptions, writing
 
 _PROPOSAL_DAYS: Final = 30
-
-
-def unknown_settings(workspace: Workspace) -> Iterator[Finding]:
-    for config in (workspace.config, workspace.user_config):
-        for unknown in config.unknown:
-            message = f"`{unknown.name[:100]}` is not a setting, and has no effect."
-            yield warning(
-                relative_path(config.source, workspace.folder),
-                _line_of(unknown.name.rpartition(".")[2], Path(config.source)),
-                "unknown_setting",
-                message,
-                unknown.advice,
-            )
-
-
-def _line_of(key: str, file: Path) -> int:
-    written = re.compile(rf"(?:^|[\[.{{,])[\s\"']*{re.escape(key)}[\s\"']*[=\].]")
-    lines = enumerate(read_text(file).split("\n"), 1)
-    return next((number for number, line in lines if written.search(line)), 1)
-
-
-def interruptions(workspace: Workspace) -> Iterator[Finding]:
-    for change in interrupted_changes(workspace):
-        names = ", ".join(file["location"] for file in change.files)
-        message = f"A change to {names} was interrupted, and may be half made."
-        remedy = "Run `adrl recover` to see it, and to finish, undo or discard it."
-        yield warning(".", 1, "interrupted_change", message, remedy)
 
 
 def check(
@@ -93,14 +66,10 @@ def check(
             *_stale_indexes(catalog),
             *(unknown_citations(catalog) if "unknown_citation" not in ignored else ()),
             *(deleted_files(catalog) if "deleted_file" not in ignored else ()),
-            *_skipped_files(catalog),
-            *_hook_errors(workspace),
-            *_unused_folders(workspace),
-            *interruptions(workspace),
+            *_surroundings(catalog),
             *records.bad_rules(catalog),
             *epic_findings(catalog, base),
             *others(workspace),
-            *unknown_settings(workspace),
         ]
         own = {each for each in findings if not is_borrowed(catalog, each.file)}
     return sorted(each for each in own if each.code not in ignored)
@@ -112,11 +81,6 @@ def ignored_codes(workspace: Workspace) -> set[str]:
     if not codes.issubset(known := OPTIONAL_WARNINGS.split()):
         raise settings.invalid("ignore", f"a list of warnings: {', '.join(known)}")
     return codes
-
-
-def is_borrowed(catalog: Catalog, path: str) -> bool:
-    """An epic's record, seen from a linked worktree. It is checked in the main one."""
-    return catalog.file(path) != catalog.workspace.file_path(path)
 
 
 def _contradictions(folder: Snapshot) -> Iterator[Finding]:
@@ -152,31 +116,35 @@ def _stale_indexes(catalog: Catalog) -> Iterator[Finding]:
             yield finding._replace(fixable=is_mendable)
 
 
-def _skipped_files(catalog: Catalog) -> Iterator[Finding]:
+def _surroundings(catalog: Catalog) -> Iterator[Finding]:
+    """What is wrong around the records: with folders, settings, hooks and unfinished changes."""
+    workspace = catalog.workspace
     for problem in catalog.skipped:
         remedy = "It was not checked. Make it a readable, regular file or folder."
         yield warning(".", 1, "skipped_file", problem.message, remedy)
-
-
-def _unused_folders(workspace: Workspace) -> Iterator[Finding]:
     for folder in workspace.unused_folders():
-        message = f"{folder} holds records too, but is not read."
+        file = relative_path(workspace.root / folder, workspace.folder)
         remedy = f"To read it, list it with the other folders as `dirs` in {CONFIG_NAME}."
         yield warning(
-            relative_path(workspace.root / folder, workspace.folder),
-            1,
-            "unused_folder",
-            message,
-            remedy,
+            file, 1, "unused_folder", f"{folder} holds records too, but is not read.", remedy
         )
-
-
-def _hook_errors(workspace: Workspace) -> Iterator[Finding]:
-    log = hook_log(workspace.root)
-    if log.is_file() and log.stat().st_size:
+    for config in (workspace.config, workspace.user_config):
+        for unknown in config.unknown:
+            key = re.escape(unknown.name.rpartition(".")[2])
+            line = records.line_of(
+                Path(config.source), rf"(?:^|[\[.{{,])[\s\"']*{key}[\s\"']*[=\].]"
+            )
+            file = relative_path(config.source, workspace.folder)
+            message = f"`{unknown.name[:100]}` is not a setting, and has no effect."
+            yield warning(file, line, "unknown_setting", message, unknown.advice)
+    if (log := hook_log(workspace.root)).is_file() and log.stat().st_size:
         message = "A hook has failed on this machine, and may have missed a decision."
-        remedy = f"Run `adrl doctor`, or read {log}."
-        yield warning(".", 1, "hook_errors", message, remedy)
+        yield warning(".", 1, "hook_errors", message, f"Run `adrl doctor`, or read {log}.")
+    for change in interrupted_changes(workspace):
+        names = ", ".join(file["location"] for file in change.files)
+        message = f"A change to {names} was interrupted, and may be half made."
+        remedy = "Run `adrl recover` to see it, and to finish, undo or discard it."
+        yield warning(".", 1, "interrupted_change", message, remedy)
 
 
 def fix(workspace: Workspace, **options: Unpack[WriteOptions]) -> list[Finding]:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Final, Literal, NamedTuple
 
 from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
 from lifecycle.core.errors import AdrlError
-from lifecycle.formats.read.parsed import Reference, StatedStatus
+from lifecycle.formats.read.parsed import Reference
 from lifecycle.project.record_names import number_of, own_id
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
@@ -34,65 +35,43 @@ class Step(NamedTuple):
     after: ADRStatus
 
 
-class Entry(NamedTuple):
-    path: str
-    number: int | None
-    title: str
-    status: ADRStatus
-    date: str | None
-    stated: list[StatedStatus]
-    references: list[Reference]
-    history: list[Step]
-    scope: list[str]
-    epic: str | None
-    #: A checksum of the context and the decision, to know the record by under another name.
-    gist: int
-    #: With the team's own prefix, as in `ARCH-001`; else empty.
-    own_id: str
-    decision: str
-    #: How often its history says that `adrl edit` changed the decision.
-    decision_edits: int
-    #: A number that the page gives itself and its file's name does not, with the line.
-    other_number: tuple[int, int] | None = None
+class Entry:
+    """What the checks need of one record."""
 
-    @property
-    def status_line(self) -> int:
-        return self.stated[0].line if self.stated else 1
-
-    @property
-    def has_conflicting_statuses(self) -> bool:
-        return len({each.status for each in self.stated} - {ADRStatus.UNKNOWN}) > 1
-
-
-def entry_of(
-    fields: Mapping[str, Any], stated: list[StatedStatus], references: list[Reference], own_id: str
-) -> Entry:
-    """`fields` is the JSON of an `ADREntity`."""
-    history = [
-        Step(
-            each["at"],
-            each["event"],
-            ADRStatus(each["from"]) if each["from"] else None,
-            ADRStatus(each["to"]),
+    def __init__(
+        self,
+        fields: Mapping[str, Any],
+        references: Sequence[Reference],
+        own_id: str,
+        stated: Iterable[tuple[str, int]],
+        other_number: tuple[int, int] | None,
+    ) -> None:
+        """`fields` is the JSON of an `ADREntity`, and the rest is as `ParsedRecord` has it."""
+        self.references, self.own_id, self.other_number = references, own_id, other_number
+        self.path: str = fields["path"]
+        self.number: int | None = fields["number"]
+        self.title: str = fields["title"]
+        self.status = ADRStatus(fields["status"])
+        self.date: str = fields["date"] or (fields["created_at"] or "")[:10]
+        self.scope: list[str] = fields["scope"]
+        self.epic: str | None = fields["source_epic_id"]
+        self.decision: str = fields["decision"]
+        self.history = [
+            Step(e["at"], e["event"], e["from"] and ADRStatus(e["from"]), ADRStatus(e["to"]))
+            for e in fields["history"]
+        ]
+        #: How often `adrl edit` changed the decision.
+        self.decision_edits = sum(
+            each["event"] == "edit" and "decision" in each["reason"] for each in fields["history"]
         )
-        for each in fields["history"]
-    ]
-    return Entry(
-        fields["path"],
-        fields["number"],
-        fields["title"],
-        ADRStatus(fields["status"]),
-        fields["date"] or (fields["created_at"] or "")[:10] or None,
-        stated,
-        references,
-        history,
-        fields["scope"],
-        fields["source_epic_id"],
-        zlib.crc32((fields["context"] + fields["decision"]).encode(errors="replace")),
-        own_id,
-        fields["decision"],
-        sum(e["event"] == "edit" and "decision" in e["reason"] for e in fields["history"]),
-    )
+        #: A checksum of the context and the decision, to know the record by under another name.
+        self.gist = zlib.crc32((fields["context"] + self.decision).encode(errors="replace"))
+        #: Each readable status that the file states, with its first line.
+        self.stated = {
+            status: line for status, line in reversed(list(stated)) if status != "unknown"
+        }
+        self.status_line = min(self.stated.values(), default=1)
+        self.has_conflicting_statuses = len(self.stated) > 1
 
 
 class Snapshot:
@@ -115,26 +94,17 @@ class Snapshot:
         references = {path: entry.references for path, entry in self.entries.items()}
         named = map(self._named, self.entries.values())
         self.resolver = LinkResolver(named, references, self.files - self.entries.keys())
-        #: By the folder's qualifier and the number.
-        self.by_number: dict[tuple[str, int], list[Entry]] = defaultdict(list)
-        for entry in self.entries.values():
-            if entry.number is not None:
-                self.by_number[self.folder_of(entry.path).qualifier, entry.number].append(entry)
         self._unreadable_numbers = set(map(number_of, problems)) - {None}
 
     @classmethod
     def of(cls, catalog: Catalog) -> Snapshot:
-        stated, references = defaultdict(list), catalog.references()
-        for path, status, line in catalog.stated_statuses():
-            stated[path].append(StatedStatus(ADRStatus(status), line))
-        owns = {row[0]: row for row in catalog.own_statements()}
+        references, statuses = catalog.link_resolver().references, catalog.own_statuses()
+        lines = dict(catalog.query("SELECT path, lines FROM records"))
 
         def entry(fields: Fields, text: str) -> Entry:
             path = fields["path"]
-            _, status, own, number, line = owns[path]
-            # The catalog's status may be one that another record gives it.
-            found = entry_of({**fields, "status": status}, stated[path], references[path], own)
-            return found._replace(other_number=(number or 0, line) if line else None)
+            own = {**fields, "status": statuses[path]}
+            return Entry(own, references.get(path, ()), *json.loads(lines[path]))
 
         entries = catalog.map_contents(entry)
         return cls(catalog.workspace, entries, catalog.problems(), catalog.all_paths, catalog.text)
@@ -151,13 +121,10 @@ class Snapshot:
 
     def clashes(self, paths: Iterable[str]) -> list[list[str]]:
         """The groups of records that share a number within a folder."""
-        return [group for own in self._by_folder(paths) for group in clashes(own)]
-
-    def _by_folder(self, paths: Iterable[str]) -> Iterable[list[str]]:
         groups = defaultdict(list)
         for path in paths:
             groups[self.folder_of(path).prefix].append(path)
-        return groups.values()
+        return [group for own in groups.values() for group in clashes(own)]
 
     def argument(self, entry: Entry) -> str:
         """The id as it is typed in a command."""
@@ -170,17 +137,16 @@ class Snapshot:
     def is_dangling(self, source: Entry, reference: Reference) -> bool:
         """Links to other folders, other documents and unreadable records cannot be judged."""
         is_not_named_as_one = source.number is not None and reference.number is None
-        return not (
-            is_not_named_as_one
-            or self.targets(source, reference)
-            or self._names_another_file(reference)
-            or reference.number in self._unreadable_numbers
-        )
-
-    def _names_another_file(self, reference: Reference) -> bool:
         path = reference.path or ""
         is_outside = path.startswith("../") and not self.folder_of(path).prefix
-        return is_outside or self.resolver.leads_elsewhere(reference)
+        if is_not_named_as_one or is_outside or self.resolver.leads_elsewhere(reference):
+            return False
+        return not (self.targets(source, reference) or reference.number in self._unreadable_numbers)
+
+
+def is_borrowed(catalog: Catalog, path: str) -> bool:
+    """An epic's record, seen from a linked worktree. It is checked in the main one."""
+    return catalog.file(path) != catalog.workspace.file_path(path)
 
 
 def name_in(reference: Reference) -> str:

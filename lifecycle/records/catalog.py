@@ -19,14 +19,19 @@ from lifecycle.formats.passages import Passage
 from lifecycle.project.cache import Cache, Result, SealedConnection
 from lifecycle.project.home_folder import Folder
 from lifecycle.project.private_state import find_state
-from lifecycle.project.record_names import RECORD_SUFFIXES, is_candidate, names_of, number_of
+from lifecycle.project.record_names import (
+    RECORD_SUFFIXES,
+    is_candidate,
+    names_of,
+    number_of,
+    prefix_of,
+)
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.listing import Listing
 from lifecycle.records.recovery import recover_for_reading
 from lifecycle.records.views import Fields, LinkView, RecordView, Summary, is_in_force
 
 if TYPE_CHECKING:
-    from lifecycle.formats.read.parsed import Reference
     from lifecycle.records.links import LinkResolver
 
 
@@ -51,24 +56,22 @@ _SCHEMA: Final = (
     # The parts of one-file logs. Each has a row in `files` too, with no stamp.
     "CREATE TABLE entries (path TEXT PRIMARY KEY, log TEXT, title TEXT, key TEXT)",
     "CREATE TABLE problems (path TEXT PRIMARY KEY, code TEXT, message TEXT, hint TEXT)",
-    # A record gets a new `doc` whenever its file changes.
+    # A record gets a new `doc` whenever its file changes. `lines` is for `check`.
     """CREATE TABLE records (doc INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, id TEXT,
         number INTEGER, title TEXT, status TEXT, date TEXT, epic TEXT, by_epic INTEGER, name TEXT,
         stem TEXT, folder TEXT, plain_id TEXT, own_id TEXT, own_status TEXT, stated TEXT,
-        has_history INTEGER,
-        other_number INTEGER, other_line INTEGER, scope TEXT, checksum TEXT, distilled TEXT)""",
+        has_history INTEGER, lines TEXT, scope TEXT, checksum TEXT, distilled TEXT)""",
     "CREATE TABLE contents (path TEXT PRIMARY KEY, fields TEXT, text TEXT, sections TEXT)",
     # Links as each file states them, and as they resolve.
     """CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER,
         folder TEXT, text TEXT, in_front_matter INTEGER)""",
     "CREATE TABLE links (path TEXT, kind TEXT, target TEXT)",
     "CREATE TABLE keys (path TEXT, key TEXT)",
-    "CREATE TABLE statuses (path TEXT, status TEXT, line INTEGER)",
     # The records that each kind of `FeatureTables` has rows for.
     "CREATE TABLE indexed (feature TEXT, doc INTEGER, PRIMARY KEY (feature, doc)) WITHOUT ROWID",
     "CREATE INDEX records_id ON records (id)",
     "CREATE INDEX records_number ON records (number)",
-    *(f"CREATE INDEX {t}_path ON {t} (path)" for t in ("refs", "links", "keys", "statuses")),
+    *(f"CREATE INDEX {t}_path ON {t} (path)" for t in ("refs", "links", "keys")),
 )
 
 #: `views.is_in_force`, as a condition on the table `records`.
@@ -80,24 +83,6 @@ _CONTENTS: Final = "records JOIN contents USING (path)"
 BATCH: Final = 50
 _NOT_INDEXED: Final = """SELECT doc FROM records
     WHERE doc NOT IN (SELECT doc FROM indexed WHERE feature = ?) ORDER BY path"""
-
-
-def find_path(catalog: Catalog, reference: str | int) -> str:
-    name = str(reference).strip().encode(errors="replace").decode()
-    paths = _in_likeliest_folder(catalog, name)
-    if len(paths) > 1:
-        rows = [catalog.summary(path) for path in paths[:5]]
-        has_ids = any(not row["id"].endswith(row["file"].rpartition("/")[2]) for row in rows)
-        raise BadInput(
-            "ambiguous_id",
-            f"{name} could mean {' or '.join(row['id'] for row in rows)}.",
-            "Give the whole id."
-            if has_ids
-            else "Name the file, or give one of them a new number with `adrl renumber FILE`.",
-        )
-    if not paths:
-        raise not_found(catalog, name)
-    return paths[0]
 
 
 def not_found(catalog: Catalog, name: str) -> AdrlError:
@@ -122,33 +107,6 @@ def not_found(catalog: Catalog, name: str) -> AdrlError:
     )
 
 
-def _in_likeliest_folder(catalog: Catalog, name: str) -> list[str]:
-    """A bare id is the home folder's, if that has such a record."""
-    workspace = catalog.workspace
-    if named := workspace.folder_named(name):
-        folder, rest = named
-        paths = _matches(catalog, folder.prefix + rest) or _matches(catalog, rest)
-        paths = [path for path in paths if workspace.folder_of(path) == folder]
-    else:
-        paths = _matches(catalog, name)
-        paths = [path for path in paths if not workspace.folder_of(path).prefix] or paths
-    return (
-        _main(catalog, paths)
-        if len(paths) > 1 and _NUMBER.fullmatch(named[1] if named else name)
-        else paths
-    )
-
-
-def _main(catalog: Catalog, paths: list[str]) -> list[str]:
-    """Of those with one number, the one that is ADR-n; else those that have any id by it."""
-    sql = "SELECT id != plain_id, own_id = '' FROM records WHERE path = ?"
-    traits = {path: catalog.query(sql, path)[0] for path in paths}
-    plain = [path for path in paths if traits[path][1]]
-    if len({catalog.workspace.folder_of(path) for path in paths}) > 1:
-        return paths
-    return [path for path in plain or paths if traits[path][0]] or plain or paths
-
-
 def _matches(catalog: Catalog, name: str) -> list[str]:
     def where(condition: str, value: object) -> list[str]:
         rows = catalog.query(f"SELECT path FROM records WHERE {condition} ORDER BY path", value)
@@ -158,7 +116,6 @@ def _matches(catalog: Catalog, name: str) -> list[str]:
         return paths
     if not name or "\0" in name:
         return []
-    name = name.replace("\\", "/")
     if paths := where("id = ?", name):
         return paths
     places = (Path(os.path.realpath(base / name)) for base in (Path(), catalog.workspace.root))
@@ -170,17 +127,11 @@ def _matches(catalog: Catalog, name: str) -> list[str]:
     folded = names_of(name.rstrip("/"))[0]
     if paths := where("? IN (name, stem)", folded):
         return paths
-    return _by_own_id(catalog, folded) if _SERIES_ID.fullmatch(folded) else []
-
-
-def _by_own_id(catalog: Catalog, name: str) -> list[str]:
-    """In any case, and with any number of zeros."""
-    from lifecycle.project.record_names import prefix_of
-
-    sql = "SELECT path, own_id, id != plain_id FROM records WHERE number = ? ORDER BY path"
-    rows = catalog.query(sql, int(re.sub(r"\D", "", name)))
-    found = [row for row in rows if row[1] and prefix_of(row[1]) == prefix_of(name)]
-    return [path for path, _, has_id in found if has_id] or [path for path, _, _ in found]
+    # A team's own id, in any case and with any number of zeros.
+    own = _SERIES_ID.fullmatch(folded)
+    sql = "SELECT path, own_id FROM records WHERE number = ? AND own_id != '' ORDER BY path"
+    rows = catalog.query(sql, int(own[1])) if own else []
+    return [path for path, own_id in rows if prefix_of(own_id) == prefix_of(folded)]
 
 
 class EpicRecord(NamedTuple):
@@ -335,20 +286,9 @@ class Catalog(Cache):
             *(chars, status),
         )
 
-    def stated_statuses(self) -> list[tuple[str, str, int]]:
-        """Every statement of a status: the record's path, the status and its line."""
-        return self.query("SELECT path, status, line FROM statuses ORDER BY rowid")
-
-    def references(self) -> dict[str, list[Reference]]:
-        """Every link as written, by its record's path."""
-
-        from lifecycle.records.links import stored_references
-
-        return self.use(stored_references)
-
-    def own_statements(self) -> list[tuple[str, str, str, int | None, int | None]]:
-        """Path, status and own id as each file has them, and any second number with its line."""
-        return self.query("SELECT path, own_status, own_id, other_number, other_line FROM records")
+    def own_statuses(self) -> dict[str, str]:
+        """By path, the status that each file states, which a successor may overrule."""
+        return dict(self.query("SELECT path, own_status FROM records"))
 
     def text(self, path: str) -> str:
         """The file's text without adrl's bookkeeping."""
@@ -445,7 +385,25 @@ class Catalog(Cache):
 
     def resolve(self, record_id: RecordId) -> str:
         """The path of the one record that a user's id means."""
-        return find_path(self, record_id)
+        name = str(record_id).strip().encode(errors="replace").decode().replace("\\", "/")
+        folder, rest = self.workspace.folder_named(name) or (None, name)
+        paths = (folder and _matches(self, folder.prefix + rest)) or _matches(self, rest)
+        # A bare id is the home folder's, if that has such a record.
+        wanted = folder or self.workspace.folders[0]
+        own = [path for path in paths if self.workspace.folder_of(path) == wanted]
+        rows = [self.summary(path) for path in (own if own or folder else paths)]
+        if not rows:
+            raise not_found(self, name)
+        # Of several with one number, it means the main record, and `ADR-7` before `ARCH-7`.
+        with_id = [row for row in rows if not row["file"].endswith(row["id"].rpartition(":")[2])]
+        plain = [row for row in with_id if re.search(r"(?:^|:)ADR-\d+$", row["id"])]
+        if len({self.workspace.folder_of(row["file"]) for row in rows}) == 1:
+            rows = plain or with_id or rows
+        if rows[1:]:
+            message = f"{name} could mean {' or '.join(row['id'] for row in rows[:5])}."
+            hint = "Name the file, or give one of them a new number with `adrl renumber FILE`."
+            raise BadInput("ambiguous_id", message, "Give the whole id." if with_id else hint)
+        return rows[0]["file"]
 
     def _summaries(self, rows: list[Any], links: list[Any]) -> list[Summary]:
         location, log_of = self.workspace.location, self._listing.log_of

@@ -326,7 +326,7 @@ def index_pages(
     if not pages:
         return
     # An index repeats what each file says, even where a successor contradicts that.
-    stated = {path: status for path, status, *_ in catalog.own_statements()}
+    stated = catalog.own_statuses()
     stored: list[Summary] = [
         {**each, "status": stated[each["file"]]} for each in catalog.summaries()
     ]

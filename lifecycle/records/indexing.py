@@ -101,7 +101,7 @@ def _update_file(
 
 
 def _delete(db: SealedConnection, path: str, *more_tables: str) -> None:
-    for table in ("problems", "records", "contents", "refs", "keys", "statuses", *more_tables):
+    for table in ("problems", "records", "contents", "refs", "keys", *more_tables):
         db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
 
 
@@ -136,7 +136,7 @@ def _store_record(db: SealedConnection, folder: Folder, path: str, parsed: Parse
         *(None, path, likely_id, record.number, record.title, status, date),
         *(record.source_epic_id, by_epic, *names_of(path), folder.qualifier, plain_id),
         *(parsed.own_id, status, record.stated_status, bool(record.history)),
-        *(parsed.other_number or (None, None)),
+        json.dumps([parsed.own_id, parsed.statuses, parsed.other_number]),
         json.dumps(record.scope),
         *(parsed.checksum, record.distilled),
     )
@@ -144,7 +144,6 @@ def _store_record(db: SealedConnection, folder: Folder, path: str, parsed: Parse
     _insert(db, "records", [row])
     _insert(db, "contents", [(path, fields, parsed.text, json.dumps(parsed.sections))])
     _insert(db, "refs", [(path, kind.value, *rest) for kind, *rest in parsed.references])
-    _insert(db, "statuses", [(path, each.status.value, each.line) for each in parsed.statuses])
     _insert(db, "keys", [(path, key) for key in {e.key for e in record.history if e.key}])
 
 

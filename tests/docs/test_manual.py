@@ -105,7 +105,7 @@ def test_every_setting_is_named():
 
 
 def test_every_optional_warning_is_explained():
-    assert set(OPTIONAL_WARNINGS) - names_in_code(CHECKOUT / "docs/check.md") == set()
+    assert set(OPTIONAL_WARNINGS.split()) - names_in_code(CHECKOUT / "docs/check.md") == set()
 
 
 def test_every_library_call_is_named():

@@ -28,16 +28,12 @@ class Reference(NamedTuple):
     in_front_matter: bool = False
 
 
-class StatedStatus(NamedTuple):
-    status: ADRStatus
-    line: int
-
-
 class ParsedRecord(NamedTuple):
     #: With `path` and `number`, but with no `id` and no links.
     record: ADREntity
     references: list[Reference]
-    statuses: list[StatedStatus]
+    #: Each statement of the status, with its line.
+    statuses: list[tuple[ADRStatus, int]]
     #: The decoded file without adrl's bookkeeping, for search.
     text: str
     #: The prose under each heading, without code and markup.

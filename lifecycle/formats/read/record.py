@@ -15,7 +15,7 @@ from lifecycle.formats.passages import Passage, plain
 from lifecycle.formats.read.document import Document
 from lifecycle.formats.read.links import Mention, pointers
 from lifecycle.formats.read.page import NAME_LISTS, Page
-from lifecycle.formats.read.parsed import ParsedRecord, Reference, StatedStatus
+from lifecycle.formats.read.parsed import ParsedRecord, Reference
 from lifecycle.formats.read.titles import is_placeholder_title
 from lifecycle.formats.read.trailer import (
     FACT_LABELS,
@@ -242,10 +242,7 @@ def read_page(data: bytes, path: str, *, is_record: bool = False) -> ParsedRecor
     if not any(map(str.strip, document.lines)):
         raise AdrlError("empty_file", f"{path} is empty.", "Write the record, or delete the file.")
     references = list(map(reference_of, page.mentions))
-    stated = [
-        StatedStatus(each.status, (each.span or each.field.label).line + 1)
-        for each in page.statements
-    ]
+    stated = [(each.status, (each.span or each.field.label).line + 1) for each in page.statements]
     hidden = {index for lines in document.trailers for index in lines}
     shown = [line for index, line in enumerate(document.lines) if index not in hidden]
     others = [(e.number, e.line + 1) for e in page.stated_numbers if e.number != page.number]

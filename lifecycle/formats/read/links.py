@@ -93,8 +93,14 @@ _JOINER: Final = (
 )
 _SENTENCE_END: Final = r"[.;!?][*_]*\s"
 _CLAUSE_END: Final = rf"{_SENTENCE_END}|[,(:|—–→]|\s(?:-|and|but)\s"
-#: These make a clause say what is not so, or quote it.
-_UNREAL: Final = r"(?i)\b(?:not|never|be|would|will|may|if|previously|formerly)\b|[\"“`]\W*$"
+#: These make a clause say what is not so, quote it, or say it of something else.
+_UNREAL: Final = r"(?i)\b(?:not|never|be|would|will|may|if|previously|formerly|which)\b|[\"“`]\W*$"
+#: For each status that may have a successor, the words that introduce it.
+_BEFORE_SUCCESSOR: Final = {
+    "rejected": r"(?i)\bin favou?r of\W*$",
+    "deprecated": r"(?i)\bin favou?r of\W*$",
+    "superseded": r"(?i)\b(?:in favou?r of|(?<!ed )by|see)\W*$",
+}
 _PASSIVE: Final = r"(?i)\b(?:is|was|been|now|status|later|then)\b"
 _PARTLY: Final = "\0"
 _IN_PART: Final = {
@@ -332,7 +338,7 @@ class _Paragraph:
     def _stated(self, gap: str, after: str) -> LinkKind | None:
         """The kind that the words before a link give it."""
         is_status = self._role == "status"
-        if is_status and not self.position and VERB_LAST.search(f"{gap}§{after}"):
+        if is_status and not self.position and _names_successor(gap, after):
             return LinkKind.SUPERSEDED_BY
         by_default = LinkKind.RELATES if self._role == LinkKind.RELATES else None
         if self.position and not re.search(r"[,;&]|\band\b", gap):
@@ -341,7 +347,11 @@ class _Paragraph:
             return by_default
         before, meaning, tail = keyword
         lead = re.split(_CLAUSE_END, before)[-1]
-        if self._is_about_another(before) or re.search(_UNREAL, lead):
+        if (
+            self._is_about_another(before)
+            or re.search(_UNREAL, lead)
+            or re.search(r"\(was\b", before)
+        ):
             return by_default
         if meaning == ADRStatus.SUPERSEDED:
             # After another status, "superseded ADR-1" says what this record did.
@@ -373,6 +383,17 @@ class _Paragraph:
         return is_bracketed or not (self._last and is_joined)
 
 
+def _names_successor(gap: str, after: str) -> bool:
+    """Whether the first link in a status is the successor, whatever remark stands between."""
+    first = WORD.search(gap)
+    status = STATUSES.at(gap, first.start()) if first else None
+    ending = _BEFORE_SUCCESSOR.get(status.meaning) if status else None
+    is_whole = not any(map(PARTLY.meaning, fold(gap).split()))
+    return bool(
+        (ending and is_whole and re.search(ending, gap)) or VERB_LAST.search(f"{gap}§{after}")
+    )
+
+
 def _last_keyword(gap: str) -> tuple[str, str, str] | None:
     """What stands before the last keyword, its meaning, and what follows it.
 
@@ -383,7 +404,7 @@ def _last_keyword(gap: str) -> tuple[str, str, str] | None:
     limits = re.compile(r"(?i)\bin[ -]part\b|[^\W\d_]+")
     is_partial = any(map(PARTLY.meaning, limits.findall(re.split(_SENTENCE_END, gap)[-1])))
     gap = limits.sub(lambda word: "" if PARTLY.meaning(word[0]) else word[0], gap)
-    gap = re.sub(r"\([^()]*\)|\[[xX]\]|[*_]+|(?<=[^\W\d])-+(?=\s)|,(?= in favo)", " ", gap)
+    gap = re.sub(r"\([^()]*\)|\[[xX]\]|[*_]+|(?<=[^\W\d])-+(?=\s)", " ", gap)
     gap, last = " ".join(gap.split()) + " ", None
     for word in WORD.finditer(gap):
         status = STATUSES.at(gap, word.start())

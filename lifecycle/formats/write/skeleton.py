@@ -142,10 +142,10 @@ class _Skeleton:
         """How many of the records have a line that starts so."""
         return sum(any(line.startswith(start) for line in p.document.lines) for p in self._samples)
 
-    def _is_shared(self, line: str) -> bool:
+    def _is_shared(self, line: str, share: float = 2 / 3) -> bool:
         """Whether most of the records have this very line."""
         count = sum(line in page.document.lines for page in self._samples)
-        return count > max(1, len(self._samples) // 2)
+        return count > max(1, len(self._samples) * share)
 
     def _is_required(self, index: int, end: int | None = None) -> bool:
         """Whether the template has this line, does not call it optional, and records follow it."""
@@ -262,7 +262,7 @@ class _Skeleton:
             lines[index] = lines[index][:end] + re.sub(r"\s+#.*", "", lines[index][end:])
             if value is None:
                 del lines[entry.line : entry.end]
-            elif value.isdigit():
+            elif value.isdigit() or (field.role == "decided" and not document.front.is_toml):
                 lines = replace(Document(lines, document.path), field, field.spans[0], value)
             elif value != document.text(field.spans[0]):
                 lines = set_front(Document(lines, document.path), entry.key, value or [])
@@ -360,7 +360,7 @@ class _Skeleton:
 
     def _is_kept(self, section: Section) -> bool:
         text, role = section.heading.text, section.role
-        is_common = self._is_shared(self._document.lines[section.heading.line])
+        is_common = self._is_shared(self._document.lines[section.heading.line], 1 / 2)
         if role in CONTENT_ROLES:
             # "Positive Consequences" is no place for all of them.
             if [section] != self._model.content.sections(role) or "positiv" in fold(text):

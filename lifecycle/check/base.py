@@ -13,10 +13,10 @@ from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
 from lifecycle.formats.read.parsed import ParsedRecord
 from lifecycle.project.files import SKIPPED_FOLDERS, too_large
-from lifecycle.project.history import History, fork_point
+from lifecycle.project.history import fork_point
 from lifecycle.project.home_folder import vacated_places
 from lifecycle.project.record_names import is_candidate
-from lifecycle.project.repository import find_repository, run_git
+from lifecycle.project.repository import find_repository, read_blobs, run_git
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.indexing import parse_file
 from lifecycle.records.links import split_name
@@ -126,7 +126,7 @@ class Base:
     ) -> Iterator[tuple[str, ParsedRecord | AdrlError | str]]:
         yield from ((path, too_large(path)) for path in blobs if blobs[path].size > MAX_BYTES)
         small = {path: blob.id for path, blob in blobs.items() if blob.size <= MAX_BYTES}
-        contents = History(self._workspace, self._repository).blobs(list(small.values()))
+        contents = read_blobs(self._repository.top, list(small.values()))
         for path, blob in small.items():
             yield path, parse_file(self._workspace, contents[blob], path)
 

@@ -19,7 +19,6 @@ from lifecycle.formats.read.parsed import Target
 from lifecycle.formats.read.record import read_record
 from lifecycle.formats.write.links import renumber_record, retarget_links, with_number
 from lifecycle.project.files import SITE_MANIFEST, decode
-from lifecycle.project.repository import files_naming
 from lifecycle.project.home_folder import Folder
 from lifecycle.project.record_names import (
     RECORD_SUFFIXES,
@@ -29,6 +28,7 @@ from lifecycle.project.record_names import (
     prefix_of,
     record_name,
 )
+from lifecycle.project.repository import files_naming
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.folder_writer import refuse_if_shared

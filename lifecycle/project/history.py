@@ -50,15 +50,14 @@ class Branch(NamedTuple):
 
 
 class History:
-    def __init__(self, workspace: Workspace, repository: Repository | None = None) -> None:
-        """`repository` is for one other than the project's, such as a submodule."""
-        if (repository := repository or workspace.git) is None:
+    def __init__(self, workspace: Workspace) -> None:
+        if workspace.git is None:
             raise AdrlError(
                 "no_git",
                 f"{workspace.root.name} is not in a git repository.",
                 "Run this in a clone, or start one with `git init`.",
             )
-        self.repository = repository
+        self.repository = workspace.git
 
     @property
     def is_shallow(self) -> bool:

@@ -1,6 +1,7 @@
 """What `adrl enforce` and the edit hook cost, in a small project and a large one.
 
     python -m benchmarks.enforce_speed [--files 200 20000] [--peers BIN] [--sarif-schema FILE]
+        [--all CLONE]
 
 BIN is a folder with the `adr-drift` and `mneme` programs (pip install adr-drift mneme-hq). Each
 has one rule, against `requests`, and checks ten changed files of 200 lines; one breaks it.
@@ -98,14 +99,23 @@ def measure(root: Path, changed: list[Path], peers: Path | None) -> None:
         tell("mneme check, ten files", checks, "requests")
 
 
+def measure_whole(root: Path) -> None:
+    run(root, [ADRL, "list"])
+    seconds, printed = run(root, [ADRL, "enforce", "--all"])
+    print(f"{root.name}: enforce --all took {seconds:.1f} s. {printed.splitlines()[-1]}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, nargs="+", default=[200, 20_000])
+    parser.add_argument("--files", type=int, nargs="*", default=[200, 20_000])
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--sarif-schema", type=Path)
+    parser.add_argument("--all", type=Path, metavar="CLONE", help="Time `enforce --all` there.")
     given = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     compileall.compile_dir(Path(__file__).parents[1] / "lifecycle", quiet=1)
+    if given.all:
+        measure_whole(given.all.resolve())
     for count in given.files:
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["ADRL_CACHE_DIR"] = f"{scratch}/cache"

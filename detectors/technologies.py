@@ -2,7 +2,7 @@
 
 import csv
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -96,6 +96,7 @@ def words_in(name: str) -> list[str]:
     return [word for word in found if not re.fullmatch(r"v?\d+x?", word)]
 
 
+@lru_cache(maxsize=65_536)
 def key_of(name: str) -> str:
     """The same for `Fuse.js`, `FuseJS` and `fuse`, and for `Apache Kafka` and `kafka-python`."""
     words = words_in(name)

@@ -23,8 +23,8 @@ _RULE_HELP: Final[dict[RuleKind, tuple[str, str]]] = {
     "import": ("MODULE", "A module or folder, and all in it."),
     "pattern": ("PATTERN", "An ast-grep pattern."),
     "technology": ("NAME", "A product, by any client."),
-    "text": ("REGEX", "No added line may match."),
-    "required_text": ("REGEX", "A new file must have it, and a file that had it must keep it."),
+    "text": ("REGEX", "No added line may match it (RE2 syntax)."),
+    "required_text": ("REGEX", "A new file must have it somewhere, and an old one must keep it."),
     "path": ("GLOB", "No new file may be there."),
     "companion": ("GLOB", "A change to the files of --in must also change one of these."),
 }
@@ -172,7 +172,12 @@ def _rule_options(function: Callable[..., Any]) -> Callable[..., Any]:
         ),
         click.option("--language", default="", metavar="NAME", help="The pattern's language."),
         repeatable("--in", "paths", "GLOB", "Only in these files. `!GLOB` leaves some out."),
-        repeatable("--except", "exceptions", "NAME", "A module, text or path that stays allowed."),
+        repeatable(
+            "--except",
+            "exceptions",
+            "NAME",
+            "What stays allowed: a module, plain text inside a match, or a glob of files.",
+        ),
     ]
     for option in reversed(options):
         function = option(function)

@@ -326,7 +326,3 @@ def language_named(name: str) -> str | None:
     """From a name or a suffix as people write it: `Python`, `ts`, `C#`."""
     name = name.strip().lower()
     return name if name in _SUFFIXES else _OTHER_NAMES.get(name) or _BY_SUFFIX.get(name)
-
-
-def globs_of(language: str) -> list[str]:
-    return [f"*.{suffix}" for suffix in _SUFFIXES[language].split()]

@@ -108,9 +108,9 @@ def text_of(node: SgNode | None) -> str:
 
 
 def literal(node: SgNode | None) -> str:
-    """The value of a plain string literal, or "" for anything else."""
+    """The module that a plain string literal names, or "" for anything else."""
     found = re.fullmatch(r"""[rRuU@]?(["'`])([^"'`{}\n]+)\1""", text_of(node))
-    return found[2] if found else ""
+    return re.sub(_CDN, "", found[2]) if found else ""
 
 
 def first_argument(arguments: SgNode | None) -> SgNode | None:
@@ -157,11 +157,6 @@ def imports_of(source: Syntax) -> list[Import]:
 
 
 def javascript_imports(source: Syntax) -> Iterator[Import]:
-    for found in _javascript_imports(source):
-        yield found._replace(module=re.sub(_CDN, "", found.module))
-
-
-def _javascript_imports(source: Syntax) -> Iterator[Import]:
     for node in source.nodes("import_statement"):
         yield from _statement(node)
     for node in source.nodes("export_statement", holding=r"^export\s*(type\s*)?[*{]"):
@@ -390,7 +385,8 @@ def _qualified(
 
 
 def _loaded(source: Syntax, kind: str, pattern: str) -> Iterator[Import]:
-    for node in source.nodes(kind, holding=pattern.replace('\\"', '"')):
+    may_load = any(word in source.text for word in ("forName", "loadClass", "Load(", "GetType("))
+    for node in source.nodes(kind, holding=pattern.replace('\\"', '"')) if may_load else ():
         if found := re.match(pattern, node.text()):
             yield Import(found[2], line_of(node), how="dynamic")
 

@@ -161,7 +161,7 @@ def _matches_past_modifiers(node: SgNode, query: _Query, language: str) -> bool:
 
 def _spellings(pattern: str, imports: Sequence[Import]) -> set[str]:
     """After `import requests as r`, the pattern `requests.get($A)` is also `r.get($A)`."""
-    spellings = {pattern}
+    spellings = {pattern, pattern.translate(str.maketrans("'\"", "\"'"))}
     for each in imports:
         if not re.fullmatch(r"\w+", each.alias) or each.alias == "_":
             continue

@@ -1,28 +1,25 @@
-"""The written and the derived rules, applied to changed files."""
+"""Applies the written rules to changed files, and gathers the findings and waivers."""
 
 import posixpath
 import re
-import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Final, Literal, NamedTuple
 
 from detectors.text import shorten
 from lifecycle.codebase.files import ECOSYSTEMS, is_prose, read_text, skipped_by_name
 from lifecycle.codebase.globs import Scope, matches, reaches_into
-from lifecycle.codebase.manifests import is_manifest
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.claims import Thing
-from lifecycle.enforce.dead_ends import DeadEnd, DeadEnds, Usage
-from lifecycle.enforce.index import BINDING, ClaimIndex, RuleIndex, StoredRule
-from lifecycle.enforce.matching import applies_to, breaches, may_break, new_breaches, spellings_of
-from lifecycle.enforce.results import Enforcement, Skipped, Violation, Waived, is_passing
-from lifecycle.enforce.uses import CodeFile, FileChange, Use, new_uses
-from lifecycle.enforce.written import BY_NAME, Rule, may_hold_rules
+from lifecycle.enforce.guesses import Guesses
+from lifecycle.enforce.index import BINDING, RuleIndex, StoredRule
+from lifecycle.enforce.matching import applies_to, breaches, may_break, new_breaches
+from lifecycle.enforce.results import Enforcement, Skipped, Violation, Waived
+from lifecycle.enforce.uses import CodeFile, FileChange, Use
+from lifecycle.enforce.written import BY_NAME, Rule, may_hold_rules, rule_lines
 from lifecycle.project.home_folder import relative_path
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.views import is_in_force
+from lifecycle.records.catalog import Catalog
 
 _WAIVER: Final = (
     r"(?i)\badrl[:-] ?(?:allow|waive|ignore)s?:? +((?:[\w.-]+:)?(?:ADR )?[\w./-]*\w)[\s:,–—-]*(.*)"
@@ -32,12 +29,6 @@ _CLOSER: Final = r'\s*(?:\*/|-->|-\}|",?\s*$).*'
 _CODES: Final = {"required_text": "missing_text", "companion": "missing_companion"}
 #: Findings that say what could not be checked, and blame no line.
 GAPS: Final = ("unparsable", "unread", "unread_record", "bad_rule")
-#: Past this many files at once, it pays to gather the words that a dead end could hold.
-_MANY_FILES: Final = 50
-#: Roughly, a line that imports something.
-_NAMING_LINE: Final = (
-    r'(?m)^[ \t]*(?:from|use|using|extern|alias|resource|#|\}|\w* ?").*|(?:require|import).*'
-)
 _UNREAD: Final = {"huge": "over 1 MB", "unreadable": "not readable"}
 
 Basis = Literal["rule", "derived", "llm"]
@@ -50,7 +41,7 @@ class Waiver(NamedTuple):
     reason: str
 
 
-def waivers_for(file: CodeFile, use: Use) -> list[Waiver]:
+def _waivers_for(file: CodeFile, use: Use) -> list[Waiver]:
     """Those at the end of the use's line, or alone on the lines above it."""
     if not file.marked_lines:
         return []
@@ -79,17 +70,12 @@ def _read(comment: str) -> list[Waiver]:
 class Checks:
     """Gathers what is found in one or more batches of changes."""
 
-    def __init__(self, index: RuleIndex, revision: Callable[[], str | None]) -> None:
+    def __init__(self, catalog: Catalog, revision: Callable[[], str | None]) -> None:
         """`revision` gives the commit that shows what the project already uses."""
-        self._catalog = index.catalog
-        self._workspace = index.catalog.workspace
-        self._rules = [each for each in index.rules() if each.status in BINDING]
-        claims = self._claims = ClaimIndex(index.catalog)
-        self._before: dict[str, str] = {}
-        self._usage = Usage(claims, revision, self._before)
-        self._dead_ends = DeadEnds(claims, self._usage, self._reaches)
+        self._catalog, self._workspace = catalog, catalog.workspace
+        self._rules = [each for each in RuleIndex(catalog).rules() if each.status in BINDING]
+        self._guesses = Guesses(catalog, revision)
         self._names = cache(self._is_name_of)
-        self._scope_of = cache(lambda path: Scope.of(self._catalog.stored_fields(path)["scope"]))
         self._findings: dict[tuple[str, int, str, bool], Violation] = {}
         self._waivers: dict[tuple[str, int, str], Waived] = {}
         self._files = 0
@@ -102,21 +88,16 @@ class Checks:
     def run(self, changes: Sequence[FileChange], *, is_whole: bool = False) -> None:
         """`is_whole` says that these are all of one change, so that a companion can be missed."""
         self._files += len(changes)
-        for stored in self._rules:
-            if rule := stored.rule:
-                subject = [
-                    change for change in changes if self._covers(stored.record, rule, change)
-                ]
-                if rule.kind != "companion":
-                    self._apply(stored, rule, self._readable(stored, rule, subject))
-                elif is_whole and not any(matches(rule.target, each.path) for each in changes):
-                    self._apply(stored, rule, subject)
-        if self._claims.has_claims():
-            own = [each for each in changes if not each.foreign and not each.unread]
-            self._before.update((change.path, change.before.text) for change in own)
-            self._derive(own if len(own) < _MANY_FILES else list(filter(self._is_suspect, own)))
-            if is_whole:
-                self._find_dropped_choices(own)
+        for stored, rule in ((each, each.rule) for each in self._rules if each.rule):
+            subject = [change for change in changes if self._covers(stored.record, rule, change)]
+            if rule.kind != "companion":
+                self._apply(stored, rule, [c for c in subject if self._can_read(stored, rule, c)])
+            elif is_whole and not any(matches(rule.target, each.path) for each in changes):
+                self._apply(stored, rule, subject)
+        own = [each for each in changes if not each.foreign and not each.unread]
+        for record, file, use, code, message, quote in self._guesses.about(own, is_whole):
+            if not self._is_written(record, file, use) and not self.is_waived(record, file, use):
+                self.add(record, file.path, use.line, code, message, quote, "derived")
 
     def name_unread_records(self) -> None:
         """A record that cannot be read is not taken for one without rules."""
@@ -153,9 +134,8 @@ class Checks:
         waivers = [self._waivers[key] for key in sorted(self._waivers)]
         skipped = [Skipped(file=file, reason=why) for file, why in sorted(self._skipped.items())]
         rules = sum(each.rule is not None for each in self._rules)
-        return Enforcement(
-            is_passing(findings, strict), [], findings, waivers, skipped, self._files, rules
-        )
+        is_ok = not any(strict or each["severity"] == "error" for each in findings)
+        return Enforcement(is_ok, [], findings, waivers, skipped, self._files, rules)
 
     def add(
         self,
@@ -208,141 +188,32 @@ class Checks:
                 if use.kind == "file" or not change.added.isdisjoint((use.line - 1, use.line)):
                     self.is_waived(record, change.after, use)
         for change, use in new_breaches(rule, changes, unwaived):
-            message = breach_message(rule, use, self._catalog.summary(record)["id"])
+            message = _message(rule, use, self._catalog.summary(record)["id"])
             if self._waiver(record, change.after, use):
                 message += " Its waiver gives no reason."
             code = _CODES.get(rule.kind, f"forbidden_{rule.kind}")
             code = "possible_dependency" if use.kind == "mention" else code
             self.add(record, change.path, use.line, code, message, stored.text)
 
-    def _readable(
-        self, stored: StoredRule, rule: Rule, changes: list[FileChange]
-    ) -> list[FileChange]:
-        """Those that the rule can be applied to. What it covers and cannot read is a finding."""
-        readable = []
-        for change in changes:
-            file, line, reason = change.after, 1, change.unread
-            if rule.kind == "path" or not file.exists:
-                readable.append(change)
-                continue
-            is_code = file.language or file.is_manifest
+    def _can_read(self, stored: StoredRule, rule: Rule, change: FileChange) -> bool:
+        """What a rule covers and cannot read in full is a finding."""
+        file, reason = change.after, change.unread
+        if rule.kind == "path" or not file.exists:
+            return True
+        if reason:
+            place, is_code = file.root / file.path, file.language or file.is_manifest
             is_data = not is_code and (reason == "binary" or skipped_by_name(file.path))
             # A link's target and a submodule's files are checked where they lie.
-            place = file.root / file.path if reason else None
-            if place and (is_data or place.is_symlink() or place.is_dir()):
-                continue
-            if not reason:
-                readable.append(change)
-                if not (line := _broken_line(rule, change)):
-                    continue
-            cause = f"{file.path} is {_UNREAD.get(reason, reason)}" if reason else file.problem
-            cause = shorten(cause or f"{file.path} cannot be parsed as {file.language}")
-            self._skipped[file.path] = reason or "unparsable"
-            message = f"{cause.rstrip('.')}. A broken rule may have been missed."
-            self.add(
-                stored.record,
-                file.path,
-                line,
-                "unread" if reason else "unparsable",
-                message,
-                stored.text,
-            )
-        return readable
-
-    @cached_property
-    def _refused_words(self) -> set[str]:
-        said = self._claims.claims_about(self._claims.refused_keys())
-        return {word for each in said for word in spellings_of(each.claim.name)}
-
-    def _is_suspect(self, change: FileChange) -> bool:
-        """Whether a dead end could be in the file, as far as shows without parsing it."""
-        if change.after.is_manifest:
-            return True
-        lines = (
-            re.findall(_NAMING_LINE, change.after.text or change.before.text)
-            if change.after.language in ECOSYSTEMS
-            else []
-        )
-        text = "\n".join(lines).lower()
-        return any(word in text for word in self._refused_words)
-
-    def _find_dropped_choices(self, changes: list[FileChange]) -> None:
-        """Warn where the change takes out the last use of what a record chose."""
-        losing = (
-            c
-            for c in changes
-            if c.before.is_manifest or re.search(_NAMING_LINE, "\n".join(c.removed))
-        )
-        gone = {use.identity: (c, use) for c in losing for use in c.before.uses if not use.place}
-        for identity in (use.identity for c in changes if gone for use in c.after.uses):
-            gone.pop(identity, None)
-        paths, told = {change.path for change in changes}, set()
-        for change, use in gone.values():
-            thing = Thing(use)
-            for said in self._claims.claims_about(thing.keys):
-                record, claim = said.record, said.claim
-                if (
-                    claim.role != "picked"
-                    or (record, claim.key) in told
-                    or not thing.is_meant_by(claim)
-                ):
-                    continue
-                told.add((record, claim.key))
-                summary = self._catalog.summary(record)
-                if not is_in_force(summary) or change.before.is_own(use):
-                    continue
-                # The first question is quick, and the second reads the whole work tree.
-                is_last = (
-                    paths.issuperset(self._usage.files_using(claim, use))
-                    and not any(
-                        claim.key in c.after.lines[n - 1].lower() for c in changes for n in c.added
-                    )
-                    and not Usage(self._claims, lambda: None, {}).files_using(claim, use)
-                )
-                if is_last and not self.is_waived(record, change.after, Use("file", "", 1)):
-                    message = (
-                        f"Takes out the last use of {claim.name}, which {summary['id']} chose."
-                    )
-                    self.add(
-                        record, change.path, 1, "chosen_removed", message, claim.quote, "derived"
-                    )
-
-    def _derive(self, changes: Sequence[FileChange]) -> None:
-        @cache
-        def ends_of(file: CodeFile, use: Use) -> list[DeadEnd]:
-            ends = self._dead_ends.about(use, file.path) if not use.place else []
-            return ends if ends and not file.is_own(use) else []
-
-        # Only added lines are looked up, so old code costs no search of the project.
-        suspects = {
-            use.identity
-            for change in changes
-            for use in (change.after.uses if change.added else ())
-            if use.line in change.added and ends_of(change.after, use._replace(line=0))
-        }
-
-        def suspected(file: CodeFile) -> list[Use]:
-            return [use for use in file.uses if use.identity in suspects] if suspects else []
-
-        told: set[tuple[str, str, str]] = set()
-        for change, use in new_uses(changes, suspected):
-            for end in ends_of(change.after, use._replace(line=0)):
-                once = (change.path, end.record, end.claim.key)
-                if once in told or self._is_written(end.record, change.after, use):
-                    continue
-                told.add(once)
-                is_old = any(
-                    end in ends_of(change.after, old._replace(line=0))
-                    for old in change.before.uses
-                    if old.name[:3] == use.name[:3]
-                )
-                if not is_old and not self.is_waived(end.record, change.after, use):
-                    adr = self._catalog.summary(end.record)["id"]
-                    undo = shlex.join(["adrl", "rule", "dismiss", adr, end.claim.name])
-                    message = f"{_subject(use)}, but {adr} {end.as_clause()}."
-                    message += f" This is a guess; if it is wrong: {undo}"
-                    place = end.record, change.path, use.line
-                    self.add(*place, "dead_end", message, end.claim.quote, "derived")
+            line = 0 if is_data or place.is_symlink() or place.is_dir() else 1
+            code, cause = "unread", f"{file.path} is {_UNREAD.get(reason, reason)}"
+        else:
+            line, code = _broken_line(rule, change), "unparsable"
+            cause = file.problem or f"{file.path} cannot be parsed as {file.language}"
+        if line:
+            self._skipped[file.path] = reason or code
+            message = f"{shorten(cause).rstrip('.')}. A broken rule may have been missed."
+            self.add(stored.record, file.path, line, code, message, stored.text)
+        return not reason
 
     def _is_written(self, record: str, file: CodeFile, use: Use) -> bool:
         """A record's written rule about a thing replaces what is derived, in every path."""
@@ -360,18 +231,8 @@ class Checks:
             return False
         return rule.kind != "text" or path != self._workspace.location(record)
 
-    def _reaches(self, record: str, path: str) -> bool:
-        """Within its scope or its component, and in the manifests above its scope."""
-        scope = self._scope_of(record)
-        if not scope.globs:
-            component = self._workspace.folder_of(record).component
-            return not component or path.startswith(f"{component}/")
-        folder = posixpath.dirname(path).removesuffix("requirements")
-        is_above = is_manifest(path) and any(reaches_into(glob, folder) for glob in scope.globs)
-        return scope.covers(path) or (is_above and not scope.excepts(path))
-
     def _waiver(self, record: str, file: CodeFile, use: Use) -> Waiver | None:
-        found = [each for each in waivers_for(file, use) if self._names(each.record, record)]
+        found = [each for each in _waivers_for(file, use) if self._names(each.record, record)]
         return max(found, key=lambda each: bool(each.reason), default=None)
 
     def _is_name_of(self, written: str, record: str) -> bool:
@@ -412,24 +273,68 @@ def _broken_line(rule: Rule, change: FileChange) -> int:
     return min(file.broken_lines & change.added, default=0)
 
 
-def breach_message(rule: Rule, use: Use, adr: str) -> str:
+def _message(rule: Rule, use: Use, adr: str) -> str:
     if rule.kind == "required_text":
         return f"Lacks text that matches `{rule.target}`, which {adr} requires."
     if rule.kind == "companion":
         return f"Changes without a change to `{rule.target}`, which {adr} requires."
     if rule.kind == "path":
         return f"Is a file in `{rule.target}`, which {adr} forbids."
-    places = f" in {', '.join(rule.paths)}" if rule.paths else ""
-    return f"{_subject(use)}, which {adr} forbids{places}."
+    places = ", ".join(glob for glob in rule.paths if not glob.startswith("!"))
+    return f"{use.as_clause()}, which {adr} forbids{places and f' in {places}'}."
 
 
-def _subject(use: Use) -> str:
-    name = shorten(use.name, 80)
-    if use.kind == "mention":
-        return f"May depend on `{name}`"
-    if use.kind == "text":
-        return f"Has `{name}`"
-    if use.kind == "dependency":
-        return f"Depends on `{name}`"
-    is_import = use.kind == "import" and use.ecosystem != "terraform"
-    return f"Imports `{name}`" if is_import else f"Uses `{name}`"
+def weakened_rules(catalog: Catalog, changes: Sequence[FileChange]) -> Iterator[Violation]:
+    """The rules in force that a change takes away, so that it cannot quietly delete one it breaks.
+
+    A rule that has moved to another record in force, or has grown, is not weakened.
+    """
+    workspace = catalog.workspace
+    current = [r.rule for r in RuleIndex(catalog).rules() if r.rule and r.status in BINDING]
+    for change in changes:
+        file = workspace.file_of(workspace.root / change.path)
+        lines = list(rule_lines(change.before.text.split("\n"), file)) if file else []
+        if not (file and lines and (title := _title_if_binding(change.before.text, file))):
+            continue
+        for line, old in ((line, line.rule) for line in lines if line.rule):
+            alike = [rule for rule in current if _is_alike(rule, old)]
+            if any(_includes(rule, old) for rule in alike):
+                continue
+            name = catalog.summary(file)["id"] if catalog.path_of(file) else file
+            how = f"narrowed to {alike[0].as_text()}" if alike else "removed or retired"
+            yield Violation(
+                adr=name,
+                title=title,
+                location=change.path,
+                file=change.path,
+                line=line.lines.start + 1,
+                code="weakened_rule",
+                severity="warning",
+                basis="rule",
+                message=f"A rule of {name} that was in force is {how}.",
+                quote=line.text,
+            )
+
+
+def _title_if_binding(text: str, file: str) -> str:
+    from lifecycle.formats.read.record import read_record
+
+    with suppress(AdrlError):
+        found = read_record(text.encode(errors="replace"), file)
+        if found and (found.record.is_in_force or found.record.status == "rejected"):
+            return found.record.title
+    return ""
+
+
+def _is_alike(new: Rule, old: Rule) -> bool:
+    return (new.kind, new.target, new.language) == (old.kind, old.target, old.language)
+
+
+def _includes(new: Rule, old: Rule) -> bool:
+    now, before = (Scope.of(rule.paths or ["**"]) for rule in (new, old))
+    folders = tuple(glob.removesuffix("**") for glob in now.globs if glob.endswith("**"))
+    return (
+        all(glob in now.globs or glob.startswith(folders) for glob in before.globs)
+        and set(now.exceptions) <= set(before.exceptions)
+        and set(new.exceptions) <= set(old.exceptions)
+    )

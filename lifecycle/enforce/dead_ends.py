@@ -129,7 +129,7 @@ def _keys_in(manifests: Iterable[tuple[str, str]]) -> Iterator[str]:
     for path, text in manifests:
         with suppress(AdrlError):
             for each in dependencies_in(path, text) if not skipped_by_name(path) else ():
-                if each.kind != "indirect" and not each.version.startswith("workspace:"):
+                if each.kind != "indirect" and each.reference != "local":
                     yield from Thing(Use("dependency", each.name, 0, each.ecosystem)).exact
 
 

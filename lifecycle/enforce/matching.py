@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 
-from detectors.technologies import clients, key_of
+from detectors.technologies import clients, key_of, technologies
 from lifecycle.codebase.files import ECOSYSTEMS
 from lifecycle.codebase.globs import Scope, matches
 from lifecycle.codebase.manifests import build_lines, is_build_file
@@ -57,8 +57,13 @@ def _keywords(rule: Rule, ecosystem: str) -> list[str]:
 
 def spellings_of(product: str) -> set[str]:
     """Lower-case text of which a use of the product, by any client, holds some."""
-    names = {product, key_of(product), *clients().get(key_of(product), ())}
-    return {word for name in names for word in keywords_of(name, "") if word} | {key_of(product)}
+    key = key_of(product)
+    # A maker's name comes first, as in "Apache Solr", and says nothing.
+    names = {product.split()[-1], key, *clients().get(key, ())}
+    names.update(
+        name.split()[-1] for each in technologies() if each.key == key for name in each.names
+    )
+    return {word for name in names for word in keywords_of(name, "") if word} | {key}
 
 
 def breaches(rule: Rule, file: CodeFile) -> list[Use]:
@@ -126,7 +131,9 @@ def _mentions(rule: Rule, file: CodeFile) -> list[Use]:
     whole_word = rf"(?<!\w)(?<!\w-)(?:{spellings})(?!\w|-\D|[.](?!git\b|js\b)[a-z])".replace(
         r"\*", r"[\w.-]*"
     )
-    if group.strip("*") not in file.lowered or not re.search(whole_word, file.lowered):
+    # An artifact such as `core` says nothing without its group.
+    is_vague = keywords_of(name, "maven") == [""] and group.strip("*") not in file.lowered
+    if is_vague or not re.search(whole_word, file.lowered):
         return []
     # A reader has judged these: they are pins, or other packages with the word in their name.
     known = {each.line for each in file.dependencies if re.search(whole_word, each.name.lower())}

@@ -102,10 +102,6 @@ class Enforcement(NamedTuple):
         return self._asdict()
 
 
-def is_passing(findings: Sequence[Violation], strict: bool) -> bool:
-    return not any(strict or each["severity"] == "error" for each in findings)
-
-
 def skipped_lines(result: Enforcement) -> list[str]:
     """The skipped files, summed up in at most two lines."""
     lines = []

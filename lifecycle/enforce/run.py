@@ -18,8 +18,8 @@ from lifecycle.codebase.files import (
 )
 from lifecycle.codebase.globs import matches, segments
 from lifecycle.core.errors import BadInput
-from lifecycle.enforce.checks import Checks, is_meant, is_record
-from lifecycle.enforce.index import BINDING, RuleIndex
+from lifecycle.enforce.checks import Checks, is_meant, is_record, weakened_rules
+from lifecycle.enforce.index import BINDING
 from lifecycle.enforce.matching import applies_to, breaches
 from lifecycle.enforce.results import (
     Decision,
@@ -30,7 +30,6 @@ from lifecycle.enforce.results import (
     Waived,
 )
 from lifecycle.enforce.uses import CodeFile, FileChange, Use
-from lifecycle.enforce.weakened import weakened_rules
 from lifecycle.enforce.written import Rule, checked
 from lifecycle.project.private_state import read_answers
 from lifecycle.project.repository import not_checked_out
@@ -69,7 +68,7 @@ def enforce(
         raise BadInput("bad_usage", message, "Give one of them.")
     workspace = tree or catalog.workspace
     if everything:
-        checks = Checks(RuleIndex(catalog), lambda: head_of(workspace))
+        checks = Checks(catalog, lambda: head_of(workspace))
         files = _all_files(workspace, lambda path: True)
         while batch := list(islice(files, _BATCH)):
             checks.run(batch)
@@ -102,20 +101,18 @@ def _checked(
     blobs = diff.blobs([blob for each in changed for blob in (each.before, each.after) if blob])
 
     def stored(blob: str) -> Source:
-        return (
-            text_of(blobs[blob]) if blob in blobs else Source("", "unreadable") if blob else _NONE
-        )
+        if not blob:
+            return _NONE
+        return text_of(blobs[blob]) if blob in blobs else Source("", "unreadable")
 
     declared = declared_foreign(workspace, [each.path for each in changed])
     changes = []
     for path, before, after in changed:
-        old, new = (
-            stored(before),
-            read_text(workspace.root, path) if after is None else stored(after),
-        )
+        old = stored(before)
+        new = read_text(workspace.root, path) if after is None else stored(after)
         if old != new or new.skipped:
             changes.append(_change(workspace, path, old, new, declared))
-    checks = Checks(RuleIndex(catalog), lambda: diff.commit)
+    checks = Checks(catalog, lambda: diff.commit)
     checks.run(changes, is_whole=True)
     return checks, changes
 
@@ -123,7 +120,7 @@ def _checked(
 def objection_findings(
     catalog: Catalog, changes: Sequence[FileChange], objections: Sequence[Objected]
 ) -> list[Violation]:
-    checks = Checks(RuleIndex(catalog), lambda: None)
+    checks = Checks(catalog, lambda: None)
     _add_objections(catalog, checks, changes, objections)
     return [each for each in checks.result(False).findings if each["basis"] == "llm"]
 
@@ -147,7 +144,7 @@ def _add_objections(
 def enforce_edit(catalog: Catalog, path: PathLike, before: str, after: str) -> Enforcement:
     """Check an edit that has not been made yet. `before` is empty for a new file."""
     workspace = catalog.workspace
-    checks = Checks(RuleIndex(catalog), lambda: head_of(workspace))
+    checks = Checks(catalog, lambda: head_of(workspace))
     if (place := workspace.relative(path)) is not None:
         old, new = (text_of(text.encode(errors="replace")) for text in (before, after))
         declared = declared_foreign(workspace, [place])
@@ -183,7 +180,7 @@ def _hits(rule: Rule, file: CodeFile) -> list[Hit]:
 def all_waivers(catalog: Catalog) -> list[Waived]:
     """Those of `enforce --all`, from only the files that may hold one."""
     workspace = catalog.workspace
-    checks = Checks(RuleIndex(catalog), lambda: head_of(workspace))
+    checks = Checks(catalog, lambda: head_of(workspace))
     checks.run([c for c in _all_files(workspace, lambda path: True) if c.after.marked_lines])
     return checks.result(False).waivers
 

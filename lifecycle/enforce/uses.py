@@ -9,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
+from detectors.text import shorten
 from lifecycle.codebase.files import ECOSYSTEMS, Skip, folders_above, language_of, read_text
 from lifecycle.codebase.imports import Import, Syntax, imports_of, line_of
-from lifecycle.codebase.manifests import Dependency, dependencies_in, from_catalogs, is_manifest
+from lifecycle.codebase.manifests import Dependency, dependencies_in, is_manifest
 from lifecycle.codebase.packages import canonical, resolved, words_of
 from lifecycle.core.errors import BadInput
 from lifecycle.project.files import digest
@@ -21,6 +22,13 @@ _SHARED_NAMESPACES: Final = (
     r"(?:\w+\.(?:apache|eclipse|google|github|gitlab|microsoft|springframework|jetbrains|co|gov|ac)"
     r"|Microsoft|System|Azure|Google|Amazon|Symfony)\b"
 )
+_VERBS: Final = {
+    "dependency": "Depends on",
+    "mention": "May depend on",
+    "import": "Imports",
+    "pattern": "Uses",
+    "text": "Has",
+}
 _COMMENT_MARK: Final = r"(?:^|\s)(?:#|//|/\*|--|;)|<!--"
 
 
@@ -35,7 +43,6 @@ class Use(NamedTuple):
     alias: str = ""
     #: For a relative import: its target, as a path from the project's root.
     place: str = ""
-    is_dev: bool = False
     #: It is an entry of a catalog, which other manifests refer to.
     is_shared: bool = False
 
@@ -44,6 +51,10 @@ class Use(NamedTuple):
         """The same for the same use in another place, or at another version."""
         name = canonical(self.name, self.ecosystem) if self.kind == "dependency" else self.name
         return self.kind, self.place or name, self.member
+
+    def as_clause(self) -> str:
+        is_resource = self.kind == "import" and self.ecosystem == "terraform"
+        return f"{'Uses' if is_resource else _VERBS[self.kind]} `{shorten(self.name, 80)}`"
 
 
 class CodeFile:
@@ -76,9 +87,7 @@ class CodeFile:
         """Without indirect dependencies, which nobody chose."""
         ecosystem = ECOSYSTEMS.get(self.language or "", "")
         found = [
-            Use("dependency", each.name, each.line, each.ecosystem)._replace(
-                is_dev=each.kind == "dev", is_shared=bool(each.aliases)
-            )
+            Use("dependency", each.name, each.line, each.ecosystem, is_shared=bool(each.aliases))
             for each in self.dependencies
             if each.kind != "indirect"
         ]
@@ -93,19 +102,11 @@ class CodeFile:
 
     @cached_property
     def dependencies(self) -> list[Dependency]:
-        if not self.is_manifest:
-            return []
         try:
-            shared = list(from_catalogs(self.path, self.text, self._catalog_named))
-            aliased = {each.line for each in shared if each.version}
-            own = dependencies_in(self.path, self.text)
+            return dependencies_in(self.path, self.text, self._catalog_named)
         except BadInput as error:
             self.problem = error.message
             return []
-        by_alias = ("workspace", "catalog:")
-        return shared + [
-            d for d in own if d.line not in aliased or not d.version.startswith(by_alias)
-        ]
 
     def _catalog_named(self, name: str) -> str:
         texts = self._texts_above(name)
@@ -166,14 +167,18 @@ class CodeFile:
 
     def _owner(self, ecosystem: str, package: str) -> list[str]:
         """The start of the file's own namespace that says whose it is: `com.acme`, or `Acme`."""
-        own = re.search(r"(?m)^(?:<\?php)?\s*(?:package|namespace)\s+([\w.\\]+)", self.text)
-        parts = re.findall(r"\w+", name := own[1] if own else "")
+        parts = re.findall(r"\w+", name := self._namespace)
         length = (2 if ecosystem == "maven" else 1) + bool(re.match(_SHARED_NAMESPACES, name))
         words = set(words_of(package))
         if not words <= set(words_of(name)):
             while "".join(parts[length - 1 : length]).lower() in words:
                 length += 1
         return parts[:length] if len(parts) >= length or not package else []
+
+    @cached_property
+    def _namespace(self) -> str:
+        own = re.search(r"(?m)^(?:<\?php)?\s*(?:package|namespace)\s+([\w.\\]+)", self.text)
+        return own[1] if own else ""
 
     @cached_property
     def _folders(self) -> list[Path]:

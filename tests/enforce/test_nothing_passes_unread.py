@@ -142,6 +142,7 @@ def test_a_build_file_that_names_the_package_is_a_warning(ruled, findings):
     ruled.write("Makefile", "# no requests\nall:\n\tpip install requests-mock\n\tuv add Requests\n")
     ruled.write("tool.py", '# /// script\n# dependencies = ["requests"]\n# ///\n')
     ruled.write("k8s.yaml", "resources:\n  requests:\n    cpu: 1\ndescription: Serves requests\n")
+    ruled.write("locales/en.yml", "errors:\n  busy: Too many requests\n")
     ruled.write("constraints.txt", "requests==2\n")
     assert findings() == ["Makefile:4 possible_dependency", "tool.py:2 possible_dependency"]
     assert (ruled.run("enforce").status, ruled.run("enforce", "--strict").status) == (0, 1)

@@ -1,18 +1,17 @@
 """The dependencies that a manifest declares, read from its text. No manifest is ever run."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from fnmatch import translate
-from functools import lru_cache
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Final
 
 from lifecycle.codebase.manifests.base import (
-    SLASHES,
     Dependency,
     Kind,
-    matching,
+    line_at,
     without,
     without_comments,
 )
@@ -64,24 +63,33 @@ _READERS: Final = {
 }
 #: As the last parts of a path. For git, put `:(glob)**/` before each.
 MANIFEST_GLOBS: Final = tuple(glob for globs in _READERS.values() for glob in globs.split())
+_ENDINGS: Final = tuple({glob.rpartition("*")[2] for glob in MANIFEST_GLOBS} - {""})
 _NO_MANIFEST: Final = (".md", ".rst", ".dockerignore")
 #: Other files that build or deploy, where no reader knows how a dependency is written.
 _BUILD_FILE: Final = (
-    r"(?i)\.(?:ya?ml|toml|cfg|ini|sh|bash|ps1|mk|bzl|bazel|nix|hcl|tfvars|bicep|podspec|nuspec|\w+proj"
-    r"|ipynb|rockspec|opam|nimble|zon|mill|wrap)$|(?:^|/)(?:buildSrc|build-logic|\.devcontainer)/"
+    r"(?i)\.(?:ya?ml|toml|cfg|ini|sh|bash|ps1|mk|bzl|bazel|nix|hcl|tfvars|bicep|podspec|nuspec"
+    r"|\w+proj|ipynb|html|rockspec|opam|nimble|zon|mill|wrap)$"
+    r"|(?:^|/)(?:buildSrc/|build-logic/|\.devcontainer/|(?:dep|req|package).*\.(?:txt|in)$)"
     r"|(?:^|/)(?:(?:make|gnumake|just|jenkins|proc|brew|cart|vagrant|earth|tilt|apt|cpan|rake)file"
     r"|build|workspace|description|(?:ivy|build)\.xml|build\.(?:sc|zig)|project/\w+\.scala"
     r"|(?:nox|fab)file\.py|(?:bower|import_?map|dotnet-tools|elm|manifest)\.json|rebar\.config)$"
 )
-#: A script that declares its own dependencies, in Python, C#, Java, Scala, Kotlin or Groovy.
+#: YAML also holds translations and API descriptions, which have none of these words or keys.
+_BUILD_YAML: Final = (
+    r"(?im)\A.*(?:deploy|k8s|kube|helm|chart|values|compose|ansible|role|infra|ci\b|pipeline|env"
+    r"|conda|workspace|package|project|stack|meta|build|\.github)|^[ -]*(?:apiVersion|jobs|steps"
+    r"|stages|script|repos|image|tasks|hosts|services|Resources|\w*(?:dependencies|packages)):"
+)
+#: Where a script declares its own dependencies, a notebook imports, or a page loads a library.
 _INLINE: Final = (
     r"(?m)^# /// script\n(?:#.*\n)+|^(?:#:package|//DEPS|//> using|@file:DependsOn|@Grab).*"
+    r"""|<script[^>]* src=.*|(?:^ *|"source": ?\[)" *(?:import |from |[!%]).*"""
 )
-#: What names a package without depending on it.
+#: What names a package without depending on it. Kubernetes has a key `requests`.
 _NO_DEPENDENCY: Final = (
-    r"<!--.*?-->|<(exclusions|description|name)>.*?</\1>"
-    r"""|(?m:^[ \t"-]*(?:description|summary|keywords|title)\b[^\n]*|^[ \t]*[\w-]+:[ \t]*$"""
-    r"|\b(?:exclude\w*|uninstall|remove|purge|echo)\b[^\n&;]*|(?<!\S)requests: *\{)"
+    r"<!--.*?-->|<(exclusions|description|name|groupId)>.*?</\1>"
+    r"""|\b(?:description|summary|keywords|title)"? *[:=] *(?:"[^"]*"|[^\n]*)"""
+    r"|\b(?:exclude\w*|uninstall|remove|purge|echo)\b[^\n&;]*|(?<!\S)requests: *[{\n]"
 )
 
 
@@ -89,10 +97,14 @@ def is_manifest(path: str) -> bool:
     return _reader_of(path) is not None
 
 
-def dependencies_in(path: str, text: str) -> list[Dependency]:
-    """In the order of their lines. Raises `BadInput` (`unparsable`) for a broken manifest."""
-    reader = _reader_of(path)
-    if reader is None or not text.strip():
+def dependencies_in(
+    path: str, text: str, catalog: Callable[[str], str] = lambda name: ""
+) -> list[Dependency]:
+    """In the order of their lines. Raises `BadInput` (`unparsable`) for a broken manifest.
+
+    `catalog` gives the text of the nearest Gradle catalog, or pnpm or Cargo workspace, of a name.
+    """
+    if not text or (reader := _reader_of(path)) is None or text.isspace():
         return []
     module, _, function = reader.partition(".")
     read = getattr(import_module(f"{__name__}.{module}"), function)
@@ -101,37 +113,17 @@ def dependencies_in(path: str, text: str) -> list[Dependency]:
     except (ValueError, RecursionError, BadInput) as error:
         cause = error.message if isinstance(error, BadInput) else error
         raise BadInput("unparsable", f"{path} cannot be parsed: {cause}", "Correct it.") from None
-    return sorted(found, key=lambda dependency: (dependency.line, dependency))
+    catalog = cache(catalog)
+    followed = (real for each in found for real in _followed(each, catalog))
+    return sorted(followed, key=lambda dependency: (dependency.line, dependency))
 
 
-def from_catalogs(path: str, text: str, read: Callable[[str], str]) -> Iterator[Dependency]:
-    """What a manifest takes by an alias from a Gradle or pnpm catalog, or a Cargo workspace.
-
-    `read` gives the text of the nearest file of a name above the manifest.
-    """
-    wanted: list[tuple[str, str, Dependency]] = []
-    if _reader_of(path) == "compiled.gradle":
-        accessor = r"\b((?:libs|\w+Libs|deps)\.[\w.]+)"
-        code = re.sub(
-            r'find(Library|Bundle|Plugin)\("', _as_accessor, without_comments(text, SLASHES)
-        )
-        for each in matching(code.replace("-", "."), accessor, "maven"):
-            catalog, _, alias = re.sub(r"\.(?:get|asProvider)\b.*", "", each.name).partition(".")
-            wanted.append((f"gradle/{catalog}.versions.toml", alias, each))
-    elif "workspace" in text or "catalog:" in text:
-        for each in dependencies_in(path, text):
-            if each.version == "workspace":
-                wanted.append(("Cargo.toml", each.name, each))
-            elif each.version.startswith("catalog:"):
-                catalog = each.version.removeprefix("catalog:") or "default"
-                wanted.append(("pnpm-workspace.yaml", f"{catalog}:{each.name}", each))
-    for name, alias, each in wanted:
-        if real := _aliases(name, read(name)).get(_plain(alias)):
-            yield from (each._replace(name=package) for package in real)
-
-
-def _as_accessor(found: re.Match[str]) -> str:
-    return " libs." + ("" if found[1] == "Library" else f"{found[1].lower()}s.")
+def _followed(dependency: Dependency, catalog: Callable[[str], str]) -> list[Dependency]:
+    """The packages that an alias stands for. Gradle's aliases are no names of packages."""
+    file, _, alias = dependency.reference.partition(" ")
+    names = _aliases(file, catalog(file)).get(_plain(alias), []) if alias else []
+    fallback = [dependency] if dependency.name else []
+    return [dependency._replace(name=name) for name in names] or fallback
 
 
 def _plain(alias: str) -> str:
@@ -148,18 +140,18 @@ def _aliases(name: str, text: str) -> dict[str, list[str]]:
     return found
 
 
+@lru_cache(maxsize=1024)
 def is_build_file(path: str) -> bool:
     return is_manifest(path) or bool(re.search(_BUILD_FILE, path))
 
 
 def build_lines(path: str, text: str) -> dict[int, str]:
     """By number, the lines that could name a dependency in a way that no reader knows."""
-    if not is_build_file(path):
-        spans = ((text.count("\n", 0, m.start()), m[0]) for m in re.finditer(_INLINE, text))
-        return {n: line for at, span in spans for n, line in enumerate(span.split("\n"), at + 1)}
-    if path.endswith(".ipynb"):
-        lines = enumerate(text.split("\n"), 1)
-        return {n: line for n, line in lines if re.search(r'"\s*(?:import |from |[!%])', line)}
+    if not is_build_file(path) or path.endswith((".ipynb", ".html")):
+        spans = ((line_at(text, found.start()), found[0]) for found in re.finditer(_INLINE, text))
+        return {n: line for first, span in spans for n, line in enumerate(span.split("\n"), first)}
+    if path.endswith((".yml", ".yaml")) and not re.search(_BUILD_YAML, f"{path}\n{text}"):
+        return {}
     comment = r"(?<!\S)(?:#|//|-- )[^\n]*|(?<!\S)/\*[\s*].*?\*/"
     return dict(enumerate(without(without_comments(text, comment), _NO_DEPENDENCY).split("\n"), 1))
 
@@ -172,18 +164,10 @@ def _reader_of(path: str) -> str | None:
     return _reader_named(name) or ("scripting.requirements" if is_in_requirements else None)
 
 
-@lru_cache(maxsize=4096)
 def _reader_named(name: str) -> str | None:
-    for reader, globs in _READERS.items():
-        if any(_matches(name, glob) for glob in globs.split()):
-            return reader
-    return None
-
-
-def _matches(name: str, glob: str) -> bool:
-    # Most names fail on the ends, which spares compiling each glob at start-up.
-    first, *rest = glob.split("*")
-    if not rest:
-        return name == glob
-    has_ends = name.startswith(first) and name.endswith(rest[-1])
-    return has_ends and bool(re.match(translate(glob), name))
+    # Most names fail on their ends, which spares compiling each glob at start-up.
+    if not name.endswith(_ENDINGS) and not name.startswith("Dockerfile"):
+        return None
+    pairs = ((reader, glob) for reader, globs in _READERS.items() for glob in globs.split())
+    alike = (p for p in pairs if name.endswith(p[1].rpartition("*")[2]))
+    return next((reader for reader, glob in alike if fnmatchcase(name, glob)), None)

@@ -25,8 +25,8 @@ class Dependency(NamedTuple):
     #: From 1.
     line: int
     kind: Kind = "direct"
-    #: The version or range as written, where it is beside the name.
-    version: str = ""
+    #: Where an alias is defined, as `FILE ALIAS`; or "local" for a package of the project itself.
+    reference: str = ""
     #: In a catalog or a workspace: what other manifests call it.
     aliases: tuple[str, ...] = ()
 
@@ -92,11 +92,6 @@ def table(value: Any, *keys: str) -> dict[str, Any]:
 
 def items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
-
-
-def version_in(value: Any) -> str:
-    version = value.get("version") if isinstance(value, dict) else value
-    return version if isinstance(version, str) else ""
 
 
 def parse_yaml(text: str, path: str) -> Any:

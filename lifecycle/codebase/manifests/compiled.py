@@ -18,7 +18,6 @@ from lifecycle.codebase.manifests.base import (
     matching,
     parse_yaml,
     table,
-    version_in,
     without,
     without_comments,
 )
@@ -57,7 +56,7 @@ def msbuild(text: str, path: str) -> Iterator[Dependency]:
         line = line_at(text, found.start())
         for name in (fields.get("include") or fields.get("id") or "").split(";"):
             if name := name.partition(",")[0].strip():
-                yield Dependency(name, "nuget", line, kind, fields.get("version", ""))
+                yield Dependency(name, "nuget", line, kind)
 
 
 def paket(text: str, path: str) -> list[Dependency]:
@@ -78,7 +77,7 @@ def pom(text: str, path: str) -> Iterator[Dependency]:
             kind = "indirect"
         name = f"{fields.get('groupId', 'org.apache.maven.plugins')}:{fields['artifactId']}"
         line = line_at(text, text.find("<artifactId>", found.start()))
-        yield Dependency(name, "maven", line, kind, fields.get("version", ""))
+        yield Dependency(name, "maven", line, kind)
 
 
 def gradle(text: str, path: str) -> Iterator[Dependency]:
@@ -99,10 +98,16 @@ def gradle(text: str, path: str) -> Iterator[Dependency]:
         if is_pin or re.search(r"\bforce\b|[pP]latform|mavenBom", before):
             kind = "indirect"
         name = ":".join(part for part in found.group(1, 2, 4, 5, 6, 7) if part)
-        yield Dependency(name, "maven", line_at(text, found.start()), kind, found[3] or "")
+        yield Dependency(name, "maven", line_at(text, found.start()), kind)
     yield from matching(text, r"""\bid[\s(]+["']([\w.-]+)["']""", "maven", "dev")
     for each in matching(text, r'\(\s*kotlin\("([\w-]+)"', "maven"):
         yield each._replace(name=f"org.jetbrains.kotlin:kotlin-{each.name}")
+    accessor = r"""(?<![\w."/-])([a-z]\w*)\.(?:find(Library|Bundle|Plugin)\(["'])?([\w.-]+)"""
+    for found in re.finditer(accessor, text):
+        group = {"Bundle": "bundles.", "Plugin": "plugins."}.get(found[2], "")
+        alias = group + re.sub(r"\.(?:get|asProvider)\b.*", "", found[3])
+        reference = f"gradle/{found[1]}.versions.toml {alias}"
+        yield Dependency("", "maven", line_at(text, found.start()), reference=reference)
 
 
 def version_catalog(text: str, path: str) -> Iterator[Dependency]:
@@ -112,10 +117,9 @@ def version_catalog(text: str, path: str) -> Iterator[Dependency]:
         entry = table(value)
         written = entry.get("module") or f"{entry.get('group')}:{entry.get('name')}"
         parts = str(written if entry else value).split(":")
-        version = "".join(parts[2:3]) or version_in(entry)
         line = toml.line_of("libraries", alias)
         aliases = (alias, *(f"bundles.{name}" for name in bundles if alias in items(bundles[name])))
-        yield Dependency(":".join(parts[:2]), "maven", line, "direct", version, aliases)
+        yield Dependency(":".join(parts[:2]), "maven", line, aliases=aliases)
     for alias, value in table(toml.data, "plugins").items():
         name = str(table(value).get("id", value)).partition(":")[0]
         line = toml.line_of("plugins", alias)
@@ -128,7 +132,7 @@ def sbt(text: str, path: str) -> Iterator[Dependency]:
     for found in re.finditer(declared, text):
         kind: Kind = "dev" if found[4] or path.endswith("plugins.sbt") else "direct"
         line = line_at(text, found.start())
-        yield Dependency(f"{found[1]}:{found[2]}", "maven", line, kind, found[3] or "")
+        yield Dependency(f"{found[1]}:{found[2]}", "maven", line, kind)
 
 
 def clojure(text: str, path: str) -> Iterator[Dependency]:
@@ -136,8 +140,7 @@ def clojure(text: str, path: str) -> Iterator[Dependency]:
     declared = r'([\w./-]+)\s*\{\s*:(?:mvn/version|git/\w+)\s+"([^"]*)|\[([\w./-]+)\s+"(\d[^"]*)"'
     for found in re.finditer(declared, text):
         group, _, artifact = (found[1] or found[3]).partition("/")
-        line, version = line_at(text, found.start()), found[2] or found[4] or ""
-        yield Dependency(f"{group}:{artifact or group}", "maven", line, "direct", version)
+        yield Dependency(f"{group}:{artifact or group}", "maven", line_at(text, found.start()))
 
 
 def go_mod(text: str, path: str) -> Iterator[Dependency]:
@@ -151,7 +154,7 @@ def go_mod(text: str, path: str) -> Iterator[Dependency]:
         verb, *rest = [block, *words] if block else words or [""]
         if verb == "require" and len(rest) == 2:
             kind: Kind = "indirect" if comment.strip().startswith("indirect") else "direct"
-            required.append(Dependency(rest[0].strip('"'), "go", number, kind, rest[1]))
+            required.append(Dependency(rest[0].strip('"'), "go", number, kind))
         elif verb == "tool":
             tools += rest
     # Go marks a tool's module as indirect, though somebody chose it.
@@ -164,7 +167,7 @@ def go_dep(text: str, path: str) -> Iterator[Dependency]:
     toml = Toml(text)
     for each in map(table, items(toml.data.get("constraint"))):
         if isinstance(name := each.get("name"), str):
-            yield Dependency(name, "go", toml.line_of(item=name), "direct", version_in(each))
+            yield Dependency(name, "go", toml.line_of(item=name))
 
 
 def cargo(text: str, path: str) -> Iterator[Dependency]:
@@ -175,9 +178,9 @@ def cargo(text: str, path: str) -> Iterator[Dependency]:
             for alias, value in table(toml.data, *parent, section).items():
                 name = str(table(value).get("package", alias))
                 line = toml.line_of(*parent, section, alias)
-                version = "workspace" if table(value).get("workspace") else version_in(value)
+                reference = f"Cargo.toml {alias}" if table(value).get("workspace") else ""
                 aliases = (alias,) if parent == ("workspace",) else ()
-                yield Dependency(name, "cargo", line, kind, version, aliases)
+                yield Dependency(name, "cargo", line, kind, reference, aliases)
 
 
 def cmake(text: str, path: str) -> list[Dependency]:
@@ -200,7 +203,7 @@ def conan(text: str, path: str) -> Iterator[Dependency]:
     for listed in re.finditer(lists, text):
         for found in re.finditer(r"(?<![\w.@/+-])([\w.+-]+)/([^\s@\"']+)", listed[2]):
             line = line_at(text, listed.start(2) + found.start())
-            yield Dependency(found[1], "native", line, "dev" if listed[1] else "direct", found[2])
+            yield Dependency(found[1], "native", line, "dev" if listed[1] else "direct")
 
 
 def vcpkg(text: str, path: str) -> Iterator[Dependency]:
@@ -224,10 +227,9 @@ def cabal(text: str, path: str) -> Iterator[Dependency]:
         stanzas = re.findall(r"(?m)^[A-Za-z-]+", text[: listed.start()])
         is_dev = "".join(stanzas[-1:]).lower() in ("test-suite", "benchmark")
         entries = without(listed[2], r"\{[^}]*\}")
-        for found in re.finditer(r"(?:^|,)\s*([A-Za-z0-9][\w-]*)([^,]*)", entries):
+        for found in re.finditer(r"(?:^|,)\s*([A-Za-z0-9][\w-]*)", entries):
             line = line_at(text, listed.start(2) + found.start(1))
-            version = " ".join(found[2].split())
-            yield Dependency(found[1], "hackage", line, "dev" if is_dev else "direct", version)
+            yield Dependency(found[1], "hackage", line, "dev" if is_dev else "direct")
 
 
 def hpack(text: str, path: str) -> Iterator[Dependency]:
@@ -237,9 +239,9 @@ def hpack(text: str, path: str) -> Iterator[Dependency]:
         kind: Kind = "dev" if keys[:1] in (("tests",), ("benchmarks",)) else "direct"
         if keys[-1:] == ("dependencies",):
             for entry in [value] if isinstance(value, str) else value or []:
-                name, _, version = str(table(entry).get("name", entry)).partition(" ")
+                name = str(table(entry).get("name", entry)).partition(" ")[0]
                 line = line_of(bare, *(f"{key}:" for key in keys), name)
-                yield Dependency(name, "hackage", line, kind, version)
+                yield Dependency(name, "hackage", line, kind)
             return
         for key, inner in table(value).items():
             yield from within(inner, (*keys, key))
@@ -249,12 +251,8 @@ def hpack(text: str, path: str) -> Iterator[Dependency]:
     return within(parse_yaml(text, path), ())
 
 
-def stack(text: str, path: str) -> Iterator[Dependency]:
-    bare = without_comments(text, HASH)
-    for entry in items(table(parse_yaml(text, path)).get("extra-deps")):
-        if found := re.match(r"([\w-]+?)-(\d[\d.]*)(?:@|$)", str(entry)):
-            line = line_of(bare, "extra-deps", entry)
-            yield Dependency(found[1], "hackage", line, "indirect", found[2])
+def stack(text: str, path: str) -> list[Dependency]:
+    return matching(text, r"(?m)^[ \t]*- ([\w-]+?)-\d[\d.]*(?:@|$)", "hackage", "indirect")
 
 
 def swift(text: str, path: str) -> list[Dependency]:
@@ -269,6 +267,6 @@ def pods(text: str, path: str) -> list[Dependency]:
 def pubspec(text: str, path: str) -> Iterator[Dependency]:
     data, bare = parse_yaml(text, path), without_comments(text, HASH)
     for section in ("dependencies", "dev_dependencies"):
-        for name, value in table(data, section).items():
+        for name in table(data, section):
             line = line_of(bare, f"{section}:", f"{name}:")
-            yield Dependency(name, "pub", line, kind_named(section), version_in(value))
+            yield Dependency(name, "pub", line, kind_named(section))

@@ -14,7 +14,6 @@ from lifecycle.codebase.manifests.base import (
     line_at,
     parse_yaml,
     table,
-    version_in,
     without,
     without_comments,
 )
@@ -74,7 +73,7 @@ def _image(written: str, line: int, kind: Kind) -> Iterator[Dependency]:
         r"((?:[\w.-]+:\d+/|\d[\w.-]+/)?[A-Za-z][\w./-]*)(?::([^@/]*))?(?:@.*)?", written
     )
     if found:
-        yield Dependency(found[1], "docker", line, kind, found[2] or "")
+        yield Dependency(found[1], "docker", line, kind)
 
 
 def helm_chart(text: str, path: str) -> Iterator[Dependency]:
@@ -84,7 +83,7 @@ def helm_chart(text: str, path: str) -> Iterator[Dependency]:
         if isinstance(name := table(entry).get("name"), str):
             found = re.compile(rf"""name:\s*["']?{re.escape(name)}(?![\w-])""").search(bare, start)
             line = line_at(bare, found.start() if found else start)
-            yield Dependency(name, "helm", line, version=version_in(entry))
+            yield Dependency(name, "helm", line)
 
 
 def configuration(text: str, path: str) -> Iterator[Dependency]:
@@ -96,8 +95,7 @@ def configuration(text: str, path: str) -> Iterator[Dependency]:
             fields: dict[str, str] = dict(re.findall(r'(\w+)\s*=\s*"([^"]*)"', entry[2] or ""))
             line = line_at(text, block.start(1) + entry.start())
             providers.add(entry[1])
-            version = fields.get("version") or entry[3] or ""
-            yield Dependency(fields.get("source") or entry[1], "terraform", line, version=version)
+            yield Dependency(fields.get("source") or entry[1], "terraform", line)
     used = r'(?m)^[ \t]*(?:provider\s+"?([\w-]+)"?\s*\{|(?:resource|data)\s+"([A-Za-z0-9-]+)[_"])'
     for found in re.finditer(used, text):
         if (name := found[1] or found[2]) not in providers:

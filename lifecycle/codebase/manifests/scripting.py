@@ -17,7 +17,6 @@ from lifecycle.codebase.manifests.base import (
     line_of,
     parse_yaml,
     table,
-    version_in,
     without_comments,
 )
 
@@ -37,7 +36,7 @@ _NPM: Final[dict[str, Kind]] = {
     "optionalDependencies": "direct",
     "devDependencies": "dev",
 }
-_ALIASED: Final = re.compile(r"(?:npm|jsr):/?((?:@[^/@]+/)?[^/@]+)@?(.*)")
+_ALIASED: Final = re.compile(r"(?:npm|jsr):/?((?:@[^/@]+/)?[^/@]+)")
 
 
 def requirement(written: Any, line: int, kind: Kind) -> Iterator[Dependency]:
@@ -50,7 +49,7 @@ def requirement(written: Any, line: int, kind: Kind) -> Iterator[Dependency]:
     elif url := re.match(r"(?:-e\s+)?git\+\S+?/([\w.-]+?)(?:\.git)?(?:[\s#]|$)", without_ref):
         yield Dependency(url[1], "pypi", line, kind)
     elif found := _REQUIREMENT.match(re.split(r"(?:^|\s)#", written)[0].strip()):
-        yield Dependency(found[1], "pypi", line, kind, (found[2] or "").split(" --")[0].strip())
+        yield Dependency(found[1], "pypi", line, kind)
 
 
 def requirements(text: str, path: str) -> Iterator[Dependency]:
@@ -107,9 +106,9 @@ def pipfile(text: str, path: str) -> Iterator[Dependency]:
 
 
 def _keyed(toml: Toml, keys: tuple[str, ...], kind: Kind) -> Iterator[Dependency]:
-    for name, value in table(toml.data, *keys).items():
+    for name in table(toml.data, *keys):
         if name != "python":
-            yield Dependency(name, "pypi", toml.line_of(*keys, name), kind, version_in(value))
+            yield Dependency(name, "pypi", toml.line_of(*keys, name), kind)
 
 
 def setup_py(text: str, path: str) -> Iterator[Dependency]:
@@ -176,12 +175,16 @@ def _entries(text: str, sections: dict[str, Kind]) -> Iterator[tuple[str, str, i
         at = min(((len(key[1]), key.end()) for key in keys), default=(0, 0))[1]
         for name, value in table(data, section).items():
             at = max(at, text.find(f'"{name}"', at))
-            yield name, version_in(value), line_at(text, at), kind
+            yield name, str(value), line_at(text, at), kind
 
 
 def _npm(name: str, version: str, line: int, kind: Kind) -> Dependency:
-    real = _ALIASED.match(version)
-    return Dependency(real[1] if real else name, "npm", line, kind, real[2] if real else version)
+    real, (protocol, _, catalog) = _ALIASED.match(version), version.partition(":")
+    references = {
+        "workspace": "local",
+        "catalog": f"pnpm-workspace.yaml {catalog or 'default'}:{name}",
+    }
+    return Dependency(real[1] if real else name, "npm", line, kind, references.get(protocol, ""))
 
 
 def package_json(text: str, path: str) -> Iterator[Dependency]:
@@ -203,9 +206,9 @@ def deno(text: str, path: str) -> Iterator[Dependency]:
 
 
 def composer(text: str, path: str) -> Iterator[Dependency]:
-    for name, version, line, kind in _entries(text, {"require": "direct", "require-dev": "dev"}):
+    for name, _, line, kind in _entries(text, {"require": "direct", "require-dev": "dev"}):
         if name != "php":
-            yield Dependency(name, "composer", line, kind, version)
+            yield Dependency(name, "composer", line, kind)
 
 
 def gems(text: str, path: str) -> Iterator[Dependency]:
@@ -218,7 +221,7 @@ def gems(text: str, path: str) -> Iterator[Dependency]:
         if found := declared.search(line):
             group = "".join(re.findall(r"groups?\b(.*)", found[4]))
             is_dev = "dev" in (*blocks, kind_named(found[1]), kind_named(group))
-            yield Dependency(found[2], "gem", number, "dev" if is_dev else "direct", found[3] or "")
+            yield Dependency(found[2], "gem", number, "dev" if is_dev else "direct")
         elif re.search(r"\bdo\b[^\"']*$|^\s*(?:if|unless|case|begin|def)\b", line):
             is_group = line.lstrip().startswith("group") and "production" not in line
             blocks.append(kind_named(line) if is_group else "direct")
@@ -233,4 +236,4 @@ def mix(text: str, path: str) -> Iterator[Dependency]:
     )
     for found in re.finditer(declared, text):
         kind = kind_named(found[3].partition("only:")[2])
-        yield Dependency(found[1], "hex", line_at(text, found.start(1)), kind, found[2] or "")
+        yield Dependency(found[1], "hex", line_at(text, found.start(1)), kind)

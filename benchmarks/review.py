@@ -58,9 +58,7 @@ def review(case: Case, root: Path, out: Path, tally: Counter[str]) -> None:
     with Catalog(workspace) as catalog:
         broken = next((r for r in catalog.summaries() if r["location"] == case.get("adr")), None)
         selection = Selection(staged=True)
-        while offer := next(
-            (o for o in offers(catalog, None, selection) if o.id not in seen), None
-        ):
+        while offer := next((o for o in offers(catalog, selection) if o.id not in seen), None):
             seen.add(offer.id)
             request, name = offer.request(), f"{root.name}-{len(seen)}"
             text = json.dumps(request, ensure_ascii=False)

@@ -33,7 +33,6 @@ Reply = TypeVar("Reply", bound="BaseModel")
 #: A reasoning model's thinking counts as output. It gets this much more once it has run out, and
 #: not before, since a small server refuses a limit that is larger than its context.
 _THINKING_TOKENS = (8_192, 32_768)
-_NESTING = 4
 
 
 class ReplyCache:
@@ -111,9 +110,9 @@ class LLMClient:
         key = self._cache.key(self.settings.identity, question.system, *question[2:])
         if cache and (kept := self._cache.get(key)):
             with contextlib.suppress(LLMError):
-                return _validated(kept, reply_model)
+                return _validated(kept, question, reply_model)
         content = self._complete(question, max_tokens)
-        reply = _validated(content, reply_model)
+        reply = _validated(content, question, reply_model)
         if cache:
             self._cache.put(key, content)
         return reply
@@ -122,11 +121,7 @@ class LLMClient:
         self, system: str, data: Mapping[str, Any], reply_model: type["BaseModel"], max_tokens: int
     ) -> object:
         """As `ask`, for a caller that checks the reply itself. Nothing is cached."""
-        content = self._complete(_question(system, data, reply_model, 0.0, None), max_tokens)
-        try:
-            return json.loads(_object_in(content))
-        except (ValueError, RecursionError):
-            raise LLMError("llm_invalid_reply", "the reply is not a JSON object") from None
+        return _parsed(self._complete(_question(system, data, reply_model, 0.0, None), max_tokens))
 
     def _complete(self, question: Question, max_tokens: int) -> str:
         prompt_tokens = estimate_tokens(question.system + question.user)
@@ -195,52 +190,35 @@ def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, An
     return strict
 
 
-def _object_in(content: str) -> str:
+def _parsed(content: str) -> object:
     """The JSON object in the content, which may have reasoning, prose or a code fence round it."""
     if not content.lstrip().startswith("{"):
         content = content.rpartition("</think>")[2]
-    return content[content.find("{") : content.rfind("}") + 1]
+    try:
+        return json.loads(content[content.find("{") : content.rfind("}") + 1])
+    except (ValueError, RecursionError):
+        raise LLMError("llm_invalid_reply", "the reply is not a JSON object") from None
 
 
-def _validated(content: str, reply_model: type[Reply]) -> Reply:
+def _validated(content: str, question: Question, reply_model: type[Reply]) -> Reply:
     from pydantic import ValidationError
 
-    text = _object_in(content)
     try:
-        return reply_model.model_validate_json(_within_limits(text, reply_model))
+        return reply_model.model_validate_json(json.dumps(_cut(_parsed(content), question.schema)))
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"])) or "the reply"
-        raise LLMError(
-            "llm_invalid_reply", f"the reply does not fit the schema ({place}: {fault['msg']})"
-        ) from error
+        message = f"the reply does not fit the schema ({place}: {fault['msg']})"
+        raise LLMError("llm_invalid_reply", message) from error
 
 
-def _within_limits(text: str, reply_model: type["BaseModel"]) -> str:
+def _cut(value: Any, schema: dict[str, Any]) -> Any:
     """With long texts and lists cut, since many servers ignore `maxLength` and `maxItems`."""
-    from pydantic import ValidationError
-
-    # A list that is too long hides the faults of its items, so each level takes a round.
-    for _ in range(_NESTING):
-        try:
-            reply_model.model_validate_json(text)
-            break
-        except ValidationError as error:
-            long = [f for f in error.errors() if f["type"] in ("string_too_long", "too_long")]
-        if not long:
-            break
-        reply = json.loads(text)
-        for fault in long:
-            with contextlib.suppress(LookupError, TypeError):
-                _cut(reply, fault["loc"], fault["ctx"]["max_length"])
-        text = json.dumps(reply)
-    return text
-
-
-def _cut(holder: Any, place: tuple[int | str, ...], limit: int) -> None:
-    for step in place[:-1]:
-        holder = holder[step]
-    value = holder[place[-1]]
-    holder[place[-1]] = (
-        f"{value[: limit - 1].rstrip()}…" if isinstance(value, str) else value[:limit]
-    )
+    schema = schema.get("anyOf", [schema])[0]
+    if isinstance(value, dict) and (known := schema.get("properties")):
+        return {key: _cut(each, known.get(key, {})) for key, each in value.items()}
+    if isinstance(value, list) and "items" in schema:
+        return [_cut(each, schema["items"]) for each in value[: schema.get("maxItems")]]
+    if isinstance(value, str) and len(value) > (most := schema.get("maxLength", len(value))):
+        return f"{value[: most - 1].rstrip()}…"
+    return value

@@ -24,7 +24,7 @@ from lifecycle.assist.protocol import (
     is_quoted,
     size_of,
 )
-from lifecycle.capture.inbox import Inbox
+from lifecycle.capture.inbox import Inbox, proposal_id
 from lifecycle.codebase.files import (
     is_prose,
     is_test,
@@ -80,7 +80,7 @@ class Distillation(Shape):
     scope: list[Line] = Field([], max_length=20)
     project_wide: bool = False
     checks: list[Line] = Field([], max_length=8)
-    rules: list[ProposedRule] = Field([], max_length=12)
+    rules: list[ProposedRule] = Field([], max_length=30)
 
 
 class Part(NamedTuple):
@@ -105,17 +105,20 @@ class Distill(Kind[Distillation]):
     def tasks(self) -> Iterator[Task]:
         named = self.selection.record
         wanted = None if named is None else self.catalog.resolve(named)
+        entries = Inbox(self.workspace).entries()
         for path, record_id, title, checksum in self.catalog.undistilled():
             if wanted not in (None, path):
                 continue
             count = len(_parts(self.catalog.text(path)))
             keys = [f"{path} {checksum} {at + 1}/{count}" for at in range(count)]
-            # Naming a record brings back one whose proposal was dropped.
-            is_dropped = bool(wanted) and not Inbox(self.workspace).proposal_for(path)
+            # What was kept may have been reverted, and `--record` brings back what was dropped.
+            state = entry.state if (entry := entries.get(proposal_id(path))) else ""
+            is_lost = state == "kept" and all(key in self.answered for key in keys)
+            is_due = is_lost or (bool(wanted) and state != "waiting")
             for at, key in enumerate(keys):
                 subject = f"{record_id} {title}" + f" (part {at + 1} of {count})" * (count > 1)
                 part = Part(path, record_id, title, checksum, keys, at)
-                yield Task(key, subject, part, is_asked_again=is_dropped and not at)
+                yield Task(key, subject, part, is_asked_again=is_due and not at)
 
     def material(self, task: Task) -> Material:
         part: Part = task.data
@@ -227,19 +230,21 @@ class Distill(Kind[Distillation]):
     def _likely_files(self, part: Part, text: str, scope: Sequence[str]) -> dict[str, list[str]]:
         """Those in its scope or that it mentions, and those that hold its rarest names."""
         names = [name for name, _ in Counter(re.findall(_NAME, text)).most_common(_MOST_NAMES)]
-        names += [part.id, part.id.replace("-0", "-"), *keywords(part.title)[:6]]
+        # Ordinary words lead to many files, so they stand in only for a record with few names.
+        names += keywords(part.title)[:6] if len(names) < 6 else []
+        names += [part.id, part.id.replace("-0", "-")]
         holders = self._holders(names)
         found: dict[str, list[str]] = defaultdict(list)
         scores: dict[str, float] = defaultdict(float)
         for name, paths in sorted(holders.items(), key=lambda each: len(each[1])):
             for path in paths:
                 found[path].append(name)
-                scores[path] += len(paths) ** -0.5
+                scores[path] += len(paths) ** -0.5 * (1 if language_of(path) else 0.1)
         for glob in scope or mentioned_globs(text):
             for path in (paths := set(self._path_set.matching(glob))):
                 scores[path] += 1 if scope else len(paths) ** -0.5
         code = (path for path in scores if not is_prose(path) and not skipped_by_name(path))
-        best = sorted(code, key=lambda p: (-scores[p] / (1 + is_test(p) + (not language_of(p))), p))
+        best = sorted(code, key=lambda path: (-scores[path] / (1 + is_test(path)), path))
         return {path: found[path] for path in best[:_MOST_FILES]}
 
     def _holders(self, names: Sequence[str]) -> dict[str, set[str]]:
@@ -286,7 +291,8 @@ def recipes() -> list[dict[str, str]]:
 
 def _parts(text: str) -> list[str]:
     """The text in parts that fit a request, cut before a heading or a line where that can be."""
-    parts = []
+    # A formatter pads tables with more spaces and dashes than they have words.
+    parts, text = [], re.sub(r"([ -])\1{3,}(?= ?\|)", r"\1", text)
     while len(text) > _TEXT_CHARS // 6 and size_of(text) > _TEXT_CHARS:
         most = _TEXT_CHARS
         while (size := size_of(text[:most])) > _TEXT_CHARS:

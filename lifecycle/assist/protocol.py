@@ -25,6 +25,7 @@ Material = dict[str, Any]
 class Selection(NamedTuple):
     """What the caller asked about. A kind ignores the parts that mean nothing to it."""
 
+    kind: str | None = None
     record: RecordId | None = None
     base: str | None = None
     staged: bool = False

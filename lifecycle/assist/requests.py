@@ -12,7 +12,7 @@ from detectors.text import counted, shorten
 from lifecycle.assist.capture import Capture
 from lifecycle.assist.discover import Discover
 from lifecycle.assist.distill import Distill
-from lifecycle.assist.protocol import Kind, Material, Problem, Selection, Task
+from lifecycle.assist.protocol import Applied, Kind, Material, Problem, Selection, Task
 from lifecycle.assist.review import Review
 from lifecycle.core.errors import BadInput, input_errors
 from lifecycle.enforce.results import Enforcement, Skipped, Violation
@@ -72,6 +72,13 @@ class Run(TypedDict):
     error: str | None
 
 
+class Asked(TypedDict, total=False):
+    kind: str | None
+    record: RecordId | None
+    base: str | None
+    staged: bool
+
+
 class EnforceOptions(TypedDict, total=False):
     base: str | None
     staged: bool
@@ -98,28 +105,14 @@ class Offer(NamedTuple):
         )
 
 
-def assist_list(
-    catalog: Catalog,
-    *,
-    kind: str | None = None,
-    record: RecordId | None = None,
-    base: str | None = None,
-    staged: bool = False,
-) -> list[Waiting]:
+def assist_list(catalog: Catalog, **asked: Unpack[Asked]) -> list[Waiting]:
     """The requests that wait for a model."""
-    return [offer.heading() for offer in offers(catalog, kind, Selection(record, base, staged))]
+    return [offer.heading() for offer in offers(catalog, Selection(**asked))]
 
 
-def assist_next(
-    catalog: Catalog,
-    *,
-    kind: str | None = None,
-    record: RecordId | None = None,
-    base: str | None = None,
-    staged: bool = False,
-) -> Request | None:
+def assist_next(catalog: Catalog, **asked: Unpack[Asked]) -> Request | None:
     """The first request that waits, with all that a model needs to answer it."""
-    offer = next(offers(catalog, kind, Selection(record, base, staged)), None)
+    offer = next(offers(catalog, Selection(**asked)), None)
     return offer.request() if offer else None
 
 
@@ -130,8 +123,8 @@ def assist_answer(catalog: Catalog, request_id: str, answer: object) -> Answered
     if kind not in KINDS:
         message = f"{shorten(request_id, 60)!r} is not the id of a request."
         raise BadInput("not_found", message, "`adrl assist` lists them.")
-    selection = Selection(staged=True) if change == _STAGED else Selection(base=change or None)
-    for offer in offers(catalog, kind, selection, answered_too=True):
+    base = None if change in ("", _STAGED) else change
+    for offer in offers(catalog, Selection(kind, None, base, change == _STAGED), answered_too=True):
         if offer.id == request_id.strip():
             return settle(offer, answer)
     message = "This request no longer waits: its material has changed, or it was settled."
@@ -139,10 +132,10 @@ def assist_answer(catalog: Catalog, request_id: str, answer: object) -> Answered
 
 
 def offers(
-    catalog: Catalog, kind: str | None, selection: Selection, *, answered_too: bool = False
+    catalog: Catalog, selection: Selection, *, answered_too: bool = False
 ) -> Iterator[Offer]:
     answered = read_answers(catalog.workspace)
-    for name in _kinds_for(kind, selection):
+    for name in _kinds_for(selection):
         each = KINDS[name](catalog, selection, answered.get(name, {}))
         change = (_STAGED if selection.staged else selection.base) if each.reads_the_change else ""
         for task in each.tasks():
@@ -151,7 +144,8 @@ def offers(
                 yield Offer(f"{request_id}@{change}" if change else request_id, each, task)
 
 
-def _kinds_for(kind: str | None, selection: Selection) -> list[str]:
+def _kinds_for(selection: Selection) -> list[str]:
+    kind = selection.kind
     if selection.staged and selection.base is not None:
         raise BadInput("bad_usage", "--staged and --base exclude each other.", "Give one of them.")
     if kind is not None and kind not in KINDS:
@@ -176,55 +170,39 @@ def settle(offer: Offer, answer: object) -> Answered:
         return _refused(problems)
     applied = kind.apply(task, given)
     remember_answer(kind.workspace, kind.name, task.key, applied.note)
-    return Answered(
-        accepted=True,
-        problems=[],
-        items=list(applied.items),
-        findings=list(applied.findings),
-        hits=list(applied.hits),
-    )
+    return _result([], applied)
 
 
 def _refused(problems: list[Problem]) -> Answered:
+    return _result(problems[:_MOST_PROBLEMS], Applied())
+
+
+def _result(problems: list[Problem], applied: Applied) -> Answered:
+    items, findings, hits = list(applied.items), list(applied.findings), list(applied.hits)
     return Answered(
-        accepted=False, problems=problems[:_MOST_PROBLEMS], items=[], findings=[], hits=[]
+        accepted=not problems, problems=problems, items=items, findings=findings, hits=hits
     )
 
 
-def assist_run(
-    catalog: Catalog,
-    *,
-    kind: str | None = None,
-    record: RecordId | None = None,
-    base: str | None = None,
-    staged: bool = False,
-    limit: int | None = None,
-) -> Run:
+def assist_run(catalog: Catalog, *, limit: int | None = None, **asked: Unpack[Asked]) -> Run:
     """Have the user's configured model answer what waits. Run it again to carry on."""
-    client, selection = _client(catalog.workspace), Selection(record, base, staged)
+    client, selection = _client(catalog.workspace), Selection(**asked)
     run = Run(answered=[], left=[], stopped="", error=None)
     tried: set[str] = set()
-
-    def untried() -> list[Offer]:
-        return [each for each in offers(catalog, kind, selection) if each.id not in tried]
-
     try:
-        # Again and again, since an answer may lead to another request.
-        while batch := untried()[: None if limit is None else limit - len(tried)]:
-            total = len(tried) + len(batch)
-            for offer in batch:
-                catalog.workspace.progress("Asking the model", len(tried), total)
-                tried.add(offer.id)
-                if result := _ask(client, offer, selection):
-                    run["answered"].append({**offer.heading(), **result})
-            catalog.workspace.progress("Asking the model", total, total)
-        run["stopped"] = f"the limit of {counted(limit or 0, 'request')} was reached" * bool(
-            untried()
-        )
+        # Listed again each time, since an answer may settle other requests or lead to one.
+        while waiting := [each for each in offers(catalog, selection) if each.id not in tried]:
+            if limit is not None and len(tried) >= limit:
+                run["stopped"] = f"the limit of {counted(limit, 'request')} was reached"
+                break
+            total = len(tried) + len(waiting)
+            catalog.workspace.progress("Asking the model", len(tried), min(total, limit or total))
+            tried.add(waiting[0].id)
+            run["answered"].append({**waiting[0].heading(), **_ask(client, waiting[0])})
     except LLMError as error:
-        catalog.workspace.progress("Asking the model", 1, 1)
         run["stopped"], run["error"] = error.message, error.code
-    run["left"] = [each.heading() for each in offers(catalog, kind, selection)]
+    catalog.workspace.progress("Asking the model", len(tried), len(tried))
+    run["left"] = assist_list(catalog, **asked)
     return run
 
 
@@ -239,16 +217,8 @@ def _client(workspace: Workspace) -> LLMClient:
     return LLMClient(settings, budget=Budget(int(calls), int(tokens)))
 
 
-def _ask(client: LLMClient, stale: Offer, selection: Selection) -> Answered | None:
-    """With one chance to mend a refused answer. None if the request no longer waits."""
-
-    def current() -> Offer | None:
-        stale.kind.catalog.refresh()
-        waiting = offers(stale.kind.catalog, stale.kind.name, selection)
-        return next((each for each in waiting if each.id == stale.id), None)
-
-    if not (offer := current()):
-        return None
+def _ask(client: LLMClient, offer: Offer) -> Answered:
+    """With one chance to mend a refused answer."""
     request, model = offer.request(), offer.kind.answer_model
     data: dict[str, object] = {"material": request["material"]}
     for _ in range(2):
@@ -260,10 +230,10 @@ def _ask(client: LLMClient, stale: Offer, selection: Selection) -> Answered | No
             answer, result = None, _refused([Problem(where="answer", message=error.message)])
         else:
             # A model takes its time, and the files may have changed meanwhile.
-            if not (offer := current()):
-                return None
-            if (result := settle(offer, answer))["accepted"]:
-                break
+            offer.kind.catalog.refresh()
+            result = assist_answer(offer.kind.catalog, offer.id, answer)
+        if all(problem["where"] == "id" for problem in result["problems"]):
+            break
         data |= {"refused_answer": answer, "mend_these_problems": result["problems"]}
     return result
 
@@ -283,10 +253,13 @@ def enforce(
     base, staged = options.get("base"), options.get("staged", False)
     run = assist_run(catalog, kind=Review.name, base=base, staged=staged, limit=_MOST_REVIEWS)
     result = enforce_offline(catalog, strict=strict, **options)
-    left = offers(catalog, Review.name, Selection(None, base, staged))
-    reason = f"not reviewed: {run['stopped'] or 'the answer was refused twice'}"
-    files = dict.fromkeys(file for offer in left for file in offer.task.data.files)
-    skipped = [*result.skipped, *(Skipped(file=file, reason=reason) for file in files)]
+    answered = read_answers(catalog.workspace).get(Review.name, {})
+    review = Review(catalog, Selection(base=base, staged=staged), answered)
+    files = review.unreviewed(run["stopped"] or "the answer was refused")
+    skipped = [
+        *result.skipped,
+        *(Skipped(file=f, reason=f"not reviewed: {files[f]}") for f in files),
+    ]
     has_failed = has_failures(run) or (strict and bool(files or result.findings))
     return result._replace(ok=result.ok and not has_failed, skipped=skipped)
 

@@ -21,10 +21,11 @@ from lifecycle.assist.protocol import (
     is_quoted,
     size_of,
 )
-from lifecycle.codebase.files import is_prose, read_source, skipped_by_name, source_of
+from lifecycle.codebase.files import is_prose
 from lifecycle.core.errors import AdrlError
+from lifecycle.enforce.checks import is_record
 from lifecycle.enforce.results import Objected
-from lifecycle.enforce.run import objection_findings
+from lifecycle.enforce.run import changes_in, objection_findings, review_version
 from lifecycle.enforce.uses import FileChange
 from lifecycle.project.files import digest
 from lifecycle.project.history import Diff, History
@@ -38,7 +39,6 @@ _LINE_CHARS: Final = 400
 _MOST_READ: Final = 4
 #: How many times in a row a model may ask to read more.
 _MOST_ROUNDS: Final = 2
-#: An agent may save a request or its answer in the work tree, which must not change the request.
 _OUR_JSON: Final = re.compile(
     r'\s*\{\s*"(?:(?:objections|read|summary|decisions|accepted)"|id":\s*"[a-z]+-[0-9a-f]{10}\b)'
 )
@@ -163,24 +163,21 @@ class Review(Kind[Objections]):
     def apply(self, task: Task, answer: Objections) -> Applied:
         objections = [
             Objected(
-                record=self._record_named(each.adr),
+                record=record,
                 file=each.file,
-                version=self._changes[each.file].version,
+                version=review_version(self.catalog, self._changes[each.file], record),
                 line=line.number,
                 quote=redact(shorten(each.quote, 1000)),
                 reason=redact(shorten(each.reason, 600)),
             )
             for each in answer.objections
-            if (line := _line_of(each, task.data))
+            if (record := self._record_named(each.adr)) and (line := _line_of(each, task.data))
         ]
         wanted = dict.fromkeys(map(self._record_named, answer.read))
-        note: dict[str, object] = {
-            "objections": objections,
-            "read": [p for p in wanted if p not in task.data.read],
-        }
-        note |= {"base": self._diff.commit, "files": task.data.files}
+        read = [path for path in wanted if path not in task.data.read]
+        seen = {"base": self._diff.commit, "files": task.data.files}
         findings = objection_findings(self.catalog, list(self._changes.values()), objections)
-        return Applied(findings=findings, note=note)
+        return Applied(findings=findings, note={"objections": objections, "read": read, **seen})
 
     @cached_property
     def _records(self) -> dict[str, Summary]:
@@ -193,24 +190,25 @@ class Review(Kind[Objections]):
         return Diff(self.workspace, base=self.selection.base, staged=self.selection.staged)
 
     @cached_property
-    def _changes(self) -> dict[str, FileChange]:
-        """By path, code before documentation. Records are not reviewed against each other."""
-        root = self.workspace.root
-        changed = [
+    def _own_changes(self) -> list[FileChange]:
+        """Code before documentation. Records are not reviewed against each other."""
+        return [
             each
-            for each in sorted(self._diff.files(), key=lambda each: is_prose(each.path))
-            if not skipped_by_name(each.path)
-            and not (is_prose(each.path) and self.workspace.folder_holding(root / each.path))
+            for each in sorted(
+                changes_in(self.workspace, self._diff), key=lambda c: is_prose(c.path)
+            )
+            if not (each.foreign or is_record(self.workspace, each.path) or _is_our_json(each))
         ]
-        blobs = self._diff.blobs([blob for each in changed for blob in each[1:] if blob])
-        changes = {}
-        for path, before, after in changed:
-            old = source_of(blobs.get(before, b""))
-            new = read_source(root, path) if after is None else source_of(blobs.get(after, b""))
-            is_ours = not before and path.endswith(".json") and _OUR_JSON.match(new.text)
-            if old.text != new.text and new.skipped in ("", "missing") and not is_ours:
-                changes[path] = FileChange(root, path, old.text, new.text)
-        return changes
+
+    @cached_property
+    def _changes(self) -> dict[str, FileChange]:
+        return {each.path: each for each in self._own_changes if not each.unread}
+
+    def unreviewed(self, reason: str) -> dict[str, str]:
+        """The files that no answer covers yet, each with this reason or its own."""
+        left = (task.data.files for task in self.tasks() if task.key not in self.answered)
+        unread = {c.path: c.unread for c in self._own_changes if c.unread not in ("", "binary")}
+        return {file: reason for files in left for file in files} | unread
 
     @property
     def _later_list_chars(self) -> int:
@@ -256,6 +254,12 @@ class Review(Kind[Objections]):
         fields = self.catalog.stored_fields(path)
         parts = [fields["title"], fields["summary"], *fields["checks"], *fields["caveats"]]
         return redact("\n".join([*parts, self.catalog.text(path)]))
+
+
+def _is_our_json(change: FileChange) -> bool:
+    """An agent may save a request or its answer in the work tree, which must not outdate it."""
+    is_new_json = change.path.endswith(".json") and not change.before.text
+    return is_new_json and bool(_OUR_JSON.match(change.after.text))
 
 
 def _listing(record: Summary) -> str:

@@ -54,6 +54,10 @@ def item_id(key: str) -> str:
     return ID_PREFIX + digest(key.encode(errors="replace"), 4)
 
 
+def proposal_id(record: str) -> str:
+    return item_id(f"distill {record}")
+
+
 def cleaned(item: Draft) -> Draft:
     """The item with secrets redacted and long text cut. Refuses fields of the wrong type."""
     fields: dict[str, Any] = {name: _text(name, getattr(item, name)) for name in _TEXTS}
@@ -290,14 +294,11 @@ class Inbox:
 
     def propose(self, item: Draft) -> Draft:
         """Queue a distilled record, in place of any earlier proposal for it."""
-        name = item_id(f"distill {item.proposal['file']}")
+        name = proposal_id(item.proposal["file"])
         item = cleaned(item)._replace(id=name, date=time.strftime("%Y-%m-%d"))
         with changing(self.workspace) as entries:
             entries[name] = Entry(item, aliases=(name,))
         return item
-
-    def proposal_for(self, path: str) -> Draft | None:
-        return next((item for item in self.items() if item.proposal.get("file") == path), None)
 
     def write_up(self, drafts: Sequence[Draft], withdrawn: Sequence[str]) -> list[str]:
         """Queue a model's drafts, take back the `withdrawn` guesses, and give the items' ids.

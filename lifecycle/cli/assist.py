@@ -1,7 +1,9 @@
 """`assist`: handing a request to a model, and checking its answer."""
 
 import json
+import sys
 from collections.abc import Callable, Mapping
+from textwrap import indent
 from typing import Any
 
 import click
@@ -64,6 +66,7 @@ def list_requests(app: App, **selection: Any) -> None:
         output.print_json(waiting)
     elif waiting:
         output.print_table(("Id", "Kind", "Subject"), (list(each.values()) for each in waiting))
+        sys.stdout.flush()
         output.tell("Ask your agent to answer them with `adrl assist next`, or: adrl assist run")
     else:
         output.tell("No request waits.")
@@ -88,8 +91,8 @@ def next_request(app: App, **selection: Any) -> None:
         output.tell("No request waits.")
     else:
         output.say(f"# {request['subject']}\n\n{request['instructions']}")
-        for part in ("material", "answer_schema"):
-            output.say(f"\n## {part}\n\n{json.dumps(request[part], ensure_ascii=False)}")
+        output.say(f"\n## material\n{_as_text(request['material'])}")
+        output.say(f"\n## answer_schema\n\n{json.dumps(request['answer_schema'])}")
         output.say(f"\nSend the answer to: adrl assist answer {request['id']} --input -")
 
 
@@ -141,6 +144,19 @@ def run(app: App, **selection: Any) -> int:
     lines.append(f"{stopped}{counted(len(result['left']), 'request')} left.")
     app.emit(result, "\n".join(map(output.log_place, lines)))
     return int(has_failures(result))
+
+
+def _as_text(value: object) -> str:
+    """Long texts with their line ends, indented so that none can pass for a heading."""
+    if isinstance(value, dict):
+        return "".join(
+            f"\n{key}: {indent(_as_text(v), '  ').lstrip(' ')}" for key, v in value.items()
+        )
+    if isinstance(value, list) and any("\\n" in json.dumps(each) for each in value):
+        return "\n".join(map(_as_text, value))
+    if isinstance(value, str):
+        return f"\n{value}" if "\n" in value else value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _described(result: Mapping[str, Any]) -> list[str]:

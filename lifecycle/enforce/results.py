@@ -53,7 +53,7 @@ class Objected(TypedDict):
     #: The record's `file`.
     record: str
     file: str
-    #: Of the change to that file. The objection lapses with it.
+    #: Of the record, and of the change to that file. The objection lapses with either.
     version: str
     line: int
     quote: str

@@ -19,7 +19,6 @@ from lifecycle.codebase.files import (
 from lifecycle.codebase.globs import matches, segments
 from lifecycle.core.errors import BadInput
 from lifecycle.enforce.checks import Checks, is_meant, is_record, weakened_rules
-from lifecycle.enforce.index import BINDING
 from lifecycle.enforce.matching import applies_to, breaches
 from lifecycle.enforce.results import (
     Decision,
@@ -97,6 +96,12 @@ def enforce(
 def _checked(
     catalog: Catalog, workspace: Workspace, diff: "Diff"
 ) -> tuple[Checks, list[FileChange]]:
+    checks, changes = Checks(catalog, lambda: diff.commit), changes_in(workspace, diff)
+    checks.run(changes, is_whole=True)
+    return checks, changes
+
+
+def changes_in(workspace: Workspace, diff: "Diff") -> list[FileChange]:
     changed = diff.files()
     blobs = diff.blobs([blob for each in changed for blob in (each.before, each.after) if blob])
 
@@ -112,9 +117,7 @@ def _checked(
         new = read_text(workspace.root, path) if after is None else stored(after)
         if old != new or new.skipped:
             changes.append(_change(workspace, path, old, new, declared))
-    checks = Checks(catalog, lambda: diff.commit)
-    checks.run(changes, is_whole=True)
-    return checks, changes
+    return changes
 
 
 def objection_findings(
@@ -125,18 +128,22 @@ def objection_findings(
     return [each for each in checks.result(False).findings if each["basis"] == "llm"]
 
 
+def review_version(catalog: Catalog, change: FileChange, record: str) -> str:
+    state = catalog.query("SELECT checksum, status FROM records WHERE path = ?", record)
+    return f"{change.version} {state}"
+
+
 def _add_objections(
     catalog: Catalog, checks: Checks, changes: Sequence[FileChange], objections: Sequence[Objected]
 ) -> None:
-    """Those to these very changes, from records that still bind."""
+    """Those whose change and record are still as they were."""
     by_path = {change.path: change for change in changes}
     for each in objections:
         change, record, line = by_path.get(each["file"]), each["record"], each["line"]
-        if not (change and change.version == each["version"] and catalog.path_of(record)):
+        if not change or review_version(catalog, change, record) != each["version"]:
             continue
         summary, use = catalog.summary(record), Use("pattern", "", line)
-        is_binding = summary["status"] in BINDING and not summary["stated_status"]
-        if is_binding and not checks.is_waived(record, change.after, use):
+        if not checks.is_waived(record, change.after, use):
             message = f"May go against {summary['id']}: {each['reason']}"
             checks.add(record, change.path, line, "contradiction", message, each["quote"], "llm")
 

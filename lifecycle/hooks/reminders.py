@@ -37,7 +37,9 @@ def on_start(payload: Payload, workspace: Workspace) -> str:
     conversation.forget_old_ones()
     with Catalog(workspace) as catalog:
         lines = _briefing(catalog, budget_for(workspace))
-        undistilled = len(catalog.undistilled())
+        # Apart from those whose answer is in the inbox, or was dropped.
+        answered = {key.rpartition(" ")[0] for key in read_answers(workspace).get("distill", ())}
+        undistilled = sum(f"{row[0]} {row[3]}" not in answered for row in catalog.undistilled())
     opening = f"This project keeps architecture decision records (ADRs). {QUOTED}"
     briefing = [opening, *lines, _CLOSING] if lines else []
     if undistilled:

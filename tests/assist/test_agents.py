@@ -49,3 +49,10 @@ def test_an_mcp_client_has_a_prompt_for_each_kind_and_can_answer(undistilled):
 
     converse(talk, serving(undistilled))
     assert undistilled.json("rule", "list") == []
+
+
+def test_the_briefing_counts_only_the_records_that_have_no_answer(undistilled):
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(undistilled.root)})
+    assert "to be distilled" in undistilled.run("hook", "claude", stdin=event).out
+    send(undistilled, undistilled.json("assist", "next", "--kind", "distill"), DISTILLED)
+    assert "to be distilled" not in undistilled.run("hook", "claude", stdin=event).out

@@ -130,3 +130,11 @@ def test_a_bad_setting_is_named(changed, tmp_path, monkeypatch, setting):
     monkeypatch.setenv("ADRL_CONFIG_DIR", str(tmp_path))
     (tmp_path / "config.toml").write_text(f"[llm]\n{setting}\n")
     assert f"llm.{setting.split()[0]}" in changed.run("assist", "run").err
+
+
+def test_a_file_too_large_to_review_is_named(changed, model):
+    changed.write("src/big.py", "x = 1\n" * 900_000)
+    model.plays(OBJECTS)
+    assert {"file": "src/big.py", "reason": "not reviewed: huge"} in changed.json(
+        "enforce", "--llm"
+    )["skipped"]

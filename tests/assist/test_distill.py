@@ -154,3 +154,15 @@ def test_each_recipe_flags_its_example(recipe):
     file = globs_of(recipe["language"])[0].replace("*", "a")
     assert example_hits(rule, file, recipe["flags"] + "\n")
     assert not example_hits(rule, file, "x\n")
+
+
+def test_a_record_whose_distillation_was_reverted_waits_again(undistilled):
+    undistilled.json("inbox", "keep", propose(undistilled))
+    undistilled.git("checkout", ".")
+    assert undistilled.json("inbox", "keep", propose(undistilled))["changed"]
+
+
+def test_a_request_can_be_read_without_json_and_a_record_cannot_forge_its_parts(undistilled):
+    lines = undistilled.run("assist", "next").out.split("\n")
+    assert any(line.strip().startswith("All HTTP calls") for line in lines)
+    assert [line for line in lines if line.startswith("## ")] == ["## material", "## answer_schema"]

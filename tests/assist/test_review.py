@@ -110,3 +110,13 @@ def test_a_large_change_and_a_large_folder_make_more_requests_and_lose_nothing(p
         named |= {r["id"] for r in material["records"]} | {o[:8] for o in material["others"]}
         send(project, request, {"objections": []})
     assert len(diffs) > 1 and "".join(diffs).count("+value_") == 700 and len(named) == 160
+
+
+def test_an_objection_lapses_when_its_record_is_reworded_or_retired(changed):
+    for command in (
+        ("edit", 1, "--rationale", "Hashes are fine."),
+        ("deprecate", 1, "--reason", "x"),
+    ):
+        assert send(changed, take(changed), {"objections": [OBJECTION]})["findings"]
+        changed.json(*command)
+        assert changed.json("enforce")["findings"] == []

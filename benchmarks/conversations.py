@@ -100,7 +100,7 @@ def replay(conversation: list[Row], root: Path) -> tuple[list[Raised], dict[str,
 def export(root: Path, name: str, folder: Path) -> float:
     """Write the conversation's requests, and give their size in tokens."""
     with Catalog(Workspace.around(root)) as catalog:
-        requests = [offer.request() for offer in offers(catalog, "capture", Selection())]
+        requests = [offer.request() for offer in offers(catalog, Selection("capture"))]
     texts = [json.dumps(request, ensure_ascii=False) for request in requests]
     for number, text in enumerate(texts):
         (folder / f"{name}-{number}.json").write_text(text)
@@ -119,7 +119,7 @@ def answered(
         if (item.title, "queued") in r.added
     }
     with Catalog(workspace) as catalog:
-        for number, offer in enumerate(list(offers(catalog, "capture", Selection()))):
+        for number, offer in enumerate(list(offers(catalog, Selection("capture")))):
             answer = json.loads((folder / f"{name}-{number}.answer.json").read_text())
             result = settle(offer, answer)
             for problem in result["problems"]:

@@ -13,6 +13,8 @@ from detectors.text import counted, shorten
 from lifecycle.cli import output
 from lifecycle.cli.commands import App, command, complete_id, record_argument
 from lifecycle.cli.output import annotation, is_on_github, log_line, log_place
+from lifecycle.codebase.files import list_files
+from lifecycle.codebase.globs import Scope
 from lifecycle.enforce.checks import GAPS
 from lifecycle.enforce.results import Enforcement, skipped_lines, summary, way_out
 from lifecycle.enforce.run import current_hits, enforce
@@ -218,7 +220,9 @@ def add(app: App, id: str, **values: Any) -> None:
         hits += found
         lines.append(f"{outcome.record.id}: {each.as_text()}")
         lines += [f"  {hit['file']}:{hit['line']}: {hit['text']}" for hit in found[:_HITS_SHOWN]]
-        if each.kind != "companion":
+        if each.paths and not any(map(Scope.of(each.paths).covers, list_files(app.workspace))):
+            lines.append("  No file matches --in yet.")
+        elif each.kind != "companion":
             rest = " Only new ones fail; `adrl enforce --all` lists them." if found else ""
             lines.append(f"  {counted(len(found), 'hit')} today.{rest}")
     if app.json:

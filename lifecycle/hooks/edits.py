@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 from typing import Final, NamedTuple
 
@@ -14,10 +15,14 @@ from lifecycle.hooks.payload import Payload, object_at, objects_at, text_at
 from lifecycle.hooks.quoting import QUOTED, Notice, quoted
 from lifecycle.hooks.turns import Turns
 from lifecycle.project.files import digest, read_code
+from lifecycle.project.time_limit import TooSlow, time_limit
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 
 _MOST_FINDINGS: Final = 6
+#: For checking all that a turn changed. Hosts wait 10 seconds.
+_TURN_SECONDS: Final = 7
+_UNCHECKED: Final = "adrl had no time to check your last turn's changes. Run `adrl enforce`."
 #: The hosts whose agent goes on working when a hook blocks its stop. Claude Code gives no name.
 _RESUMING: Final = (None, "codex", "gemini")
 
@@ -44,11 +49,11 @@ def on_edit(payload: Payload, workspace: Workspace) -> Notice:
 def on_turn_start(payload: Payload, workspace: Workspace) -> Notice:
     """Note what is wrong already, which is not the agent's doing."""
     turns = Turns(payload)
-    # If the check fails or takes too long, this stays, and the turn goes unchecked.
-    turns.begin_work("unknown")
+    turns.begin_work("unchecked")
     if workspace.git and workspace.is_in_use:
         start = f"{int(time.time()) - 1} {head_of(workspace) or ''}"
-        turns.begin_work("\n".join([start, *map(_key, _findings(workspace, None))]))
+        found = _findings(workspace, None)
+        turns.begin_work("late" if found is None else "\n".join([start, *map(_key, found)]))
     return Notice()
 
 
@@ -56,11 +61,12 @@ def on_turn_end(payload: Payload, workspace: Workspace) -> Notice:
     """A broken rule keeps the agent at work, once. Anything else waits for the next prompt."""
     turns = Turns(payload)
     start, *known = turns.end_work()
-    found = []
+    findings: list[Violation] | None = None if start == "late" else []
     if start[:1].isdigit():
         findings = _findings(workspace, _before_own_commits(workspace, *start.split(" ")))
-        found = [each for each in findings if _key(each) not in known]
-    text = "\n".join(filter(None, (turns.take_untold(), found and _report("Your work", found))))
+    found = [each for each in findings or () if _key(each) not in known]
+    report = _report("Your work", found) if found else _UNCHECKED if findings is None else ""
+    text = f"{turns.take_untold()}\n{report}".strip()
     if payload["hook_event_name"] != "Stop":
         return Notice(text)
     is_broken = any(each["severity"] == "error" for each in found)
@@ -83,10 +89,15 @@ def _before_own_commits(workspace: Workspace, since: str, head: str) -> str | No
     return own[-1][1] if own else None
 
 
-def _findings(workspace: Workspace, base: str | None) -> list[Violation]:
-    with Catalog(workspace) as catalog:
-        found = enforce(catalog, base=base, decisions=False).findings
-    return [each for each in found if each["code"] not in GAPS and each["basis"] != "llm"]
+def _findings(workspace: Workspace, base: str | None) -> list[Violation] | None:
+    """None if time ran out. While another process is indexing, each try ends early."""
+    deadline = time.monotonic() + _TURN_SECONDS
+    while (left := deadline - time.monotonic()) > 0:
+        with suppress(TooSlow), time_limit(left), Catalog(workspace) as catalog:
+            found = enforce(catalog, base=base, decisions=False).findings
+            return [each for each in found if each["code"] not in GAPS and each["basis"] != "llm"]
+        time.sleep(0.1)
+    return None
 
 
 def _key(finding: Violation) -> str:

@@ -25,8 +25,6 @@ _INCOMPLETE: Final = (
 )
 
 _LATE_SECONDS: Final = 0.25
-#: For checking all that a turn changed, which is done once. Hosts wait 10 seconds.
-_TURN_SECONDS: Final = 8
 #: What these jobs hear is never said again, so they are not cut short a second time.
 _LISTENING: Final = ("answers", "plan", "cleared_plan", "prompts", "remarks")
 
@@ -51,8 +49,7 @@ def respond(
                 if job not in ("turn_start", "turn_end"):
                     replies.append(_in_time(task, workspace, deadline, job in _LISTENING))
                 elif not workspace.is_late:
-                    with suppress(TooSlow), time_limit(_TURN_SECONDS):
-                        replies.append(task())
+                    replies.append(task())
         except Exception as error:
             _log(error, event, workspace)
         if replies and replies[-1].denial:

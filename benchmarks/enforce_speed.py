@@ -47,13 +47,13 @@ def build(root: Path, count: int) -> list[Path]:
         file.write_text(f"# {number}\n{_CODE}")
     folders.build(root / "docs/adr", 100)
     run(root, ["git", "init", "-q"])
-    run(root, [ADRL, "new", "Replace arrow with zoneinfo", "--decision", "We drop arrow."])
+    run(root, [ADRL, "new", "Replace Peewee with SQLAlchemy", "--decision", "We drop Peewee."])
     run(root, [ADRL, "accept", 101])
     run(root, [ADRL, "rule", "add", 101, "--forbid-dependency", "requests"])
     (root / "arch.yaml").write_text('layers: []\nrules:\n  - "forbid-import: * -> requests"\n')
     commit(root)
     for file, line in zip(
-        files, ["import requests", "import arrow", *["import re"] * 8], strict=False
+        files, ["import requests", "import peewee", *["import re"] * 8], strict=False
     ):
         file.write_text(f"{line}\n{file.read_text()}")
     # So that git does not take every file for one that may have changed.
@@ -75,7 +75,11 @@ def measure(root: Path, changed: list[Path], peers: Path | None) -> None:
     tell("git status", [["git", "status"]], "part0")
     tell("adrl enforce", [[ADRL, "enforce"]], "1 error, 1 warning")
     tell("adrl enforce --json", [[ADRL, "enforce", "--json"]], "forbidden_dependency")
-    for added, sign in (("import re", ""), ("import requests", "forbids"), ("import arrow", "but")):
+    for added, sign in (
+        ("import re", ""),
+        ("import requests", "forbids"),
+        ("import peewee", "but"),
+    ):
         edit = {
             "file_path": str(changed[5]),
             "old_string": "import os",

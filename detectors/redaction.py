@@ -8,13 +8,14 @@ it looks generated and stands near such a name. Every pattern runs in linear tim
 import re
 from bisect import bisect
 from collections.abc import Iterator, Mapping
+from itertools import compress
 from typing import Any
 
 REDACTED = "[REDACTED]"
 
 Span = tuple[int, int]
 
-# Most patterns are left as text, and compiled on first use, since a hook redacts every message.
+# The patterns are left as text, and compiled on first use, since a hook redacts every message.
 _PRIVATE_TAG = r"(?i)(?<!`)</?private\s*>|</?private\s*>(?!`)"
 _KNOWN_SHAPE = r"""(?xas)
     -----BEGIN[ A-Z]{0,30}[ ]PRIVATE[ ]KEY(?:[ ]BLOCK)?-----.*?(?:-----END[ A-Z]{1,50}-----|\Z)
@@ -31,30 +32,44 @@ _KNOWN_SHAPE = r"""(?xas)
       | SG\.[\w-]{16,}\.[\w-]{16,}                  # SendGrid
       | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*             # JSON Web Token
     )"""
-_ARGUMENT = r"""("[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s`"']{1,200})"""
-#: Syntax that marks a secret without naming it: a word that the text must hold, and the pattern.
+_ARGUMENT = r"""(?![\d:]{1,11}(?!\S))("[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s`"']{1,200})"""
+_TEXT = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}')"""
+_SAME_COMMAND = r"[^\n&|;]{0,200}?"
+#: Syntax that marks a secret without naming it. Each is tried if the text has one of its words.
 _PLACES = (
     ("://", r"://[^\s:/]{0,100}:(?!\d{1,5}[/,?\"'])((?:(?!://)\S){1,200})@(?=[\w\[$<{(/])"),
     ("://", r"://(\w{20,200})(?::[\w-]{0,20})?@"),
-    ("@", r"(?<![\w/.:-])\w{1,60}:(\S{1,200})@(?:tcp|unix)\("),
-    ("@", r"(?:sqlplus |oracle:thin:)\w{1,60}/(\S{1,200})@"),
-    ("hook", r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]+)"),
+    ("@tcp( @unix(", r"(?<![\w/.:-])\w{1,60}:(\S{1,200})@(?:tcp|unix)\("),
+    ("sqlplus :thin:", r"(?:sqlplus |oracle:thin:)\w{1,60}/(\S{1,200})@"),
+    ("hooks", r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]+)"),
+    ("curl", rf"curl{_SAME_COMMAND} (?:-u ?|--user[ =])[\"']?[^\s:]{{1,100}}:([^\s\"']+)"),
+    ("mysql mariadb", rf"\b(?:mysql\w{{0,5}}|mariadb){_SAME_COMMAND} -p{_ARGUMENT}"),
     (
-        "-",
-        r"\bcurl\b[^\n]{0,200}? (?:-u ?|--user[ =])[\"']?[^\s:]{1,100}:([^\s\"']+)",
+        "sshpass login mongo sqlcmd zip",
+        rf"\b(?:sshpass|login|mongo\w{{0,7}}|sqlcmd|(?:un)?zip){_SAME_COMMAND} -[pP] ?{_ARGUMENT}",
     ),
-    (" -p", rf"\b(?:mysql\w{{0,5}}|mariadb)\b[^\n]{{0,200}}? -p{_ARGUMENT}"),
-    (" -", rf"\b(?:sshpass|login|mongo\w{{0,7}}|sqlcmd)\b[^\n]{{0,200}}? -[pP] ?{_ARGUMENT}"),
-    (" -", rf"\b(?:redis-cli\b[^\n]{{0,200}}? -a|ldap\w{{3,6}}\b[^\n]{{0,200}}? -w) {_ARGUMENT}"),
+    (
+        "redis-cli ldap",
+        rf"\b(?:redis-cli{_SAME_COMMAND} -a|ldap\w{{3,6}}{_SAME_COMMAND} -w) {_ARGUMENT}",
+    ),
+    (
+        "smbclient rpcclient",
+        rf"\b(?:smb|rpc)client{_SAME_COMMAND} -U [\"']?[\w/\\]{{1,60}}%{_ARGUMENT}",
+    ),
     ("htpasswd", rf"htpasswd -\w{{0,5}}b\w{{0,5}} (?:[^\s|>]{{1,200}} ){{1,2}}{_ARGUMENT}"),
+    ("echo", rf"echo (?:-n )?{_ARGUMENT} ?\|{_SAME_COMMAND}(?:-stdin|sudo -S)"),
+    ("(' (\"", rf"(?i)(?:auth|credentials?|login|authenticate)\W{{0,3}}\({_TEXT}, ?({_TEXT})\)"),
+    ("requirepass", rf"requirepass {_ARGUMENT}(?= *(?:[\r\n`#]|\Z| -))"),
+    ("jwt.", rf"jwt\.(?:sign|verify|encode|decode)\(\w{{1,60}}, ?({_TEXT})"),
     ("chpasswd", r"\b\w{1,60}:([^\s\"']{1,200})[\"']? ?\| ?(?:sudo )?chpasswd"),
     (":", r"(?<!\S)[\w.*-]{1,200}:(?:\d{4,5}|\*)(?::[a-z*][\w-]{0,60}){2}:(\S{1,200})"),  # .pgpass
 )
 #: The same, for places where prose may stand too, so that the value must also look generated.
 _LIKELY_PLACES = (
     r"(?ia)\b(?:Bearer|Basic) +([\w.~+/-]{12,}=*)",
-    r"(?i)\b(?:creds|credentials|log ?in(?: with| as)?)(?::| is| are)? [`\"']?[\w.@-]{1,60}"
-    r"(?::| ?/ ?)([^\s,;/`\"']{5,200}[^\s,;./`\"'])",
+    r"\bAUTH (\S{6,200})",
+    r"(?i)\b(?:creds|credentials|u/p|log ?in(?: with| as)?)(?::| is| are)? "
+    r"[`\"']?[\w.@-]{1,60}(?::| ?/ ?)([^\s,;/`\"']{5,200}[^\s,;./`\"'])",
     r"(?<![\w/.:@-])(?=[^\s@]{8,260}+@)(?!mailto|npm|git)\w{1,60}:([^\s/:]{6,200})@(?!sha\d)[a-z]",
 )
 _COOKIES = r"""(?i)(?:\bcookies?["']?\]? ?[:=,]|--cookie|\bcurl\b[^\n]{0,200}? -b) ?["'`]?"""
@@ -65,40 +80,43 @@ _LONG_STRING = r"(?a)(?<![\w/.+-])[A-Za-z0-9][\w/+-]{23,}={0,2}"
 
 #: The start of a word, which may be within an identifier such as `dbPass`.
 _START = r"(?-i:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
-_NAME = rf"""(?xi)(?=[a-fiklmnp-tw_п密パ비])(?:
+_NAME = rf"""(?xi)(?=[a-fh-np-uw_п密パ비])(?:
     (?P<password>pass[ _-]?(?:word|wd|phrase|code|wort)|kennwort|wachtwoord|contrase[ñn]a
-      |mot[ ]de[ ]passe|пароль|密码|パスワード|비밀번호|requirepass|masterauth|securestring
+      |mot[ ]de[ ]passe|пароль|密码|パスワード|비밀번호|has[łl]o|masterauth|securestring
+      |(?:recovery|seed|mnemonic)[ _-]?phrase
       |identified[ ]by(?=[ ]["'])|(?:store|key|db|pg|ssh)pass(?!w)|{_START}(?:pwd?|psk|senha)
       |(?:(?<=\w[_.])|(?<=--))pass|(?-i:(?<=[a-z])Pass)|{_START}pin(?=\W{{1,4}}(?:is[ ])?\d{{4}})
       |{_START}pass(?=["']?[ ]?=|":|:[ ]?\S{{4,99}}(?:\r?\n|\Z)))
-  | (?P<secret>secret|token|credential|creds|authorization
-      |(?:api|access|account|app|auth|client|master|private|secret|shared|signing|encryption
-         |hmac|jwt|licen[cs]e|subscription)[ _.-]?key
+  | (?P<secret>(?:api|access|account|app|auth|client|master|private|secret|shared|signing|encryption
+         |hmac|jwt|licen[cs]e|subscription)[ _.-]?key|secret|token|credential|creds|authorization
       |(?-i:(?<!PARTITION)(?<!PRIMARY)(?<!FOREIGN)(?<!SHARD)(?<!SORT)(?<!CACHE)(?<!PUBLIC)_KEY))
   | (?P<vague>{_START}(?:key|auth(?:enticate)?|sig(?:nature)?|sid|pat|salt|pass|pin|log[ ]?in
-      |connect(?:ion)?|user(?:name)?)|sess(?:ion)?(?:[_-]?id)?|cookie))
-    (?P<rest>(?-i:s?(?![a-z]))(?a:[\w-]{{0,40}}))"""
+      |connect(?:ion)?|user(?:name)?|sudo|unlock)|sess(?:ion)?(?:[_-]?id)?|cookie))
+    (?=(?P<rest>(?-i:s?(?![a-z]))(?a:[\w-]{{0,40}})))"""
 #: What may follow in the name of the secret itself, unlike `_file` or `_length`.
 _SAME_THING = r"(?i)(?:[_-]?(?:\d+|value|base|b64|prod\w*|dev|stag\w+|test|live|old|new|plain))*"
 #: All that can stand between a name and its value, in any language.
 _LINK = r"""(?xi)(?:\\?["'`”’]|[*\]]){0,3}
     (?:[ ](?:for|of|on|to)[ ](?:[\w.'-]{1,30}[ ]){0,4}?[\w.'-]{1,30}(?=:?[ ]is\b|:[ ]))?
+    (?:(?:\[\d*\]|\??:[ ]?[&\w\[\]<>.*|? ]{1,30}?|[ ]for[ ]\S{1,60})(?=[ ]?=[ ]?["'])  # A type
+      |(?:[ ](?!value)[\w-]{1,30}="[^"]{0,60}"){1,6}(?=>|[ ]value=))?                # Attributes
     (?:(?<=[ \t])(?:type|sensitive|description)[ ]{1,20}=[^\n]{1,200}\n
-      |\s{1,40}|\\n|=>|->|[?:]?={1,3}|\*\*|[>|]-?(?=\s)|-(?=[ ])|</\w{1,20}>|<!\[CDATA\[
+      |\s{1,40}|\\n|=>|->|<-|[?:]?={1,3}|\*\*|[>|]-?(?=\s)|-(?=[ ])|</\w{1,20}>|<!\[CDATA\[
       |[:：|,(){>→—–是は]|\[(?=["'])|```\w{0,10}(?=\s)
-      |(?:\\?["'<]|--)?(?:value|val|default|body|content|string|str|is|was|to|be|now|set|ist|est|es)
-       (?:\\?["'])?(?=[\s:=>])){1,14}+"""
+      |(?:\\?["'<]|--)?(?:value|val|default|body|content|string|is|was|to|be|now|set|or
+       |ist|est|es)(?:\\?["'])?(?=[\s:=>])){1,14}+"""
 _VALUE = r"""(?x)
-    [bru@]?(?P<quote>\"{3}|\\?["'`])(?P<quoted>(?:\\.|[^\n]){1,300}?)(?P=quote)
+    [bfru@$]?(?P<quote>\"{3}|\\?["'`])(?P<quoted>(?:\\.|[^\n]){1,300}?)(?P=quote)
   | [“‘「](?P<curly>[^\n]{1,300}?)[”’」]
   | ["'`]?(?P<bare>(?:(?![;,&][\w-]{1,30}=|</|\]\]>|\\n|\*\*(?!\w)|["'`](?!\w))
                      [^\s，。]){1,200})"""
-_REFERENCE = r"""(?x)\$[{(]|\$[A-Z_]+$|%\w+%$|%\(?\w*\)?s$|<.*>?$|\{.*\}|\{\{
+_REFERENCE = r"""(?x)\$[{(]|\$(?:[A-Z_]+|\d)$|%\w+%$|%\(?\w*\)?s$|<.*>?$|(?:\w+[ ])?\{.*\}|\{\{
   | \[REDACTED|[\W_]+$|x{3,}$
   | (?:true|false|null|nil|None|True|False|undefined|await|new)$|[A-Z]+(?:_[A-Z]+)+$
-  | [A-Za-z_][A-Za-z_.:]*(?:[(\[](?:["'a-z_A-Z.]*(?:$|[,)\]=(])))|https?://|[~.]{0,2}/[a-z.]+/
+  | [A-Za-z_][A-Za-z_.:]*[(\[](?:["']|$|[A-Za-z_.]*(?:[)\]](?!\w)|[,=(\[]))
+  | [a-z]+(?:_[a-z]+)+(?:\.[a-z_]+)+$|https?://|[~.]{0,2}/[a-z.]+/
   | (?:os|env|process|self|this|var|config|cfg|settings|secrets|args|opts|req|request)\.[A-Za-z_]
-  | (?i:[a-z]+[._][a-z_.]*(?:password|secret|token|key)$)"""
+  | (?i:(?!my|super|top|test|dev|admin)[a-z]+[._][a-z_.]*(?:password|secret|token|key)$)"""
 #: Names of algorithms, standards, products and types that hold digits, and quantities.
 _TERM = rf"""(?xi){_START}(?:argon2(?:id|i|d)?|pbkdf2|p-?(?:256|384|521)|secp\d+[kr]1|chacha20
   | (?:sha|md|aes|rsa|crc|blake|keccak|[hrep]s|base|utf|rfc|fips|pkcs|iso|tls|ssl|http|ipv|oauth
@@ -113,10 +131,14 @@ _PROSE = r"""(?xi).*(?:ed|ing|al|ble|ory|ary|ive|less|ly|ent|en|tion|:)$|[a-z]+(
       |public|unique|random|enough|fine|good|safe|gone|reset|unset|kept|sent|lost|unknown|stale
       |there|here|plaintext|cleartext|yours|theirs|ours|mine|default|vault|opaque|hash)$"""
 _NO_VALUE = r"""(?xi)(?:[bs]crypt|hashed|required|optional|none|never|yes|no|n/a|\d{1,3}|str(?:ing)?
-      |text|bytes|bool(?:ean)?|int|number|any|(?:var)?char(?:\(\d+\))?|secret(?:str)?|token)$"""
+      |text|bytes|bool(?:ean)?|int|number|any|(?:var)?char\b.*|secret(?:str)?|token)$"""
+_CELLS = (r"\|", "\t", ",", " {2,}")
+_UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 _CLAUSE_END = r"""[.,;)}\]|"'`]|[ \t]*(?:[\r\n|#}]|\Z)| (?:and|but|so|because|if|for now)\b"""
 _WORD = r"""(?<=["'`])[^\s"'`]{8,200}(?=["'`])|[^\s"'`|<>()\[\]{}=:,;“”‘’\\]{8,}"""
-_NOT_A_PASSWORD = r"[^!]*/|.*\.[a-z]{1,5}$|.*@[\d^~v]+\.|[\w.-]*#\d+$|[$%]\{?[A-Z_\d]+\W*$|\[RED"
+#: A path, a file, a version, a ticket or a variable.
+_NOT_A_PASSWORD = r"""(?x)[^!]*/|.*\.[a-z]{1,5}$|.*@[\d^~v]+\.|(?:\w{0,3}|issue|\w+-\w+)\#\d+$
+  | [$%]\{?[A-Z_\d]+\W*$"""
 #: How many characters before and after a secret's name are searched for its value.
 _BEFORE, _AFTER = 60, 120
 
@@ -162,10 +184,10 @@ def _without_private(text: str) -> str:
 
 
 def _secrets(text: str) -> Iterator[Span]:
-    for word, place in _PLACES:
-        for found in re.finditer(place, text) if word in text else ():
+    for words, place in _PLACES:
+        for found in re.finditer(place, text) if any(map(text.count, words.split())) else ():
             value = found[1].strip("\"'")
-            if not re.match(r"\$[{(A-Z]|<.*>$|\{.*\}$|\*+$", value):
+            if not re.match(r"\$[{(A-Z]|<.*>$|\{.*\}$|\*+$|[A-Z_]*PASS(?:WORD)?$", value):
                 yield (start := found.start(1) + found[1].index(value)), start + len(value)
     for place in _LIKELY_PLACES:
         for found in re.finditer(place, text):
@@ -204,7 +226,7 @@ def _values(names: list[re.Match[str]], text: str) -> Iterator[Span]:
 def _value_of(name: re.Match[str]) -> Span | None:
     """Where the value is that the text gives this name, if that is a secret."""
     text = name.string
-    link = re.compile(_LINK).match(text, name.end())
+    link = re.compile(_LINK).match(text, name.end("rest"))
     found = link and re.compile(_VALUE).match(text, link.end())
     if not (link and found and re.fullmatch(_SAME_THING, name["rest"])):
         return None
@@ -218,7 +240,9 @@ def _value_of(name: re.Match[str]) -> Span | None:
         return None
     end = start + len(value)
     if name["vague"]:
-        return (start, end) if re.match(r"(?i)(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}", value) else None
+        size = 12 if "=" in link[0] else 20
+        is_key = re.match(rf"(?i)(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{{{size}}}|{_UUID}", value)
+        return (start, end) if is_key else None
     if group != "bare":
         return (start, end) if _is_secret_literal(value, name, link[0], found) else None
     if "phrase" in name[0].lower() and (words := _passphrase(text, start, link[0])):
@@ -227,12 +251,13 @@ def _value_of(name: re.Match[str]) -> Span | None:
 
 
 def _assigns(link: str) -> bool:
-    return bool(
-        re.search(r"(?i)(?<!=)=(?!=)|^[\"']?>\Z|CDATA|(?:value|default|body|<string)\W", link)
-    )
+    signs = r"(?i)(?<!=)=(?!=)|<-|^[\"']?>(?:\r?\n\s*)?\Z|CDATA|(?:value|default|body|<string)\W"
+    return bool(re.search(signs, link))
 
 
 def _is_secret_literal(value: str, name: re.Match[str], link: str, found: re.Match[str]) -> bool:
+    if " " in value and name[0].lower() in value.lower():
+        return False  # A message about it, such as "Forgot your password?"
     if _assigns(link):
         return True
     if _is_no_secret(value):
@@ -247,7 +272,7 @@ def _is_secret_literal(value: str, name: re.Match[str], link: str, found: re.Mat
         before = name.string[max(name.start() - 60, 0) : name.start()]
         is_pair = re.search(r"\w\(\s*[\"'][\w.-]*\Z", before) and link.strip("\"' ") == ","
         return bool(is_pair) or (link.strip("\"' \r\n") == ":")
-    return bool(name["password"]) or ":" in link or "=" in link
+    return bool(name["password"]) or bool(re.search(r"[:=]|\) or ", link))
 
 
 def _is_secret_word(value: str, name: re.Match[str], link: str, after: str) -> bool:
@@ -259,24 +284,27 @@ def _is_secret_word(value: str, name: re.Match[str], link: str, after: str) -> b
         return False
     if _looks_generated(value):
         is_only_adjacent = not link.strip(" (,") and not is_password and name[0].islower()
-        return len(value) >= (16 if is_only_adjacent else 4 if is_password else 6)
+        return len(value) >= (12 if is_only_adjacent else 4 if is_password else 6)
     ends_line = bool(re.match(r"[ \t]*(?:[\r\n#]|\Z)", after))
     before = name.string[max(name.start() - 60, 0) : name.start()]
-    # As in `--password x`, `ENV DB_PASSWORD x`, and the lines of .netrc and redis.conf.
-    is_setting = re.search(r"(?:(?<!\w)--[\w-]*|ENV \w*|\blogin \S+\s+|\n[ \t]*|^)\Z", before)
-    if link == " " and is_setting and (is_setting[0].strip() or ends_line) and is_password:
-        return len(value) > 4 and not re.match(_PROSE, value) and name[0] != name[0].title()
+    # As in `--password x`, `DB_PASSWORD x`, and the lines of .netrc and redis.conf.
+    is_setting = re.search(r"(?:(?<!\w)--?[\w-]*|[A-Z]_|\blogin \S+\s+)\Z", before)
+    is_line = ends_line and re.search(r"(?:\n|^)[ \t]*\Z", before)
+    is_spaced = re.fullmatch(r"[ \t]+|\r?\n", link) and not re.match(_PROSE, value)
+    if is_password and is_spaced and (is_line or (is_setting and "\n" not in link)):
+        return len(value) > 4 and value.islower()
     if is_label and ends_line and is_password and "\n\n" not in link:
         return True
-    is_told = is_label or bool(re.search(r"(?i) (?:is|was|ist|est|es) \Z", link))
+    is_set = link == " to " and re.search(r"(?i)(?:set|chang|updat)\w* (?:\w+ ){0,3}\Z", before)
+    is_told = is_label or is_set or re.search(r"(?i) (?:is|was|ist|est|es) \Z", link)
     if not is_told or re.match(_PROSE, value) or not re.match(_CLAUSE_END, after or "\n"):
         return False
-    return len(value) > 3 if is_password else ends_line and is_label and len(value) > 7
+    return len(value) > 3 if is_password else len(value) > (7 if ends_line and is_label else 15)
 
 
 def _passphrase(text: str, start: int, link: str) -> Span | None:
     """Several words, unless they read as a sentence."""
-    words = re.compile(r"(?:[\w-]{1,30} ){2,11}[\w-]{1,30}").match(text, start)
+    words = re.compile(r"(?:[\w-]{1,30} ){2,23}[\w-]{1,30}").match(text, start)
     if not words or not re.search(r"[:=]| is ", link):
         return None
     is_prose = re.search(r"(?i)\b(?:the|an?|in|on|of|for|by|to|with|at|is|from|not)\b", words[0])
@@ -292,22 +320,28 @@ def _near(names: list[re.Match[str]], text: str) -> Iterator[Span]:
             continue
         first, last = bisect(starts, word.start() - _AFTER), bisect(starts, word.end() + _BEFORE)
         around = [n for n in names[first:last][:20] if not word.start() <= n.start() < word.end()]
-        if around and _is_password_like(value, around):
+        if around and _is_password_like(value, around, text[word.start() - 1] in "'\""):
             yield (start := word.start() + word[0].index(value)), start + len(value)
 
 
-def _is_password_like(value: str, names: list[re.Match[str]]) -> bool:
+def _is_password_like(value: str, names: list[re.Match[str]], is_literal: bool) -> bool:
     if len(value) > 200 or re.match(_NOT_A_PASSWORD, value) or re.match(_REFERENCE, value):
         return False
     rest = re.sub(_TERM, "-", value)
     runs = [run for run in re.findall(r"[^\W_]+", rest) if re.search(r"\d", run) and run.isascii()]
     has_symbol = re.search(r"[A-Za-z\d][!@#$%^&*]+[A-Za-z\d]|\d[!#$%^&*]", rest)
+    if re.fullmatch(r"[A-Z][a-z]+\d[a-z]*", value) and all(name["vague"] for name in names):
+        return is_literal
     is_mixed = any(len(run) > 5 and run.lower() != run != run.upper() for run in runs)
-    if is_mixed or (has_symbol and runs and re.search("[a-z]", rest)):
+    if is_mixed or re.search(r"[a-z][-_]?[A-Z][a-z]+[-_]\d{2,}$", rest):
         return True
-    if any(name["password"] and not name["rest"] for name in names):
+    if has_symbol and runs and re.search("[a-z]", rest):
+        return True
+    if is_literal or any(name["password"] and not name["rest"] for name in names):
         is_one_run = runs == [value] and not re.fullmatch(r"[\da-f]+|[\dA-Z]+", value)
-        return is_one_run or bool(has_symbol and value.lower() != value)
+        is_joined = re.search(r"[A-Z][a-z]{2,}[-_]\d+$", rest)
+        if is_one_run or is_joined or (has_symbol and value.lower() != value):
+            return True
     # A commit's id has 40 digits.
     is_hex = re.fullmatch(r"[\da-f]{24,}", value) and len(value) != 40
     return bool(is_hex) and any(name["secret"] for name in names)
@@ -321,22 +355,19 @@ def _in_columns(names: list[re.Match[str]], text: str) -> Iterator[Span]:
             continue
         start = text.rfind("\n", max(name.start() - 500, 0), name.start()) + 1
         heading = re.compile(r"[^\n]{0,500}\n").match(text, start)
-        mark = heading and next((mark for mark in "|\t," if mark in heading[0]), None)
+        mark = heading and next((mark for mark in _CELLS if re.search(mark, heading[0])), "")
         if not (heading and mark) or heading.end() <= name.start():
             continue
-        titles, done = heading[0].split(mark), heading.end()
+        titles, done = re.split(mark, heading[0]), heading.end()
         wanted = [len(t.split()) < 4 and _is_title_of_secrets(t.strip(" *`\r\n")) for t in titles]
         has_users = name["password"] and re.search(r"(?i)user|login|account", heading[0])
         while any(wanted) and (row := re.compile(r"[^\n]+\n?").match(text, done)):
-            if len(cells := row[0].split(mark)) != len(titles):
+            if len(cells := re.split(mark, row[0])) != len(titles):
                 break
-            for cell, is_wanted in zip(cells, wanted, strict=True):
-                value = cell.strip(" `\"'\r\n")
-                is_word = is_wanted and len(value) > 5 and not re.search(r"\s|^[:-]+$", value)
+            for value in (cell.strip(" `\"'\r\n") for cell in compress(cells, wanted)):
                 is_likely = _looks_generated(value) or (has_users and not re.match(_PROSE, value))
-                if is_word and is_likely and not _is_no_secret(value):
-                    yield (at := done + cell.index(value)), at + len(value)
-                done += len(cell) + 1
+                if re.fullmatch(r"\S{6,}", value) and is_likely and not _is_no_secret(value):
+                    yield (at := done + row[0].rindex(value)), at + len(value)
             done = row.end()
 
 

@@ -57,6 +57,19 @@ ASSIGNED = [
     "The password is “§”.",
     "Das Passwort ist §.",
     "密码：§",
+    "-Djavax.net.ssl.keyStorePassword=§",
+    'headers={"X-Auth-Token": "§"}',
+    "app.secret_key = b'§'",
+    "auth = HTTPBasicAuth('admin', '§')",
+    'let password: &str = "§";',
+    'char password[] = "§";',
+    'password <- "§"',
+    'os.environ.get("SECRET_KEY") or "§"',
+    '<input type="password" name="p" value="§">',
+    "setx DB_PASSWORD §",
+    "echo § | docker login --password-stdin",
+    "Reset the password to §.",
+    "HOST  USER  PASSWORD\ndb    etl   §",
 ]
 
 #: Here the value's shape must help.
@@ -79,4 +92,11 @@ NEARBY = [
 ]
 
 WORDS = ["swordfish"]
-GENERATED = ["Hunter2x9", "Tr0ub4dor&3", "p@ssW0rd!9", "Zq8#vLm2$Kp", "Summer2031!"]
+GENERATED = [
+    "Hunter2x9",
+    "Tr0ub4dor&3",
+    "p@ssW0rd!9",
+    "Zq8#vLm2$Kp",
+    "Summer2031!",
+    "Plum-Harbor-88",
+]

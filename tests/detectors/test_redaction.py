@@ -99,6 +99,9 @@ def test_a_secret_is_removed_and_its_surroundings_kept(template, secret):
         "Set-Cookie: sid=<id>; SameSite=Strict; Domain=shop.example.com",
         "## Password\n\nRotation is monthly. The passphrase is kept in the vault.",
         "Text between `<private>` tags is dropped.",
+        '{"forgotPassword": "Forgot your password?"} | password | varchar(255) |',
+        'UPDATE users SET password = $1; headers["Authorization"] = f"Bearer {token}"',
+        "docker run mongo -p 27017:27017 && mkdir -p data # postgres://USER:PASSWORD@db",
         "Commit 0fc824a417804d6108307a14998a7f5380340832 did it.",
     ],
 )

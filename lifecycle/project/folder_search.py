@@ -187,8 +187,10 @@ def _count_records(root: Path, folder: str, names: list[str]) -> int:
     is_broad = re.fullmatch(_BROADER_NAME, os.path.basename(folder))
     needed = 1 if _is_customary(folder) else 2 if is_usual else 3 if is_broad else 4
     pages = sorted(filter(is_candidate, names))
-    named = [page for page in pages if naming_of(page)]
-    is_series = len(named) > 1 or any(re.match(_CALLED_ADR, page) for page in named)
+    # Records that are called so may be outnumbered by the notes beside them.
+    called = [page for page in pages if re.match(_CALLED_ADR, page) and not is_usual]
+    named = called if called[1:] else [page for page in pages if naming_of(page)]
+    is_series = len(named) > 1 or called
     if not (is_series or is_usual or (len(pages) > 1 and folder.count("/") < 2)):
         return 0
     pages = named if is_series else pages
@@ -200,7 +202,7 @@ def _count_records(root: Path, folder: str, names: list[str]) -> int:
         if 2 * misses > len(sample) and needed > 1:
             return 0
     records = len(pages) * (len(sample) - misses) // (len(sample) or 1)
-    is_lone = records == 1 and not is_usual and not re.match(_CALLED_ADR, pages[0])
+    is_lone = records == 1 and not (is_usual or called)
     return 0 if is_lone else records
 
 

@@ -254,3 +254,13 @@ def test_a_real_folder_that_is_left_out_is_named(monorepo, place):
     assert len(ids(monorepo)) == 4
     [finding] = monorepo.json("check")["findings"]
     assert (finding["code"], finding["location"]) == ("unused_folder", place)
+
+
+def test_records_are_found_among_many_more_notes(project):
+    for number in (1, 2):
+        project.write(f"docs/work/ADR-00{number}-x.md", FULL.format("X"))
+    for day in range(1, 9):
+        project.write(
+            f"docs/work/2024-01-0{day}-plan.md", "# Plan\n\nStatus: Done\n\n## Background\n\nX\n"
+        )
+    assert ids(project) == ["ADR-0001", "ADR-0002"]

@@ -33,7 +33,6 @@ from lifecycle.project.record_names import (
     DATE_IN_NAME,
     Shape,
     is_folder_page,
-    naming_of,
     number_of,
     record_name,
 )
@@ -167,7 +166,7 @@ def shape_of(page: Page) -> Shape:
         return Shape.CERTAIN
     parts, title = _parts(page), page.titles[0]
     # Reports and plans have a status and a background too.
-    is_decided = "decision" in parts or len(parts) > 1 or naming_of(page.document.path)
+    is_decided = "decision" in parts or len(parts) > 1 or page.number is not None
     is_full = (parts and page.statements and is_decided) or ("decision" in parts and len(parts) > 1)
     is_guide = _GUIDE.search(record_name(page.document.path)) or _GUIDE.search(title.text)
     if (is_full and not is_guide) or re.search(r"(?i)adr\W*\d", title.prefix):

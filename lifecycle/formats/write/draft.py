@@ -44,7 +44,8 @@ class PageEdit:
         """Keep the first candidate that reaches `goal` and changes only the fields named."""
         kept = _fingerprint(self.page, changing)
         for lines in candidates:
-            page = Page(lines, self.document.path)
+            # A value that was put on one line may hold several.
+            page = Page("\n".join(lines).split("\n"), self.document.path)
             if goal(page) and _fingerprint(page, changing) == kept:
                 self.page = page
                 return True

@@ -214,12 +214,15 @@ def add(app: App, id: str, **values: Any) -> None:
     from lifecycle.enforce import rules
 
     outcome = rules.add_rules(app.workspace, id, given, **app.options)
+    component = app.workspace.folder_of(str(outcome.record.path)).component
     lines, hits = [], []
     for each in given:
-        found = current_hits(app.workspace, each)
-        hits += found
-        lines.append(f"{outcome.record.id}: {each.as_text()}")
-        lines += [f"  {hit['file']}:{hit['line']}: {hit['text']}" for hit in found[:_HITS_SHOWN]]
+        is_local = component and not each.paths and each.kind != "path"
+        applied = each._replace(paths=(f"{component}/**",)) if is_local else each
+        hits += (found := current_hits(app.workspace, applied))
+        lines.append(f"{outcome.record.id}: {applied.as_text()}")
+        places = (f"{hit['file']}:{hit['line']}: {hit['text']}" for hit in found[:_HITS_SHOWN])
+        lines += [f"  {output.inert_line(place)}" for place in places]
         if each.paths and not any(map(Scope.of(each.paths).covers, list_files(app.workspace))):
             lines.append("  No file matches --in yet.")
         elif each.kind != "companion":
@@ -228,7 +231,7 @@ def add(app: App, id: str, **values: Any) -> None:
     if app.json:
         output.print_json(outcome.as_json() | {"hits": hits})
     else:
-        app.report(outcome, "\n".join(map(output.inert_line, lines)))
+        app.report(outcome, "\n".join(lines))
 
 
 @command("remove", group=rule, writes=True)

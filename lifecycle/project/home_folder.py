@@ -133,6 +133,9 @@ def describe(
             name = component if is_alone else relative_path(path, root).lstrip("./")
         prefix = "" if path == home else f"{relative_path(path, home)}/"
         is_shared = path in shared and path != home and path not in others
+        if component == "src" and len(own) == 1:
+            # The only records of a project also govern its manifests and its other folders.
+            component = ""
         folders.append(Folder(path, re.sub(r"[\s:]", "-", name), component, prefix, is_shared))
     return folders
 

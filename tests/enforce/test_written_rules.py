@@ -327,3 +327,11 @@ def test_a_components_rules_stay_in_it(project, findings):
     project.write("web/x.py", "import a\nimport a.b  # adrl: allow ADR-0001 its own id\n")
     project.write("api/x.py", "import a\n")
     assert findings() == ["web/x.py:1 forbidden_import"]
+    hits = project.json("rule", "add", "web:1", "--forbid-text", "^import a$")["hits"]
+    assert [hit["file"] for hit in hits] == ["web/x.py"]
+
+
+def test_the_only_records_govern_the_whole_project_from_under_src(project, findings):
+    project.write("src/adr/0001-a.md", "# 1. A\n\nStatus: accepted\n\n- Forbid dependency: `a`\n")
+    project.write("requirements.txt", "a\n")
+    assert findings() == ["requirements.txt:1 forbidden_dependency"]

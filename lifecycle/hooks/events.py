@@ -1,9 +1,5 @@
-"""Which events call for work. Most do not, so nothing else is imported until that is known.
-
-Claude Code fires no hook for that approval. It starts a new conversation whose first message holds
-the plan, so the plan is taken from the transcript, at that conversation's first event.
-
-This runs before every shell command of the agent, so it imports next to nothing.
+"""Which events call for work. Most do not, and this runs before every shell command of the agent,
+so it imports next to nothing.
 """
 
 import json
@@ -33,12 +29,12 @@ _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 #: How the names of our MCP tools start, when the project has the server and when the plugin has.
 MCP_TOOLS = ("mcp__adrl__", "mcp__plugin_adrl_adrl__")
 
-_STAGE_OR_COMMIT = r"\bgit (?:-\S+ (?:\S+ )?)*(?:add|commit)\b"
-_COMMIT = r"\bgit (?:-\S+ (?:\S+ )?)*commit\b"
+_STAGE_OR_COMMIT = r"\bgit (?:-\S+ (?:\S+ )?)*(add|commit)\b"
 _DECIDING_TOOLS = {"AskUserQuestion": "answers", "ExitPlanMode": "plan"}
 
 
 def mentions_plan(payload: dict[str, object]) -> bool:
+    """No hook fires for a plan that is approved with the context cleared. It opens a transcript."""
     is_due = payload.get("hook_event_name") in ("PreToolUse", "Stop")
     return is_due and not payload.get("agent_id") and bool(_plan_lines(payload))
 
@@ -185,13 +181,16 @@ def _reminders(payload: dict[str, object]) -> list[str]:
         jobs += ["enforce"]
     # Some hosts take no context before a tool runs, so the files are looked up afterwards.
     is_early = event == "PreToolUse" and payload.get("tells_late")
-    command = str(payload.get("tool_input"))[:_COMMAND_CHARS] if tool == "Bash" else ""
-    jobs += (
-        ["review"]
-        if "git" in command and not is_early and re.search(_STAGE_OR_COMMIT, command)
-        else []
-    )
+    jobs += ["review"] if _git_verb(payload) else []
     return jobs + (["file"] if not is_early and files_in(payload) else [])
+
+
+def _git_verb(payload: dict[str, object]) -> str:
+    """Whether a shell command ends by staging or committing, if the agent can be told of it now."""
+    is_early = payload.get("hook_event_name") == "PreToolUse" and payload.get("tells_late")
+    is_shell = payload.get("tool_name") == "Bash" and not is_early
+    command = str(payload.get("tool_input"))[:_COMMAND_CHARS] if is_shell else ""
+    return "".join(re.findall(_STAGE_OR_COMMIT, command)[-1:]) if "git" in command else ""
 
 
 def _turn_checks(payload: dict[str, object]) -> list[str]:
@@ -219,9 +218,7 @@ def _captures(payload: dict[str, object]) -> list[str]:
             Turns(payload).note_edit(file)
     elif event == "PostToolUse" and tool in _DECIDING_TOOLS:
         jobs += [_DECIDING_TOOLS[tool]]
-    is_commit = tool == "Bash" and re.search(
-        _COMMIT, str(payload.get("tool_input"))[:_COMMAND_CHARS]
-    )
+    is_commit = _git_verb(payload) == "commit"
     is_pause = "plan" in jobs or "cleared_plan" in jobs or is_commit or event == "SessionStart"
     # At the end of a turn, any context would make the agent go on working.
     jobs += ["write_up"] if is_pause and event != "Stop" else []

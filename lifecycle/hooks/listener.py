@@ -185,6 +185,7 @@ def invite(payload: Payload, workspace: Workspace) -> Notice:
 
 def read_in_background(workspace: Workspace) -> Notice:
     """When a conversation ends, have the user's model answer, if their own config says so."""
-    if workspace.user_config.section("llm").flag("capture_at_end") and digest.waiting(workspace):
+    is_wanted = workspace.user_config.section("assist").flag("capture_in_background")
+    if is_wanted and digest.waiting(workspace):
         detached.spawn(workspace, "lifecycle", "assist", "run", "--kind", "capture")
     return Notice()

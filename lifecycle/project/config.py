@@ -44,8 +44,9 @@ PROJECT: Final[Schema] = {
 #: The user's own `config.toml`
 USER: Final[Schema] = {
     "": "version shared_dirs",
+    "assist": "capture_in_background",
     "graph": "embedding_dimensions embedding_model embedding_url url",
-    "llm": "agent api_key base_url capture_at_end command deadline model timeout",
+    "llm": "agent api_key base_url command deadline model timeout",
     "search": "model",
     "state": f"count_tests_in_hooks {_COUNTING}",
 }

@@ -143,3 +143,19 @@ def test_the_other_epic_tools_arrive_with_the_first_epic(claude_code, shop):
     requests = claude_code.run("Plan it.", steps, *ASKING).requests
     offered = ["mcp__adrl__epic_signal" in each.tools + each.text for each in requests]
     assert (offered[0], offered[-1]) == (False, True)
+
+
+def test_a_plain_fact_goes_from_a_prompt_through_a_request_into_the_inbox(claude_code, shop):
+    shop.json("install", "mcp")
+    title = "Run imports on their own queue"
+    decision = {"quote": "imports get their own queue", "title": title, "decision": f"{title}."}
+
+    def answer(request):
+        name = re.search(r"capture-[0-9a-f]{10}", request.text)[0]
+        return Call("mcp__adrl__assist_answer", {"id": name, "answer": {"decisions": [decision]}})
+
+    commit = Call("Bash", {"command": "git commit --allow-empty -m Queue"})
+    steps = [commit, Call("mcp__adrl__assist_next", {"kind": "capture"}), answer]
+    outcome = claude_code.run("By the way, imports get their own queue.", steps, *ASKING)
+    assert outcome.first_seen("adrl holds what the user said") == 1
+    assert [item["title"] for item in shop.json("inbox")] == [title]

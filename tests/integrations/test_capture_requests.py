@@ -1,9 +1,15 @@
 """From a conversation, through the digest and a model's answer, into the inbox."""
 
+import json
+import subprocess
+import sys
+
 import pytest
 
+from detectors import Finding
 from lifecycle.capture import digest
 from lifecycle.capture.inbox import Inbox
+from lifecycle.project.config import user_config_file
 
 FACT = "imports get their own queue, they starve the mails otherwise"
 QUEUE = {
@@ -179,3 +185,37 @@ def test_small_talk_invites_nobody(claude):
         claude.send("Stop", last_assistant_message="Gladly. Anything else?")
     assert not is_invited(commits(claude))
     assert not is_invited(claude.send("SessionStart", source="startup", session_id="next"))
+
+
+@pytest.mark.parametrize("is_wanted", [True, False])
+def test_the_users_model_reads_a_conversation_that_ends_only_if_they_ask(
+    claude, project, inbox, monkeypatch, is_wanted
+):
+    model = project.write("../model.py", f"print({json.dumps({'decisions': [QUEUE]})!r})")
+    config = user_config_file()
+    config.parent.mkdir(parents=True, exist_ok=True)
+    command = json.dumps([sys.executable, str(model)])
+    wanted = json.dumps(is_wanted)
+    config.write_text(f"[llm]\ncommand = {command}\n[assist]\ncapture_in_background = {wanted}\n")
+    started = []
+    spawn = subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *a, **k: started.append(spawn(*a, **k)) or started[-1]
+    )
+    types(claude, FACT)
+    assert claude.send("SessionEnd", reason="exit") == {}
+    for process in started:
+        process.wait(60)
+    assert [item.title for item in inbox.items()] == [QUEUE["title"]] * is_wanted
+
+
+def test_a_projects_own_stage_hears_typed_prompts_and_plans(claude, project, inbox, monkeypatch):
+    class Marker:
+        def assess(self, exchange, score_so_far):
+            return Finding(0.95 * ("#keep" in exchange.answer), final=True)
+
+    monkeypatch.setattr("detectors.chain._load_plugin", lambda name, setup: Marker())
+    project.write(".adrl.toml", '[detector]\nstages = ["marker"]')
+    types(claude, "Invoices are numbered by year #keep")
+    types(claude, PLAN)
+    assert [item.source for item in inbox.items()] == ["prompt"]

@@ -103,3 +103,18 @@ def test_a_captured_decision_can_supersede_a_record(project):
     assert (result["may_reverse"], result["warnings"]) == ([], [])
     assert project.json("show", "1")["superseded_by"] == [result["id"]]
     assert project.run("capture", "--from", "spec.md", "--supersedes", "1").status == 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("We will use PostgreSQL because we need ACID transactions", "accepted"),
+        ("Use MySQL. Actually no, scratch that.", "proposed"),
+        ("Our competitor uses Cassandra because it scales", "proposed"),
+        ("Last year we decided to use Oracle, which was a disaster", "proposed"),
+    ],
+)
+def test_only_a_plain_choice_is_accepted_and_any_other_is_proposed(project, answer, status):
+    question = "Which database should we use for orders?"
+    [result] = project.json("capture", "--question", question, "--answer", answer)
+    assert result["status"] == status

@@ -193,12 +193,18 @@ def _is_a_stray_script(usage: Usage) -> bool:
 
 def _adoption(usages: list[Usage], reach: Reach) -> Discovery:
     usages.sort(key=lambda usage: (-tool_weight(usage, reach), usage.tool.name))
-    first, start = usages[0], usages[0].start
+    first = usages[0]
+    # A tool that left the manifests without a word, and came back, was in use all along.
+    was_given_up = any(s.end and first.is_named_in(s.end.commit.subject) for s in first.spans)
+    start = first.start if was_given_up else first.spans[0].start
     # A revert argues against what it undoes, and not for the tool that it brings back.
     reason = "" if start.commit.subject.lower().startswith("revert") else _reason(usages, [start])
     weight = tool_weight(first, reach) + deliberation(usages, [start], reason)
     title = f"Use {_names(usages)} {first.tool.role}".strip()
-    evidence, story = _evidence([usage.start for usage in usages]), _told(usages, "added", start)
+    evidence, story = (
+        _evidence([start, *(usage.start for usage in usages)]),
+        _told(usages, "added", start),
+    )
     earlier = _use_before_declared(first, reach)
     date = _date(start)
     if earlier or _is_declared_in_bulk(first):

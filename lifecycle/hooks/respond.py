@@ -133,8 +133,10 @@ def _task(
         return partial(invite, payload, workspace)
     if job == "digest":
         return partial(read_in_background, workspace)
-    if job == "answers":
-        import_module("lifecycle.capture.candidates")
+    if job in ("answers", "plan", "cleared_plan"):
+        # These may make a record, and loading what that needs must not use up their time.
+        for module in ("capture.candidates", "hooks.capture", "context.mentions"):
+            import_module(f"lifecycle.{module}")
     if job == "cleared_plan":
         approval = as_approval(payload)
         return Listener("plan", approval, workspace).run if approval else Notice

@@ -243,6 +243,7 @@ def test_a_tool_that_still_runs_was_not_dropped(story, file):
     story.commit("2019-11-01", "Tidy the requirements", {"requirements-dev.txt": ""})
     story.commit("2020-01-10", "Run checks", file)
     assert [title for title in story.found() if "Stop" in title] == ["Stop using Black"]
+    assert all(e["date"] == "2019-01-05" for title, e in story.found().items() if "mypy" in title)
 
 
 def test_a_renamed_package_was_neither_dropped_nor_adopted(story):

@@ -69,6 +69,8 @@ class Host:
             "PATH": f"{self.bin}:/usr/bin:/bin",
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
+            # On a busy machine, a late hook would queue what it should record.
+            "ADRL_HOOK_SECONDS": "600",
         }
         # Codex runs commands in a login shell, which resets the PATH.
         self.write_home(".profile", f"PATH={shlex.quote(self.environment['PATH'])}\n")

@@ -219,22 +219,6 @@ def find_alternatives(
     return tuple(kept)
 
 
-def turned_down_in(found: Sequence[Clause]) -> tuple[str, ...]:
-    """What the clauses plainly turn down, as after "instead of" or "replace"."""
-    named = (
-        name
-        for clause in found
-        for name in (*_items(_listing(clause.turned_down)), *_matches(_SURE, clause.claim))
-        if not _NOT_A_THING.issuperset(words(name))
-    )
-    return tuple(dict.fromkeys(named))[:MAX_MENTIONED]
-
-
-def _listing(text: str) -> str:
-    """What follows a comma is another rival only in a list such as "X, Y or Z"."""
-    return text if re.search(r",.* n?or ", text) else text.partition(", ")[0]
-
-
 def _same(stems: set[str], other: str) -> bool:
     return 2 * len(stems & content_stems(other)) >= min(len(stems), len(content_stems(other)) or 1)
 

@@ -1,37 +1,30 @@
 """`adrl discover`: gathering the candidates, ranking them, and saving them to the inbox."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from detectors.comparison import compare
 from detectors.results import Draft
 from detectors.text import counted
-from lifecycle.capture.inbox import Added, Inbox
+from lifecycle.capture.inbox import Inbox
 from lifecycle.core.adr.vocabulary import ADRTrigger
 from lifecycle.core.errors import BadInput
 from lifecycle.discover.candidate import Discovery
 from lifecycle.discover.choices import choices
 from lifecycle.discover.commits import read_history
-from lifecycle.discover.drift import Stance, covering_record
+from lifecycle.discover.drift import Drift, Stance, covering_record, drift
 from lifecycle.discover.statements import statements
 from lifecycle.discover.stream import HistoryStream
-from lifecycle.discover.timeline import Reach, Survey, days_between, usages
+from lifecycle.discover.timeline import Reach, Survey, usages
 from lifecycle.project.history import History
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 
-if TYPE_CHECKING:
-    from lifecycle.discover.drift import Drift
-
-
 _LEAST_WEIGHT: Final = 1.0
 _LEAST_SAID: Final = 1.5
 _MOST_TOLD: Final = 5
-_SAME_WORK_DAYS: Final = 45
 
 DEFAULT_LIMIT: Final = 30
 
@@ -76,7 +69,8 @@ def candidates(
         if each.weight >= _LEAST_WEIGHT and (recent is None or each.evidence[-1].commit in recent)
     ]
     found.sort(key=lambda each: (-each.weight, each.title, each.key))
-    settled = [entry for entry in Inbox(workspace).entries().values() if entry.state != "waiting"]
+    entries = Inbox(workspace).entries()
+    settled = [entry for entry in entries.values() if entry.state != "waiting"]
     stances = [Stance.of(catalog, record) for record in catalog.summaries()]
     ids = {stance.record["id"] for stance in stances}
     new: list[Discovery] = []
@@ -88,8 +82,9 @@ def candidates(
         if is_listed or (entry and entry.state == "dropped"):
             continue
         each = _completed(each, reach)
-        if for_model and each.is_bare and not any(commit.body for commit in each.story):
-            # A model would have nothing to write from.
+        is_untold = each.is_bare and not any(commit.body for commit in each.story)
+        if for_model and is_untold and each.id not in entries:
+            # A model would have nothing to write from, and no saved guess to judge.
             continue
         kept = entry.record if entry and entry.record in ids else None
         record = kept or covering_record(each, stances)
@@ -116,36 +111,21 @@ def _told_once(of_tools: list[Discovery], stated: Iterable[Discovery]) -> Iterat
         for evidence in each.evidence:
             by_commit[evidence.commit].append(position)
     for each in stated:
-        sha, title = each.evidence[-1].commit, f" {each.title}"
-        told = [
-            at for at in by_commit[sha] if any(u.is_named_in(title) for u in of_tools[at].usages)
-        ]
-        replacing = (at for at, other in enumerate(of_tools) if _retells(each, other))
-        for at in (told := told or list(replacing)):
+        near = by_commit[each.evidence[-1].commit]
+        told = [n for n in near if any(u.is_named_in(f" {each.title}") for u in of_tools[n].usages)]
+        for at in told:
             same = of_tools[at]
             known = {name.lower() for name in (*same.alternatives, *same.replaced)}
             others = [text for text in each.alternatives if text.lower() not in known]
+            # Why something was reverted is no reason for taking it up.
+            reason = "" if each.kind == "reverted" and same.chosen else each.rationale
             of_tools[at] = same._replace(
                 weight=max(same.weight, each.weight),
-                # Why something was reverted is no reason for taking it up.
-                rationale=same.rationale
-                or each.rationale * (each.kind != "reverted" or not same.chosen),
-                story=[*same.story, *each.story],
+                rationale=same.rationale or reason,
                 alternatives=[*same.alternatives, *others],
             )
         if not told:
             yield each
-
-
-def _retells(stated: Discovery, of_tools: Discovery) -> bool:
-    """Whether another commit's message is about the same replacement or removal."""
-    if not of_tools.replaced:
-        return False
-    is_near = abs(days_between(stated.date or "", of_tools.date or "")) < _SAME_WORK_DAYS
-    if not is_near and of_tools.kind != "replaced":
-        return False
-    named = sum(usage.is_named_in(f" {stated.title}") for usage in of_tools.usages)
-    return named >= (2 if of_tools.kind == "replaced" else 1)
 
 
 def _commits_since(survey: Survey, workspace: Workspace, since: str) -> set[str]:
@@ -154,11 +134,6 @@ def _commits_since(survey: Survey, workspace: Workspace, since: str) -> set[str]
         message = f"--since {since[:200]!r} is not a commit in this repository."
         raise BadInput("bad_base", message, "Name a tag, a branch or a commit that is fetched.")
     return set(survey.stream.lines("rev-list", f"{commit}..HEAD", "--"))
-
-
-def save_to_inbox(workspace: Workspace, found: Iterable[Discovery]) -> list[Added]:
-    """Put those that no record covers in the inbox."""
-    return Inbox(workspace).add_all(_item(each) for each in found if not each.recorded_in)
 
 
 def _item(found: Discovery) -> Draft:
@@ -192,13 +167,11 @@ def discover(
     with surveying(catalog.workspace) as survey:
         found = candidates(catalog, survey, since, limit)
     if save:
-        save_to_inbox(catalog.workspace, found)
+        Inbox(catalog.workspace).add_all(_item(each) for each in found if not each.recorded_in)
     return found
 
 
 def left_behind(catalog: Catalog) -> list[Drift]:
     """The records that the code no longer agrees with, each with the command that puts it right."""
-    from lifecycle.discover.drift import drift
-
     with surveying(catalog.workspace) as survey:
         return drift(catalog, survey)

@@ -17,20 +17,17 @@ from lifecycle.discover.timeline import Reach, globs_for
 
 _REVERT: Final = re.compile(r'(?i)^(?:revert(?:s|ed|ing)?|back out|roll ?back)\b:? *"?(.+?)"?$')
 #: Words for what is costly to change, and for what is not.
-STRUCTURAL: Final = re.compile(
+_STRUCTURAL: Final = re.compile(
     r"(?i)\b(?:architect\w+|monorepo|monolith|microservices?|workspaces?|protocols?|databases?"
-    r"|schema"
-    r"|storage|datastore|backend|runtime|framework|licen[cs]e|queues?|transport|encryption|plugins?"
-    r"|authentication|public api|(?:a?sync|synchronous|asynchronous)|threads?|concurrency|esm"
-    r"|serializ\w+|layers?|crates?|engine|edition|http/?[23]|wire format|idempoten\w+|cach(?:e"
-    r"|ing))\b"
+    r"|schema|storage|datastore|backend|runtime|framework|licen[cs]e|queues?|transport|encryption"
+    r"|plugins?|authentication|public api|(?:a?sync|synchronous|asynchronous)|threads?"
+    r"|concurrency|esm|serializ\w+|layers?|crates?|engine|edition|http/?[23]|wire format|idempoten\w+|cach\w+)\b"
 )
 _CHORE: Final = re.compile(r"(?i)\W*(?:fix|test|docs|style|perf)\b")
 _TRIVIAL: Final = re.compile(
     r"(?i)\b(?:typos?|readme|comments?|docs?|docstrings?|documentation|links?|urls?|badges?|tests?"
     r"|specs?|lint\w*|whitespace|variables?|const|imports?|icons?|colou?rs?|buttons?|wording"
-    r"|labels?"
-    r"|examples?|changelog|warnings?|messages?|logs?|adrs?|wip|fix\w*|helpers?|folder|directory)\b"
+    r"|labels?|examples?|changelog|warnings?|messages?|logs?|adrs?|wip|fix\w*|helpers?|folder)\b"
 )
 
 
@@ -82,9 +79,8 @@ def _statement(commit: Commit, headline: str, argued_too: bool) -> Discovery | N
     if not (is_plain or (argued_too and commit.body)):
         return None
     reason = messages.reason_in(commit.subject, commit.body)
-    weight = subject_weight(headline) + _size(commit) + 0.9 * bool(reason) + 0.5 * is_a_turn
+    weight = _subject_weight(headline) + _size(commit) + 0.9 * bool(reason) + 0.5 * is_a_turn
     weight += 4 * bool(rejected or decided) + 0.7 * bool(is_marked)
-    weight += 1.5 * bool(messages.DECIDED.search(commit.body))
     weight -= 1.5 * bool(_CHORE.match(commit.subject))
     both = sides(headline)
     replaced = [name.strip("`'\" ") for name, _ in both.refused]
@@ -127,7 +123,7 @@ def _revert(commit: Commit, what: str) -> Discovery | None:
         kind="reverted",
         date=commit.date or None,
         evidence=[Evidence(sha, commit.file) for sha in (*original[:3], commit.sha)],
-        weight=1.6 + subject_weight(what) + _size(commit) / 2 + 0.5 * is_a_turn,
+        weight=1.6 + _subject_weight(what) + _size(commit) / 2 + 0.5 * is_a_turn,
         replaced=[what],
         rationale=reason,
         context=f'"{what}" was tried, and reverted on {commit.date}.',
@@ -135,11 +131,11 @@ def _revert(commit: Commit, what: str) -> Discovery | None:
     )
 
 
-def subject_weight(text: str) -> float:
+def _subject_weight(text: str) -> float:
     """Higher for words that name a well-known tool or a structure, lower for those of chores."""
     words = {word.lower().rstrip(".") for word in re.findall(r"[\w.#+-]+", text)}
     is_named = not words.isdisjoint(tool_names())
-    return 0.9 * is_named + 0.9 * bool(STRUCTURAL.search(text)) - 1.5 * bool(_TRIVIAL.search(text))
+    return 0.9 * is_named + 0.9 * bool(_STRUCTURAL.search(text)) - 1.5 * bool(_TRIVIAL.search(text))
 
 
 def _size(commit: Commit) -> float:

@@ -127,6 +127,10 @@ def _task(
         if (place := place_for(payload)) != place_for({}):
             leave_note(f"call {text_at(payload, 'tool_use_id')}", place)
         return Notice
+    return _listening_task(job, payload, workspace)
+
+
+def _listening_task(job: str, payload: Payload, workspace: Workspace) -> Callable[[], Notice]:
     from lifecycle.hooks.listener import Listener, invite, read_in_background
 
     if job == "write_up":

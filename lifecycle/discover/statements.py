@@ -20,8 +20,8 @@ _REVERT: Final = re.compile(r'(?i)^(?:revert(?:s|ed|ing)?|back out|roll ?back)\b
 _STRUCTURAL: Final = re.compile(
     r"(?i)\b(?:architect\w+|monorepo|monolith|microservices?|workspaces?|protocols?|databases?"
     r"|schema|storage|datastore|backend|runtime|framework|licen[cs]e|queues?|transport|encryption"
-    r"|plugins?|authentication|public api|(?:a?sync|synchronous|asynchronous)|threads?"
-    r"|concurrency|esm|serializ\w+|layers?|crates?|engine|edition|http/?[23]|wire format|idempoten\w+|cach\w+)\b"
+    r"|plugins?|authentication|public api|a?sync(?:hronous)?|threads?|concurrency|esm|serializ\w+"
+    r"|layers?|crates?|engine|edition|http/?[23]|wire format|idempoten\w+|cach\w+)\b"
 )
 _CHORE: Final = re.compile(r"(?i)\W*(?:fix|test|docs|style|perf)\b")
 _TRIVIAL: Final = re.compile(

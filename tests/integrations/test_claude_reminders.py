@@ -142,6 +142,8 @@ def test_the_hook_follows_the_agent_into_a_worktree_but_not_out_of_the_project(
 def test_frequent_events_import_nothing_heavy(claude, project, billing, tool, unwanted):
     claude.starts()
     claude.reads("src/other.py")
+    # Only a turn's first command notes how the project stands.
+    claude.told("PreToolUse", tool_name="Bash", tool_input={"command": "make"})
     tool_input = {"file_path": str(project.root / "src/billing/a.py")}
     script = "import sys, lifecycle.cli.main as m; m.main(['hook', 'claude']); print(*sys.modules)"
     done = subprocess.run(

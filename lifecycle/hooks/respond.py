@@ -57,6 +57,10 @@ def respond(
     if workspace.is_late:
         replies.insert(0, Notice(_INCOMPLETE))
     if event == "SessionStart" and "briefing" in jobs and switches.flag("briefing", True):
+        if hidden := workspace.records_not_checked_out:
+            replies.insert(
+                0, Notice(f"A sparse checkout hides {len(hidden)} of the decision records.")
+            )
         _refresh_state(workspace, deadline)
     if workspace.is_late or workspace.needs_indexing:
         detached.start(workspace, f"{__package__}.indexes")

@@ -63,3 +63,8 @@ def test_a_config_that_is_left_out_does_not_turn_its_permissions_off(project):
     project.commit()
     run = project.sparse_clone("--no-cone", "/docs/").run("accept", 1, "--json")
     assert run.json["error"]["code"] == "not_checked_out"
+
+
+def test_an_agent_is_told_that_records_are_hidden(whole):
+    start = '{"hook_event_name": "SessionStart", "session_id": "s"}'
+    assert "hides 1 of" in whole.sparse_clone("app").run("hook", "claude", stdin=start).out

@@ -250,7 +250,7 @@ def describe(
                 title=shorten(redact(pull.title if pull else tip.subject)) or "No title",
                 date=tip.date,
                 login=_login(pull, work, owner),
-                name=shorten(redact(work.author)) or "unknown",
+                name=shorten(work.author) or "unknown",
                 files_changed=len(files[tip.sha]),
                 decisions=decisions[tip.sha],
             )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -74,15 +75,18 @@ def run(
     given: bytes = b"",
 ) -> Finished:
     """`environment` is added to ours, and `given` is the command's standard input."""
+    environment = {**os.environ, **(environment or {})}
+    # npm installs agents on Windows as `.cmd` shims, which start only by their full names.
+    found = shutil.which(command[0], path=environment.get("PATH"))
     # Files, unlike pipes, cannot fill up or be held open by a child.
     with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
         stdin.write(given)
         stdin.seek(0)
         try:
             process = subprocess.Popen(
-                command,
+                [found if found and os.path.isabs(found) else command[0], *command[1:]],
                 cwd=folder,
-                env={**os.environ, **(environment or {})},
+                env=environment,
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,

@@ -22,7 +22,7 @@ from lifecycle.records.retirement import now_in_force
 from lifecycle.records.views import Summary
 
 #: What comes before a citation in a comment, in most languages.
-_COMMENT: Final = re.compile(r'(?:^|\s)(?:#|//|/\*|\*+|--|;|"""|<!--)')
+_COMMENT: Final = re.compile(r'(?:^|\s)(?:#|//|/\*|\*+|-- |;|"""|<!--)')
 #: A comment with one of these tells history or gives an example, and cites the old record rightly.
 _PAST: Final = re.compile(
     r"(?i)\b(?:supersed|revert|roll(?:ed )?back|replac|remov|dropp|delet|legacy|former|previous"
@@ -239,10 +239,11 @@ def _stale_citations(catalog: Catalog, survey: Survey) -> Iterator[Drift]:
 
 
 def _is_relied_on(citation: Citation, lines: list[str]) -> bool:
-    """Whether it is in a comment, and one that does not speak of the past."""
+    """Whether it is in a comment, and neither in quotes nor in talk of the past."""
     before = lines[citation.line - 1].lower().partition(citation.written)[0]
     around = " ".join(lines[max(citation.line - 2, 0) : citation.line + 1])
-    return bool(_COMMENT.search(before)) and not _PAST.search(around)
+    is_an_example = before.endswith((' "', " '"))
+    return bool(_COMMENT.search(before)) and not is_an_example and not _PAST.search(around)
 
 
 def _last_changes(survey: Survey, rows: Sequence[Summary]) -> dict[str, tuple[str, str]]:

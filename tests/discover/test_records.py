@@ -87,6 +87,7 @@ def test_code_that_cites_a_superseded_record_is_named(story):
     project = story.project
     record(project, "Keep money in floats")
     files = {"src/a.py": "\n# ADR-0001\n", "src/b.py": "# ADR-2 replaced ADR-1\n"}
+    files |= {"run.sh": 'lint --from ADR-0001\n# An id is "ADR-0001".\n'}
     files |= {"src/c.py": "# In the ADR-1 era\n", "index.json": '{"id": "ADR-0001"}'}
     story.commit("2020-06-01", "Start", files | {"CHANGELOG.md": "ADR-0001"})
     record(project, "Keep money in cents", supersedes="ADR-0001")

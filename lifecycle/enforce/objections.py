@@ -5,15 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Final, NamedTuple
 
-from detectors.comparison import Terms, keywords_of, share
-from detectors.statements import sides, unmarked, wanted_in
 from detectors.technologies import key_of, served_by, words_in
 from detectors.text import shorten
 from detectors.words import STOP_WORDS, stem
 from lifecycle.enforce.claims import Thing
-from lifecycle.enforce.dead_ends import DeadEnds, Usage
 from lifecycle.enforce.index import BINDING, ClaimIndex, RuleIndex, StoredRule
-from lifecycle.enforce.run import head_of
 from lifecycle.enforce.uses import Use
 from lifecycle.enforce.written import Rule
 from lifecycle.formats.passages import plain
@@ -48,6 +44,11 @@ def objections_to(catalog: Catalog, sentences: Sequence[str]) -> list[Objection]
     is_ruled = any(keys & _keys_of(each.rule) for each in rules)
     if not is_ruled and keys.isdisjoint(index.refused_keys()):
         return []
+    # Every prompt comes this far, and must not wait for these to load.
+    from detectors.statements import unmarked, wanted_in
+    from lifecycle.enforce.dead_ends import DeadEnds, Usage
+    from lifecycle.enforce.run import head_of
+
     dead_ends = DeadEnds(index, Usage(index, lambda: head_of(catalog.workspace), {}))
     found: dict[str, Objection] = {}
     for name in dict.fromkeys(n.text for each in sentences for n in wanted_in(unmarked(each))):
@@ -87,18 +88,21 @@ class DeadEnd(Summary):
 
 
 class _Ideas(NamedTuple):
-    terms: Terms
+    terms: frozenset[str]
     #: Those that are written as names, such as `MongoDB`.
-    names: Terms
+    names: frozenset[str]
 
     def share_in(self, *others: "_Ideas") -> float:
+        from detectors.comparison import share
+
         return share(self.terms, {term for each in others for term in each.terms}, self.names)
 
 
 def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[DeadEnd]:
     """Summaries of the rejected records that closely resemble the words, each with `why`."""
+    if not (rejected := catalog.openings("rejected", _OPENING_CHARS)):
+        return []
     named, said = _ideas(title), _ideas(text)
-    rejected = catalog.openings("rejected", _OPENING_CHARS)
     likeness = {
         path: score
         for path, its_title, its_decision in rejected
@@ -118,6 +122,9 @@ def dead_ends(catalog: Catalog, title: str, text: str = "") -> list[DeadEnd]:
 # A hook asks about each sentence of a prompt in turn.
 @lru_cache(maxsize=4096)
 def _ideas(text: str) -> _Ideas:
+    from detectors.comparison import keywords_of
+    from detectors.statements import sides
+
     opening = sides(text[:_OPENING_CHARS]).kept
     names = keywords_of(" ".join(re.findall(r"(?<=[^.] )[A-Z]\S*|\S+[A-Z]\S*", opening)))
     terms = frozenset(keywords_of(opening)) - _UNTELLING

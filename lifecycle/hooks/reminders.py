@@ -1,14 +1,14 @@
-"""What the agent is told of the records: at the start, about a file, and about a prompt."""
+"""What the agent is told of the records: at the start, about a file, and about a prompt.
+
+Each imports what only it needs, since every prompt waits for this module to load.
+"""
 
 import re
-from typing import Final
+from typing import Any, Final
 
 from detectors.text import counted
 from lifecycle.capture.inbox import Inbox
-from lifecycle.context.governing import extent_of, governing
-from lifecycle.context.summary import ContextRecord, context_for
 from lifecycle.core.adr.vocabulary import ADRStatus
-from lifecycle.enforce.objections import dead_ends, objections_to
 from lifecycle.hooks.payload import Payload, text_at
 from lifecycle.hooks.quoting import QUOTED, Conversation, budget_for, first_showings, quoted, size
 from lifecycle.project.files import digest
@@ -80,6 +80,8 @@ def _briefing(catalog: Catalog, room: int) -> list[str]:
 
 
 def _line(catalog: Catalog, path: str, *, is_whole: bool, is_wide: bool) -> str:
+    from lifecycle.context.governing import extent_of
+
     if not is_whole:
         return quoted({**catalog.summary(path), "status": ""}, chars=_TITLE_CHARS)
     record = catalog.record(path)
@@ -90,15 +92,16 @@ def _line(catalog: Catalog, path: str, *, is_whole: bool, is_wide: bool) -> str:
     return quoted(values, *details, chars=_DECISION_CHARS)
 
 
-class _Shown(ContextRecord):
-    inferred: str
-
-
 def on_files(paths: list[str], payload: Payload, workspace: Workspace) -> str:
+    from lifecycle.context.summary import context_for
+
     conversation, budget = Conversation(workspace, payload), budget_for(workspace)
     with Catalog(workspace) as catalog:
         context = context_for(catalog, paths, budget=budget, exclude=conversation.shown())
-    records = [_as_shown(record) for record in context.records]
+    records: list[Any] = [
+        {**r, "decision": r["excerpt"], "inferred": "" if r["basis"] == "scope" else r["matched"]}
+        for r in context.records
+    ]
     lines, left_out = first_showings(records, conversation, budget)
     if not lines:
         return ""
@@ -117,13 +120,9 @@ def on_files(paths: list[str], payload: Payload, workspace: Workspace) -> str:
     return "\n".join([opening, *lines, *rest, *(["May be related:", *related] if related else [])])
 
 
-def _as_shown(record: ContextRecord) -> _Shown:
-    reason = "" if record["basis"] == "scope" else record["matched"]
-    return {**record, "decision": record["excerpt"], "inferred": reason}
-
-
 def on_commit(payload: Payload, workspace: Workspace) -> str:
     """Invite a review of governed files, once for each in a conversation."""
+    from lifecycle.context.governing import governing
     from lifecycle.project.history import Diff
 
     with Catalog(workspace) as catalog:
@@ -155,6 +154,10 @@ def on_prompt(payload: Payload, workspace: Workspace) -> str:
     half = _PROMPT_SENTENCES // 2
     sentences = [text[:_SENTENCE_CHARS] for text in sentences[:half] + sentences[half:][-half:]]
     with Catalog(workspace) as catalog:
+        if not catalog.count():
+            return ""
+        from lifecycle.enforce.objections import dead_ends, objections_to
+
         found = {
             record["id"]: record
             for sentence in sentences

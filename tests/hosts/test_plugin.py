@@ -80,7 +80,6 @@ def plugged(claude_code, marketplace, wheels):
         "UV_FIND_LINKS": str(wheels),
         # Else the results would depend on the speed of the machine.
         "MCP_TIMEOUT": "500000",
-        "ADRL_HOOK_SECONDS": "600",
     }
     for words in (["marketplace", "add", str(marketplace)], ["install", "adrl@adr-lifecycle"]):
         done = claude_code.execute(["claude", "plugin", *words], [])

@@ -6,6 +6,7 @@ import sys
 import time
 
 import pytest
+from filelock import FileLock
 
 from lifecycle import ADREntity, AdrlError, ADRService
 from lifecycle.graph import background, link
@@ -100,7 +101,7 @@ def test_a_script_that_records_and_exits_is_projected(project, server, monkeypat
     deadline = time.monotonic() + 300
     while not server.cypher(DONE) and time.monotonic() < deadline:
         time.sleep(0.1)
-    with background.turn(project.service.workspace):
+    with FileLock(project.service.workspace.cache_dir / "graph.lock"):
         assert server.cypher(EPISODES) == [("adr_ADR-0001",)]
 
 

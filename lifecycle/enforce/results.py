@@ -8,7 +8,6 @@ from typing import Final, Literal, NamedTuple, TypedDict
 from urllib.parse import quote
 
 from detectors.text import counted, shorten
-from lifecycle.formats.markdown_escapes import to_markdown
 from lifecycle.records.views import Identity
 from lifecycle.version import __version__
 
@@ -233,6 +232,8 @@ def _some(files: list[str]) -> str:
 
 
 def _table(heading: str, columns: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> list[str]:
+    from lifecycle.formats.markdown_escapes import to_markdown
+
     if not rows:
         return []
     cells = [

@@ -104,11 +104,12 @@ def look_up_agreement(page: Page, repository: Path, site: Path) -> Iterator[tupl
         paths = random.Random(0).sample(sorted(list_files(catalog.workspace)), 200)
         for at, path in enumerate(paths):
             new = PurePosixPath(path).with_stem("draft").as_posix()
+            folder = path.rpartition("/")[0] or path
             kind, typed, place = [
                 ("from the root", path, path),
                 ("absolute", f"/home/user/project/{path}", path),
                 ("with a line", f"{path}:120", path),
-                ("folder", *[PurePosixPath(path).parent.as_posix().strip(".") or path] * 2),
+                ("folder", folder, folder),
                 ("new file", new, new),
             ][at % 5]
             (links,) = governing(catalog, [place], related=True).values()

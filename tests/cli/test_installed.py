@@ -59,5 +59,6 @@ def test_installed_as_the_readme_says_it_runs_the_tutorial(tmp_path, monkeypatch
     script += "touch CLAUDE.md && adrl install && adrl doctor && cat .claude/skills/adrl/SKILL.md"
     printed = output_of("bash", "-ec", script, cwd=tmp_path)
     assert "stopped" in printed
+    assert "ADR-0002 is now accepted" in printed
     assert "`adrl mcp --propose-only` starts." in printed
     assert "name: adrl" in printed

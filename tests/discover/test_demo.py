@@ -17,4 +17,5 @@ def test_the_tutorial_runs_as_written(project):
     page = Path(__file__).parents[2] / "docs/tutorial.md"
     done = execute("sh", "".join(text for _, text in blocks(page, "sh")))
     assert (done.returncode, "\nstopped\n" in done.stdout) == (0, True), done.stdout
+    assert "shop/payments/payout.py:1: error" in done.stdout
     assert project.run("demo", "--sample", "shop").status == 2

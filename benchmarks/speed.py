@@ -26,6 +26,7 @@ TARGETS: Final[dict[str, int | None]] = {
     **dict.fromkeys(("search", "show", "context", "list --json"), 8),
     **dict.fromkeys(("new", "accept", "capture"), 24),
     **dict.fromkeys(("idle hook", "context, inferred", "enforce", "discover")),
+    **dict.fromkeys(("assist next, review", "assist next, distill")),
     **dict.fromkeys(("hook, after a write", "context, after a write")),
 }
 _CODE_FILES: Final = 200
@@ -88,6 +89,8 @@ def adrl_jobs(root: Path) -> list[Job]:
         "context, inferred": ["context", _INFERRED],
         "enforce": ["enforce"],
         "discover": ["discover"],
+        "assist next, review": ["assist", "next", "--kind", "review", "--json"],
+        "assist next, distill": ["assist", "next", "--kind", "distill", "--json"],
         "list --json": ["list", "--json"],
         "capture": ["capture", "--question", "Which database for tenant{n}?", "--answer", answer],
         "new": ["new", "Use tool {n}", "--decision", "Tool {n} handles retries"],

@@ -82,7 +82,7 @@ class LLMSettings(NamedTuple):
         if len(programs) > 1:
             raise DetectorError(f"Set {given['agent'][0]} or {given['command'][0]}, not both.")
         patience = max(patience, _PROGRAM_SECONDS if programs else 0)
-        values = {"timeout": patience, "deadline": 2 * patience} if patience else {}
+        values: dict[str, Any] = {"timeout": patience, "deadline": 2 * patience} if patience else {}
         return cls(**values | {key: _checked(key, *origin) for key, origin in given.items()})
 
 

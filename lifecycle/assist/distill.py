@@ -36,7 +36,7 @@ from lifecycle.codebase.files import (
 from lifecycle.codebase.globs import PathSet
 from lifecycle.context.mentions import mentioned_globs
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.enforce.rules import list_rules, rule_of
+from lifecycle.enforce.index import RuleIndex
 from lifecycle.enforce.run import current_hits, example_hits
 from lifecycle.enforce.uses import CodeFile
 from lifecycle.enforce.written import Rule, RuleKind, checked
@@ -130,7 +130,7 @@ class Distill(Kind[Distillation]):
             "text": redact(_parts(self.catalog.text(part.path))[part.at]),
         }
         material: Material = {"record": record}
-        rules = [rule_of(each).as_text() for each in list_rules(self.catalog, part.path)]
+        rules = [each.text for each in RuleIndex(self.catalog).rules() if each.record == part.path]
         earlier = [self.answered.get(key) for key in part.keys[: part.at]]
         files = self._likely_files(part, record["text"], fields["scope"])
         lists: dict[str, tuple[list[Any], int]] = {
@@ -168,7 +168,7 @@ class Distill(Kind[Distillation]):
     def apply(self, task: Task, answer: Distillation) -> Applied:
         part: Part = task.data
         rules = [self._with_hits(each) for each in answer.rules]
-        note = {
+        note: dict[str, Any] = {
             "summary": redact(one_line(answer.summary)),
             "scope": list(dict.fromkeys([*["**"] * answer.project_wide, *answer.scope])),
             "checks": [redact(one_line(check)) for check in answer.checks],

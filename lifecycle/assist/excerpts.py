@@ -135,7 +135,7 @@ class Excerpts:
         """The most often cited first. A citation of a superseded record is one of its successor."""
         cited = Counter(each.record for text in texts for each in self._citations.find(text))
         for path, _ in cited.most_common():
-            if path in self._records:
+            if path and path in self._records:
                 yield path
             elif path:
                 successors = now_in_force(self._catalog, self._catalog.summary(path))
@@ -144,7 +144,7 @@ class Excerpts:
     def _amendments(self, path: str) -> list[str]:
         links = self._catalog.record(path)["links"]
         later = (link["target"] for link in links if link["kind"] == LinkKind.AMENDED_BY)
-        return [each for each in map(self._catalog.path_of, later) if each in self._records][-2:]
+        return [p for p in map(self._catalog.path_of, later) if p and p in self._records][-2:]
 
     def _passages_of(self, path: str) -> list[_Passage]:
         if path not in self._passages:

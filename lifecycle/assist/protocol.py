@@ -80,8 +80,6 @@ class Kind(ABC, Generic[Answer]):
     #: Its instructions, as `load_prompt` names them.
     prompt: ClassVar[str]
     answer_model: type[Answer]
-    #: Whether the material depends on `base` and `staged`, which its ids then carry.
-    reads_the_change: ClassVar[bool] = False
 
     def __init__(self, catalog: Catalog, selection: Selection, answered: Mapping[str, Any]) -> None:
         self.catalog = catalog

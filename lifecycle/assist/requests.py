@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any, Final, NamedTuple, TypedDict, Unpack
 
 from pydantic import ValidationError
@@ -9,9 +10,6 @@ from pydantic import ValidationError
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
 from detectors.redaction import redacted
 from detectors.text import counted, shorten
-from lifecycle.assist.capture import Capture
-from lifecycle.assist.discover import Discover
-from lifecycle.assist.distill import Distill
 from lifecycle.assist.protocol import Applied, Kind, Material, Problem, Selection, Task
 from lifecycle.assist.review import Review
 from lifecycle.core.errors import BadInput, input_errors
@@ -22,10 +20,8 @@ from lifecycle.project.private_state import read_answers, remember_answer
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog, RecordId
 
-#: In the order in which they are offered.
-KINDS: Final[dict[str, type[Kind[Any]]]] = {
-    kind.name: kind for kind in (Review, Capture, Distill, Discover)
-}
+#: In the order in which they are offered. Each is a module here, with a class of the same name.
+KINDS: Final = ("review", "capture", "distill", "discover")
 
 _MOST_PROBLEMS: Final = 30
 #: No ref has a colon in its name.
@@ -136,12 +132,18 @@ def offers(
 ) -> Iterator[Offer]:
     answered = read_answers(catalog.workspace)
     for name in _kinds_for(selection):
-        each = KINDS[name](catalog, selection, answered.get(name, {}))
-        change = (_STAGED if selection.staged else selection.base) if each.reads_the_change else ""
+        each = kind_named(name)(catalog, selection, answered.get(name, {}))
+        change = (_STAGED if selection.staged else selection.base) if name == Review.name else ""
         for task in each.tasks():
             if answered_too or task.is_asked_again or task.key not in each.answered:
                 request_id = f"{name}-{digest(task.key.encode(errors='replace'), 5)}"
                 yield Offer(f"{request_id}@{change}" if change else request_id, each, task)
+
+
+def kind_named(name: str) -> type[Kind[Any]]:
+    """Imported only now, since loading every kind takes longer than making a request."""
+    kind: type[Kind[Any]] = getattr(import_module(f"{__package__}.{name}"), name.capitalize())
+    return kind
 
 
 def _kinds_for(selection: Selection) -> list[str]:
@@ -154,8 +156,8 @@ def _kinds_for(selection: Selection) -> list[str]:
     if kind:
         return [kind]
     if selection.staged or selection.base is not None:
-        return [name for name, each in KINDS.items() if each.reads_the_change]
-    return list(KINDS) if selection.record is None else [Distill.name]
+        return [Review.name]
+    return list(KINDS) if selection.record is None else ["distill"]
 
 
 def settle(offer: Offer, answer: object) -> Answered:

@@ -89,7 +89,6 @@ class Review(Kind[Objections]):
     name = "review"
     prompt = "assist/review.v1"
     answer_model = Objections
-    reads_the_change = True
 
     def tasks(self) -> Iterator[Task]:
         is_asked = self.selection.staged or self.selection.base is not None

@@ -22,7 +22,7 @@ from mcp.types import (
 )
 
 from detectors.llm.client import load_prompt
-from lifecycle.assist.requests import KINDS
+from lifecycle.assist.requests import KINDS, kind_named
 from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
 from lifecycle.mcp.code_tools import CodeTools
 from lifecycle.mcp.epic_tools import EpicTools
@@ -71,9 +71,9 @@ class Server(MCPServer[None]):
         self._offer(_READS, inbox.assist_next)
         if not read_only:
             self._offer(_WRITES, inbox.assist_answer)
-            for name, kind in KINDS.items():
+            for name in KINDS:
                 text = load_prompt("assist/loop.v1").replace("KIND", name)
-                self.prompt(name, description=kind.__doc__ or name)(_giving(text))
+                self.prompt(name, description=kind_named(name).__doc__)(_giving(text))
             self._offer(_WRITES, records.record_decision, records.transition, records.verdict)
             self._offer(_WRITES, code.change_rule, inbox.inbox_dismiss)
             self._offer(_WRITES, epics.epic_input, epics.epic_signal, epics.epic_handoff)

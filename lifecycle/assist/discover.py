@@ -55,6 +55,8 @@ class Page(NamedTuple):
 
 
 class Discover(Drafting[Findings]):
+    """Write up the decisions that the git history and the maintainers' pages hold."""
+
     name = "discover"
     prompt = "assist/discover.v1"
     answer_model = Findings

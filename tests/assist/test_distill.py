@@ -3,10 +3,12 @@ import json
 import pytest
 
 from lifecycle.assist.distill import recipes
-from lifecycle.codebase.files import globs_of
+from lifecycle.codebase.files import language_of
 from lifecycle.enforce.run import example_hits
 from lifecycle.enforce.written import Rule
 from tests.assist.conftest import DISTILLED, RULE, send
+
+SUFFIXES = "py js ts tsx go java kt scala cs rs rb php c cpp hs swift dart ex"
 
 
 def take(project, *flags):
@@ -151,7 +153,8 @@ def test_a_hand_written_record_keeps_its_lines_and_is_distilled(project):
 @pytest.mark.parametrize("recipe", recipes(), ids=lambda recipe: recipe["target"])
 def test_each_recipe_flags_its_example(recipe):
     rule = Rule("pattern", recipe["target"], language=recipe["language"])
-    file = globs_of(recipe["language"])[0].replace("*", "a")
+    files = (f"a.{suffix}" for suffix in SUFFIXES.split())
+    file = next(each for each in files if language_of(each) == recipe["language"])
     assert example_hits(rule, file, recipe["flags"] + "\n")
     assert not example_hits(rule, file, "x\n")
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
-from lifecycle.artifacts.state.location import refresh_if_kept
 from lifecycle.context.governing import catch_up
 from lifecycle.context.mentions import PathIndex
 from lifecycle.context.profiles import Profiles
 from lifecycle.enforce.index import ClaimIndex, RuleIndex
+from lifecycle.hooks.respond import refresh_if_kept
 from lifecycle.project import detached
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog

@@ -168,8 +168,6 @@ def _worded(replies: list[Notice], event: str) -> Payload:
 
 def _refresh_state(workspace: Workspace, deadline: float) -> None:
     """A failure here must not cost the conversation its briefing."""
-    from lifecycle.artifacts.state.location import refresh_if_kept
-
     try:
         with time_limit(0 if workspace.is_late else deadline - time.monotonic()):
             refresh_if_kept(workspace)
@@ -177,3 +175,13 @@ def _refresh_state(workspace: Workspace, deadline: float) -> None:
         workspace.needs_indexing = True
     except Exception as error:
         _log(error, "SessionStart", workspace)
+
+
+def refresh_if_kept(workspace: Workspace) -> None:
+    """Rewrite the state files that exist. With none, nothing slow is imported."""
+    from lifecycle.artifacts.state.location import kept_files
+
+    if files := kept_files(workspace):
+        from lifecycle.artifacts.state.clock_in import clock_in, count_tests
+
+        clock_in(workspace, files, lambda: count_tests(workspace))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from detectors.text import one_line
 from lifecycle.artifacts.state.formats import render
-from lifecycle.artifacts.state.location import refresh_if_kept
+from lifecycle.hooks.respond import refresh_if_kept
 from tests.artifacts.merging import Repo, path_with_adrl
 from tests.planning.team import Team
 

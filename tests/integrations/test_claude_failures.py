@@ -50,9 +50,7 @@ def test_check_points_to_the_log_of_an_internal_error(claude, project, monkeypat
 
 def test_a_failed_state_refresh_does_not_cost_the_briefing(claude, project, monkeypatch):
     project.add(status="accepted")
-    monkeypatch.setattr(
-        "lifecycle.artifacts.state.location.refresh_if_kept", lambda workspace: 1 / 0
-    )
+    monkeypatch.setattr("lifecycle.hooks.respond.refresh_if_kept", lambda workspace: 1 / 0)
     assert "ADR-0001" in project.run("hook", "claude", stdin=START).out
     assert "ZeroDivisionError" in claude.log
 

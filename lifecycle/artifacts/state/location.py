@@ -80,14 +80,6 @@ def kept_files(workspace: Workspace) -> list[StateFile]:
     return [file for file in dict.fromkeys(files) if is_state(file.path)]
 
 
-def refresh_if_kept(workspace: Workspace) -> None:
-    """For hooks: rewrite the state files that exist. With none, nothing slow is imported."""
-    if files := kept_files(workspace):
-        from lifecycle.artifacts.state.clock_in import clock_in, count_tests
-
-        clock_in(workspace, files, lambda: count_tests(workspace))
-
-
 def is_state(path: Path) -> bool:
     return _field("type", _head(path)) == STATE_TYPE
 

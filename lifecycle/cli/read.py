@@ -77,6 +77,9 @@ def _tell_of_passed_over(app: App) -> None:
     if any(not page.is_expected for page in pages):
         count = counted(len(pages), "page")
         output.tell(f"Passed over {count}. `adrl check --passed-over` names each, with the reason.")
+    if "unused_folder" not in app.workspace.config.section("check").texts("ignore"):
+        for folder in app.workspace.unused_folders():
+            output.tell(f"{folder} holds records too, but is not read. See `adrl check`.")
 
 
 def _marked_title(row: Summary) -> str:

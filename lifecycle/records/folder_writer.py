@@ -204,7 +204,7 @@ class FolderWriter:
         taken = {path.casefold() for path in (*stored, *self._staged_paths(), *self._given)}
         # The counter comes first in a long title, where the end is cut from the name.
         titles = (f"{title[:30]} {n}" if n > 1 else title for n in count(1))
-        paths = (self.style.path_for(each, number or 0, date, taken) for each in titles)
+        paths = (self.style.naming.path_for(each, number or 0, date, taken) for each in titles)
         path = next(path for path in paths if path.casefold() not in taken)
         self._given.add(path)
         return number, path

@@ -98,7 +98,7 @@ class Shelf:
         fields.setdefault("history", [entry("create", None, status)])
         fields.setdefault("created_at", NOW)
         fields.setdefault("date", NOW.date())
-        path = style.path_for(fields["title"], number, NOW.date(), self.files)
+        path = style.naming.path_for(fields["title"], number, NOW.date(), self.files)
         record_id = path if number is None else numbered_id(number)
         record = ADREntity(id=record_id, number=number, path=path, **fields)
         self.files[path] = render_record(record, style, self)

@@ -85,7 +85,7 @@ def test_a_status_gets_the_emoji_that_the_folder_gives_it():
     ],
 )
 def test_names_that_count_within_a_year_go_on_counting(existing, path):
-    assert style_of(*existing).path_for("Z", None, DAY, existing) == path
+    assert style_of(*existing).naming.path_for("Z", None, DAY, existing) == path
 
 
 def test_the_year_and_count_go_in_the_title_too():
@@ -189,4 +189,4 @@ def test_a_comment_in_another_records_front_matter_is_not_copied():
     [("0001-Keep all logs.md", "0002-Use queues.md"), ("Keep All Logs.md", "Use Queues.md")],
 )
 def test_names_with_spaces_are_followed(existing, path):
-    assert style_of(existing).path_for("Use queues", 2, DAY) == path
+    assert style_of(existing).naming.path_for("Use queues", 2, DAY) == path

@@ -107,7 +107,7 @@ def test_an_unreadable_file_does_not_set_the_style():
     ],
 )
 def test_the_name_follows_the_folder(existing, path):
-    assert style_of(*existing).path_for("Use SQS", 12, DAY) == path
+    assert style_of(*existing).naming.path_for("Use SQS", 12, DAY) == path
 
 
 @pytest.mark.parametrize(
@@ -128,13 +128,15 @@ def test_the_name_follows_the_folder(existing, path):
 def test_any_title_gives_a_safe_name(title, existing):
     style = style_of(existing)
     number = 2021 if style.numbered else None
-    path = style.path_for(title, number, DAY)
+    path = style.naming.path_for(title, number, DAY)
     assert is_candidate(path)
     assert number_of(path) == number
     assert path.count("/") == existing.count("/")
     assert len(path.encode()) < 120
-    assert style.path_for(f"{title} 2", number, DAY) != path
+    assert style.naming.path_for(f"{title} 2", number, DAY) != path
 
 
 def test_names_lose_accents_and_keep_other_scripts():
-    assert style_of().path_for("Größe d'été, очередь", 1, DAY) == "0001-grosse-dete-очередь.md"
+    assert (
+        style_of().naming.path_for("Größe d'été, очередь", 1, DAY) == "0001-grosse-dete-очередь.md"
+    )

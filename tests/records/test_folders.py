@@ -254,6 +254,7 @@ def test_a_real_folder_that_is_left_out_is_named(monorepo, place):
     assert len(ids(monorepo)) == 4
     [finding] = monorepo.json("check")["findings"]
     assert (finding["code"], finding["location"]) == ("unused_folder", place)
+    assert f"{place} holds records too" in monorepo.run("list").err
 
 
 def test_records_are_found_among_many_more_notes(project):

@@ -180,11 +180,6 @@ class HouseStyle(NamedTuple):
         stating = [page for page in self.samples if page.number is not None]
         return self.naming.numbered or 2 * len(stating) > len(self.samples)
 
-    def path_for(
-        self, title: str, number: int | None, date: dt.date, taken: Collection[str] = ()
-    ) -> str:
-        return self.naming.path_for(title, number, date, taken)
-
 
 def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseStyle:
     """`paths` is every text file in the folder. With no record or template the style is MADR 4."""

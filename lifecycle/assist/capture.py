@@ -37,7 +37,7 @@ _TRIGGERS: Final = {"answer": ADRTrigger.CLARIFYING_QUESTION, "file": ADRTrigger
 _MOST_GUESSES: Final = 4
 _MOST_NEARBY: Final = 10
 #: Left in a request for the records near it.
-NEARBY_CHARS: Final = 6_000
+_NEARBY_CHARS: Final = 6_000
 #: How much of a reason must be the material's own words.
 _LEAST_SHARED: Final = 0.7
 
@@ -70,7 +70,7 @@ class Drafting(Kind[Answer]):
     def batches(self, parts: Sequence[Part], sizes: Sequence[int]) -> Iterator[list[Part]]:
         """The parts in order, as many at a time as fit in a request."""
         batch: list[Part] = []
-        left = room = self.room() - NEARBY_CHARS
+        left = room = self.room() - _NEARBY_CHARS
         for part, size in zip(parts, sizes, strict=True):
             if batch and size > left:
                 yield batch
@@ -100,9 +100,10 @@ class Drafting(Kind[Answer]):
             yield Problem(where=f"{where}.title", message=message)
         if gives_orders(f"{given.quote}\n{given.title}\n{given.decision}"):
             yield Problem(where=where, message="This gives orders to its reader. Leave it out.")
+        items = [name for name, entry in self.inbox.entries().items() if not entry.item.proposal]
         for part in ("repeats", "supersedes"):
             name = getattr(given, part)
-            if name and name not in self.inbox.entries() and not self.catalog.path_of(name):
+            if name and name not in items and not self.catalog.path_of(name):
                 message = "Give an id from `nearby`, or leave this out."
                 yield Problem(where=f"{where}.{part}", message=message)
 

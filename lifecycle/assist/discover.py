@@ -99,7 +99,7 @@ class Discover(Drafting[Findings]):
 
     def apply(self, task: Task, answer: Findings) -> Applied:
         """A saved candidate is written up where the answer bears it out, and else goes."""
-        drafts = []
+        drafts: list[Draft] = []
         for rank, given in enumerate(answer.decisions):
             if given.repeats and given.repeats not in self.inbox.entries():
                 continue
@@ -110,6 +110,9 @@ class Discover(Drafting[Findings]):
                 if isinstance(quoted, Page)
                 else self._from_history(given, quoted, task.data)
             )
+            if any(draft.key == earlier.key for earlier in drafts):
+                # A second decision from one candidate is an item of its own.
+                draft = draft._replace(id="", key="")
             drafts.append(
                 draft._replace(
                     id=given.repeats or draft.id,
@@ -129,11 +132,9 @@ class Discover(Drafting[Findings]):
         covered = named or [each for each in batch if quoted in each.story][:1]
         shas = [quoted.sha, *(each.commit for found in covered for each in found.evidence)]
         draft = self.drafted(given, " ".join(_message(c) for each in covered for c in each.story))
-        # The first candidate's id, unless that is only a step of a story that is told apart.
-        is_its_own = quoted.sha in (each.commit for each in covered[0].evidence) or bool(named)
         return draft._replace(
-            id=covered[0].id * is_its_own,
-            key=f"discover:{covered[0].key if is_its_own else quoted.sha}",
+            id=covered[0].id,
+            key=f"discover:{covered[0].key}",
             date=quoted.date,
             evidence=[sha[:10] for sha in shas],
             forbids=[name for each in covered for name in each.forbids],
@@ -143,7 +144,8 @@ class Discover(Drafting[Findings]):
         """Dated by the commit that brought the quoted line."""
         pieces = (" ".join(given.quote.split()[at : at + 4]) for at in range(8))
         piece = next((each for each in pieces if each and each in page.text), "")
-        log = ("log", "--follow", "--format=%h %as", *([f"-S{piece}"] if piece else ["-1"]))
+        log = ["log", "--follow", "--format=%h %as", f"-S{piece}" if piece else "-1"]
+        log += ["--ignore-missing", "HEAD"]
         with HistoryStream(self.workspace.root) as stream:
             written = [] if stream.missing else stream.lines(*log, "--", f":(literal){page.file}")
         sha, _, date = "".join(written[-1:]).partition(" ")

@@ -76,3 +76,15 @@ def test_a_page_of_policy_is_read_wherever_it_is_and_dated_by_its_line(story):
     (item,) = project.json("inbox")
     assert (item["date"], item["evidence"]) == ("2021-01-01", [f"{written[:7]} {page}"])
     assert asked(project) is None
+
+
+def test_two_decisions_from_one_candidate_are_two_items(twice):
+    other = LESSON | {"title": "Measure start-up before changing a library", "decision": "Measure."}
+    assert len(answers(twice.project, LESSON, other)["items"]) == 2
+
+
+def test_a_page_that_is_not_committed_yet_is_read_too(project):
+    project.write("ARCHITECTURE.md", "Workers run in the web process.")
+    said = "Workers run in the web process"
+    assert answers(project, {"quote": said, "title": said, "decision": said})["accepted"]
+    assert [item["evidence"] for item in project.json("inbox")] == [["ARCHITECTURE.md"]]

@@ -37,7 +37,7 @@ _TRIGGERS: Final = {"answer": ADRTrigger.CLARIFYING_QUESTION, "file": ADRTrigger
 _MOST_GUESSES: Final = 4
 _MOST_NEARBY: Final = 10
 #: Left in a request for the records near it.
-_NEARBY_CHARS: Final = 6_000
+_NEARBY_CHARS: Final = 7_000
 #: How much of a reason must be the material's own words.
 _LEAST_SHARED: Final = 0.7
 
@@ -88,9 +88,12 @@ class Drafting(Kind[Answer]):
         said = content_stems(" ".join(texts))
         near = sorted(items, key=lambda item: -len(content_stems(item.title) & said))
         rows = [(h["id"], h["title"], h["decision"]) for h in best.values()][:_MOST_NEARBY]
-        rows += [(item.id, item.title, item.decision) for item in near[:_MOST_NEARBY]]
+        rows += [(item.id, item.title, "") for item in near[: 3 * _MOST_NEARBY]]
         return [
-            {"id": name, "title": shorten(title, 80), "decision": shorten(decision, 140)}
+            {
+                "id": name,
+                "says": shorten(title, 100) + shorten(f": {decision}", 140) * bool(decision),
+            }
             for name, title, decision in rows
         ]
 

@@ -24,7 +24,9 @@ from lifecycle.project.files import digest
 _MOST_CANDIDATES: Final = 60
 _MOST_PAGES: Final = 12
 _MESSAGE_CHARS: Final = 1_500
-_PAGE_CHARS: Final = 12_000
+_MOST_PARTS: Final = 3
+#: Up to the end of a paragraph, if there is one.
+_PAGE_PART: Final = re.compile(r"(?s).{1,12000}(?:\n\n|$)|.{12000}")
 _PAGE: Final = re.compile(r"(?i)(?:(?:[^/]+/){0,2}|.*\bdocs?/.*)[^/]+\.(?:mdx?|rst|adoc)")
 #: In a page's path or a heading: it states what the project is, or how it is to be built.
 _STATES_POLICY: Final = re.compile(
@@ -141,16 +143,24 @@ class Discover(Drafting[Findings]):
         )
 
     def _from_page(self, given: Found, page: Page) -> Draft:
-        """Dated by the commit that brought the quoted line."""
-        pieces = (" ".join(given.quote.split()[at : at + 4]) for at in range(8))
+        """Dated by the commit that first brought the quoted words to any page."""
+        pieces = (" ".join(given.quote.split()[at : at + 6]) for at in range(8))
         piece = next((each for each in pieces if each and each in page.text), "")
-        log = ["log", "--follow", "--format=%h %as", f"-S{piece}" if piece else "-1"]
-        log += ["--ignore-missing", "HEAD"]
+        places = ("*.md", "*.mdx", "*.rst", "*.adoc") if piece else (f":(literal){page.file}",)
+        log = (
+            "log",
+            "--format=%h %as",
+            f"-S{piece}" if piece else "-1",
+            "--ignore-missing",
+            "HEAD",
+        )
         with HistoryStream(self.workspace.root) as stream:
-            written = [] if stream.missing else stream.lines(*log, "--", f":(literal){page.file}")
+            written = [] if stream.missing else stream.lines(*log, "--", *places)
         sha, _, date = "".join(written[-1:]).partition(" ")
-        evidence = [f"{sha} {page.file}".strip()]
-        return self.drafted(given, page.text)._replace(date=date, evidence=evidence)
+        draft = self.drafted(given, page.text)
+        since = f"This was written down on {date}; the decision may be older." if date else ""
+        context, evidence = f"{draft.context} {since}", [f"{sha} {page.file}".strip()]
+        return draft._replace(context=context, date=date, evidence=evidence)
 
     def _pages(self) -> Iterator[Page]:
         """Those named for policy or design, then the guides, then those with such a heading."""
@@ -170,9 +180,8 @@ class Discover(Drafting[Findings]):
             if text.strip() and (
                 _GUIDE.search(path) or _STATES_POLICY.search(f"{path} {headings}")
             ):
-                prose = redact(without_code(text))
-                for start in range(0, min(len(prose), 3 * _PAGE_CHARS), _PAGE_CHARS):
-                    yield Page(path, prose[start : start + _PAGE_CHARS])
+                parts = _PAGE_PART.findall(redact(without_code(text)))
+                yield from (Page(path, part) for part in parts[:_MOST_PARTS])
                 if (found := found + 1) == _MOST_PAGES:
                     return
 
@@ -192,11 +201,10 @@ def _shown(found: Discovery) -> dict[str, Any]:
         shown = {name: sorted(names)[:8] for name, names in changes.items() if names}
         return {"date": each.date, "message": _message(each), **shown}
 
-    today = {usage.tool.name: not usage.end for usage in found.usages}
     return {
         "id": found.id,
         "guess": found.title,
-        **({"in_use_today": today} if today else {}),
+        **({"in_use_today": found.in_use} if found.in_use else {}),
         "commits": list(map(commit, found.story)),
     }
 

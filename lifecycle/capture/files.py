@@ -194,14 +194,18 @@ def _excerpt(markdown: str, answers: Sequence[str]) -> str:
         if line.is_heading:
             sections.append([])
         sections[-1].append(line)
-    weighing = [
-        lines
-        for lines in sections
-        if _WEIGHS.search(lines[0].text) or any(re.match(r"Decision\b", x.text) for x in lines)
-    ]
-    if not (answers or weighing):
+    chosen, weighs, outer = [], bool(answers), 0
+    for heading, *lines in sections:
+        is_labelled = any(re.match(r"Decision\b", line.text) for line in lines)
+        is_weighing = is_labelled or bool(_WEIGHS.search(heading.text))
+        weighs |= is_weighing
+        # A conclusion is often only a heading over its subsections.
+        outer *= heading.depth > outer
+        if outer or is_weighing or _CONCLUDES.search(heading.text):
+            outer = outer or heading.depth * (not lines)
+            chosen.append([heading, *lines])
+    if not weighs:
         return ""
-    chosen = [lines for lines in sections if lines in weighing or _CONCLUDES.search(lines[0].text)]
     each = max(_SECTION_CHARS, _EXCERPT_CHARS // max(len(chosen), 4))
     texts = (redact("## " + "\n".join(line.text for line in lines)) for lines in chosen)
     whole = "\n".join([*map(redact, answers), *(ends_of(text, each, 0) for text in texts)])

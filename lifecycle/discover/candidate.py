@@ -1,6 +1,6 @@
 """A decision that the history shows, as `adrl discover` gives it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from lifecycle.capture.inbox import item_id
@@ -39,6 +39,8 @@ class Discovery(NamedTuple):
     recorded_in: str | None = None
     #: The commits that tell of it, oldest first.
     story: Sequence[Commit] = ()
+    #: For each of its tools, whether today's tree has it.
+    in_use: Mapping[str, bool] | None = None
     #: The tools that it is about. The first is the chosen one, if any was chosen.
     usages: Sequence[Usage] = ()
 

@@ -101,7 +101,8 @@ def _completed(found: Discovery, reach: Reach) -> Discovery:
     argued = [c for usage in found.usages for c in reach.mentions(usage) if c.body][-_MOST_TOLD:]
     story = {commit.sha: commit for commit in (*found.story, *turns, *argued)}.values()
     scope = () if found.is_bare and reach.is_most_of_the_code(found.scope) else found.scope
-    return found._replace(story=sorted(story, key=lambda commit: commit.date), scope=scope)
+    in_use = {u.tool.name: not u.end or reach.is_still_used(u) for u in found.usages}
+    return found._replace(story=sorted(story, key=lambda c: c.date), scope=scope, in_use=in_use)
 
 
 def _told_once(of_tools: list[Discovery], stated: Iterable[Discovery]) -> Iterator[Discovery]:

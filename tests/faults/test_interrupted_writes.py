@@ -38,14 +38,12 @@ def test_all_or_nothing_holds_without_git(project, fault):
     sweep(project, operations.accept(project), fault)
 
 
-@pytest.mark.parametrize("fault", ["kill", "once"])
+@pytest.mark.parametrize("fault", ["kill", "full"])
 def test_all_or_nothing_holds_in_a_sparse_clone(project, fault):
     command = operations.accept(project)
     project.write("src/left_out.py", "")
     project.commit()
-    clone = project.sparse_clone("docs")
-    clone.add("Makes the lock file, which the sweep takes to be there")
-    sweep(clone, command, fault)
+    sweep(project.sparse_clone("docs"), command, fault)
 
 
 @pytest.mark.parametrize("fault", ["kill", "once"])

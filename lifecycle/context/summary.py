@@ -57,7 +57,7 @@ def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
     if fields["summary"]:
         return fields["summary"]
     decision = fields["decision"][: _READ_CHARS if place else 4 * _MOST_CHARS]
-    if len(decision) <= _MOST_CHARS and not re.fullmatch(_EMPTY, decision[:_EMPTY_CHARS]):
+    if len(decision) <= _MOST_CHARS and not re.fullmatch(_EMPTY, plain(decision)[:_EMPTY_CHARS]):
         return _with_reason(decision, fields["rationale"])
     prose = plain(without_code(decision))
     if len(prose) < _EMPTY_CHARS:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 _LINK: Final = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\n]{0,500}\)")
-_NOISE: Final = re.compile(r"<!--.{0,2000}?-->|https?://[^\s)>\]]+|\*\*|`+|^#+ ", re.DOTALL | re.M)
+_NOISE: Final = re.compile(r"<!--.{0,2000}?-->|<?https?://[^\s)>\]]+>?|\*\*|`+|^#+ ", re.S | re.M)
 _SENTENCE_ENDS: Final = (". ", "! ", "? ", "。", "！", "？")
 #: What is past this many characters of a record is neither shown nor embedded.
 _MOST_CHARS_READ: Final = 100_000

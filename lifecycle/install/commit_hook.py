@@ -1,4 +1,4 @@
-"""Putting `adrl stale` before each commit, beside whatever runs there already."""
+"""Putting `adrl stale` or `adrl enforce` before each commit, beside whatever runs there already."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from typing import Any, Final
 
 import yaml
 
+from lifecycle.artifacts.state.location import kept_files
 from lifecycle.core.errors import BadInput
 from lifecycle.formats.yaml import load_yaml
 from lifecycle.install.edits import BEGIN, BLOCK, END, Edit, Plan, template, text_edit
@@ -24,8 +25,8 @@ _HOOK_ID: Final = "adrl-stale"
 _NO_REPOS: Final = re.compile(r"^repos:(?: *\[ *\])?(?= *(?:#.*)?$)", re.MULTILINE)
 
 _STALE: Final = "adrl stale --quiet || true"
-# Only status 1 refuses the commit, so that a teammate without adrl can still make one.
-_ENFORCE: Final = "adrl enforce --staged || [ $? -ne 1 ]"
+# A check that could not run refuses the commit too, unless a teammate simply has no adrl.
+_ENFORCE: Final = "adrl enforce --staged || [ $? -eq 127 ]"
 _SHEBANG: Final = "#!/bin/sh\n"
 _SHELL: Final = re.compile(r"#![^\r\n]*\b(?:ba|da|k|z)?sh\b[^\r\n]*\n")
 #: Where a hook that cannot take lines of shell is moved, to be run from ours.
@@ -100,7 +101,9 @@ def plan_commit_hook(workspace: Workspace, *, enforce: bool = False, remove: boo
     history = History(workspace)
     top = history.repository.top
     folder = workspace.root.relative_to(top).as_posix()
-    command = f"{{ {_STALE}; {_ENFORCE}; }}" if enforce else _STALE
+    # Whoever asks for enforcement is not nagged about a state file that the project never had.
+    steps = [_STALE] if not enforce or kept_files(workspace) else []
+    command = f"{{ {'; '.join([*steps, _ENFORCE])}; }}" if enforce else _STALE
     command = command if folder == "." else f"cd {shlex.quote(f'./{folder}')} && {command}"
     hook = _hooks_folder(history) / "pre-commit"
     edits = [edit_config(top, command, remove=remove)] if (top / CONFIG).is_file() else []

@@ -148,3 +148,6 @@ def test_with_enforce_a_commit_that_breaks_a_rule_is_refused(repo, config):
     repo.write("app.py", "import requests\n")
     repo.git("add", "-A")
     assert run_hook() == 1
+    repo.write(".adrl.toml", "[enforce")
+    assert run_hook() == 1
+    (repo.root / ".adrl.toml").unlink()

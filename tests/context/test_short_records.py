@@ -83,6 +83,15 @@ def test_a_bare_option_is_shown_by_its_name_with_the_reason(project):
     assert record["excerpt"] == "Next.js. Why: it is small; we know it"
 
 
+def test_a_decision_that_is_only_a_link_gives_way_to_the_records_prose(project):
+    project.write(
+        "docs/adr/0001-site.md",
+        "---\nstatus: accepted\nscope: [web]\n---\n# Site\n\n## Context\n\nPages are static.\n\n"
+        "## Decision\n\n- <https://example.com/pull/1>\n",
+    )
+    assert "Pages are static." in project.run("context", "web/a.js").out
+
+
 def test_a_scope_for_a_test_library_has_the_tests(shop, others):
     shop.write("requirements.txt", "hypothesis\n")
     others("Use Hypothesis", "For properties.", "tests/test_a.py", "import hypothesis\n")

@@ -231,7 +231,7 @@ def _cut(text: str) -> Iterator[_Passage]:
     """Paragraphs and list items, packed up to a size. Code stays in: it holds the names."""
     heading = section = packed = ""
     is_code = False
-    for block in re.split(r"\n(?=\n|#{1,6} | {0,3}(?:[-*+]|\d+\.) |\||```)", text):
+    for block in re.split(r"\n(?=\n|#{1,6} | {0,3}(?:[-*+]|\d+\.) )", text):
         first, _, rest = block.strip("\n").partition("\n")
         if not is_code and re.match(r"#{1,6} ", first):
             yield from [_Passage(heading, section, packed)] if packed else []
@@ -240,7 +240,8 @@ def _cut(text: str) -> Iterator[_Passage]:
         is_code ^= bool(len(re.findall(r"(?m)^\s*```", block)) % 2)
         for start in range(0, len(block := block.strip("\n")), 3 * _PASSAGE_CHARS):
             piece = block[start : start + 3 * _PASSAGE_CHARS]
-            if len(packed) > 80 and len(packed) + len(piece) > _PASSAGE_CHARS:
+            # A line that ends in a colon stays with the list or table that it opens.
+            if len(packed) > 80 and packed[-1] != ":" and len(packed + piece) > _PASSAGE_CHARS:
                 yield _Passage(heading, section, packed)
                 packed = ""
             packed = f"{packed}\n{piece}".lstrip("\n")

@@ -104,10 +104,9 @@ def discover_command(app: App, since: str | None, limit: int, save: bool, drift:
     elif save:
         output.say(f"\n{counted(new, 'candidate')} in the inbox. Next: adrl inbox")
     else:
-        output.say(
-            f"\n{counted(new, 'candidate')}. To review them: adrl discover --save, then adrl inbox"
-        )
-    output.say("A model can sift these and write them up: adrl assist next --kind discover")
+        count = counted(new, "candidate")
+        output.say(f"\n{count}. To review them: adrl discover --save, then adrl inbox")
+        output.say("A model can sift them and write them up: adrl assist next --kind discover")
     if app.catalog.count():
         # The same history was just read, and has been warned of.
         app.workspace.warn = lambda message: None

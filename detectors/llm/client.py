@@ -121,7 +121,7 @@ class LLMClient:
         self, system: str, data: Mapping[str, Any], reply_model: type["BaseModel"], max_tokens: int
     ) -> object:
         """As `ask`, for a caller that checks the reply itself. Nothing is cached."""
-        return _parsed(self._complete(_question(system, data, reply_model, 0.0, None), max_tokens))
+        return json_in(self._complete(_question(system, data, reply_model, 0.0, None), max_tokens))
 
     def _complete(self, question: Question, max_tokens: int) -> str:
         prompt_tokens = estimate_tokens(question.system + question.user)
@@ -190,21 +190,21 @@ def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, An
     return strict
 
 
-def _parsed(content: str) -> object:
+def json_in(content: str) -> object:
     """The JSON object in the content, which may have reasoning, prose or a code fence round it."""
     if not content.lstrip().startswith("{"):
         content = content.rpartition("</think>")[2]
     try:
         return json.loads(content[content.find("{") : content.rfind("}") + 1])
-    except (ValueError, RecursionError):
-        raise LLMError("llm_invalid_reply", "the reply is not a JSON object") from None
+    except (ValueError, RecursionError) as error:
+        raise LLMError("llm_invalid_reply", f"the reply is no JSON object ({error})") from None
 
 
 def _validated(content: str, question: Question, reply_model: type[Reply]) -> Reply:
     from pydantic import ValidationError
 
     try:
-        return reply_model.model_validate_json(json.dumps(_cut(_parsed(content), question.schema)))
+        return reply_model.model_validate_json(json.dumps(_cut(json_in(content), question.schema)))
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"])) or "the reply"

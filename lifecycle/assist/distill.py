@@ -15,6 +15,7 @@ from detectors.redaction import redact
 from detectors.results import Draft
 from detectors.text import keywords, one_line, shorten
 from lifecycle.assist.protocol import (
+    HOW_TO_QUOTE,
     Applied,
     Kind,
     Material,
@@ -76,7 +77,7 @@ class ProposedRule(Shape):
 
 
 class Distillation(Shape):
-    summary: str = Field(max_length=240)
+    summary: str = Field("", max_length=240)
     scope: list[Line] = Field([], max_length=20)
     project_wide: bool = False
     checks: list[Line] = Field([], max_length=8)
@@ -157,7 +158,7 @@ class Distill(Kind[Distillation]):
         for at, proposed in enumerate(answer.rules):
             where = f"rules.{at}"
             if not is_quoted(proposed.quote, text):
-                message = "The record does not say this. Copy three or more of its words exactly."
+                message = f"Quote the record. {HOW_TO_QUOTE}"
                 yield Problem(where=f"{where}.quote", message=message)
             yield from self._unmatched(f"{where}.paths", proposed.paths)
             try:
@@ -312,6 +313,9 @@ def _so_far(notes: Sequence[dict[str, Any]]) -> list[str]:
 
 def _untested(where: str, proposed: ProposedRule) -> Iterator[Problem]:
     rule, bad, good = proposed.rule(), proposed.violates, proposed.complies
+    if any(redact(each) != each for each in (rule.target, *rule.paths, *rule.exceptions)):
+        message = "This looks like a secret, and rules are committed. Match only its form."
+        yield Problem(where=where, message=message)
     if not example_hits(rule, bad.file, bad.text):
         message = (
             "The rule does not flag this example. Its file must be within `paths` and of the"

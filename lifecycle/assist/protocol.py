@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Final, Generic, NamedTuple, TypedDict, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from detectors.llm.client import load_prompt
-from detectors.text import words
+from detectors.text import sentences, words
 from lifecycle.enforce.results import Violation
 from lifecycle.formats.passages import plain
 from lifecycle.records.catalog import Catalog, RecordId
@@ -18,6 +18,7 @@ from lifecycle.records.catalog import Catalog, RecordId
 MAX_REQUEST_CHARS: Final = 35_000
 #: Left for the id, the subject and the keys, and for what redaction may add.
 _MARGIN_CHARS: Final = 1_200
+HOW_TO_QUOTE: Final = "Copy a whole sentence, or three or more words in a row, exactly."
 
 Material = dict[str, Any]
 
@@ -126,7 +127,7 @@ def is_quoted(quote: str, text: str, least_words: int = 3) -> bool:
     """
     pieces = [_wording(piece) for piece in re.split(r"\.\.\.|…", quote)]
     if max(len(piece.split()) for piece in pieces) < least_words:
-        return False
+        return " " in pieces[0] and pieces[0] in map(_wording, sentences(text))
     whole = _wording(text)
     # A quote may keep or drop the targets of links.
     return any(_in_order(pieces, each) for each in (whole, _wording(plain(text))))

@@ -8,6 +8,7 @@ from typing import Any, Final, NamedTuple, TypedDict, Unpack
 from pydantic import ValidationError
 
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
+from detectors.llm.client import json_in
 from detectors.redaction import redacted
 from detectors.text import counted, shorten
 from lifecycle.assist.protocol import Applied, Kind, Material, Problem, Selection, Task
@@ -24,6 +25,8 @@ from lifecycle.records.catalog import Catalog, RecordId
 KINDS: Final = ("review", "capture", "distill", "discover")
 
 _MOST_PROBLEMS: Final = 30
+#: After its kind. An id may be cut short, but a few digits could fit another request by chance.
+_LEAST_ID_CHARS: Final = 7
 #: No ref has a colon in its name.
 _STAGED: Final = ":staged"
 #: For one run, unless the user's settings or the project's budgets say otherwise.
@@ -113,18 +116,22 @@ def assist_next(catalog: Catalog, **asked: Unpack[Asked]) -> Request | None:
 
 
 def assist_answer(catalog: Catalog, request_id: str, answer: object) -> Answered:
-    """Check an answer, and use it if it is sound. A refused one changes nothing."""
+    """Check an answer, or its text, and use it if it is sound. A refused one changes nothing."""
     name, _, change = request_id.strip().partition("@")
     kind = name.partition("-")[0]
     if kind not in KINDS:
         message = f"{shorten(request_id, 60)!r} is not the id of a request."
         raise BadInput("not_found", message, "`adrl assist` lists them.")
     base = None if change in ("", _STAGED) else change
-    for offer in offers(catalog, Selection(kind, None, base, change == _STAGED), answered_too=True):
-        if offer.id == request_id.strip():
-            return settle(offer, answer)
-    message = "This request no longer waits: its material has changed, or it was settled."
-    return _refused([Problem(where="id", message=f"{message} Ask for the next one.")])
+    waiting = offers(catalog, Selection(kind, None, base, change == _STAGED), answered_too=True)
+    found = [offer for offer in waiting if offer.id.startswith(name)]
+    if len(found) == 1 and len(name) >= len(kind) + _LEAST_ID_CHARS:
+        return settle(found[0], answer)
+    message = (
+        "No request has this id. It is mistyped, or the request was settled or its material has"
+        " changed. See `adrl assist list`, or take the next one."
+    )
+    return _refused([Problem(where="id", message=message)])
 
 
 def offers(
@@ -163,8 +170,11 @@ def _kinds_for(selection: Selection) -> list[str]:
 def settle(offer: Offer, answer: object) -> Answered:
     kind, task = offer.kind, offer.task
     try:
+        answer = json_in(answer) if isinstance(answer, str) else answer
         # Through JSON, which also refuses text that could not be stored.
         given = kind.answer_model.model_validate_json(json.dumps(answer, default=str))
+    except LLMError as error:
+        return _refused([Problem(where="answer", message=f"{error.message}.")])
     except ValidationError as error:
         faults = ((".".join(map(str, each["loc"])), each["msg"]) for each in error.errors())
         return _refused([Problem(where=at or "answer", message=f"{why}.") for at, why in faults])

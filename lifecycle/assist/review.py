@@ -12,6 +12,7 @@ from detectors.redaction import redact
 from detectors.text import counted, shorten
 from lifecycle.assist.excerpts import Excerpts
 from lifecycle.assist.protocol import (
+    HOW_TO_QUOTE,
     Applied,
     Kind,
     Material,
@@ -27,6 +28,7 @@ from lifecycle.enforce.checks import is_record
 from lifecycle.enforce.results import Objected
 from lifecycle.enforce.run import changes_in, objection_findings, review_version
 from lifecycle.enforce.uses import FileChange
+from lifecycle.project.config import CONFIG_NAME
 from lifecycle.project.files import digest
 from lifecycle.project.history import Diff, History
 from lifecycle.records.views import Summary, is_in_force
@@ -147,7 +149,7 @@ class Review(Kind[Objections]):
             if not (record := self._record_named(each.adr)):
                 yield Problem(where=f"{where}.adr", message="Give the id of a record in force.")
             elif not is_quoted(each.quote, self._quotable(record)):
-                message = f"{each.adr} does not say this. Copy three or more of its words exactly."
+                message = f"Quote {each.adr}. {HOW_TO_QUOTE}"
                 yield Problem(where=f"{where}.quote", message=message)
             if each.file not in part.files:
                 message = f"Give one of the diff's files: {shorten(', '.join(part.files), 500)}"
@@ -196,7 +198,7 @@ class Review(Kind[Objections]):
             for each in sorted(
                 changes_in(self.workspace, self._diff), key=lambda c: is_prose(c.path)
             )
-            if not (each.foreign or is_record(self.workspace, each.path) or _is_our_json(each))
+            if not (each.foreign or is_record(self.workspace, each.path) or _is_ours(each))
         ]
 
     @cached_property
@@ -255,10 +257,10 @@ class Review(Kind[Objections]):
         return redact("\n".join([*parts, self.catalog.text(path)]))
 
 
-def _is_our_json(change: FileChange) -> bool:
-    """An agent may save a request or its answer in the work tree, which must not outdate it."""
+def _is_ours(change: FileChange) -> bool:
+    """adrl's config, or a request or an answer that an agent saved in the work tree."""
     is_new_json = change.path.endswith(".json") and not change.before.text
-    return is_new_json and bool(_OUR_JSON.match(change.after.text))
+    return change.path == CONFIG_NAME or bool(is_new_json and _OUR_JSON.match(change.after.text))
 
 
 def _listing(record: Summary) -> str:

@@ -10,7 +10,7 @@ import click
 
 from detectors.text import counted
 from lifecycle.cli import output
-from lifecycle.cli.commands import App, command, complete_id, load_payload
+from lifecycle.cli.commands import App, command, complete_id, read_source
 
 
 class _Assist(click.Group):
@@ -108,15 +108,14 @@ def answer(app: App, id: str, source: str) -> int:
     """
     from lifecycle.assist.requests import assist_answer
 
-    result = assist_answer(app.catalog, id, load_payload(source))
+    result = assist_answer(app.catalog, id, read_source(source))
     lines = _described(result)
     for rule in result["hits"]:
         lines.append(f"{rule['rule']} has {counted(rule['count'], 'hit')} today")
         lines += rule["first"]
     if result["items"]:
         lines.append(f"For a person to review with `adrl inbox`: {' '.join(result['items'])}")
-    refusal = f"Refused: {counted(len(result['problems']), 'problem')}. Mend it and send it again."
-    lines.append("Accepted." if result["accepted"] else refusal)
+    lines.append("Accepted." if result["accepted"] else "Refused. Nothing was changed.")
     app.emit(result, "\n".join(map(output.log_place, lines)))
     return 0 if result["accepted"] else 1
 

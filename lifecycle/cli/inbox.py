@@ -137,6 +137,10 @@ def _distilled_fields(item: Draft) -> dict[str, str]:
             part = "\n".join([part["text"], f"> {part['quote']}", today, *part["hits"]])
         fields[name] = part
     more = "" if item.proposal["is_complete"] else "Only a part of the record was read so far."
+    if not (fields.keys() - {"scope"} or item.scope):
+        more += " Nothing is proposed. Keeping it notes that the record has no rule."
+    elif item.decision and not (item.scope or item.proposal["old_scope"]):
+        more += " It has no scope, so once kept the record is no longer linked to files by guess."
     return fields | {"note": more}
 
 

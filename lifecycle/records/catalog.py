@@ -261,8 +261,9 @@ class Catalog(Cache):
         return {path for (path,) in self.query("SELECT path FROM records WHERE distilled != ''")}
 
     def placed(self) -> set[str]:
-        """The paths of the records that say where they apply: by a scope, or once distilled."""
-        sql = "SELECT path FROM records WHERE scope != '[]' OR distilled != ''"
+        """The paths of the records that say where they apply: by a scope or a summary."""
+        sql = f"""SELECT path FROM records WHERE scope != '[]' UNION SELECT path FROM {_CONTENTS}
+            WHERE distilled != '' AND json_extract(fields, '$.summary') != ''"""
         return {path for (path,) in self.query(sql)}
 
     def undistilled(self) -> list[tuple[str, str, str, str]]:

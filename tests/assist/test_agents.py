@@ -44,7 +44,7 @@ def test_an_mcp_client_has_a_prompt_for_each_kind_and_can_answer(undistilled):
         result = await call.client.call_tool("assist_next", {"kind": "distill"})
         request = json.loads(result.content[0].text)
         assert request == undistilled.service.assist_next(kind="distill")
-        assert not (await call("assist_answer", id=request["id"], answer={}))["accepted"]
+        assert not (await call("assist_answer", id=request["id"], answer={"x": 1}))["accepted"]
         assert (await call("assist_answer", id=request["id"], answer=DISTILLED))["items"]
 
     converse(talk, serving(undistilled))

@@ -169,3 +169,34 @@ def test_a_request_can_be_read_without_json_and_a_record_cannot_forge_its_parts(
     lines = undistilled.run("assist", "next").out.split("\n")
     assert any(line.strip().startswith("All HTTP calls") for line in lines)
     assert [line for line in lines if line.startswith("## ")] == ["## material", "## answer_schema"]
+
+
+def test_a_rule_that_holds_a_secret_is_refused(undistilled):
+    token = "ghp_" + "Zq8Lk2Xv9Rt4Wn7Bc1Md5Hs3Jf6Gp0Ya8Ue2"
+    bad = {"file": "src/a.py", "text": token}
+    rule = RULE | {"kind": "text", "target": token, "violates": bad}
+    result = send(undistilled, take(undistilled), {"rules": [rule]})
+    assert not result["accepted"] and token not in json.dumps(result)
+
+
+def test_an_empty_answer_leaves_the_record_linked_to_its_code(undistilled):
+    before = undistilled.json("code", 1)["files"]
+    undistilled.json("inbox", "keep", propose(undistilled, {}))
+    assert undistilled.json("code", 1)["files"] == before != []
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [('{"rules": [', 1), ("Here:\n```json\n{}\n```", 0), ("", 1)],
+)
+def test_an_answer_is_found_in_its_text_or_refused_as_any_other(undistilled, text, status):
+    start = take(undistilled)["id"][:-2]
+    run = undistilled.run("assist", "answer", start, "--input", "-", "--json", stdin=text)
+    assert (run.status, len(run.json["problems"])) == (status, status)
+
+
+def test_a_whole_sentence_is_a_quote_however_short(undistilled):
+    rules = [RULE | {"quote": quote} for quote in ("Use httpx", "not use")]
+    undistilled.json("edit", 1, "--rationale", "Use httpx.")
+    result = send(undistilled, take(undistilled), {"rules": rules})
+    assert [problem["where"] for problem in result["problems"]] == ["rules.1.quote"]

@@ -52,6 +52,7 @@ def test_a_waiver_answers_an_objection(changed):
 def test_only_a_real_change_outdates_a_request(changed):
     request = take(changed)
     changed.write("request.json", json.dumps(request))
+    changed.json("init")
     changed.write("answer.json", '{"objections": []}')
     assert changed.json("assist", "answer", request["id"], "--input", "answer.json")["accepted"]
     changed.write("src/a.py", "x = 1\n")

@@ -4,7 +4,6 @@ import shlex
 import shutil
 from collections.abc import Iterable
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 import click
@@ -14,7 +13,8 @@ from lifecycle.cli.commands import App, command, trust_option
 from lifecycle.cli.output import inert_line
 from lifecycle.core.epic.vocabulary import SENDERS
 from lifecycle.core.errors import BadInput
-from lifecycle.planning.loop.agents import COMMANDS, init_team
+from lifecycle.planning import merge
+from lifecycle.planning.loop.agents import TEAMS, init_team
 from lifecycle.planning.loop.runner import Loop
 from lifecycle.planning.results import Brief, EpicResult, EpicSummary, EpicView, Json, OptionView
 from lifecycle.planning.service import SyncEpicService
@@ -24,27 +24,25 @@ _id = click.argument("id")
 _llm = click.option("--llm", is_flag=True, help="Ask the LLM, within the epic's budget.")
 
 
-def moved(result: EpicResult) -> str:
+def _signal_text(result: EpicResult) -> str:
     lines = [inert_line(f"{result['id']} is now {result['state']}. {result['reason']}")]
     if result["adr"] in result["also_changed"]:
         lines.append(f"{result['adr']} is {result['adr_status']}.")
     if result["state"] == "ready":
         lines.append(f"The handoff is {result['handoff']}.")
-    return "\n".join([*lines, *_section("To triage", feedback(result, "untriaged"))])
+    return "\n".join([*lines, *_section("To triage", _feedback(result, "untriaged"))])
 
 
-def feedback(document: EpicView, status: str = "") -> list[str]:
-    waits_for = {debt["id"]: f" as {debt['id']}, for {debt['epic']}" for debt in document["debt"]}
+def _feedback(epic: EpicView, status: str = "") -> list[str]:
+    debts = {debt["id"]: f" as {debt['id']}, for {debt['epic']}" for debt in epic["debt"]}
     return [
-        inert_line(
-            f"{item['id']} ({item['status']}{waits_for.get(item['debt'], '')}) {item['text']}"
-        )
-        for item in document["feedback"]
+        inert_line(f"{item['id']} ({item['status']}{debts.get(item['debt'], '')}) {item['text']}")
+        for item in epic["feedback"]
         if status in ("", item["status"])
     ]
 
 
-def whole(epic: EpicView) -> str:
+def _epic_text(epic: EpicView) -> str:
     changed = "" if epic["handoff_intact"] else " (its fixed layers have been changed)"
     facts = {
         "State": f"{epic['state']} (fidelity: {epic['fidelity']}; lane: {epic['lane']})",
@@ -64,13 +62,13 @@ def whole(epic: EpicView) -> str:
             *_section("Options", _options(epic)),
             *_section("Notes", (f"{note['actor']}: {note['text']}" for note in epic["notes"])),
             *_section("Escalations", map(_escalation, epic["escalations"])),
-            *_section("Feedback", feedback(epic)),
+            *_section("Feedback", _feedback(epic)),
             *_section("Debt to pay off", (f"{debt['id']} {debt['text']}" for debt in owed)),
         ]
     )
 
 
-def turn(brief: Brief) -> str:
+def _brief_text(brief: Brief) -> str:
     if not brief["id"]:
         return brief["task"]
     whose = f" It waits for {brief['waits_for']}." if brief["waits_for"] else ""
@@ -91,11 +89,8 @@ def turn(brief: Brief) -> str:
     )
 
 
-def _options(document: EpicView) -> list[str]:
-    return [
-        inert_line(f"{option['id']}: {option['title']} ({_standing(option)})")
-        for option in document["options"]
-    ]
+def _options(epic: EpicView) -> list[str]:
+    return [inert_line(f"{o['id']}: {o['title']} ({_standing(o)})") for o in epic["options"]]
 
 
 def _standing(option: OptionView) -> str:
@@ -264,7 +259,7 @@ def triage(app: App, id: str, item: str | None, as_: str | None, future: str | N
     """
     values = _input(app, item=item, epic=future, **{"as": as_})
     result = _epics(app).triage(id, values, **app.options)
-    _report(app, result, "\n".join(feedback(result)))
+    _report(app, result, "\n".join(_feedback(result)))
 
 
 @command("signal", group=epic, writes=True, payload=True)
@@ -285,7 +280,7 @@ def send(app: App, id: str, signal: str, **flags: str | None) -> None:
       adrl epic signal E1 ralph_done --actor ralph --key E1-try-1
     """
     result = _epics(app).signal(id, signal, _input(app, **flags), **app.options)
-    _report(app, result, moved(result))
+    _report(app, result, _signal_text(result))
 
 
 @command("show", group=epic)
@@ -298,7 +293,7 @@ def show(app: App, id: str) -> None:
       adrl epic show E1
     """
     document = _epics(app).show(id)
-    app.emit(document, whole(document))
+    app.emit(document, _epic_text(document))
 
 
 @command("list", group=epic)
@@ -341,7 +336,7 @@ def next_turn(app: App, id: str | None) -> None:
       adrl epic next --json
     """
     brief = _epics(app).next(id)
-    app.emit(brief, turn(brief))
+    app.emit(brief, _brief_text(brief))
 
 
 @command("handoff", group=epic, writes=True)
@@ -370,10 +365,8 @@ def merge_files(app: App, install: bool, driver: tuple[str, str, str, str] | Non
       git merge feature || adrl epic merge
       adrl epic merge --install
     """
-    from lifecycle.planning import merge
-
     if driver:
-        merge.run_as_driver(Path(driver[0]), Path(driver[1]), Path(driver[2]), driver[3])
+        merge.run_as_driver(*driver)
         return 0
     if install:
         changed = merge.install_driver(app.workspace)
@@ -399,7 +392,7 @@ def loop() -> None:
 
 
 @command("init", group=loop)
-@click.option("--agent", required=True, type=click.Choice(list(COMMANDS)))
+@click.option("--agent", required=True, type=click.Choice(list(TEAMS)))
 @click.option("--dry-run", "preview", is_flag=True, help="Show the config, and write nothing.")
 def init(app: App, agent: str, preview: bool) -> None:
     """Give every role that has no command one that runs this coding agent.
@@ -461,12 +454,10 @@ def _loop_status(epic: EpicSummary) -> str:
 
 
 def _preview(coming: Json) -> str:
+    if not coming["role"]:
+        return "Nothing is due."
     if not coming["command"]:
-        return (
-            f"The {coming['role']} is next, and has no command."
-            if coming["role"]
-            else "Nothing is due."
-        )
+        return f"The {coming['role']} is next, and has no command."
     setup = [f"Set-up: {shlex.join(coming['setup'])}"] if coming["setup"] else []
     whose = f"The {coming['role']} is next on {coming['epic']}, in {coming['cwd']}."
     return "\n".join([whose, *setup, f"Command: {shlex.join(coming['command'])}"])

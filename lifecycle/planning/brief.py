@@ -6,14 +6,14 @@ from lifecycle.core.epic import inputs
 from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.payloads import PAYLOADS
 from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, Role
-from lifecycle.core.errors import AdrlError, Refusal
+from lifecycle.core.errors import AdrlError
 from lifecycle.enforce.results import Violation
 from lifecycle.planning.constraints import constraints_on
 from lifecycle.planning.handoff import PAUSE, Handoff
 from lifecycle.planning.operations import findings_in
 from lifecycle.planning.results import Brief, Json
 from lifecycle.planning.session import EpicSession
-from lifecycle.planning.turns import INPUTS_OF, prospect_of, turn_of
+from lifecycle.planning.turns import inputs_of, prospect_of, turn_of
 from lifecycle.planning.views import option_view, summary_of, without_scores
 
 _RULES: Final = {"max_iterations", "min_passes", "max_spread", "min_score"}
@@ -36,10 +36,10 @@ def brief_for(session: EpicSession, epic: Epic) -> Brief:
         return _brief_for_a_pass(session, without_scores(epic), plan.loop_call.option)
     turn = turn_of(plan, epic)
     signals = [prospect_of(session, epic, signal) for signal in SENDERS]
-    ops = INPUTS_OF[turn.role] if turn.role else ()
+    ops = inputs_of(turn.role) if turn.role else ()
     return {
         **summary_of(plan, epic),
-        "actor": plan.rules.actors[turn.role][0] if turn.role else turn.signer,
+        "actor": plan.rules.actors[Role(turn.role)][0] if turn.role else turn.signer,
         "due": turn.is_due,
         "task": turn.task,
         "meanwhile": _meanwhile(epic),
@@ -141,9 +141,5 @@ def _schema_of(op: str) -> Json:
 def _is_taken(epic: Epic, op: str) -> bool:
     if op == "triage":
         return bool(epic.items(FeedbackStatus.UNTRIAGED, FeedbackStatus.FIX_NOW))
-    try:
-        if op in inputs.TAKEN_IN:
-            inputs.check_taken(epic, op)
-    except Refusal:
-        return False
-    return True
+    is_fixed = op == "edit" and epic.decision
+    return op == "add" or (epic.state in inputs.TAKEN_IN[op] and not is_fixed)

@@ -27,12 +27,8 @@ def follow(session: EpicSession, case: EpicCase) -> list[str]:
     if isinstance(case.payload, Choice):
         return _propose(session, case.epic, _by_the_epic(case))
     _settle(session.records, case)
-    if case.sign_off:
-        signers = " or ".join(case.sign_off)
-        return [
-            f"{case.epic.adr} stays proposed until {signers} runs `adrl accept {case.epic.adr}`."
-        ]
-    return []
+    adr, signers = case.epic.adr, " or ".join(case.sign_off)
+    return [f"{adr} stays proposed until {signers} runs `adrl accept {adr}`."] if signers else []
 
 
 def rehearse(session: EpicSession, case: EpicCase) -> None:
@@ -40,7 +36,7 @@ def rehearse(session: EpicSession, case: EpicCase) -> None:
     scratch = Session(session.records.catalog)
     if isinstance(case.payload, Choice):
         for record in session.records_of(case.epic):
-            _withdraw(scratch, record, None, "rehearsal", _by_the_epic(case))
+            _withdraw(scratch, record, case.epic, "rehearsal", _by_the_epic(case))
     else:
         _settle(scratch, case)
 
@@ -75,7 +71,7 @@ def _settle(records: Session, case: EpicCase) -> None:
         records.put(noted(record, call, "reopen", reason=case.carrying(Reason).reason))
     elif case.signal == "cancel":
         reason = f"Epic {case.epic.id} was cancelled: {case.carrying(Reason).reason}"
-        _withdraw(records, record, case.epic.option(_chosen(case.epic, record)), reason, call)
+        _withdraw(records, record, case.epic, reason, call)
 
 
 def _propose(session: EpicSession, epic: Epic, call: Call) -> list[str]:
@@ -91,7 +87,7 @@ def _propose(session: EpicSession, epic: Epic, call: Call) -> list[str]:
     decision.adr = created.id
     for record in earlier:
         reason = f"Epic {epic.id} was decided again, in {created.id}."
-        _withdraw(records, record, epic.option(_chosen(epic, record)), reason, call)
+        _withdraw(records, record, epic, reason, call)
     before = epic.decisions[-2].supersedes if epic.decisions[1:] else []
     dropped = [
         f"The last decision was to supersede {name}, and {created.id} does not."
@@ -141,14 +137,9 @@ def _alternative(option: Option, decision: Decision) -> str:
     return one_line(f"{option.title}: {option.approach}{why}")
 
 
-def _chosen(epic: Epic, record: ADREntity) -> str:
-    return next(decision.option.id for decision in epic.decisions if decision.adr == record.id)
-
-
-def _withdraw(
-    records: Session, record: ADREntity, option: Option | None, reason: str, call: Call
-) -> None:
+def _withdraw(records: Session, record: ADREntity, epic: Epic, reason: str, call: Call) -> None:
     if record.status in _UNSETTLED:
+        option = epic.option(next(d.option.id for d in epic.decisions if d.adr == record.id))
         failure = option.failure if option else None
         learned = failure.model_dump(include={"evidence", "constraint"}) if failure else {}
         machine.fire(records, records.get(record.id), Event("reject", reason, **learned), call)

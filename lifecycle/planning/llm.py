@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from statistics import fmean
-from typing import Annotated, Final, NamedTuple
+from typing import Annotated, Any, Final, NamedTuple
 
 from pydantic import BaseModel, Field, StringConstraints
 
 from detectors.llm import Budget, LLMClient, LLMError, LLMSettings
 from detectors.llm.client import load_prompt
-from lifecycle.core.epic import inputs
+from lifecycle.core.epic import guards, inputs
 from lifecycle.core.epic.model import Epic, Option
 from lifecycle.core.epic.payloads import Nothing, Proposal
 from lifecycle.core.errors import AdrlError, BadInput, input_errors
+from lifecycle.core.validation import Model
 from lifecycle.planning.brief import planning_context
 from lifecycle.planning.operations import Effect, perform, repeat_of
 from lifecycle.planning.results import EpicResult, Json
-from lifecycle.planning.session import EpicSession, TreeShape
-from lifecycle.planning.store import Store
+from lifecycle.planning.session import EpicSession, Store, TreeShape
 from lifecycle.planning.views import result_of
 from lifecycle.records.session import WriteOptions
 
@@ -36,9 +36,8 @@ _Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, min_length=
 # Whole numbers, because a server's grammar can hold those to a range, and not fractions.
 _Mark = Annotated[int, Field(ge=0, le=_FULL_MARKS)]
 
-_HINTS: Final = {
-    "llm_budget_spent": "Raise [epics.budget] in .adrl.toml, or give the input with --input.",
-}
+_RAISE_BUDGET: Final = "Raise [epics.budget] in .adrl.toml, or give the input with --input."
+_CHECK_MODEL: Final = "Check the model and its server, or use --input."
 
 
 class Idea(BaseModel):
@@ -86,10 +85,8 @@ class Deliberation:
         self._failed = [option for option in options if option["failure"]]
         # No pass sees another, or the passes would not be independent.
         self._situation = {name: value for name, value in context.items() if name != "options"}
-        self._situation["failed_options"] = [
-            {"title": option["title"], "approach": option["approach"], "failure": option["failure"]}
-            for option in self._failed
-        ]
+        shown = ("title", "approach", "failure")
+        self._situation["failed_options"] = [{key: o[key] for key in shown} for o in self._failed]
         #: Why the search was cut short, if it was.
         self.warnings: list[str] = []
 
@@ -111,25 +108,17 @@ class Deliberation:
 
     def judge(self, option: Json, temperature: float = _SAMPLING_TEMPERATURE) -> Judgement:
         shown = {name: option[name] for name in Idea.model_fields}
-        return self._client.ask(
-            load_prompt("planning/evaluate.v1"),
-            self._situation | {"option": shown},
-            Judgement,
-            temperature=temperature,
-            # A server with a fixed seed would otherwise give the same sample each time.
-            seed=random.getrandbits(31),
-            cache=False,
-        )
+        # A server with a fixed seed would otherwise give the same sample each time.
+        sampling = {"temperature": temperature, "seed": random.getrandbits(31)}
+        return self._ask("evaluate", {"option": shown}, Judgement, **sampling)
+
+    def _ask(self, prompt: str, request: Json, reply: type[Model], **sampling: Any) -> Model:
+        text = load_prompt(f"planning/{prompt}.v1")
+        return self._client.ask(text, self._situation | request, reply, cache=False, **sampling)
 
     def _propose(self, breadth: int) -> list[Idea]:
-        ideas = self._client.ask(
-            load_prompt("planning/propose.v1"),
-            self._situation | {"how_many": breadth},
-            Ideas,
-            temperature=_SAMPLING_TEMPERATURE,
-            cache=False,
-            max_tokens=_TOKENS_AN_IDEA * breadth,
-        )
+        sampling = {"temperature": _SAMPLING_TEMPERATURE, "max_tokens": _TOKENS_AN_IDEA * breadth}
+        ideas = self._ask("propose", {"how_many": breadth}, Ideas, **sampling)
         distinct = {idea.title.casefold(): idea for idea in ideas.options}
         return [idea for idea in distinct.values() if not self._has_failed(idea)][:breadth]
 
@@ -140,8 +129,7 @@ class Deliberation:
             "critique": branch.judgement.model_dump(),
             "other_options": rivals,
         }
-        prompt = load_prompt("planning/refine.v1")
-        idea = self._client.ask(prompt, self._situation | request, Idea, cache=False)
+        idea = self._ask("refine", request, Idea)
         if self._has_failed(idea) or idea.title.casefold() in map(str.casefold, rivals):
             return branch
         refined = _Branch(idea, self.judge(idea.model_dump(), temperature=0))
@@ -221,7 +209,7 @@ def _wanted_passes(
     """Each option, once for every pass that is to be made on it."""
     if passes is not None and not 1 <= passes <= 100:
         raise BadInput("bad_input", f"`passes` cannot be {passes}.", "Ask for 1 to 100.")
-    chosen = [inputs.live_option(epic, option_id)] if option_id else epic.live_options
+    chosen = [guards.live_option(epic, option_id, BadInput)] if option_id else epic.live_options
     if not chosen:
         message = f"{epic.id} has no live `options` to evaluate."
         raise BadInput("unknown_option", message, f"Set some with `adrl epic options {epic.id}`.")
@@ -243,9 +231,8 @@ def _keep(
         live = [option.proposal() for option in epic.live_options]
         current = [{"option": judged.id, **found} for judged, found in made if judged in live]
         for position, values in enumerate(current):
-            perform(
-                session, epic_id, "evaluate", values, replace(call, key="") if position else call
-            )
+            keyed = replace(call, key="") if position else call
+            perform(session, epic_id, "evaluate", values, keyed)
         stale = len(made) - len(current)
         warnings = (f"Dropped {stale} pass(es) on options revised meanwhile.",) if stale else ()
         return result_of(session, epic, Effect(bool(current), warnings))
@@ -271,7 +258,7 @@ def _charged(store: Store, epic: Epic, budget: Budget, options: WriteOptions) ->
     try:
         yield
     except LLMError as error:
-        hint = _HINTS.get(error.code, "Check the model and its server, or use --input.")
+        hint = _RAISE_BUDGET if error.code == "llm_budget_spent" else _CHECK_MODEL
         raise AdrlError(error.code, f"The LLM did not finish: {error.message}.", hint) from None
     finally:
         if budget.calls > epic.spent.calls:

@@ -5,17 +5,17 @@ import re
 import shlex
 import sys
 from collections import defaultdict
-from itertools import count
 from pathlib import Path
 from typing import Any, Final
 
+from lifecycle.core.epic.inputs import unused_id
 from lifecycle.core.epic.model import DebtRegister, Epic
 from lifecycle.core.epic.vocabulary import SENDERS
-from lifecycle.core.errors import AdrlError, BadInput
+from lifecycle.core.errors import AdrlError
 from lifecycle.formats import epics as epic_files
 from lifecycle.planning.handoff import WORKING_HEADING
 from lifecycle.planning.results import Json
-from lifecycle.planning.session import epic_settings, extended, write_root_files
+from lifecycle.planning.session import append_lines, epic_settings, require_git
 from lifecycle.project.files import decode, read_bytes, read_text, write_atomically
 from lifecycle.project.private_state import writer_lock
 from lifecycle.project.repository import run_git
@@ -27,6 +27,9 @@ _LOGS: Final = ("notes", "history", "passes")
 _BY_ID: Final = ("options", "feedback", "items")
 
 _DRIVER: Final = "adrl-epic"
+_KEEP_ONE_SIDE: Final = (
+    "Keep one side, with `git checkout --ours` or `--theirs`, and repeat the other's commands."
+)
 
 
 def merged_epic(base: Epic, ours: Epic, theirs: Epic) -> Epic:
@@ -56,11 +59,9 @@ def merged_debt(base: DebtRegister, ours: DebtRegister, theirs: DebtRegister) ->
     """Where both sides took the same id for different items, theirs gets the next free one."""
     theirs, old = theirs.model_copy(deep=True), {item.id for item in base.items}
     added = {item.id: (item.source, item.text) for item in ours.items if item.id not in old}
-    taken = {item.id for item in (*ours.items, *theirs.items)}
-    free = (f"D{n}" for n in count(1) if f"D{n}" not in taken)
     for item in theirs.items:
         if added.get(item.id) not in (None, (item.source, item.text)):
-            item.id = next(free)
+            item.id = unused_id("D", [each.id for each in (*ours.items, *theirs.items)])
     sides = [side.model_dump() for side in (base, ours, theirs)]
     return DebtRegister.model_validate(_merged("", *sides))
 
@@ -82,10 +83,7 @@ def _merged(name: str, base: Any, ours: Any, theirs: Any) -> Any:
     raise _conflict(f"both sides changed `{name}`")
 
 
-def _conflict(cause: str) -> AdrlError:
-    hint = (
-        "Keep one side, with `git checkout --ours` or `--theirs`, and repeat the other's commands."
-    )
+def _conflict(cause: str, hint: str = _KEEP_ONE_SIDE) -> AdrlError:
     return AdrlError("merge_conflict", f"It cannot be merged: {cause}.", hint)
 
 
@@ -100,23 +98,20 @@ def merged_file(name: str, base: bytes, ours: bytes, theirs: bytes) -> bytes:
         )
         return epic_files.render(merged_debt(*debts), ours, name)
     if not base:
-        raise AdrlError(
-            "merge_conflict",
-            "Both sides added this epic.",
-            "Keep one, and add the other under a new id.",
-        )
+        raise _conflict("both sides added it", "Keep one, and add the other under a new id.")
     epics = (epic_files.parse(Epic, side, name) for side in (base, ours, theirs))
     return epic_files.render(merged_epic(*epics), ours, name)
 
 
-def run_as_driver(base: Path, ours: Path, theirs: Path, name: str) -> None:
+def run_as_driver(base: str, ours: str, theirs: str, name: str) -> None:
     """As git calls a merge driver: the result replaces `ours`."""
-    ours.write_bytes(merged_file(name, *map(read_bytes, (base, ours, theirs))))
+    sides = (read_bytes(Path(side)) for side in (base, ours, theirs))
+    Path(ours).write_bytes(merged_file(name, *sides))
 
 
 def resolve_conflicts(workspace: Workspace) -> Json:
     """In this work tree's merge, rebase or cherry-pick. What is merged is staged."""
-    _need_git(workspace)
+    require_git(workspace, "Merging epics")
     own = {file for pair in epic_files.files_by_epic(workspace).values() for file in pair}
     own.add(epic_files.folder_of(workspace) / epic_files.DEBT_REGISTER)
     result: Json = {"merged": [], "conflicts": []}
@@ -135,28 +130,19 @@ def resolve_conflicts(workspace: Workspace) -> Json:
 
 def install_driver(workspace: Workspace) -> bool:
     """`.gitattributes` names the driver, and this clone's git config says how to run it."""
-    _need_git(workspace)
+    require_git(workspace, "Merging epics")
     settings = epic_settings(workspace)
     places = (f"{settings.folder}/*{epic_files.SUFFIX}", settings.handoff.replace("{epic}", "*"))
     patterns = (
         re.sub(r"\s", "[[:space:]]", os.path.normpath(p).replace("\\", "/")) for p in places
     )
     lines = "".join(f"/{pattern} merge={_DRIVER}\n" for pattern in patterns)
-    changed = write_root_files(
-        workspace, {".gitattributes": extended(workspace, ".gitattributes", lines)}
-    )
+    changed = append_lines(workspace, {".gitattributes": lines})
     # -P keeps the repository's own modules off the path. Where adrl fails, git leaves its markers.
     adrl = shlex.join([sys.executable, "-P", "-m", "lifecycle", "epic", "merge", "--driver"])
     command = f"{adrl} %O %A %B %P || git merge-file -L ours -L base -L theirs %A %O %B"
     run_git(workspace.root, "config", f"merge.{_DRIVER}.driver", command)
     return bool(changed)
-
-
-def _need_git(workspace: Workspace) -> None:
-    if workspace.git is None:
-        raise BadInput(
-            "bad_usage", f"{workspace.root} is not in a git repository.", "Run `git init`."
-        )
 
 
 def _unmerged(root: Path) -> dict[str, dict[str, str]]:
@@ -188,11 +174,8 @@ def _merged_handoff(name: str, *sides: bytes) -> bytes:
     cuts = [found.start() if (found := WORKING_HEADING.search(t)) else len(t) for t in texts]
     base, ours, theirs = (text[:cut] for text, cut in zip(texts, cuts, strict=True))
     if len({base, ours, theirs}) == 3:
-        raise AdrlError(
-            "merge_conflict",
-            "Both sides changed its fixed layers.",
-            "Settle the epic's own file, then run `adrl epic handoff`.",
-        )
+        hint = "Settle the epic's own file, then run `adrl epic handoff`."
+        raise _conflict("both sides changed its fixed layers", hint)
     old, mine, other = (text[cut:].splitlines() for text, cut in zip(texts, cuts, strict=True))
     lines = [line for line in mine if line in other or line not in old or not line]
     lines += [line for line in other if line not in mine and line not in old]

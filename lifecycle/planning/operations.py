@@ -13,10 +13,10 @@ from lifecycle.core.epic.plan import copied_passes, doubts_about
 from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import AdrlError
 from lifecycle.enforce.results import Violation, skipped_lines
+from lifecycle.enforce.rules import list_rules
 from lifecycle.enforce.run import enforce
-from lifecycle.planning import handoff as handoff_text
 from lifecycle.planning import hypotheses
-from lifecycle.planning.handoff import Handoff
+from lifecycle.planning.handoff import Handoff, approach, fix_layers
 from lifecycle.planning.session import EpicSession
 from lifecycle.project.history import History
 from lifecycle.project.repository import find_repository
@@ -38,8 +38,6 @@ def findings_in(session: EpicSession, epic: Epic) -> list[Violation]:
 
 
 def broken_rules(session: EpicSession, epic: Epic) -> list[str]:
-    from lifecycle.enforce.rules import list_rules
-
     try:
         errors = (each for each in findings_in(session, epic) if each["severity"] == "error")
     except AdrlError as error:
@@ -113,10 +111,10 @@ def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: C
             # What is committed from the first decision on may be the epic's work.
             epic.base = History(session.workspace).resolve("HEAD") or ""
         warnings += doubts_about(session.plan, epic, case.payload)
-        epic.layers = handoff_text.fix_layers(session, epic)
+        epic.layers = fix_layers(session, epic)
         handoff.write()
     elif isinstance(case.payload, DeadEnd) and epic.layers:
-        epic.layers.approach = handoff_text.approach(epic)
+        epic.layers.approach = approach(epic)
         handoff.write()
     elif isinstance(case.payload, Obstacle):
         text = f"Escalated: {case.payload.evidence} Constraint: {case.payload.constraint}"

@@ -10,9 +10,8 @@ from lifecycle.planning.brief import brief_for, nothing_due
 from lifecycle.planning.handoff import Handoff
 from lifecycle.planning.operations import perform
 from lifecycle.planning.results import Brief, EpicResult, EpicSummary, EpicView, Json
-from lifecycle.planning.session import EpicSession
-from lifecycle.planning.store import Store
-from lifecycle.planning.turns import due_epic
+from lifecycle.planning.session import EpicSession, Store
+from lifecycle.planning.turns import due_epic, first_to_work_on, naming_allowed
 from lifecycle.planning.views import result_of, summary_of, view_of, with_plan
 from lifecycle.project.files import decode
 from lifecycle.project.workspace import PathLike, Workspace
@@ -53,7 +52,7 @@ class SyncEpicService:
         self, epic_id: str, signal: str, input: Input = None, **options: Unpack[WriteOptions]
     ) -> EpicResult:
         """Move the epic, together with its ADR, its handoff and the debt register."""
-        with self._store.naming_allowed(epic_id, signal, options.get("actor")):
+        with naming_allowed(self._store, epic_id, signal, options.get("actor")):
             name = signal_named(signal)
         return self._perform(epic_id, name, input, options)
 
@@ -63,19 +62,17 @@ class SyncEpicService:
 
     def list_epics(self) -> list[EpicSummary]:
         with self._store.reading() as session:
-            _warn_of_unreadable(session)
-            return [
-                summary_of(session.plan, session.epic(epic.id)) for epic in session.plan.in_order()
-            ]
+            return [summary_of(session.plan, epic) for epic in _readable(session)]
 
     def next(self, epic_id: str | None = None) -> Brief:
         """The brief for an epic; with no id, for the one that is due, else the first open one."""
         with self._store.reading() as session:
             if epic_id is not None:
                 return brief_for(session, session.epic(epic_id))
-            _warn_of_unreadable(session)
-            epic = due_epic(session.plan, session.plan.in_order()) or _first_waiting(session)
-            return brief_for(session, session.epic(epic.id)) if epic else nothing_due()
+            epics = _readable(session)
+            waiting = (epic for epic in epics if epic.state in OPEN_STATES)
+            epic = due_epic(session.plan, epics) or first_to_work_on(waiting)
+            return brief_for(session, epic) if epic else nothing_due()
 
     def handoff(self, epic_id: str, **options: Unpack[WriteOptions]) -> Json:
         """Restore the three fixed layers, and keep the working one."""
@@ -115,18 +112,14 @@ class SyncEpicService:
 
     def _perform(self, epic_id: str, op: str, input: Input, options: WriteOptions) -> EpicResult:
         with (
-            self._store.naming_allowed(epic_id, op, options.get("actor")),
+            naming_allowed(self._store, epic_id, op, options.get("actor")),
             self._store.writing(**options) as (session, call),
         ):
             effect = perform(session, epic_id, op, input, call)
             return result_of(session, session.epic(epic_id), effect)
 
 
-def _warn_of_unreadable(session: EpicSession) -> None:
+def _readable(session: EpicSession) -> list[Epic]:
     for problem in session.plan.unreadable.values():
         session.workspace.warn(f"Skipped: {problem.message}")
-
-
-def _first_waiting(session: EpicSession) -> Epic | None:
-    waiting = [epic for epic in session.plan.in_order() if epic.state in OPEN_STATES]
-    return min(waiting, key=lambda epic: epic.decision is None, default=None)
+    return [session.epic(epic.id) for epic in session.plan.in_order()]

@@ -3,31 +3,33 @@
 The path guard keeps every other write away from these, so a link in their place is refused here.
 """
 
+import copy
 import os
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Self, Unpack
 
 from pydantic import Field
 
+from lifecycle.core.adr.guards import Call
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus
-from lifecycle.core.epic.model import Debt, DebtRegister, Decision, Epic
+from lifecycle.core.epic.model import DebtRegister, Decision, Epic
 from lifecycle.core.epic.payloads import Texts
 from lifecycle.core.epic.plan import LoopCall, Plan, Rules, Settings
 from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats import epics
 from lifecycle.formats.epics import DEFAULT_FOLDER, DEFAULT_HANDOFF
-from lifecycle.project.files import (
-    decode,
-    read_bytes,
-    write_atomically,
-    writing_files,
-)
+from lifecycle.graph.link import GraphLink
+from lifecycle.project.files import decode, read_bytes, write_atomically, writing_files
 from lifecycle.project.repository import not_checked_out, not_checked_out_error
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.session import Session
+from lifecycle.records.catalog import Catalog
+from lifecycle.records.session import Session, WriteOptions, writing
 from lifecycle.records.transaction import edited_meanwhile
 
 
@@ -61,21 +63,18 @@ def epic_settings(workspace: Workspace) -> EpicSettings:
 class EpicSession:
     """Changes to `plan` join the records' transaction when `save` is called."""
 
-    def __init__(
-        self, records: Session, loop_call: LoopCall | None = None, caller: Workspace | None = None
-    ) -> None:
+    def __init__(self, records: Session, loop_call: LoopCall | None, caller: Workspace) -> None:
         self.records = records
         self.workspace = records.workspace
         #: Where the caller stands, which may be a linked worktree.
-        self.caller = caller or self.workspace
+        self.caller = caller
         self.settings = epic_settings(self.workspace)
         self.folder = self.workspace.path(self.settings.folder)
         self.debt_file = self.folder / epics.DEBT_REGISTER
         self.plan = Plan(self.settings, loop_call=loop_call, record_status=self._record_status)
         self._loaded_bytes: dict[str, bytes] = {}
-        folder_name = f"{self.name(self.folder)}/".removeprefix("./")
         for epic_id in epics.epic_ids(self.folder):
-            self._load(epic_id, folder_name)
+            self._load(epic_id)
         for file in not_checked_out(self.folder):
             if file == self.epic_file(file.stem) and file != self.debt_file:
                 self.plan.unreadable[file.stem] = not_checked_out_error([file])
@@ -91,7 +90,7 @@ class EpicSession:
             decision.adr = self._present_id(epic, decision)
         for item in (item for item in epic.feedback if item.debt):
             # Where two branches each took the same id for a debt, the merge renumbered one.
-            ids = [d.id for d in self._debt_by_source[epic.id] if d.text == item.text]
+            ids = [d.id for d in self.plan.debt if (d.source, d.text) == (epic.id, item.text)]
             item.debt = item.debt if item.debt in ids or not ids else ids[0]
         return epic
 
@@ -126,8 +125,8 @@ class EpicSession:
         files = self.records.files
         files.write(file, epics.render(stored, files.read(file), self.name(file)))
 
-    def _load(self, epic_id: str, folder_name: str) -> None:
-        source = f"{folder_name}{epic_id}{epics.SUFFIX}"
+    def _load(self, epic_id: str) -> None:
+        source = self.name(self.epic_file(epic_id))
         try:
             data = epics.read(self.epic_file(epic_id), self.workspace.root, source)
             epic = epics.parse(Epic, data, source)
@@ -149,13 +148,6 @@ class EpicSession:
             ids[record.epic].append(record.id)
         return ids
 
-    @cached_property
-    def _debt_by_source(self) -> dict[str, list[Debt]]:
-        debt = defaultdict(list)
-        for item in self.plan.debt:
-            debt[item.source].append(item)
-        return debt
-
     def _present_id(self, epic: Epic, decision: Decision) -> str:
         """A merge can make the record's number ambiguous, and `renumber` can change it."""
         ids = self._record_ids[epic.id]
@@ -166,23 +158,65 @@ class EpicSession:
         return next((r.id for r in unclaimed if r and r.created_at == decision.at), decision.adr)
 
 
-def extended(workspace: Workspace, name: str, addition: str) -> bytes | None:
-    """The file with these lines at its end, or None if it has them all."""
-    file = workspace.root / name
-    if file.is_symlink():
-        raise BadInput("protected_path", f"{file} is a symbolic link.", "Make it a regular file.")
-    saved = decode(read_bytes(file) if file.is_file() else b"", name)
-    if set(addition.splitlines()) <= set(saved.text.splitlines()):
+class Store:
+    """Opens sessions on the main work tree's epics, wherever the caller stands."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace.main()
+        self._caller = workspace
+        self.workspace.after_write = GraphLink(self.workspace).on_write
+        self.loop_call = _loop_call(self.workspace)
+
+    def for_call(self, loop_call: LoopCall | None) -> Self:
+        other = copy.copy(self)
+        other.loop_call = loop_call
+        return other
+
+    @contextmanager
+    def writing(self, **options: Unpack[WriteOptions]) -> Iterator[tuple[EpicSession, Call]]:
+        """Epics, debt, handoffs and ADRs commit together when the block ends without an error."""
+        self.workspace.config.section("epics", strict=True)
+        with writing(self.workspace, **options) as (records, call):
+            session = EpicSession(records, self.loop_call, self._caller)
+            yield session, call
+            session.save()
+
+    @contextmanager
+    def reading(self) -> Iterator[EpicSession]:
+        with Catalog(self.workspace) as catalog:
+            # Catching up also settles a change that was interrupted half way.
+            catalog.refresh()
+            yield EpicSession(Session(catalog), self.loop_call, self._caller)
+
+
+def _loop_call(workspace: Workspace) -> LoopCall | None:
+    """An agent that runs adrl itself is held to the same rules as its reply."""
+    key, root = os.environ.get("ADRL_CALL"), os.environ.get("ADRL_ROOT")
+    if not key or root != str(workspace.root):
         return None
-    return saved.encode(f"{saved.text.rstrip()}\n\n{addition}".lstrip("\n"))
+    return LoopCall(os.environ.get("ADRL_EPIC", ""), os.environ.get("ADRL_OPTION", ""), key)
 
 
-def write_root_files(
-    workspace: Workspace, files: dict[str, bytes | None], *, dry_run: bool = False
+def require_git(workspace: Workspace, purpose: str) -> None:
+    if workspace.git is None:
+        message = f"{purpose} needs a git repository, and {workspace.root} is not in one."
+        raise BadInput("bad_usage", message, "Run `git init`, and commit something.")
+
+
+def append_lines(
+    workspace: Workspace, additions: dict[str, str], *, dry_run: bool = False
 ) -> list[str]:
-    """Gives the names of those that had something to write."""
-    written = {name: data for name, data in files.items() if data}
+    """Add lines to files in the project's root, and give the names of those that lacked any."""
+    changes = {}
+    for name, lines in additions.items():
+        file = workspace.root / name
+        if file.is_symlink():
+            message = f"{file} is a symbolic link."
+            raise BadInput("protected_path", message, "Make it a regular file.")
+        saved = decode(read_bytes(file) if file.is_file() else b"", name)
+        if not set(lines.splitlines()) <= set(saved.text.splitlines()):
+            changes[name] = saved.encode(f"{saved.text.rstrip()}\n\n{lines}".lstrip("\n"))
     with writing_files():
-        for name, data in () if dry_run else written.items():
+        for name, data in () if dry_run else changes.items():
             write_atomically(workspace.root / name, data)
-    return list(written)
+    return list(changes)

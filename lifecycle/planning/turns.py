@@ -1,8 +1,11 @@
 """Whose turn it is on an epic, what they must do, and which signals would be accepted."""
 
 import datetime as dt
+import tomllib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Final, NamedTuple
 
 from lifecycle.core.adr.guards import Call
@@ -12,20 +15,12 @@ from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.payloads import PAYLOADS, Choice, Payload
 from lifecycle.core.epic.plan import Plan
 from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, Role
-from lifecycle.core.errors import Refusal
+from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.planning import hypotheses
 from lifecycle.planning.operations import case_for
 from lifecycle.planning.results import Json
-from lifecycle.planning.session import EpicSession
-from lifecycle.records.session import reserved_events
-
-#: The inputs that are each role's business.
-INPUTS_OF: Final = {
-    Role.PLANNER: ("add", "edit", "options", "evaluate", "triage", "note"),
-    Role.IMPLEMENTER: ("note",),
-    Role.REVIEWER: ("note",),
-    Role.RELEASER: ("note",),
-}
+from lifecycle.planning.session import EpicSession, Store
+from lifecycle.records.session import default_actor, reserved_events
 
 #: Values that satisfy every signal's required fields, and no guard objects to.
 _BLAMELESS: Final = {
@@ -34,9 +29,12 @@ _BLAMELESS: Final = {
 }
 
 
+_TURNS: Final = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+
+
 class Turn(NamedTuple):
-    role: Role | None
     task: str
+    role: str | None = None
     #: False where a person paused the epic, it has ended, or it waits for its lane.
     is_due: bool = True
     #: What it waits for, where that is not the role.
@@ -45,42 +43,51 @@ class Turn(NamedTuple):
     signer: str | None = None
 
 
-_IN_STATE: Final = {
-    EpicState.READY: Turn(Role.IMPLEMENTER, "Send `tick`, then implement the handoff."),
-    EpicState.IN_PROGRESS: Turn(
-        Role.IMPLEMENTER, "Implement the handoff and any fix-now feedback, then send `ralph_done`."
-    ),
-    EpicState.IMPLEMENTED: Turn(
-        Role.REVIEWER, "Review the code and the hypothesis, then send one `bart_` signal."
-    ),
-    EpicState.VERIFIED: Turn(Role.RELEASER, "Merge the work, then send `lovejoy_merge`."),
-    EpicState.BLOCKED: Turn(Role.PLANNER, "Remove the cause, then send `resume`.", False),
-    EpicState.DEFERRED: Turn(Role.PLANNER, "Send `resume` when it is wanted again.", False),
-    EpicState.DONE: Turn(None, "Nothing: it is done.", False),
-    EpicState.CANCELLED: Turn(None, "Nothing: it was cancelled.", False),
-}
-
-
 def turn_of(plan: Plan, epic: Epic) -> Turn:
     is_on_hold = epic.state is EpicState.BLOCKED and not _awaits_the_planner(epic)
     if epic.items(FeedbackStatus.UNTRIAGED) and not is_on_hold:
-        return Turn(Role.PLANNER, "Triage each feedback item: fix_now, defer or learning.")
+        return _turn("triage")
     if epic.state is EpicState.VERIFIED and epic.items(FeedbackStatus.FIX_NOW):
-        return Turn(Role.PLANNER, "Send `rework`, for the fix-now feedback.")
+        return _turn("rework")
     if epic.state is EpicState.VERIFIED and plan.lacks_sign_off(epic):
-        return _sign_off(plan, epic)
+        name = "sign_off" if plan.record_status(epic) is ADRStatus.PROPOSED else "not_signed_off"
+        return _turn(
+            name, adr=epic.adr, signer=epic.sign_off[0], signers=" or ".join(epic.sign_off)
+        )
     if epic.state is not EpicState.PLANNED and not _awaits_the_planner(epic):
-        return _IN_STATE[epic.state]
+        return _turn(epic.state)
     if others := plan.holding_up(epic):
-        holder = f"{others[0].id}, which holds the lane"
-        return Turn(Role.PLANNER, f"Wait for {holder}.", False, holder)
-    return Turn(Role.PLANNER, _planning_task(epic))
+        return _turn("lane_busy", holder=others[0].id)
+    if epic.escalation:
+        return _turn("escalated" if epic.escalation.constraint else "merge_failed")
+    if epic.failure:
+        return _turn("option_failed" if epic.live_options else "no_option_left")
+    steps = [
+        *([] if epic.acceptance_criteria else ["write acceptance criteria with `edit`"]),
+        *([] if 2 <= len(epic.live_options) <= 3 else ["give two or three options"]),
+        "evaluate the options",
+    ]
+    return _turn("planned", steps=", ".join(steps).capitalize())
+
+
+def _turn(situation: str, **values: object) -> Turn:
+    row = _TURNS[situation]
+    return Turn(**row | {k: text.format(**values) for k, text in row.items() if k != "is_due"})
+
+
+def inputs_of(role: str) -> tuple[str, ...]:
+    """The inputs that are a role's business."""
+    planning = ("add", "edit", "options", "evaluate", "triage")
+    return (*planning, "note") if role == Role.PLANNER else ("note",)
 
 
 def due_epic(plan: Plan, among: Iterable[Epic]) -> Epic | None:
+    return first_to_work_on(epic for epic in among if turn_of(plan, epic).is_due)
+
+
+def first_to_work_on(epics: Iterable[Epic]) -> Epic | None:
     """Work that is under way comes before a new decision."""
-    due = (epic for epic in among if turn_of(plan, epic).is_due)
-    return min(due, key=lambda epic: epic.decision is None, default=None)
+    return min(epics, key=lambda epic: epic.decision is None, default=None)
 
 
 def _awaits_the_planner(epic: Epic) -> bool:
@@ -89,38 +96,6 @@ def _awaits_the_planner(epic: Epic) -> bool:
     if epic.state is not EpicState.BLOCKED or last is None:
         return False
     return raised.step == last.number if raised else bool(epic.failure) and last.event != "block"
-
-
-def _sign_off(plan: Plan, epic: Epic) -> Turn:
-    if plan.record_status(epic) is not ADRStatus.PROPOSED:
-        task = f"{epic.adr} was not signed off. Send `block`, then `lisa_redecide`; or `cancel`."
-        return Turn(Role.PLANNER, task, False)
-    signer, signers = epic.sign_off[0], " or ".join(epic.sign_off)
-    task = f"Sign off the verdict with `adrl accept {epic.adr} --actor {signer}`, or reject it."
-    return Turn(None, task, False, f"{signers} to accept {epic.adr}", signer)
-
-
-def _planning_task(epic: Epic) -> str:
-    if epic.escalation and not epic.escalation.constraint:
-        return "The merge failed. Send `rework` with what must be done, or `resume` to try again."
-    if epic.escalation:
-        return (
-            "Rule on the escalation. If the approach can go on, send `resume` with an `answer`. "
-            "If not, have the options evaluated under its constraint and send `lisa_redecide`."
-        )
-    if epic.failure:
-        return (
-            "Evaluate the kept candidates again under the new constraint, then send "
-            "`lisa_redecide`. If none survives, give new options."
-            if epic.live_options
-            else "No candidate is left. Give new options, evaluate them and send `lisa_redecide`."
-        )
-    steps = [
-        *([] if epic.acceptance_criteria else ["write acceptance criteria with `edit`"]),
-        *([] if 2 <= len(epic.live_options) <= 3 else ["give two or three options"]),
-        "evaluate the options",
-    ]
-    return f"{', '.join(steps).capitalize()}, then send `lisa_ready`."
 
 
 def prospect_of(session: EpicSession, epic: Epic, signal: str, actor: str = "") -> Json:
@@ -145,11 +120,21 @@ def prospect_of(session: EpicSession, epic: Epic, signal: str, actor: str = "") 
     return {**named, "code": first.code, "message": first.message, "hint": first.hint}
 
 
-def sendable(session: EpicSession, epic: Epic, actor: str) -> list[str]:
-    """The signals that this actor has the role for, and whose guards can pass."""
-    roles = (None, *session.plan.rules.roles_of(actor))
-    own = (signal for signal in machine.allowed_signals(epic) if SENDERS[signal] in roles)
-    return [signal for signal in own if "to" in prospect_of(session, epic, signal, actor)]
+@contextmanager
+def naming_allowed(store: Store, epic_id: str, op: str, actor: str | None) -> Iterator[None]:
+    """Fill in an error's `allowed` with the other signals that this actor could send."""
+    try:
+        yield
+    except (Refusal, BadInput) as error:
+        error.allowed = []
+        # In a new session, since the failed one may have moved the epic in memory.
+        with suppress(AdrlError), store.reading() as session:
+            epic, actor = session.epic(epic_id), (actor or "").strip()
+            actor = actor or default_actor(store.workspace)
+            roles = (None, *session.plan.rules.roles_of(actor))
+            own = (s for s in machine.allowed_signals(epic) if SENDERS[s] in roles and s != op)
+            error.allowed = [s for s in own if "to" in prospect_of(session, epic, s, actor)]
+        raise
 
 
 def _stand_ins(epic: Epic, signal: str) -> Iterator[Payload]:

@@ -33,7 +33,7 @@ def summary_of(plan: Plan, epic: Epic) -> EpicSummary:
         "lane": epic.lane,
         "order": epic.order,
         "adr": epic.adr,
-        "role": turn.role.value if turn.role else None,
+        "role": turn.role,
         "waits_for": turn.waits_for or (f"the {turn.role}" if turn.role else ""),
         "reason": epic.reason,
     }

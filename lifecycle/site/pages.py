@@ -13,7 +13,7 @@ from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.vocabulary import EpicState
 from lifecycle.core.errors import AdrlError
 from lifecycle.planning.results import EpicView, Json
-from lifecycle.planning.store import Store
+from lifecycle.planning.session import Store
 from lifecycle.planning.views import view_of
 from lifecycle.project.workspace import Workspace
 from lifecycle.search import query, word_index

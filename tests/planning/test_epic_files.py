@@ -10,7 +10,7 @@ from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.payloads import payload_for
 from lifecycle.formats import epics
 from lifecycle.planning.operations import perform
-from lifecycle.planning.store import Store
+from lifecycle.planning.session import Store
 from tests.planning.team import OUTLINE
 
 WORDS = st.sampled_from(["null", "~", "no", "0010", "", "a\n b\n", "- x", "a\x85b", "x: #y"])

@@ -4,7 +4,7 @@ import pytest
 
 from lifecycle.core.epic.plan import LoopCall
 from lifecycle.core.epic.vocabulary import Role
-from lifecycle.planning.loop.replies import Printed, checked_actions
+from lifecycle.planning.loop.replies import AgentOutput, checked_actions
 
 DONE = '{"note": {"a": 1}, "actions": [{"op": "ralph_done"}]}'
 RESULT = {
@@ -27,7 +27,7 @@ CODEX = [
 
 def checked(output, role=Role.IMPLEMENTER):
     data = output if isinstance(output, bytes) else json.dumps({"actions": output}).encode()
-    actions, error = checked_actions(Printed(data), role, LoopCall("E1"))
+    actions, error = checked_actions(AgentOutput(data), role, LoopCall("E1"))
     return error.message if error else [(action.op, action.input) for action in actions]
 
 
@@ -51,7 +51,7 @@ def test_the_reply_is_found_in_an_agents_chatter(output):
 )
 def test_the_reply_and_the_hosts_own_count_are_read_from_each_format(output, errors):
     assert checked(output.encode()) == [("ralph_done", {})]
-    assert Printed(output.encode(), errors).usage.tokens == 100
+    assert AgentOutput(output.encode(), errors).usage.tokens == 100
 
 
 def test_a_draft_does_not_stand_in_for_a_broken_last_reply():

@@ -24,7 +24,7 @@ from lifecycle.core.epic.model import Epic
 from lifecycle.core.epic.plan import Plan
 from lifecycle.core.epic.vocabulary import OPEN_STATES, EpicState, FeedbackStatus
 from lifecycle.core.errors import AdrlError, Refusal
-from lifecycle.planning.store import Store
+from lifecycle.planning.session import Store
 from lifecycle.project import processes
 from lifecycle.project.config import Config
 from lifecycle.project.files import write_atomically, writing_files

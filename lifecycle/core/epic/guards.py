@@ -2,18 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Final, TypeVar
 
 from lifecycle.core.adr.guards import Call
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus, Verdict
-from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.model import Epic, Option
 from lifecycle.core.epic.payloads import Approval, Choice, Nothing, Payload
 from lifecycle.core.epic.plan import Plan, Tally
 from lifecycle.core.epic.vocabulary import SENDERS, EpicState, FeedbackStatus, Role
-from lifecycle.core.errors import Refusal
+from lifecycle.core.errors import AdrlError, Refusal
 
 Carried = TypeVar("Carried", bound=Payload)
+
+#: The refusal's code for each standing that rules an option out.
+_RULED_OUT: Final = {
+    "not_viable": "option_not_viable",
+    "unstable": "unstable_option",
+    "below_floor": "score_too_low",
+}
 
 
 @dataclass(frozen=True)
@@ -121,16 +128,21 @@ def was_decided_before(case: EpicCase) -> None:
         )
 
 
-def option_is_live(case: EpicCase) -> None:
-    wanted = case.carrying(Choice).option
-    option = case.epic.option(wanted)
-    live = ", ".join(other.id for other in case.epic.live_options) or "none"
-    hint = f"Live options: {live}. Set others with `adrl epic options {case.epic.id}`."
+def live_option(epic: Epic, option_id: str, unknown: type[AdrlError]) -> Option:
+    """`unknown` is the kind of error to raise if the epic has no such option."""
+    option = epic.option(option_id)
+    live = ", ".join(other.id for other in epic.live_options) or "none"
+    hint = f"Live options: {live}. Set others with `adrl epic options {epic.id}`."
     if option is None:
-        raise Refusal("unknown_option", f"`option`: {case.epic.id} has no option {wanted!r}.", hint)
+        raise unknown("unknown_option", f"`option`: {epic.id} has no option {option_id!r}.", hint)
     if option.failure:
-        message = f"`option`: {wanted} has failed, and taught: {option.failure.constraint}"
+        message = f"`option`: {option_id} has failed, and taught: {option.failure.constraint}"
         raise Refusal("failed_option", message, hint)
+    return option
+
+
+def option_is_live(case: EpicCase) -> None:
+    live_option(case.epic, case.carrying(Choice).option, Refusal)
 
 
 def rivals_exist(case: EpicCase) -> None:
@@ -152,32 +164,14 @@ def has_enough_passes(case: EpicCase) -> None:
         )
 
 
-def all_passes_are_viable(case: EpicCase) -> None:
-    if not _tally(case).is_viable:
-        message = f"A pass found that option {case.carrying(Choice).option} is not `viable`."
-        raise Refusal("option_not_viable", message, _revise(case))
-
-
-def passes_agree(case: EpicCase) -> None:
-    limit = case.plan.rules.max_spread
-    for score, spread in _tally(case).spreads.items():
-        if spread > limit:
-            raise Refusal(
-                "unstable_option",
-                f"Option {case.carrying(Choice).option} is unstable: its `{score}` scores "
-                f"spread by {spread:g}, and the limit is {limit:g}.",
-                _revise(case),
-            )
-
-
-def score_reaches_the_floor(case: EpicCase) -> None:
-    tally, floor = _tally(case), case.plan.rules.min_score
-    if tally.passes and tally.mean < floor:
+def passes_support_the_option(case: EpicCase) -> None:
+    tally, rules = _tally(case), case.plan.rules
+    if code := _RULED_OUT.get(tally.standing(rules)):
         raise Refusal(
-            "score_too_low",
-            f"Option {case.carrying(Choice).option} has a mean score of {tally.mean:.2f}, "
-            f"and `min_score` is {floor:g}.",
-            f"Choose another option, or give better ones with `adrl epic options {case.epic.id}`.",
+            code,
+            f"Option {case.carrying(Choice).option} is ruled out. {tally.objection(rules)}",
+            "More passes cannot outvote that. Choose another option, or revise this one with "
+            f"`adrl epic options {case.epic.id}` and evaluate it again.",
         )
 
 
@@ -268,10 +262,3 @@ def nothing_waits_to_be_fixed(case: EpicCase) -> None:
 def _tally(case: EpicCase) -> Tally:
     option = case.epic.option(case.carrying(Choice).option)
     return Tally.of(case.plan, case.epic, option) if option else Tally([])
-
-
-def _revise(case: EpicCase) -> str:
-    return (
-        "More passes cannot outvote it. Choose another option, or revise this one with "
-        f"`adrl epic options {case.epic.id}` and evaluate it again."
-    )

@@ -1,22 +1,14 @@
 """The writes that move no state. Each says whether it changed anything."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 from typing import Final
 
 from lifecycle.core.adr.guards import Call
-from lifecycle.core.epic import guards, payloads
+from lifecycle.core.epic import guards, payloads, vocabulary
 from lifecycle.core.epic.model import Debt, Epic, Feedback, Note, Option, Pass
 from lifecycle.core.epic.plan import Plan
-from lifecycle.core.epic.vocabulary import (
-    MAX_ID_CHARS,
-    OPEN_STATES,
-    PAUSED_STATES,
-    EpicState,
-    FeedbackStatus,
-    checked_id,
-)
+from lifecycle.core.epic.vocabulary import OPEN_STATES, PAUSED_STATES, EpicState, FeedbackStatus
 from lifecycle.core.errors import BadInput, Refusal
 
 _STUB_TITLE_CHARS: Final = 80
@@ -128,20 +120,10 @@ def _check_is_not_a_failed_one(proposal: payloads.Proposal, failed: list[Option]
 
 
 def _add_pass(plan: Plan, epic: Epic, evaluation: payloads.Evaluation, call: Call) -> None:
-    option = live_option(epic, evaluation.option)
+    option = guards.live_option(epic, evaluation.option, BadInput)
     guards.pass_is_independent(plan, epic, option.id)
     findings = evaluation.model_dump(exclude={"option"})
     option.passes.append(Pass(step=plan.next_step(), actor=call.actor, **findings))
-
-
-def live_option(epic: Epic, option_id: str) -> Option:
-    option = epic.option(option_id)
-    hint = f"Live options: {', '.join(other.id for other in epic.live_options) or 'none'}."
-    if option is None:
-        raise BadInput("unknown_option", f"`option`: {epic.id} has no option {option_id!r}.", hint)
-    if option.failure:
-        raise Refusal("failed_option", f"`option`: {option_id} has already failed.", hint)
-    return option
 
 
 def _add_note(epic: Epic, observation: payloads.Observation, call: Call) -> None:
@@ -183,8 +165,10 @@ def _item(epic: Epic, item_id: str) -> Feedback:
 
 
 def _register_debt(plan: Plan, epic: Epic, item: Feedback, named: str | None, call: Call) -> str:
-    stem = f"{epic.id[: MAX_ID_CHARS - 12].rstrip('.')}-debt-"
-    future_id = checked_id(named or next(_unused(stem, [*plan.epics, *plan.unreadable])), "epic")
+    stem = f"{epic.id[: vocabulary.MAX_ID_CHARS - 12].rstrip('.')}-debt-"
+    future_id = vocabulary.checked_id(
+        named or unused_id(stem, [*plan.epics, *plan.unreadable]), "epic"
+    )
     if future_id not in plan.epics:
         title = f"Debt: {item.text}"
         title = title if len(title) <= _STUB_TITLE_CHARS else f"{title[:_STUB_TITLE_CHARS]}..."
@@ -198,11 +182,11 @@ def _register_debt(plan: Plan, epic: Epic, item: Feedback, named: str | None, ca
             f"{'the epic that it came from' if future is epic else future.state}.",
             "Name another open epic, or leave `epic` out to get a stub.",
         )
-    debt_id = next(_unused("D", [debt.id for debt in plan.debt]))
+    debt_id = unused_id("D", [debt.id for debt in plan.debt])
     plan.debt.append(Debt(id=debt_id, text=item.text, source=epic.id, epic=future_id))
     return debt_id
 
 
-def _unused(stem: str, taken: list[str]) -> Iterator[str]:
+def unused_id(stem: str, taken: list[str]) -> str:
     folded = set(map(str.casefold, taken))
-    return (f"{stem}{n}" for n in count(1) if f"{stem}{n}".casefold() not in folded)
+    return next(f"{stem}{n}" for n in count(1) if f"{stem}{n}".casefold() not in folded)

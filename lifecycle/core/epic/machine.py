@@ -6,30 +6,10 @@ from typing import Final
 
 from lifecycle.core.adr.vocabulary import Verdict
 from lifecycle.core.epic import guards as guard
+from lifecycle.core.epic import model, payloads
 from lifecycle.core.epic.guards import EpicCase
-from lifecycle.core.epic.model import (
-    Decision,
-    Epic,
-    Escalation,
-    Failure,
-    Feedback,
-    Note,
-    Option,
-    Review,
-)
-from lifecycle.core.epic.payloads import (
-    Answer,
-    Approval,
-    Choice,
-    Comment,
-    Completion,
-    DeadEnd,
-    Defects,
-    Invalidation,
-    Obstacle,
-    Reason,
-    payload_for,
-)
+from lifecycle.core.epic.model import Epic
+from lifecycle.core.epic.payloads import payload_for
 from lifecycle.core.epic.plan import why_rivals_lost
 from lifecycle.core.epic.vocabulary import (
     ALIASES,
@@ -37,7 +17,6 @@ from lifecycle.core.epic.vocabulary import (
     PAUSED_STATES,
     SENDERS,
     WORKING_STATES,
-    EpicState,
     FeedbackStatus,
 )
 from lifecycle.core.epic.vocabulary import EpicState as State
@@ -54,9 +33,7 @@ _DECIDING: Final = (
     guard.option_is_live,
     guard.rivals_exist,
     guard.has_enough_passes,
-    guard.all_passes_are_viable,
-    guard.passes_agree,
-    guard.score_reaches_the_floor,
+    guard.passes_support_the_option,
     guard.rivals_are_evaluated,
 )
 _VERIFYING: Final = (
@@ -146,7 +123,7 @@ def fire(case: EpicCase, values: object) -> EpicCase | None:
         raise no_such_move(case)
     case = replace(case, payload=payload_for(case.signal, values))
     before, epic.state = epic.state, destination(case)
-    epic.reason = case.payload.reason if isinstance(case.payload, Reason) else ""
+    epic.reason = case.payload.reason if isinstance(case.payload, payloads.Reason) else ""
     if epic.state in WORKING_STATES:
         epic.resumes_at = epic.state
     for effect in _EFFECTS.get(case.signal, ()):
@@ -155,7 +132,7 @@ def fire(case: EpicCase, values: object) -> EpicCase | None:
     return case
 
 
-def destination(case: EpicCase) -> EpicState:
+def destination(case: EpicCase) -> State:
     """Run the guards, and change nothing."""
     state = EPIC_TABLE.fire(case.epic.state, case.signal, case)
     if state is None:
@@ -184,30 +161,31 @@ def _repeats_last_signal(case: EpicCase, values: object) -> bool:
 
 
 def _decide(case: EpicCase) -> None:
-    choice, epic = case.carrying(Choice), case.epic
+    choice, epic = case.carrying(payloads.Choice), case.epic
     chosen = next(option for option in epic.options if option.id == choice.option)
     rivals = why_rivals_lost(case.plan, epic, choice)
     details = choice.model_dump(exclude={"option"}) | {"rivals": rivals}
     if epic.decision and not choice.scope:
         # The record first, since its scope may have been edited since the decision.
         details["scope"] = (case.hypothesis and case.hypothesis.scope) or epic.decision.scope
-    epic.decisions.append(Decision(at=case.call.now, option=chosen.proposal(), **details))
-    epic.iterations = 0
+    epic.decisions.append(model.Decision(at=case.call.now, option=chosen.proposal(), **details))
 
 
 def _escalate(case: EpicCase) -> None:
-    obstacle, actor = case.carrying(Obstacle), case.call.actor
-    raised = Escalation(step=case.plan.next_step(), actor=actor, **obstacle.model_dump())
+    obstacle, actor = case.carrying(payloads.Obstacle), case.call.actor
+    raised = model.Escalation(step=case.plan.next_step(), actor=actor, **obstacle.model_dump())
     case.epic.escalations.append(raised)
     case.epic.reason = f"{actor} cannot go on: {obstacle.evidence}"
 
 
 def _answer_escalation(case: EpicCase) -> None:
     if raised := case.epic.escalation:
-        given = case.payload.answer if isinstance(case.payload, Answer) else case.epic.reason
+        given = (
+            case.payload.answer if isinstance(case.payload, payloads.Answer) else case.epic.reason
+        )
         raised.outcome, raised.answer = "answered", given
-    elif isinstance(case.payload, Answer) and case.payload.answer:
-        case.epic.notes.append(Note(actor=case.call.actor, text=case.payload.answer))
+    elif isinstance(case.payload, payloads.Answer) and case.payload.answer:
+        case.epic.notes.append(model.Note(actor=case.call.actor, text=case.payload.answer))
 
 
 def _uphold_escalation(case: EpicCase) -> None:
@@ -216,66 +194,62 @@ def _uphold_escalation(case: EpicCase) -> None:
     if raised is None or epic.decision is None:
         return
     raised.outcome = "redecided"
-    if raised.constraint and epic.decision.option.id != case.carrying(Choice).option:
-        found = raised.model_dump(include=set(Failure.model_fields))
-        _mark_failed(epic, epic.decision, Failure(**found))
+    if raised.constraint and epic.decision.option.id != case.carrying(payloads.Choice).option:
+        _mark_failed(epic, raised.step, raised.evidence, raised.constraint)
 
 
-def _note_summary(case: EpicCase) -> None:
-    if summary := case.carrying(Completion).summary:
-        case.epic.notes.append(Note(actor=case.call.actor, text=summary))
-
-
-def _close_fixes(case: EpicCase) -> None:
+def _complete(case: EpicCase) -> None:
     for item in case.epic.items(FeedbackStatus.FIX_NOW):
         item.status = FeedbackStatus.FIXED
+    if summary := case.carrying(payloads.Completion).summary:
+        case.epic.notes.append(model.Note(actor=case.call.actor, text=summary))
 
 
 def _approve(case: EpicCase) -> None:
-    approval = case.carrying(Approval)
+    approval = case.carrying(payloads.Approval)
     findings = approval.model_dump(exclude={"feedback"})
-    review = Review(step=case.plan.next_step(), sign_off=list(case.sign_off), **findings)
+    review = model.Review(step=case.plan.next_step(), sign_off=list(case.sign_off), **findings)
     case.epic.reviews.append(review)
     _add_feedback(case, approval.feedback, FeedbackStatus.UNTRIAGED)
 
 
 def _send_back(case: EpicCase) -> None:
     epic = case.epic
-    _add_feedback(case, case.carrying(Defects).feedback, FeedbackStatus.FIX_NOW)
+    _add_feedback(case, case.carrying(payloads.Defects).feedback, FeedbackStatus.FIX_NOW)
     epic.iterations += 1
     # Also when it is blocked: what waits then is the fixes, not another review.
-    epic.resumes_at = EpicState.IN_PROGRESS
-    if epic.state is EpicState.BLOCKED:
+    epic.resumes_at = State.IN_PROGRESS
+    if epic.state is State.BLOCKED:
         epic.reason = (
             f"The implementation failed review {epic.iterations} times, "
             f"past the iteration cap of {case.plan.rules.max_iterations}."
         )
 
 
-def _add_feedback(case: EpicCase, comments: list[Comment], status: FeedbackStatus) -> None:
+def _add_feedback(case: EpicCase, comments: list[payloads.Comment], status: FeedbackStatus) -> None:
     items, step = case.epic.feedback, case.plan.next_step()
     for comment in comments:
-        items.append(Feedback(id=f"F{len(items) + 1}", step=step, text=comment.text, status=status))
+        items.append(
+            model.Feedback(id=f"F{len(items) + 1}", step=step, text=comment.text, status=status)
+        )
 
 
 def _fail_option(case: EpicCase) -> None:
-    dead_end, epic = case.carrying(DeadEnd), case.epic
-    if epic.decision is None:
-        return
-    failure = Failure(
-        step=case.plan.next_step(), evidence=dead_end.evidence, constraint=dead_end.constraint
-    )
-    _mark_failed(epic, epic.decision, failure)
+    dead_end = case.carrying(payloads.DeadEnd)
+    _mark_failed(case.epic, case.plan.next_step(), dead_end.evidence, dead_end.constraint)
     _add_feedback(case, dead_end.feedback, FeedbackStatus.UNTRIAGED)
 
 
-def _mark_failed(epic: Epic, decision: Decision, failure: Failure) -> None:
+def _mark_failed(epic: Epic, step: int, evidence: str, constraint: str) -> None:
+    if epic.decision is None:
+        return
     # From the decision, since the options may have been replaced while the epic was paused.
-    chosen, known = decision.option, [*epic.options, *epic.withdrawn]
+    chosen, known = epic.decision.option, [*epic.options, *epic.withdrawn]
     passes = next((option.passes for option in known if option.proposal() == chosen), [])
     revisions = [option for option in epic.options if option.id == chosen.id and option.passes]
     epic.withdrawn = [o for o in (*epic.withdrawn, *revisions) if o.proposal() != chosen]
-    failed = Option(**chosen.model_dump(), passes=passes, failure=failure)
+    failure = model.Failure(step=step, evidence=evidence, constraint=constraint)
+    failed = model.Option(**chosen.model_dump(), passes=passes, failure=failure)
     epic.options = [failed, *(option for option in epic.options if option.id != chosen.id)]
 
 
@@ -286,13 +260,8 @@ def _explain_failure(case: EpicCase) -> None:
 
 
 def _invalidate(case: EpicCase) -> None:
-    found = case.carrying(Invalidation)
-    review = Review(
-        step=case.plan.next_step(),
-        verdict=Verdict.INVALIDATED.value,
-        evidence=found.evidence,
-        retrospective=found.retrospective,
-    )
+    found = case.carrying(payloads.Invalidation).model_dump(include={"evidence", "retrospective"})
+    review = model.Review(step=case.plan.next_step(), verdict=Verdict.INVALIDATED.value, **found)
     case.epic.reviews.append(review)
 
 
@@ -307,9 +276,9 @@ def _reset_iterations(case: EpicCase) -> None:
 
 
 _EFFECTS: Final[dict[str, tuple[Callable[[EpicCase], None], ...]]] = {
-    "lisa_ready": (_decide,),
-    "lisa_redecide": (_uphold_escalation, _decide),
-    "ralph_done": (_close_fixes, _note_summary),
+    "lisa_ready": (_decide, _reset_iterations),
+    "lisa_redecide": (_uphold_escalation, _decide, _reset_iterations),
+    "ralph_done": (_complete,),
     "ralph_blocked": (_escalate,),
     "rework": (_answer_escalation,),
     "bart_ok": (_approve,),

@@ -9,7 +9,7 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Final, NamedTuple
+from typing import Annotated, Final
 
 from pydantic import Field
 
@@ -19,12 +19,12 @@ from detectors.redaction import redact
 from lifecycle.core.epic.plan import LoopCall, Settings
 from lifecycle.core.epic.vocabulary import Role
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.planning.loop.replies import Printed, Reply, Usage
+from lifecycle.planning.loop.replies import AgentOutput, Reply
 from lifecycle.planning.results import Brief, Json
-from lifecycle.planning.session import extended, write_root_files
+from lifecycle.planning.session import append_lines, require_git
 from lifecycle.project import processes
 from lifecycle.project.config import CONFIG_NAME
-from lifecycle.project.files import decode, read_text
+from lifecycle.project.files import read_text
 from lifecycle.project.repository import find_repository, run_git
 from lifecycle.project.workspace import Workspace
 
@@ -33,54 +33,8 @@ Seconds = Annotated[float, Field(gt=0)]
 
 _PLACEHOLDER: Final = re.compile(r"\{(epic|role|root|git|cwd_git)\}")
 
-_FOLLOW: Final = "Follow the prompt in the JSON brief on standard input."
-_CLAUDE: Final = ["claude", "-p", _FOLLOW, "--output-format", "json"]
-# A login shell may reset the PATH, and so lose `adrl`.
-_CODEX: Final = [
-    "codex",
-    "exec",
-    _FOLLOW,
-    "--json",
-    "--sandbox",
-    "workspace-write",
-    "-c",
-    "allow_login_shell=false",
-]
-_ADRL: Final = [f"Bash(adrl {name}:*)" for name in ("epic", "list", "show", "search", "context")]
-# Epics and handoffs are in the main work tree. Codex keeps a git folder read-only unless named.
-_ROOT: Final = ["--add-dir", "{root}"]
-_GIT: Final = ["--add-dir", "{git}"]
-
-COMMANDS: Final = {
-    "claude": {
-        Role.PLANNER: [*_CLAUDE, "--allowedTools", *_ADRL],
-        Role.IMPLEMENTER: [
-            *_CLAUDE,
-            *_ROOT,
-            "--permission-mode",
-            "acceptEdits",
-            "--allowedTools",
-            "Bash",
-        ],
-        Role.REVIEWER: [*_CLAUDE, *_ROOT, "--allowedTools", "Bash"],
-        Role.RELEASER: [*_CLAUDE, "--allowedTools", "Bash"],
-    },
-    "codex": {
-        Role.PLANNER: _CODEX,
-        Role.IMPLEMENTER: [*_CODEX, *_ROOT, *_GIT, "--add-dir", "{cwd_git}"],
-        Role.REVIEWER: [*_CODEX, *_ROOT],
-        Role.RELEASER: [*_CODEX, *_GIT],
-    },
-}
-_WORKTREE: Final = "worktrees/epic-{epic}"
-_PLACES: Final[dict[Role, dict[str, object]]] = {
-    Role.IMPLEMENTER: {
-        "cwd": _WORKTREE,
-        "setup": ["git", "worktree", "add", "-b", "feat/epic-{epic}", _WORKTREE],
-    },
-    Role.REVIEWER: {"cwd": _WORKTREE},
-}
-_IGNORED: Final = "/worktrees/"
+#: For each coding agent, the config that `adrl loop init` adds: a paragraph for each role.
+TEAMS: Final = {file.stem: file for file in sorted(Path(__file__).parent.glob("teams/*.toml"))}
 
 
 class Agent(Settings):
@@ -140,15 +94,6 @@ def repeatable(setup: list[str], root: Path) -> list[str]:
     return setup
 
 
-class Answered(NamedTuple):
-    printed: Printed
-    usage: Usage
-    #: What went wrong, as a sentence.
-    fault: str = ""
-    #: It ran to its end and chose to exit with an error.
-    gave_up: bool = False
-
-
 class AgentCall:
     def __init__(self, workspace: Workspace, settings: LoopSettings, brief: Brief) -> None:
         self._workspace = workspace
@@ -165,24 +110,23 @@ class AgentCall:
         """Not fixed until the set-up has run, which may make the folder a worktree."""
         return [self._filled(word, self.folder) for word in self._agent.command]
 
-    def run(self, logs: Path, call: LoopCall, retry: Json) -> Answered:
+    def run(self, logs: Path, call: LoopCall, retry: Json) -> AgentOutput:
         """`retry` holds what the brief says of earlier attempts."""
         root = self._workspace.root
         if self.setup and not (self._agent.cwd and self.folder.is_dir()):
             prepared = self._run(repeatable(self.setup, root), root, logs, call)
             if prepared.fault:
-                return Answered(Printed(b""), Usage(), f"The set-up command {prepared.fault}")
+                return AgentOutput(b"", fault=f"The set-up command {prepared.fault}")
         given = json.dumps(self._message(call) | retry)
         finished = self._run(self.command, self.folder, logs, call, given)
-        printed = Printed(finished.output, finished.errors)
-        usage = printed.usage
-        usage.tokens = usage.tokens or estimate_tokens(given + printed.text)
-        if not finished.fault:
-            return Answered(printed, usage)
-        gave_up = bool(finished.status)
-        # A host that prints JSON gives its error there, not on standard error.
-        words = f": {printed.prose[-300:]}" if gave_up and printed.prose else ""
-        return Answered(printed, usage, f"The command {finished.fault}{words}", gave_up)
+        printed = AgentOutput(finished.output, finished.errors)
+        printed.usage.tokens = printed.usage.tokens or estimate_tokens(given + printed.text)
+        if finished.fault:
+            printed.gave_up = bool(finished.status)
+            # A host that prints JSON gives its error there, not on standard error.
+            words = f": {printed.prose[-300:]}" if printed.gave_up and printed.prose else ""
+            printed.fault = f"The command {finished.fault}{words}"
+        return printed
 
     def _message(self, call: LoopCall) -> Json:
         own = (self._role, None)
@@ -235,32 +179,25 @@ class AgentCall:
 def init_team(workspace: Workspace, agent: str, *, dry_run: bool = False) -> Json:
     """Give a command to each role that has none."""
     workspace = workspace.main()
-    if workspace.git is None:
-        message = f"The team works in git worktrees, and {workspace.root} is not in a repository."
-        raise BadInput("bad_usage", message, "Run `git init`, and commit something.")
+    require_git(workspace, "The team, which works in git worktrees,")
     present = workspace.config.section("loop").section("roles").values
-    roles = [role for role in Role if role not in present]
-    tables = {role: {"command": COMMANDS[agent][role], **_PLACES.get(role, {})} for role in roles}
-    config = "\n".join(_table(role, values) for role, values in tables.items())
-    additions = {CONFIG_NAME: config, ".gitignore": f"{_IGNORED}\n"}
-    files = {name: extended(workspace, name, text) for name, text in additions.items()}
+    tables = zip(Role, TEAMS[agent].read_text("utf-8").strip().split("\n\n"), strict=True)
+    missing = {role.value: f"{table}\n" for role, table in tables if role not in present}
+    config, file = "\n".join(missing.values()), workspace.root / CONFIG_NAME
     try:
-        tomllib.loads(decode(files[CONFIG_NAME] or b"", CONFIG_NAME).text)
+        tomllib.loads(f"{read_text(file) if file.is_file() else ''}\n{config}")
     except tomllib.TOMLDecodeError:
         message = f"{CONFIG_NAME} gives `loop` as an inline table, which nothing can be added to."
         raise BadInput("bad_config", message, "Write it as [loop.roles.ROLE] tables.") from None
-    written = write_root_files(workspace, files, dry_run=dry_run)
+    additions = {CONFIG_NAME: config, ".gitignore": "/worktrees/\n"}
+    written = append_lines(workspace, additions, dry_run=dry_run)
     if not dry_run:
-        team = {role: Agent.model_validate(values) for role, values in tables.items()}
+        team = LoopSettings.model_validate(tomllib.loads(config).get("loop", {})).roles
         processes.require_trust(workspace, commands_of(team), lambda question: True)
     return {
         "agent": agent,
-        "roles": [role.value for role in roles],
+        "roles": list(missing),
         "config": config,
         "files": written,
         "changed": bool(written),
     }
-
-
-def _table(role: Role, values: Mapping[str, object]) -> str:
-    return f"[loop.roles.{role}]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items())

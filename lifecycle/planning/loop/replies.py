@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Final, NamedTuple
+from functools import cached_property
+from typing import Final
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -15,7 +16,7 @@ from lifecycle.core.epic.vocabulary import ALIASES, SENDERS, Role
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.core.validation import validated
 from lifecycle.planning.results import Json
-from lifecycle.planning.turns import INPUTS_OF
+from lifecycle.planning.turns import inputs_of
 from lifecycle.project.files import decode
 
 _ACTIONS: Final = re.compile(r'"actions"\s*:\s*\[')
@@ -40,10 +41,14 @@ class Usage(BaseModel):
     cost: float = Field(default=0, ge=0, allow_inf_nan=False)
 
 
-class Printed:
+class AgentOutput:
     """Reads plain text, Claude Code's `json` and `stream-json`, and `codex exec --json`."""
 
-    def __init__(self, output: bytes, errors: str = "") -> None:
+    def __init__(self, output: bytes, errors: str = "", fault: str = "") -> None:
+        #: What went wrong with the command, as a sentence.
+        self.fault = fault
+        #: It ran to its end and chose to exit with an error.
+        self.gave_up = False
         try:
             self.text = decode(output, "The output").text
         except BadInput:
@@ -60,7 +65,7 @@ class Printed:
         #: The last object with `actions`, and the text before it.
         self.reply, self.prose = redacted(_last_reply(self.text))
 
-    @property
+    @cached_property
     def usage(self) -> Usage:
         """The host's figures, else the agent's own. A reply that is refused is paid for too."""
         for values in (self._reported, self.reply.get("usage")):
@@ -100,9 +105,8 @@ def _events(text: str) -> Iterator[Json]:
     whole = _parsed(text)
     lines = (line for line in text.split("\n") if line.startswith(("{", "[")))
     for value in [whole] if whole else map(_parsed, lines):
-        yield from (
-            v for v in (value if isinstance(value, list) else [value]) if isinstance(v, dict)
-        )
+        events = value if isinstance(value, list) else [value]
+        yield from (event for event in events if isinstance(event, dict))
 
 
 def _parsed(text: str) -> object:
@@ -138,18 +142,15 @@ class Reply(BaseModel):
     usage: Usage = Field(default_factory=Usage)
 
 
-class Checked(NamedTuple):
-    #: In order, with None in the place of each wrong one.
-    actions: list[Action | None]
-    error: AdrlError | None = None
-
-
-def checked_actions(printed: Printed, role: Role, call: LoopCall) -> Checked:
+def checked_actions(
+    printed: AgentOutput, role: Role, call: LoopCall
+) -> tuple[list[Action | None], AdrlError | None]:
+    """The actions in order, with None in the place of each wrong one, and what is wrong."""
     given = printed.reply.get("actions")
     if not isinstance(given, list) or len(given) > _MOST_ACTIONS:
         message = f"The output holds no valid JSON object with `actions`: {printed.text[:120]!r}."
         hint = f"End with one object that fits `reply_schema`, of at most {_MOST_ACTIONS} actions."
-        return Checked([], BadInput("bad_reply", message, hint))
+        return [], BadInput("bad_reply", message, hint)
     if call.option:
         given = _one_pass(given, call.option)
     actions: list[Action | None] = []
@@ -160,26 +161,20 @@ def checked_actions(printed: Printed, role: Role, call: LoopCall) -> Checked:
         except (BadInput, Refusal) as error:
             actions.append(None)
             errors.append(error)
-    if not errors:
-        return Checked(actions)
     message = " ".join(error.message for error in errors[:5])
-    return Checked(actions, AdrlError(errors[0].code, message, errors[0].hint))
+    return actions, AdrlError(errors[0].code, message, errors[0].hint) if errors else None
 
 
 def with_kept(kept: list[Action | None], new: list[Action | None]) -> list[Action | None]:
     """A corrected reply in the place of what was wrong. What it sends again is not done twice."""
     again = [action for action in new if action]
     signalled = {action.epic for action in again if action.op in SENDERS}
-
-    def stands(action: Action | None) -> bool:
-        return bool(
-            action
-            and action not in again
-            and not (action.op in SENDERS and action.epic in signalled)
-        )
-
+    replaced = [a for a in kept if a in again or (a and a.op in SENDERS and a.epic in signalled)]
     place = kept.index(None) if None in kept else 0
-    return [*filter(stands, kept[:place]), *new, *filter(stands, kept[place:])]
+    before, after = (
+        [a for a in part if a and a not in replaced] for part in (kept[:place], kept[place:])
+    )
+    return [*before, *new, *after]
 
 
 def _one_pass(given: list[object], option: str) -> list[Json]:
@@ -202,7 +197,7 @@ def _checked(values: object, role: Role, epic_id: str, place: str) -> list[Actio
     action = validated(Action, values, f"`{place}`", "bad_reply")
     action.op = ALIASES.get(action.op, action.op)
     action.epic = None if action.epic == epic_id else action.epic or None
-    own = [*(op for op, sender in SENDERS.items() if sender in (role, None)), *INPUTS_OF[role]]
+    own = [*(op for op, sender in SENDERS.items() if sender in (role, None)), *inputs_of(role)]
     hint = f"The {role} has: {', '.join(own)}."
     if action.op not in PAYLOADS:
         raise BadInput("bad_reply", f"`{place}.op`: there is no op {action.op[:80]!r}.", hint)

@@ -14,37 +14,13 @@ from lifecycle.planning.brief import brief_for
 from lifecycle.planning.loop.agents import AgentCall, LoopSettings, commands_of
 from lifecycle.planning.loop.turn import Logbook, Turn, TurnReport
 from lifecycle.planning.results import EpicSummary, Json
-from lifecycle.planning.session import EpicSession
-from lifecycle.planning.store import Store
+from lifecycle.planning.session import EpicSession, Store, require_git
 from lifecycle.planning.turns import due_epic, turn_of
 from lifecycle.planning.views import summary_of
 from lifecycle.project.private_state import state_folder
 from lifecycle.project.processes import Approve, require_trust
-from lifecycle.project.repository import Repository, run_git
+from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
-
-
-def commit_epic_files(store: Store, git: Repository, message: str) -> None:
-    # Not the writers' lock, which a commit hook that runs adrl would wait for.
-    with FileLock(state_folder(store.workspace) / "commit-lock"):
-        with store.reading() as session:
-            owned = _owned(session)
-        status = run_git(git.top, "status", "--porcelain", "-z", "-uall", "--no-renames")
-        changed = (entry[3:] for entry in status.split(b"\0") if entry)
-        paths = b"\0".join(path for path in changed if git.top / os.fsdecode(path) in owned)
-        listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        for command in (("add",), ("commit", "--only", "-m", message)) if paths else ():
-            run_git(git.top, "--literal-pathspecs", *command, *listed, stdin=paths)
-
-
-def _owned(session: EpicSession) -> set[Path]:
-    catalog, epics = session.records.catalog, session.plan.epics.values()
-    return {
-        session.debt_file,
-        *(session.epic_file(epic.id) for epic in epics),
-        *(session.handoff_file(epic.id) for epic in epics if epic.layers),
-        *(catalog.file(path) for _, path, _, _ in catalog.of_epics()),
-    }
 
 
 class LoopResult(TypedDict):
@@ -60,10 +36,9 @@ class Loop:
     def __init__(
         self,
         workspace: Workspace,
-        epic_id: str | None = None,
-        *,
-        commit: bool = False,
-        announce: Callable[[str], None] = lambda line: None,
+        epic_id: str | None,
+        commit: bool,
+        announce: Callable[[str], None],
     ) -> None:
         self._store = Store(workspace.main()).for_call(None)
         self._workspace = self._store.workspace
@@ -74,21 +49,20 @@ class Loop:
         #: The epics on which this run can do no more, each with its lane.
         self._stopped: dict[str, str] = {}
         if not self._settings.roles:
-            hint = (
-                "Run `adrl loop init --agent claude|codex`, or fill in [loop.roles] in .adrl.toml."
-            )
+            hint = "Run `adrl loop init --agent claude|codex`, or add [loop.roles] to .adrl.toml."
             raise BadInput("bad_config", "No agent is configured for the loop.", hint)
-        if commit and self._workspace.git is None:
-            message = f"--commit needs a git repository, and {self._workspace.root} is not in one."
-            raise BadInput("bad_usage", message, "Run `git init`, or leave out --commit.")
+        if commit:
+            require_git(self._workspace, "--commit")
 
-    def run(self, max_steps: int | None = None, approve: Approve | None = None) -> LoopResult:
+    def run(self, max_steps: int | None, approve: Approve) -> LoopResult:
         require_trust(self._workspace, commands_of(self._settings.roles), approve)
         steps: list[TurnReport] = []
         epic = self._due()
         self._commit("Record the state of the epics")
         while epic and len(steps) < (max_steps or self._settings.max_steps):
-            report = self._take_turn(epic)
+            logbook = Logbook(self._workspace, epic.id)
+            with logbook.held():
+                report = Turn(self._store, self._settings, logbook).take(self._announce)
             if report:
                 steps.append(report)
                 self._announce(_described(report))
@@ -120,20 +94,13 @@ class Loop:
         call = AgentCall(self._workspace, self._settings, brief)
         return turn | {"command": call.command, "setup": call.setup, "cwd": str(call.folder)}
 
-    def _take_turn(self, epic: Epic) -> TurnReport | None:
-        logbook = Logbook(self._workspace, epic.id)
-        with logbook.held() as checkpoint:
-            turn = Turn(self._store, self._settings, epic.id, logbook, checkpoint)
-            return turn.take(self._announce)
-
     def _due(self) -> Epic | None:
         with self._store.reading() as session:
             # No decision can pass the lane guard, so every agent would be paid to fail.
             for problem in session.plan.unreadable.values():
                 raise problem
-            return due_epic(
-                session.plan, (e for e in self._in_scope(session) if not self._held_by(e))
-            )
+            free = (epic for epic in self._in_scope(session) if not self._held_by(epic))
+            return due_epic(session.plan, free)
 
     def _held_by(self, epic: Epic) -> str | None:
         """No new epic starts behind a stopped one: it would lack that work, or fail as that did."""
@@ -156,8 +123,29 @@ class Loop:
         return session.plan.in_order() if self._epic_id is None else [session.epic(self._epic_id)]
 
     def _commit(self, message: str) -> None:
-        if self._commits and self._workspace.git:
-            commit_epic_files(self._store, self._workspace.git, message)
+        """Only the epics' own files."""
+        if not (self._commits and (git := self._workspace.git)):
+            return
+        # Not the writers' lock, which a commit hook that runs adrl would wait for.
+        with FileLock(state_folder(self._workspace) / "commit-lock"):
+            with self._store.reading() as session:
+                owned = _owned(session)
+            status = run_git(git.top, "status", "--porcelain", "-z", "-uall", "--no-renames")
+            changed = (entry[3:] for entry in status.split(b"\0") if entry)
+            paths = b"\0".join(path for path in changed if git.top / os.fsdecode(path) in owned)
+            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            for command in (("add",), ("commit", "--only", "-m", message)) if paths else ():
+                run_git(git.top, "--literal-pathspecs", *command, *listed, stdin=paths)
+
+
+def _owned(session: EpicSession) -> set[Path]:
+    catalog, epics = session.records.catalog, session.plan.epics.values()
+    return {
+        session.debt_file,
+        *(session.epic_file(epic.id) for epic in epics),
+        *(session.handoff_file(epic.id) for epic in epics if epic.layers),
+        *(catalog.file(path) for _, path, _, _ in catalog.of_epics()),
+    }
 
 
 def _outcome(states: set[str]) -> str:

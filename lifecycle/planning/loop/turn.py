@@ -16,12 +16,12 @@ from lifecycle.core.epic.plan import LoopCall, Plan
 from lifecycle.core.epic.vocabulary import OPEN_STATES, SENDERS, EpicState, FeedbackStatus, Role
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.planning.brief import brief_for
-from lifecycle.planning.loop.agents import AgentCall, Answered, LoopSettings
-from lifecycle.planning.loop.replies import Action, checked_actions, with_kept
+from lifecycle.planning.loop.agents import AgentCall, LoopSettings
+from lifecycle.planning.loop.replies import Action, AgentOutput, Usage, checked_actions, with_kept
 from lifecycle.planning.operations import perform
 from lifecycle.planning.results import Json
-from lifecycle.planning.store import Store
-from lifecycle.planning.turns import turn_of
+from lifecycle.planning.session import Store
+from lifecycle.planning.turns import naming_allowed, turn_of
 from lifecycle.project.files import digest
 from lifecycle.project.private_state import read_state, state_folder, write_state
 from lifecycle.project.workspace import Workspace
@@ -43,7 +43,7 @@ def option_to_evaluate(plan: Plan, epic: Epic, *, is_redeciding: bool) -> str:
     After an escalation an answer may be enough, so none is paid for until `is_redeciding`.
     """
     turn, least = turn_of(plan, epic), 1 if epic.decision else 2
-    if turn.role is not Role.PLANNER or not turn.is_due or epic.items(FeedbackStatus.UNTRIAGED):
+    if turn.role != Role.PLANNER or not turn.is_due or epic.items(FeedbackStatus.UNTRIAGED):
         return ""
     if raised := epic.escalation:
         since = (step.event for step in epic.history if step.number > raised.step)
@@ -113,22 +113,22 @@ class Logbook:
         project = digest(os.fsencode(workspace.root), 4)
         name = f"loop/{epic_id}-{project}"
         self.folder = state_folder(workspace, name)
-        self._epic_id = epic_id
+        self.epic_id = epic_id
         self._file = f"{name}/checkpoint.json"
         self._workspace = workspace
 
     @contextmanager
-    def held(self) -> Iterator[Checkpoint]:
+    def held(self) -> Iterator[None]:
         try:
             lock = FileLock(self.folder / "lock").acquire(timeout=0)
         except Timeout:
             raise AdrlError(
                 "loop_running",
-                f"Another `adrl loop run` is working on {self._epic_id}.",
+                f"Another `adrl loop run` is working on {self.epic_id}.",
                 "Let it finish, or name an epic in another lane.",
             ) from None
         with lock:
-            yield self._load()
+            yield
 
     def save(self, checkpoint: Checkpoint) -> None:
         write_state(self._workspace, self._file, json.dumps(checkpoint.model_dump()).encode())
@@ -136,7 +136,7 @@ class Logbook:
     def clear(self) -> None:
         write_state(self._workspace, self._file, None)
 
-    def _load(self) -> Checkpoint:
+    def load(self) -> Checkpoint:
         if (data := read_state(self._workspace, self._file)) is None:
             return Checkpoint()
         try:
@@ -166,21 +166,14 @@ class TurnReport(TypedDict):
 class Turn:
     """Made while the epic's logbook is held."""
 
-    def __init__(
-        self,
-        store: Store,
-        settings: LoopSettings,
-        epic_id: str,
-        logbook: Logbook,
-        checkpoint: Checkpoint,
-    ) -> None:
+    def __init__(self, store: Store, settings: LoopSettings, logbook: Logbook) -> None:
         self._store = store
         self._settings = settings
-        self._epic_id = epic_id
+        self._epic_id = epic_id = logbook.epic_id
         self._logbook = logbook
-        self._checkpoint = checkpoint
+        self._checkpoint = checkpoint = logbook.load()
         self._warnings: list[str] = []
-        self._tokens, self._cost = 0, 0.0
+        self._usage = Usage()
         with store.reading() as session:
             epic = session.epic(epic_id)
             checkpoint.follow(epic.last_signal.number if epic.last_signal else 0)
@@ -216,13 +209,13 @@ class Turn:
 
     def _ask(self, role: Role) -> TurnReport:
         checkpoint = self._checkpoint
-        answered = self._run_agent()
-        if answered.fault:
-            error = AdrlError("agent_failed", f"{answered.fault.rstrip('.')}.")
-            return self._finish(role, error, gave_up=answered.gave_up)
-        actions, wrong = checked_actions(answered.printed, role, self._call)
+        printed = self._run_agent()
+        if printed.fault:
+            error = AdrlError("agent_failed", f"{printed.fault.rstrip('.')}.")
+            return self._finish(role, error, gave_up=printed.gave_up)
+        actions, wrong = checked_actions(printed, role, self._call)
         # An agent that calls adrl itself owes no reply.
-        if not answered.printed.reply and self._new_steps():
+        if not printed.reply and self._new_steps():
             wrong = None
         if not self._call.option and (actions or not wrong):
             checkpoint.kept = actions = with_kept(checkpoint.kept, actions)
@@ -235,13 +228,13 @@ class Turn:
             actor=self._brief["actor"] or "",
             option=self._call.option,
             actions=[action for action in actions if action],
-            prose=answered.printed.prose[-500:],
+            prose=printed.prose[-500:],
             began_at=self._began_at,
         )
         self._logbook.save(checkpoint)
         return self._apply(checkpoint.pending)
 
-    def _run_agent(self) -> Answered:
+    def _run_agent(self) -> AgentOutput:
         checkpoint, refusal = self._checkpoint, self._checkpoint.refusal
         # Counted first, so that an agent that takes the loop down with it still meets the cap.
         checkpoint.turns += 1
@@ -250,12 +243,12 @@ class Turn:
         if refusal and refusal["code"] not in ("agent_failed", "no_progress"):
             retry["task"] = _CORRECT + self._brief["task"]
         agent = AgentCall(self._store.workspace, self._settings, self._brief)
-        answered = agent.run(self._logbook.folder, self._call, retry)
-        self._tokens, self._cost = answered.usage.tokens, answered.usage.cost
-        checkpoint.tokens += self._tokens
-        checkpoint.cost += self._cost
-        self._warnings += [f"The host did not permit: {call}" for call in answered.printed.denied]
-        return answered
+        printed = agent.run(self._logbook.folder, self._call, retry)
+        self._usage = printed.usage
+        checkpoint.tokens += self._usage.tokens
+        checkpoint.cost += self._usage.cost
+        self._warnings += [f"The host did not permit: {call}" for call in printed.denied]
+        return printed
 
     def _apply(self, pending: Pending) -> TurnReport:
         """One transaction an action, so that a refusal does not take back those before it."""
@@ -274,10 +267,9 @@ class Turn:
             changed |= self._start_passes()
         if pending.role == Role.RELEASER and self._epic().state is EpicState.VERIFIED:
             has_noted = any(step.event == "note" for step in self._new_steps())
-            cause = (
-                self._epic().notes[-1].text if has_noted else pending.prose or "It gave no cause."
-            )
-            return self._finish(pending.role, AdrlError("agent_failed", cause), gave_up=True)
+            cause = self._epic().notes[-1].text if has_noted else pending.prose
+            failure = AdrlError("agent_failed", cause or "It gave no cause.")
+            return self._finish(pending.role, failure, gave_up=True)
         if changed or self._new_steps():
             return self._finish(pending.role, None)
         idle = AdrlError("no_progress", "The reply changed nothing.", self._brief["task"])
@@ -292,7 +284,7 @@ class Turn:
         target = action.epic or self._epic_id
         key = pending.key if is_pass else f"{pending.key}-{position}"
         with (
-            store.naming_allowed(target, action.op, pending.actor),
+            naming_allowed(store, target, action.op, pending.actor),
             store.writing(actor=pending.actor, key=key) as (session, call),
         ):
             _check_not_overtaken(session.epic(self._epic_id), pending)
@@ -303,9 +295,8 @@ class Turn:
     def _start_passes(self) -> bool:
         """Whether the planner's wish to decide leaves passes for the loop to ask for."""
         with self._store.reading() as session:
-            option = option_to_evaluate(
-                session.plan, session.epic(self._epic_id), is_redeciding=True
-            )
+            epic = session.epic(self._epic_id)
+            option = option_to_evaluate(session.plan, epic, is_redeciding=True)
         self._checkpoint.is_redeciding = bool(option)
         return bool(option)
 
@@ -348,8 +339,8 @@ class Turn:
             "state": epic.state.value,
             "error": _printable(error),
             "warnings": list(map(_printable, dict.fromkeys(self._warnings))),
-            "tokens": self._tokens,
-            "cost": self._cost,
+            "tokens": self._usage.tokens,
+            "cost": self._usage.cost,
         }
 
     def _new_steps(self) -> list[Step]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.folders import build
 from lifecycle.context.summary import context_for
-from lifecycle.enforce.objections import dead_ends
+from lifecycle.enforce.objections import rejected_like
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 from lifecycle.search.query import search
@@ -24,7 +24,7 @@ CALLS: dict[str, Callable[[Catalog], object]] = {
     "search --as-of": lambda catalog: search(catalog, "Kafka retries", as_of="2019-01-01"),
     "search, a paragraph": lambda catalog: search(catalog, catalog.text(min(catalog.all_paths))),
     "context": lambda catalog: context_for(catalog, ["src/orders/m1/store.py"], budget=4000),
-    "dead-end warning": lambda catalog: dead_ends(catalog, "Use Kafka for billing retries"),
+    "dead-end warning": lambda catalog: rejected_like(catalog, "Use Kafka for billing retries"),
 }
 
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
 from detectors.technologies import BROAD, are_rivals, is_everyday, key_of, known_keys
 from detectors.text import INSTEAD_OF
-from detectors.words import STOP_WORDS, stem
+from detectors.words import STOP_WORDS, stem, word_lists
 
 _MARKUP: Final = re.compile(
     r"!?\[([^\[\]]{0,200})\](?:\([^()\s]{0,500}\)|\[[^\[\]]{0,80}\])"
@@ -23,33 +24,13 @@ _NO_PACKAGE: Final = re.compile(
     r".*\.(?:md|rst|txt|json|ya?ml|toml|xml|sh|py|ts|tsx|go|rb|cs|tf|lock|cfg|ini|env|html)"
     r"|[A-Z0-9]+(?:_[A-Z0-9]+)+|[a-z]{2,}(?:[A-Z][a-z]+)+|[A-Z]+-?\d+|e\.g|i\.e|v?\d.*|.|.*'s"
 )
-_BEFORE: Final = """
-    the a an any our its their this that using use usage of on old older existing legacy current
-    previous plain raw vanilla both either all new direct directly remaining also just only
-    deprecated unmaintained standard built-in builtin stdlib third-party hosted managed self-hosted
-    dependency dependence library package crate gem module importing adding adopting introducing
-"""
-#: They say what kind of thing a name stands for: "the `requests` library".
-_KINDS: Final = """
-    library libraries lib package packages crate gem module framework dependency sdk client driver
-    orm database db datastore store cache queue broker cluster server engine tool toolkit provider
-    plugin image chart logger logging parser runner runtime format serialization serialisation
-    backend stack http test testing message search web validation router matchers assertions
-"""
-_AFTER: Final = """
-    entirely completely altogether directly anywhere anymore again here now everywhere only alone
-    itself too either instead whatsoever
-"""
-_ENDS: Final = """
-    for because since as in on at to with by from when where which that while so but if unless until
-    due via through across within inside outside except is are was were will would has have had we
-    may must should shall it and/or rather instead over than going any per after before throughout
-"""
 _ABSTRACT: Final = re.compile(r"[a-z]{3,}(?:tions?|sions?|ing|ments?|ity|ness|ly|ed|ances?|ences?)")
-BEFORE: Final = frozenset(_BEFORE.split())
-_KIND_WORDS: Final = frozenset(_KINDS.split())
-_AFTER_WORDS: Final = frozenset(_AFTER.split())
-_END_WORDS: Final = frozenset(_ENDS.split())
+_WORDS: Final = word_lists(Path(__file__).parent / "data/statements.txt")
+_LEAD_WORDS: Final = frozenset(_WORDS["before"])
+_KIND_WORDS: Final = frozenset(_WORDS["kinds"])
+_AFTER_WORDS: Final = frozenset(_WORDS["after"])
+_END_WORDS: Final = frozenset(_WORDS["ends"])
+_ANYWHERE_STEMS: Final = frozenset(map(stem, _WORDS["anywhere"]))
 _SEPARATORS: Final = frozenset({",", "and", "or", "nor", "/", "&", "+"})
 _MOST_WORDS: Final = 4
 
@@ -125,12 +106,8 @@ _REASON: Final = re.compile(r"(?i)\b(?:because|since|due to|although|whereas|unl
 _PLACE: Final = re.compile(
     r"(?i)\b(?:(outside|except)(?: of| in| for)?|in|inside|within|from) (.*)"
 )
+_CLAUSE_START: Final = r"[;:]|\b(?:but|so|that|which|then|therefore|while)\b"
 _LIMIT: Final = re.compile(r"(?i)\b(?:for|from|in|inside|within|as|when|to (?:the|an?|`))\b")
-_ANYWHERE: Final = """new code codebase project application app repository repo production developer
-    team contributor engineer service module package layer file folder directory component system
-    future anywhere general source decide agree therefore favour favor case part everyone class
-    workspace crate gem solution monorepo going forward now must never longer thus"""
-_ANYWHERE_STEMS: Final = frozenset(map(stem, _ANYWHERE.split()))
 #: What follows "instead of" or "replace", up to the end of its noun phrase.
 _PHRASE: Final = re.compile(
     r"(?i).{1,60}?(?=\s+(?:to|with|by|for|because|since|and|in|as|any ?more)\b"
@@ -152,15 +129,11 @@ def unmarked(text: str) -> str:
 
 
 def tokens_of(text: str) -> list[str]:
-    found = _TOKEN.findall(text)
-    # `Redis/Memcached` is two names, and `gorilla/mux` one.
-    return [
-        part
-        for token in found
-        for part in (
-            re.split("(/)", token) if re.fullmatch(r"[A-Z][^`]*/[A-Z].*", token) else [token]
-        )
-    ]
+    tokens = []
+    for token in _TOKEN.findall(text):
+        # `Redis/Memcached` is two names, and `gorilla/mux` one.
+        tokens += re.split("(/)", token) if re.fullmatch(r"[A-Z][^`]*/[A-Z].*", token) else [token]
+    return tokens
 
 
 def listed_names(tokens: list[str]) -> tuple[list[Name], int]:
@@ -169,13 +142,13 @@ def listed_names(tokens: list[str]) -> tuple[list[Name], int]:
     start = last = 0
     while True:
         end = start
-        while end < len(tokens) and tokens[end].lower() in BEFORE:
+        while end < len(tokens) and tokens[end].lower() in _LEAD_WORDS:
             end += 1
         while end < len(tokens) and _is_in_phrase(tokens[end]):
             end += 1
         # In "drop A and use B", the list ends at A.
         is_a_clause = bool(names) and _CHOICE.match(" ".join(tokens[start : start + 3]) + " ")
-        name = None if is_a_clause else phrase_name(tokens[start:end])
+        name = None if is_a_clause else _phrase_name(tokens[start:end])
         following = tokens[end].lower() if end < len(tokens) else ""
         # After "and", a new clause may start: "drop A and B takes over".
         is_subject = bool(names) and following in ("is", "are", "was", "will", "has", "would")
@@ -208,31 +181,26 @@ def _is_in_phrase(token: str) -> bool:
     return is_word and word not in _END_WORDS | _SEPARATORS and word not in ("such", "like")
 
 
-def phrase_name(tokens: list[str]) -> Name | None:
+def _phrase_name(tokens: list[str]) -> Name | None:
     """The name that a whole noun phrase stands for. "The Redis password" is not Redis."""
     start, end = 0, len(tokens)
-    while start < end - 1 and tokens[start].lower() in BEFORE:
+    while start < end - 1 and tokens[start].lower() in _LEAD_WORDS:
         start += 1
     start += start < end - 1 and tokens[start].endswith("'s")
     has_kind = False
-    while end > start + 1 and (
-        (word := tokens[end - 1].lower()) in _AFTER_WORDS
-        or word in _KIND_WORDS
-        or word[0].isdigit()
-    ):
+    while end > start + 1:
+        word = tokens[end - 1].lower()
         # "React Router" and "Entity Framework" are names to the end.
-        if (
-            word in _KIND_WORDS
-            and tokens[end - 1][0].isupper()
-            and word not in ("library", "database")
-        ):
+        is_of_the_name = tokens[end - 1][0].isupper() and word not in ("library", "database")
+        is_a_kind = word in _KIND_WORDS and not is_of_the_name
+        if not (is_a_kind or word in _AFTER_WORDS or word[0].isdigit()):
             break
         has_kind = has_kind or word in ("library", "package", "crate", "gem", "module")
         end -= 1
     core = tokens[start:end]
     if not core or len(core) > _MOST_WORDS:
         return None
-    if all(map(is_name, core)):
+    if all(map(_is_name, core)):
         return _name(core)
     has_article = any(token.lower() in ("the", "a", "an", "any", "our") for token in tokens[:start])
     return _name(core, is_weak=True) if len(core) == 1 and (has_kind or not has_article) else None
@@ -240,41 +208,36 @@ def phrase_name(tokens: list[str]) -> Name | None:
 
 def names_within(tokens: list[str]) -> Iterator[Name]:
     """Every run of tokens that looks like a name, and each known technology in such a run."""
-    for position, (is_run, run) in enumerate(groupby(tokens, is_name)):
+    for position, (is_run, run) in enumerate(groupby(tokens, _is_name)):
         words = list(run) if is_run else []
         # Any word has a capital at the start of a sentence.
-        is_plain = not position and len(words) == 1 and not is_distinctive(words[0])
-        inner = [[w] for w in words if len(words) > 1 and (w[0] == "`" or is_well_known(w))]
+        is_plain = not position and len(words) == 1 and not _is_distinctive(words[0])
+        inner = [[w] for w in words if len(words) > 1 and (w[0] == "`" or _is_well_known(w))]
         for each in (words, *inner):
             if 0 < len(each) <= _MOST_WORDS and not is_plain and (name := _name(each)):
                 yield name
 
 
-def is_well_known(word: str) -> bool:
+def _is_well_known(word: str) -> bool:
     key = key_of(word)
     return key in known_keys() and not is_everyday(key)
 
 
-def is_distinctive(text: str) -> bool:
+def _is_distinctive(text: str) -> bool:
     """Whether no ordinary word is written so: `MkDocs`, `draw.io`, `log4j`, or code."""
     is_odd = re.fullmatch(r"`.*|@.*|\S*(?:[a-z][A-Z\d]|[a-z]\.[a-z]|[A-Z]{2}[a-z]{2})\S*", text)
     return bool(is_odd) or key_of(text) in known_keys()
 
 
-def is_abstract(word: str) -> bool:
-    return bool(_ABSTRACT.fullmatch(word.lower()))
-
-
-def is_name(token: str) -> bool:
+def _is_name(token: str) -> bool:
     """By its looks alone: code, a capital, inner punctuation, or a well-known name."""
     if token[0] == "`":
         return True
     word = token.lower()
-    if word in STOP_WORDS or word in BEFORE or not token[-1].isalnum():
+    if word in STOP_WORDS or word in _LEAD_WORDS or not token[-1].isalnum():
         return False
-    if token != word or re.search(r"[a-z][./]\w|[a-z]\d|^@", token):
-        return True
-    return is_well_known(token)
+    is_odd = token != word or bool(re.search(r"[a-z][./]\w|[a-z]\d|^@", token))
+    return is_odd or _is_well_known(token)
 
 
 def _name(tokens: list[str], is_weak: bool = False) -> Name | None:
@@ -285,7 +248,7 @@ def _name(tokens: list[str], is_weak: bool = False) -> Name | None:
     if not key or not all(_PACKAGE.fullmatch(word) or word in (".NET", "C#") for word in words):
         return None
     if key not in known_keys():
-        is_plain = is_weak and (text.lower() in STOP_WORDS or is_abstract(text))
+        is_plain = is_weak and (text.lower() in STOP_WORDS or _ABSTRACT.fullmatch(text.lower()))
         if is_plain or _NO_PACKAGE.fullmatch(text) or (is_weak and key in BROAD | _KIND_WORDS):
             return None
     return Name(text, key, is_weak)
@@ -361,12 +324,9 @@ def _refusals(sentence: str) -> Iterator[tuple[list[Refused], int, int]]:
             yield [Refused(n, how, places) for n in names], found.end(), found.end() + length
     for how, cue in _TRAILS.items():
         for found in cue.finditer(sentence):
-            subject = re.split(
-                r"[;:]|\b(?:but|so|that|which|then|therefore|while)\b", sentence[: found.start()]
-            )[-1]
-            names, count = listed_names(
-                tokens_of(re.sub(r"^\s*(?:\w+ly|However|Finally),", "", subject))
-            )
+            subject = re.split(_CLAUSE_START, sentence[: found.start()])[-1]
+            opening = re.sub(r"^\s*(?:\w+ly|However|Finally),", "", subject)
+            names, count = listed_names(tokens_of(opening))
             if count >= len(tokens_of(subject.partition("(")[0])):
                 places = _places("", sentence[found.end() :]) if how == "banned" else ()
                 start = found.start() - len(subject)
@@ -388,13 +348,12 @@ def _length(text: str, tokens: list[str]) -> int:
 
 def _places(subject: str, after: str) -> tuple[str, ...]:
     """From "the domain layer must not import X", or "do not use X in the domain layer"."""
-    place = _PLACE.search(
-        re.split(r"[,;(]|\.(?:\s|$)| (?:because|since|as|for|and|but|to) ", after)[0]
-    )
+    clause = re.split(r"[,;(]|\.(?:\s|$)| (?:because|since|as|for|and|but|to) ", after)[0]
+    place = _PLACE.search(clause)
     subject = re.split(r"[,;:]|\b(?:and|but|so|that)\b", subject)[-1]
     has_subject = not re.search(r"(?i)\b(?:we|i|you|it|they|please)\b", subject)
     phrase = place[2] if place else subject if has_subject else ""
-    words = [w for w in re.findall(r"[^\W_]+", phrase.lower()) if w not in STOP_WORDS | BEFORE]
+    words = [w for w in re.findall(r"[^\W_]+", phrase.lower()) if w not in STOP_WORDS | _LEAD_WORDS]
     stems = tuple(each for each in map(stem, words) if each not in _ANYWHERE_STEMS and each[2:])
     return ("!", *stems) if stems and place and place[1] else stems
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 from itertools import filterfalse
+from pathlib import Path
 from typing import Final
 
 from Stemmer import Stemmer
@@ -93,3 +94,15 @@ def _pairs(run: re.Match[str]) -> str:
 def stem(word: str) -> str:
     """The Porter stem of a word in lower case, as the search index has it."""
     return word if word in _WHOLE or len(word) < 4 else str(_STEMMER.stemWord(word))
+
+
+def word_lists(file: Path) -> dict[str, list[str]]:
+    """The words under each `[heading]` of a data file. A line that starts with `#` is a comment."""
+    lines = (line for line in file.read_text("utf-8").split("\n") if not line.startswith("#"))
+    sections = (each.partition("]") for each in "\n".join(lines).split("\n[")[1:])
+    return {heading: words.split() for heading, _, words in sections}
+
+
+def word_table(entries: list[str]) -> dict[str, tuple[str, ...]]:
+    """From the entries of a list that are written `key=value,value`."""
+    return {key: tuple(values.split(",")) for key, values in (e.split("=") for e in entries)}

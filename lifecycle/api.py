@@ -23,7 +23,7 @@ from lifecycle.core.adr.model import ADREntity, HistoryEntry
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.errors import BadInput
 from lifecycle.discover.run import discover, left_behind
-from lifecycle.enforce import rules, suggestions
+from lifecycle.enforce import rules
 from lifecycle.graph.client_link import CALLING_LOOP, ClientLink
 from lifecycle.graph.link import GraphLink
 from lifecycle.planning.service import SyncEpicService
@@ -162,11 +162,11 @@ class SyncADRService:
     left_behind = on_catalog(left_behind)
     enforce = on_catalog(requests.enforce)
     list_rules = on_catalog(rules.list_rules)
-    suggest_rules = on_catalog(suggestions.suggest_rules)
+    suggest_rules = on_catalog(rules.suggest_rules)
     add_rules = on_project(rules.add_rules)
     remove_rules = on_project(rules.remove_rules)
     save_rules = on_project(rules.save_rules)
-    dismiss_guess = on_project(suggestions.dismiss_guess)
+    dismiss_guess = on_project(rules.dismiss_guess)
     check = on_project(check_all)
     fix = on_project(fix)
     renumber = on_project(renumber)

@@ -24,9 +24,9 @@ from lifecycle.assist.protocol import (
 )
 from lifecycle.codebase.files import is_prose
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.checks import is_record
+from lifecycle.enforce.checks import is_record, review_version
 from lifecycle.enforce.results import Objected
-from lifecycle.enforce.run import changes_in, objection_findings, review_version
+from lifecycle.enforce.run import changes_in, objection_findings
 from lifecycle.enforce.uses import FileChange
 from lifecycle.project.config import CONFIG_NAME
 from lifecycle.project.files import digest

@@ -10,7 +10,7 @@ from lifecycle.core.adr.model import ADREntity, checked_draft
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.enforce.index import ClaimIndex
-from lifecycle.enforce.objections import dead_ends, objections_to
+from lifecycle.enforce.objections import objections_to, rejected_like
 from lifecycle.formats.passages import plain
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.editing import rewrite
@@ -29,7 +29,7 @@ def advice_on(session: Session, record: ADREntity) -> Iterator[str]:
         for old in linked_records(record, LinkKind.SUPERSEDES, session):
             if old.status in (ADRStatus.SUPERSEDED, ADRStatus.REJECTED):
                 yield f"{old.id} is {old.status}, so {record.id} cannot be accepted in its place."
-    resembling = dead_ends(session.catalog, record.title, record.decision)
+    resembling = rejected_like(session.catalog, record.title, record.decision)
     for dead_end in resembling:
         why = f": {dead_end['why']}" if dead_end["why"] else "."
         yield f'This resembles {dead_end["id"]} "{dead_end["title"]}", which was rejected{why}'

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby
-from typing import Any, Final
+from typing import Any, Final, TextIO
 
 import click
 
@@ -16,7 +16,14 @@ from lifecycle.cli.output import annotation, is_on_github, log_line, log_place
 from lifecycle.codebase.files import list_files
 from lifecycle.codebase.globs import Scope
 from lifecycle.enforce.checks import GAPS
-from lifecycle.enforce.results import Enforcement, skipped_lines, summary, way_out
+from lifecycle.enforce.results import (
+    Enforcement,
+    as_markdown,
+    as_sarif,
+    skipped_lines,
+    summary,
+    way_out,
+)
 from lifecycle.enforce.run import current_hits, enforce
 from lifecycle.enforce.written import LABELS, Rule, RuleKind
 
@@ -30,7 +37,9 @@ _RULE_HELP: Final[dict[RuleKind, tuple[str, str]]] = {
     "path": ("GLOB", "No new file may be there."),
     "companion": ("GLOB", "A change to the files of --in must also change one of these."),
 }
+_FORMS: Final = ("text", "sarif", "markdown")
 _HITS_SHOWN: Final = 10
+_COLOURS: Final = {"error": "red", "waived": "blue"}
 
 _any_record = click.argument("id", required=False, shell_complete=complete_id)
 
@@ -42,23 +51,8 @@ _any_record = click.argument("id", required=False, shell_complete=complete_id)
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
 @click.option("--llm", is_flag=True, help="Also have the configured model review the change.")
 @click.option("--skipped", is_flag=True, help="List each skipped file.")
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "sarif", "markdown"]),
-    default="text",
-    show_default=True,
-)
-def enforce_rules(
-    app: App,
-    staged: bool,
-    base: str | None,
-    everything: bool,
-    strict: bool,
-    llm: bool,
-    skipped: bool,
-    form: str,
-) -> int:
+@click.option("--format", "form", type=click.Choice(_FORMS), default="text", show_default=True)
+def enforce_rules(app: App, llm: bool, skipped: bool, form: str, **options: Any) -> int:
     """Find what a change adds against the decisions. Exits 1 on errors.
 
     With no flag, the work tree is compared with HEAD, untracked files included.
@@ -75,61 +69,42 @@ def enforce_rules(
         from lifecycle.assist import requests
 
         check = partial(requests.enforce, llm=True)
-    result = check(
-        app.catalog,
-        base=base,
-        staged=staged,
-        everything=everything,
-        strict=strict,
-        decisions=app.json or form == "markdown",
-    )
+    result = check(app.catalog, decisions=app.json or form == "markdown", **options)
     app.catalog.warn_of_problems()
     git, root = app.workspace.git, app.workspace.root
     prefix = f"{root.relative_to(git.top).as_posix()}/" if git and git.top != root else ""
     if form == "sarif":
-        from lifecycle.enforce.results import as_sarif
-
         output.print_json(as_sarif(result, prefix))
     elif form == "markdown":
-        from lifecycle.enforce.results import as_markdown
-
         output.say(as_markdown(result))
+    elif app.json:
+        output.print_json(result.as_json())
     else:
-        if app.json:
-            output.print_json(result.as_json())
-        else:
-            _print(app, result, skipped)
-        _annotate(result, prefix, app.json)
+        _print(app, result, skipped)
+    if form == "text" and is_on_github():
+        _annotate(result, prefix, sys.stderr if app.json else sys.stdout)
     return 0 if result.ok else 1
 
 
 def _print(app: App, result: Enforcement, lists_skipped: bool) -> None:
-    def show(file: str, line: int, label: str, colour: str, text: str) -> None:
+    def show(file: str, line: int, label: str, text: str) -> None:
         place = log_place(os.path.relpath(app.workspace.root / file))
-        print(f"{place}:{line}: {output.styled(label, fg=colour, bold=True)}: {log_line(text)}")
+        label = output.styled(label, fg=_COLOURS.get(label, "yellow"), bold=True)
+        print(f"{place}:{line}: {label}: {log_line(text)}")
 
     # Without the flag, what could not be read is summed up at the end.
-    findings = [
-        f for f in result.findings if lists_skipped or f["code"] not in ("unparsable", "unread")
-    ]
+    summed_up = () if lists_skipped else ("unparsable", "unread")
+    findings = [each for each in result.findings if each["code"] not in summed_up]
     told = {each["file"] for each in findings if each["code"] in GAPS}
     for each in result.skipped if lists_skipped else ():
         if each["file"] not in told:
-            show(each["file"], 1, "skipped", "yellow", each["reason"])
+            show(each["file"], 1, "skipped", each["reason"])
     for waiver in result.waivers:
-        show(
-            waiver["file"], waiver["line"], "waived", "blue", f"{waiver['adr']}: {waiver['reason']}"
-        )
+        show(waiver["file"], waiver["line"], "waived", f"{waiver['adr']}: {waiver['reason']}")
     # Errors come last, where the eye lands.
     for found in sorted(findings, key=lambda each: each["severity"] == "error"):
-        colour = "red" if found["severity"] == "error" else "yellow"
-        show(
-            found["file"],
-            found["line"],
-            found["severity"],
-            colour,
-            f"{found['message']} [{found['code']}]",
-        )
+        text = f"{found['message']} [{found['code']}]"
+        show(found["file"], found["line"], found["severity"], text)
         if found["quote"]:
             print(f"    {log_place(found['location'])}: {log_line(found['title'])}")
             print(f"    > {log_line(shorten(found['quote']))}")
@@ -141,14 +116,11 @@ def _print(app: App, result: Enforcement, lists_skipped: bool) -> None:
     output.say(summary(result))
 
 
-def _annotate(result: Enforcement, prefix: str, is_json: bool) -> None:
-    if is_on_github():
-        for each in sorted(result.findings, key=lambda each: each["severity"]):
-            text = f"{each['message']} {each['location']} says: {shorten(each['quote'])}"
-            line = annotation(
-                each["severity"], prefix + each["file"], each["line"], each["code"], text
-            )
-            print(line, file=sys.stderr if is_json else sys.stdout)
+def _annotate(result: Enforcement, prefix: str, stream: TextIO) -> None:
+    for each in sorted(result.findings, key=lambda each: each["severity"]):
+        text = f"{each['message']} {each['location']} says: {shorten(each['quote'])}"
+        file = prefix + each["file"]
+        print(annotation(each["severity"], file, each["line"], each["code"], text), file=stream)
 
 
 @click.group("rule")
@@ -163,23 +135,17 @@ def rule() -> None:
 
 
 def _rule_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    def repeatable(flag: str, name: str, metavar: str, text: str) -> Callable[..., Any]:
-        return click.option(flag, name, multiple=True, metavar=metavar, help=text)
-
-    options = [
-        record_argument(),
-        *(
-            repeatable(f"--{label.lower().replace(' ', '-')}", kind, *_RULE_HELP[kind])
-            for kind, label in LABELS.items()
-        ),
+    repeatable = partial(click.option, multiple=True)
+    options = [record_argument()]
+    for kind, label in LABELS.items():
+        flag, (metavar, text) = f"--{label.lower().replace(' ', '-')}", _RULE_HELP[kind]
+        options.append(repeatable(flag, kind, metavar=metavar, help=text))
+    places = "Only in these files. `!GLOB` leaves some out."
+    allowed = "What stays allowed: a module, plain text inside a match, or a glob of files."
+    options += [
         click.option("--language", default="", metavar="NAME", help="The pattern's language."),
-        repeatable("--in", "paths", "GLOB", "Only in these files. `!GLOB` leaves some out."),
-        repeatable(
-            "--except",
-            "exceptions",
-            "NAME",
-            "What stays allowed: a module, plain text inside a match, or a glob of files.",
-        ),
+        repeatable("--in", "paths", metavar="GLOB", help=places),
+        repeatable("--except", "exceptions", metavar="NAME", help=allowed),
     ]
     for option in reversed(options):
         function = option(function)
@@ -286,9 +252,9 @@ def suggest(app: App, id: str | None, save: bool) -> None:
       adrl rule suggest
       adrl rule suggest 7 --save
     """
-    from lifecycle.enforce import rules, suggestions
+    from lifecycle.enforce import rules
 
-    found = suggestions.suggest_rules(app.catalog, id)
+    found = rules.suggest_rules(app.catalog, id)
     if save:
         rules.save_rules(app.workspace, found, **app.options)
     lines = []
@@ -317,7 +283,7 @@ def dismiss(app: App, id: str, name: str) -> None:
     Examples:
       adrl rule dismiss 4 Moment.js
     """
-    from lifecycle.enforce.suggestions import dismiss_guess
+    from lifecycle.enforce.rules import dismiss_guess
 
     outcome = dismiss_guess(app.workspace, id, name, **app.options)
     app.report(outcome, f"{outcome.record.id} is not taken to rule out {name}.")

@@ -10,8 +10,9 @@ from pathlib import Path
 from posixpath import basename, dirname, join
 from typing import Final, Literal, NamedTuple
 
+from detectors.words import word_lists, word_table
 from lifecycle.core.errors import AdrlError
-from lifecycle.project.files import decode_code
+from lifecycle.project.files import SITE_MANIFEST, decode_code
 from lifecycle.project.record_names import RECORD_SUFFIXES
 from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
@@ -24,51 +25,23 @@ Skip = Literal[
 #: Larger files are data, not code that someone edits.
 MAX_SOURCE_BYTES: Final = 1024 * 1024
 
-#: Only tools make folders of these names.
-_TOOL_FOLDERS: Final = """
-    node_modules bower_components jspm_packages site-packages .yarn .venv .terraform .bundle
-    __pycache__ __generated__ __snapshots__ .next .nuxt .tox .gradle .dart_tool .mypy_cache
-    .pytest_cache .ruff_cache .git .hg .svn .adrl-local
-"""
-#: These often hold other people's code, but a project may also name a package of its own so.
-_VENDOR_FOLDERS: Final = """
-    vendor vendored _vendor third_party third-party thirdparty 3rdparty pods carthage venv godeps
-"""
+_NAMES: Final = word_lists(Path(__file__).with_suffix(".txt"))
+_TOOL_FOLDERS: Final = frozenset(_NAMES["tool folders"])
+_VENDOR_FOLDERS: Final = frozenset(_NAMES["vendor folders"])
+_GENERATED_FOLDERS: Final = frozenset(_NAMES["generated folders"])
+_GENERATED_ENDINGS: Final = tuple(_NAMES["generated endings"])
+_LOCK_FILES: Final = frozenset(_NAMES["lock files"])
+_BINARY_SUFFIXES: Final = frozenset(_NAMES["binary suffixes"])
 #: What a package manager leaves in its folder, and what a copied package brings along.
 _MANAGER_FILES: Final = (
     r"modules\.txt|vendor\.(?:txt|json)|autoload\.php|Manifest\.lock|pyvenv\.cfg|Godeps\.json"
     r"|Checkouts"
 )
 _PACKAGE_FILES: Final = r"(?i)(?:licen[cs]e|copying)\b.*|\.cargo-checksum\.json|README\.chromium"
-_LOCK_FILES: Final = """
-    package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json go.sum go.work.sum
-    package.resolved .terraform.lock.hcl gradle.lockfile gradlew gradlew.bat mvnw mvnw.cmd
-"""
-_BINARY_SUFFIXES: Final = """
-    png jpg jpeg gif webp avif bmp ico icns tif tiff psd svg pdf doc docx xls xlsx ppt pptx odt
-    zip gz tgz bz2 xz zst 7z rar tar jar war aar apk whl nupkg deb rpm dmg iso exe dll so dylib a o
-    obj lib class pyc wasm bin pdb woff woff2 ttf otf eot mp3 mp4 mov avi wav ogg webm flac db
-    sqlite sqlite3 parquet pkl npy npz onnx pt h5 p12 pfx jks keystore der snk
-"""
-_OF_TOOLS: Final = frozenset(_TOOL_FOLDERS.split())
-_VENDORED: Final = frozenset(_VENDOR_FOLDERS.split())
-_GENERATED: Final = frozenset({"generated", "dist"})
-_LOCKS: Final = frozenset(_LOCK_FILES.split())
-_BINARY: Final = frozenset(_BINARY_SUFFIXES.split())
-_GENERATED_ENDINGS: Final = (
-    *(".lock", ".min.js", ".min.css", ".bundle.js", ".map", ".snap", ".pb.go", ".pb.gw.go"),
-    *(".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", "_pb.js", "_pb.d.ts", "_pb.rb"),
-    *(".g.dart", ".freezed.dart", ".g.cs", ".designer.cs", "_generated.go", ".gen.go", ".gen.ts"),
-)
-# Without git there is no ignore list, so the usual build folders are left out by name.
-_BUILD_FOLDERS: Final = frozenset({"build", "target", "obj", "out", "coverage", "_build", "dist"})
 _GENERATED_MARK: Final = (
     r"(?im)^\W*(?:@generated\b|<auto-?generated|(?:code )?generated (?:by|from|with) .*do not edit"
     r"|(?:this (?:file|code|class) (?:is|was|has been) )(?:auto(?:matically)?[- ]?)?generated\b"
     r"|auto(?:matically)?[- ]?generated (?:by|file|code|from)\b)"
-)
-_PROSE_NAMES: Final = frozenset(
-    {"readme", "license", "licence", "copying", "notice", "authors", "changelog", "changes"}
 )
 _HEADER_CHARS: Final = 1000
 _MINIFIED_LINE_CHARS: Final = 1000
@@ -76,55 +49,19 @@ _TEST: Final = (
     r"(?:^|/)(?i:tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|[\w.]+[._-]tests?)/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|[^/]*(?:[._-](?:tests?|spec)|[a-z\d](?:Tests?|Spec))\.\w+)$"
 )
+_README_TITLE: Final = r"(?m)^[#=] +(.+)|<h1[^>]*>\s*([^<]+)|^(\w.*)\n[=#]{3}"
 
-_SUFFIXES: Final = {
-    "python": "py pyi pyw",
-    "javascript": "js jsx mjs cjs vue svelte astro",
-    "typescript": "ts mts cts",
-    "tsx": "tsx",
-    "go": "go",
-    "java": "java",
-    "kotlin": "kt kts",
-    "scala": "scala sc",
-    "csharp": "cs",
-    "rust": "rs",
-    "ruby": "rb rake ru",
-    "php": "php phtml",
-    "c": "c",
-    "cpp": "h cc cpp cxx c++ hh hpp hxx ipp inl cu cuh",
-    "haskell": "hs",
-    "swift": "swift",
-    "dart": "dart",
-    "elixir": "ex exs",
-    "lua": "lua",
-    "hcl": "tf hcl tofu",
-    "bash": "sh bash",
-    "yaml": "yml yaml",
-    "json": "json",
-    "html": "html htm",
-    "css": "css",
-    "nix": "nix",
-    "solidity": "sol",
-}
-LANGUAGES: Final = tuple(_SUFFIXES)
-_BY_SUFFIX: Final = {suffix: name for name, each in _SUFFIXES.items() for suffix in each.split()}
-_OTHER_NAMES: Final = {"c#": "csharp", "golang": "go", "terraform": "hcl", "shell": "bash"}
+LANGUAGES: Final = tuple(word_table(_NAMES["languages"]))
+
+
+def _by_value(heading: str) -> dict[str, str]:
+    return {value: key for key, values in word_table(_NAMES[heading]).items() for value in values}
+
+
+_BY_SUFFIX: Final = _by_value("languages")
+_BY_OTHER_NAME: Final = _by_value("language names") | _BY_SUFFIX
 #: The registry that each language's imports come from, as in `Dependency.ecosystem`.
-ECOSYSTEMS: Final = {
-    "python": "pypi",
-    **dict.fromkeys(("javascript", "typescript", "tsx"), "npm"),
-    **dict.fromkeys(("java", "kotlin", "scala"), "maven"),
-    **dict.fromkeys(("c", "cpp"), "native"),
-    "go": "go",
-    "csharp": "nuget",
-    "rust": "cargo",
-    "ruby": "gem",
-    "php": "composer",
-    "haskell": "hackage",
-    "swift": "swift",
-    "dart": "pub",
-    "elixir": "hex",
-}
+ECOSYSTEMS: Final = _by_value("ecosystems")
 
 
 class Source(NamedTuple):
@@ -150,8 +87,6 @@ def source_files(workspace: Workspace) -> list[str]:
 
 def marked_in_attributes(workspace: Workspace, paths: Sequence[str] | None = None) -> set[str]:
     """What .gitattributes calls generated or vendored, and the sites that adrl built."""
-    from lifecycle.project.files import SITE_MANIFEST
-
     paths = list_files(workspace) if paths is None else paths
     sites = tuple(p.removesuffix(SITE_MANIFEST) for p in paths if p.endswith(f"/{SITE_MANIFEST}"))
     marked = {path for path, kind in declared_foreign(workspace, paths).items() if kind}
@@ -178,23 +113,23 @@ def declared_foreign(workspace: Workspace, paths: Sequence[str]) -> dict[str, Sk
 def evidently_foreign(root: Path, path: str, source: Source) -> Skip:
     """Whether nobody here wrote the file. That takes a name which suggests it, and evidence."""
     *folders, name = path.lower().split("/")
-    if not _OF_TOOLS.isdisjoint(folders):
+    if not _TOOL_FOLDERS.isdisjoint(folders):
         return "vendored"
-    if name in _LOCKS or name.endswith((".lock", ".map", ".snap", ".min.js", ".min.css")):
+    if name in _LOCK_FILES or name.endswith((".lock", ".map", ".snap", ".min.js", ".min.css")):
         return "generated"
     if not skipped_by_name(path):
         return ""
     evidence = _MANAGER_FILES
     for folder in reversed(folders_above(path)):
         is_inside = evidence == _PACKAGE_FILES
-        if is_inside or basename(folder).lower() in _VENDORED:
+        if is_inside or basename(folder).lower() in _VENDOR_FOLDERS:
             if any(re.fullmatch(evidence, each) for each in _names_in(root / folder)):
                 return "vendored"
             evidence = _PACKAGE_FILES
         is_bundle = basename(folder) == "dist" and name.endswith((".js", ".cjs", ".mjs", ".d.ts"))
         if is_bundle and "package.json" in _names_in(root / dirname(folder)):
             return "generated"
-    return "generated" if _looks_generated(source.text) else ""
+    return "generated" if _unless_generated(source).skipped == "generated" else ""
 
 
 def _names_in(folder: Path) -> list[str]:
@@ -213,11 +148,12 @@ def folders_above(path: str) -> list[str]:
 def skipped_by_name(path: str) -> Skip:
     """A quick guess, for what only suggests. A written rule asks `evidently_foreign`."""
     *folders, name = path.lower().split("/")
-    if not _VENDORED.isdisjoint(folders) or not _OF_TOOLS.isdisjoint(folders):
+    if not _VENDOR_FOLDERS.isdisjoint(folders) or not _TOOL_FOLDERS.isdisjoint(folders):
         return "vendored"
-    if not _GENERATED.isdisjoint(folders) or name in _LOCKS or name.endswith(_GENERATED_ENDINGS):
+    is_generated = name in _LOCK_FILES or name.endswith(_GENERATED_ENDINGS)
+    if is_generated or not _GENERATED_FOLDERS.isdisjoint(folders):
         return "generated"
-    return "binary" if "." in name and name.rpartition(".")[2] in _BINARY else ""
+    return "binary" if "." in name and name.rpartition(".")[2] in _BINARY_SUFFIXES else ""
 
 
 def is_test(path: str) -> bool:
@@ -227,7 +163,16 @@ def is_test(path: str) -> bool:
 def is_prose(path: str) -> bool:
     """Documentation, which shares words with every record and is governed by few."""
     name = path.rpartition("/")[2].lower()
-    return name.endswith(RECORD_SUFFIXES) or name.removesuffix(".txt") in _PROSE_NAMES
+    return name.endswith(RECORD_SUFFIXES) or name.removesuffix(".txt") in _NAMES["prose"]
+
+
+def project_name(root: Path) -> str:
+    """As its README's title gives it. Records and code both repeat it, which links nothing."""
+    texts = (read_source(root, name).text for name in ("README.md", "README.rst", "README.adoc"))
+    found = re.search(_README_TITLE, next(filter(None, texts), "")[:2000])
+    name = re.split(r":|\s[-–—|(<\[]|\s!\[", next(filter(None, found.groups())))[0] if found else ""
+    # A longer title describes the project, in words that a record may well be about.
+    return name.strip() if len(name.split()) < 3 else ""
 
 
 def stamp_of(file: str) -> str:
@@ -251,16 +196,13 @@ def has_more_than(workspace: Workspace, count: int) -> bool:
 
 def read_source(root: Path, path: str, inside: set[str] | None = None) -> Source:
     """`read_text`, but for a file that its name or its text suggests that nobody here wrote."""
-    if skipped := skipped_by_name(path):
-        return Source("", skipped)
-    source = read_text(root, path, inside)
-    return Source("", "generated") if _looks_generated(source.text) else source
+    skipped = skipped_by_name(path)
+    return Source("", skipped) if skipped else _unless_generated(read_text(root, path, inside))
 
 
 def source_of(data: bytes) -> Source:
     """As `read_source`, for a git blob."""
-    source = text_of(data)
-    return Source("", "generated") if _looks_generated(source.text) else source
+    return _unless_generated(text_of(data))
 
 
 def read_text(root: Path, path: str, inside: set[str] | None = None) -> Source:
@@ -292,10 +234,11 @@ def text_of(data: bytes) -> Source:
     return Source("", "binary") if "\0" in (text := decode_code(data)) else Source(text)
 
 
-def _looks_generated(text: str) -> bool:
+def _unless_generated(source: Source) -> Source:
+    text, header = source.text, source.text[:_HEADER_CHARS]
     is_minified = len(text) > _MINIFIED_LINE_CHARS * max(5, text.count("\n") + 1)
-    header = text[:_HEADER_CHARS]
-    return is_minified or bool("generated" in header.lower() and re.search(_GENERATED_MARK, header))
+    is_marked = "generated" in header.lower() and re.search(_GENERATED_MARK, header)
+    return Source("", "generated") if is_minified or is_marked else source
 
 
 def _known_to_git(root: Path, submodules: bool) -> set[str]:
@@ -310,7 +253,7 @@ def _listed(root: Path, *options: str) -> set[str]:
 
 
 def _walked(root: Path) -> Iterator[str]:
-    left_out = _OF_TOOLS | _BUILD_FOLDERS
+    left_out = _TOOL_FOLDERS.union(_NAMES["build folders"])
     for parent, folders, files in os.walk(root):
         folders[:] = [name for name in folders if name.lower() not in left_out]
         prefix = Path(parent).relative_to(root).as_posix()
@@ -325,4 +268,4 @@ def language_of(path: str) -> str | None:
 def language_named(name: str) -> str | None:
     """From a name or a suffix as people write it: `Python`, `ts`, `C#`."""
     name = name.strip().lower()
-    return name if name in _SUFFIXES else _OTHER_NAMES.get(name) or _BY_SUFFIX.get(name)
+    return name if name in LANGUAGES else _BY_OTHER_NAME.get(name)

@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 Segments = tuple[str, ...]
 
 _ANY_DEPTH: Final = "**"
-_BRACES: Final = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_BRACES: Final = r"\{([^{}]*,[^{}]*)\}"
 _MOST_SPELLINGS: Final = 256
 
 
@@ -133,7 +133,7 @@ def _spellings(glob: str) -> list[str]:
     waiting = [glob]
     while waiting and len(done) < _MOST_SPELLINGS:
         text = waiting.pop()
-        if found := _BRACES.search(text):
+        if found := re.search(_BRACES, text):
             before, after = text[: found.start()], text[found.end() :]
             waiting += [before + choice.strip() + after for choice in found[1].split(",")]
         else:

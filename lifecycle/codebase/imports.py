@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Final, Literal, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from lifecycle.codebase.files import ECOSYSTEMS, language_of
 
@@ -31,7 +32,6 @@ _JVM: Final = {
     "kotlin": ("import_header", "user_type navigation_expression"),
     "scala": ("import_declaration", "stable_type_identifier field_expression"),
 }
-_JVM_CALLS: Final = {"java": "method_invocation"}
 
 
 class Import(NamedTuple):
@@ -43,9 +43,8 @@ class Import(NamedTuple):
     member: str = ""
     #: The name that the file knows it by, where it gets one.
     alias: str = ""
-    #: `dynamic` is a call with a literal name. `qualified` is a full name used with no import,
-    #: such as `reqwest::get`, which may also be the project's own.
-    how: Literal["static", "dynamic", "qualified"] = "static"
+    #: A full name used with no import, such as `reqwest::get`. It may be the project's own.
+    is_qualified: bool = False
 
 
 class Syntax:
@@ -56,7 +55,7 @@ class Syntax:
         grammar = language
         if path.endswith(_COMPONENTS):
             text, grammar = _scripts_of(text), "typescript"
-        self.path, self.language, self.grammar = path, language, grammar
+        self.language, self.grammar = language, grammar
         self.text = text.encode(errors="replace").decode()
         self.root = SgRoot(self.text, grammar).root()
 
@@ -71,7 +70,7 @@ class Syntax:
 
     def errors(self) -> list[range]:
         """The lines on which the parser could not follow the code."""
-        return [lines_of(node) for node in self.nodes("ERROR")]
+        return [_lines_of(node) for node in self.nodes("ERROR")]
 
     def pieces(self) -> Iterator[tuple[int, Syntax]]:
         """What an error may have swallowed, parsed apart, with the number of lines before it.
@@ -81,7 +80,7 @@ class Syntax:
         if not (lost := {number for lines in self.errors() for number in lines}):
             return
         lines, opening = self.text.split("\n"), "<?php " if self.language == "php" else ""
-        lost -= {number for node in self.comments() for number in lines_of(node)[1:]}
+        lost -= {number for node in self.comments() for number in _lines_of(node)[1:]}
         starts = [at for at, line in enumerate(lines) if re.match(r"[^\s)}]", line)]
         blocks = (span for span in pairwise([*starts, len(lines)]) if span[0] + 1 in lost)
         for start, end in {*blocks, *((number - 1, number) for number in lost)}:
@@ -91,34 +90,34 @@ class Syntax:
     def broken_lines(self) -> list[range]:
         """`errors`, and the lines where the parser had to supply something that is missing."""
         supplied = (node for node in self.root.find_all(regex="^$") if not node.is_named())
-        return self.errors() + [lines_of(node) for node in supplied if node.kind().strip()]
+        return self.errors() + [_lines_of(node) for node in supplied if node.kind().strip()]
 
 
 def line_of(node: SgNode) -> int:
     return node.range().start.line + 1
 
 
-def lines_of(node: SgNode) -> range:
+def _lines_of(node: SgNode) -> range:
     span = node.range()
     return range(span.start.line + 1, span.end.line + 2)
 
 
-def text_of(node: SgNode | None) -> str:
+def _text_of(node: SgNode | None) -> str:
     return node.text() if node else ""
 
 
-def literal(node: SgNode | None) -> str:
+def _literal(node: SgNode | None) -> str:
     """The module that a plain string literal names, or "" for anything else."""
-    found = re.fullmatch(r"""[rRuU@]?(["'`])([^"'`{}\n]+)\1""", text_of(node))
+    found = re.fullmatch(r"""[rRuU@]?(["'`])([^"'`{}\n]+)\1""", _text_of(node))
     return re.sub(_CDN, "", found[2]) if found else ""
 
 
-def first_argument(arguments: SgNode | None) -> SgNode | None:
+def _first_argument(arguments: SgNode | None) -> SgNode | None:
     named = [child for child in arguments.children() if child.is_named()] if arguments else []
     return next((child for child in named if "comment" not in child.kind()), None)
 
 
-def code_for(node: SgNode) -> str:
+def _without_comments(node: SgNode) -> str:
     """A declaration's text without its comments, with its lines kept."""
     comment = r"//[^\n]*|/\*.*?\*/"
     return re.sub(comment, lambda found: "\n" * found[0].count("\n"), node.text(), flags=re.DOTALL)
@@ -146,87 +145,80 @@ def imports_in(path: str, text: str) -> list[Import]:
 
 
 def imports_of(source: Syntax) -> list[Import]:
-    if source.language not in ECOSYSTEMS:
-        return []
+    """Its language must be one of `ECOSYSTEMS`."""
     read = _READERS[ECOSYSTEMS[source.language]]
     found = set(read(source))
-    for offset, piece in source.pieces() if read is not includes else ():
+    for offset, piece in source.pieces() if read is not _includes else ():
         # A full name in half a statement may be anything.
-        found |= {i._replace(line=i.line + offset) for i in read(piece) if i.how != "qualified"}
+        found |= {i._replace(line=i.line + offset) for i in read(piece) if not i.is_qualified}
     return sorted(found, key=lambda each: (each.line, each))
 
 
-def javascript_imports(source: Syntax) -> Iterator[Import]:
-    for node in source.nodes("import_statement"):
-        yield from _statement(node)
-    for node in source.nodes("export_statement", holding=r"^export\s*(type\s*)?[*{]"):
-        yield from _statement(node)
+def _javascript(source: Syntax) -> Iterator[Import]:
+    exports = source.nodes("export_statement", holding=r"^export\s*(type\s*)?[*{]")
+    for node in source.nodes("import_statement") + exports:
+        yield from _javascript_statement(node)
     made = re.findall(r"(\w+)\s*=\s*(?:(?:\w+\.)?createRequire\(|require\s*[;\n])", source.text)
     loaders = "|".join(["require", "import", r"module\.require", r"require\.resolve", *made])
     for call in source.nodes("call_expression", holding=rf"^(await\s+)?({loaders})\s*\("):
-        argument = first_argument(call.field("arguments"))
-        is_loader = re.fullmatch(loaders, text_of(call.field("function")))
-        if is_loader and argument and (module := literal(argument)):
+        argument = _first_argument(call.field("arguments"))
+        is_loader = re.fullmatch(loaders, _text_of(call.field("function")))
+        if is_loader and argument and (module := _literal(argument)):
             parent = call.parent()
-            name = text_of(parent.field("name")) if parent else ""
+            name = _text_of(parent.field("name")) if parent else ""
             alias = name if name.isidentifier() else ""
-            yield Import(module, line_of(argument), alias=alias, how="dynamic")
+            yield Import(module, line_of(argument), alias=alias)
 
 
-def _statement(node: SgNode) -> Iterator[Import]:
+def _javascript_statement(node: SgNode) -> Iterator[Import]:
     clause = next((each for each in node.children() if each.kind().endswith("_clause")), None)
     origin = node.field("source") or (clause.field("source") if clause else None)
-    if not origin or not (module := literal(origin)):
+    if not origin or not (module := _literal(origin)):
         return
     members = node.find_all(any=[{"kind": "import_specifier"}, {"kind": "export_specifier"}])
-    whole = re.match(r"(?:\*\s*as\s+)?([\w$]+)", text_of(clause))
+    whole = re.match(r"(?:\*\s*as\s+)?([\w$]+)", _text_of(clause))
     if whole or not members:
         yield Import(module, line_of(origin), alias=whole[1] if whole else "")
     for each in members:
-        name = text_of(each.field("name"))
-        yield Import(module, line_of(origin), name, text_of(each.field("alias")) or name)
+        name = _text_of(each.field("name"))
+        yield Import(module, line_of(origin), name, _text_of(each.field("alias")) or name)
 
 
-def python_imports(source: Syntax) -> Iterator[Import]:
-    static = [
-        found
-        for node in source.nodes("import_statement", "import_from_statement")
-        for found in _python_statement(node)
-    ]
+def _python(source: Syntax) -> Iterator[Import]:
+    statements = source.nodes("import_statement", "import_from_statement")
+    static = [found for node in statements for found in _python_statement(node)]
     yield from static
-    if "import_module" not in source.text and not any(
-        name in source.text for name in ("__import__", "importorskip")
-    ):
+    if not any(name in source.text for name in ("import_module", "__import__", "importorskip")):
         return
     meanings = {each.alias: f"{each.module}.{each.member}".rstrip(".") for each in static}
     for call in source.nodes("call", holding=r"""^[\w.]+\(\s*(name\s*=\s*)?[ru]?["']"""):
-        first, dot, rest = text_of(call.field("function")).partition(".")
+        first, dot, rest = _text_of(call.field("function")).partition(".")
         if first == "__import__" or meanings.get(first, first) + dot + rest in _LOADERS:
-            argument = first_argument(call.field("arguments"))
-            if argument and (module := literal(argument.field("value") or argument)):
-                yield Import(module, line_of(argument), how="dynamic")
+            argument = _first_argument(call.field("arguments"))
+            if argument and (module := _literal(argument.field("value") or argument)):
+                yield Import(module, line_of(argument))
 
 
 def _python_statement(node: SgNode) -> Iterator[Import]:
-    origin = text_of(node.field("module_name"))
+    origin = _text_of(node.field("module_name"))
     names = node.field_children("name")
     if origin and not names:
         yield Import(origin, line_of(node))
     for each in names:
-        name, alias = text_of(each.field("name") or each), text_of(each.field("alias"))
+        name, alias = _text_of(each.field("name") or each), _text_of(each.field("alias"))
         if origin:
             yield Import(origin, line_of(each), name, alias or name)
         else:
             yield Import(name, line_of(each), alias=alias)
 
 
-def go(source: Syntax) -> Iterator[Import]:
+def _go(source: Syntax) -> Iterator[Import]:
     for node in source.nodes("import_spec"):
-        if module := literal(node.field("path")):
-            yield Import(module, line_of(node), alias=text_of(node.field("name")))
+        if module := _literal(node.field("path")):
+            yield Import(module, line_of(node), alias=_text_of(node.field("name")))
 
 
-def ruby(source: Syntax) -> Iterator[Import]:
+def _ruby(source: Syntax) -> Iterator[Import]:
     call = r"^(?:Kernel\.)?(require_relative|require_dependency|require|load|autoload)\b"
     named = re.compile(rf"""{call}[\s(]*(?::\w+\s*,\s*)?["']([^"'#]+)["']""")
     for node in source.nodes("call", holding=call):
@@ -235,7 +227,7 @@ def ruby(source: Syntax) -> Iterator[Import]:
             yield Import(f"./{found[2]}" if is_relative else found[2], line_of(node))
 
 
-def includes(source: Syntax) -> Iterator[Import]:
+def _includes(source: Syntax) -> Iterator[Import]:
     """By line: macros often leave the parser unsure of what surrounds an `#include`."""
     hidden = source.nodes("comment", *(["raw_string_literal"] if source.language == "cpp" else []))
     spans = [(node.range().start.index, node.range().end.index) for node in hidden]
@@ -248,60 +240,50 @@ def includes(source: Syntax) -> Iterator[Import]:
             yield Import(found[1] or found[2], source.text.count("\n", 0, found.end()) + 1)
 
 
-def haskell(source: Syntax) -> Iterator[Import]:
+def _haskell(source: Syntax) -> Iterator[Import]:
     for node in source.nodes("import"):
-        if module := text_of(node.field("module")):
-            yield Import(module, line_of(node), alias=text_of(node.field("alias")))
+        if module := _text_of(node.field("module")):
+            yield Import(module, line_of(node), alias=_text_of(node.field("alias")))
 
 
-def swift(source: Syntax) -> Iterator[Import]:
-    return _matching(source, "import_declaration", r"([\w.]+)\s*$")
-
-
-def dart(source: Syntax) -> Iterator[Import]:
-    return _matching(source, "import_or_export", r"""["'](?:package:)?([^"']+)""")
-
-
-def elixir(source: Syntax) -> Iterator[Import]:
-    return _matching(source, "call", r"^(?:import|alias|use|require)\s+([A-Z]\w*(?:\.\w+)*)")
-
-
-def _matching(source: Syntax, kind: str, pattern: str) -> Iterator[Import]:
+def _matching(kind: str, pattern: str, source: Syntax) -> Iterator[Import]:
+    """An import for each node of the kind that matches. The first group is the module."""
     for node in source.nodes(kind, holding=pattern):
         if found := re.search(pattern, node.text()):
             yield Import(found[1], line_of(node))
 
 
-def jvm(source: Syntax) -> Iterator[Import]:
+def _jvm(source: Syntax) -> Iterator[Import]:
     statement, dotted = _JVM[source.language]
     for node in source.nodes(statement):
-        yield from _tree(node, r"import\s+(?:static\s+)?", ".")
+        yield from _declared_names(node, r"import\s+(?:static\s+)?", ".")
     # Packages in lower case, then a class: not a field of a variable, nor a constant.
     full_name = r"^[a-z][a-z0-9_]*(\.[a-z][a-z0-9_]*)*\.[A-Z]+[a-z0-9]\w*"
     yield from _qualified(source, dotted, full_name, (statement, "package_declaration"))
-    call = _JVM_CALLS.get(source.language, "call_expression")
-    yield from _loaded(source, call, r"""^(Class\.forName|[\w.()]+\.loadClass)\(\s*"([\w.$]+)\"""")
+    if "forName" in source.text or "loadClass" in source.text:
+        call = "method_invocation" if source.language == "java" else "call_expression"
+        loader = r'^(?:Class\.forName|[\w.()]+\.loadClass)\(\s*"([\w.$]+)"'
+        yield from _matching(call, loader, source)
 
 
-def csharp(source: Syntax) -> Iterator[Import]:
+def _csharp(source: Syntax) -> Iterator[Import]:
     for node in source.nodes("using_directive"):
         directive = r"using\s+(?:static\s+)?(?:(\w+)\s*=\s*)?(?:global::)?([\w.]+)"
-        if found := re.search(directive, code_for(node)):
+        if found := re.search(directive, _without_comments(node)):
             yield Import(found[2], line_of(node), alias=found[1] or "")
     own = ("using_directive", "namespace_declaration", "file_scoped_namespace_declaration")
     yield from _qualified(source, "qualified_name", r"^(global::)?[A-Z]\w*(\.[A-Z]\w*)+", own)
     called = r"^(global::)?[A-Z]\w*(\.[A-Z]\w*){2,}"
     yield from _qualified(source, "member_access_expression", called, ())
-    loader = r"""^(Assembly\.Load|Type\.GetType)\(\s*"([\w.]+)[",]"""
-    yield from _loaded(source, "invocation_expression", loader)
+    if "Load(" in source.text or "GetType(" in source.text:
+        loader = r'^(?:Assembly\.Load|Type\.GetType)\(\s*"([\w.]+)[",]'
+        yield from _matching("invocation_expression", loader, source)
 
 
-def rust(source: Syntax) -> Iterator[Import]:
-    declared = [
-        found
-        for node in source.nodes("use_declaration", "extern_crate_declaration")
-        for found in _tree(node, r"(?:use|extern\s+crate)\s+", "::")
-    ]
+def _rust(source: Syntax) -> Iterator[Import]:
+    nodes = source.nodes("use_declaration", "extern_crate_declaration")
+    keyword = r"(?:use|extern\s+crate)\s+"
+    declared = [found for node in nodes for found in _declared_names(node, keyword, "::")]
     yield from declared
     # After `use crate::log` or `mod log`, `log::x` is not the crate of that name.
     local = {each.alias for each in declared if each.alias != each.module}
@@ -314,29 +296,26 @@ def rust(source: Syntax) -> Iterator[Import]:
         after, before = node.next(), node.prev()
         is_first = after and after.kind() == "::" and not (before and before.kind() == "::")
         if is_first and (parent := node.parent()) and parent.kind() == "token_tree":
-            used.append(Import(node.text(), line_of(node), how="qualified"))
+            used.append(Import(node.text(), line_of(node), is_qualified=True))
     yield from (each for each in used if each.module.partition("::")[0] not in local)
 
 
-def php(source: Syntax) -> Iterator[Import]:
+def _php(source: Syntax) -> Iterator[Import]:
     for node in source.nodes("namespace_use_declaration"):
-        yield from _tree(node, r"use\s+(?:(?:function|const)\s+)?", "\\")
+        yield from _declared_names(node, r"use\s+(?:(?:function|const)\s+)?", "\\")
     start = r"^\\" if source.nodes("namespace_definition") else r"^\\?"
     full_name = rf"{start}\w+(\\\w+)+"
     yield from _qualified(source, "qualified_name", full_name, ("namespace_use_declaration",))
-    kinds = [
-        f"{verb}{once}_expression" for verb in ("require", "include") for once in ("", "_once")
-    ]
-    for node in source.nodes(*kinds):
-        if found := re.fullmatch(
-            r"""\w+[\s(]*(__DIR__\s*\.\s*)?["']([^"'$]+)["'][\s)]*""", node.text()
-        ):
-            yield Import(("." if found[1] else "") + found[2], line_of(node), how="dynamic")
+    verbs = ("require", "require_once", "include", "include_once")
+    included = r"""\w+[\s(]*(__DIR__\s*\.\s*)?["']([^"'$]+)["'][\s)]*"""
+    for node in source.nodes(*(f"{verb}_expression" for verb in verbs)):
+        if found := re.fullmatch(included, node.text()):
+            yield Import(("." if found[1] else "") + found[2], line_of(node))
 
 
-def _tree(node: SgNode, keyword: str, separator: str) -> Iterator[Import]:
+def _declared_names(node: SgNode, keyword: str, separator: str) -> Iterator[Import]:
     """Each name in a declaration such as `use a::{b, c::d as e}`."""
-    code = code_for(node)
+    code = _without_comments(node)
     start = re.search(keyword, code)
     if not start:
         return
@@ -381,29 +360,22 @@ def _qualified(
             above = above.parent()
         if not above or above.kind() not in declarations:
             name = found[0].removeprefix("global").lstrip(":\\")
-            yield Import(name, line_of(node), how="qualified")
-
-
-def _loaded(source: Syntax, kind: str, pattern: str) -> Iterator[Import]:
-    may_load = any(word in source.text for word in ("forName", "loadClass", "Load(", "GetType("))
-    for node in source.nodes(kind, holding=pattern.replace('\\"', '"')) if may_load else ():
-        if found := re.match(pattern, node.text()):
-            yield Import(found[2], line_of(node), how="dynamic")
+            yield Import(name, line_of(node), is_qualified=True)
 
 
 #: Each ecosystem's reader.
 _READERS: Final[dict[str, Callable[[Syntax], Iterable[Import]]]] = {
-    "pypi": python_imports,
-    "npm": javascript_imports,
-    "maven": jvm,
-    "nuget": csharp,
-    "cargo": rust,
-    "composer": php,
-    "go": go,
-    "gem": ruby,
-    "native": includes,
-    "hackage": haskell,
-    "swift": swift,
-    "pub": dart,
-    "hex": elixir,
+    "pypi": _python,
+    "npm": _javascript,
+    "maven": _jvm,
+    "nuget": _csharp,
+    "cargo": _rust,
+    "composer": _php,
+    "go": _go,
+    "gem": _ruby,
+    "native": _includes,
+    "hackage": _haskell,
+    "swift": partial(_matching, "import_declaration", r"([\w.]+)\s*$"),
+    "pub": partial(_matching, "import_or_export", r"""["'](?:package:)?([^"']+)"""),
+    "hex": partial(_matching, "call", r"^(?:import|alias|use|require)\s+([A-Z]\w*(?:\.\w+)*)"),
 }

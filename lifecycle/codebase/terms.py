@@ -10,10 +10,11 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import Final
 from zlib import crc32
 
-from detectors.words import STOP_WORDS, split, stem
+from detectors.words import STOP_WORDS, split, stem, word_lists, word_table
 
 #: How often each term occurs.
 Terms = dict[int, int]
@@ -28,29 +29,8 @@ _PART: Final = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+"
 _MIXED_CASE: Final = r"\b(?=[A-Za-z]{4,16}\b)\w*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})\w*"
 _IN_NAMES: Final = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _SPACED: Final = bytes(byte if byte > 127 or byte in _IN_NAMES else 32 for byte in range(256))
-#: Words of nearly every program or record. A small project has too few files to show that.
-_COMMON: Final = """
-    return import export class def func function const let var new self true false null none nil
-    string str int bool void public private static package module type value name data file path
-    get set add list map item key index error result test src lib app main util common default
-    status accepted proposed date context consequences option alternative considered need make
-    more most only other one two same each every out up like well now time way work case example
-    code project team change keep good bad easy simple allow provide require support
-    service resource internal pkg part want without based
-"""
-#: By suffix or name. Programming languages are left out: a record that names one is not about it.
-_KINDS: Final = dict(
-    each.replace("+", " ").split("=")
-    for each in """
-    .tf=terraform .tfvars=terraform .tofu=opentofu .bicep=bicep .nix=nix .proto=protobuf .sql=sql
-    .avsc=avro .avdl=avro .thrift=thrift .graphql=graphql .graphqls=graphql .gql=graphql
-    .prisma=prisma .feature=gherkin+cucumber .css=css .scss=sass+scss .sass=sass .twig=twig
-    .j2=jinja .jinja=jinja .hbs=handlebars .haml=haml .liquid=liquid .rego=rego+opa .bzl=bazel
-    .bazel=bazel .cmake=cmake .po=gettext .ipynb=jupyter+notebook .dockerfile=docker
-    dockerfile=docker jenkinsfile=jenkins vagrantfile=vagrant cmakelists=cmake
-    kustomization=kustomize
-    """.split()  # noqa: SIM905
-)
+_WORDS: Final = word_lists(Path(__file__).with_suffix(".txt"))
+_KINDS: Final = word_table(_WORDS["kinds"])
 
 
 class _TermsByName(dict[bytes, tuple[int, ...]]):
@@ -73,7 +53,8 @@ def is_pair(term: int) -> bool:
 
 @cache
 def common_terms() -> frozenset[int]:
-    return frozenset(term for term, _ in prose_terms(_COMMON) if not is_pair(term))
+    terms = prose_terms(" ".join(_WORDS["common"]))
+    return frozenset(term for term, _ in terms if not is_pair(term))
 
 
 def file_terms(path: str, text: str) -> Terms:
@@ -88,7 +69,7 @@ def path_terms(path: str) -> set[int]:
     """Those of its folders and name, and of the tool or format that such a file belongs to."""
     stem, suffix = os.path.splitext(path)
     marks = (suffix.lower(), *os.path.basename(path).lower().split(".")[:1])
-    kinds = (_KINDS[mark] for mark in marks if mark in _KINDS)
+    kinds = (" ".join(_KINDS[mark]) for mark in marks if mark in _KINDS)
     return {term for text in (stem, *kinds) for term, _ in prose_terms(text)}
 
 

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from heapq import nlargest
 from math import ceil, log, sqrt
-from pathlib import Path
 from typing import Final, NamedTuple
 from zlib import crc32
 
@@ -22,6 +21,7 @@ from lifecycle.codebase.files import (
     language_named,
     language_of,
     marked_in_attributes,
+    project_name,
     read_source,
     source_files,
     stamp_of,
@@ -60,7 +60,6 @@ _TESTING_TITLE: Final = (
     rf"|(?:^|\b(?:for|in|of|writ(?:e|ing)) ){_KIND_OF_TEST}$|^{_KIND_OF_TEST} "
     r"(?:with|use|must|are) |\btest[- ]driven\b|\btdd\b"
 )
-_README_TITLE: Final = r"(?m)^[#=] +(.+)|<h1[^>]*>\s*([^<]+)|^(\w.*)\n[=#]{3}"
 
 _FILE_BATCH: Final = 200
 
@@ -92,15 +91,6 @@ def subject_of(title: str) -> Subject:
     if re.search(_TESTING_TITLE, title):
         return "tests"
     return "project" if re.search(_WIDE_TITLE, title) else ""
-
-
-def project_name(root: Path) -> str:
-    """As its README's title gives it. Records and code both repeat it, which links nothing."""
-    texts = (read_source(root, name).text for name in ("README.md", "README.rst", "README.adoc"))
-    found = re.search(_README_TITLE, next(filter(None, texts), "")[:2000])
-    name = re.split(r":|\s[-–—|(<\[]|\s!\[", next(filter(None, found.groups())))[0] if found else ""
-    # A longer title describes the project, in words that a record may well be about.
-    return name.strip() if len(name.split()) < 3 else ""
 
 
 def configures_project(path: str) -> bool:

@@ -2,19 +2,19 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import Final, Literal, NamedTuple
+from typing import Final
 
 from detectors.text import shorten
 from lifecycle.codebase.files import ECOSYSTEMS, is_prose, read_text, skipped_by_name
 from lifecycle.codebase.globs import Scope, matches, reaches_into
 from lifecycle.core.errors import AdrlError
 from lifecycle.enforce.guesses import Guesses
-from lifecycle.enforce.index import BINDING, RuleIndex, StoredRule
+from lifecycle.enforce.index import RuleIndex, StoredRule
 from lifecycle.enforce.matching import applies_to, breaches, may_break, new_breaches
-from lifecycle.enforce.results import Enforcement, Skipped, Violation, Waived
+from lifecycle.enforce.results import Basis, Enforcement, Objected, Skipped, Violation, Waived
 from lifecycle.enforce.uses import CodeFile, FileChange, Use
 from lifecycle.enforce.written import BY_NAME, Rule, may_hold_rules, rule_lines
 from lifecycle.project.home_folder import relative_path
@@ -29,51 +29,23 @@ _CLOSER: Final = r'\s*(?:\*/|-->|-\}|",?\s*$).*'
 _CODES: Final = {"required_text": "missing_text", "companion": "missing_companion"}
 #: Findings that say what could not be checked, and blame no line.
 GAPS: Final = ("unparsable", "unread", "unread_record", "bad_rule")
+#: The findings that no written rule makes.
+_BASES: Final[dict[str, Basis]] = {
+    "dead_end": "derived",
+    "chosen_removed": "derived",
+    "contradiction": "llm",
+}
+_WARNINGS: Final = (*GAPS, *_BASES, "possible_dependency", "weakened_rule")
 _UNREAD: Final = {"huge": "over 1 MB", "unreadable": "not readable"}
-
-Basis = Literal["rule", "derived", "llm"]
-
-
-class Waiver(NamedTuple):
-    #: The record, as the comment names it.
-    record: str
-    #: Empty if none is given, and then nothing is waived.
-    reason: str
-
-
-def _waivers_for(file: CodeFile, use: Use) -> list[Waiver]:
-    """Those at the end of the use's line, or alone on the lines above it."""
-    if not file.marked_lines:
-        return []
-    if use.kind == "file" or file.path.endswith(".json"):
-        # JSON has no comments, so any string in the file will do, if it names the package.
-        named = (
-            x for x in file.marked_lines if use.kind == "file" or use.name in x.partition("adrl")[2]
-        )
-        return [waiver for line in named for waiver in _read(line)]
-    comments, above = file.comments, use.line - 1
-    found = _read(comments.get(use.line, ""))
-    while above in comments and file.lines[above - 1].strip() == comments[above].strip():
-        found += _read(comments[above])
-        above -= 1
-    return found
-
-
-def _read(comment: str) -> list[Waiver]:
-    found = re.search(_WAIVER, comment)
-    if not found:
-        return []
-    reason = re.sub(_CLOSER, "", found[2]).strip()
-    return [Waiver(found[1], reason if re.search(r"\w", reason) else "")]
 
 
 class Checks:
     """Gathers what is found in one or more batches of changes."""
 
-    def __init__(self, catalog: Catalog, revision: Callable[[], str | None]) -> None:
-        """`revision` gives the commit that shows what the project already uses."""
+    def __init__(self, catalog: Catalog, revision: str | None = "HEAD") -> None:
+        """`revision` shows what the project already uses."""
         self._catalog, self._workspace = catalog, catalog.workspace
-        self._rules = [each for each in RuleIndex(catalog).rules() if each.status in BINDING]
+        self._rules = RuleIndex(catalog).binding()
         self._guesses = Guesses(catalog, revision)
         self._names = cache(self._is_name_of)
         self._findings: dict[tuple[str, int, str, bool], Violation] = {}
@@ -83,7 +55,7 @@ class Checks:
         for record, _, text, _, problem in self._rules:
             if problem:
                 message = f"This rule was not applied: {problem}"
-                self.add(record, self._workspace.location(record), 1, "bad_rule", message, text)
+                self._add(record, self._workspace.location(record), 1, "bad_rule", message, text)
 
     def run(self, changes: Sequence[FileChange], *, is_whole: bool = False) -> None:
         """`is_whole` says that these are all of one change, so that a companion can be missed."""
@@ -96,8 +68,8 @@ class Checks:
                 self._apply(stored, rule, subject)
         own = [each for each in changes if not each.foreign and not each.unread]
         for record, file, use, code, message, quote in self._guesses.about(own, is_whole):
-            if not self._is_written(record, file, use) and not self.is_waived(record, file, use):
-                self.add(record, file.path, use.line, code, message, quote, "derived")
+            if not self._is_written(record, file, use) and not self._is_waived(record, file, use):
+                self._add(record, file.path, use.line, code, message, quote)
 
     def name_unread_records(self) -> None:
         """A record that cannot be read is not taken for one without rules."""
@@ -111,89 +83,95 @@ class Checks:
         for file, cause in causes.items():
             place = relative_path(file, workspace.root)
             self._skipped[place] = "unread record"
-            self._findings[place, 1, "", False] = Violation(
-                adr=file.name,
-                title="",
-                location=place,
-                file=place,
-                line=1,
-                code="unread_record",
-                severity="warning",
-                basis="rule",
-                message=f"This record's rules were not applied: {cause}.",
-                quote="",
-            )
+            message = f"This record's rules were not applied: {cause}."
+            finding = _finding((file.name, "", place), place, 1, "unread_record", message, "")
+            self._findings[place, 1, "", False] = finding
+
+    def name_weakened_rules(self, changes: Sequence[FileChange]) -> None:
+        """The rules in force that a change takes away, lest it quietly delete one that it breaks.
+
+        A rule that has moved to another record in force, or has grown, is not weakened.
+        """
+        catalog, current = self._catalog, [each.rule for each in self._rules if each.rule]
+        for change in changes:
+            path, file = change.path, self._workspace.file_of(self._workspace.root / change.path)
+            lines = list(rule_lines(change.before.lines, file)) if file else []
+            if not (file and lines and (title := _title_if_binding(change.before.text, file))):
+                continue
+            name = catalog.summary(file)["id"] if catalog.path_of(file) else file
+            for span, text, old, _ in lines:
+                alike = [rule for rule in current if old and _is_alike(rule, old)]
+                if old and not any(_includes(rule, old) for rule in alike):
+                    how = f"narrowed to {alike[0].as_text()}" if alike else "removed or retired"
+                    line, message = span.start + 1, f"A rule of {name} that was in force is {how}."
+                    found = _finding(
+                        (name, title, path), path, line, "weakened_rule", message, text
+                    )
+                    self._findings[path, line, "", False] = found
+
+    def add_objections(self, changes: Sequence[FileChange], objections: Sequence[Objected]) -> None:
+        """A model's, where the change and the record are still as they were."""
+        by_path = {change.path: change for change in changes}
+        for each in objections:
+            change, record, line = by_path.get(each["file"]), each["record"], each["line"]
+            if not change or review_version(self._catalog, change, record) != each["version"]:
+                continue
+            if not self._is_waived(record, change.after, Use("pattern", "", line)):
+                message = f"May go against {self._id(record)}: {each['reason']}"
+                self._add(record, change.path, line, "contradiction", message, each["quote"])
 
     def keep_shared_with(self, other: "Checks") -> None:
         """Drop each finding that the other run, of the same files, did not make too."""
         shared = (key for key in self._findings if key in other._findings or not key[2])
         self._findings = {key: self._findings[key] for key in shared}
 
-    def result(self, strict: bool) -> Enforcement:
+    def result(self, strict: bool = False) -> Enforcement:
         findings = [self._findings[key] for key in sorted(self._findings)]
         waivers = [self._waivers[key] for key in sorted(self._waivers)]
         skipped = [Skipped(file=file, reason=why) for file, why in sorted(self._skipped.items())]
         rules = sum(each.rule is not None for each in self._rules)
-        is_ok = not any(strict or each["severity"] == "error" for each in findings)
+        # A model's objections bind nobody.
+        binding = (each for each in findings if each["basis"] != "llm")
+        is_ok = not any(strict or each["severity"] == "error" for each in binding)
         return Enforcement(is_ok, [], findings, waivers, skipped, self._files, rules)
 
-    def add(
-        self,
-        record: str,
-        file: str,
-        line: int,
-        code: str,
-        message: str,
-        quote: str,
-        basis: Basis = "rule",
-    ) -> None:
+    def _add(self, record: str, file: str, line: int, code: str, message: str, quote: str) -> None:
         """One finding for each record and line: the first, or the first error."""
         summary = self._catalog.summary(record)
-        is_breach = code not in GAPS
-        is_error = basis == "rule" and is_breach and code != "possible_dependency"
-        finding = Violation(
-            adr=summary["id"],
-            title=summary["title"],
-            location=summary["location"],
-            file=file,
-            line=line,
-            code=code,
-            severity="error" if is_error else "warning",
-            basis=basis,
-            message=message,
-            quote=quote,
-        )
-        key = (file, line, quote if code == "bad_rule" else record, is_breach)
-        if self._findings.setdefault(key, finding)["severity"] == "warning" and is_error:
+        named = summary["id"], summary["title"], summary["location"]
+        finding = _finding(named, file, line, code, message, quote)
+        key = (file, line, quote if code == "bad_rule" else record, code not in GAPS)
+        first = self._findings.setdefault(key, finding)
+        if (first["severity"], finding["severity"]) == ("warning", "error"):
             self._findings[key] = finding
 
-    def is_waived(self, record: str, file: CodeFile, use: Use) -> bool:
+    def _id(self, record: str) -> str:
+        return self._catalog.summary(record)["id"]
+
+    def _is_waived(self, record: str, file: CodeFile, use: Use) -> bool:
         """Notes the waiver, if there is one."""
-        waiver = self._waiver(record, file, use)
-        if waiver and waiver.reason:
-            adr = self._catalog.summary(record)["id"]
-            noted = Waived(adr=adr, file=file.path, line=use.line, reason=waiver.reason)
+        if reason := self._waiver(record, file, use):
+            noted = Waived(adr=self._id(record), file=file.path, line=use.line, reason=reason)
             self._waivers[file.path, use.line, record] = noted
-        return bool(waiver and waiver.reason)
+        return bool(reason)
 
     def _apply(self, stored: StoredRule, rule: Rule, changes: list[FileChange]) -> None:
         record, find = stored.record, cache(partial(breaches, rule))
 
         def unwaived(file: CodeFile) -> list[Use]:
-            waivers = ((use, self._waiver(record, file, use)) for use in find(file))
-            return [use for use, waiver in waivers if not (waiver and waiver.reason)]
+            return [use for use in find(file) if not self._waiver(record, file, use)]
 
         for change in changes:
             for use in find(change.after):
                 if use.kind == "file" or not change.added.isdisjoint((use.line - 1, use.line)):
-                    self.is_waived(record, change.after, use)
+                    self._is_waived(record, change.after, use)
         for change, use in new_breaches(rule, changes, unwaived):
-            message = _message(rule, use, self._catalog.summary(record)["id"])
-            if self._waiver(record, change.after, use):
+            message = _message(rule, use, self._id(record))
+            if self._waiver(record, change.after, use) == "":
                 message += " Its waiver gives no reason."
             code = _CODES.get(rule.kind, f"forbidden_{rule.kind}")
             code = "possible_dependency" if use.kind == "mention" else code
-            self.add(record, change.path, use.line, code, message, stored.text)
+            self._add(record, change.path, use.line, code, message, stored.text)
 
     def _can_read(self, stored: StoredRule, rule: Rule, change: FileChange) -> bool:
         """What a rule covers and cannot read in full is a finding."""
@@ -212,7 +190,7 @@ class Checks:
         if line:
             self._skipped[file.path] = reason or code
             message = f"{shorten(cause).rstrip('.')}. A broken rule may have been missed."
-            self.add(stored.record, file.path, line, code, message, stored.text)
+            self._add(stored.record, file.path, line, code, message, stored.text)
         return not reason
 
     def _is_written(self, record: str, file: CodeFile, use: Use) -> bool:
@@ -231,9 +209,11 @@ class Checks:
             return False
         return rule.kind != "text" or path != self._workspace.location(record)
 
-    def _waiver(self, record: str, file: CodeFile, use: Use) -> Waiver | None:
-        found = [each for each in _waivers_for(file, use) if self._names(each.record, record)]
-        return max(found, key=lambda each: bool(each.reason), default=None)
+    def _waiver(self, record: str, file: CodeFile, use: Use) -> str | None:
+        """Its reason. That is empty if none is given, and then nothing is waived."""
+        found = filter(None, (re.search(_WAIVER, each) for each in _comments_on(file, use)))
+        reasons = [re.sub(_CLOSER, "", w[2]).strip() for w in found if self._names(w[1], record)]
+        return next((each for each in reasons if re.search(r"\w", each)), "") if reasons else None
 
     def _is_name_of(self, written: str, record: str) -> bool:
         # Inside a component, its own records go by their bare ids.
@@ -243,6 +223,44 @@ class Checks:
                 if self._catalog.resolve(name) == record:
                     return True
         return False
+
+
+def _finding(
+    record: tuple[str, str, str], file: str, line: int, code: str, message: str, quote: str
+) -> Violation:
+    """`record` is its id, title and location. The code settles how grave the finding is."""
+    return Violation(
+        adr=record[0],
+        title=record[1],
+        location=record[2],
+        file=file,
+        line=line,
+        code=code,
+        severity="warning" if code in _WARNINGS else "error",
+        basis=_BASES.get(code, "rule"),
+        message=message,
+        quote=quote,
+    )
+
+
+def _comments_on(file: CodeFile, use: Use) -> list[str]:
+    """Where a waiver may stand: at the end of the use's line, or alone on the lines above it."""
+    if use.kind == "file" or not file.marked_lines:
+        return file.marked_lines
+    if file.path.endswith(".json"):
+        # JSON has no comments, so any string in the file will do, if it names the package.
+        return [line for line in file.marked_lines if use.name in line.partition("adrl")[2]]
+    comments, above = file.comments, use.line - 1
+    found = [comments.get(use.line, "")]
+    while above in comments and file.lines[above - 1].strip() == comments[above].strip():
+        found.append(comments[above])
+        above -= 1
+    return found
+
+
+def review_version(catalog: Catalog, change: FileChange, record: str) -> str:
+    state = catalog.query("SELECT checksum, status FROM records WHERE path = ?", record)
+    return f"{change.version} {state}"
 
 
 def is_record(workspace: Workspace, path: str) -> bool:
@@ -282,38 +300,6 @@ def _message(rule: Rule, use: Use, adr: str) -> str:
         return f"Is a file in `{rule.target}`, which {adr} forbids."
     places = ", ".join(glob for glob in rule.paths if not glob.startswith("!"))
     return f"{use.as_clause()}, which {adr} forbids{places and f' in {places}'}."
-
-
-def weakened_rules(catalog: Catalog, changes: Sequence[FileChange]) -> Iterator[Violation]:
-    """The rules in force that a change takes away, so that it cannot quietly delete one it breaks.
-
-    A rule that has moved to another record in force, or has grown, is not weakened.
-    """
-    workspace = catalog.workspace
-    current = [r.rule for r in RuleIndex(catalog).rules() if r.rule and r.status in BINDING]
-    for change in changes:
-        file = workspace.file_of(workspace.root / change.path)
-        lines = list(rule_lines(change.before.text.split("\n"), file)) if file else []
-        if not (file and lines and (title := _title_if_binding(change.before.text, file))):
-            continue
-        for line, old in ((line, line.rule) for line in lines if line.rule):
-            alike = [rule for rule in current if _is_alike(rule, old)]
-            if any(_includes(rule, old) for rule in alike):
-                continue
-            name = catalog.summary(file)["id"] if catalog.path_of(file) else file
-            how = f"narrowed to {alike[0].as_text()}" if alike else "removed or retired"
-            yield Violation(
-                adr=name,
-                title=title,
-                location=change.path,
-                file=change.path,
-                line=line.lines.start + 1,
-                code="weakened_rule",
-                severity="warning",
-                basis="rule",
-                message=f"A rule of {name} that was in force is {how}.",
-                quote=line.text,
-            )
 
 
 def _title_if_binding(text: str, file: str) -> str:

@@ -13,26 +13,13 @@ from detectors.technologies import (
     served_by,
     words_in,
 )
-from lifecycle.codebase.packages import is_standard, packages_providing, parts_of
+from lifecycle.codebase.packages import PACKAGE_WORDS, is_standard, packages_providing, parts_of
 from lifecycle.enforce.uses import Use
 
 Role = Literal["picked", "kept", "replaced", "banned", "passed_over"]
 
-#: Words that fit a library into a framework or a build: `django-redis`, `eslint-config-google`.
-_FITTINGS: Final = """
-    django flask fastapi react vue angular svelte nestjs rails laravel symfony spring boot starter
-    data quarkus micronaut config plugin preset loader adapter bundle provider extensions aspnetcore
-    dependencyinjection server dom framework engine jupiter async android ktx compose
-"""
-
-
-_FITTING_WORDS: Final = frozenset(_FITTINGS.split())
-
-
-#: A package with one of these in its name is about a technology, and does not use it.
-_ABOUT: Final = frozenset(
-    {"mock", "mocks", "fake", "types", "stubs", "instrumentation", "exporter", "to", "codemod"}
-)
+_ADAPTER_WORDS: Final = frozenset(PACKAGE_WORDS["adapter words"])
+_TOOLING_WORDS: Final = frozenset(PACKAGE_WORDS["tooling words"])
 
 
 class Claim(NamedTuple):
@@ -61,11 +48,11 @@ class Claim(NamedTuple):
         return is_plain and self.quote.lower().startswith("stop using ")
 
 
-class Thing:
+class Package:
     """A dependency or an import, with the names that a record might call it by."""
 
     def __init__(self, use: Use) -> None:
-        self.use = use
+        self._use = use
         names = _package_names(use) if use.kind == "dependency" else _module_names(use)
         self._is_standard = use.kind == "import" and is_standard(use.name, use.ecosystem)
         self._words = [words for words in map(words_in, names) if words]
@@ -86,12 +73,12 @@ class Thing:
         return self.exact | self._served | set(map(key_of, runs))
 
     def is_meant_by(self, claim: Claim) -> bool:
-        use = self.use
+        use = self._use
         if claim.name.lower().endswith("js") and use.ecosystem not in ("npm", ""):
             return False
         if claim.words:
             # "ESLint with Google style" is `eslint-config-google`, and nothing else of Google's.
-            named = (set(words) - _FITTING_WORDS for words in self._words)
+            named = (set(words) - _ADAPTER_WORDS for words in self._words)
             return any(len(each) > 1 and each <= set(claim.words.split()) for each in named)
         if claim.key in BROAD and (self._is_standard or not claim.is_a_stop):
             # `pkg/errors` and `encoding/json` are broad words only when they stand alone.
@@ -99,9 +86,8 @@ class Thing:
         if claim.key in self.exact:
             return not (self._is_standard and claim.name.isupper())
         is_adapted = claim.key in self._served or self._extends(claim)
-        return (
-            is_adapted and not (claim.is_weak and is_everyday(claim.key)) and not self._is_standard
-        )
+        is_a_word = claim.is_weak and is_everyday(claim.key)
+        return is_adapted and not is_a_word and not self._is_standard
 
     def closeness(self, claim: Claim) -> int:
         """`jedis` is closer to a claim about Jedis than to one about Redis."""
@@ -111,15 +97,15 @@ class Thing:
         """Whether it is named after a product, as `koin-android` and `factory_bot_rails` are."""
         if claim.key not in known_keys() or is_everyday(claim.key):
             return False
-        unfitted = (dropwhile(_FITTING_WORDS.__contains__, words) for words in self._words)
-        named = [*self._words, *map(list, unfitted)]
-        return any(_ABOUT.isdisjoint(words) and claim.key in accumulate(words) for words in named)
+        bare = (dropwhile(_ADAPTER_WORDS.__contains__, words) for words in self._words)
+        named = [*self._words, *map(list, bare)]
+        return any(_TOOLING_WORDS.isdisjoint(w) and claim.key in accumulate(w) for w in named)
 
     def _technologies(self) -> set[str]:
         found = {served_by().get("".join(words), "") for words in self._words}
         found |= {served_by().get(key, "") for key in self.exact}
         every = [word for words in self._words for word in words]
-        if _ABOUT.isdisjoint(every):
+        if _TOOLING_WORDS.isdisjoint(every):
             keys = (key_of(word) for word in every)
             first = key_of(every[0]) if every else ""
             found |= {k for k in keys if k in clients() and (k == first or not is_everyday(k))}
@@ -132,8 +118,11 @@ def _package_names(use: Use) -> list[str]:
     if ecosystem == "maven":
         group, _, artifact = name.rpartition(":")
         last = group.rpartition(".")[2]
-        is_flagship = artifact.startswith(last.rstrip("0123456789")) and last not in _FITTING_WORDS
-        return [artifact, last] if is_flagship else [artifact if group else _unhosted(artifact)]
+        is_flagship = artifact.startswith(last.rstrip("0123456789")) and last not in _ADAPTER_WORDS
+        if is_flagship:
+            return [artifact, last]
+        # A Gradle plugin's id starts with its maker's domain.
+        return [artifact if group else artifact.rpartition(".")[2]]
     if ecosystem == "go":
         return _go_names(name)
     if ecosystem == "npm":
@@ -145,11 +134,8 @@ def _package_names(use: Use) -> list[str]:
         return _dotted(name.split("."))
     if ecosystem == "terraform" and name.count("/") == 2:
         return [name.split("/")[1]]
-    return [
-        name,
-        name.rpartition("/")[2],
-        name.removeprefix("lib") if ecosystem == "native" else "",
-    ]
+    unprefixed = name.removeprefix("lib") if ecosystem == "native" else ""
+    return [name, name.rpartition("/")[2], unprefixed]
 
 
 def _module_names(use: Use) -> list[str]:
@@ -195,11 +181,5 @@ def _dotted(parts: list[str]) -> list[str]:
     """`Serilog.Sinks.File` is Serilog, and `Microsoft.Orleans` is Orleans."""
     beginnings = ["".join(parts[:end]) for end in range(1, min(len(parts), 4) + 1)]
     inner = parts[1:2] if parts[0] in ("Microsoft", "Azure", "Google", "AWSSDK", "Amazon") else []
-    served = [
-        part for part in parts[1:] if key_of(part) in clients() or part.lower() in served_by()
-    ]
+    served = [p for p in parts[1:] if key_of(p) in clients() or p.lower() in served_by()]
     return [*beginnings, *inner, *served]
-
-
-def _unhosted(plugin: str) -> str:
-    return plugin.rpartition(".")[2]

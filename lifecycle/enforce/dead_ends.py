@@ -1,23 +1,32 @@
 """Which of the things that records turned down are dead ends today. Each one is a guess."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import Final, Literal, NamedTuple
 
 from detectors.technologies import are_rivals, clients, is_everyday, key_of, products, words_in
 from detectors.words import stem
-from lifecycle.codebase.files import list_files, read_source, skipped_by_name, source_of
+from lifecycle.codebase.files import (
+    list_files,
+    project_name,
+    read_source,
+    skipped_by_name,
+    source_of,
+)
+from lifecycle.codebase.globs import Scope, reaches_into
 from lifecycle.codebase.imports import has_imports
 from lifecycle.codebase.manifests import MANIFEST_GLOBS, dependencies_in, is_manifest
 from lifecycle.codebase.packages import import_names
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.claims import Claim, Thing
+from lifecycle.enforce.claims import Claim, Package
 from lifecycle.enforce.index import ClaimIndex, StoredClaim
 from lifecycle.enforce.uses import CodeFile, Use
+from lifecycle.records.catalog import Catalog
 from lifecycle.records.retirement import now_in_force
 
 #: A replaced or banned thing that this many files use is no dead end. For others, one is enough.
@@ -37,19 +46,20 @@ _VERBS: Final = {
 class Usage:
     """What the project uses, and what its manifests have ever declared."""
 
-    def __init__(
-        self, index: ClaimIndex, revision: Callable[[], str | None], before: dict[str, str]
-    ) -> None:
-        """Looks at a commit. With none, at the work tree, with the changed files as `before`."""
-        self._index = index
-        self._workspace = index.catalog.workspace
-        self._find_revision = revision
-        self._before = before
+    def __init__(self, index: ClaimIndex, revision: str | None) -> None:
+        """`revision` is a commit's id or `HEAD`. With none, the work tree is looked at."""
+        self._index, self._workspace = index, index.catalog.workspace
+        self._revision = revision
         self._found: dict[str, list[str]] = {}
+        #: The changed files as they were, for where there is no commit to show that.
+        self.before: dict[str, str] = {}
 
     @cached_property
-    def _revision(self) -> str | None:
-        return self._find_revision()
+    def _commit(self) -> str | None:
+        # Most edits never ask, and so start no git process.
+        from lifecycle.project.history import head_of
+
+        return head_of(self._workspace) if self._revision == "HEAD" else self._revision
 
     def files_using(self, claim: Claim, use: Use) -> list[str]:
         """Some of the files that import or declare what the claim names, as `use` does."""
@@ -57,26 +67,24 @@ class Usage:
         own = max(words_in(claim.name) or [claim.key], key=len)
         spellings = {claim.key, own, use.name, *modules, *clients().get(claim.key, ())}
         needles = sorted({each.lower() for each in spellings if each})
-        thing = repr((claim.key, claim.is_weak, claim.words, claim.places, needles))
-        return self._noted(thing, lambda: islice(self._users(claim, needles), _WIDELY))
+        question = repr((claim.key, claim.is_weak, claim.words, claim.places, needles))
+        return self._once(question, lambda: list(islice(self._users(claim, needles), _WIDELY)))
 
     @cached_property
     def declared(self) -> set[str]:
         """The keys of the packages that a manifest has or, as far as a hook can wait, had."""
         paths = (p for p in list_files(self._workspace) if is_manifest(p))
-        today = set(_keys_in((p, read_source(self._workspace.root, p).text) for p in paths))
-        if self._workspace.is_hook or not self._revision:
+        today = _keys_in((p, read_source(self._workspace.root, p).text) for p in paths)
+        if self._workspace.is_hook or not self._commit:
             return today
-        return today.union(self._noted("declared", lambda: set(_keys_in(self._old_manifests()))))
+        return today.union(self._once("declared", lambda: list(_keys_in(self._old_manifests()))))
 
-    def _noted(self, thing: str, find: Callable[[], Iterable[str]]) -> list[str]:
-        """Found once for each commit."""
-        if thing not in self._found:
-            noted = self._index.noted(self._revision, thing) if self._revision else None
-            self._found[thing] = list(find()) if noted is None else noted
-            if self._revision and noted is None:
-                self._index.note(self._revision, thing, self._found[thing])
-        return self._found[thing]
+    def _once(self, question: str, find: Callable[[], list[str]]) -> list[str]:
+        if question not in self._found:
+            commit = self._commit
+            found = self._index.remembered(commit, question, find) if commit else find()
+            self._found[question] = found
+        return self._found[question]
 
     def _old_manifests(self) -> Iterator[tuple[str, str]]:
         """The earlier versions that have a line which, but for its numbers, no later one has."""
@@ -98,7 +106,7 @@ class Usage:
     def _users(self, claim: Claim, needles: list[str]) -> Iterator[str]:
         for path, text in self._candidates(needles, claim):
             file = CodeFile(self._workspace.root, path, text)
-            if any(Thing(use).is_meant_by(claim) and not file.is_own(use) for use in file.uses):
+            if any(Package(use).is_meant_by(claim) and not file.is_own(use) for use in file.uses):
                 yield path
 
     def _candidates(self, needles: list[str], claim: Claim) -> Iterable[tuple[str, str]]:
@@ -107,33 +115,35 @@ class Usage:
 
         def is_wanted(path: str) -> bool:
             is_code = has_imports(path) or is_manifest(path)
-            return is_code and not skipped_by_name(path) and holds_in(claim, path)
+            return is_code and not skipped_by_name(path) and _holds_in(claim, path)
 
-        if not self._revision:
+        if not self._commit:
             texts = (
-                (p, self._before[p] if p in self._before else read_source(workspace.root, p).text)
+                (p, self.before[p] if p in self.before else read_source(workspace.root, p).text)
                 for p in filter(is_wanted, list_files(workspace))
             )
             holding = (each for each in texts if any(n in each[1].lower() for n in needles))
             return islice(holding, _MOST_PARSED)
         from lifecycle.project.history import contents_at, lines_holding
 
-        lines = lines_holding(workspace, self._revision, needles)
+        lines = lines_holding(workspace, self._commit, needles)
         paths = {p for p, line in lines if is_manifest(p) or re.search(_MAY_IMPORT, line)}
         kept = sorted(filter(is_wanted, paths), key=lambda p: (not is_manifest(p), p))
-        found = contents_at(workspace, self._revision, kept[:_MOST_PARSED]) if kept else {}
+        found = contents_at(workspace, self._commit, kept[:_MOST_PARSED]) if kept else {}
         return ((path, source_of(data).text) for path, data in found.items())
 
 
-def _keys_in(manifests: Iterable[tuple[str, str]]) -> Iterator[str]:
+def _keys_in(manifests: Iterable[tuple[str, str]]) -> set[str]:
+    keys = set()
     for path, text in manifests:
         with suppress(AdrlError):
             for each in dependencies_in(path, text) if not skipped_by_name(path) else ():
                 if each.kind != "indirect" and each.reference != "local":
-                    yield from Thing(Use("dependency", each.name, 0, each.ecosystem)).exact
+                    keys |= Package(Use("dependency", each.name, 0, each.ecosystem)).exact
+    return keys
 
 
-def holds_in(claim: Claim, path: str) -> bool:
+def _holds_in(claim: Claim, path: str) -> bool:
     """Whether the path is in the place that a ban names, if it names one."""
     places = claim.places.split()
     is_there = set(places) - {"!"} <= set(map(stem, words_in(path)))
@@ -157,51 +167,58 @@ class DeadEnd(NamedTuple):
 
 
 class DeadEnds:
-    def __init__(
-        self, index: ClaimIndex, usage: Usage, reaches: Callable[[str, str], bool] | None = None
-    ) -> None:
-        """`reaches` says whether a record, by its `file`, has a say about a path."""
-        self._index = index
-        self._catalog = index.catalog
-        self._usage = usage
-        self._reaches = reaches or (lambda record, path: True)
+    def __init__(self, catalog: Catalog, revision: str | None = "HEAD") -> None:
+        """`revision` shows what the project already uses."""
+        self._catalog = catalog
+        self.claims = ClaimIndex(catalog)
+        self.usage = Usage(self.claims, revision)
+        self._scope_of = cache(lambda record: Scope.of(catalog.stored_fields(record)["scope"]))
 
     def about(self, use: Use, path: str = "") -> list[DeadEnd]:
         """Why the project should not use this, in the file at `path` or at all."""
-        thing = Thing(use)
+        package = Package(use)
         said = [
             each
-            for each in self._index.claims_about(thing.keys)
-            if thing.is_meant_by(each.claim)
-            and (self._reaches(each.record, path) or self.is_unbounded(each.record, each.claim))
+            for each in self.claims.claims_about(package.keys)
+            if package.is_meant_by(each.claim) and (not path or self._reaches(each, path))
         ]
         # What a manifest has is a package, whatever else the word may mean.
         is_declared = bool(path) and use.kind == "dependency"
         found = {
             end.record: end
-            for end in self._standing(said, thing.closeness)
-            if holds_in(end.claim, path)
+            for end in self._standing(said, package.closeness)
+            if _holds_in(end.claim, path)
             and (is_declared or self._is_real(end))
             and not self._is_used(end, use)
         }
         return list(found.values())[:_MOST_RECORDS]
 
-    def everywhere(self, among: Callable[[str], bool]) -> Iterator[DeadEnd]:
-        """The dead ends of some records, by their `file`, but for those that name a place."""
-        for key in sorted(self._index.refused_keys()):
-            for end in self._standing(self._index.claims_about([key])):
+    def everywhere(self, record: str | None) -> Iterator[DeadEnd]:
+        """The dead ends of one record, by its `file`, or of all; but for those with a place."""
+        for key in sorted(self.claims.refused_keys()):
+            for end in self._standing(self.claims.claims_about([key])):
                 claim = end.claim
-                is_wanted = among(end.record) and not claim.places and not claim.words
+                is_wanted = record in (None, end.record) and not claim.places and not claim.words
                 use = Use("dependency", claim.name, 0)
                 if is_wanted and self._is_real(end) and not self._is_used(end, use):
                     yield end
 
     def is_unbounded(self, record: str, claim: Claim) -> bool:
         """A discovered record's scope is where the new tool is. The old one left all the code."""
-        is_replaced = claim.role == "replaced"
-        return (
-            is_replaced and self._catalog.stored_fields(record)["trigger"] == ADRTrigger.DISCOVERED
-        )
+        is_replaced, fields = claim.role == "replaced", self._catalog.stored_fields
+        return is_replaced and fields(record)["trigger"] == ADRTrigger.DISCOVERED
+
+    def _reaches(self, said: StoredClaim, path: str) -> bool:
+        """Within its record's scope or component, and in the manifests above that scope."""
+        if self.is_unbounded(said.record, said.claim):
+            return True
+        scope = self._scope_of(said.record)
+        if not scope.globs:
+            component = self._catalog.workspace.folder_of(said.record).component
+            return not component or path.startswith(f"{component}/")
+        folder = posixpath.dirname(path).removesuffix("requirements")
+        is_above = is_manifest(path) and any(reaches_into(glob, folder) for glob in scope.globs)
+        return scope.covers(path) or (is_above and not scope.excepts(path))
 
     def _standing(
         self, said: list[StoredClaim], closeness: Callable[[Claim], int] = lambda claim: 0
@@ -211,7 +228,7 @@ class DeadEnds:
         for end in (end for each in said for end in self._ends_of(each)):
             close = (c for c in choosers if closeness(c.claim) >= closeness(end.claim))
             is_overruled = not end.claim.places and any(self._overrules(c, end) for c in close)
-            if not is_overruled and self._index.may_guess(end.record, end.claim.key):
+            if not is_overruled and self.claims.may_guess(end.record, end.claim.key):
                 yield end
 
     def _ends_of(self, said: StoredClaim) -> Iterator[DeadEnd]:
@@ -224,7 +241,7 @@ class DeadEnds:
         elif said.status == ADRStatus.SUPERSEDED and claim.role == "picked":
             # A successor that picks no rival of it may only refine it.
             for successor in now_in_force(self._catalog, self._catalog.summary(record)):
-                for new in self._index.claims_in(successor["file"]):
+                for new in self.claims.claims_in(successor["file"]):
                     if new.claim.role == "picked" and are_rivals(new.claim.key, claim.key):
                         old = claim._replace(quote=new.claim.quote, is_limited=True)
                         yield DeadEnd(new.record, "replaced", old)
@@ -246,21 +263,19 @@ class DeadEnds:
         if claim.key == self._own_key:
             return False
         if claim.key in products():
-            said = self._index.claims_in(end.record) if is_everyday(claim.key) else None
+            said = self.claims.claims_in(end.record) if is_everyday(claim.key) else None
             # An everyday word needs a sign that it is a name.
             if said is None or f"`{claim.name}`" in claim.quote or claim.is_a_stop:
                 return True
             if any(are_rivals(each.claim.key, claim.key) for each in said):
                 return True
         is_traced = " " not in claim.name and self.is_unbounded(end.record, claim)
-        return is_traced or claim.key in self._usage.declared
+        return is_traced or claim.key in self.usage.declared
 
     @cached_property
     def _own_key(self) -> str:
-        from lifecycle.context.profiling import project_name
-
         return key_of(project_name(self._catalog.workspace.root))
 
     def _is_used(self, end: DeadEnd, use: Use) -> bool:
         enough = _WIDELY if end.is_outright else 1
-        return not end.claim.is_a_stop and len(self._usage.files_using(end.claim, use)) >= enough
+        return not end.claim.is_a_stop and len(self.usage.files_using(end.claim, use)) >= enough

@@ -1,6 +1,5 @@
 """What a change does against the records' own words, where nobody wrote a rule."""
 
-import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -8,16 +7,13 @@ from functools import cache, cached_property
 from typing import Final, NamedTuple
 
 from lifecycle.codebase.files import ECOSYSTEMS
-from lifecycle.codebase.globs import Scope, reaches_into
-from lifecycle.codebase.manifests import is_manifest
-from lifecycle.enforce.claims import Thing
+from lifecycle.enforce.claims import Package
 from lifecycle.enforce.dead_ends import DeadEnd, DeadEnds, Usage
-from lifecycle.enforce.index import ClaimIndex
 from lifecycle.enforce.matching import spellings_of
 from lifecycle.enforce.uses import CodeFile, FileChange, Use, new_uses
 from lifecycle.records.catalog import Catalog
 
-#: Past this many files at once, it pays to parse only those whose imports have a telling word.
+#: Past this many files at once, it pays to parse only those whose imports name a dead end.
 _MANY_FILES: Final = 50
 #: Roughly, a line that imports something.
 _IMPORT_LINE: Final = (
@@ -36,17 +32,13 @@ class Guess(NamedTuple):
 
 
 class Guesses:
-    def __init__(self, catalog: Catalog, revision: Callable[[], str | None]) -> None:
-        """`revision` gives the commit that shows what the project already uses."""
-        self._catalog, self._claims = catalog, ClaimIndex(catalog)
-        self._before: dict[str, str] = {}
-        self._usage = Usage(self._claims, revision, self._before)
-        self._dead_ends = DeadEnds(self._claims, self._usage, self._reaches)
-        self._scope_of = cache(lambda path: Scope.of(catalog.stored_fields(path)["scope"]))
+    def __init__(self, catalog: Catalog, revision: str | None) -> None:
+        self._catalog, self._dead_ends = catalog, DeadEnds(catalog, revision)
+        self._claims, self._usage = self._dead_ends.claims, self._dead_ends.usage
 
     def about(self, changes: Sequence[FileChange], is_whole: bool) -> Iterator[Guess]:
         if self._claims.has_claims():
-            self._before.update((change.path, change.before.text) for change in changes)
+            self._usage.before.update((change.path, change.before.text) for change in changes)
             yield from self._new_dead_ends(changes)
             yield from self._dropped_choices(changes) if is_whole else ()
 
@@ -55,8 +47,8 @@ class Guesses:
 
         @cache
         def ends_of(file: CodeFile, use: Use) -> list[DeadEnd]:
-            is_plain = is_large and use.kind == "import" and not self._telling.search(use.name)
-            return [] if is_plain or file.is_own(use) else self._dead_ends.about(use, file.path)
+            is_other = is_large and use.kind == "import" and not self._refused.search(use.name)
+            return [] if is_other or file.is_own(use) else self._dead_ends.about(use, file.path)
 
         # Only added lines are looked up, so old code costs no search of the project.
         suspects = {
@@ -87,7 +79,7 @@ class Guesses:
                     yield Guess(end.record, change.after, use, "dead_end", message, end.claim.quote)
 
     @cached_property
-    def _telling(self) -> re.Pattern[str]:
+    def _refused(self) -> re.Pattern[str]:
         """Finds the names of what the records turned down. Part of an option's label is none."""
         said = self._claims.claims_about(self._claims.refused_keys())
         claims = [s.claim for s in said if s.claim.is_refusal or s.claim.role == "picked"]
@@ -95,12 +87,12 @@ class Guesses:
         return re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(map(re.escape, words)) or '(?!)'})")
 
     @cached_property
-    def _is_telling_import(self) -> Callable[[str], bool]:
-        return cache(lambda line: bool(re.match(_IMPORT_LINE, line) and self._telling.search(line)))
+    def _imports_refused(self) -> Callable[[str], bool]:
+        return cache(lambda line: bool(re.match(_IMPORT_LINE, line) and self._refused.search(line)))
 
     def _is_worth_parsing(self, file: CodeFile) -> bool:
         has_imports = file.language in ECOSYSTEMS
-        return file.is_manifest or (has_imports and any(map(self._is_telling_import, file.lines)))
+        return file.is_manifest or (has_imports and any(map(self._imports_refused, file.lines)))
 
     def _dropped_choices(self, changes: Sequence[FileChange]) -> Iterator[Guess]:
         """Where the change takes out the last use of what a record chose."""
@@ -113,9 +105,9 @@ class Guesses:
         gone = {u.identity: (c, u) for c in losing for u in c.before.uses if u.identity not in kept}
         paths, seen = {change.path for change in changes}, set()
         for change, use in gone.values():
-            thing = Thing(use)
-            for record, _, is_in_force, claim in self._claims.claims_about(thing.keys):
-                is_chosen = is_in_force and claim.role == "picked" and thing.is_meant_by(claim)
+            package = Package(use)
+            for record, _, is_in_force, claim in self._claims.claims_about(package.keys):
+                is_chosen = is_in_force and claim.role == "picked" and package.is_meant_by(claim)
                 if not is_chosen or (record, claim.key) in seen or change.before.is_own(use):
                     continue
                 seen.add((record, claim.key))
@@ -124,19 +116,9 @@ class Guesses:
                 if (
                     paths.issuperset(self._usage.files_using(claim, use))
                     and not any(claim.key in line for line in added)
-                    and not Usage(self._claims, lambda: None, {}).files_using(claim, use)
+                    and not Usage(self._claims, None).files_using(claim, use)
                 ):
                     adr = self._catalog.summary(record)["id"]
                     message = f"Takes out the last use of {claim.name}, which {adr} chose."
                     whole = Use("file", change.path, 1)
                     yield Guess(record, change.after, whole, "chosen_removed", message, claim.quote)
-
-    def _reaches(self, record: str, path: str) -> bool:
-        """Within its scope or its component, and in the manifests above its scope."""
-        scope = self._scope_of(record)
-        if not scope.globs:
-            component = self._catalog.workspace.folder_of(record).component
-            return not component or path.startswith(f"{component}/")
-        folder = posixpath.dirname(path).removesuffix("requirements")
-        is_above = is_manifest(path) and any(reaches_into(glob, folder) for glob in scope.globs)
-        return scope.covers(path) or (is_above and not scope.excepts(path))

@@ -1,15 +1,13 @@
 """The index of the rules that records hold, and of what they say about named things."""
 
-from __future__ import annotations
-
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import ClassVar, Final, NamedTuple
 
 from detectors.technologies import key_of
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus
 from lifecycle.enforce.claims import Claim
-from lifecycle.enforce.written import Rule
+from lifecycle.enforce.written import Rule, rule_lines
 from lifecycle.project.cache import SealedConnection
 from lifecycle.records.catalog import IS_IN_FORCE, FeatureTables
 from lifecycle.records.views import Fields
@@ -44,11 +42,11 @@ class RuleIndex(FeatureTables):
         )
         return [StoredRule(row[0], row[1], row[2], _rule(row[3]), row[4]) for row in rows]
 
-    def _add(self, db: SealedConnection, doc: int, fields: Fields, text: str) -> None:
-        from lifecycle.enforce.written import rule_lines
+    def binding(self) -> list[StoredRule]:
+        return [each for each in self.rules() if each.status in BINDING]
 
-        path = fields["path"]
-        for line in rule_lines(text.split("\n"), path):
+    def _add(self, db: SealedConnection, doc: int, fields: Fields, text: str) -> None:
+        for line in rule_lines(text.split("\n"), fields["path"]):
             row = (doc, line.text, line.rule and json.dumps(line.rule), line.problem)
             db.execute("INSERT INTO rules VALUES (?, ?, ?, ?)", row)
 
@@ -97,20 +95,22 @@ class ClaimIndex(FeatureTables):
         fields = self.catalog.stored_fields(record)
         return not fields["distilled"] and key not in dismissed_in(fields)
 
-    def noted(self, revision: str, thing: str) -> list[str] | None:
-        """What was found out about a thing at a commit, if that was noted."""
+    def remembered(self, commit: str, question: str, find: Callable[[], list[str]]) -> list[str]:
+        """What `find` says about a commit. Only the latest commit's answers are kept."""
         sql = "SELECT files FROM users WHERE revision = ? AND thing = ?"
-        return next((json.loads(row[0]) for row in self.query(sql, revision, thing)), None)
+        if rows := self.query(sql, commit, question):
+            return list(json.loads(rows[0][0]))
+        found = find()
 
-    def note(self, revision: str, thing: str, found: list[str]) -> None:
         def store(db: SealedConnection) -> None:
             self._catch_up(db)
             with db.transaction():
-                db.execute("DELETE FROM users WHERE revision != ?", (revision,))
-                row = (revision, thing, json.dumps(found))
+                db.execute("DELETE FROM users WHERE revision != ?", (commit,))
+                row = (commit, question, json.dumps(found))
                 db.execute("REPLACE INTO users VALUES (?, ?, ?)", row)
 
         self.catalog.use(store)
+        return found
 
     def _claims(self, condition: str, value: str) -> list[StoredClaim]:
         sql = f"SELECT path, status, {IS_IN_FORCE}, claims.* FROM claims JOIN records USING (doc)"

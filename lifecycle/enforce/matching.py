@@ -14,7 +14,7 @@ from lifecycle.codebase.globs import Scope, matches
 from lifecycle.codebase.manifests import build_lines, is_build_file
 from lifecycle.codebase.packages import canonical, keywords_of, parts_of, provides, words_of
 from lifecycle.codebase.patterns import DIALECTS, find_pattern, regex, words_of_pattern
-from lifecycle.enforce.claims import Claim, Thing
+from lifecycle.enforce.claims import Claim, Package
 from lifecycle.enforce.uses import CodeFile, FileChange, Use, new_uses
 from lifecycle.enforce.written import BY_NAME, FILE_KINDS, Rule
 
@@ -156,7 +156,7 @@ def _is_use_of(rule: Rule, use: Use, file: CodeFile) -> bool:
     if rule.kind == "import":
         return use.kind == "import" and _imports(rule.target, use, file)
     claim = Claim(key_of(rule.target), "banned", rule.target, "")
-    return Thing(use).is_meant_by(claim) and not file.is_own(use)
+    return Package(use).is_meant_by(claim) and not file.is_own(use)
 
 
 def _is_excepted(name: str, use: Use, file: CodeFile) -> bool:

@@ -1,6 +1,5 @@
 """What `enforce` gives, and the same as SARIF and as Markdown."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
@@ -8,6 +7,7 @@ from typing import Final, Literal, NamedTuple, TypedDict
 from urllib.parse import quote
 
 from detectors.text import counted, shorten
+from lifecycle.project.files import digest
 from lifecycle.records.views import Identity
 from lifecycle.version import __version__
 
@@ -17,6 +17,9 @@ _SARIF_SCHEMA: Final = (
 #: GitHub refuses a comment of more than 65,536 characters.
 _MOST_ROWS: Final = 40
 _FILES_SHOWN: Final = 3
+_FOREIGN: Final = ("vendored", "generated")
+
+Basis = Literal["rule", "derived", "llm"]
 
 
 class Violation(TypedDict):
@@ -31,7 +34,7 @@ class Violation(TypedDict):
     line: int
     code: str
     severity: Literal["error", "warning"]
-    basis: Literal["rule", "derived", "llm"]
+    basis: Basis
     message: str
     #: The record's own words.
     quote: str
@@ -105,9 +108,7 @@ def skipped_lines(result: Enforcement) -> list[str]:
     """The skipped files, summed up in at most two lines."""
     lines = []
     for is_foreign, opening in ((True, "Not the project's own"), (False, "Not fully checked")):
-        some = [
-            s for s in result.skipped if (s["reason"] in ("vendored", "generated")) == is_foreign
-        ]
+        some = [s for s in result.skipped if (s["reason"] in _FOREIGN) == is_foreign]
         if reasons := Counter(each["reason"] for each in some):
             counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
             lines.append(f"{opening} ({counts}): {_some([each['file'] for each in some])}.")
@@ -156,7 +157,6 @@ def as_sarif(result: Enforcement, prefix: str = "") -> dict[str, object]:
         # Without the line, so that an alert stays the same one as code moves.
         identity = ascii((rule, finding["file"], finding["message"]))
         seen[identity] += 1
-        digest = hashlib.blake2b(identity.encode(), digest_size=12).hexdigest()
         record = _place(prefix + finding["location"], 1) | {"id": 1}
         return {
             "ruleId": rule,
@@ -165,7 +165,7 @@ def as_sarif(result: Enforcement, prefix: str = "") -> dict[str, object]:
             "message": _message(f"{finding['message']} The record says: {finding['quote']}"),
             "locations": [_place(prefix + finding["file"], finding["line"])],
             "relatedLocations": [] if finding["location"].startswith("../") else [record],
-            "partialFingerprints": {"adrl/v1": f"{digest}:{seen[identity]}"},
+            "partialFingerprints": {"adrl/v1": f"{digest(identity, 12)}:{seen[identity]}"},
             "properties": {"basis": finding["basis"]},
         }
 
@@ -209,17 +209,14 @@ def as_markdown(result: Enforcement) -> str:
     decisions = [
         (d["id"], d["title"], d["status"], d["basis"], _some(d["files"])) for d in result.decisions
     ]
+    columns = ("Record", "Title", "Status", "Known by", "Files")
     waivers = [(w["adr"], f"{w['file']}:{w['line']}", w["reason"]) for w in result.waivers]
     skipped = [(each["file"], each["reason"]) for each in result.skipped]
     parts = [
         "## Architecture decisions",
         summary(result),
         *_table("Findings", ("Level", "Where", "What", "The record says"), findings),
-        *_table(
-            "Decisions that govern the changed files",
-            ("Record", "Title", "Status", "Known by", "Files"),
-            decisions,
-        ),
+        *_table("Decisions that govern the changed files", columns, decisions),
         *_table("Waived", ("Record", "Where", "Reason"), waivers),
         *_table("Skipped", ("File", "Why"), skipped),
     ]

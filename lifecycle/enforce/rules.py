@@ -1,6 +1,6 @@
-"""Listing, adding and removing the rules that records hold.
+"""Listing, adding and removing written rules, and turning guesses into rules or dismissing them.
 
-They go at the end of the trailing section, which every writer keeps as it finds it.
+Rules go at the end of the trailing section, which every writer keeps as it finds it.
 """
 
 from __future__ import annotations
@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypedDict, Unpack
 
+from detectors.technologies import clients, key_of
 from lifecycle.core.adr.guards import Call, Case, Event, actor_is_allowed, noted
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
-from lifecycle.enforce.index import BINDING, RuleIndex
+from lifecycle.enforce.dead_ends import DeadEnds
+from lifecycle.enforce.index import BINDING, DISMISSED, ClaimIndex, RuleIndex, dismissed_in
 from lifecycle.enforce.written import LABELS, Rule, RuleKind, RuleLine, checked, rule_lines
 from lifecycle.formats.read.page import Page
 from lifecycle.formats.read.trailer import TrailerWriter, read_trailer
@@ -44,7 +46,8 @@ class RecordText:
             f"{bullet} {rule.as_text(lambda text: writer.value(text, True))}" for rule in rules
         ]
         gap = [] if any(each.lines.stop == end for each in self._rules) else [""]
-        data = self._encoded([*self._lines[:end], *gap, *added, *self._lines[end:]])
+        lines = [*self._lines[:end], *gap, *added, *self._lines[end:]]
+        data = self._decoded.encode("\n".join(lines))
         written = RecordText(data, self._path)
         if not all(written.has(rule, exactly=True) for rule in rules):
             raise AdrlError(
@@ -59,9 +62,6 @@ class RecordText:
         for each in reversed(self._rules):
             if any(_is(each, rule) for rule in rules):
                 lines = remove_lines(lines, each.lines)
-        return self._encoded(lines)
-
-    def _encoded(self, lines: list[str]) -> bytes:
         return self._decoded.encode("\n".join(lines))
 
 
@@ -99,13 +99,13 @@ def list_rules(catalog: Catalog, adr_id: RecordId | None = None) -> list[RuleVie
     views = []
     for stored in (each for each in RuleIndex(catalog).rules() if wanted in (None, each.record)):
         if stored.rule:
-            views.append(rule_view(catalog.summary(stored.record), stored.rule, stored.text))
+            views.append(_view(catalog.summary(stored.record), stored.rule, stored.text))
         else:
             catalog.workspace.warn(f"{catalog.workspace.location(stored.record)}: {stored.problem}")
     return views
 
 
-def rule_view(record: Summary, rule: Rule, quote: str) -> RuleView:
+def _view(record: Summary, rule: Rule, quote: str) -> RuleView:
     return RuleView(
         adr=record["id"],
         location=record["location"],
@@ -121,10 +121,7 @@ def rule_view(record: Summary, rule: Rule, quote: str) -> RuleView:
 
 
 def add_rules(
-    workspace: Workspace,
-    adr_id: RecordId,
-    rules: Sequence[Rule],
-    **options: Unpack[WriteOptions],
+    workspace: Workspace, adr_id: RecordId, rules: Sequence[Rule], **options: Unpack[WriteOptions]
 ) -> Outcome:
     """Write rules into a record. One that it already has is left as it is."""
     with writing(workspace, **options) as (session, call):
@@ -132,10 +129,7 @@ def add_rules(
 
 
 def remove_rules(
-    workspace: Workspace,
-    adr_id: RecordId,
-    rules: Sequence[Rule],
-    **options: Unpack[WriteOptions],
+    workspace: Workspace, adr_id: RecordId, rules: Sequence[Rule], **options: Unpack[WriteOptions]
 ) -> Outcome:
     """A rule without paths stands for that rule with any paths."""
     with writing(workspace, **options) as (session, call):
@@ -162,7 +156,6 @@ def change_rules(
     session: Session, call: Call, adr_id: RecordId, rules: Sequence[Rule], *, present: bool
 ) -> Outcome:
     """Add or remove rules within a session, and note it in the record's history."""
-
     if not (rules := list(dict.fromkeys(map(checked, rules)))):
         hint = "Give one, such as --forbid-dependency NAME. See: adrl rule add --help"
         raise BadInput("bad_rule", "No rule was given.", hint)
@@ -187,6 +180,46 @@ def change_rules(
     text = RecordText(session.files.read(file) or b"", path)
     session.files.write(file, text.with_rules(due) if present else text.without_rules(due))
     waits = f"{record.id} is proposed, so its rules do not apply yet."
-    return Outcome(
-        record, True, warnings=(waits,) if present and record.status == "proposed" else ()
-    )
+    is_waiting = present and record.status == "proposed"
+    return Outcome(record, True, warnings=(waits,) if is_waiting else ())
+
+
+def suggest_rules(catalog: Catalog, adr_id: RecordId | None = None) -> list[RuleView]:
+    """The dead ends in records' own words, as rules that they do not have yet."""
+    wanted = None if adr_id is None else catalog.resolve(adr_id)
+    known = {(r.record, key_of(r.rule.target)) for r in RuleIndex(catalog).rules() if r.rule}
+    dead_ends = DeadEnds(catalog)
+    records = {record["file"]: record for record in catalog.summaries()}
+    found: dict[str, list[RuleView]] = {record: [] for record in records}
+    for record, _, claim in dead_ends.everywhere(wanted):
+        if (record, claim.key) not in known:
+            known.add((record, claim.key))
+            is_unbounded = dead_ends.is_unbounded(record, claim)
+            paths = () if is_unbounded else tuple(catalog.stored_fields(record)["scope"])
+            # "MongoDB" or "Moment.js" is no package's name, and stands for several.
+            is_package = claim.name.islower() and " " not in claim.name
+            is_package = is_package and claim.key not in clients()
+            rule = Rule("dependency" if is_package else "technology", claim.name, paths)
+            found[record].append(_view(records[record], rule, claim.quote))
+    return [view for views in found.values() for view in views]
+
+
+def dismiss_guess(
+    workspace: Workspace, adr_id: RecordId, name: str, **options: Unpack[WriteOptions]
+) -> Outcome:
+    """Note in a record's history that it does not rule this out, so that no guess says it does."""
+    with writing(workspace, **options) as (session, call):
+        record, catalog = session.get(adr_id), session.catalog
+        path, name = str(record.path), " ".join(name.split())
+        if key_of(name) in dismissed_in(catalog.stored_fields(path)):
+            return Outcome(record, changed=False)
+        said = ClaimIndex(catalog).claims_about([key_of(name)])
+        # A successor is taken to rule out what the records before it chose.
+        if not any(each.record == path or each.status == "superseded" for each in said):
+            message = f"{record.id} is not taken to rule out {name}."
+            raise BadInput("not_found", message, "Give the name as the warning spells it.")
+        # Lifting a warning is as weighty as accepting the record.
+        actor_is_allowed(Case(record, Event("accept"), call, session))
+        record = noted(record, call, "edit", reason=f"{DISMISSED}{name}")
+        session.put(record)
+        return Outcome(record, changed=True)

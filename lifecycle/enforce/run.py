@@ -1,7 +1,7 @@
 """Gathering a change from git or from an agent's edit, and putting it through every check."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
@@ -18,17 +18,10 @@ from lifecycle.codebase.files import (
 )
 from lifecycle.codebase.globs import matches, segments
 from lifecycle.core.errors import BadInput
-from lifecycle.enforce.checks import Checks, is_meant, is_record, weakened_rules
+from lifecycle.enforce.checks import Checks, is_meant, is_record
 from lifecycle.enforce.matching import applies_to, breaches
-from lifecycle.enforce.results import (
-    Decision,
-    Enforcement,
-    Hit,
-    Objected,
-    Violation,
-    Waived,
-)
-from lifecycle.enforce.uses import CodeFile, FileChange, Use
+from lifecycle.enforce.results import Decision, Enforcement, Hit, Objected, Violation, Waived
+from lifecycle.enforce.uses import MISSING, CodeFile, FileChange
 from lifecycle.enforce.written import Rule, checked
 from lifecycle.project.private_state import read_answers
 from lifecycle.project.repository import not_checked_out
@@ -43,7 +36,6 @@ if TYPE_CHECKING:
 _BATCH: Final = 200
 #: Past this many changed files, only declared scopes and mentions give their decisions.
 _MOST_INFERRED: Final = 200
-_NONE: Final = Source("", "missing")
 
 
 def enforce(
@@ -67,38 +59,31 @@ def enforce(
         raise BadInput("bad_usage", message, "Give one of them.")
     workspace = tree or catalog.workspace
     if everything:
-        checks = Checks(catalog, lambda: head_of(workspace))
-        files = _all_files(workspace, lambda path: True)
+        checks, files = Checks(catalog), _all_files(workspace)
         while batch := list(islice(files, _BATCH)):
             checks.run(batch)
         checks.name_unread_records()
         return checks.result(strict)
     from lifecycle.project.history import Diff
 
+    def checked_against(diff: Diff) -> tuple[Checks, list[FileChange]]:
+        checks, changes = Checks(catalog, diff.commit), changes_in(workspace, diff)
+        checks.run(changes, is_whole=True)
+        return checks, changes
+
     diff = Diff(workspace, base=base, staged=staged)
-    checks, changes = _checked(catalog, workspace, diff)
-    checks.name_unread_records()
+    checks, changes = checked_against(diff)
     # What a merge brings in was there before: only what is new to each side is this change's.
     for parent in diff.merging if base is None else ():
-        other, _ = _checked(catalog, workspace, Diff(workspace, staged=staged, commit=parent))
-        checks.keep_shared_with(other)
-    weakened = list(weakened_rules(catalog, changes)) if base is not None else []
-    # A model's objections bind nobody, so they are added after the verdict.
-    is_ok = checks.result(strict).ok and not (strict and weakened)
+        checks.keep_shared_with(checked_against(Diff(workspace, staged=staged, commit=parent))[0])
+    checks.name_unread_records()
+    if base is not None:
+        checks.name_weakened_rules(changes)
     own = [each for each in changes if not each.foreign and not is_record(workspace, each.path)]
-    reviews = read_answers(workspace).get("review", {}).values()
-    _add_objections(catalog, checks, own, [o for note in reviews for o in note["objections"]])
+    for review in read_answers(workspace).get("review", {}).values():
+        checks.add_objections(own, review["objections"])
     governing = _decisions(catalog, [each.path for each in own]) if decisions else []
-    result = checks.result(strict)
-    return result._replace(ok=is_ok, decisions=governing, findings=result.findings + weakened)
-
-
-def _checked(
-    catalog: Catalog, workspace: Workspace, diff: "Diff"
-) -> tuple[Checks, list[FileChange]]:
-    checks, changes = Checks(catalog, lambda: diff.commit), changes_in(workspace, diff)
-    checks.run(changes, is_whole=True)
-    return checks, changes
+    return checks.result(strict)._replace(decisions=governing)
 
 
 def changes_in(workspace: Workspace, diff: "Diff") -> list[FileChange]:
@@ -107,7 +92,7 @@ def changes_in(workspace: Workspace, diff: "Diff") -> list[FileChange]:
 
     def stored(blob: str) -> Source:
         if not blob:
-            return _NONE
+            return MISSING
         return text_of(blobs[blob]) if blob in blobs else Source("", "unreadable")
 
     declared = declared_foreign(workspace, [each.path for each in changed])
@@ -123,40 +108,19 @@ def changes_in(workspace: Workspace, diff: "Diff") -> list[FileChange]:
 def objection_findings(
     catalog: Catalog, changes: Sequence[FileChange], objections: Sequence[Objected]
 ) -> list[Violation]:
-    checks = Checks(catalog, lambda: None)
-    _add_objections(catalog, checks, changes, objections)
-    return [each for each in checks.result(False).findings if each["basis"] == "llm"]
-
-
-def review_version(catalog: Catalog, change: FileChange, record: str) -> str:
-    state = catalog.query("SELECT checksum, status FROM records WHERE path = ?", record)
-    return f"{change.version} {state}"
-
-
-def _add_objections(
-    catalog: Catalog, checks: Checks, changes: Sequence[FileChange], objections: Sequence[Objected]
-) -> None:
-    """Those whose change and record are still as they were."""
-    by_path = {change.path: change for change in changes}
-    for each in objections:
-        change, record, line = by_path.get(each["file"]), each["record"], each["line"]
-        if not change or review_version(catalog, change, record) != each["version"]:
-            continue
-        summary, use = catalog.summary(record), Use("pattern", "", line)
-        if not checks.is_waived(record, change.after, use):
-            message = f"May go against {summary['id']}: {each['reason']}"
-            checks.add(record, change.path, line, "contradiction", message, each["quote"], "llm")
+    checks = Checks(catalog)
+    checks.add_objections(changes, objections)
+    return [each for each in checks.result().findings if each["basis"] == "llm"]
 
 
 def enforce_edit(catalog: Catalog, path: PathLike, before: str, after: str) -> Enforcement:
     """Check an edit that has not been made yet. `before` is empty for a new file."""
-    workspace = catalog.workspace
-    checks = Checks(catalog, lambda: head_of(workspace))
+    workspace, checks = catalog.workspace, Checks(catalog)
     if (place := workspace.relative(path)) is not None:
         old, new = (text_of(text.encode(errors="replace")) for text in (before, after))
         declared = declared_foreign(workspace, [place])
-        checks.run([_change(workspace, place, old if before else _NONE, new, declared)])
-    return checks.result(False)
+        checks.run([_change(workspace, place, old if before else MISSING, new, declared)])
+    return checks.result()
 
 
 def example_hits(rule: Rule, file: str, text: str) -> list[Hit]:
@@ -172,11 +136,9 @@ def current_hits(workspace: Workspace, rule: Rule) -> list[Hit]:
     """Where today's files break the rule. A companion rule has none: it is about changes."""
     if (rule := checked(rule)).kind == "companion":
         return []
-    files = _all_files(workspace, lambda path: applies_to(rule, CodeFile(workspace.root, path, "")))
-    meant = (
-        c for c in files if is_meant(workspace, rule, c) and (rule.kind == "path" or not c.unread)
-    )
-    return [hit for change in meant for hit in _hits(rule, change.after)]
+    files = (each for each in _all_files(workspace, rule) if is_meant(workspace, rule, each))
+    read = (each for each in files if rule.kind == "path" or not each.unread)
+    return [hit for change in read for hit in _hits(rule, change.after)]
 
 
 def _hits(rule: Rule, file: CodeFile) -> list[Hit]:
@@ -186,27 +148,21 @@ def _hits(rule: Rule, file: CodeFile) -> list[Hit]:
 
 def all_waivers(catalog: Catalog) -> list[Waived]:
     """Those of `enforce --all`, from only the files that may hold one."""
-    workspace = catalog.workspace
-    checks = Checks(catalog, lambda: head_of(workspace))
-    checks.run([c for c in _all_files(workspace, lambda path: True) if c.after.marked_lines])
-    return checks.result(False).waivers
+    checks = Checks(catalog)
+    checks.run([each for each in _all_files(catalog.workspace) if each.after.marked_lines])
+    return checks.result().waivers
 
 
-def head_of(workspace: Workspace) -> str | None:
-    from lifecycle.project.history import History
-
-    return History(workspace).resolve("HEAD") if workspace.git else None
-
-
-def _all_files(workspace: Workspace, is_wanted: Callable[[str], bool]) -> Iterator[FileChange]:
-    """Each as if it were new."""
+def _all_files(workspace: Workspace, rule: Rule | None = None) -> Iterator[FileChange]:
+    """Each as if it were new. With a rule, only those that it applies to."""
     root, inside = workspace.root, set[str]()
     hidden = {file.relative_to(root).as_posix() for file in not_checked_out(root)}
-    paths = sorted(filter(is_wanted, {*list_files(workspace), *hidden}))
+    paths = sorted({*list_files(workspace), *hidden})
+    paths = [path for path in paths if not rule or applies_to(rule, CodeFile(root, path, ""))]
     declared = declared_foreign(workspace, paths)
     for done, path in enumerate(paths, 1):
         source = Source("", "not checked out") if path in hidden else read_text(root, path, inside)
-        yield _change(workspace, path, _NONE, source, declared)
+        yield _change(workspace, path, MISSING, source, declared)
         if len(paths) > _BATCH and (done % _BATCH == 0 or done == len(paths)):
             workspace.progress("Checking", done, len(paths))
 
@@ -214,13 +170,8 @@ def _all_files(workspace: Workspace, is_wanted: Callable[[str], bool]) -> Iterat
 def _change(
     workspace: Workspace, path: str, old: Source, new: Source, declared: dict[str, Skip]
 ) -> FileChange:
-    before, after = (None if side == _NONE else side.text for side in (old, new))
-    change = FileChange(workspace.root, path, before, after)
-    change.unread = "" if new == _NONE else new.skipped
-    change.foreign = (
-        declared[path] if path in declared else evidently_foreign(workspace.root, path, new)
-    )
-    return change
+    foreign = declared[path] if path in declared else evidently_foreign(workspace.root, path, new)
+    return FileChange(workspace.root, path, old, new, foreign)
 
 
 def _decisions(catalog: Catalog, paths: list[str]) -> list[Decision]:

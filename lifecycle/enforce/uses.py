@@ -6,11 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
 from detectors.text import shorten
-from lifecycle.codebase.files import ECOSYSTEMS, Skip, folders_above, language_of, read_text
+from lifecycle.codebase.files import ECOSYSTEMS, Source, folders_above, language_of, read_text
 from lifecycle.codebase.imports import Import, Syntax, imports_of, line_of
 from lifecycle.codebase.manifests import Dependency, dependencies_in, is_manifest
 from lifecycle.codebase.packages import canonical, resolved, words_of
@@ -29,6 +30,7 @@ _VERBS: Final = {
     "pattern": "Uses",
     "text": "Has",
 }
+MISSING: Final = Source("", "missing")
 _COMMENT_MARK: Final = r"(?:^|\s)(?:#|//|/\*|--|;)|<!--"
 
 
@@ -149,21 +151,22 @@ class CodeFile:
             return bool(owner) and re.split(r"\W", use.name)[: len(owner)] == owner
         if use.ecosystem == "go":
             return any(f"{use.name}/".startswith(f"{each}/") for each in self._go_modules)
+        folders, inners = folders_above(self.path), ["", "src", "include"]
         if use.ecosystem == "pypi":
-            first = use.name.partition(".")[0]
             # Only at the top of a project does a file hide the package of its name.
-            return any(
-                os.path.isfile(folder / inner / name)
-                and folder / inner / name != self.root / self.path
-                for folder in self._folders
-                if folder == self.root or os.path.exists(folder / "pyproject.toml")
-                for inner in ("", "src")
-                for name in (f"{first}.py", f"{first}/__init__.py")
-            )
-        names = {"native": use.name, "gem": f"{use.name}.rb"}
-        name = names.get(use.ecosystem) or f"{use.name.replace('.', '/')}.hs"
-        inners = ("", "src", "include") if use.ecosystem != "gem" else ("lib",)
-        return any(os.path.isfile(f / inner / name) for f in self._folders for inner in inners)
+            folders = [f for f in folders if not f or self._is_file(f, "pyproject.toml")]
+            first, inners = use.name.partition(".")[0], ["", "src"]
+            names = [f"{first}.py", f"{first}/__init__.py"]
+        elif use.ecosystem == "gem":
+            names, inners = [f"{use.name}.rb"], ["lib"]
+        else:
+            names = [use.name if use.ecosystem == "native" else f"{use.name.replace('.', '/')}.hs"]
+        return any(self._is_file(*parts) for parts in product(folders, inners, names))
+
+    def _is_file(self, *parts: str) -> bool:
+        """Whether this is another file of the project. No file imports itself."""
+        path = posixpath.join(*parts)
+        return path != self.path and os.path.isfile(os.path.join(self.root, path))
 
     def _owner(self, ecosystem: str, package: str) -> list[str]:
         """The start of the file's own namespace that says whose it is: `com.acme`, or `Acme`."""
@@ -181,24 +184,18 @@ class CodeFile:
         return own[1] if own else ""
 
     @cached_property
-    def _folders(self) -> list[Path]:
-        return [self.root / folder for folder in folders_above(self.path)]
-
-    @cached_property
     def _go_modules(self) -> list[str]:
         return re.findall(r"(?m)^module\s+(\S+)", "\n".join(self._texts_above("go.mod")))
 
 
 class FileChange:
-    """A side on which the file does not exist is None."""
-
-    def __init__(self, root: Path, path: str, before: str | None, after: str | None) -> None:
+    def __init__(self, root: Path, path: str, old: Source, new: Source, foreign: str) -> None:
         self.path = path
-        self.before = CodeFile(root, path, before)
-        self.after = CodeFile(root, path, after)
+        self.before, self.after = (
+            CodeFile(root, path, None if side == MISSING else side.text) for side in (old, new)
+        )
         #: Why the file's new text is not known, and why it is not the project's own code.
-        self.unread: Skip = ""
-        self.foreign: Skip = ""
+        self.unread, self.foreign = "" if new == MISSING else new.skipped, foreign
 
     @cached_property
     def version(self) -> str:

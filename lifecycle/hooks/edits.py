@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from lifecycle.enforce.checks import GAPS
 from lifecycle.enforce.results import Violation
-from lifecycle.enforce.run import enforce, enforce_edit, head_of
+from lifecycle.enforce.run import enforce, enforce_edit
 from lifecycle.hooks.payload import Payload, object_at, objects_at, text_at
 from lifecycle.hooks.quoting import QUOTED, Notice, quoted
 from lifecycle.hooks.turns import Turns
@@ -26,8 +26,8 @@ _UNCHECKED: Final = "adrl had no time to check your last turn's changes. Run `ad
 #: The hosts whose agent goes on working when a hook blocks its stop. Claude Code gives no name.
 _RESUMING: Final = (None, "codex", "gemini")
 
-_SECTION: Final = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.MULTILINE)
-_MOVE: Final = re.compile(r"\*\*\* Move to: (.+)\n")
+_SECTION: Final = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n"
+_MOVE: Final = r"\*\*\* Move to: (.+)\n"
 
 
 def on_edit(payload: Payload, workspace: Workspace) -> Notice:
@@ -48,6 +48,8 @@ def on_edit(payload: Payload, workspace: Workspace) -> Notice:
 
 def on_turn_start(payload: Payload, workspace: Workspace) -> Notice:
     """Note what is wrong already, which is not the agent's doing."""
+    from lifecycle.project.history import head_of
+
     turns = Turns(payload)
     turns.begin_work("unchecked")
     if workspace.git and workspace.is_in_use:
@@ -79,7 +81,7 @@ def on_turn_end(payload: Payload, workspace: Workspace) -> Notice:
 
 def _before_own_commits(workspace: Workspace, since: str, head: str) -> str | None:
     """Where the commits that the turn made begin. What it pulled or merged is not its own."""
-    from lifecycle.project.history import History
+    from lifecycle.project.history import History, head_of
 
     if not head or head_of(workspace) in (head, None):
         return None
@@ -173,13 +175,13 @@ def _replaced(given: Payload, folder: str) -> list[ProposedEdit]:
 
 def _patched(patch: str, folder: str) -> Iterator[ProposedEdit]:
     """Codex's `apply_patch` format, which opencode and VS Code share."""
-    parts = _SECTION.split(_with_lf(patch).partition("\n*** End Patch")[0] + "\n")
+    parts = re.split(_SECTION, _with_lf(patch).partition("\n*** End Patch")[0] + "\n")
     for action, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         path = os.path.abspath(os.path.join(folder, name.strip()))
         before = _saved(path)
         if action == "Add":
             yield ProposedEdit(path, before, re.sub(r"(?m)^\+", "", body))
-        elif action == "Update" and (move := _MOVE.match(body)):
+        elif action == "Update" and (move := re.match(_MOVE, body)):
             moved = os.path.abspath(os.path.join(folder, move[1].strip()))
             yield ProposedEdit(moved, _saved(moved), _with_hunks(before, body[move.end() :]))
         elif action == "Update":

@@ -156,12 +156,12 @@ def on_prompt(payload: Payload, workspace: Workspace) -> str:
     with Catalog(workspace) as catalog:
         if not catalog.count():
             return ""
-        from lifecycle.enforce.objections import dead_ends, objections_to
+        from lifecycle.enforce.objections import objections_to, rejected_like
 
         found = {
             record["id"]: record
             for sentence in sentences
-            for record in dead_ends(catalog, sentence, sentence)
+            for record in rejected_like(catalog, sentence, sentence)
         }
         objections = objections_to(catalog, sentences)
     conversation, room = Conversation(workspace, payload), budget_for(workspace)

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from lifecycle.context.code import Code, code_for
-from lifecycle.enforce import rules, suggestions
+from lifecycle.enforce import rules
 from lifecycle.enforce.results import Enforcement, abridged
 from lifecycle.enforce.run import enforce
 from lifecycle.enforce.written import Rule, RuleKind
@@ -50,7 +50,7 @@ class CodeTools(Tools):
     def rules(self, id: RecordId | None = None, suggested: bool = False) -> Result:
         """List what decisions forbid: their written rules, or those that their words suggest."""
         with self._project.catalog() as catalog:
-            found = (suggestions.suggest_rules if suggested else rules.list_rules)(catalog, id)
+            found = (rules.suggest_rules if suggested else rules.list_rules)(catalog, id)
         return {"rules": found}
 
     @returns(id=str, changed=bool, warnings=list)

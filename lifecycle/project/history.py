@@ -163,6 +163,11 @@ def _day(seconds: str) -> dt.date:
     return dt.date(1970, 1, 1) + dt.timedelta(seconds=elapsed)
 
 
+def head_of(workspace: Workspace) -> str | None:
+    """None without git, and before the first commit."""
+    return _commit_of(workspace.git, "HEAD") if workspace.git else None
+
+
 def fork_point(workspace: Workspace, repository: Repository, ref: str) -> tuple[str, str]:
     """The commit that the ref names, and the last one of its history that is merged here."""
     if not (tip := _commit_of(repository, ref)):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lifecycle.enforce.claims import Thing
+from lifecycle.enforce.claims import Package
 from lifecycle.enforce.derived import claims_of
 from lifecycle.enforce.uses import CodeFile
 
@@ -140,7 +140,7 @@ def test_an_option_that_lost_is_known_by_its_packages(tmp_path, option, path, hi
     def is_caught(text):
         uses = CodeFile(tmp_path, path, text + "\n").uses
         assert uses
-        things = [Thing(use) for use in uses]
+        things = [Package(use) for use in uses]
         return any(c.key in t.keys and t.is_meant_by(c) for t in things for c in claims)
 
     assert is_caught(hit)

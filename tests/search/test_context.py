@@ -1,7 +1,7 @@
 import pytest
 
 from lifecycle.context.summary import context_for
-from lifecycle.enforce.objections import dead_ends
+from lifecycle.enforce.objections import rejected_like
 from lifecycle.records.catalog import Catalog
 
 
@@ -108,7 +108,7 @@ def test_a_proposal_is_warned_of_a_dead_end_but_not_of_its_neighbours(project):
         "": [],
     }
     with Catalog(project.service.workspace) as catalog:
-        assert {t: [r["number"] for r in dead_ends(catalog, t, t)] for t in wanted} == wanted
+        assert {t: [r["number"] for r in rejected_like(catalog, t, t)] for t in wanted} == wanted
     assert "No transactions" in project.run("new", "Store orders in MongoDB").err
 
 

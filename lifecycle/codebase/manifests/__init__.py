@@ -8,16 +8,10 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Final
 
-from lifecycle.codebase.manifests.base import (
-    Dependency,
-    Kind,
-    line_at,
-    without,
-    without_comments,
-)
+from lifecycle.codebase.manifests.base import Dependency, line_at, without, without_comments
 from lifecycle.core.errors import BadInput
 
-__all__ = ["MANIFEST_GLOBS", "Dependency", "Kind", "dependencies_in", "is_manifest"]
+__all__ = ["MANIFEST_GLOBS", "Dependency", "dependencies_in", "is_manifest"]
 
 #: Each reader, as `module.function`, with the files that it reads. The first match wins.
 _READERS: Final = {
@@ -61,9 +55,14 @@ _READERS: Final = {
     "values-*.y*ml",
     "deployment.configuration": "*.tf *.tofu",
 }
+_GLOBS: Final = [
+    (glob.rpartition("*")[2], glob, reader)
+    for reader, globs in _READERS.items()
+    for glob in globs.split()
+]
 #: As the last parts of a path. For git, put `:(glob)**/` before each.
-MANIFEST_GLOBS: Final = tuple(glob for globs in _READERS.values() for glob in globs.split())
-_ENDINGS: Final = tuple({glob.rpartition("*")[2] for glob in MANIFEST_GLOBS} - {""})
+MANIFEST_GLOBS: Final = tuple(glob for _, glob, _ in _GLOBS)
+_ENDINGS: Final = tuple({ending for ending, _, _ in _GLOBS if ending})
 _NO_MANIFEST: Final = (".md", ".rst", ".dockerignore")
 #: Other files that build or deploy, where no reader knows how a dependency is written.
 _BUILD_FILE: Final = (
@@ -161,13 +160,8 @@ def _reader_of(path: str) -> str | None:
         return None
     folder, _, name = path.rpartition("/")
     is_in_requirements = name.endswith((".txt", ".in")) and "/requirements/" in f"/{folder}/"
-    return _reader_named(name) or ("scripting.requirements" if is_in_requirements else None)
-
-
-def _reader_named(name: str) -> str | None:
     # Most names fail on their ends, which spares compiling each glob at start-up.
-    if not name.endswith(_ENDINGS) and not name.startswith("Dockerfile"):
-        return None
-    pairs = ((reader, glob) for reader, globs in _READERS.items() for glob in globs.split())
-    alike = (p for p in pairs if name.endswith(p[1].rpartition("*")[2]))
-    return next((reader for reader, glob in alike if fnmatchcase(name, glob)), None)
+    for ending, glob, reader in _GLOBS if name.endswith(_ENDINGS) or "Dockerfile" in name else ():
+        if name.endswith(ending) and fnmatchcase(name, glob):
+            return reader
+    return "scripting.requirements" if is_in_requirements else None

@@ -43,7 +43,7 @@ def matching(text: str, pattern: str, ecosystem: str, kind: Kind = "direct") -> 
     ]
 
 
-def blank(text: str) -> str:
+def _blank(text: str) -> str:
     """Spaces in place of all but the line ends."""
     return "\n".join(" " * len(line) for line in text.split("\n"))
 
@@ -51,11 +51,11 @@ def blank(text: str) -> str:
 def without_comments(text: str, comment: str) -> str:
     """The text with every offset kept. A comment mark inside a string is no comment."""
     pattern = re.compile(f"({comment})|{_STRING}", re.DOTALL)
-    return pattern.sub(lambda found: blank(found[0]) if found[1] else found[0], text)
+    return pattern.sub(lambda found: _blank(found[0]) if found[1] else found[0], text)
 
 
 def without(text: str, pattern: str) -> str:
-    return re.sub(pattern, lambda found: blank(found[0]), text, flags=re.DOTALL)
+    return re.sub(pattern, lambda found: _blank(found[0]), text, flags=re.DOTALL)
 
 
 def kind_named(name: str) -> Kind:
@@ -63,24 +63,13 @@ def kind_named(name: str) -> Kind:
     return "dev" if re.search(_DEV_WORDS, name) else "direct"
 
 
-def offset_of(text: str, *names: str) -> int:
+def line_of(text: str, *names: str) -> int:
     """Where the last name stands, as a whole word, after each of those before it."""
     at = 0
     for name in names:
-        found = text.find(name, at)
-        while found >= 0 and not _stands_alone(text, found, found + len(name)):
-            found = text.find(name, found + 1)
-        at = max(at, found)
-    return at
-
-
-def line_of(text: str, *names: str) -> int:
-    return line_at(text, offset_of(text, *names))
-
-
-def _stands_alone(text: str, start: int, end: int) -> bool:
-    before, after = text[max(start - 1, 0) : start], text[end : end + 1]
-    return not any(c and (c.isalnum() or c in "-_/") for c in (before, after))
+        found = re.compile(rf"(?<![\w/-]){re.escape(name)}(?![\w/-])").search(text, at)
+        at = found.start() if found else at
+    return line_at(text, at)
 
 
 def table(value: Any, *keys: str) -> dict[str, Any]:
@@ -108,12 +97,10 @@ class Toml:
 
         self.data = tomllib.loads(text)
         self._text = without_comments(text, HASH)
-        self._headers = {
-            tuple(part.strip("\"' ") for part in re.findall(rf"{_STRING}|[\w-]+", header[1])): (
-                header.start()
-            )
-            for header in re.finditer(r"(?m)^[ \t]*\[([^\[\]\n=,]+)\][ \t]*$", self._text)
-        }
+        self._headers: dict[tuple[str, ...], int] = {}
+        for header in re.finditer(r"(?m)^[ \t]*\[([^\[\]\n=,]+)\][ \t]*$", self._text):
+            keys = re.findall(rf"{_STRING}|[\w-]+", header[1])
+            self._headers[tuple(key.strip("\"' ") for key in keys)] = header.start()
 
     def line_of(self, *keys: str, item: str = "") -> int:
         """The line of a key, or of a string in the array under it."""

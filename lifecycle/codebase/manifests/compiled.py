@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Final
 
 from lifecycle.codebase.manifests.base import (
@@ -27,6 +27,22 @@ _CARGO: Final[dict[str, Kind]] = {
     "dev-dependencies": "dev",
     "build-dependencies": "dev",
 }
+
+
+def _reader(
+    ecosystem: str, declared: str, comment: str = "", kind: Kind = "direct"
+) -> Callable[[str, str], list[Dependency]]:
+    """For a manifest that one pattern reads, whose first group is the name."""
+    return lambda text, path: matching(
+        without_comments(text, comment) if comment else text, declared, ecosystem, kind
+    )
+
+
+paket = _reader("nuget", r"(?m)^[ \t]*nuget[ \t]+([\w.-]+)")
+meson = _reader("native", r"\b(?:dependency|subproject)\(\s*'([\w.+-]+)'", HASH)
+stack = _reader("hackage", r"(?m)^[ \t]*- ([\w-]+?)-\d[\d.]*(?:@|$)", kind="indirect")
+swift = _reader("swift", r'\.package\([^)]*?url:\s*"[^"]*/([\w.-]+?)(?:\.git)?"', SLASHES)
+pods = _reader("swift", r"""(?m)^[ \t]*pod[ (]+["']([\w.+-]+)""")
 
 
 def xml_without_comments(text: str) -> str:
@@ -57,10 +73,6 @@ def msbuild(text: str, path: str) -> Iterator[Dependency]:
         for name in (fields.get("include") or fields.get("id") or "").split(";"):
             if name := name.partition(",")[0].strip():
                 yield Dependency(name, "nuget", line, kind)
-
-
-def paket(text: str, path: str) -> list[Dependency]:
-    return matching(text, r"(?m)^[ \t]*nuget[ \t]+([\w.-]+)", "nuget")
 
 
 def pom(text: str, path: str) -> Iterator[Dependency]:
@@ -214,11 +226,6 @@ def vcpkg(text: str, path: str) -> Iterator[Dependency]:
             yield Dependency(name, "native", line_of(text, '"dependencies"', f'"{name}"'))
 
 
-def meson(text: str, path: str) -> list[Dependency]:
-    declared = r"\b(?:dependency|subproject)\(\s*'([\w.+-]+)'"
-    return matching(without_comments(text, HASH), declared, "native")
-
-
 def cabal(text: str, path: str) -> Iterator[Dependency]:
     text = without(text, r"--[^\n]*")
     # A field goes on over the lines that are indented more than its name.
@@ -249,19 +256,6 @@ def hpack(text: str, path: str) -> Iterator[Dependency]:
             yield from within(inner, keys)
 
     return within(parse_yaml(text, path), ())
-
-
-def stack(text: str, path: str) -> list[Dependency]:
-    return matching(text, r"(?m)^[ \t]*- ([\w-]+?)-\d[\d.]*(?:@|$)", "hackage", "indirect")
-
-
-def swift(text: str, path: str) -> list[Dependency]:
-    declared = r'\.package\([^)]*?url:\s*"[^"]*/([\w.-]+?)(?:\.git)?"'
-    return matching(without_comments(text, SLASHES), declared, "swift")
-
-
-def pods(text: str, path: str) -> list[Dependency]:
-    return matching(text, r"""(?m)^[ \t]*pod[ (]+["']([\w.+-]+)""", "swift")
 
 
 def pubspec(text: str, path: str) -> Iterator[Dependency]:

@@ -30,8 +30,7 @@ from lifecycle.planning.service import SyncEpicService
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records import operations
 from lifecycle.records.catalog import Catalog, RecordId
-from lifecycle.records.editing import rename_adr
-from lifecycle.records.operations import import_log
+from lifecycle.records.operations import import_log, rename_adr
 from lifecycle.records.session import WriteOptions, record_of
 from lifecycle.search.query import SearchOptions
 

@@ -13,8 +13,7 @@ from lifecycle.enforce.index import ClaimIndex
 from lifecycle.enforce.objections import objections_to, rejected_like
 from lifecycle.formats.passages import plain
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.editing import rewrite
-from lifecycle.records.operations import accept_adr, create
+from lifecycle.records.operations import accept_adr, create, rewrite
 from lifecycle.records.session import Outcome, Session, WriteOptions, write_one
 from lifecycle.records.views import is_in_force
 

@@ -149,7 +149,7 @@ def _keep_distilled(
     def checksum() -> str:
         session.flush()
         parsed = read_placed(session.workspace, session.files.read(file) or b"", path)
-        return parsed.checksum if parsed else ""
+        return "" if isinstance(parsed, str) else parsed.checksum
 
     if not record.is_in_force or checksum() != proposal["checksum"]:
         message = f"{record.id} has changed since {item.id} was distilled from it."

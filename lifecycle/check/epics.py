@@ -4,10 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Final, Literal
+from typing import Final
 
-from lifecycle.check.snapshot import Finding
+from lifecycle.check.snapshot import Finding, error, warning
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.core.epic.model import DebtRegister, Epic
 from lifecycle.core.epic.vocabulary import OPEN_STATES, EpicState
@@ -30,8 +31,8 @@ def epic_findings(catalog: Catalog, base: str | None = None) -> list[Finding]:
     workspace = catalog.workspace
     try:
         files = epics.files_by_epic(workspace)
-    except AdrlError as error:
-        return [Finding(".", 1, "skipped_file", "warning", error.message, error.hint)]
+    except AdrlError as problem:
+        return [warning(".", 1, "skipped_file", problem.message, problem.hint)]
     records: dict[str, list[EpicRecord]] = defaultdict(list)
     for record in catalog.of_epics():
         records[record.epic or ""].append(record)
@@ -39,19 +40,15 @@ def epic_findings(catalog: Catalog, base: str | None = None) -> list[Finding]:
     is_main = workspace.main() is workspace
     debt = epics.folder_of(workspace) / epics.DEBT_REGISTER
     pages = [*(handoff for _, handoff in files.values()), workspace.root / "PLAN.md"]
-    findings = []
+    findings: list[Finding] = []
     for file in (*(own for own, _ in files.values()), debt, *pages):
+        name = relative_path(file, workspace.folder)
         try:
-            stored = _read(workspace, file)
-        except AdrlError as error:
-            line = int(found[1]) if (found := _LINE.search(error.message)) else 1
-            name = relative_path(file, workspace.folder)
-            findings.append(
-                Finding(name, line, "bad_epic_file", "error", error.message, error.hint)
-            )
-            continue
-        if isinstance(stored, Epic) and is_main:
-            findings += _disagreements(workspace, file, stored, records[stored.id])
+            if (epic := _read(workspace, file)) and is_main:
+                findings += _disagreements(workspace, name, epic, records[epic.id])
+        except AdrlError as problem:
+            line = int(found[1]) if (found := _LINE.search(problem.message)) else 1
+            findings.append(error(name, line, "bad_epic_file", problem.message, problem.hint))
     if is_main:
         findings += _orphans(records, files)
     if findings and base and _unchanged_since(workspace, base, [debt.parent, *pages]):
@@ -81,12 +78,10 @@ def _read(workspace: Workspace, file: Path) -> Epic | None:
 
 
 def _disagreements(
-    workspace: Workspace, file: Path, epic: Epic, records: list[EpicRecord]
+    workspace: Workspace, file: str, epic: Epic, records: list[EpicRecord]
 ) -> Iterator[Finding]:
-    def finding(message: str, severity: Literal["error", "warning"] = "error") -> Finding:
-        return Finding(
-            relative_path(file, workspace.folder), 1, "epic_disagrees", severity, message, _RESTORE
-        )
+    def finding(message: str, *, is_error: bool = True) -> Finding:
+        return (error if is_error else warning)(file, 1, "epic_disagrees", message, _RESTORE)
 
     if epic.history and epic.history[-1].to is not epic.state:
         yield finding(f"{epic.id} is {epic.state}, but its history ends at {epic.history[-1].to}.")
@@ -98,10 +93,8 @@ def _disagreements(
         if record and (why := _why_not(epic, record.status, is_latest=name == epic.adr)):
             yield finding(f"{record.id} is {record.status}, but {epic.id} {why}.")
         elif not record and name == epic.adr and not workspace.is_one_folder:
-            severity: Literal["error", "warning"] = (
-                "error" if epic.state in OPEN_STATES else "warning"
-            )
-            yield finding(f"{epic.id} was decided in {name}, which is missing.", severity)
+            message = f"{epic.id} was decided in {name}, which is missing."
+            yield finding(message, is_error=epic.state in OPEN_STATES)
     for record in (record for record in unclaimed if record.status == ADRStatus.PROPOSED):
         yield finding(f"{record.id} is a hypothesis of {epic.id}, which has no such decision.")
 
@@ -131,16 +124,14 @@ def _orphans(
     for epic in records.keys() - {"", *files}:
         for record in (each for each in records[epic] if each.status == ADRStatus.PROPOSED):
             message = f"{record.id} is a hypothesis that only {epic} can settle, which is missing."
-            yield Finding(record.path, 1, "epic_disagrees", "warning", message, _RESTORE)
+            yield warning(record.path, 1, "epic_disagrees", message, _RESTORE)
 
 
 def _unchanged_since(workspace: Workspace, base: str, paths: list[Path]) -> bool:
     places = [*map(str, paths), *(str(folder.path) for folder in workspace.folders)]
-    git = ("--literal-pathspecs",)
+    git = partial(run_git, workspace.root, "--literal-pathspecs")
     with suppress(AdrlError):
-        changed = run_git(
-            workspace.root, *git, "diff", "--name-only", "--merge-base", base, "--", *places
-        )
-        added = run_git(workspace.root, *git, "ls-files", "-o", "--exclude-standard", "--", *places)
+        changed = git("diff", "--name-only", "--merge-base", base, "--", *places)
+        added = git("ls-files", "-o", "--exclude-standard", "--", *places)
         return not changed and not added
     return False

@@ -3,11 +3,9 @@
 import os
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
-from functools import cached_property
 from typing import Final, NamedTuple
 from urllib.parse import unquote
 
@@ -16,8 +14,7 @@ from lifecycle.codebase.files import is_prose, is_test, list_files, read_source,
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.formats.read.document import Document
-from lifecycle.formats.read.links import blank
-from lifecycle.formats.read.parsed import Reference
+from lifecycle.formats.read.links import Reference, blank
 from lifecycle.project.files import read_text
 from lifecycle.project.folder_search import may_be_ours
 from lifecycle.project.home_folder import relative_path
@@ -69,8 +66,7 @@ _LIKENESS_OF_A_RENAME: Final = 0.7
 
 
 class BrokenLink(NamedTuple):
-    page: str
-    line: int
+    finding: Finding
     column: int
     #: As written, without any `#fragment`.
     address: str
@@ -80,39 +76,34 @@ class BrokenLink(NamedTuple):
 
 class Links:
     def __init__(self, catalog: Catalog, folder: Snapshot) -> None:
-        self._catalog = catalog
         self._folder = folder
         self._workspace = catalog.workspace
-
-    def findings(self) -> Iterator[Finding]:
-        reported = set()
-        for link in self.broken():
-            reported.add((link.page, link.line))
-            yield finding_for(link)
-        yield from self._mislabelled()
-        for finding in self._unresolved_references():
-            if (finding.file, finding.line) not in reported:
-                yield finding
-
-    def broken(self) -> Iterator[BrokenLink]:
-        for page, text in self._pages:
-            pattern = _pattern_for(page)
-            # Most pages have no broken link, and need not be parsed to tell code from prose.
-            is_suspect = any(self._is_broken(page, at) for _, at in _addresses(pattern, text))
-            for number, line in enumerate(_prose(page, text) if is_suspect else (), 1):
-                for column, address in _addresses(pattern, line):
-                    if self._is_broken(page, address):
-                        yield BrokenLink(page, number, column, address, self._meant(page, address))
-
-    @property
-    def _pages(self) -> Iterator[tuple[str, str]]:
-        """The path and text of each page, record or not."""
-        for page in sorted(self._folder.files - self._folder.problems.keys()):
-            file = self._catalog.file(page)
+        #: The page, number and prose of each line of the folder's pages, records or not.
+        self._lines: list[tuple[str, int, str]] = []
+        for page in sorted(folder.files - folder.problems.keys()):
+            file = catalog.file(page)
             is_page = page.lower().endswith(RECORD_SUFFIXES) and not is_template(page)
             if is_page and file.is_file() and not file.is_symlink():
                 with suppress(AdrlError):
-                    yield page, read_text(file)
+                    lines = _prose(page, read_text(file))
+                    self._lines += [(page, at, line) for at, line in enumerate(lines, 1)]
+
+    def findings(self) -> list[Finding]:
+        broken = [link.finding for link in self.broken()]
+        reported = {(each.file, each.line) for each in broken}
+        unresolved = (each for each in self._unresolved() if (each.file, each.line) not in reported)
+        return [*broken, *self._mislabelled(), *unresolved]
+
+    def broken(self) -> Iterator[BrokenLink]:
+        for page, number, line in self._lines:
+            for column, address in _addresses(_pattern_for(page), line):
+                if self._is_broken(page, address):
+                    message = f"The link to {address} leads to no file."
+                    remedy = "Correct the address, or remove the link."
+                    if meant := self._meant(page, address):
+                        remedy = f"Run `adrl check --fix` to point it at {meant}."
+                    finding = warning(page, number, "broken_link", message, remedy, address)
+                    yield BrokenLink(finding._replace(fixable=bool(meant)), column, address, meant)
 
     def _target(self, page: str, address: str) -> str:
         target = _joined(posixpath.dirname(page), address)
@@ -135,13 +126,6 @@ class Links:
                 spellings += [each.removesuffix(".html") + suffix for suffix in RECORD_SUFFIXES]
         return not any(os.path.exists(self._workspace.file_path(each)) for each in spellings)
 
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self._folder.files:
-            found[_name(path)].append(path)
-        return found
-
     def _meant(self, page: str, address: str) -> str | None:
         """A file of that name elsewhere in the folder, or the record with its slug reworded."""
         target = self._target(page, address)
@@ -151,7 +135,7 @@ class Links:
         if number is None and (target.startswith("../") or name in ("readme", "index")):
             return None
         link = Reference(LinkKind.RELATES, target, number, 0, holder.qualifier)
-        named = self._by_name.get(name, [])
+        named = [path for path in self._folder.files if _name(path) == name]
         found = (
             [path for path in named if self._folder.folder_of(path) == holder]
             or named
@@ -166,35 +150,23 @@ class Links:
 
     def _mislabelled(self) -> Iterator[Finding]:
         """Links whose label is one record's id, and whose address is another's file."""
-        entries = self._folder.entries
-        for page, text in self._pages:
-            labelled = [
-                (found, entries[path])
-                for found in re.finditer(_LABELLED_LINK, text)
-                if (path := self._target(page, found["address"])) in entries
-                if entries[path].number not in (None, int(found["number"]))
-            ]
-            prose = _prose(page, text) if labelled else []
-            for found, target in labelled:
-                line = text.count("\n", 0, found.start())
+        for page, number, line in self._lines:
+            for found in re.finditer(_LABELLED_LINK, line):
+                target = self._folder.entries.get(self._target(page, found["address"]))
+                if not target or target.record.number in (None, int(found["number"])):
+                    continue
+                label, title = found["label"], target.record.title
                 is_id = found["word"] or found["number"][0] == "0" or found["stop"]
-                if (
-                    is_id
-                    and found[0] in prose[line]
-                    and not target.title.startswith(found["label"])
-                ):
-                    name = self._folder.id_of(target)
-                    message = (
-                        f"The link labelled {found['label']} leads to {name} ({target.title})."
-                    )
+                if is_id and not title.startswith(label):
+                    message = f"The link labelled {label} leads to {target.id} ({title})."
                     remedy = "Correct the label or the address."
-                    yield warning(page, line + 1, "label_mismatch", message, remedy, target.path)
+                    yield warning(page, number, "label_mismatch", message, remedy, target.path)
 
-    def _unresolved_references(self) -> Iterator[Finding]:
+    def _unresolved(self) -> Iterator[Finding]:
         for entry in self._folder.entries.values():
             for reference in entry.references:
                 name, line = name_in(reference), reference.line
-                found = [each.path for each in self._folder.targets(entry, reference)[:5]]
+                found = self._folder.resolver.targets(entry.path, reference)[:5]
                 is_supersession = reference.kind in (LinkKind.SUPERSEDES, LinkKind.SUPERSEDED_BY)
                 if len(found) > 1:
                     message = f"{name} could mean {' or '.join(found)}."
@@ -204,21 +176,6 @@ class Links:
                     message = f"There is no record {name}."
                     remedy = "Correct the link, unless that record is still on another branch."
                     yield warning(entry.path, line, "broken_link", message, remedy, name)
-
-
-def finding_for(link: BrokenLink) -> Finding:
-    return Finding(
-        link.page,
-        link.line,
-        "broken_link",
-        "warning",
-        f"The link to {link.address} leads to no file.",
-        f"Run `adrl check --fix` to point it at {link.meant}."
-        if link.meant
-        else "Correct the address, or remove the link.",
-        (link.address,),
-        fixable=link.meant is not None,
-    )
 
 
 def _prose(page: str, text: str) -> list[str]:
@@ -241,7 +198,9 @@ def unknown_citations(catalog: Catalog) -> Iterator[Finding]:
         text = read_source(workspace.root, path).text
         for number, line in enumerate(text.split("\n") if "ADR" in text else (), 1):
             for cited in re.finditer(_CITATION, line[:1000]) if "ADR" in line else ():
-                is_known = int(cited[1]) in known or catalog.holding(f"# {cited[0]}")
+                is_known = int(cited[1]) in known or catalog.paths(
+                    "instr(content, ?)", f"# {cited[0]}"
+                )
                 is_in_comment = re.search(_COMMENT, line[: cited.start()])
                 if is_in_comment and not (is_known or re.search(_NOT_OURS, line)):
                     file = relative_path(workspace.root / path, workspace.folder)
@@ -257,12 +216,7 @@ def deleted_files(catalog: Catalog) -> Iterator[Finding]:
     named = {
         each["file"]: {*re.findall(_FILE_IN_CODE, catalog.text(each["file"]))} for each in records
     }
-    absent = {
-        path
-        for paths in named.values()
-        for path in paths
-        if not os.path.lexists(workspace.root / path)
-    }
+    absent = [p for p in set().union(*named.values()) if not os.path.lexists(workspace.root / p)]
     # Prose often leaves out the first folders of a path.
     present = "\n".join([*list_files(workspace), ""]) if absent else ""
     days = _days_deleted(workspace, [path for path in absent if f"/{path}\n" not in present])
@@ -279,10 +233,9 @@ def deleted_files(catalog: Catalog) -> Iterator[Finding]:
             if places and not re.search(_REMOVING, around):
                 lines[path] = places[0] + 1
         if lines:
-            names = ", ".join(f"{path} ({days[path]})" for path in list(lines)[:3]) + ", …" * (
-                len(lines) > 3
-            )
-            message = f"{record['id']} names what has since been deleted or moved: {names}."
+            names = [f"{path} ({days[path]})" for path in lines]
+            shown = ", ".join([*names[:3], "…"] if names[3:] else names)
+            message = f"{record['id']} names what has since been deleted or moved: {shown}."
             remedy = "Name the file that took its place, or retire the record."
             yield warning(file, min(lines.values()), "deleted_file", message, remedy, *lines)
 

@@ -10,16 +10,15 @@ from typing import Any, Final, NamedTuple, Unpack
 from urllib.parse import quote, unquote
 
 from lifecycle.check.snapshot import Entry, Snapshot, is_borrowed
-from lifecycle.core.adr.guards import Call, noted
+from lifecycle.core.adr.guards import noted
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats.epics import files_by_epic
-from lifecycle.formats.read.parsed import Target
 from lifecycle.formats.read.record import read_record
-from lifecycle.formats.write.links import renumber_record, retarget_links, with_number
+from lifecycle.formats.write.links import Target, renumber_record, retarget_links, with_number
 from lifecycle.project.files import SITE_MANIFEST, decode
-from lifecycle.project.home_folder import Folder
+from lifecycle.project.home_folder import relative_path
 from lifecycle.project.record_names import (
     RECORD_SUFFIXES,
     is_candidate,
@@ -53,7 +52,7 @@ class Retargeting:
         self._folder = Snapshot.of(session.catalog)
         series = prefix_of(old.label)
         sharing = {
-            path: prefix_of(self._folder.entries[path].own_id)
+            path: prefix_of(self._folder.entries[path].parsed.own_id)
             for path in session.catalog.with_number(old.number or 0)
             if path != old.path and not self._workspace.folder_of(path).prefix
         }
@@ -88,14 +87,8 @@ class Retargeting:
     def _files(self, of_epics: set[Path]) -> Iterator[Path]:
         """The folder's pages, and the files elsewhere that name the record."""
         workspace = self._workspace
-        pages = (
-            page for page in sorted(self._folder.files) if page.lower().endswith(RECORD_SUFFIXES)
-        )
-        files = [
-            workspace.folder / page
-            for page in pages
-            if not is_borrowed(self._session.catalog, page)
-        ]
+        pages = (page for page in self._folder.files if page.lower().endswith(RECORD_SUFFIXES))
+        files = [workspace.folder / p for p in pages if not is_borrowed(self._session.catalog, p)]
         names = [self._old_name, quote(self._old_name), *[self._old.label] * (not self._twins)]
         files += files_naming(workspace.root, *names) if workspace.git else []
         for file in sorted(set(files) - of_epics):
@@ -112,8 +105,11 @@ class Retargeting:
         names = {self._path: new_path, quote(self._path): quote(new_path)}
         # An epic names its own hypotheses, what they supersede, and what its handoff links to.
         meant = {path for path in (self._path, *self._twins) if quote(path) in whole}
-        for entry in (each for each in self._folder.entries.values() if each.epic == epic):
-            meant |= {entry.path} if entry.number == self._old.number else self._named_by(entry)
+        for entry in (
+            each for each in self._folder.entries.values() if each.record.source_epic_id == epic
+        ):
+            is_twin = entry.record.number == self._old.number
+            meant |= {entry.path} if is_twin else self._named_by(entry)
         if not self._twins or meant == {self._path}:
             names[self._old.label] = self._new.id
         pattern = _WORD.format("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
@@ -165,15 +161,13 @@ class Retargeting:
 
     def _named_by(self, entry: Entry) -> set[str]:
         named = (each for each in entry.references if each.number == self._old.number)
-        return {found.path for each in named for found in self._folder.targets(entry, each)}
+        return {path for each in named for path in self._folder.resolver.targets(entry.path, each)}
 
     def _with_new_addresses(self, text: str, file: Path) -> str:
         """What is not a plain link: definitions, toctrees, and the files in a record's folder."""
         for start, end in reversed(list(self._addresses(text, file, self._path))):
-            is_plain = text[start:end] == self._old_name
-            text = (
-                text[:start] + (self._new_name if is_plain else quote(self._new_name)) + text[end:]
-            )
+            name = self._new_name if text[start:end] == self._old_name else quote(self._new_name)
+            text = text[:start] + name + text[end:]
         return text
 
     def _addresses(self, text: str, file: Path, path: str) -> Iterator[tuple[int, int]]:
@@ -194,7 +188,7 @@ class Retargeting:
                 yield found.span()
 
     def _shown(self, file: Path) -> str:
-        return Path(os.path.relpath(file, self._workspace.root)).as_posix()
+        return relative_path(file, self._workspace.root)
 
 
 class Renumbered(NamedTuple):
@@ -223,14 +217,14 @@ def renumber(
         folder, adr_id = workspace.folder_named(str(adr_id)) or (folder, adr_id)
         refuse_if_shared(folder)
         adr_id, workspace = str(adr_id).removeprefix(folder.prefix), workspace.only(folder)
-    outcome, previous_file, mended = _renumber(workspace, adr_id, to, folder, options)
+    outcome, previous_file, mended = _renumber(workspace, adr_id, to, not folder.prefix, options)
     record = outcome.record
     record = record.replace(id=folder.qualifier + record.id, path=f"{folder.prefix}{record.path}")
     return Renumbered(outcome._replace(record=record), folder.prefix + previous_file, mended)
 
 
 def _renumber(
-    workspace: Workspace, adr_id: str | int, to: int | None, folder: Folder, options: WriteOptions
+    workspace: Workspace, adr_id: str | int, to: int | None, is_home: bool, options: WriteOptions
 ) -> Renumbered:
     """`workspace` has only the record's folder, so that the others' pages are mended by path."""
     with writing(workspace, **options) as (session, call):
@@ -238,12 +232,32 @@ def _renumber(
         record = first or _find(session, adr_id, to)
         if first or (to is not None and record.number == to):
             return Renumbered(Outcome(record, changed=False), str(record.path))
-        move = _Move(session, record, to)
-        result = move.stage(call, is_home=not folder.prefix)
-        modes = {new: old.stat().st_mode for old, new in move.files.items()}
+        catalog, numbering = session.catalog, session.writer_of(workspace.folders[0]).numbering
+        old = _movable_name(catalog, record)
+        number = numbering.take() if to is None else to
+        new = old._replace(digits=str(number).zfill(_width(catalog, old)))
+        source, destination = (workspace.folder / _own_part(name) for name in (old, new))
+        _check_free(catalog, "".join(new), number, destination)
+        warnings = [
+            f"{path} has had this number on a branch or in a worktree, and may collide."
+            for path in (() if to is None else numbering.holders_elsewhere(number))
+            if path not in ("".join(new), *catalog.all_paths)
+        ]
+        moves = {file: destination / file.relative_to(source) for file in _files_at(source)}
+        modes = {moves[file]: file.stat().st_mode for file in moves}
+        # A file that adrl has never written to gets no history just for this.
+        if record.history or call.key:
+            session.put(noted(record, call, "renumber", reason=_reason(record.number, number)))
+            session.flush()
+        before = Target(record.id, record.number, record.title, str(record.path))
+        after = _moved(catalog, before, "".join(new), number)
+        links = Retargeting(session, before, after)
+        mended = [file for file in links.mend(epics_too=is_home) if file not in moves]
+        moved = _stage_moves(session, moves, record, after)
     if not options.get("dry_run"):
-        move.tidy(modes)
-    return result
+        _tidy(source, modes)
+    names = tuple(sorted(relative_path(file, workspace.root) for file in mended))
+    return Renumbered(Outcome(moved, True, (), (*warnings, *links.warnings)), "".join(old), names)
 
 
 def _find(session: Session, adr_id: str | int, to: int | None) -> ADREntity:
@@ -262,111 +276,70 @@ def _reason(old: int | None, new: int | None) -> str:
     return f"from {old} to {new}"
 
 
-class _Move:
-    def __init__(self, session: Session, record: ADREntity, to: int | None) -> None:
-        self._session = session
-        self._record = record
-        catalog = session.catalog
-        self._folder = session.workspace.folder
-        self._old = _movable_name(catalog, record)
-        self._numbering = session.writer_of(session.workspace.folders[0]).numbering
-        self._number = self._numbering.take() if to is None else to
-        self._new = self._old._replace(digits=str(self._number).zfill(_width(catalog, self._old)))
-        self._path = "".join(self._new)
-        self._warnings: list[str] = []
-        self._check_free()
-        if to is not None:
-            self._warn_if_used_elsewhere()
-        #: Where each file goes: the record, and all else in a folder that is its own.
-        self.files = self._files()
+def _own_part(name: NumberedName) -> str:
+    """What moves: the record's file, or a folder that is its own."""
+    return name.folder + name.name if name.ending.startswith("/") else "".join(name)
 
-    def stage(self, call: Call, *, is_home: bool) -> Renumbered:
-        session, record = self._session, self._record
-        old_path = str(record.path)
-        # A file that adrl has never written to gets no history just for this.
-        if record.history or call.key:
-            reason = _reason(record.number, self._number)
-            session.put(noted(record, call, "renumber", reason=reason))
-            session.flush()
-        stated = with_number(own_id(record.id), record.number, self._number)
-        own = own_id(record_name(self._path)) or (stated if record.id != record.path else "")
-        taken = map(record_name, session.catalog.with_number(self._number))
-        is_shared = any(prefix_of(own_id(name)) == prefix_of(own) for name in taken)
-        new_id = self._path if is_shared else own or numbered_id(self._number)
-        old = Target(record.id, record.number, record.title, old_path)
-        links = Retargeting(session, old, Target(new_id, self._number, record.title, self._path))
-        mended = list(links.mend(epics_too=is_home))
-        for source, destination in self.files.items():
-            data = session.files.read(source) or b""
-            if source == self._folder / old_path:
-                data = renumber_record(data, old_path, self._path, self._number)
-            session.files.write(destination, data)
-            session.files.write(source, None)
-        root = session.workspace.root
-        names = (Path(os.path.relpath(f, root)).as_posix() for f in mended if f not in self.files)
-        warnings = (*self._warnings, *links.warnings)
-        outcome = Outcome(self._read_back(new_id), changed=True, warnings=warnings)
-        return Renumbered(outcome, old_path, tuple(sorted(names)))
 
-    def tidy(self, modes: dict[Path, int]) -> None:
-        """What a transaction does not carry: permissions, and the folder that is left empty."""
-        for file, mode in modes.items():
-            with suppress(OSError):
-                file.chmod(mode)
-        if self._has_own_folder:
-            for parent, _, _ in os.walk(self._place(self._old), topdown=False):
-                with suppress(OSError):
-                    os.rmdir(parent)
+def _check_free(catalog: Catalog, path: str, number: int, destination: Path) -> None:
+    if number_of(path) != number or not is_candidate(path):
+        message = f"{path} would not read as record number {number}."
+        raise BadInput("bad_input", message, "Choose another number with --to.")
+    groups = clashes({*catalog.digests(), *catalog.problems(), path})
+    holders = [other for group in groups if path in group for other in group if other != path]
+    if holders or os.path.lexists(destination):
+        message = f"The number {number} is that of {(*holders, path)[0]}."
+        raise BadInput("number_taken", message, "Leave out --to, to take the next free number.")
 
-    @property
-    def _has_own_folder(self) -> bool:
-        return self._old.ending.startswith("/")
 
-    def _place(self, name: NumberedName) -> Path:
-        return self._folder / (name.folder + name.name if self._has_own_folder else "".join(name))
+def _files_at(place: Path) -> list[Path]:
+    if not place.is_dir():
+        return [place]
+    files = sorted(file for file in place.rglob("*") if file.is_symlink() or not file.is_dir())
+    if odd := [file for file in files if file.is_symlink() or not file.is_file()]:
+        message = f"{odd[0]} is not a regular file, so its folder cannot be moved safely."
+        raise BadInput("bad_input", message, "Take it out, renumber, and put it back.")
+    return files
 
-    def _check_free(self) -> None:
-        if number_of(self._path) != self._number or not is_candidate(self._path):
-            message = f"{self._path} would not read as record number {self._number}."
-            raise BadInput("bad_input", message, "Choose another number with --to.")
-        catalog = self._session.catalog
-        paths = {*catalog.digests(), *catalog.problems(), self._path}
-        group = next((each for each in clashes(paths) if self._path in each), [])
-        holders = [path for path in group if path != self._path]
-        if holders or os.path.lexists(self._place(self._new)):
-            raise BadInput(
-                "number_taken",
-                f"The number {self._number} is that of {(*holders, self._path)[0]}.",
-                "Leave out --to, to take the next free number.",
-            )
 
-    def _warn_if_used_elsewhere(self) -> None:
-        for path in self._numbering.holders_elsewhere(self._number):
-            if path != self._path and path not in self._session.catalog.all_paths:
-                self._warnings.append(
-                    f"{path} has had this number on a branch or in a worktree, and may collide."
-                )
+def _moved(catalog: Catalog, old: Target, path: str, number: int) -> Target:
+    """The record under its new name, with the id that it will have there."""
+    stated = with_number(own_id(old.id), old.number, number)
+    own = own_id(record_name(path)) or (stated if old.id != old.path else "")
+    taken = map(record_name, catalog.with_number(number))
+    is_shared = any(prefix_of(own_id(name)) == prefix_of(own) for name in taken)
+    return Target(path if is_shared else own or numbered_id(number), number, old.title, path)
 
-    def _files(self) -> dict[Path, Path]:
-        source, destination = self._place(self._old), self._place(self._new)
-        if not self._has_own_folder:
-            return {source: destination}
-        files = sorted(file for file in source.rglob("*") if file.is_symlink() or not file.is_dir())
-        if odd := [file for file in files if file.is_symlink() or not file.is_file()]:
-            message = f"{odd[0]} is not a regular file, so its folder cannot be moved safely."
-            raise BadInput("bad_input", message, "Take it out, renumber, and put it back.")
-        return {file: destination / file.relative_to(source) for file in files}
 
-    def _read_back(self, new_id: str) -> ADREntity:
-        session, was = self._session, self._record
-        parsed = read_record(session.files.read(self._folder / self._path) or b"", self._path)
-        if parsed is None or parsed.record.status is not was.status:
-            raise AdrlError(
-                "cannot_write_faithfully",
-                f"{was.path} would not read back under its new name, so it was left alone.",
-                "Rename it by hand, and please report the file as a bug.",
-            )
-        return session.resolved(parsed, new_id)
+def _stage_moves(
+    session: Session, moves: dict[Path, Path], record: ADREntity, new: Target
+) -> ADREntity:
+    """Gives the record as it reads afterwards."""
+    for source, destination in moves.items():
+        session.files.write(destination, session.files.read(source) or b"")
+        session.files.write(source, None)
+    path = str(new.path)
+    file = session.workspace.folder / path
+    data = renumber_record(session.files.read(file) or b"", str(record.path), new.number or 0)
+    session.files.write(file, data)
+    parsed = read_record(data, path)
+    if parsed is None or parsed.record.status is not record.status:
+        raise AdrlError(
+            "cannot_write_faithfully",
+            f"{record.path} would not read back under its new name, so it was left alone.",
+            "Rename it by hand, and please report the file as a bug.",
+        )
+    return session.resolved(parsed, new.id)
+
+
+def _tidy(vacated: Path, modes: dict[Path, int]) -> None:
+    """What a transaction does not carry: permissions, and a folder that is left empty."""
+    for file, mode in modes.items():
+        with suppress(OSError):
+            file.chmod(mode)
+    for folder, _, _ in os.walk(vacated, topdown=False):
+        with suppress(OSError):
+            os.rmdir(folder)
 
 
 def _movable_name(catalog: Catalog, record: ADREntity) -> NumberedName:

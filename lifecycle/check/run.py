@@ -11,11 +11,11 @@ from typing import Final, Unpack
 from urllib.parse import quote
 
 from lifecycle.check import records
-from lifecycle.check.base import Base, Changes
+from lifecycle.check.base import Changes
 from lifecycle.check.epics import epic_findings
-from lifecycle.check.links import BrokenLink, Links, deleted_files, finding_for, unknown_citations
+from lifecycle.check.links import BrokenLink, Links, deleted_files, unknown_citations
 from lifecycle.check.snapshot import OPTIONAL_WARNINGS, Finding, Snapshot, is_borrowed, warning
-from lifecycle.check.supersession import Succession, Supersessions
+from lifecycle.check.supersession import Supersessions
 from lifecycle.core.adr import machine
 from lifecycle.core.adr.guards import Call, Event, noted
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
@@ -26,6 +26,7 @@ from lifecycle.project.home_folder import relative_path
 from lifecycle.project.workspace import Workspace, hook_log
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.index_pages import index_pages
+from lifecycle.records.links import Succession
 from lifecycle.records.recovery import interrupted_changes
 from lifecycle.records.session import Session, WriteOptions, writing
 
@@ -46,13 +47,12 @@ def check(
     workspace = workspace.own()
     ignored = ignored_codes(workspace)
     days = workspace.config.section("check").number("proposal_days", _PROPOSAL_DAYS)
-    compared = None if base is None else Base(workspace, base)
     with Catalog(workspace) as catalog:
         folder = Snapshot.of(catalog)
         findings = [_unless_unmerged(each, catalog) for each in _contradictions(folder)]
         edited = list(records.edited_statuses(folder))
-        if compared:
-            changes = Changes(compared, folder)
+        if base is not None:
+            changes = Changes(workspace, base, folder)
             illegal = list(changes.findings())
             findings = [*changes.excuse(findings, _contradictions(changes.before)), *illegal]
             told = {each.file for each in illegal}
@@ -67,7 +67,7 @@ def check(
             *(unknown_citations(catalog) if "unknown_citation" not in ignored else ()),
             *(deleted_files(catalog) if "deleted_file" not in ignored else ()),
             *_surroundings(catalog),
-            *records.bad_rules(catalog),
+            *records.bad_rules(catalog, folder),
             *epic_findings(catalog, base),
             *others(workspace),
         ]
@@ -97,9 +97,8 @@ def _unless_unmerged(finding: Finding, catalog: Catalog) -> Finding:
         return finding
     if any(record.path == finding.file for record in catalog.of_epics()):
         for top in git.worktrees():
-            if os.path.isfile(
-                os.path.normpath(top / folder.relative_to(git.top) / finding.others[0])
-            ):
+            there = top / folder.relative_to(git.top) / finding.others[0]
+            if os.path.isfile(os.path.normpath(there)):
                 remedy = f"It is in the worktree {top}. Merge that branch."
                 return finding._replace(severity="warning", remedy=remedy)
     return finding
@@ -125,15 +124,13 @@ def _surroundings(catalog: Catalog) -> Iterator[Finding]:
     for folder in workspace.unused_folders():
         file = relative_path(workspace.root / folder, workspace.folder)
         remedy = f"To read it, list it with the other folders as `dirs` in {CONFIG_NAME}."
-        yield warning(
-            file, 1, "unused_folder", f"{folder} holds records too, but is not read.", remedy
-        )
+        message = f"{folder} holds records too, but is not read."
+        yield warning(file, 1, "unused_folder", message, remedy)
     for config in (workspace.config, workspace.user_config):
         for unknown in config.unknown:
             key = re.escape(unknown.name.rpartition(".")[2])
-            line = records.line_of(
-                Path(config.source), rf"(?:^|[\[.{{,])[\s\"']*{key}[\s\"']*[=\].]"
-            )
+            assignment = rf"(?:^|[\[.{{,])[\s\"']*{key}[\s\"']*[=\].]"
+            line = records.line_of(Path(config.source), assignment)
             file = relative_path(config.source, workspace.folder)
             message = f"`{unknown.name[:100]}` is not a setting, and has no effect."
             yield warning(file, line, "unknown_setting", message, unknown.advice)
@@ -166,22 +163,21 @@ def fix(workspace: Workspace, **options: Unpack[WriteOptions]) -> list[Finding]:
 def _mend_links(session: Session, folder: Snapshot) -> list[Finding]:
     by_page: dict[str, list[BrokenLink]] = defaultdict(list)
     for link in Links(session.catalog, folder).broken():
-        if link.meant and not is_borrowed(session.catalog, link.page):
-            by_page[link.page].append(link)
+        if link.meant and not is_borrowed(session.catalog, link.finding.file):
+            by_page[link.finding.file].append(link)
     for page, links in by_page.items():
         file = session.catalog.file(page)
         decoded = decode(session.files.read(file) or b"", page)
         lines = decoded.text.split("\n")
         for link in reversed(links):
-            line = lines[link.line - 1]
-            address = quote(
-                relative_path(session.workspace.file_path(str(link.meant)), file.parent)
-            )
+            at = link.finding.line - 1
+            meant = session.workspace.file_path(str(link.meant))
+            address = quote(relative_path(meant, file.parent))
             address = f"./{address}" if link.address[:2] == "./" and address[0] != "." else address
-            rest = line[link.column :].replace(link.address, address, 1)
-            lines[link.line - 1] = line[: link.column] + rest
+            rest = lines[at][link.column :].replace(link.address, address, 1)
+            lines[at] = lines[at][: link.column] + rest
         session.files.write(file, decoded.encode("\n".join(lines)))
-    return [finding_for(link) for links in by_page.values() for link in links]
+    return [link.finding for links in by_page.values() for link in links]
 
 
 def _mend_supersessions(session: Session, folder: Snapshot, call: Call) -> Iterator[Finding]:
@@ -191,7 +187,7 @@ def _mend_supersessions(session: Session, folder: Snapshot, call: Call) -> Itera
     for succession in supersessions.successions:
         finding = supersessions.judge(succession)
         if finding and finding.fixable and not is_borrowed(session.catalog, finding.file):
-            by_old[succession.old.path].append((succession, finding))
+            by_old[succession.old].append((succession, finding))
     for path, mendable in by_old.items():
         try:
             _complete(session, [succession for succession, _ in mendable], call)
@@ -204,17 +200,15 @@ def _mend_supersessions(session: Session, folder: Snapshot, call: Call) -> Itera
 
 def _complete(session: Session, successions: list[Succession], call: Call) -> None:
     """Write the missing side of each of one record's successions."""
-    old = session.get(successions[0].old.path)
-    claimants = tuple(session.get(each.new.path).id for each in successions if each.new_line)
+    old = session.get(successions[0].old)
+    claimants = tuple(session.get(each.new).id for each in successions if each.new_line)
     if claimants and old.status is not ADRStatus.SUPERSEDED:
         machine.fire(session, old, Event("supersede", targets=claimants), call)
         successions = [each for each in successions if not each.new_line]
     for each in successions:
-        old, new = session.get(each.old.path), session.get(each.new.path)
-        silent, kind, target = (
-            (old, LinkKind.SUPERSEDED_BY, new.id)
-            if each.new_line
-            else (new, LinkKind.SUPERSEDES, old.id)
-        )
+        old, new = session.get(each.old), session.get(each.new)
+        silent, kind, target = new, LinkKind.SUPERSEDES, old.id
+        if each.new_line:
+            silent, kind, target = old, LinkKind.SUPERSEDED_BY, new.id
         linked = silent.linked(kind, target)
         session.put(noted(linked, call, "link", reason=kind.value, targets=(target,)))

@@ -1,12 +1,10 @@
 """`check`, `renumber` and `recover`: keeping a folder in order."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 import click
 
@@ -14,20 +12,17 @@ from detectors.text import counted
 from lifecycle.artifacts.check import check_all
 from lifecycle.check import run
 from lifecycle.check.renumbering import renumber
+from lifecycle.check.snapshot import Finding
 from lifecycle.cli import output
 from lifecycle.cli.commands import App, command, record_argument
 from lifecycle.cli.output import annotation, is_on_github, log_line, log_place
-from lifecycle.records.catalog import skipped_files
+from lifecycle.project.home_folder import relative_path
 from lifecycle.records.recovery import (
     Interrupted,
     Settlement,
     interrupted_changes,
     settle_interrupted,
 )
-
-if TYPE_CHECKING:
-    from lifecycle.check.snapshot import Finding
-
 
 _COLOURS: Final = {"error": "red", "warning": "yellow", "fixed": "green"}
 
@@ -62,7 +57,7 @@ def check_folder(app: App, fix: bool, base: str | None, names_pages: bool) -> in
     if fixed and not app.dry_run:
         findings = check_all(app.workspace, base)
     errors = sum(finding.is_error for finding in findings)
-    pages = skipped_files(app.own_catalog)
+    pages = app.own_catalog.not_records().items()
     if app.json:
         output.print_json(
             {
@@ -72,13 +67,13 @@ def check_folder(app: App, fix: bool, base: str | None, names_pages: bool) -> in
                 "warnings": len(findings) - errors,
                 "findings": [_as_json(app, finding) for finding in findings],
                 "fixed": [_as_json(app, finding) for finding in fixed],
-                "passed_over": [{"file": page.file, "reason": page.reason} for page in pages],
+                "passed_over": [{"file": file, "reason": reason} for file, reason in pages],
             }
         )
     else:
-        for page in pages if names_pages else ():
-            place = log_place(os.path.relpath(app.workspace.file_path(page.file)))
-            output.say(f"{place}: not a record: {page.reason}.")
+        for file, reason in pages if names_pages else ():
+            place = log_place(os.path.relpath(app.workspace.file_path(file)))
+            output.say(f"{place}: not a record: {reason}.")
         _print_findings(app, findings, fixed)
         output.say(_summary(count, findings, len(fixed), app.dry_run))
     if is_on_github():
@@ -122,12 +117,10 @@ def _annotate(app: App, findings: list[Finding]) -> None:
     top = workspace.git.top if workspace.git else Path.cwd()
     # GitHub shows only the first few of each kind, so old errors must not crowd out new warnings.
     for finding in sorted(findings, key=lambda each: each.inherited):
-        file = Path(os.path.relpath(workspace.file_path(finding.file), top)).as_posix()
+        file = relative_path(workspace.file_path(finding.file), top)
         message = f"{finding.message} {finding.remedy}"
-        print(
-            annotation(finding.severity, file, finding.line, finding.code, message),
-            file=sys.stderr if app.json else sys.stdout,
-        )
+        line = annotation(finding.severity, file, finding.line, finding.code, message)
+        print(line, file=sys.stderr if app.json else sys.stdout)
 
 
 @command("renumber", writes=True)

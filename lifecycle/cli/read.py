@@ -9,7 +9,7 @@ from detectors.text import counted
 from lifecycle.cli import output
 from lifecycle.cli.commands import App, command, record_argument
 from lifecycle.core.adr.vocabulary import ADRStatus
-from lifecycle.records.catalog import skipped_files
+from lifecycle.project.record_names import is_candidate, number_of
 from lifecycle.records.views import HistoryView, RecordView, Summary, status_words
 
 status_option = click.option(
@@ -72,9 +72,9 @@ def list_records(app: App, statuses: tuple[str, ...], markdown: bool) -> None:
 
 
 def _tell_of_passed_over(app: App) -> None:
-    pages = skipped_files(app.catalog)
+    pages = [app.workspace.folder_of(file).inner(file) for file in app.catalog.not_records()]
     # Most folders have a README and a template, and nobody wonders where those went.
-    if any(not page.is_expected for page in pages):
+    if any(is_candidate(page) or number_of(page) for page in pages):
         count = counted(len(pages), "page")
         output.tell(f"Passed over {count}. `adrl check --passed-over` names each, with the reason.")
     if "unused_folder" not in app.workspace.config.section("check").texts("ignore"):

@@ -135,18 +135,14 @@ def edit(app: App, id: str, rename: bool, add: bool, **content: Any) -> None:
       adrl edit 7
     """
     if rename:
-        from lifecycle.records.editing import rename_adr
-
         if add:
             raise BadInput("bad_usage", "--add does not go with --rename.", "Make two edits.")
-        outcome = rename_adr(app.workspace, id, given(content), **app.options)
+        outcome = operations.rename_adr(app.workspace, id, given(content), **app.options)
     elif (changes := given(content)) or app.payload is not None:
         outcome = operations.edit_adr(app.workspace, id, changes, add=add, **app.options)
     else:
-        from lifecycle.records.editing import rewrite
-
         _require_editor("adrl edit")
-        outcome = rewrite(app.workspace, id, _open_editor, **app.options)
+        outcome = operations.rewrite(app.workspace, id, _open_editor, **app.options)
     _warn_of_relative_scope(app, given(content).get("scope", ()))
     app.report(outcome, f"{outcome.record.id} was edited.")
 

@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 CONTENT_VERSION: Final = 4
 #: Checking this much takes a few milliseconds.
 MAX_CHECKSUMMED_BYTES: Final = 4 * 2**20
+_BATCH: Final = 50
 _BUSY_SECONDS: Final = 20
 _BUSY_SECONDS_IN_HOOK: Final = 0.1
 _READ_ONLY: Final = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_READONLY_DIRECTORY)
@@ -71,6 +72,17 @@ class SealedConnection(sqlite3.Connection):
         finally:
             self.execute("PRAGMA locking_mode = NORMAL")
             self.number("schema_version")  # The lock goes at the next read.
+
+    def index_in_batches(
+        self, items: Sequence[Any], store: Callable[[Any], None], progress: Callable[..., None]
+    ) -> None:
+        """Commits as it goes, so that an indexing which is cut short keeps what it did."""
+        for start in range(0, len(items), _BATCH):
+            with self.transaction():
+                for item in items[start : start + _BATCH]:
+                    store(item)
+            if len(items) > _BATCH:
+                progress("Indexing", min(start + _BATCH, len(items)), len(items))
 
     def close(self) -> None:
         if self._needs_sync:

@@ -17,11 +17,8 @@ from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, member
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.formats.passages import Passage
 from lifecycle.project.cache import Cache, Result, SealedConnection
-from lifecycle.project.home_folder import Folder
 from lifecycle.project.private_state import find_state
 from lifecycle.project.record_names import (
-    RECORD_SUFFIXES,
-    is_candidate,
     names_of,
     number_of,
     prefix_of,
@@ -41,46 +38,34 @@ _SERIES_ID: Final = re.compile(r"[a-z][a-z_ -]*(\d{1,12})")
 #: Touched in the state folder once an epic has written a record.
 EPIC_MARK: Final = "has-hypotheses"
 
-_SUMMARY: Final = "SELECT id, number, title, status, date, path, stated FROM records"
-# As one value, which is read three times as fast as thousands of rows.
-_STAMPS: Final = "SELECT json_group_object(path, stamp) FROM files WHERE stamp IS NOT NULL"
 #: `7`, `0007`, `ADR-0007`, `core:ADR-0007` or a file name.
 RecordId = str | int
 _SCHEMA: Final = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT)",
     # The generation changes whenever any record does, and is empty until the links are resolved.
     "INSERT INTO meta VALUES ('generation', 'first')",
-    # `shape` is null for a page that is no record even alone. `reason` says why one is none.
-    """CREATE TABLE files (path TEXT PRIMARY KEY, stamp INTEGER, digest TEXT, folder TEXT,
-        shape INTEGER, naming TEXT, reason TEXT) WITHOUT ROWID""",
-    # The parts of one-file logs. Each has a row in `files` too, with no stamp.
-    "CREATE TABLE entries (path TEXT PRIMARY KEY, log TEXT, title TEXT, key TEXT)",
-    "CREATE TABLE problems (path TEXT PRIMARY KEY, code TEXT, message TEXT, hint TEXT)",
-    # A record gets a new `doc` whenever its file changes. `lines` is for `check`.
-    """CREATE TABLE records (doc INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, id TEXT,
-        number INTEGER, title TEXT, status TEXT, date TEXT, epic TEXT, by_epic INTEGER, name TEXT,
-        stem TEXT, folder TEXT, plain_id TEXT, own_id TEXT, own_status TEXT, stated TEXT,
-        has_history INTEGER, lines TEXT, scope TEXT, checksum TEXT, distilled TEXT)""",
-    "CREATE TABLE contents (path TEXT PRIMARY KEY, fields TEXT, text TEXT, sections TEXT)",
-    # Links as each file states them, and as they resolve.
-    """CREATE TABLE refs (path TEXT, kind TEXT, to_path TEXT, to_number INTEGER, line INTEGER,
-        folder TEXT, text TEXT, in_front_matter INTEGER)""",
+    # One row for each page, and for each entry of a one-file `log`. A file that changes gets a new
+    # `doc`. `reason` says why a page is no record, and `error` why it cannot be read.
+    """CREATE TABLE files (doc INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, stamp, digest,
+        log, import_key, reason, error, folder, shape, id, own_id, number, name, stem, title, date,
+        status, own_status, stated, epic, by_epic, scope, checksum, distilled, details, fields,
+        sections, content)""",
+    "CREATE VIEW records AS SELECT * FROM files WHERE id IS NOT NULL AND reason IS NULL",
     "CREATE TABLE links (path TEXT, kind TEXT, target TEXT)",
-    "CREATE TABLE keys (path TEXT, key TEXT)",
+    "CREATE INDEX links_path ON links (path)",
     # The records that each kind of `FeatureTables` has rows for.
     "CREATE TABLE indexed (feature TEXT, doc INTEGER, PRIMARY KEY (feature, doc)) WITHOUT ROWID",
-    "CREATE INDEX records_id ON records (id)",
-    "CREATE INDEX records_number ON records (number)",
-    *(f"CREATE INDEX {t}_path ON {t} (path)" for t in ("refs", "links", "keys")),
 )
 
 #: `views.is_in_force`, as a condition on the table `records`.
 IS_IN_FORCE: Final = "(status = 'accepted' OR status = 'unknown' AND stated = '')"
 #: With the status that the other records give it.
 _FIELDS: Final = "json_set(fields, '$.status', status)"
-_CONTENTS: Final = "records JOIN contents USING (path)"
-#: Committed at once, so that an indexing which is cut short keeps what it did.
-BATCH: Final = 50
+_TARGETS: Final = "SELECT json_group_array(target) FROM links WHERE path = records.path AND kind ="
+_SUMMARIES: Final = f"""SELECT id, number, title, status, stated, date, path, coalesce(log, path),
+    ({_TARGETS} 'supersedes'), ({_TARGETS} 'superseded_by') FROM records"""
+#: By number. A log's entries follow the files, oldest first.
+_ORDER: Final = "number IS NULL, number, log IS NOT NULL, iif(log IS NULL, path, date), doc"
 _NOT_INDEXED: Final = """SELECT doc FROM records
     WHERE doc NOT IN (SELECT doc FROM indexed WHERE feature = ?) ORDER BY path"""
 
@@ -108,24 +93,20 @@ def not_found(catalog: Catalog, name: str) -> AdrlError:
 
 
 def _matches(catalog: Catalog, name: str) -> list[str]:
-    def where(condition: str, value: object) -> list[str]:
-        rows = catalog.query(f"SELECT path FROM records WHERE {condition} ORDER BY path", value)
-        return [path for (path,) in rows]
-
-    if (number := _NUMBER.fullmatch(name)) and (paths := where("number = ?", int(number[2]))):
+    if (number := _NUMBER.fullmatch(name)) and (paths := catalog.with_number(int(number[2]))):
         return paths
     if not name or "\0" in name:
         return []
-    if paths := where("id = ?", name):
+    if paths := catalog.paths("id = ?", name):
         return paths
     places = (Path(os.path.realpath(base / name)) for base in (Path(), catalog.workspace.root))
     for spelling in (name, *filter(None, map(catalog.workspace.file_of, places))):
-        if paths := where("path = ?", spelling):
+        if paths := catalog.paths("path = ?", spelling):
             return paths
     if "/" in name.rstrip("/"):
         return []
     folded = names_of(name.rstrip("/"))[0]
-    if paths := where("? IN (name, stem)", folded):
+    if paths := catalog.paths("? IN (name, stem)", folded):
         return paths
     # A team's own id, in any case and with any number of zeros.
     own = _SERIES_ID.fullmatch(folded)
@@ -160,13 +141,6 @@ class Catalog(Cache):
         return self._listing.paths
 
     @property
-    def other_paths(self) -> list[str]:
-        """Templates, images and the like, and the files that cannot be read."""
-        unparsed = self.query("SELECT path FROM problems")
-        stamps = self._listing.stamps
-        return [*(path for path in self.all_paths if path not in stamps), *(p for (p,) in unparsed)]
-
-    @property
     def skipped(self) -> list[AdrlError]:
         self.use(lambda db: None)
         return self._listing.skipped
@@ -174,28 +148,21 @@ class Catalog(Cache):
     def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:
         """Folder by folder, in order of number. No statuses means all."""
         wanted = valid_statuses(statuses)
-        # Sorted here, which is quicker than in SQLite, from the order of paths that the table has.
-        rows = self.query(f"{_SUMMARY} ORDER BY path")
-        if self._listing.logs:
-            order = {path: at for at, path in enumerate(self.log_entries(), 1)}
-            rows.sort(key=lambda row: order.get(row[5], 0))
-        rows.sort(key=lambda row: float("inf") if row[1] is None else row[1])
-        if len(folders := self.workspace.folders) > 1:
-            rows.sort(key=lambda row: folders.index(self.workspace.folder_of(row[5])))
-        links = self.query("SELECT path, kind, target FROM links WHERE kind LIKE 'supersede%'")
-        return self._summaries([row for row in rows if not wanted or row[3] in wanted], links)
+        found = self._summaries(f"ORDER BY {_ORDER}")
+        folders = self.workspace.folders
+        found.sort(key=lambda record: folders.index(self.workspace.folder_of(record["file"])))
+        return [record for record in found if not wanted or record["status"] in wanted]
 
     def in_force(self) -> list[Summary]:
         return [record for record in self.summaries() if is_in_force(record)]
 
     def summary(self, path: str) -> Summary:
-        rows = self.query(f"{_SUMMARY} WHERE path = ?", path)
-        if not rows:
+        if not (found := self._summaries("WHERE path = ?", path)):
             raise not_found(self, path)
-        return self._summaries(rows, self._links(path))[0]
+        return found[0]
 
     def record(self, path: str) -> RecordView:
-        pairs = dict.fromkeys((kind, target) for _, kind, target in self._links(path))
+        pairs = self.query("SELECT kind, target FROM links WHERE path = ? ORDER BY rowid", path)
         links = [LinkView(kind=kind, target=target) for kind, target in pairs]
         summary = self.summary(path)
         return {
@@ -208,24 +175,28 @@ class Catalog(Cache):
         }
 
     def stored_fields(self, path: str) -> Fields:
-        rows = self.query(f"SELECT {_FIELDS} FROM {_CONTENTS} WHERE path = ?", path)
+        rows = self.query(f"SELECT {_FIELDS} FROM records WHERE path = ?", path)
         if not rows:
             raise not_found(self, path)
         return cast(Fields, json.loads(rows[0][0]))
 
     def map_contents(self, convert: Callable[[Fields, str], Result]) -> list[Result]:
         """`convert` of each record's fields and text, with one in memory at a time."""
-        sql = f"SELECT {_FIELDS}, text FROM {_CONTENTS} ORDER BY path"
+        sql = f"SELECT {_FIELDS}, content FROM records ORDER BY path"
         return self.use(
             lambda db: [convert(json.loads(fields), text) for fields, text in db.execute(sql)]
         )
+
+    def paths(self, condition: str, *parameters: object) -> list[str]:
+        """Those of the records that meet a condition in SQL, sorted."""
+        rows = self.query(f"SELECT path FROM records WHERE {condition} ORDER BY path", *parameters)
+        return [path for (path,) in rows]
 
     def count(self) -> int:
         return int(self.query("SELECT count(*) FROM records")[0][0])
 
     def with_number(self, number: int) -> list[str]:
-        rows = self.query("SELECT path FROM records WHERE number = ? ORDER BY path", number)
-        return [path for (path,) in rows]
+        return self.paths("number = ?", number)
 
     def newest_first(self, paths: Iterable[str]) -> list[tuple[str, str]]:
         """These records' paths and statuses."""
@@ -256,51 +227,36 @@ class Catalog(Cache):
         sql = f"SELECT path, scope FROM records WHERE scope != '[]' AND {IS_IN_FORCE}"
         return {path: json.loads(each) for path, each in self.query(f"{sql} ORDER BY number, path")}
 
-    def distilled(self) -> set[str]:
-        """The paths of the records that were distilled, even if their text has changed since."""
-        return {path for (path,) in self.query("SELECT path FROM records WHERE distilled != ''")}
-
     def placed(self) -> set[str]:
         """The paths of the records that say where they apply: by a scope or a summary."""
-        sql = f"""SELECT path FROM records WHERE scope != '[]' UNION SELECT path FROM {_CONTENTS}
-            WHERE distilled != '' AND json_extract(fields, '$.summary') != ''"""
-        return {path for (path,) in self.query(sql)}
+        is_summarised = "distilled != '' AND json_extract(fields, '$.summary') != ''"
+        return set(self.paths(f"scope != '[]' OR {is_summarised}"))
 
     def undistilled(self) -> list[tuple[str, str, str, str]]:
         """The path, id, title and checksum of each record in force that waits to be distilled."""
         rows = self.query(
             "SELECT path, id, title, checksum FROM records WHERE checksum != distilled"
-            f" AND {IS_IN_FORCE} AND path NOT IN (SELECT path FROM entries) ORDER BY number, path"
+            f" AND {IS_IN_FORCE} AND log IS NULL ORDER BY number, path"
         )
         return [row for row in rows if not self.workspace.folder_of(row[0]).is_shared]
-
-    def holding(self, text: str) -> list[str]:
-        """The paths of the records that have this very text."""
-        sql = "SELECT path FROM contents WHERE instr(text, ?) ORDER BY path"
-        return [path for (path,) in self.query(sql, text)]
 
     def openings(self, status: str, chars: int) -> list[tuple[str, str, str]]:
         """The path, title and start of the decision of each record with this status."""
         return self.query(
             "SELECT path, title, substr(json_extract(fields, '$.decision'), 1, ?)"
-            f" FROM {_CONTENTS} WHERE status = ? ORDER BY path",
+            " FROM records WHERE status = ? ORDER BY path",
             *(chars, status),
         )
 
-    def own_statuses(self) -> dict[str, str]:
-        """By path, the status that each file states, which a successor may overrule."""
-        return dict(self.query("SELECT path, own_status FROM records"))
-
     def text(self, path: str) -> str:
         """The file's text without adrl's bookkeeping."""
-        return "".join(
-            row[0] for row in self.query("SELECT text FROM contents WHERE path = ?", path)
-        )
+        rows = self.query("SELECT content FROM records WHERE path = ?", path)
+        return rows[0][0] if rows else ""
 
     def digests(self) -> dict[str, str]:
         """Each record's path with a hash of its file, for projections that catch up."""
         digest = "digest || iif(status = own_status, '', status)"
-        return dict(self.query(f"SELECT path, {digest} FROM records JOIN files USING (path)"))
+        return dict(self.query(f"SELECT path, {digest} FROM records"))
 
     @property
     def generation(self) -> str:
@@ -309,61 +265,23 @@ class Catalog(Cache):
 
     def problems(self) -> dict[str, AdrlError]:
         """The files that could not be read, by path."""
-        rows = self.query("SELECT path, code, message, hint FROM problems ORDER BY path")
-        return {path: AdrlError(*error) for path, *error in rows}
+        rows = self.query("SELECT path, error FROM files WHERE error IS NOT NULL ORDER BY path")
+        return {path: AdrlError(*json.loads(error)) for path, error in rows}
 
     def warn_of_problems(self) -> None:
         for problem in (*self.problems().values(), *self.skipped):
             self.workspace.warn(f"Skipped: {problem.message}")
 
-    def is_candidate(self, path: str) -> bool:
-        """Whether a file of this name may be a record."""
-        return self._listing.selection.may_be_record(
-            path, self.workspace.folder_of(path).inner(path)
-        )
-
-    def inside(self, folder: Folder, paths: Iterable[str]) -> list[str]:
-        """Those of the paths that are in the folder, relative to it."""
-        if not self.workspace.folders[1:]:
-            return list(paths)
-        return [folder.inner(path) for path in paths if self.workspace.folder_of(path) == folder]
-
-    def highest_number(self, folder: Folder) -> int:
-        sql = "SELECT coalesce(max(number), 0) FROM records WHERE folder = ?"
-        return int(self.query(sql, folder.qualifier)[0][0])
-
-    def latest(self, folder: Folder, count: int) -> list[str]:
-        """The folder's unnumbered records, and `count` of those with the highest numbers."""
-        rows = self.query(
-            "SELECT path FROM records WHERE folder = ? AND path NOT IN (SELECT path FROM entries)"
-            " ORDER BY number IS NULL DESC, instr(plain_id, '/') > 0, number DESC"
-            " LIMIT ? + (SELECT count(*) FROM records WHERE number IS NULL AND folder = ?)",
-            *(folder.qualifier, count, folder.qualifier),
-        )
-        return [path for (path,) in rows]
-
     def link_resolver(self) -> LinkResolver:
         from lifecycle.records.links import stored_resolver
 
-        self._resolver = self._resolver or self.use(stored_resolver)
+        self._resolver = self._resolver or self.use(lambda db: stored_resolver(db, self.workspace))
         return self._resolver
 
     def not_records(self) -> dict[str, str]:
         """The pages that are not records, each with the reason."""
-        sql = "SELECT path, reason FROM files WHERE reason IS NOT NULL AND stamp IS NOT NULL"
-        reasons, listing = dict(self.query(sql)), self._listing
-        for path in set(listing.paths).difference(listing.stamps):
-            if path.lower().endswith(RECORD_SUFFIXES) and not self.is_candidate(path):
-                reasons[path] = listing.selection.why_not(path)
-        return dict(sorted(reasons.items()))
-
-    def has_log(self) -> bool:
-        return bool(self.query("SELECT 1 FROM entries LIMIT 1"))
-
-    def log_entries(self) -> list[str]:
-        """The records that are entries of a one-file log, oldest first."""
-        sql = "SELECT path FROM entries JOIN records USING (path)"
-        return [path for (path,) in self.query(f"{sql} ORDER BY number, date, entries.rowid")]
+        stored = self.query("SELECT path, reason FROM files WHERE reason NOT NULL AND log IS NULL")
+        return dict(sorted([*stored, *self._listing.left_out.items()]))
 
     def is_log_entry(self, path: str) -> bool:
         return self._listing.log_of(path) is not None
@@ -373,16 +291,11 @@ class Catalog(Cache):
 
     def path_of(self, record_id: str) -> str | None:
         """For an exact id, as links hold them."""
-        rows = self.query("SELECT path FROM records WHERE id = ? OR path = ?", record_id, record_id)
+        paths = self.paths("? IN (id, path)", record_id)
         # Histories and epics may call a record ADR-0007 whose id is the team's own, ARCH-007.
-        if not rows and (plain := re.fullmatch(r"(.*:|)ADR-(\d{4,9})", record_id)):
-            sql = "SELECT path FROM records WHERE folder = ? AND number = ?"
-            rows = self.query(sql, plain[1], int(plain[2]))
-        return rows[0][0] if len(rows) == 1 else None
-
-    def path_with_key(self, key: str) -> str | None:
-        rows = self.query("SELECT path FROM keys WHERE key = ? ORDER BY path", key)
-        return rows[0][0] if rows else None
+        if not paths and (plain := re.fullmatch(r"(.*:|)ADR-(\d{4,9})", record_id)):
+            paths = self.paths("folder = ? AND number = ?", plain[1], int(plain[2]))
+        return paths[0] if len(paths) == 1 else None
 
     def resolve(self, record_id: RecordId) -> str:
         """The path of the one record that a user's id means."""
@@ -406,10 +319,10 @@ class Catalog(Cache):
             raise BadInput("ambiguous_id", message, "Give the whole id." if with_id else hint)
         return rows[0]["file"]
 
-    def _summaries(self, rows: list[Any], links: list[Any]) -> list[Summary]:
-        location, log_of = self.workspace.location, self._listing.log_of
-        by_path: dict[str, Summary] = {
-            path: {
+    def _summaries(self, clause: str, *parameters: object) -> list[Summary]:
+        rows = self.query(f"{_SUMMARIES} {clause}", *parameters)
+        return [
+            {
                 "id": record_id,
                 "number": number,
                 "title": title,
@@ -417,23 +330,12 @@ class Catalog(Cache):
                 "stated_status": stated if status == ADRStatus.UNKNOWN else "",
                 "date": date,
                 "file": path,
-                "location": location(log_of(path) or path if "#" in path else path),
-                "supersedes": [],
-                "superseded_by": [],
+                "location": self.workspace.location(file),
+                "supersedes": json.loads(older),
+                "superseded_by": json.loads(newer),
             }
-            for record_id, number, title, status, date, path, stated in rows
-        }
-        for path, kind, target in links:
-            if (summary := by_path.get(path)) and kind.startswith("supersede"):
-                targets = summary["supersedes" if kind == "supersedes" else "superseded_by"]
-                if target not in targets:
-                    targets.append(target)
-        return list(by_path.values())
-
-    def _links(self, path: str) -> list[Any]:
-        return self.query(
-            "SELECT path, kind, target FROM links WHERE path = ? ORDER BY rowid", path
-        )
+            for record_id, number, title, status, stated, date, path, file, older, newer in rows
+        ]
 
     def _catch_up(self, db: SealedConnection) -> None:
         self._resolver = None
@@ -449,21 +351,19 @@ class Catalog(Cache):
             if not update(db, files, self.workspace) or self._locked:
                 return
 
-    def _changed_files(self, db: SealedConnection) -> dict[str, str | None]:
+    def _changed_files(self, db: SealedConnection) -> dict[str, Path | None]:
         """Where each path's file is that differs from the stored one, or None if it is gone."""
         if not self._locked:
             recover_for_reading(self.workspace)
             self.workspace.warn_of_sparse_checkout()
-        known = json.loads(db.execute(_STAMPS).fetchone()[0])
+        known = dict(db.execute("SELECT path, stamp FROM files WHERE log IS NULL"))
         listing = self._listing = Listing(self.workspace)
-        listing.take(known)
+        listing.take()
         self._borrow_hypotheses()
         stamps = listing.stamps
-        if stamps == known:
-            return {}
         # Gone by the listing, not by opening: the old name of a file may still open it.
         gone = dict.fromkeys(known.keys() - stamps.keys())
-        return gone | {p: listing.place(p) for p, stamp in stamps.items() if known.get(p) != stamp}
+        return gone | {p: listing.file(p) for p, stamp in stamps.items() if known.get(p) != stamp}
 
     def _borrow_hypotheses(self) -> None:
         """In a linked worktree: the records that epics wrote and that this branch lags on."""
@@ -486,7 +386,7 @@ class Catalog(Cache):
 
     def sections(self, path: str) -> list[Passage]:
         """The prose under each heading, without code and markup."""
-        rows = self.query("SELECT sections FROM contents WHERE path = ?", path)
+        rows = self.query("SELECT sections FROM records WHERE path = ?", path)
         return [Passage(*section) for (stored,) in rows for section in json.loads(stored)]
 
 
@@ -535,59 +435,34 @@ class FeatureTables(ABC):
 
     def _catch_up(self, db: SealedConnection) -> None:
         feature, workspace = self._feature, self.catalog.workspace
+
+        def add(doc: int) -> None:
+            # Another process may have indexed or replaced the record meanwhile.
+            note = "INSERT OR IGNORE INTO indexed SELECT ?, doc FROM records WHERE doc = ?"
+            if db.execute(note, (feature, doc)).rowcount:
+                sql = f"SELECT {_FIELDS}, content FROM records WHERE doc = ?"
+                fields, text = db.execute(sql, (doc,)).fetchone()
+                self._add(db, doc, json.loads(fields), text)
+
         if _meta(db, feature) is None:
             with db.transaction():
-                if _meta(db, feature) is None:
-                    for statement in (*self.TABLES.values(), *self.SETUP):
+                if db.execute("INSERT OR IGNORE INTO meta VALUES (?, '')", (feature,)).rowcount:
+                    for statement in (*self.TABLES.values(), *self.SETUP, *self._triggers()):
                         db.execute(statement)
-                    db.execute("INSERT INTO meta VALUES (?, 'empty')", (feature,))
-        done = 0
-        while _meta(db, feature) != _meta(db, "generation") and not workspace.is_late:
-            with db.transaction():
-                self._remove_stale(db)
-                waiting = [doc for (doc,) in db.execute(_NOT_INDEXED, (feature,))]
-                # A tenth at a time keeps the number of these queries small.
-                batch = waiting[: max(BATCH, len(waiting) // 10)]
-                for doc in batch:
-                    sql = f"SELECT {_FIELDS}, text FROM {_CONTENTS} WHERE doc = ?"
-                    fields, text = db.execute(sql, (doc,)).fetchone()
-                    self._add(db, doc, json.loads(fields), text)
-                    db.execute("INSERT INTO indexed VALUES (?, ?)", (feature, doc))
-                if batch == waiting:
-                    db.execute(
-                        "REPLACE INTO meta VALUES (?, ?)", (feature, _meta(db, "generation"))
-                    )
-            if done + len(waiting) > BATCH:
-                workspace.progress("Indexing", done + len(batch), done + len(waiting))
-            done += len(batch)
+        if not workspace.is_late:
+            waiting = [doc for (doc,) in db.execute(_NOT_INDEXED, (feature,))]
+            db.index_in_batches(waiting, add, workspace.progress)
 
-    def _remove_stale(self, db: SealedConnection) -> None:
-        stale = "FROM indexed WHERE feature = ? AND doc NOT IN (SELECT doc FROM records)"
-        if db.execute(f"SELECT 1 {stale}", (self._feature,)).fetchone():
-            for table, statement in self.TABLES.items():
-                key = "rowid" if "VIRTUAL" in statement else "doc"
-                db.execute(
-                    f"DELETE FROM {table} WHERE {key} IN (SELECT doc {stale})", (self._feature,)
-                )
-            db.execute(f"DELETE {stale}", (self._feature,))
+    def _triggers(self) -> Iterator[str]:
+        """A record's rows go when its file changes, or when it turns out to be no record."""
+        deletions = "DELETE FROM indexed WHERE doc = old.doc;"
+        for table, statement in self.TABLES.items():
+            key = "rowid" if "VIRTUAL" in statement else "doc"
+            deletions += f"DELETE FROM {table} WHERE {key} = old.doc;"
+        for event in ("DELETE ON files", "UPDATE OF reason ON files WHEN new.reason NOT NULL"):
+            yield f"CREATE TRIGGER {self._feature}_{event[:6]} AFTER {event} BEGIN {deletions} END"
 
 
 def _meta(db: SealedConnection, name: str) -> str | None:
     row = db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
     return str(row[0]) if row else None
-
-
-class SkippedFile(NamedTuple):
-    #: Relative to the home folder.
-    file: str
-    reason: str
-    #: The folder's own README or template.
-    is_expected: bool
-
-
-def skipped_files(catalog: Catalog) -> list[SkippedFile]:
-    pages = []
-    for file, reason in catalog.not_records().items():
-        inner = catalog.workspace.folder_of(file).inner(file)
-        pages.append(SkippedFile(file, reason, not (is_candidate(inner) or number_of(inner))))
-    return pages

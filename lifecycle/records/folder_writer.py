@@ -8,16 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import count, islice, takewhile
+from pathlib import Path
 from typing import Any, Final
 
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import numbered_id
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
+from lifecycle.formats.read.links import Reference
 from lifecycle.formats.read.page import Page
-from lifecycle.formats.read.parsed import Reference, Target
 from lifecycle.formats.write.house_style import HouseStyle, detect_style, read_pages
+from lifecycle.formats.write.links import Target
 from lifecycle.formats.write.update import render_record, update_record
-from lifecycle.project.files import read_bytes, walk, write_atomically
+from lifecycle.project.files import read_bytes, walk
 from lifecycle.project.guard import guarded
 from lifecycle.project.home_folder import Folder, relative_path, vacated_places
 from lifecycle.project.private_state import find_state, write_state
@@ -31,7 +33,6 @@ from lifecycle.records.transaction import Transaction
 _VERSION: Final = 1
 _NOTES: Final = "numbers.json"
 
-_MOST_NAMES: Final = 300
 _MOST_NEIGHBOURS: Final = 8
 
 
@@ -44,12 +45,14 @@ class Numbering:
         self._workspace = workspace = catalog.workspace
         # Not always the project's repository: the folder may be a submodule.
         self._git = git = find_repository(folder.path)
-        self._name = folder.path.relative_to(git.top).as_posix() if git else folder.prefix or "."
-        self._is_private_state = git == workspace.git
-        self._file = (git.common_dir / "adrl" if git else workspace.cache_dir) / _NOTES
-        if self._is_private_state:
-            self._file = find_state(workspace, _NOTES) or self._file
-        self._notes = self._load()
+        self._name = (
+            folder.path.relative_to(git.top).as_posix()
+            if git
+            else relative_path(folder.path, workspace.root)
+        )
+        # A submodule's folder goes by its place in the project, where the notes are kept.
+        self._key = relative_path(folder.path, workspace.git.top) if workspace.git else self._name
+        self._note = self._load().get(self._key, {"highest": 0, "tips": []})
         self._highest: int | None = None
 
     def take(self) -> int:
@@ -68,65 +71,57 @@ class Numbering:
 
     def remember(self) -> None:
         if self._highest is not None:
-            note = self._note() | {"highest": self._highest}
             # Read again, since one change may number records in several folders.
-            body = {"version": _VERSION, "folders": self._load() | {self._name: note}}
+            notes = self._load() | {self._key: self._note | {"highest": self._highest}}
+            body = json.dumps({"version": _VERSION, "folders": notes})
             with suppress(OSError):
-                if self._is_private_state:
-                    write_state(self._workspace, _NOTES, json.dumps(body).encode())
-                else:
-                    write_atomically(self._file, json.dumps(body).encode())
-
-    def _note(self) -> dict[str, Any]:
-        return self._notes.setdefault(self._name, {"highest": 0, "tips": []})
+                write_state(self._workspace, _NOTES, body.encode())
 
     def _load(self) -> dict[str, dict[str, Any]]:
-        try:
-            body = json.loads(self._file.read_bytes())
-            notes = {
-                name: {"highest": int(note["highest"]), "tips": list(map(str, note["tips"]))}
-                for name, note in body["folders"].items()
-            }
-            is_usable = body["version"] == _VERSION and (self._git or self._is_same_folder())
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            return {}
-        return notes if is_usable else {}
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            if file := find_state(self._workspace, _NOTES):
+                body = json.loads(file.read_bytes())
+                if body["version"] == _VERSION and (self._git or self._is_older_than(file)):
+                    return {
+                        key: {"highest": int(note["highest"]), "tips": list(map(str, note["tips"]))}
+                        for key, note in body["folders"].items()
+                    }
+        return {}
 
-    def _is_same_folder(self) -> bool:
+    def _is_older_than(self, notes: Path) -> bool:
         """Without git the notes outlive the folder, and a new one in its place starts afresh."""
-        noted = self._file.stat().st_mtime_ns
+        noted = notes.stat().st_mtime_ns
         return any(entry.stat().st_ctime_ns <= noted for _, entry in walk(self._folder.path))
 
     def _find_highest(self) -> int:
-        catalog = self._catalog
-        found = [
-            catalog.highest_number(self._folder),
-            # Records are covered above; the rest are unreadable files, links and look-alikes.
-            _highest(catalog.inside(self._folder, catalog.other_paths)),
-            self._note()["highest"],
-        ]
-        found += [_highest(self._in_other_worktrees()), self._highest_in_history()]
-        return int(max(found))
+        sql = "SELECT coalesce(max(number), 0) FROM records WHERE folder = ?"
+        [(stored,)] = self._catalog.query(sql, self._folder.qualifier)
+        # Names count too, for the sake of unreadable files, links and look-alikes.
+        names = [*_files_in(self._catalog, self._folder), *self._in_other_worktrees()]
+        numbers = (
+            number_of(path) or 0
+            for path in [*names, *self._newly_committed()]
+            if is_candidate(path)
+        )
+        return int(max(stored, self._note["highest"], *numbers))
 
     def _in_other_worktrees(self) -> Iterator[str]:
         if self._git:
             others = (top for top in self._git.worktrees() if top != self._git.top)
             yield from (path for top in others for path, _ in walk(top / self._name))
 
-    def _highest_in_history(self) -> int:
-        """Looks only at commits that are new since the last number was taken."""
-        note = self._note()
-        if not self._git:
-            return 0
+    def _newly_committed(self) -> set[str]:
+        """The paths in the commits that are new since the last number was taken."""
         with self._warning_of_failure():
-            tips = _tips(self._git)
-            # Deepening a shallow clone adds commits behind tips that are already known.
-            is_shallow = (self._git.common_dir / "shallow").exists()
-            known = [] if is_shallow else note["tips"]
-            paths = () if set(tips) <= set(known) else self._in_history(self._git, tips, known)
-            note["tips"] = [] if is_shallow else tips
-            return _highest(paths)
-        return 0
+            if self._git:
+                tips = _tips(self._git)
+                # Deepening a shallow clone adds commits behind tips that are already known.
+                is_shallow = (self._git.common_dir / "shallow").exists()
+                known = [] if is_shallow else self._note["tips"]
+                paths = set() if {*tips} <= {*known} else self._in_history(self._git, tips, known)
+                self._note["tips"] = [] if is_shallow else tips
+                return paths
+        return set()
 
     def _in_history(self, git: Repository, tips: list[str], known: list[str]) -> set[str]:
         # A branch from before the folder was moved still adds records to the old place.
@@ -160,8 +155,16 @@ def _tips(git: Repository) -> list[str]:
     return sorted(tips)
 
 
-def _highest(paths: Iterable[str]) -> int:
-    return max((number_of(path) or 0 for path in paths if is_candidate(path)), default=0)
+def _files_in(catalog: Catalog, folder: Folder) -> list[str]:
+    """All but the logs, and the pages that were read and are no records."""
+    sql = "SELECT path FROM files WHERE reason NOT NULL OR id IS NULL AND error IS NULL"
+    others = {path for (path,) in catalog.query(sql)}
+    return _inside(catalog.workspace, folder, sorted(set(catalog.all_paths) - others))
+
+
+def _inside(workspace: Workspace, folder: Folder, paths: Iterable[str]) -> list[str]:
+    """Those of the paths that are in the folder, relative to it."""
+    return [folder.inner(path) for path in paths if workspace.folder_of(path) == folder]
 
 
 class FolderWriter:
@@ -190,9 +193,7 @@ class FolderWriter:
 
     @cached_property
     def style(self) -> HouseStyle:
-        # The style is that of the latest records, and judging every name would take long.
-        paths = [*self._catalog.latest(self._folder, _MOST_NAMES), *self._catalog.other_paths]
-        return detect_style(sorted(self._catalog.inside(self._folder, paths)), self._bytes_at)
+        return detect_style(_files_in(self._catalog, self._folder), self._bytes_at)
 
     def new_name(
         self, title: str, date: dt.date, number: int | None = None
@@ -200,7 +201,7 @@ class FolderWriter:
         """The number and the path for the next record, which may bring its number along."""
         if number is None and self.style.numbered:
             number = self.numbering.take()
-        stored = self._catalog.inside(self._folder, self._catalog.all_paths)
+        stored = _inside(self._workspace, self._folder, self._catalog.all_paths)
         taken = {path.casefold() for path in (*stored, *self._staged_paths(), *self._given)}
         # The counter comes first in a long title, where the end is cut from the name.
         titles = (f"{title[:30]} {n}" if n > 1 else title for n in count(1))
@@ -253,7 +254,7 @@ class FolderWriter:
         return local_id(self._workspace, self._folder, found)
 
     def _staged_paths(self) -> list[str]:
-        return self._catalog.inside(self._folder, (str(r.path) for r in self._staged.values()))
+        return _inside(self._workspace, self._folder, (str(r.path) for r in self._staged.values()))
 
     def _bytes_at(self, inner: str) -> bytes:
         file = self._catalog.file(self._folder.prefix + inner)

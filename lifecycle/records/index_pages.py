@@ -326,7 +326,7 @@ def index_pages(
     if not pages:
         return
     # An index repeats what each file says, even where a successor contradicts that.
-    stated = catalog.own_statuses()
+    stated = dict(catalog.query("SELECT path, own_status FROM records"))
     stored: list[Summary] = [
         {**each, "status": stated[each["file"]]} for each in catalog.summaries()
     ]

@@ -5,14 +5,18 @@ The catalog, the writers, `check` and the site all ask here.
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Final, NamedTuple
 
+from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import INVERSE, LinkKind, numbered_id
-from lifecycle.formats.read.parsed import Reference
+from lifecycle.formats.passages import Passage
+from lifecycle.formats.read.links import Reference
+from lifecycle.formats.read.record import ParsedRecord
 from lifecycle.project.cache import SealedConnection
 from lifecycle.project.record_names import (
     DATE_IN_NAME,
@@ -22,6 +26,7 @@ from lifecycle.project.record_names import (
     prefix_of,
     record_name,
 )
+from lifecycle.project.workspace import Workspace
 
 _NOT_A_SERIES: Final = re.compile(r"(?<![a-z])(?:m?adrs?|decision|record)(?![a-z])|[\W_]")
 _ADDENDUM: Final = re.compile(
@@ -37,8 +42,6 @@ _ID_AND_WORDS: Final = re.compile(
     r"(?P<id>(?:[A-Za-z]+[-‑_ ]){0,3}[A-Za-z]*#?(?P<number>\d{1,9})\b)?"
     r"[\W_]*(?P<words>.*?)(?:[)\];]|\.(?!\w)|,? (?:and )?[A-Z]+-\d|$)"
 )
-
-_NAMED: Final = "SELECT path, folder, plain_id, number, own_id, title FROM records ORDER BY path"
 
 
 class Series(NamedTuple):
@@ -134,6 +137,25 @@ class Named(NamedTuple):
     own_id: str
     title: str
 
+    @classmethod
+    def of(cls, workspace: Workspace, parsed: ParsedRecord) -> Named:
+        record, path = parsed.record, str(parsed.record.path)
+        folder = workspace.folder_of(path)
+        plain_id = folder.qualifier + folder.inner(path).rpartition("../")[2]
+        return cls(path, folder.qualifier, plain_id, record.number, parsed.own_id, record.title)
+
+
+class Succession(NamedTuple):
+    """That the record at the path `new` replaces the one at `old`."""
+
+    old: str
+    new: str
+    #: The line on which each says so, or 0.
+    old_line: int
+    new_line: int
+    #: Either also says that only a part changed.
+    is_partial: bool
+
 
 def ids_of(records: Iterable[Named]) -> dict[str, str]:
     """By path. Of several with one prefix and number, only the main record goes by them."""
@@ -144,16 +166,14 @@ def ids_of(records: Iterable[Named]) -> dict[str, str]:
         if record.number is not None:
             sharing[record.folder, prefix_of(record.own_id), record.number].append(record)
     for (folder, _, number), group in sharing.items():
-        main, *others = main_records(group)
+        main, *others = _main_records(group)
         if not others:
             ids[main.path] = folder + (main.own_id or numbered_id(number))
     return ids
 
 
-def main_records(group: Sequence[Named]) -> Sequence[Named]:
+def _main_records(group: Sequence[Named]) -> Sequence[Named]:
     """Without annexes, translations, and pages that have the number only in a heading."""
-    if len(group) < 2:
-        return group
     main = [each for each in group if number_of(each.path) is not None and not is_annex(each.path)]
     return main or group
 
@@ -164,16 +184,40 @@ class LinkResolver:
     """
 
     def __init__(
-        self,
-        records: Iterable[Named],
-        references: Mapping[str, Sequence[Reference]],
-        other_pages: Container[str] = (),
+        self, workspace: Workspace, records: Iterable[ParsedRecord], other_pages: Container[str]
     ) -> None:
-        """`references` holds each record's links, and `other_pages` what is not a record."""
-        self._records = {record.path: record for record in records}
-        self.references = references
+        self.records = {str(parsed.record.path): parsed for parsed in records}
+        self.named = {path: Named.of(workspace, each) for path, each in self.records.items()}
+        self.ids = ids_of(self.named.values())
         self._other_pages = other_pages
-        self.ids = ids_of(self._records.values())
+        self._by_number: dict[int | None, list[Named]] = defaultdict(list)
+        self._by_name: dict[str, list[Named]] = defaultdict(list)
+        self._by_words: dict[str, list[Named]] = defaultdict(list)
+        for each in self.named.values():
+            name = record_name(each.path)
+            self._by_number[each.number] += [each] * (each.number is not None)
+            self._by_name[name.casefold()].append(each)
+            for words in {_words(each.title), _words(_slug(name))} - {""}:
+                self._by_words[words].append(each)
+
+    @cached_property
+    def successions(self) -> dict[tuple[str, str], Succession]:
+        """By the old and the new record's path."""
+        lines: dict[tuple[str, str], list[int]] = defaultdict(lambda: [0, 0])
+        amended = set()
+        for path, parsed in self.records.items():
+            for link in parsed.references:
+                if link.kind is LinkKind.RELATES or not (other := self._resolve(path, link)[1]):
+                    continue
+                by_new = link.kind in (LinkKind.SUPERSEDES, LinkKind.AMENDS)
+                pair = (other, path) if by_new else (path, other)
+                if link.kind in (LinkKind.AMENDS, LinkKind.AMENDED_BY):
+                    amended.add(pair)
+                else:
+                    lines[pair][by_new] = lines[pair][by_new] or link.line
+        return {
+            pair: Succession(*pair, at[0], at[1], pair in amended) for pair, at in lines.items()
+        }
 
     def targets(self, source: str, link: Reference) -> list[str]:
         """The paths that a link in `source` may mean: one, unless it dangles or is ambiguous."""
@@ -185,9 +229,9 @@ class LinkResolver:
 
     def identify(self, source: str, link: Reference) -> str:
         """The id that a link stands for, or else what it calls its target."""
-        return self.resolve(source, link)[0]
+        return self._resolve(source, link)[0]
 
-    def resolve(self, source: str, link: Reference) -> tuple[str, str | None]:
+    def _resolve(self, source: str, link: Reference) -> tuple[str, str | None]:
         """As `identify`, with the path of the record that has that id, if one does."""
         found = self.targets(source, link)
         if len(found) == 1:
@@ -206,22 +250,23 @@ class LinkResolver:
         """The candidates, and whether more than a number speaks for them."""
         written = _ID_AND_WORDS.match(link.text)
         assert written is not None
-        if link.path and (record := self._records.get(link.path)):
+        if link.path and (record := self.named.get(link.path)):
             said = int(written["number"] or -1)
             is_at_odds = written["words"] and said not in (-1, record.number)
             titled = self._titled(record.folder, written["words"]) if is_at_odds else []
             return [each.path for each in titled if each.number == said] or [record.path], True
+        name = record_name(link.path or "")
         if link.folder is None:
-            return self._named_in(link), True
+            # A URL or a far folder may hold another project's records, so the name must agree.
+            same = self._by_name.get(name.casefold(), [])
+            return [each.path for each in same if each.number is not None], True
         if self.leads_elsewhere(link):
             return [], True
-        name = record_name(link.path or "")
         number = number_of(name) if link.number is None and own_id(name) == name else link.number
         numbered = _in(link.folder, self._by_number.get(number, []))
         if name and len(same := _in(link.folder, self._by_name.get(name.casefold(), []))) == 1:
             return [same[0].path], True
         for words in filter(None, (_slug(name), written["words"])):
-            # The usual case, and one that needs no index of every title.
             if len(numbered) == 1 and _is_about(numbered[0], words, wholly=True):
                 return [numbered[0].path], True
             titled = [each for each in self._titled(link.folder, words) if each.path != source]
@@ -236,19 +281,19 @@ class LinkResolver:
         named = prefix_of(own_id(written_id))
         if (
             named
-            and (origin := self._records.get(source))
+            and (origin := self.named.get(source))
             and prefix_of(origin.own_id) not in ("", named)
         ):
             # From API-2, a link to DB-7 is no link to API-7.
             found = [each for each in found if prefix_of(each.own_id) == named]
         if len(found) > 1:
-            own = None if re.search("[A-Za-z]", written_id) else self._records.get(source)
+            own = None if re.search("[A-Za-z]", written_id) else self.named.get(source)
             prefix = prefix_of(own.own_id if own else written_id)
             found = _narrowed(found, lambda each: prefix_of(each.own_id) == prefix)
-            found = main_records(_narrowed(found, lambda each: each.path != source))
+            found = _main_records(_narrowed(found, lambda each: each.path != source))
         if len(found) > 1:
-            series = self._series.get(source)
-            found = _narrowed(found, lambda each: self._series.get(each.path) == series)
+            series = series_of(each.path for each in _in(found[0].folder, self.named.values()))
+            found = _narrowed(found, lambda each: series.get(each.path) == series.get(source))
         return [each.path for each in found]
 
     def _stated_elsewhere(self, source: str, link: Reference) -> list[str]:
@@ -256,7 +301,7 @@ class LinkResolver:
         is_doubtful = link.kind is LinkKind.SUPERSEDED_BY or (
             link.kind is LinkKind.SUPERSEDES and link.path
         )
-        pair = [each for each in self.references.get(source, ()) if each.kind is link.kind]
+        pair = [each for each in self._links_in(source) if each.kind is link.kind]
         others = [each for each in pair if each[:3] != link[:3]]
         if not is_doubtful or len(others) != 1 or sum(e.in_front_matter for e in pair) != 1:
             return []
@@ -269,43 +314,14 @@ class LinkResolver:
     def _answers(self, other: str, source: str, kind: LinkKind) -> bool:
         return any(
             each.kind is INVERSE[kind] and source in self._match(other, each)[0]
-            for each in self.references.get(other, ())
+            for each in self._links_in(other)
         )
-
-    def _named_in(self, link: Reference) -> list[str]:
-        """A URL or a far folder may hold another project's records, so the name must agree."""
-        name = record_name(link.path or "").casefold()
-        found = self._by_name.get(name, [])
-        return [each.path for each in found if each.number is not None]
 
     def _titled(self, folder: str, words: str) -> list[Named]:
         return _in(folder, self._by_words.get(_words(words), []))
 
-    @cached_property
-    def _series(self) -> dict[str, Series]:
-        by_folder = defaultdict(list)
-        for record in self._records.values():
-            by_folder[record.folder].append(record.path)
-        return {path: s for paths in by_folder.values() for path, s in series_of(paths).items()}
-
-    @cached_property
-    def _by_number(self) -> dict[object, list[Named]]:
-        return self._grouped(lambda record: {record.number} - {None})
-
-    @cached_property
-    def _by_name(self) -> dict[object, list[Named]]:
-        return self._grouped(lambda record: {record_name(record.path).casefold()})
-
-    @cached_property
-    def _by_words(self) -> dict[object, list[Named]]:
-        return self._grouped(lambda r: {_words(r.title), _words(_slug(record_name(r.path)))} - {""})
-
-    def _grouped(self, keys_of: Callable[[Named], Iterable[object]]) -> dict[object, list[Named]]:
-        groups = defaultdict(list)
-        for record in self._records.values():
-            for key in keys_of(record):
-                groups[key].append(record)
-        return groups
+    def _links_in(self, path: str) -> list[Reference]:
+        return self.records[path].references if path in self.records else []
 
 
 def _narrowed(found: Sequence[Named], fits: Callable[[Named], bool]) -> Sequence[Named]:
@@ -332,13 +348,16 @@ def _in(folder: str, records: Iterable[Named]) -> list[Named]:
     return [each for each in records if each.folder == folder]
 
 
-def stored_references(db: SealedConnection) -> dict[str, list[Reference]]:
-    references = defaultdict(list)
-    for path, kind, *rest in db.execute("SELECT * FROM refs ORDER BY path, rowid"):
-        references[path].append(Reference(LinkKind(kind), *rest))
-    return references
+def stored_records(db: SealedConnection) -> Iterator[ParsedRecord]:
+    """As their files read, from the catalog's index."""
+    sql = "SELECT fields, content, sections, details FROM records ORDER BY path"
+    for fields, text, sections, details in db.execute(sql):
+        links, *rest = json.loads(details)
+        references = [Reference(LinkKind(kind), *link) for kind, *link in links]
+        passages = list(map(Passage._make, json.loads(sections)))
+        yield ParsedRecord(ADREntity.model_validate_json(fields), text, passages, references, *rest)
 
 
-def stored_resolver(db: SealedConnection) -> LinkResolver:
+def stored_resolver(db: SealedConnection, workspace: Workspace) -> LinkResolver:
     others = {path for (path,) in db.execute("SELECT path FROM files WHERE reason IS NOT NULL")}
-    return LinkResolver(map(Named._make, db.execute(_NAMED)), stored_references(db), others)
+    return LinkResolver(workspace, stored_records(db), others)

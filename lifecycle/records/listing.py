@@ -3,21 +3,22 @@
 import os
 import posixpath
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final
 
 from lifecycle.core.errors import AdrlError, Refusal
 from lifecycle.project.files import digest, is_valid_text, walk
-from lifecycle.project.home_folder import Folder, package_of_log, relative_path
+from lifecycle.project.home_folder import Folder, is_usual_name, package_of_log, relative_path
 from lifecycle.project.record_names import (
     RECORD_SUFFIXES,
     Shape,
     is_candidate,
     is_folder_page,
     is_template,
+    naming_of,
     number_of,
     own_id,
     record_name,
@@ -85,90 +86,55 @@ def read_only(location: str) -> Refusal:
     )
 
 
-class Selection:
-    """`include` and `exclude` of the config's `[records]`. Paths are a record's `file`."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        settings = workspace.config.section("records")
-        self.include, self.exclude = settings.texts("include"), settings.texts("exclude")
-        self._workspace = workspace
-
-    def includes(self, path: str) -> bool:
-        return self._matches(self.include, path) and path.lower().endswith(RECORD_SUFFIXES)
-
-    def may_be_record(self, path: str, inner: str) -> bool:
-        """By its name. `inner` is the path within its ADR folder."""
-        return (is_candidate(inner) or self.includes(path)) and not self._matches(
-            self.exclude, path
-        )
-
-    def why_not(self, path: str) -> str:
-        """For a page that `may_be_record` turns down."""
-        if self._matches(self.exclude, path):
-            return "`records.exclude` names it"
-        return "its name is a template's" if is_template(path) else "it introduces the folder"
-
-    def _matches(self, globs: list[str], path: str) -> bool:
-        """A glob may name the file or a folder above it, from any folder above that."""
-        if not globs:
-            return False
-        place = f"/{self._workspace.location(path)}/"
-        patterns = (glob.removeprefix("./").replace("**/", "*").strip("/") for glob in globs)
-        return any(fnmatchcase(place, f"*/{pattern}/*") for pattern in patterns)
+def is_listed(workspace: Workspace, setting: str, path: str) -> bool:
+    """In `include` or `exclude` of `[records]`, whose globs may name any folder above the file."""
+    globs = workspace.config.section("records").texts(setting)
+    patterns = (glob.removeprefix("./").replace("**/", "*").strip("/") for glob in globs)
+    return any(fnmatchcase(f"/{workspace.location(path)}/", f"*/{each}/*") for each in patterns)
 
 
-class _Page(NamedTuple):
-    path: str
-    shape: int
-    #: "number", "date" or empty.
-    naming: str
+def why_left_out(workspace: Workspace, path: str) -> str:
+    """Why its name alone makes a file no record. Empty for one that may be."""
+    if not path.lower().endswith(RECORD_SUFFIXES):
+        return "it is no page"
+    if is_listed(workspace, "exclude", path):
+        return "`records.exclude` names it"
+    if is_candidate(workspace.folder_of(path).inner(path)) or is_listed(workspace, "include", path):
+        return ""
+    return "its name is a template's" if is_template(path) else "it introduces the folder"
 
 
-def strays(pages: Sequence[tuple[str, int, str]], *, is_for_adrs: bool) -> dict[str, str]:
-    """Those that do not fit their folder, each with the reason.
+def strays(folder: Folder, shapes: Mapping[str, int]) -> dict[str, str]:
+    """For each page that could be a record alone: why it does not fit its folder, or nothing."""
+    namings = {path: naming_of(folder.inner(path)) for path in shapes}
+    every = Counter(namings.values())
+    full = Counter(namings[path] for path in shapes if shapes[path] >= Shape.FULL)
+    homes = {_parent(path) for path in shapes if shapes[path]}
+    taken = {_number(path) for path in shapes if shapes[path]}
+    holders = {_parent(path) for path in shapes if namings[path] or shapes[path] >= Shape.FULL}
+    # A folder whose name does not say that it is for ADRs holds more kinds of pages.
+    enough = 3 if is_usual_name(folder.path.name) else 1
+    is_series = full["number"] + full["date"] >= max(enough, 2 * full[""] + 1)
+    is_patterned = is_series or every["number"] + every["date"] > max(every[""], 1)
 
-    `pages` are the paths, shapes and namings of all in one folder that could be records alone.
-    `is_for_adrs` is whether the folder's name says so; any other holds more kinds of pages.
-    """
-    folder = _Pattern([_Page(*page) for page in pages], is_for_adrs)
-    doubtful = (page for page in folder.pages if page.shape < Shape.FULL)
-    return {page.path: reason for page in doubtful if (reason := folder.why_stray(page))}
-
-
-class _Pattern:
-    def __init__(self, pages: list[_Page], is_for_adrs: bool) -> None:
-        self._enough = 3 if is_for_adrs else 1
-        self.pages = pages
-        self._all = Counter(page.naming for page in pages)
-        self._shaped = Counter(page.naming for page in pages if page.shape)
-        self._full = Counter(page.naming for page in pages if page.shape >= Shape.FULL)
-        # The rest serves only to judge a bare page, which most folders do not have.
-        listed = pages if any(not page.shape for page in pages) else []
-        self._homes = {_parent(page.path) for page in listed if page.shape}
-        self._taken = {_number(page.path) for page in listed if page.shape}
-        self._holders = {_parent(page.path) for page in listed if page.naming or page.shape > 1}
-
-    def why_stray(self, page: _Page) -> str:
-        if not page.naming:
-            named = self._all["number"] + self._all["date"]
-            full = self._full["number"] + self._full["date"]
-            is_series = full >= self._enough and full > 2 * self._full[""]
-            is_outnumbered = is_series or named > max(self._all[""], 1)
+    def why_stray(path: str) -> str:
+        if not namings[path]:
             reason = "it lacks the number or date of the folder's records, and their sections"
-            return reason if is_outnumbered else ""
-        if page.naming == "date" and self._full["number"] > 1 and not self._full["date"]:
+            return reason if is_patterned else ""
+        if namings[path] == "date" and full["number"] > 1 and not full["date"]:
             return "it is dated where the folder's records are numbered, and lacks their sections"
-        if page.shape:
+        if shapes[path]:
             return ""
-        if is_folder_page(page.path) and posixpath.dirname(page.path) in self._holders:
+        if is_folder_page(path) and posixpath.dirname(path) in holders:
             return "it introduces a folder of records"
-        parent = _parent(page.path)
-        if page.naming == "date":
-            is_apart = self._homes and parent not in self._homes and not parent[-1:].isdigit()
+        parent = _parent(path)
+        if namings[path] == "date":
+            is_apart = homes and parent not in homes and not parent[-1:].isdigit()
         else:
-            is_alone = parent not in self._homes or is_folder_page(page.path)
-            is_apart = is_alone and _number(page.path) in self._taken
+            is_apart = (parent not in homes or is_folder_page(path)) and _number(path) in taken
         return "it stands apart from the folder's records, and has no status" if is_apart else ""
+
+    return {path: why_stray(path) if shapes[path] < Shape.FULL else "" for path in shapes}
 
 
 def _parent(path: str) -> str:
@@ -186,10 +152,6 @@ def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
-def _is_readable(path: str, entry: os.DirEntry[str]) -> bool:
-    return entry.is_file(follow_symlinks=False) and (path.isascii() or is_valid_text(path))
-
-
 class Listing:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -199,37 +161,36 @@ class Listing:
         #: What could not be listed or read, and why.
         self.skipped: list[AdrlError] = []
         self.logs: list[str] = []
-        self.selection = Selection(workspace)
+        #: The pages that their names make no records, with the reason.
+        self.left_out: dict[str, str] = {}
         self._borrowed: dict[str, Path] = {}
 
-    def take(self, known: Mapping[str, int]) -> None:
-        """The names of `known` paths have been judged before, which is the slow part."""
+    def take(self) -> None:
         for folder in self._workspace.folders:
             if folder.is_shared and not folder.path.is_dir():
-                message = f"The shared folder {folder.path} does not exist."
-                self.skipped.append(AdrlError("unreadable_file", message))
-            self._take(folder, known)
+                self._skip(f"The shared folder {folder.path} does not exist.")
+            for inner, entry in walk(folder.path, self._skip_folder):
+                self._take(folder.prefix + inner, entry)
         self.logs = find_logs(self._workspace)
         for log in self.logs:
             with suppress(OSError):
                 self.stamps[log] = stamp_of(self.file(log).lstat())
+                self.left_out.pop(log, None)
 
-    def _take(self, folder: Folder, known: Mapping[str, int]) -> None:
-        for inner, entry in walk(folder.path, self._skip_folder):
-            path = folder.prefix + inner
-            self.paths.append(path)
-            earlier = known.get(path)
-            if earlier is None and not self.selection.may_be_record(path, inner):
-                continue
-            try:
-                stamp = stamp_of(entry.stat(follow_symlinks=False))
-            except OSError:
-                # Matches no stored stamp, so reading the file will say what is wrong.
-                stamp = -1
-            if stamp == earlier or _is_readable(path, entry):
-                self.stamps[path] = stamp
-            else:
-                self._skip_file(path, entry)
+    def _take(self, path: str, entry: os.DirEntry[str]) -> None:
+        self.paths.append(path)
+        if reason := why_left_out(self._workspace, path):
+            self.left_out |= {path: reason} if path.lower().endswith(RECORD_SUFFIXES) else {}
+        elif entry.is_symlink():
+            if not self._workspace.folder_holding(Path(os.path.realpath(entry))):
+                self._skip(f"{path!r} is a symbolic link that leaves the folder.")
+        elif not (entry.is_file() and is_valid_text(path)):
+            self._skip(f"{path!r} is not a regular file with a UTF-8 name.")
+        else:
+            # Matches no stored stamp, so reading the file will say what is wrong.
+            self.stamps[path] = -1
+            with suppress(OSError):
+                self.stamps[path] = stamp_of(entry.stat())
 
     def borrow(self, path: str, file: Path) -> None:
         """Let a file in another work tree stand for this path."""
@@ -238,13 +199,7 @@ class Listing:
             self._borrowed[path] = file
 
     def file(self, path: str) -> Path:
-        return Path(self.place(path))
-
-    def place(self, path: str) -> str:
-        """As `file`, which is slow for thousands."""
-        if borrowed := self._borrowed.get(path):
-            return str(borrowed)
-        return os.path.normpath(f"{self._workspace.folder}/{self.log_of(path) or path}")
+        return self._borrowed.get(path) or self._workspace.file_path(self.log_of(path) or path)
 
     def log_of(self, path: str) -> str | None:
         """The one-file log that has the entry at this path."""
@@ -252,14 +207,7 @@ class Listing:
         return log if log and log in (self.logs or find_logs(self._workspace)) else None
 
     def _skip_folder(self, error: OSError) -> None:
-        message = f"Cannot list {error.filename}: {error.strerror}."
-        self.skipped.append(AdrlError("unreadable_file", message))
+        self._skip(f"Cannot list {error.filename}: {error.strerror}.")
 
-    def _skip_file(self, path: str, entry: os.DirEntry[str]) -> None:
-        if not entry.is_symlink():
-            cause = "is not a regular file with a UTF-8 name"
-        elif not self._workspace.folder_holding(Path(os.path.realpath(self.file(path)))):
-            cause = "is a symbolic link that leaves the folder"
-        else:
-            return
-        self.skipped.append(AdrlError("unreadable_file", f"{path!r} {cause}."))
+    def _skip(self, message: str) -> None:
+        self.skipped.append(AdrlError("unreadable_file", message))

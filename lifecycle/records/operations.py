@@ -1,10 +1,15 @@
-"""The use cases that write records: creating, moving, editing and linking them."""
+"""The use cases that write records: creating, moving, editing, linking and importing them."""
 
 import os
+import posixpath
 import re
-from collections.abc import Mapping, Sequence
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, Unpack
+from urllib.parse import quote
 
 from detectors.redaction import redacted
 from detectors.text import shorten
@@ -12,14 +17,20 @@ from lifecycle.core.adr import editing, machine
 from lifecycle.core.adr.guards import Call, Event, may_send
 from lifecycle.core.adr.model import ADREntity, Link, checked_draft, checked_record
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict, member
-from lifecycle.core.errors import BadInput
+from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.formats.read.record import read_page
+from lifecycle.formats.write.house_style import naming_of
 from lifecycle.formats.write.update import update_record
+from lifecycle.project.files import read_bytes
+from lifecycle.project.history import History
 from lifecycle.project.home_folder import relative_path
+from lifecycle.project.record_names import record_name
+from lifecycle.project.repository import files_naming
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.catalog import RecordId
-from lifecycle.records.folder_writer import number_in
-from lifecycle.records.listing import import_key
+from lifecycle.records.catalog import Catalog, RecordId
+from lifecycle.records.folder_writer import number_in, refuse_if_shared
+from lifecycle.records.listing import import_key, read_only
+from lifecycle.records.placement import read_placed
 from lifecycle.records.session import (
     Outcome,
     Session,
@@ -29,6 +40,7 @@ from lifecycle.records.session import (
     write_one,
     writing,
 )
+from lifecycle.records.transaction import edited_meanwhile
 
 
 def create(session: Session, draft: ADREntity, call: Call) -> ADREntity:
@@ -291,6 +303,122 @@ def _lists(record: ADREntity) -> dict[str, list[str]]:
     return lists | {"supersedes": record.targets(LinkKind.SUPERSEDES)}
 
 
+def rewrite(
+    workspace: Workspace,
+    adr_id: RecordId,
+    editor: Callable[[str], None],
+    **options: Unpack[WriteOptions],
+) -> Outcome:
+    """The editor gets a copy, so that the lock is not held while someone types."""
+    with Catalog(workspace) as catalog:
+        path = catalog.resolve(adr_id)
+        file = catalog.file(path)
+        if catalog.is_log_entry(path):
+            raise read_only(catalog.summary(path)["location"])
+    refuse_if_shared(workspace.folder_of(path))
+    original = read_bytes(file)
+    copy = Path(tempfile.mkdtemp(prefix="adrl-")) / f"record{file.suffix}"
+    copy.write_bytes(original)
+    try:
+        editor(str(copy))
+        edited = read_bytes(copy)
+        with writing(workspace, **options) as (session, call):
+            before = session.get(path)
+            if session.files.read(file) != original:
+                raise edited_meanwhile(file)
+            parsed = read_placed(workspace, edited, path)
+            if isinstance(parsed, str):
+                raise BadInput("not_a_record", f"The edited {path} no longer reads as a record.")
+            after = session.resolved(parsed, before.id)
+            _check_lifecycle_is_untouched(before, after)
+            editing.check_decision(before, after)
+            if edited != original:
+                # Rules and scopes can stand anywhere in the text.
+                editing.check_right_to_edit(session, before, call)
+            session.files.write(file, edited)
+    except AdrlError as error:
+        if copy.is_file() and copy.read_bytes() != original:
+            error.hint = f"{error.hint} Your text is kept in {copy}.".strip()
+        else:
+            shutil.rmtree(copy.parent)
+        raise
+    shutil.rmtree(copy.parent)
+    return Outcome(after, edited != original)
+
+
+def _check_lifecycle_is_untouched(before: ADREntity, after: ADREntity) -> None:
+    def lifecycle(record: ADREntity) -> dict[str, object]:
+        return {
+            "status": record.status,
+            "history": record.history,
+            "epic": record.source_epic_id,
+            "successors": record.targets(LinkKind.SUPERSEDED_BY),
+            "predecessors": record.targets(LinkKind.SUPERSEDES),
+        }
+
+    for name, value in lifecycle(before).items():
+        if lifecycle(after)[name] != value:
+            raise Refusal(
+                "edit_changes_status",
+                f"The edit changes the {name} of {before.id}, which only a command may change.",
+                "Use an event such as `adrl accept`, or `adrl link`.",
+                machine.allowed_events(before),
+            )
+
+
+def rename_adr(
+    workspace: Workspace,
+    adr_id: RecordId,
+    changes: Mapping[str, Any],
+    **options: Unpack[WriteOptions],
+) -> Outcome:
+    """Edit a record, name its uncommitted file after its title, and mend the links to it."""
+
+    def edit(name: RecordId, call: Call) -> str:
+        record = session.get(name)
+        editing.edit(session, record, changes, call)
+        return record.id
+
+    with writing(workspace, **options) as (session, call):
+        (outcome,) = write_each(session, call, [adr_id], edit)
+        session.flush()
+        # A warning here means that the key was seen before.
+        record = outcome.record if outcome.warnings else _rename(session, outcome.record, call)
+        if record is not outcome.record:
+            # It is written already, and must not be written again under its old name.
+            session.staged.clear()
+        return outcome._replace(record=record, changed=bool(session.files.changes))
+
+
+def _rename(session: Session, record: ADREntity, call: Call) -> ADREntity:
+    old = session.catalog.file(str(record.path))
+    if History(session.workspace).knows(old) or record_name(str(record.path)) != old.stem:
+        raise BadInput(
+            "cannot_rename",
+            f"{record.location} is staged, committed or has a folder of its own, "
+            "so others may already link to it.",
+            "Leave out --rename, or move it with `git mv` and run `adrl check --fix`.",
+        )
+    day = record.date or call.now.date()
+    name = naming_of([old.name]).path_for(record.title, record.number, day)
+    if name == old.name:
+        return record
+    if session.files.read(old.with_name(name)) is not None:
+        raise BadInput("cannot_rename", f"{name} is already there.", "Choose another title.")
+    for before, after in {old.name: name, quote(old.name): quote(name)}.items():
+        for file in files_naming(session.workspace.root, before):
+            text = session.files.read(file) or b""
+            session.files.write(file, text.replace(before.encode(), after.encode()))
+    session.files.write(old.with_name(name), session.files.read(old))
+    session.files.write(old, None)
+    path = posixpath.join(posixpath.dirname(str(record.path)), name)
+    return record.replace(
+        id=record.id.replace(old.name, name),
+        path=path,
+        location=session.workspace.location(path),
+    )
+
+
 class Imported(NamedTuple):
     #: The entry's id until now.
     entry: str
@@ -303,13 +431,16 @@ def import_log(workspace: Workspace, **options: Unpack[WriteOptions]) -> list[Im
     """Entries that were imported before are skipped, so it can be run again as the log grows."""
     with writing(workspace, **options) as (session, call):
         catalog = session.catalog
-        if not catalog.has_log():
+        if not catalog.query("SELECT 1 FROM files WHERE log NOT NULL"):
             raise BadInput(
                 "not_found",
                 f"There is no one-file log, such as DECISIONS.md, in {workspace.root}.",
                 'If it has another name, set `log = "PATH"` under [records] in .adrl.toml.',
             )
-        return [_import(session, path, call) for path in catalog.log_entries()]
+        entries = catalog.query(
+            "SELECT path FROM records WHERE log NOT NULL ORDER BY number, date, doc"
+        )
+        return [_import(session, path, call) for (path,) in entries]
 
 
 def _import(session: Session, entry: str, call: Call) -> Imported:

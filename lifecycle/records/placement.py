@@ -9,26 +9,20 @@ from collections.abc import Callable
 
 from lifecycle.core.adr.model import ADREntity, Link
 from lifecycle.core.errors import AdrlError
-from lifecycle.formats.read.parsed import ParsedRecord, Reference
-from lifecycle.formats.read.record import read_page
+from lifecycle.formats.read.links import Reference
+from lifecycle.formats.read.record import ParsedRecord, read_page
 from lifecycle.project.home_folder import Folder, relative_path
 from lifecycle.project.record_names import number_of, own_id
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.listing import Selection
+from lifecycle.records.listing import is_listed
 
 
-def read_placed(workspace: Workspace, data: bytes, file: str) -> ParsedRecord | None:
-    """The record in `data`, with its paths and ids as the project has them."""
-    found = read_placed_page(workspace, data, file)
-    return None if isinstance(found, str) else found
-
-
-def read_placed_page(workspace: Workspace, data: bytes, file: str) -> ParsedRecord | str:
-    """As `read_placed`, but with the reason why a page is no record."""
+def read_placed(workspace: Workspace, data: bytes, file: str) -> ParsedRecord | str:
+    """The record in `data` with its paths and ids as the project has them, or why it is none."""
     folder = workspace.folder_of(file)
     inner = folder.inner(file)
     try:
-        parsed = read_page(data, inner, is_record=Selection(workspace).includes(file))
+        parsed = read_page(data, inner, is_record=is_listed(workspace, "include", file))
     except AdrlError as error:
         if folder.prefix and error.message.startswith(inner):
             raise type(error)(error.code, folder.prefix + error.message, error.hint) from None

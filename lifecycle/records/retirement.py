@@ -1,8 +1,6 @@
 """What became of a record: why it was turned down, and what stands in its place."""
 
 import re
-from collections import defaultdict
-from functools import lru_cache
 from typing import Final
 
 from lifecycle.core.adr.vocabulary import ADRStatus
@@ -50,25 +48,11 @@ def _reason_written_by_hand(fields: Fields, sections: list[Passage]) -> str:
 
 def now_in_force(catalog: Catalog, retired: Summary) -> list[Summary]:
     """The records in force at the ends of the chains of successors."""
-    if not retired["superseded_by"]:
-        return []
-    return list(_ends_of_chains(catalog, catalog.generation).get(retired["id"], ()))
-
-
-@lru_cache(maxsize=1)
-def _ends_of_chains(catalog: Catalog, generation: str) -> dict[str, list[Summary]]:
-    """For every record at once, since walking from each in turn is quadratic in a long chain."""
-    records = catalog.summaries()
-    replaced = defaultdict(list)
-    for record in records:
-        for successor in record["superseded_by"]:
-            replaced[successor].append(record)
-    ends = defaultdict(list)
-    for end in filter(is_in_force, records):
-        seen, waiting = {end["id"]}, list(replaced[end["id"]])
-        for record in waiting:
-            if record["id"] not in seen:
-                seen.add(record["id"])
-                ends[record["id"]].append(end)
-                waiting += [] if is_in_force(record) else replaced[record["id"]]
-    return ends
+    chain = {retired["id"]: retired}
+    waiting = list(retired["superseded_by"])
+    for successor in waiting:
+        if successor not in chain and (path := catalog.path_of(successor)):
+            record = chain[successor] = catalog.summary(path)
+            waiting += [] if is_in_force(record) else record["superseded_by"]
+    ends = filter(is_in_force, list(chain.values())[1:])
+    return sorted(ends, key=lambda record: (record["number"] or 0, record["file"]))

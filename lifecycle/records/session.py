@@ -1,6 +1,7 @@
 """A unit of work on the records: lock, load, stage, and commit or change nothing."""
 
 import datetime as dt
+import getpass
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,7 @@ from lifecycle.core.adr.guards import Call
 from lifecycle.core.adr.model import LINK_VIEWS, ADREntity, Link
 from lifecycle.core.adr.vocabulary import LinkKind
 from lifecycle.core.errors import AdrlError, BadInput
-from lifecycle.formats.read.parsed import ParsedRecord
+from lifecycle.formats.read.record import ParsedRecord
 from lifecycle.formats.write.status import retagged
 from lifecycle.project.files import digest, is_valid_text, read_bytes
 from lifecycle.project.home_folder import Folder
@@ -29,6 +30,7 @@ from lifecycle.records.transaction import Transaction, edited_meanwhile
 from lifecycle.records.views import RecordView, Summary
 
 _MAX_NAME_CHARS: Final = 500
+_KEYS: Final = "SELECT nullif(json_extract(value, '$.key'), '') FROM json_each(fields, '$.history')"
 Name = TypeVar("Name")
 
 
@@ -75,8 +77,8 @@ class Session:
         staged = (r for r in self.staged.values() if any(e.key == key for e in r.history))
         if record := next(staged, None):
             return record
-        path = self.catalog.path_with_key(key)
-        return self._load(path) if path else None
+        paths = self.catalog.paths(f"? IN ({_KEYS})", key)
+        return self._load(paths[0]) if paths else None
 
     def put(self, record: ADREntity) -> None:
         before = self.staged.get(record.id) or self._stored.get(record.id)
@@ -112,9 +114,8 @@ class Session:
 
     def mend_indexes(self) -> None:
         """Stage the index pages that lack a new record, or show an old status."""
-        if not self.listed_anew or "stale_index" in self.workspace.config.section("check").texts(
-            "ignore"
-        ):
+        ignored = self.workspace.config.section("check").texts("ignore") if self.listed_anew else ()
+        if not self.listed_anew or "stale_index" in ignored:
             return
         changed = [cast(Summary, Outcome(each, True).as_json()) for each in self.staged.values()]
         for page in index_pages(self.catalog, self.files.read, changed):
@@ -150,8 +151,8 @@ class Session:
             file = self.catalog.file(path)
             is_shared = self.workspace.folder_of(path).is_shared
             data = read_bytes(file) if is_shared else self.files.read(file)
-            parsed = None if data is None else read_placed(self.workspace, data, path)
-            if parsed is None:
+            parsed = "" if data is None else read_placed(self.workspace, data, path)
+            if isinstance(parsed, str):
                 raise edited_meanwhile(file)
             self._stored[record_id] = self.resolved(parsed, record_id)
         return self.staged.get(record_id) or self._stored[record_id]
@@ -169,10 +170,8 @@ class Session:
         data = writer.written(old, before, record)
         self.files.write(file, data)
         parsed = read_placed(self.workspace, data, path)
-        lost = (
-            _lost_fields(before, record, self.resolved(parsed, record.id)) if parsed else ["title"]
-        )
-        if lost:
+        read = None if isinstance(parsed, str) else self.resolved(parsed, record.id)
+        if lost := _lost_fields(before, record, read) if read else ["title"]:
             raise AdrlError(
                 "cannot_write_faithfully",
                 f"{path} would not read back with its new `{lost[0]}`, so it was left alone.",
@@ -262,8 +261,6 @@ def default_actor(workspace: Workspace) -> str:
         place = next(path for path in (workspace.root, *workspace.root.parents) if path.is_dir())
         if actor := run_git(place, "config", "user.name").decode(errors="replace").strip():
             return actor
-    import getpass
-
     try:
         return getpass.getuser()
     except (KeyError, OSError):

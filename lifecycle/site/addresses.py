@@ -14,8 +14,7 @@ from typing import Final
 from urllib.parse import quote, unquote
 
 from lifecycle.core.adr.vocabulary import LinkKind
-from lifecycle.formats.read.links import pointers
-from lifecycle.formats.read.parsed import Reference
+from lifecycle.formats.read.links import Reference, pointers
 from lifecycle.project.record_names import RECORD_SUFFIXES
 from lifecycle.project.repository import tracked_files
 from lifecycle.records.catalog import Catalog

@@ -5,7 +5,7 @@ import pytest
 from detectors.results import Draft
 from lifecycle.capture.inbox import Inbox
 from lifecycle.core.errors import BadInput
-from lifecycle.records.editing import rename_adr
+from lifecycle.records.operations import rename_adr
 
 
 def statuses(project):

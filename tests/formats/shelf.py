@@ -6,9 +6,9 @@ from pathlib import Path
 from lifecycle.core.adr.guards import Call
 from lifecycle.core.adr.model import ADREntity, Link
 from lifecycle.core.adr.vocabulary import ADRStatus, numbered_id
-from lifecycle.formats.read.parsed import Target
 from lifecycle.formats.read.record import read_record
 from lifecycle.formats.write.house_style import detect_style
+from lifecycle.formats.write.links import Target
 from lifecycle.formats.write.update import render_record, update_record
 from lifecycle.project.record_names import is_candidate, number_of
 

@@ -1,7 +1,6 @@
 import pytest
 
-from lifecycle.formats.read.parsed import Target
-from lifecycle.formats.write.links import renumber_record, retarget_links
+from lifecycle.formats.write.links import Target, renumber_record, retarget_links
 
 OLD = Target("ADR-0009", 9, "Queue", "0009-queue.md")
 NEW = Target("ADR-0012", 12, "Queue", "0012-queue.md")
@@ -21,8 +20,7 @@ NEW = Target("ADR-0012", 12, "Queue", "0012-queue.md")
     ],
 )
 def test_a_record_takes_its_new_number_where_it_states_one(suffix, before, after):
-    paths = f"0009-queue.{suffix}", f"0012-queue.{suffix}"
-    assert renumber_record(before.encode(), *paths, 12).decode() == after
+    assert renumber_record(before.encode(), f"0009-queue.{suffix}", 12).decode() == after
 
 
 @pytest.mark.parametrize(

@@ -75,8 +75,8 @@ def test_damaged_index_is_not_trusted(project, damage):
     expected = project.json("show", 1)
     file = project.service.workspace.cache_dir / "index.db"
     statements = {
-        "version": "UPDATE records SET title = 'Old'; PRAGMA user_version = 1",
-        "row": "UPDATE contents SET fields = '{'",
+        "version": "UPDATE files SET title = 'Old'; PRAGMA user_version = 1",
+        "row": "UPDATE files SET fields = '{'",
         "table": "DROP TABLE links",
     }
     if damage in statements:

@@ -10,8 +10,7 @@ from lifecycle.records.catalog import Catalog
 
 TITLES = ("Use Redis", "Use Kafka", "Use gRPC", "Drop Redis")
 TABLES = {
-    "records": "path, id, number, title, status, date",
-    "contents": "path, json(fields)",
+    "records": "path, id, number, title, status, date, json(fields)",
     "links": "*",
 }
 

@@ -76,14 +76,18 @@ def status_changes(record: ADREntity) -> list[HistoryEntry]:
     return [entry for entry in record.history if entry.from_ not in (None, entry.to)]
 
 
+def standing_moves(history: Sequence[HistoryEntry]) -> list[HistoryEntry]:
+    """The changes of status that have not been undone."""
+    standing: list[HistoryEntry] = []
+    for entry in history:
+        if entry.from_ not in (None, entry.to):
+            standing = standing[:-1] if entry.event == "undo" else [*standing, entry]
+    return standing
+
+
 def undoable(record: ADREntity) -> HistoryEntry | None:
     """The latest status change that has not been undone, if the status still stands at it."""
-    standing: list[HistoryEntry] = []
-    for entry in status_changes(record):
-        if entry.event == "undo":
-            del standing[-1:]
-        else:
-            standing.append(entry)
+    standing = standing_moves(record.history)
     return standing[-1] if standing and standing[-1].to is record.status else None
 
 

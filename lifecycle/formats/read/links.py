@@ -120,6 +120,22 @@ class Pointer(NamedTuple):
     is_bare_number: bool = False
 
 
+class Reference(NamedTuple):
+    """A link as one file states it. Only the whole folder can say which record it means."""
+
+    kind: LinkKind
+    #: The linked file, normalised and relative to the ADR folder; or its URL.
+    path: str | None
+    #: Used where there is no path, or no record at it.
+    number: int | None
+    line: int
+    #: The qualifier of the folder that `number` counts in. None for a URL or a path outside them.
+    folder: str | None = ""
+    #: The link's label, or the id as written with the words that follow it.
+    text: str = ""
+    in_front_matter: bool = False
+
+
 class Mention(NamedTuple):
     kind: LinkKind
     path: str | None

@@ -86,11 +86,6 @@ def _squashed(text: str) -> str:
 class LogEntry(NamedTuple):
     title: str
     text: str
-
-
-class _Entry(NamedTuple):
-    title: str
-    text: str
     #: Its id as the log spells it, such as `D7`. Empty if it has none.
     key: str
 
@@ -111,11 +106,11 @@ def split_log(text: str, *, numbered: bool = True) -> list[LogEntry]:
     for entry in found:
         heading, _, body = entry.text.partition("\n")
         heading = heading if numbered else f"# {entry.title}"
-        entries.append(LogEntry(entry.title, f"{heading}\n{siblings.linked(body)}"))
+        entries.append(entry._replace(text=f"{heading}\n{siblings.linked(body)}"))
     return entries
 
 
-def _by_headings(document: Document, *, marked: bool) -> list[_Entry]:
+def _by_headings(document: Document, *, marked: bool) -> list[LogEntry]:
     """At the level where most have a decision or a status below them, if `marked`."""
     headings = document.outline.headings
     names = [at for at, heading in enumerate(headings) if not label_role(heading.text)]
@@ -169,7 +164,7 @@ def _promoted(document: Document, lines: range, title: Heading) -> Iterator[str]
             yield document.lines[at]
 
 
-def _rows(document: Document) -> Iterator[_Entry]:
+def _rows(document: Document) -> Iterator[LogEntry]:
     labels: list[str] = []
     for line in document.prose:
         cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
@@ -186,7 +181,7 @@ def _rows(document: Document) -> Iterator[_Entry]:
                 yield _entry(key + _as_title(roles.get("title") or roles["decision"]), "", body)
 
 
-def _items(document: Document) -> Iterator[_Entry]:
+def _items(document: Document) -> Iterator[LogEntry]:
     """List items that open with a date, or stand under a heading that is one."""
     headings = {heading.line: heading.text for heading in document.outline.headings}
     starts = [at for at, line in enumerate(document.prose) if line[:2] in ("- ", "* ")]
@@ -203,7 +198,7 @@ def _items(document: Document) -> Iterator[_Entry]:
             yield _entry(_as_title(first), day or under, "\n".join([first, *more]).strip())
 
 
-def _bold_items(document: Document) -> Iterator[_Entry]:
+def _bold_items(document: Document) -> Iterator[LogEntry]:
     """List items that open with their title in bold."""
     starts = [at for at, line in enumerate(document.prose) if line[:1].strip()]
     for at, stop in zip(starts, [*starts[1:], len(document.lines)], strict=False):
@@ -215,7 +210,7 @@ def _bold_items(document: Document) -> Iterator[_Entry]:
             yield _entry(item[1].rstrip(".:"), "", "\n".join(rest).strip() or item[1])
 
 
-def _entry(heading: str, day: str, body: str) -> _Entry:
+def _entry(heading: str, day: str, body: str) -> LogEntry:
     is_struck = heading.count("~~") == 2 and bool(_STRUCK_TITLE.search(heading))
     own_day, title = _dated(heading.replace("~~", "") if is_struck else heading)
     key, name = _ID.match(title), _ID.sub("", title, count=1)
@@ -239,7 +234,7 @@ def _entry(heading: str, day: str, body: str) -> _Entry:
     if is_struck and not page.statements:
         body = f"Status: deprecated\n\n{body}"
     dated = f"Date: {own_day or day}\n\n" if (own_day or day) and not page.values["date"] else ""
-    return _Entry(name or title, f"# {title}\n\n{dated}{body}\n", written)
+    return LogEntry(name or title, f"# {title}\n\n{dated}{body}\n", written)
 
 
 def _is_id(prefix: str) -> bool:

@@ -4,18 +4,18 @@ import datetime as dt
 import re
 from collections.abc import Sequence
 from itertools import filterfalse
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from pydantic import ValidationError
 
+from lifecycle.core.adr.guards import standing_moves
 from lifecycle.core.adr.model import ADREntity, HistoryEntry
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
 from lifecycle.formats.passages import Passage, plain
 from lifecycle.formats.read.document import Document
-from lifecycle.formats.read.links import Mention, pointers
+from lifecycle.formats.read.links import Mention, Reference, pointers
 from lifecycle.formats.read.page import NAME_LISTS, Page
-from lifecycle.formats.read.parsed import ParsedRecord, Reference
 from lifecycle.formats.read.titles import is_placeholder_title
 from lifecycle.formats.read.trailer import (
     FACT_LABELS,
@@ -72,7 +72,26 @@ _MOST_STUB_LINES: Final = 6
 _RULE: Final = re.compile(r"[-=~^*_+#`|:\s]*")
 
 
-def combine(page: Page, trailer: Trailer) -> dict[str, Any]:
+class ParsedRecord(NamedTuple):
+    #: With `path` and `number`, but with no `id` and no links.
+    record: ADREntity
+    #: The decoded file without adrl's bookkeeping, for search.
+    text: str
+    #: The prose under each heading, without code and markup.
+    sections: list[Passage]
+    references: list[Reference]
+    #: Each statement of the status, with its line.
+    statuses: list[tuple[ADRStatus, int]]
+    shape: Shape
+    #: With the team's own prefix, as in `ARCH-001`; else empty.
+    own_id: str
+    #: A number that the page gives itself and its file's name does not, with the line.
+    other_number: tuple[int, int] | None
+    #: Of the page's words, so that a formatter does not change it. Not of the trailing section.
+    checksum: str
+
+
+def _combine(page: Page, trailer: Trailer) -> dict[str, Any]:
     """Where both give a field, the page wins: it is what people edit."""
     values: dict[str, Any] = _moments(trailer.history)
     for name, written, _ in trailer.facts:
@@ -116,14 +135,7 @@ def _as_text(value: object) -> str:
 
 def _moments(history: Sequence[HistoryEntry]) -> dict[str, dt.datetime | None]:
     """The times that the history already tells, so that they need not be written twice."""
-    moves: list[HistoryEntry] = []
-    for entry in history:
-        if entry.from_ == entry.to:
-            continue
-        if entry.event == "undo":
-            del moves[-1:]
-        else:
-            moves.append(entry)
+    moves = [*(entry for entry in history if entry.from_ is None), *standing_moves(history)]
     last = {entry.to: entry.at for entry in moves}
     return {
         "created_at": next((entry.at for entry in history if entry.event == "create"), None),
@@ -247,10 +259,10 @@ def read_page(data: bytes, path: str, *, is_record: bool = False) -> ParsedRecor
     others = [(e.number, e.line + 1) for e in page.stated_numbers if e.number != page.number]
     return ParsedRecord(
         _record(page, trailer),
-        references + _trailer_references(page, trailer),
-        stated,
         "\n".join(shown + trailer.notes),
         _sections(document),
+        references + _trailer_references(page, trailer),
+        stated,
         Shape.CERTAIN if is_record else shape_of(page),
         page.own_id,
         others[0] if others and page.number is not None else None,
@@ -267,7 +279,7 @@ def _record(page: Page, trailer: Trailer) -> ADREntity:
     document = page.document
     try:
         place = {"history": trailer.history, "path": document.path, "number": page.number}
-        return ADREntity.model_validate(combine(page, trailer) | place)
+        return ADREntity.model_validate(_combine(page, trailer) | place)
     except ValidationError as error:
         name = error.errors()[0]["loc"][0]
         line = next((at for fact, _, at in trailer.facts if fact == name), document.body_end)

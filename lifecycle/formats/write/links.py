@@ -3,16 +3,15 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from typing import Final
+from typing import Final, NamedTuple
 from urllib.parse import quote, unquote
 
-from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, numbered_id
 from lifecycle.formats.markups import Rst
 from lifecycle.formats.read.document import Document, Field, Span
 from lifecycle.formats.read.labels import is_placeholder
 from lifecycle.formats.read.links import LINK, Mention, Pointer, link_parts, pointers
 from lifecycle.formats.read.page import Page
-from lifecycle.formats.read.parsed import Target
 from lifecycle.formats.read.statuses import Statement
 from lifecycle.formats.read.trailer import TrailerWriter, read_trailer
 from lifecycle.formats.read.vocabulary import (
@@ -56,6 +55,22 @@ ANCHOR: Final = re.compile(r"\.\. _[^:]+:$|\[\[[\w-]+\]\]$|\[#[\w-]+\]$")
 _LABEL_NUMBER: Final = re.compile(
     r"[\s*`]*(?:[A-Za-z-]*(?i:adr|dr|decision)[-_ #:A-Za-z]{0,14}?|#)?\d+(?!\w)"
 )
+
+
+class Target(NamedTuple):
+    """What a link to a record needs in order to be written."""
+
+    id: str
+    number: int | None
+    title: str
+    #: None where no such record exists.
+    path: str | None
+
+    @property
+    def label(self) -> str:
+        """What a link calls a numbered record: its id, unless others share that."""
+        name = self.id if self.id != self.path else record_name(self.id)
+        return own_id(name) or numbered_id(self.number or 0)
 
 
 def link_text(draft: PageEdit, target: Target) -> str:
@@ -245,10 +260,10 @@ def with_number(text: str, old: int | None, new: int | None) -> str:
     return re.sub(rf"(?<!\d)0*{old}(?!\d)", padded, text, count=1)
 
 
-def renumber_record(data: bytes, old_path: str, new_path: str, number: int) -> bytes:
+def renumber_record(data: bytes, path: str, number: int) -> bytes:
     """The file with its own number changed wherever it states it."""
-    decoded, old = decode(data, old_path), number_of(old_path)
-    page = Page(decoded.text.split("\n"), old_path)
+    decoded, old = decode(data, path), number_of(path)
+    page = Page(decoded.text.split("\n"), path)
     document, lines = page.document, list(page.document.lines)
     if heading := document.title:
         title = page.titles[0]

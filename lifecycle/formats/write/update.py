@@ -1,12 +1,12 @@
 """Changing a record in place: only what differs is written, in the file's own syntax."""
 
-from typing import Final
+from collections.abc import Sequence
+from typing import Final, Protocol
 
 from lifecycle.core.adr.model import ADREntity, checked_record
 from lifecycle.core.adr.vocabulary import LinkKind
-from lifecycle.formats.read.links import Mention, pointers
+from lifecycle.formats.read.links import Mention, Reference, pointers
 from lifecycle.formats.read.page import NAME_LISTS, Page
-from lifecycle.formats.read.parsed import Directory, Reference
 from lifecycle.formats.read.record import keep_the_rest, reference_of
 from lifecycle.formats.read.trailer import TrailerWriter, read_trailer
 from lifecycle.formats.write import links
@@ -18,6 +18,20 @@ from lifecycle.formats.write.status import write_status
 from lifecycle.project.files import decode
 
 _WITH_A_LINK: Final = ("links", "status", "stated_status")
+
+
+class Directory(Protocol):
+    """The folder, as seen by a writer of links."""
+
+    def target(self, record_id: str) -> links.Target: ...
+
+    def identify(self, reference: Reference) -> str:
+        """The id that a reference stands for."""
+        ...
+
+    def neighbours(self) -> Sequence[Page]:
+        """Recent records and those being changed, for habits that one file does not show."""
+        ...
 
 
 def update_record(data: bytes, before: ADREntity, after: ADREntity, directory: Directory) -> bytes:

@@ -6,12 +6,9 @@ import unicodedata
 from detectors.words import stem
 
 _WORD = re.compile(r"\.net\b|\w+(?:'\w+)?(?:\+\+|#)?")
-_SENTENCE_END = re.compile(
-    r"""(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)[ \t]+
-      | (?<=[.!?]["”')])[ \t]+(?=[A-Z]) | (?<=[。！？]) | \n""",
-    re.VERBOSE,
-)
-_LINE_MARKUP = re.compile(r"^[ \t]{0,8}(?:#{1,6}|>|[-*+•]|\d{1,2}[.)](?= \S+ \S))[ \t]+", re.M)
+_SENTENCE_END = r"""(?x)(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)[ \t]+
+      | (?<=[.!?]["”')])[ \t]+(?=[A-Z]) | (?<=[。！？]) | \n"""
+_LINE_MARKUP = r"(?m)^[ \t]{0,8}(?:#{1,6}|>|[-*+•]|\d{1,2}[.)](?= \S+ \S))[ \t]+"
 _WRAPPED_LINE = re.compile(r"(?<=[\w,])\n(?=[a-z]+[ ,.])")
 # A long row of tildes underlines a heading in reStructuredText.
 _FENCE = re.compile(r"(`{3,}|(?<!\S)~{3,4}(?!~))")
@@ -111,13 +108,13 @@ def without_code(text: str) -> str:
 def plain(text: str) -> str:
     """The prose of a Markdown text: no fenced code, list markers, emphasis or hard wraps."""
     prose = without_code(text).strip() or _FENCE.sub("", text).strip()
-    prose = _LINE_MARKUP.sub("", _WRAPPED_LINE.sub(" ", prose))
+    prose = re.sub(_LINE_MARKUP, "", _WRAPPED_LINE.sub(" ", prose))
     prose = prose.replace("**", "").replace("`", "").replace("’", "'")
     return "\n".join(" ".join(line.split()) for line in prose.split("\n"))
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+    return [sentence for part in re.split(_SENTENCE_END, text) if (sentence := part.strip())]
 
 
 def is_question(sentence: str) -> bool:

@@ -44,8 +44,6 @@ _SURROUNDINGS: Final = {
     "dart": ("void z() { %s; }",),
     "hcl": ("z = %s",),
 }
-
-
 #: The languages of the files that a pattern also applies to.
 DIALECTS: Final = {
     "javascript": ("typescript", "tsx"),

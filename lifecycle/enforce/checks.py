@@ -99,14 +99,13 @@ class Checks:
             if not (file and lines and (title := _title_if_binding(change.before.text, file))):
                 continue
             name = catalog.summary(file)["id"] if catalog.path_of(file) else file
+            named = name, title, path
             for span, text, old, _ in lines:
                 alike = [rule for rule in current if old and _is_alike(rule, old)]
                 if old and not any(_includes(rule, old) for rule in alike):
                     how = f"narrowed to {alike[0].as_text()}" if alike else "removed or retired"
                     line, message = span.start + 1, f"A rule of {name} that was in force is {how}."
-                    found = _finding(
-                        (name, title, path), path, line, "weakened_rule", message, text
-                    )
+                    found = _finding(named, path, line, "weakened_rule", message, text)
                     self._findings[path, line, "", False] = found
 
     def add_objections(self, changes: Sequence[FileChange], objections: Sequence[Objected]) -> None:
@@ -203,7 +202,7 @@ class Checks:
         is_elsewhere = component and not rule.paths and not path.startswith(f"{component}/")
         if (is_elsewhere and rule.kind != "path") or not applies_to(rule, change.after):
             return False
-        if not is_meant(self._workspace, rule, change):
+        if not is_subject_to(self._workspace, rule, change):
             if change.foreign:
                 self._skipped[path] = change.foreign
             return False
@@ -267,7 +266,7 @@ def is_record(workspace: Workspace, path: str) -> bool:
     return is_prose(path) and workspace.folder_holding(workspace.root / path) is not None
 
 
-def is_meant(workspace: Workspace, rule: Rule, change: FileChange) -> bool:
+def is_subject_to(workspace: Workspace, rule: Rule, change: FileChange) -> bool:
     """Other people's code and the records count only for a rule whose globs single them out."""
     globs = [glob for glob in rule.paths if not glob.startswith("!") and matches(glob, change.path)]
     if change.foreign and rule.kind not in ("path", "companion"):

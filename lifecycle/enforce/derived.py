@@ -53,7 +53,7 @@ _VERB_LIST: Final = (
 _OPTION_LIST: Final = re.compile(
     r"(?i)\W*(?:\w+ ){0,3}(?:alternatives|other options)(?: \w+){0,3}\W*"
 )
-_WEIGHED: Final = re.compile(
+_ONLY_CONSIDERED: Final = re.compile(
     r"(?i)\b(?:we|i|after)\b.{0,20}(?:consider|evaluat|look|tri|investigat|explor|compar)|why not"
 )
 _MOST_CHARS: Final = 700
@@ -95,17 +95,18 @@ def claims_of(
     chosen = list(_chosen(read, opening, gone))
     winners = {claim.key for claim in chosen} & products().keys()
     # To have weighed a thing is no verdict, unless another won.
-    refused = [c for c in refused if winners or not _WEIGHED.search(c.quote)]
+    refused = [c for c in refused if winners or not _ONLY_CONSIDERED.search(c.quote)]
     refused += _compared(sentences, winners)
     # Where no product won, whatever the decision mentions may have.
     unsure = [] if winners else decided
     mentioned = {key_of(token) for each in unsure for token in tokens_of(each.said)}
     listed = [each.quote for each in sentences if _is_an_option(each)]
     for option in dict.fromkeys([*alternatives, *listed]) if stated else ():
-        refused += (c for c in _lost(option, stated[0].quote, winners) if c.key not in mentioned)
+        losing = _losing_names(option, stated[0].quote, winners)
+        refused += (claim for claim in losing if claim.key not in mentioned)
     kept = {claim.key for claim in chosen}
     unique: dict[tuple[str, bool, str], Claim] = {}
-    stopped = {claim.key: claim for claim in _stopped(title)}
+    stopped = {claim.key: claim for claim in _named_in_stop_title(title)}
     # A ban in one place stands, whatever is used elsewhere.
     refused = [c for c in refused if c.key not in kept or c.places]
     for claim in (*stopped.values(), *(c for c in chosen if c.key not in stopped), *refused):
@@ -113,7 +114,7 @@ def claims_of(
     return list(unique.values())[:_MOST_CLAIMS]
 
 
-def _stopped(title: str) -> Iterator[Claim]:
+def _named_in_stop_title(title: str) -> Iterator[Claim]:
     """In "Stop using A and B" each word is a name, however ordinary it looks."""
     listed = re.fullmatch(r"(?i)stop using (.*?)\.?", unmarked(title).replace("`", ""))
     for name in re.split(r",? and |, ", listed[1]) if listed else ():
@@ -176,7 +177,7 @@ def _is_an_option(sentence: Sentence) -> bool:
     return sentence.part == "options" and is_named
 
 
-def _lost(option: str, verdict: str, winners: set[str]) -> Iterator[Claim]:
+def _losing_names(option: str, verdict: str, winners: set[str]) -> Iterator[Claim]:
     """What an option stands for: the names that are all of its label, or a winner's rival in it."""
     line = option.partition("\n")[0][:300]
     number = label_of(option)

@@ -18,7 +18,7 @@ from lifecycle.codebase.files import (
 )
 from lifecycle.codebase.globs import matches, segments
 from lifecycle.core.errors import BadInput
-from lifecycle.enforce.checks import Checks, is_meant, is_record
+from lifecycle.enforce.checks import Checks, is_record, is_subject_to
 from lifecycle.enforce.matching import applies_to, breaches
 from lifecycle.enforce.results import Decision, Enforcement, Hit, Objected, Violation, Waived
 from lifecycle.enforce.uses import MISSING, CodeFile, FileChange
@@ -136,7 +136,7 @@ def current_hits(workspace: Workspace, rule: Rule) -> list[Hit]:
     """Where today's files break the rule. A companion rule has none: it is about changes."""
     if (rule := checked(rule)).kind == "companion":
         return []
-    files = (each for each in _all_files(workspace, rule) if is_meant(workspace, rule, each))
+    files = (c for c in _all_files(workspace, rule) if is_subject_to(workspace, rule, c))
     read = (each for each in files if rule.kind == "path" or not each.unread)
     return [hit for change in read for hit in _hits(rule, change.after)]
 

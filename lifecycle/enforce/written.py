@@ -123,7 +123,7 @@ def may_hold_rules(text: str) -> bool:
 
 def rule_lines(lines: Sequence[str], path: str) -> Iterator[RuleLine]:
     """Each list item that is meant as a rule, outside code blocks and comments."""
-    starts = [at for at, line in enumerate(lines) if ":" in line and _is_meant(line)]
+    starts = [at for at, line in enumerate(lines) if ":" in line and _looks_like_a_rule(line)]
     if not starts:
         return
     from lifecycle.formats.read.document import markup_of
@@ -142,7 +142,7 @@ def rule_lines(lines: Sequence[str], path: str) -> Iterator[RuleLine]:
             yield RuleLine(range(start, end), text[1:].strip(), None, problem)
 
 
-def _is_meant(line: str) -> bool:
+def _looks_like_a_rule(line: str) -> bool:
     """A misspelt rule is still a rule, but "Required changes: …" is ordinary prose."""
     if not (item := re.match(_ITEM, line)):
         return False

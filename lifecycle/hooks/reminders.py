@@ -7,7 +7,6 @@ import re
 from typing import Any, Final
 
 from detectors.text import counted
-from lifecycle.capture.inbox import Inbox
 from lifecycle.core.adr.vocabulary import ADRStatus
 from lifecycle.hooks.payload import Payload, text_at
 from lifecycle.hooks.quoting import QUOTED, Conversation, budget_for, first_showings, quoted, size
@@ -30,6 +29,8 @@ _SENTENCE_CHARS: Final = 1_000
 
 
 def on_start(payload: Payload, workspace: Workspace) -> str:
+    from lifecycle.capture.inbox import Inbox
+
     conversation = Conversation(workspace, payload)
     if text_at(payload, "source") != "resume":
         # After a compaction or /clear, the agent no longer has what it was shown.

@@ -44,12 +44,11 @@ from lifecycle.project.record_names import (
 from lifecycle.project.repository import Repository, run_git
 
 #: Other people's code, test data, agents' skills, build output, and copies made for a website.
-_NOT_OURS: Final = re.compile(
-    r"_?vendor(ed)?|(third|3rd)[-_]?party|externals?|deps|bower_components|pods|skills"
+_NOT_OURS: Final = (
+    r"(?i)_?vendor(ed)?|(third|3rd)[-_]?party|externals?|deps|bower_components|pods|skills"
     r"|(.+[-_.])?(examples?|samples?|templates?|tests?|fixtures?)|tests?[-_.].+|testdata|e2e"
     r"|__\w+__|_?build|_site|dist|target|venv|versioned_docs|i18n|locales?|translations"
-    r"|worktrees?|\.(git|hg|svn|.*venv|tox|nox|.*cache|next|nuxt|terraform|gradle|yarn|worktrees)",
-    re.IGNORECASE,
+    r"|worktrees?|\.(git|hg|svn|.*venv|tox|nox|.*cache|next|nuxt|terraform|gradle|yarn|worktrees)"
 )
 #: Folders that some projects fill with records directly. The empty name is the project's root.
 _BROADER_NAME: Final = r"(?i)|docs?|arch(itecture)?|design"
@@ -270,7 +269,7 @@ def _logs_among(root: Path, pages: list[str], folders: list[str]) -> list[str]:
 
 def may_be_ours(name: str) -> bool:
     """Whether the search enters a folder of this name."""
-    return name not in SKIPPED_FOLDERS and not _NOT_OURS.fullmatch(name)
+    return name not in SKIPPED_FOLDERS and not re.fullmatch(_NOT_OURS, name)
 
 
 def _is_usable(root: Path, folder: str) -> bool:

@@ -24,7 +24,7 @@ _TEMPLATE_FILLER: Final = (
     r"|short|long|full|bare|minimal|simple|blank|new|nygard|v\d"
 )
 _TEMPLATE_HINT: Final = re.compile(rf"{_TEMPLATE_WORDS}|xxx|nnn|yyyy")
-_TEMPLATE: Final = re.compile(
+_TEMPLATE: Final = (
     rf"(?:^|/)[_.]?(?:{_TEMPLATE_WORDS})/"
     rf"|(?:^|/)_*(?:(?:[a-z]+[-_ ]){{0,2}}0+[-_ .]+)?(?:(?:{_TEMPLATE_FILLER})[-_ .]+){{0,6}}"
     rf"(?:{_TEMPLATE_WORDS})(?:[-_ .]+(?:{_TEMPLATE_FILLER})){{0,4}}_*(?:/index|/readme)?\.\w+$"
@@ -47,13 +47,11 @@ _FIRST_DIGITS: Final = re.compile(r"([^0-9]{0,40})([0-9]{1,9})(?![0-9])(.?)(.?)"
 # Padded, or set off by underscores; but not a time of day such as 0930.
 _AFTER_DATE: Final = re.compile(r"[-_ .]+(0\d\d|00\d{2,3}|(?<=_)\d{3})(?=[-_ .]|$)")
 _RECORD_WORD: Final = r"(?:^|[\W_])(?:[ml]?adrs?|adl|ad|dr|dec|decision|record|rfc|rfd)"
-_RECORD_PREFIX: Final = re.compile(rf"{_RECORD_WORD}[-_ .#]*$", re.IGNORECASE)
-_RECORD_SERIES: Final = re.compile(rf"{_RECORD_WORD}[-_ ]", re.IGNORECASE)
+_RECORD_PREFIX: Final = rf"(?i){_RECORD_WORD}[-_ .#]*$"
+_RECORD_SERIES: Final = rf"(?i){_RECORD_WORD}[-_ ]"
 _SHORT_PREFIX: Final = re.compile(r"[^\W\d_]+(?:[-_ ][^\W\d_]+)?[-_ ]?")
 _OWN_PREFIX: Final = re.compile(r"[A-Za-z]+(?:[-_][A-Za-z]+){0,3}[-_]?")
-_PLAIN_PREFIX: Final = re.compile(
-    r"(?:[ml]?adrs?|architectur(?:e|al)|decisions?|records?|[-_])*", re.IGNORECASE
-)
+_PLAIN_PREFIX: Final = r"(?i)(?:[ml]?adrs?|architectur(?:e|al)|decisions?|records?|[-_])*"
 _PROJECT_KEY: Final = re.compile(r"(?!HTTP|SHA|AES|ISO|PEP|UTF)[A-Z]{2,8}[-_]")
 _ID: Final = re.compile(r"(\D*?)[-_ #]*(\d{1,12})")
 
@@ -82,7 +80,7 @@ def is_candidate(path: str) -> bool:
 
 def is_template(path: str) -> bool:
     lowered = path.lower()
-    return bool(_TEMPLATE_HINT.search(lowered) and _TEMPLATE.search(lowered))
+    return bool(_TEMPLATE_HINT.search(lowered) and re.search(_TEMPLATE, lowered))
 
 
 def is_log_name(path: str) -> bool:
@@ -127,7 +125,7 @@ def own_id(name: str) -> str:
     """The team's id that a name or heading opens with, such as `ARCH-001`. `ADR-001` is none."""
     span = number_span(name)
     prefix = DATE_IN_NAME.sub("", name[: span[0]]).lstrip("-_ .[*") if span else ""
-    if not span or not _OWN_PREFIX.fullmatch(prefix) or _PLAIN_PREFIX.fullmatch(prefix):
+    if not span or not _OWN_PREFIX.fullmatch(prefix) or re.fullmatch(_PLAIN_PREFIX, prefix):
         return ""
     return (prefix.upper() if prefix.islower() else prefix) + name[span[0] : span[1]]
 
@@ -137,7 +135,7 @@ def number_span(name: str) -> tuple[int, int] | None:
     found = _FIRST_DIGITS.match(name)
     if dated := _NOT_A_COUNTER.match(name, found.start(2) if found else 0):
         found = _FIRST_DIGITS.match(name, dated.end())
-        if found and _RECORD_PREFIX.search(found[1]):
+        if found and re.search(_RECORD_PREFIX, found[1]):
             return found.span(2)
         counter = _AFTER_DATE.match(name, dated.end()) if dated[1] else None
         return counter.span(1) if counter else None
@@ -149,18 +147,18 @@ def _is_counter(prefix: str, digits: str, following: str, after_that: str) -> bo
     if (
         following.isalpha()
         and following.isascii()
-        and not (padded or _RECORD_PREFIX.search(prefix))
+        and not (padded or re.search(_RECORD_PREFIX, prefix))
     ):
         return False  # 2fa, 3d
     if not prefix.strip("_#["):
         return padded or not (following == "." and after_that.isdigit())
-    if _RECORD_PREFIX.search(prefix):
+    if re.search(_RECORD_PREFIX, prefix):
         return True
     if len(digits) < 3:
-        return padded and bool(_RECORD_SERIES.search(prefix) or _PROJECT_KEY.fullmatch(prefix))
+        return padded and bool(re.search(_RECORD_SERIES, prefix) or _PROJECT_KEY.fullmatch(prefix))
     if padded:
-        return bool(_RECORD_SERIES.search(prefix) or _SHORT_PREFIX.fullmatch(prefix))
-    is_series = _RECORD_SERIES.search(prefix) and (prefix.isupper() or "ADR" in prefix)
+        return bool(re.search(_RECORD_SERIES, prefix) or _SHORT_PREFIX.fullmatch(prefix))
+    is_series = re.search(_RECORD_SERIES, prefix) and (prefix.isupper() or "ADR" in prefix)
     return bool(is_series or _PROJECT_KEY.fullmatch(prefix))
 
 

@@ -6,59 +6,20 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from importlib import import_module
+from pathlib import Path
 from typing import Final
 
+from detectors.words import word_lists
 from lifecycle.codebase.manifests.base import Dependency, line_at, without, without_comments
 from lifecycle.core.errors import BadInput
 
 __all__ = ["MANIFEST_GLOBS", "Dependency", "dependencies_in", "is_manifest"]
 
-#: Each reader, as `module.function`, with the files that it reads. The first match wins.
-_READERS: Final = {
-    "deployment.helm_chart": "Chart.yaml requirements.yaml",
-    "compiled.cmake": "CMakeLists.txt *.cmake",
-    "scripting.requirements": "*requirements*.txt *requirements*.in requirements/*.txt "
-    "requirements/*.in constraints*.txt",
-    "scripting.pyproject": "pyproject.toml",
-    "scripting.pipfile": "Pipfile",
-    "scripting.setup_py": "setup.py",
-    "scripting.setup_cfg": "setup.cfg",
-    "scripting.conda": "environment.yml environment.yaml",
-    "scripting.package_json": "package.json",
-    "scripting.pnpm_workspace": "pnpm-workspace.yaml",
-    "scripting.deno": "deno.json deno.jsonc",
-    "scripting.composer": "composer.json",
-    "scripting.gems": "Gemfile gems.rb *.gemfile *.gemspec",
-    "scripting.mix": "mix.exs",
-    "compiled.pom": "pom.xml",
-    "compiled.gradle": "*.gradle *.gradle.kts",
-    "compiled.version_catalog": "*.versions.toml",
-    "compiled.sbt": "*.sbt",
-    "compiled.clojure": "deps.edn project.clj",
-    "compiled.msbuild": "*.csproj *.fsproj *.vbproj *.props *.targets packages.config",
-    "compiled.paket": "paket.dependencies",
-    "compiled.go_mod": "go.mod",
-    "compiled.go_dep": "Gopkg.toml",
-    "compiled.cargo": "Cargo.toml",
-    "compiled.conan": "conanfile.txt conanfile.py",
-    "compiled.vcpkg": "vcpkg.json",
-    "compiled.meson": "meson.build",
-    "compiled.cabal": "*.cabal",
-    "compiled.hpack": "package.yaml",
-    "compiled.stack": "stack.yaml",
-    "compiled.swift": "Package.swift",
-    "compiled.pods": "Podfile",
-    "compiled.pubspec": "pubspec.yaml",
-    "deployment.dockerfile": "Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile "
-    "Containerfile",
-    "deployment.images": "*compose.y*ml docker-compose*.y*ml compose.*.y*ml values.y*ml "
-    "values-*.y*ml",
-    "deployment.configuration": "*.tf *.tofu",
-}
+#: Each file name's plain ending, its glob, and its reader.
 _GLOBS: Final = [
     (glob.rpartition("*")[2], glob, reader)
-    for reader, globs in _READERS.items()
-    for glob in globs.split()
+    for reader, globs in word_lists(Path(__file__).with_name("readers.txt")).items()
+    for glob in globs
 ]
 #: As the last parts of a path. For git, put `:(glob)**/` before each.
 MANIFEST_GLOBS: Final = tuple(glob for _, glob, _ in _GLOBS)

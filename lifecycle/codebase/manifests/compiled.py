@@ -140,9 +140,9 @@ def version_catalog(text: str, path: str) -> Iterator[Dependency]:
 
 def sbt(text: str, path: str) -> Iterator[Dependency]:
     text = without_comments(text, SLASHES)
-    declared = r'"([\w.-]+)"\s*%{1,3}\s*"([\w.-]+)"(?:\s*%\s*"?([\w.-]+)"?)?(\s*%\s*"?[Tt]est)?'
+    declared = r'"([\w.-]+)"\s*%{1,3}\s*"([\w.-]+)"(?:\s*%\s*"?[\w.-]+"?)?(\s*%\s*"?[Tt]est)?'
     for found in re.finditer(declared, text):
-        kind: Kind = "dev" if found[4] or path.endswith("plugins.sbt") else "direct"
+        kind: Kind = "dev" if found[3] or path.endswith("plugins.sbt") else "direct"
         line = line_at(text, found.start())
         yield Dependency(f"{found[1]}:{found[2]}", "maven", line, kind)
 

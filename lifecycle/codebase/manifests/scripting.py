@@ -59,9 +59,8 @@ def requirements(text: str, path: str) -> Iterator[Dependency]:
     found = [each for n, line in enumerate(lines, 1) for each in requirement(line.strip(), n, kind)]
     pinned = {each.name.lower() for each in found}
     for each in found:
-        yield (
-            each._replace(kind="indirect") if _is_brought_in(lines, each.line - 1, pinned) else each
-        )
+        is_indirect = _is_brought_in(lines, each.line - 1, pinned)
+        yield each._replace(kind="indirect") if is_indirect else each
 
 
 def _is_brought_in(lines: list[str], index: int, pinned: set[str]) -> bool:
@@ -71,9 +70,8 @@ def _is_brought_in(lines: list[str], index: int, pinned: set[str]) -> bool:
         end += 1
     via = "\n".join(lines[index:end]).partition("# via")[2]
     # What is not pinned in the file is the project itself, or one of its input files.
-    return bool(via) and all(
-        name in pinned for name in re.findall(r"(?<!-c )(?<!\S)(?!#|-c )\S+", via.lower())
-    )
+    askers = re.findall(r"(?<!-c )(?<!\S)(?!#|-c )\S+", via.lower())
+    return bool(via) and pinned.issuperset(askers)
 
 
 def pyproject(text: str, path: str) -> Iterator[Dependency]:

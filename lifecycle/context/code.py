@@ -94,16 +94,9 @@ def project_wide(catalog: Catalog) -> set[str]:
         return declared
     with Links(catalog) as links:
         profiles = links.inference().profiles
-    return declared | {
-        record["file"]
-        for record in records
-        if (p.subject if (p := profiles.get(record["file"])) else subject_of(record["title"]))
-        == "project"
-    }
-
-
-def _surest_first(files: Iterator[CodeFile]) -> list[CodeFile]:
-    return sorted(files, key=lambda each: (-each["confidence"], each["file"]))
+    subjects = {record["file"]: subject_of(record["title"]) for record in records}
+    subjects |= {path: profiles[path].subject for path in subjects.keys() & profiles.keys()}
+    return declared | {path for path, subject in subjects.items() if subject == "project"}
 
 
 class _Finder:
@@ -120,13 +113,13 @@ class _Finder:
         code.update()
         paths = code.stamps()
         self._paths = PathSet(paths)
-        self._for_all = sorted(paths) if len(paths) <= _ALL_WEIGHED else []
-        self._leads = leads(code, links.profiles, {p.number: p for p in found if p})
+        self._all_if_few = sorted(paths) if len(paths) <= _ALL_WEIGHED else []
+        self._likely = _likely_files(code, links.profiles, {p.number: p for p in found if p})
         citations = Citations(catalog.summaries())
         for path in code.may_cite():
             for cited in citations.find(read_source(catalog.workspace.root, path).text, path):
                 for record in self._with_successors(cited.record) if cited.record else ():
-                    self._leads.setdefault(record, {})[path] = 1.0
+                    self._likely.setdefault(record, {})[path] = 1.0
 
     def _with_successors(self, record: str) -> list[str]:
         successors = now_in_force(self._catalog, self._catalog.summary(record))
@@ -144,13 +137,13 @@ class _Finder:
                 yield CodeFile(file=path, basis="scope", confidence=1.0, evidence=f"scope {glob}")
 
     def _inferred(self, record: str) -> Iterator[CodeFile]:
-        guesses = self._leads.get(record, {})
+        guesses = self._likely.get(record, {})
         globs = mentioned_globs(self._catalog.text(record))
         mentioned = (path for glob in globs for path in self._paths.matching(glob))
         likeliest = sorted(guesses, key=lambda path: -guesses[path])
         is_a_policy = record in self._profiles and self._profiles[record].subject == "tests"
         tests = filter(is_test, self._paths.matching("**")) if is_a_policy else ()
-        for path in dict.fromkeys([*likeliest, *mentioned, *tests, *self._for_all]):
+        for path in dict.fromkeys([*likeliest, *mentioned, *tests, *self._all_if_few]):
             if link := self._links_of(path).get(record):
                 yield CodeFile(
                     file=path, basis=link.basis, confidence=link.confidence, evidence=link.evidence
@@ -166,7 +159,8 @@ def code_for(
     """
     record = catalog.lookup(adr_id)
     with Links(catalog) as links:
-        files = _surest_first(_Finder(catalog, links, [record]).files(record))
+        found = _Finder(catalog, links, [record]).files(record)
+        files = sorted(found, key=lambda each: (-each["confidence"], each["file"]))
     is_wide = record["file"] in project_wide(catalog)
     scope = record["scope"]
     if not scope and not is_wide:
@@ -177,7 +171,7 @@ def code_for(
     return code
 
 
-def leads(
+def _likely_files(
     code: CodeIndex, store: Profiles, wanted: Mapping[int, Profile]
 ) -> dict[str, dict[str, float]]:
     """By record: files, each with a first guess at its confidence. `wanted` is by number."""

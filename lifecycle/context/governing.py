@@ -5,6 +5,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Final, Self
 
@@ -227,12 +228,10 @@ class Links:
     def _neighbours(self, path: str) -> list[str]:
         """Files of the same kind in the same folder."""
         folder, _, name = path.rpartition("/")
-        try:
-            entries = [e.name for e in os.scandir(self._root / folder) if e.is_file()]
-        except (OSError, ValueError):
-            return []
-        suffix = os.path.splitext(name)[1]
-        names = sorted(n for n in entries if n != name and os.path.splitext(n)[1] == suffix)
+        suffix, names = os.path.splitext(name)[1], []
+        with suppress(OSError, ValueError):
+            entries = (entry.name for entry in os.scandir(self._root / folder) if entry.is_file())
+            names = sorted(n for n in entries if n != name and os.path.splitext(n)[1] == suffix)
         return [f"{folder}/{n}".lstrip("/") for n in names[:: len(names) // _NEIGHBOURS + 1]]
 
     @cached_property

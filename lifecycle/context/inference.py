@@ -114,9 +114,9 @@ class Inference:
             # Where there is only a path to go by, its first folders would count for too much.
             named = path if text.strip() else "/".join(path.split("/")[-2:])
             self._note_terms(found, named, text, possible)
-            for package, phrase in packages_used(path, text, self._choosing):
-                for profile in self._choosing[package]:
-                    if profile.number in possible:
+            for package, phrase in packages_used(path, text, self._chosen):
+                for profile in possible.values():
+                    if package in profile.packages.split():
                         found[profile.record].note("chosen", 1.0, phrase)
             for profile in possible.values() if is_test(path) else ():
                 if profile.subject == "tests":
@@ -175,13 +175,8 @@ class Inference:
                 candidate.note("names", trust * names)
 
     @cached_property
-    def _choosing(self) -> dict[str, list[Profile]]:
-        """For each package, the records that chose it."""
-        found = defaultdict(list)
-        for profile in self.profiles.values():
-            for package in profile.packages.split():
-                found[package].append(profile)
-        return dict(found)
+    def _chosen(self) -> set[str]:
+        return {name for profile in self.profiles.values() for name in profile.packages.split()}
 
     def _note_citations(self, found: dict[str, Candidate], path: str, text: str) -> None:
         if not may_cite(text):

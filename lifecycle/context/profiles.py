@@ -17,8 +17,6 @@ from lifecycle.project.workspace import Workspace
 #: For each term, the records that have it, by number, each with the term's weight there.
 Postings = Mapping[int, Sequence[tuple[int, float]]]
 
-#: What a term is worth in a file that has it so many times.
-_WORTH: Final = tuple(count**0.5 for count in range(256))
 #: Added to the squared lengths, or a file of three words would be close to anything that has one.
 _PADDING: Final = (60, 20)
 
@@ -53,7 +51,7 @@ LEAST_RELATED: Final = 0.42
 
 
 def lengths(terms: Terms) -> tuple[float, float]:
-    """Of a file's vector of words, and of its vector of pairs. A count is its worth, squared."""
+    """Of a file's vector of words, and of its vector of pairs. A term is worth its count's root."""
     pairs = sum(compress(terms.values(), map((1).__and__, terms)))
     return sqrt(_PADDING[0] + sum(terms.values()) - pairs), sqrt(_PADDING[1] + pairs)
 
@@ -61,7 +59,7 @@ def lengths(terms: Terms) -> tuple[float, float]:
 def vector_of(terms: Terms) -> str:
     """Each term's worth over its vector's length, as a JSON object for a query to join."""
     length = lengths(terms)
-    entries = (f'"{t}":{_WORTH[min(n, 255)] / length[t & 1]:.4f}' for t, n in terms.items())
+    entries = (f'"{t}":{sqrt(min(n, 255)) / length[t & 1]:.4f}' for t, n in terms.items())
     return f"{{{','.join(entries)}}}"
 
 
@@ -72,7 +70,7 @@ def products(
     sums: tuple[dict[int, float], dict[int, float]] = ({}, {})
     for term, count in terms:
         if term in postings:
-            total, value = sums[term & 1], _WORTH[count]
+            total, value = sums[term & 1], sqrt(count)
             for record, weight in postings[term]:
                 total[record] = total.get(record, 0.0) + value * weight
     return sums
@@ -93,16 +91,6 @@ class Profile(NamedTuple):
     packages: str
 
 
-class Overlap(NamedTuple):
-    """What a file has in common with one record."""
-
-    number: int
-    #: The cosines.
-    words: float
-    pairs: float
-    support: int
-
-
 class Profiles(Cache):
     """`profiling.update` fills it. Reading never does, so that a hook need not wait."""
 
@@ -121,21 +109,21 @@ class Profiles(Cache):
         rows = self.query("SELECT breadths FROM profiles WHERE record = ?", record)
         return dict(json.loads(rows[0][0])) if rows else {}
 
-    def overlaps(self, vector: str, in_path: Iterable[int]) -> list[Overlap]:
-        """`vector` is a file's, from `vector_of`. Terms in its path support twice."""
+    def overlaps(self, vector: str, in_path: Iterable[int]) -> list[tuple[int, float, float, int]]:
+        """For each record: its number, the cosines of words and of pairs, and their support.
+
+        `vector` is a file's, from `vector_of`. Terms in its path support twice.
+        """
         sums = "total(value * weight * (1 - term % 2)), total(value * weight * (term % 2))"
         support = f"sum(support * (1 + (term IN ({','.join(map(str, in_path))}))))"
         # One word in common is chance, however rare it is.
         groups = f"GROUP BY number HAVING {support} > 1"
-        rows = self.query(f"SELECT number, {sums}, {support} {_SHARED} {groups}", vector)
-        return [Overlap(*row) for row in rows]
+        return self.query(f"SELECT number, {sums}, {support} {_SHARED} {groups}", vector)
 
     def shared(self, vector: str, number: int) -> list[str]:
         """The words and pairs that count most, as the record spells them."""
-        order = "ORDER BY value * weight DESC, term LIMIT 8"
-        rows = self.query(
-            f"SELECT words {_SHARED} AND number = ? AND support {order}", vector, number
-        )
+        sql = f"SELECT words {_SHARED} AND number = ? AND support"
+        rows = self.query(f"{sql} ORDER BY value * weight DESC, term LIMIT 8", vector, number)
         return [words for (words,) in rows]
 
     def postings(self, numbers: Container[int]) -> Postings:

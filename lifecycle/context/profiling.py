@@ -1,4 +1,4 @@
-"""Making the records' profiles: which of their terms are telling, measured against the code."""
+"""Making the records' profiles: which of their terms are rare, measured against the code."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from heapq import nlargest
-from math import ceil, log, sqrt
+from math import ceil, hypot, log, sqrt
 from typing import Final, NamedTuple
 from zlib import crc32
 
@@ -208,11 +208,11 @@ def update(catalog: Catalog, profiles: Profiles, key: str) -> None:
         changed = {*digests, *known}
     # With no code, there is nothing to measure a record against.
     wanted = sorted(changed & digests.keys()) if stamps else []
-    others = _terms_of_some(profiles, sorted(known.keys() - changed))
+    others = _sample_terms(profiles, sorted(known.keys() - changed))
     count = ceil(len(wanted) / _BATCH)
     for at in range(count):
         # Every batch is spread over all the records, so a word is as rare in it as in them.
-        _make(catalog, profiles, code, {path: digests[path] for path in wanted[at::count]}, others)
+        _make(catalog, profiles, {path: digests[path] for path in wanted[at::count]}, others)
         if count > 1:
             catalog.workspace.progress("Linking records to code", at + 1, count)
     state = {
@@ -234,20 +234,17 @@ def update(catalog: Catalog, profiles: Profiles, key: str) -> None:
     profiles.write(store)
 
 
-def _terms_of_some(profiles: Profiles, records: list[str]) -> list["array[int]"]:
+def _sample_terms(profiles: Profiles, records: list[str]) -> list["array[int]"]:
     sql = "SELECT terms FROM sources WHERE record IN (SELECT value FROM json_each(?))"
     sample = records[:: len(records) // _BATCH + 1]
     return [array("I", terms) for (terms,) in profiles.query(sql, json.dumps(sample))]
 
 
 def _make(
-    catalog: Catalog,
-    profiles: Profiles,
-    code: CodeIndex,
-    digests: dict[str, str],
-    others: list["array[int]"],
+    catalog: Catalog, profiles: Profiles, digests: dict[str, str], others: list["array[int]"]
 ) -> None:
     """Store these records' profiles. `others` are the terms of records that keep theirs."""
+    code = CodeIndex(catalog.workspace, profiles)
     own_name = project_name(catalog.workspace.root)
     common = common_terms().union(dict(_terms_of(own_name)))
     records = [_record_terms(catalog, path, common) for path in digests]
@@ -265,7 +262,7 @@ def _make(
     # A folder that holds records and no code, such as `design`, is no component.
     with_code = {f for f in set(folders) if f and not all(map(is_prose, paths.matching(f"/{f}")))}
     components = [f"{folder}/" if folder in with_code else "" for folder in folders]
-    best = code.over_code(lambda files: _best(files, weights, components, in_code))
+    best = code.over_code(lambda files: _best(files, weights, components, in_code.texts))
     rows = []
     for at, (path, record) in enumerate(zip(digests, records, strict=True)):
         title = record.fields["title"]
@@ -280,18 +277,14 @@ def _make(
     def store(db: SealedConnection) -> None:
         _remove(db, digests)
         for row, record, weighed in zip(rows, records, weights, strict=True):
-            number = db.execute(
-                f"INSERT INTO profiles VALUES (NULL{', ?' * len(row)})", row
-            ).lastrowid
+            new = db.execute("INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
             source = row[0], digests[row[0]], array("I", record.counts).tobytes()
+            entries = [
+                (term, new.lastrowid, weight, record.spellings[term], record.support(term))
+                for term, weight in weighed.items()
+            ]
             db.execute("INSERT INTO sources VALUES (?, ?, ?)", source)
-            db.executemany(
-                "INSERT INTO weights VALUES (?, ?, ?, ?, ?)",
-                [
-                    (t, number, w, record.spellings[t], record.support(t))
-                    for t, w in weighed.items()
-                ],
-            )
+            db.executemany("INSERT INTO weights VALUES (?, ?, ?, ?, ?)", entries)
 
     profiles.write(store)
 
@@ -299,15 +292,7 @@ def _make(
 def _remove(db: SealedConnection, records: Iterable[str]) -> None:
     among = "WHERE record IN (SELECT value FROM json_each(?))"
     names = (json.dumps(list(records)),)
-    # The weights are in order of term, so a record's are found by the terms that it has.
-    known = db.execute(
-        f"SELECT number, terms FROM profiles JOIN sources USING (record) {among}", names
-    )
-    for number, terms in known.fetchall():
-        db.execute(
-            "DELETE FROM weights WHERE number = ? AND term IN (SELECT value FROM json_each(?))",
-            (number, json.dumps(array("I", terms).tolist())),
-        )
+    db.execute(f"DELETE FROM weights WHERE number IN (SELECT number FROM profiles {among})", names)
     db.execute(f"DELETE FROM profiles {among}", names)
     db.execute(f"DELETE FROM sources {among}", names)
 
@@ -353,7 +338,7 @@ def _rarity(files: Iterator[IndexedFile], wanted: set[int]) -> _Rarity:
 
 
 def _weights(record: _RecordTerms, in_code: _Rarity, in_records: _Rarity) -> dict[int, float]:
-    """Two vectors of length 1 or less: the record's most telling words, and pairs."""
+    """Two vectors of length 1 or less: the record's weightiest words, and pairs."""
     groups: dict[tuple[bool, bool], dict[int, float]] = defaultdict(dict)
     for term, count in record.counts.items():
         weight = (count**0.75 + _TITLE_BONUS * (term in record.title)) * in_code.of(term)
@@ -363,19 +348,14 @@ def _weights(record: _RecordTerms, in_code: _Rarity, in_records: _Rarity) -> dic
     for kind in (False, True):
         present, absent = groups[kind, True], groups[kind, False]
         # Words that no file has make the record less about this code. They stay, for new code.
-        length = sqrt(
-            sum(w * w for w in present.values()) + 0.1 * sum(w * w for w in absent.values())
-        )
+        length = hypot(hypot(*present.values()), sqrt(0.1) * hypot(*absent.values()))
         for group, most in ((present, _KEPT), (absent, _KEPT // 5)):
             kept |= {t: group[t] / length for t in nlargest(most, group, key=group.__getitem__)}
     return {term: weight for term, weight in kept.items() if weight > _LEAST_WEIGHT}
 
 
 def _best(
-    files: Iterator[IndexedFile],
-    weights: list[dict[int, float]],
-    components: list[str],
-    in_code: _Rarity,
+    files: Iterator[IndexedFile], weights: list[dict[int, float]], components: list[str], count: int
 ) -> list[float]:
     """For each record, the mean closeness of its closest files. A larger project has more."""
     postings = defaultdict(list)
@@ -384,13 +364,13 @@ def _best(
             if not is_pair(term):
                 postings[term].append((at, weight))
     scores = [array("f") for _ in weights]
-    step = max(in_code.texts // _SAMPLE, 1)
+    step = max(count // _SAMPLE, 1)
     for file in (file for file in files if crc32(file.path.encode()) % step == 0):
         words, _ = products(zip(file.terms, file.counts, strict=True), postings)
         for at, product in words.items():
             if file.path.startswith(components[at]):
                 scores[at].append(product / file.lengths[0])
-    few = max(round(sqrt(in_code.texts) / 4 / step), 1)
+    few = max(round(sqrt(count) / 4 / step), 1)
     return [sum(nlargest(few, each)) / few for each in scores]
 
 

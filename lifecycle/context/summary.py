@@ -67,7 +67,9 @@ def excerpt(catalog: Catalog, fields: Fields, place: str) -> str:
     in_file = _terms_of(root, place, stamp_of(str(root / place))) if place else {}
     if in_file.keys().isdisjoint(name_terms(prose) if place else ()):
         return shorten(prose, _MOST_CHARS) or decision
-    return _chosen([each for each in re.split(_SENTENCE_END, prose) if each.strip()], in_file)
+    return _closest_sentences(
+        [each for each in re.split(_SENTENCE_END, prose) if each.strip()], in_file
+    )
 
 
 def _with_reason(decision: str, rationale: str) -> str:
@@ -86,7 +88,7 @@ def _terms_of(root: Path, place: str, stamp: str) -> Terms:
     return file_terms(place, read_source(root, place).text)
 
 
-def _chosen(sentences: list[str], in_file: Terms) -> str:
+def _closest_sentences(sentences: list[str], in_file: Terms) -> str:
     shared = [in_file.keys() & name_terms(each) for each in sentences]
     having = Counter(term for terms in shared for term in terms)
 
@@ -179,7 +181,8 @@ def context_for(
     related: list[Summary] = []
     for link in weak[:_MOST_RELATED] if len(records) == len(firm) else ():
         record = catalog.summary(link.record)
-        longer = "\n".join(filter(None, (text, "" if related else _RELATED, _heading(record))))
+        heading = _heading(record, "" if is_in_force(record) else status_words(record))
+        longer = "\n".join(filter(None, (text, "" if related else _RELATED, heading)))
         if len(longer) > budget:
             break
         text = longer
@@ -252,14 +255,14 @@ def _render(records: list[ContextRecord], details: list[int], total: int) -> str
     return "\n".join(lines)
 
 
-def _heading(record: Summary) -> str:
-    status = "" if is_in_force(record) else f" ({shorten(status_words(record))})"
-    return f"- {shorten(record['id'], 200)} {shorten(record['title'], 120)}{status}"
+def _heading(record: Summary, status: str) -> str:
+    label = f" ({shorten(status)})" if status else ""
+    return f"- {shorten(record['id'], 200)} {shorten(record['title'], 120)}{label}"
 
 
 def _entry(record: ContextRecord, detail: int) -> str:
-    label = " (no stated status)" if record["status"] == ADRStatus.UNKNOWN else ""
-    lines = [f"- {shorten(record['id'], 200)} {shorten(record['title'], 120)}{label}"]
+    is_unstated = record["status"] == ADRStatus.UNKNOWN
+    lines = [_heading(record, "no stated status" if is_unstated else "")]
     if record["basis"] == "cited":
         lines[0] += f" [{record['matched']}]" if detail else ""
     elif record["basis"] != "scope" and record["matched"] != "topic":

@@ -17,7 +17,7 @@ from lifecycle.cli.commands import App, command
 from lifecycle.core.errors import AdrlError, missing_extra
 from lifecycle.hooks.dialects import HOSTS as HOOK_HOSTS
 from lifecycle.hooks.entry import run_hook
-from lifecycle.install.agent_hosts import AGENTS, GUARDKIT, plan_hosts, plan_server, section_edit
+from lifecycle.install.agent_hosts import SECTION_FILES, plan_hosts, plan_server, section_edit
 from lifecycle.install.commit_hook import plan_commit_hook
 from lifecycle.install.doctor import Check, Doctor
 from lifecycle.install.edits import Edit, Plan, apply
@@ -44,9 +44,8 @@ _PARTS = {"mcp": "MCP server", "log": "last errors"}
 
 
 def _carry_out(app: App, plan: Plan) -> None:
-    named = [
-        (os.path.relpath(e.path, app.workspace.root).replace(os.sep, "/"), e) for e in plan.edits
-    ]
+    root = app.workspace.root
+    named = [(os.path.relpath(edit.path, root).replace(os.sep, "/"), edit) for edit in plan.edits]
     made = [(name, edit) for name, edit in named if edit.action != "unchanged"]
     lines = [_told(name, edit) for name, edit in made] or ["Nothing to do."]
     steps = list(plan.next_steps) if made or not named else []
@@ -76,9 +75,8 @@ def _diff(name: str, edit: Edit) -> str:
 class _Install(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
-        return super().parse_args(
-            ctx, ["auto", *args] if is_bare and not ctx.resilient_parsing else args
-        )
+        default = ["auto"] if is_bare and not ctx.resilient_parsing else []
+        return super().parse_args(ctx, [*default, *args])
 
 
 @click.group("install", cls=_Install)
@@ -141,12 +139,12 @@ def auto(workspace: Workspace, launcher: tuple[str, ...], remove: bool) -> Plan:
         hosts = [host for host in hosts if host.name != "claude"]
         plan = Plan([], next_steps=["The plugin serves Claude Code, which needs nothing more."])
     else:
-        has_page = not hosts and (workspace.root / AGENTS.file).exists()
-        edits = [section_edit(workspace, AGENTS, remove=remove)] if has_page else []
+        has_page = not hosts and (workspace.root / SECTION_FILES["agents"]).exists()
+        edits = [section_edit(workspace, "agents", remove=remove)] if has_page else []
         step = f"No host has settings here, so name yours: adrl install {'|'.join(HOSTS)}"
         plan = Plan(edits, next_steps=[step])
     if hosts:
-        plan = plan_hosts(workspace, hosts, ServerOptions(launcher), server=True, remove=remove)
+        plan = plan_hosts(workspace, hosts, launcher, server=True, remove=remove)
         start = _DISTIL if workspace.is_in_use else _DISCOVER
         plan = plan._replace(next_steps=[] if remove else [*plan.next_steps, start, _CHECK])
     return _on_path(plan, bool(plan.edits) and not (remove or launcher), serves=bool(hosts))
@@ -162,16 +160,10 @@ def _add_host_command(host: Host) -> None:
         help=f"Whether to register the MCP server too. Default: {'no' if is_claude else 'yes'}.",
     )
     @_launcher
-    def run(
-        workspace: Workspace,
-        server: bool,
-        launcher: tuple[str, ...],
-        remove: bool,
-        local: bool = False,
-    ) -> Plan:
-        options = ServerOptions(launcher)
-        plan = plan_hosts(workspace, [host], options, server=server, local=local, remove=remove)
-        return _on_path(plan, not (remove or launcher), serves=server)
+    def run(workspace: Workspace, **options: Any) -> Plan:
+        plan = plan_hosts(workspace, [host], **options)
+        is_needed = not (options["remove"] or options["launcher"])
+        return _on_path(plan, is_needed, serves=options["server"])
 
     run.__doc__ = (
         f"Add the hooks and the skill for {host.title}.\n\n\b\nExample:\n  adrl install {host.name}"
@@ -222,7 +214,7 @@ def agents(workspace: Workspace, remove: bool) -> Plan:
     Example:
       adrl install agents
     """
-    return _on_path(Plan([section_edit(workspace, AGENTS, remove=remove)]), not remove)
+    return _on_path(Plan([section_edit(workspace, "agents", remove=remove)]), not remove)
 
 
 @_installer("guardkit")
@@ -233,7 +225,7 @@ def guardkit(workspace: Workspace, remove: bool) -> Plan:
     Example:
       adrl install guardkit
     """
-    return _on_path(Plan([section_edit(workspace, GUARDKIT, remove=remove)]), not remove)
+    return _on_path(Plan([section_edit(workspace, "guardkit", remove=remove)]), not remove)
 
 
 @_installer("github")

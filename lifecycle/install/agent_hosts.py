@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final
 
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.hooks.dialects import TOOLS
@@ -25,7 +25,14 @@ from lifecycle.install.edits import (
     unparsable,
 )
 from lifecycle.install.hooks import add_hooks, hook_groups, hook_launcher, remove_hooks
-from lifecycle.install.hosts import CLAUDE_LOCAL, HOSTS, Host, as_arguments, codex_trust_problem
+from lifecycle.install.hosts import (
+    CLAUDE_LOCAL,
+    HOSTS,
+    TRUST_CODEX,
+    Host,
+    as_arguments,
+    codex_trust_problem,
+)
 from lifecycle.install.mcp import ServerOptions, with_server
 from lifecycle.project.files import digest
 from lifecycle.project.repository import Repository, run_git
@@ -39,25 +46,9 @@ _SKILL: Final = Path(__file__).parent / "skills/adrl/SKILL.md"
 _CLAUDE: Final = HOSTS["claude"]
 _SHARED: Final = _CLAUDE.hooks_file
 
-TRUST_CODEX: Final = "Start `codex` here, and choose to trust the project."
-
-
-def with_plugin(text: str, name: str, launcher: Sequence[str] = (), *, remove: bool) -> str:
-    if text and not text.startswith(_MARK):
-        raise unparsable(name, "adrl did not write it")
-    if remove:
-        return ""
-    words = as_arguments(launcher or plugin_launcher(text) or ["adrl"])
-    plugin = template("opencode-plugin.js").replace("%TOOLS%", json.dumps([*TOOLS["opencode"]]))
-    return plugin.replace("%LAUNCHER%", json.dumps(words))
-
-
-def plugin_launcher(text: str) -> list[str]:
-    """How the plugin starts adrl. Empty if there is no plugin."""
-    if found := _LAUNCHER.search(text):
-        with suppress(ValueError):
-            return [str(word) for word in json.loads(found[1])]
-    return []
+#: Where each `adrl install` command puts its instructions. GuardKit's own commands are no place
+#: for them: they are shared by all of a user's projects, and replaced on each upgrade.
+SECTION_FILES: Final = {"agents": "AGENTS.md", "guardkit": ".claude/rules/adrl.md"}
 
 
 def local_copy(
@@ -117,39 +108,29 @@ def _exclusion(git: Repository, copy: Edit) -> list[Edit]:
     return [] if exclusion.action == "unchanged" else [exclusion]
 
 
-class Section(NamedTuple):
-    #: The `adrl install` command that writes it, which also names its template.
-    target: str
-    file: str
-
-    def is_in(self, text: str) -> bool:
-        return f"<!-- adrl:{self.target} " in text
+def section_mark(target: str) -> str:
+    return f"<!-- adrl:{target} "
 
 
-# GuardKit's commands are shared by all of a user's projects, and replaced on each upgrade.
-GUARDKIT: Final = Section("guardkit", ".claude/rules/adrl.md")
-AGENTS: Final = Section("agents", "AGENTS.md")
-
-
-def section_edit(workspace: Workspace, section: Section, *, remove: bool = False) -> Edit:
-    mark = f"<!-- adrl:{section.target} "
-    begin = f"{mark}begin. `adrl install {section.target}` rewrites this block. -->"
-    block = "" if remove else f"{begin}\n{template(f'{section.target}.md')}{mark}end -->\n"
+def section_edit(workspace: Workspace, target: str, *, remove: bool) -> Edit:
+    mark, name = section_mark(target), SECTION_FILES[target]
+    begin = f"{mark}begin. `adrl install {target}` rewrites this block. -->"
+    block = "" if remove else f"{begin}\n{template(f'{target}.md')}{mark}end -->\n"
 
     def edit(text: str) -> str:
         found = re.search(rf"{mark}begin\b.*?{mark}end -->\n?", text, re.DOTALL)
         if text.count(mark) != (2 if found else 0):
-            raise unparsable(section.file, "adrl's begin and end markers do not pair up")
+            raise unparsable(name, "adrl's begin and end markers do not pair up")
         if found:
             above, below = text[: found.start()], text[found.end() :]
             return (above.removesuffix("\n") if remove and not below else above) + block + below
         return f"{text}\n{block}" if text and block else text + block
 
-    return text_edit(workspace.root, section.file, edit)
+    return text_edit(workspace.root, name, edit)
 
 
 def plan_server(
-    workspace: Workspace, hosts: Sequence[Host], options: ServerOptions, *, remove: bool = False
+    workspace: Workspace, hosts: Sequence[Host], options: ServerOptions, *, remove: bool
 ) -> Plan:
     edits = [_server_edit(workspace, host, None if remove else options) for host in hosts]
     return Plan(edits, [] if remove else _trust_notes(workspace, hosts))
@@ -158,28 +139,27 @@ def plan_server(
 def plan_hosts(
     workspace: Workspace,
     hosts: Sequence[Host],
-    options: ServerOptions,
+    launcher: Sequence[str],
     *,
-    server: bool = False,
+    server: bool,
+    remove: bool,
     local: bool = False,
-    remove: bool = False,
 ) -> Plan:
     """`local` puts Claude Code's hooks in the user's own settings, and writes no shared skill."""
     edits: list[Edit] = []
-    wanted = None if remove else options
+    wanted = None if remove else ServerOptions(launcher)
 
     def edit(host: Host, name: str, text: str) -> str:
-        text = with_hooks(text, host, name, options.launcher, remove=remove)
+        text = with_hooks(text, host, name, launcher, remove=remove)
         # Gemini CLI keeps its hooks and its servers in one file.
-        return (
-            with_server(text, host, name, wanted) if server and name == host.server_file else text
-        )
+        is_shared = server and name == host.server_file
+        return with_server(text, host, name, wanted) if is_shared else text
 
     for host in hosts:
         name = CLAUDE_LOCAL if local else host.hooks_file
         edits.append(text_edit(workspace.root, name, partial(edit, host, name)))
         if host.name == "claude" and not local:
-            edits += local_copy(workspace, options.launcher, remove=remove)
+            edits += local_copy(workspace, launcher, remove=remove)
         if server and name != host.server_file:
             edits.append(_server_edit(workspace, host, wanted))
     skills = {host.skills_folder for host in hosts if not local}
@@ -195,10 +175,8 @@ def _skill_edit(workspace: Workspace, folder: str, *, remove: bool) -> Edit:
     """Its last line holds a digest of the rest, so that one that the user has edited is kept."""
 
     def signed(body: str) -> str:
-        mark = (
-            f"<!-- `adrl install` updates this unless it is edited: {digest(body.encode(), 4)} -->"
-        )
-        return f"{body}\n{mark}\n"
+        mark = f"`adrl install` updates this unless it is edited: {digest(body, 4)}"
+        return f"{body}\n<!-- {mark} -->\n"
 
     def edit(text: str) -> str:
         if text and text != signed(text.rpartition("\n<!-- ")[0]):
@@ -219,7 +197,11 @@ def with_hooks(
     text: str, host: Host, name: str, launcher: Sequence[str] = (), *, remove: bool = False
 ) -> str:
     if host.name == "opencode":
-        return with_plugin(text, name, launcher, remove=remove)
+        if text and not text.startswith(_MARK):
+            raise unparsable(name, "adrl did not write it")
+        words = as_arguments(launcher or installed_launcher(text, host, name) or ["adrl"])
+        plugin = template("opencode-plugin.js").replace("%TOOLS%", json.dumps([*TOOLS["opencode"]]))
+        return "" if remove else plugin.replace("%LAUNCHER%", json.dumps(words))
 
     def edit(settings: Settings) -> None:
         if remove:
@@ -232,9 +214,12 @@ def with_hooks(
 
 def installed_launcher(text: str, host: Host, name: str) -> list[str]:
     """How the hooks in a file start adrl. Empty if it has none."""
-    if host.name == "opencode":
-        return plugin_launcher(text)
-    return hook_launcher(parsed(text, name, comments=host.takes_comments), host, name)
+    if host.name != "opencode":
+        return hook_launcher(parsed(text, name, comments=host.takes_comments), host, name)
+    if found := _LAUNCHER.search(text):
+        with suppress(ValueError):
+            return [str(word) for word in json.loads(found[1])]
+    return []
 
 
 def _server_edit(workspace: Workspace, host: Host, options: ServerOptions | None) -> Edit:

@@ -120,9 +120,8 @@ def plan_commit_hook(workspace: Workspace, *, enforce: bool = False, remove: boo
             f"core.hooksPath is {hook.parent}, which other repositories may use too.",
             f"To warn in all of them, add `{command}` to the pre-commit hook there.",
         )
-    return Plan(
-        _with_block(hook, f"{BEGIN}\n({command}){' || exit 1' if enforce else ''}\n{END}\n")
-    )
+    line = f"({command}) || exit 1" if enforce else f"({command})"
+    return Plan(_with_block(hook, f"{BEGIN}\n{line}\n{END}\n"))
 
 
 def _hooks_folder(history: History) -> Path:

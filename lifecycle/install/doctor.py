@@ -4,35 +4,13 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Final, Literal, NamedTuple
 
 from lifecycle.core.errors import AdrlError
-from lifecycle.install.agent_hosts import (
-    AGENTS,
-    GUARDKIT,
-    TRUST_CODEX,
-    installed_launcher,
-    is_untracked,
-    local_copy,
-    with_hooks,
-)
+from lifecycle.install import agent_hosts, hosts, mcp
 from lifecycle.install.edits import saved_text
-from lifecycle.install.hosts import (
-    CLAUDE_LOCAL,
-    HOSTS,
-    Host,
-    as_arguments,
-    codex_trust_problem,
-    hosts_in_use,
-    shell_line,
-)
-from lifecycle.install.mcp import (
-    FULL_ACCESS,
-    PROPOSE_ONLY,
-    ServerOptions,
-    server_command,
-    with_server,
-)
+from lifecycle.install.hosts import CLAUDE_LOCAL, HOSTS, Host
 from lifecycle.project import processes
 from lifecycle.project.workspace import Workspace, hook_log
 
@@ -76,9 +54,13 @@ class Doctor:
             except AdrlError as error:
                 fix = f"Correct {name}."
                 checks.append(Check(host.name, "settings", name, "problem", error.message, fix))
-        if host.name == "codex" and checks and (problem := codex_trust_problem(self._workspace)):
-            checks.append(Check("codex", "settings", ".codex", "problem", problem, TRUST_CODEX))
-        if host in hosts_in_use(self._workspace, "claude"):
+        if (
+            host.name == "codex"
+            and checks
+            and (cause := hosts.codex_trust_problem(self._workspace))
+        ):
+            checks.append(Check("codex", "settings", ".codex", "problem", cause, hosts.TRUST_CODEX))
+        if host in hosts.hosts_in_use(self._workspace, "claude"):
             checks += self._missing(host, {check.part for check in checks})
         return list(dict.fromkeys(checks))
 
@@ -91,33 +73,35 @@ class Doctor:
             yield Check(host.name, "mcp", host.server_file, "note", "Not installed.", fix)
 
     def _hooks(self, host: Host, name: str, text: str) -> Iterator[Check]:
-        if not (launcher := installed_launcher(text, host, name)):
+        if not (launcher := agent_hosts.installed_launcher(text, host, name)):
             return
         install = f"adrl install {host.name}{' --local' if name == CLAUDE_LOCAL else ''}"
         yield self._started(Check(host.name, "hooks", name, "ok", ""), launcher, install)
-        if with_hooks(text, host, name) != text:
+        if agent_hosts.with_hooks(text, host, name) != text:
             message = "They are out of date, so some events go unheard or a failure can block."
             yield Check(host.name, "hooks", name, "problem", message, install)
-        elif name == HOSTS["claude"].hooks_file and local_copy(self._workspace):
+        elif name == HOSTS["claude"].hooks_file and agent_hosts.local_copy(self._workspace):
             message = "A conversation that is started in a sub-folder does not get these hooks."
             yield Check(host.name, "hooks", name, "note", message, install)
 
     def _server(self, host: Host, name: str, text: str) -> Iterator[Check]:
-        if not (command := server_command(text, host, name)):
+        if not (command := mcp.server_command(text, host, name)):
             return
         install = f"adrl install mcp --client {host.name}"
         yield self._started(Check(host.name, "mcp", name, "ok", ""), command, install)
-        if with_server(text, host, name, ServerOptions()) != text:
+        if mcp.with_server(text, host, name, mcp.ServerOptions()) != text:
             message = "Codex will not wait for the server, or pass it the ADRL_ variables."
             yield Check(host.name, "mcp", name, "problem", message, install)
-        if FULL_ACCESS in command and "--read-only" not in command:
+        if mcp.FULL_ACCESS in command and "--read-only" not in command:
             message = "Agents may accept and retire records."
-            yield Check(host.name, "mcp", name, "note", message, f"{install} {PROPOSE_ONLY}")
+            yield Check(host.name, "mcp", name, "note", message, f"{install} {mcp.PROPOSE_ONLY}")
 
     def _started(self, check: Check, command: Sequence[str], install: str) -> Check:
         """A server is started as it stands, and stops at once since its input is empty."""
-        root, line = self._workspace.root, shell_line(command)
-        words = [_PROJECT_FOLDER.sub(lambda _: str(root), word) for word in as_arguments(command)]
+        root, line = self._workspace.root, hosts.shell_line(command)
+        words = [
+            _PROJECT_FOLDER.sub(lambda _: str(root), word) for word in hosts.as_arguments(command)
+        ]
         words[0] = os.path.expandvars(words[0])
         other = f'{install} --command "HOW TO START ADRL"'
         program = shutil.which(root / words[0] if os.path.dirname(words[0]) else words[0])
@@ -125,7 +109,7 @@ class Doctor:
             fix = f"Install it, or run: {other}"
             return check._replace(status="problem", message=f"`{words[0]}` was not found.", fix=fix)
         is_plain = words[0] == "adrl" and words[1:2] in ([], ["mcp"])
-        if not (self._start or is_plain or is_untracked(self._workspace, check.file)):
+        if not (self._start or is_plain or agent_hosts.is_untracked(self._workspace, check.file)):
             message = f"`{line}` came with the repository, so it was not run."
             return check._replace(status="note", message=message, fix="adrl doctor --start")
         if fault := self._fault((*words, "--version") if check.part == "hooks" else tuple(words)):
@@ -142,13 +126,10 @@ class Doctor:
         return self._faults[command]
 
     def _instructions(self) -> Iterator[Check]:
-        for section in (AGENTS, GUARDKIT):
-            try:
-                text = saved_text(self._workspace.root, section.file)
-            except AdrlError:
-                continue
-            if section.is_in(text):
-                yield Check(section.target, "instructions", section.file, "ok", "Installed.")
+        for target, name in agent_hosts.SECTION_FILES.items():
+            with suppress(AdrlError):
+                if agent_hosts.section_mark(target) in saved_text(self._workspace.root, name):
+                    yield Check(target, "instructions", name, "ok", "Installed.")
 
     def _log(self) -> Iterator[Check]:
         log = hook_log(self._workspace.root)

@@ -10,13 +10,7 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from lifecycle.core.errors import BadInput
-from lifecycle.project.files import (
-    decode,
-    read_if_there,
-    within,
-    write_atomically,
-    writing_files,
-)
+from lifecycle.project.files import decode, read_if_there, within, write_atomically, writing_files
 from lifecycle.project.repository import require_checked_out
 
 BEGIN: Final = "# adrl: begin"
@@ -27,11 +21,9 @@ BLOCK: Final = re.compile(rf"^ *{BEGIN}\n.*?^ *{END}$\n?", re.MULTILINE | re.DOT
 Settings = dict[str, Any]
 
 _DECODER: Final = json.JSONDecoder()
-_SPACE: Final = re.compile(r"\s*")
 _STRING: Final = r'"(?:[^"\\\n]|\\.)*"?'
 _COMMENT: Final = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
 _TRAILING_COMMA: Final = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
-_KEY_END: Final = re.compile(r"\s*:\s*")
 
 
 class Edit(NamedTuple):
@@ -95,9 +87,8 @@ def text_edit(root: Path, name: str, edit: Callable[[str], str]) -> Edit:
         return Edit(path, before, saved.encode(text))
     if path != root / name:
         # Deleting what a symbolic link leads to would break the link.
-        return Edit(
-            path, before, saved.encode("{}\n" if name.endswith((".json", ".jsonc")) else "")
-        )
+        empty = "{}\n" if name.endswith((".json", ".jsonc")) else ""
+        return Edit(path, before, saved.encode(empty))
     return Edit(path, before, None, folders=path.parents[: name.count("/")])
 
 
@@ -214,13 +205,10 @@ def _rewritten(text: str, old: Any, new: Any, margin: str, indent: str) -> str:
     inner = lead.rpartition("\n")[2]
     parts = []
     for key, value in new.items() if isinstance(new, dict) else ((None, item) for item in new):
-        kept = next(
-            (m for m in members if m.key == key and (key is not None or m.value == value)), None
-        )
-        if kept:
-            parts.append(
-                kept.lead + kept.label + _rewritten(kept.text, kept.value, value, inner, indent)
-            )
+        same = (m for m in members if m.key == key and (key is not None or m.value == value))
+        if kept := next(same, None):
+            rewritten = _rewritten(kept.text, kept.value, value, inner, indent)
+            parts.append(kept.lead + kept.label + rewritten)
         else:
             label = "" if key is None else f"{json.dumps(key)}: "
             parts.append(lead + label + _dumped(value, inner, indent if "\n" in lead else None))
@@ -243,18 +231,17 @@ def _members(text: str) -> list[_Member]:
     members, plain = [], _plain(text)
     position = 0
     while position < len(text) - 1:
-        start = value_start = _past(_SPACE, plain, position + 1)
+        start = value_start = _next_token(plain, position + 1)
         key = None
         if text[0] == "{":
             key, key_end = _DECODER.raw_decode(plain, start)
-            value_start = _past(_KEY_END, plain, key_end)
+            value_start = _next_token(plain, plain.index(":", key_end) + 1)
         value, end = _DECODER.raw_decode(plain, value_start)
         lead, label = text[position + 1 : start], text[start:value_start]
         members.append(_Member(lead, key, label, text[value_start:end], value))
-        position = _past(_SPACE, plain, end)
+        position = _next_token(plain, end)
     return members
 
 
-def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
-    found = pattern.match(text, position)
-    return found.end() if found else position
+def _next_token(text: str, position: int) -> int:
+    return len(text) - len(text[position:].lstrip())

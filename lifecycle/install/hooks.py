@@ -1,7 +1,7 @@
 """The hook entries in the settings of Claude Code, Codex, Cursor, Gemini CLI and VS Code."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final
 
 from lifecycle.core.errors import BadInput
@@ -20,7 +20,7 @@ def add_hooks(settings: Settings, host: Host, name: str, launcher: Sequence[str]
         message = f"The command must end in `adrl`, so that it can be found again: {line}"
         raise BadInput("bad_input", message, 'For example: --command "uv run adrl"')
     hooks = table_at(settings, "hooks", name)
-    model = next(_entries(hooks, host, name), None)
+    model = _first_command(settings, host, name)
     # A missing event takes the others' arguments, such as --dir.
     arguments = _GUARDED.sub("", model["rest"]).rstrip() if model else ""
     command = f"{line} hook {host.name}{arguments}"
@@ -31,9 +31,7 @@ def add_hooks(settings: Settings, host: Host, name: str, launcher: Sequence[str]
             hook["command"] = _guarded(command if launcher else hook["command"], event, host)
         for group in (group for group in groups if "matcher" in group and _ours_in(group, host)):
             # Where Claude Code has no Git Bash, its shell commands come under this other name.
-            group["matcher"] = re.sub(
-                r"\|Bash\|(?=mcp)", "|Bash|PowerShell|", str(group["matcher"])
-            )
+            group["matcher"] = str(group["matcher"]).replace("|Bash|mcp", "|Bash|PowerShell|mcp")
         if not ours:
             hooks[event] = [*groups, _group(host, wanted, _guarded(command, event, host))]
     settings.update({**host.hooks_header, **settings, "hooks": hooks})
@@ -57,8 +55,8 @@ def remove_hooks(settings: Settings, host: Host, name: str) -> None:
 
 def hook_launcher(settings: Settings, host: Host, name: str) -> list[str]:
     """How the hooks that are there start adrl. Empty if there are none."""
-    entries = _entries(table_at(settings, "hooks", name), host, name)
-    return next((launcher_words(found["launcher"]) for found in entries), [])
+    found = _first_command(settings, host, name)
+    return launcher_words(found["launcher"]) if found else []
 
 
 def hook_groups(settings: Settings, host: Host, name: str) -> list[tuple[str, Settings]]:
@@ -81,12 +79,9 @@ def _guarded(command: str, event: str, host: Host) -> str:
     return command if _GUARDED.search(command) else f"{command}; exit 0"
 
 
-def _entries(hooks: Settings, host: Host, name: str) -> Iterator[re.Match[str]]:
-    for event in host.events:
-        for group in _groups(hooks, event, name):
-            for hook in _ours_in(group, host):
-                if found := _OURS.match(hook["command"]):
-                    yield found
+def _first_command(settings: Settings, host: Host, name: str) -> re.Match[str] | None:
+    hooks = (hook for _, group in hook_groups(settings, host, name) for hook in group["hooks"])
+    return next((_OURS.match(hook["command"]) for hook in hooks), None)
 
 
 def _groups(hooks: Settings, event: str, name: str) -> list[Settings]:

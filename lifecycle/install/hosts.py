@@ -15,6 +15,7 @@ from lifecycle.project.files import read_text
 from lifecycle.project.workspace import Workspace
 
 CLAUDE_LOCAL: Final = ".claude/settings.local.json"
+TRUST_CODEX: Final = "Start `codex` here, and choose to trust the project."
 
 _PLAIN: Final = re.compile(r"[\w@%+=:,./-]+")
 _SHELL_SYNTAX: Final = re.compile(r"\$\(|&&|[`;|<>]")

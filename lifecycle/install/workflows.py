@@ -23,24 +23,10 @@ _ORIGIN_HEAD: Final = "refs/remotes/origin/HEAD"
 _WRITTEN_SOURCE: Final = re.compile(r'^ +ADRL_SOURCE: (".*")$', re.MULTILINE)
 _CREDENTIALS: Final = re.compile(r"(https?://|ssh://(?=[^/@]*:[^/]*@))[^/\s]*@")
 _SCP_ADDRESS: Final = re.compile(r"^(?:git\+)?([\w.-]+@[\w.-]+):(?!//)")
-_NO_SOURCE: Final = (
-    "The workflows fail until they know where to install adrl from, as it is not on PyPI. "
-    "Run this again with --source git+https://HOST/OWNER/REPOSITORY@COMMIT. The repository "
-    "variable ADRL_SOURCE also serves, except for a pull request from a fork."
-)
-_NEEDS_KEY: Final = (
-    "The source is reached by ssh, so put a deploy key for it in the secret ADRL_SOURCE_SSH_KEY, "
-    "and the output of `ssh-keygen -F HOST` in the variable ADRL_SOURCE_KNOWN_HOSTS."
-)
 
 
 def plan_workflows(
-    workspace: Workspace,
-    *,
-    source: str = "",
-    pull_request: bool | None = None,
-    force: bool = False,
-    remove: bool = False,
+    workspace: Workspace, *, source: str, pull_request: bool | None, force: bool, remove: bool
 ) -> Plan:
     """`source` is what pip installs adrl from. A workflow that was edited needs `force`.
 
@@ -73,15 +59,15 @@ def plan_workflows(
         _edit(top, name, _SLOT.sub(lambda slot: slots[slot[1]], _template(name, pull_request)))
         for name in _NAMES
     ]
-    return Plan(edits, [_NO_SOURCE] if not source else [_NEEDS_KEY] if "ssh://" in source else [])
+    note = "no-source.txt" if not source else "ssh-source.txt" if "ssh://" in source else ""
+    return Plan(edits, [template(note).strip()] if note else [])
 
 
 def installed_source() -> str:
     """The git URL and commit that this copy came from, if a runner could fetch it too."""
     with suppress(metadata.PackageNotFoundError, ValueError, KeyError):
-        origin = json.loads(
-            metadata.distribution("adr-lifecycle").read_text("direct_url.json") or "{}"
-        )
+        recorded = metadata.distribution("adr-lifecycle").read_text("direct_url.json")
+        origin = json.loads(recorded or "{}")
         url = _CREDENTIALS.sub(r"\1", origin["url"])
         if origin["vcs_info"]["vcs"] == "git" and not url.startswith("file:"):
             folder = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
@@ -95,11 +81,9 @@ def _branches(workspace: Workspace) -> str:
     name = workspace.config.section("changelog").text("branch")
     name = name or history.git("for-each-ref", "--format=%(symref:lstrip=3)", _ORIGIN_HEAD)
     if not name:
-        try:
-            branch = history.main_branch()
-        except BadInput:
-            branch = None
-        name = branch.name if branch else history.current_branch() or ""
+        name = history.current_branch() or ""
+        with suppress(BadInput):
+            name = branch.name if (branch := history.main_branch()) else name
         # With no remote to ask, it may still be renamed from one to the other.
         if name in ("", "main", "master"):
             return "[main, master]"

@@ -67,7 +67,7 @@ class CodeTools(Tools):
         key: Key = None,
     ) -> Result:
         """Add a rule to a decision, or remove one. Do it only when the user asks."""
-        service = self._project.records().blocking
+        service = self._project.records()
         change = service.remove_rules if remove else service.add_rules
         options = self._project.writing_as(actor, key)
         outcome = change(id, [Rule(kind, target, paths, language, exceptions)], **options)

@@ -13,27 +13,27 @@ Input = Annotated[dict[str, Any] | None, Field(description="`epic_next` gives it
 
 class EpicTools(Tools):
     @returns(epics=list)
-    async def epic_list(self) -> Result:
+    def epic_list(self) -> Result:
         """List the epics in order, each with its state and whose turn it is."""
-        return {"epics": await self._project.epics().list_epics()}
+        return {"epics": self._project.epics().list_epics()}
 
     @returns(EpicSummary)
-    async def epic_show(self, id: str) -> Result:
+    def epic_show(self, id: str) -> Result:
         """Read one epic in full: options, evaluations, notes, feedback and history."""
-        return await self._project.epics().show(id)
+        return self._project.epics().show(id)
 
     @returns(id=str | None, task=str, allowed=list, blocked=list, inputs=list, context=dict)
-    async def epic_next(
+    def epic_next(
         self, id: Annotated[str | None, Field(description="Default: the epic that is due.")] = None
     ) -> Result:
         """Learn what an epic needs now: the task, who does it, and the calls that would succeed.
 
         Start here before any other epic tool.
         """
-        return await self._project.epics().next(id)
+        return self._project.epics().next(id)
 
     @returns(EpicSummary, allowed=list, changed=bool, warnings=list)
-    async def epic_input(
+    def epic_input(
         self,
         id: str,
         op: Literal["add", "edit", "options", "evaluate", "note", "triage"],
@@ -51,11 +51,11 @@ class EpicTools(Tools):
         triage: {item, as: fix_now | defer | learning, epic?}
         """
         options = self._project.writing_as(actor, key)
-        result: Result = await getattr(self._project.epics(), op)(id, input, **options)
+        result: Result = getattr(self._project.epics(), op)(id, input, **options)
         return result
 
     @returns(EpicSummary, allowed=list, changed=bool, warnings=list)
-    async def epic_signal(
+    def epic_signal(
         self,
         id: str,
         signal: Annotated[str, Field(description=f"One of: {', '.join(SENDERS)}.")],
@@ -69,10 +69,10 @@ class EpicTools(Tools):
         A refusal changes nothing, and says what to do next.
         """
         options = self._project.writing_as(actor, key)
-        return await self._project.epics().signal(id, signal, input, **options)
+        return self._project.epics().signal(id, signal, input, **options)
 
     @returns(id=str, path=str, text=str, changed=bool)
-    async def epic_handoff(self, id: str, actor: Actor = None) -> Result:
+    def epic_handoff(self, id: str, actor: Actor = None) -> Result:
         """Write a decided epic's handoff file again, restoring its fixed layers, and return it."""
         options = self._project.writing_as(actor, None)
-        return await self._project.epics().handoff(id, **options)
+        return self._project.epics().handoff(id, **options)

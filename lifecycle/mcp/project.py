@@ -8,10 +8,11 @@ from typing import Annotated, Any, Final, TypeVar, get_origin, get_type_hints, i
 
 from pydantic import ConfigDict, Field, create_model
 
-from lifecycle.api import ADRService, EpicService
+from lifecycle.api import SyncADRService
 from lifecycle.core.epic.plan import Rules
 from lifecycle.core.errors import AdrlError, Refusal
 from lifecycle.formats.epics import epic_ids, folder_of
+from lifecycle.planning.service import SyncEpicService
 from lifecycle.project.private_state import take_note
 from lifecycle.project.workspace import PathLike, Workspace
 from lifecycle.records.catalog import Catalog
@@ -86,15 +87,6 @@ class Project:
         finally:
             _CALLER.reset(token)
 
-    def check_may_decide(self, action: str) -> None:
-        """Call this before anything that puts a record or a rule in force, or retires one."""
-        if self.propose_only:
-            raise Refusal(
-                "propose_only",
-                f"This server lets agents propose; `{action}` is for people and epic verdicts.",
-                "Ask the user to do it with `adrl`, or to run `adrl install mcp --full-access`.",
-            )
-
     def plans_epics(self) -> bool:
         """Whether there is an epic, settings for them, or an actor who has a role in one."""
         try:
@@ -108,11 +100,11 @@ class Project:
     def catalog(self) -> Catalog:
         return Catalog(self.workspace())
 
-    def records(self) -> ADRService:
-        return ADRService(workspace=self.workspace())
+    def records(self) -> SyncADRService:
+        return SyncADRService(workspace=self.workspace())
 
-    def epics(self) -> EpicService:
-        return EpicService(workspace=self.workspace())
+    def epics(self) -> SyncEpicService:
+        return SyncEpicService(workspace=self.workspace())
 
     def writing_as(self, actor: str | None, key: str | None) -> WriteOptions:
         if actor and actor not in self.actors:

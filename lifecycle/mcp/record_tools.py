@@ -1,6 +1,5 @@
 """The tools for records."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -17,6 +16,11 @@ from lifecycle.core.errors import BadInput, input_errors
 from lifecycle.graph.link import GraphLink
 from lifecycle.mcp.project import Actor, Key, RecordId, Result, Tools, returns
 from lifecycle.records.views import RecordView, Summary
+
+_SCOPE = (
+    "Globs of the files that it binds; `**` is every file, `!glob` an exception."
+    " With none, adrl infers them."
+)
 
 
 def _row(record: Result, *keys: str) -> dict[str, object]:
@@ -84,7 +88,7 @@ class RecordTools(Tools):
         return found.as_json()
 
     @returns(Summary, changed=bool, warnings=list)
-    async def record_decision(
+    def record_decision(
         self,
         title: Annotated[str, Field(description='The choice, such as "Use NATS for events".')],
         decision: Annotated[str, Field(description="What is to be done.")],
@@ -92,13 +96,7 @@ class RecordTools(Tools):
         context: Annotated[str, Field(description="The problem that called for it.")] = "",
         alternatives: Sequence[str] = (),
         consequences: Sequence[str] = (),
-        scope: Annotated[
-            Sequence[str],
-            Field(
-                description="Globs of the files that it binds; `**` is every file, `!glob` an"
-                " exception. With none, adrl infers them."
-            ),
-        ] = (),
+        scope: Annotated[Sequence[str], Field(description=_SCOPE)] = (),
         supersedes: Annotated[
             Sequence[RecordId], Field(description="Records that it retires once it is accepted.")
         ] = (),
@@ -126,8 +124,8 @@ class RecordTools(Tools):
             scope=scope,
             proposed=True,
         )
-        (kept,) = await service.capture([candidate], **options)
-        record = await asyncio.to_thread(self.get, str(kept.id))
+        (kept,) = service.capture([candidate], **options)
+        record = self.get(str(kept.id))
         warnings = list(kept.warnings)
         if not kept.changed:
             warnings.append(
@@ -137,7 +135,7 @@ class RecordTools(Tools):
         return {**record, "changed": kept.changed, "also_changed": [], "warnings": warnings}
 
     @returns(Summary, changed=bool, also_changed=list, warnings=list)
-    async def transition(
+    def transition(
         self,
         id: RecordId,
         event: Literal["accept", "reject", "deprecate", "supersede", "undo"],
@@ -157,17 +155,13 @@ class RecordTools(Tools):
             message = f"`{event}` takes no `by`."
             raise BadInput("bad_input", message, "To name successors, send `supersede`.")
         options, service = self._project.writing_as(actor, key), self._project.records()
-        if event == "accept":
-            outcome = await service.accept_adr(id, reason, **options)
-        elif event == "supersede":
-            outcome = await service.supersede_by(id, by, reason, **options)
-        else:
-            moves = {"reject": service.reject_adr, "deprecate": service.deprecate_adr}
-            outcome = await moves.get(event, service.undo)(id, reason, **options)
-        return outcome.as_json()
+        if event == "supersede":
+            return service.supersede_by(id, by, reason, **options).as_json()
+        move = service.undo if event == "undo" else getattr(service, f"{event}_adr")
+        return dict(move(id, reason, **options).as_json())
 
     @returns(Summary, changed=bool, also_changed=list, warnings=list)
-    async def verdict(
+    def verdict(
         self,
         id: RecordId,
         verdict: Verdict,
@@ -183,5 +177,4 @@ class RecordTools(Tools):
     ) -> Result:
         """Settle someone else's proposal with evidence. Unless invalidated, it is accepted."""
         options, service = self._project.writing_as(actor, key), self._project.records()
-        outcome = await service.verdict(id, verdict, evidence, caveats, constraint, **options)
-        return outcome.as_json()
+        return service.verdict(id, verdict, evidence, caveats, constraint, **options).as_json()

@@ -8,22 +8,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final
 from urllib.parse import quote
 
+from mcp import types
 from mcp.server import MCPServer, NotificationOptions
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError, ToolError
 from mcp.server.stdio import stdio_server
-from mcp.types import (
-    CallToolResult,
-    InputRequiredResult,
-    Resource,
-    TextContent,
-    Tool,
-    ToolAnnotations,
-)
 
 from detectors.llm.client import load_prompt
 from lifecycle.assist.requests import KINDS, kind_named
-from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput
+from lifecycle.core.errors import MAX_BYTES, AdrlError, BadInput, Refusal
 from lifecycle.mcp.code_tools import CodeTools
 from lifecycle.mcp.epic_tools import EpicTools
 from lifecycle.mcp.inbox_tools import InboxTools
@@ -34,9 +27,9 @@ from lifecycle.version import __version__
 
 _URI: Final = "adr://records/{id}"
 _FLAG: Final = re.compile(r"(?<=with )--([a-z]+) (?:TEXT|ID|NAME)\b")
-_READS: Final = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_READS: Final = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 # Nothing is ever deleted, and the history keeps every status.
-_WRITES: Final = ToolAnnotations(
+_WRITES: Final = types.ToolAnnotations(
     read_only_hint=False, destructive_hint=False, open_world_hint=False
 )
 _INSTRUCTIONS: Final = (
@@ -46,7 +39,7 @@ _INSTRUCTIONS: Final = (
 )
 _UNUSED: Final = "This project has no decision records (ADRs) yet. Use these tools only if asked."
 _PROPOSE_ONLY: Final = " You may propose a record; only the user accepts or retires one."
-#: The tools that `--propose-only` withholds.
+#: The tools that put a record or rule in force, or retire one. `--propose-only` withholds them.
 _DECIDING: Final = ("transition", "verdict", "change_rule")
 
 
@@ -86,7 +79,7 @@ class Server(MCPServer[None]):
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, options)
 
-    async def list_tools(self) -> list[Tool]:
+    async def list_tools(self) -> list[types.Tool]:
         """Until the project plans epics, only the tool that adds one. The others still answer."""
         has_epics = await asyncio.to_thread(self._project.plans_epics)
         return [
@@ -95,24 +88,27 @@ class Server(MCPServer[None]):
             if has_epics or tool.name == "epic_input" or not tool.name.startswith("epic_")
         ]
 
-    async def list_resources(self) -> list[Resource]:
+    async def list_resources(self) -> list[types.Resource]:
         return await asyncio.to_thread(self._resources)
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
-    ) -> CallToolResult | InputRequiredResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
         """An error that the caller can act on comes back as the JSON of `--json`."""
         known = self._parameters.get(name)
-        if _size(arguments) > MAX_BYTES:
+        if len(json.dumps(arguments, ensure_ascii=False).encode(errors="replace")) > MAX_BYTES:
             return _failure(too_large(f"The input of `{name[:80]}`"))
         # The SDK would drop a misspelt argument, and a record would silently lose that part.
         if known is not None and (unknown := arguments.keys() - known):
             message = f"`{name}` has no argument `{min(unknown)[:80]}`."
             return _failure(BadInput("bad_input", message, f"It takes: {', '.join(known)}."))
+        if name in _DECIDING and self._project.propose_only:
+            message = f"This server lets agents propose; `{name}` is for people and epic verdicts."
+            hint = "Ask the user to do it with `adrl`, or to run `adrl install mcp --full-access`."
+            return _failure(Refusal("propose_only", message, hint))
+        meta = (context.request_context.meta if context else None) or {}
         try:
-            if name in _DECIDING:
-                self._project.check_may_decide(name)
-            with self._project.following(_call_id(context)):
+            with self._project.following(meta.get("claudecode/toolUseId")):
                 may_add_tools = name == "epic_input" and not self._project.plans_epics()
                 result = await super().call_tool(name, arguments, context)
             if context and may_add_tools:
@@ -127,17 +123,17 @@ class Server(MCPServer[None]):
                 return _failure(error.__cause__, known or ())
             raise
 
-    def _offer(self, annotations: ToolAnnotations, *tools: Callable[..., Any]) -> None:
+    def _offer(self, annotations: types.ToolAnnotations, *tools: Callable[..., Any]) -> None:
         for tool in tools:
             if self._project.propose_only and tool.__name__ in _DECIDING:
                 continue
             self.add_tool(tool, description=inspect.getdoc(tool), annotations=annotations)
             self._parameters[tool.__name__] = list(inspect.signature(tool).parameters)
 
-    def _resources(self) -> list[Resource]:
+    def _resources(self) -> list[types.Resource]:
         with self._project.catalog() as catalog:
             return [
-                Resource(
+                types.Resource(
                     uri=_URI.format(id=quote(row["id"], safe="")),
                     name=row["id"],
                     title=row["title"],
@@ -161,16 +157,7 @@ def _giving(text: str) -> Callable[[], str]:
     return lambda: text
 
 
-def _size(arguments: dict[str, Any]) -> int:
-    return len(json.dumps(arguments, ensure_ascii=False).encode(errors="replace"))
-
-
-def _call_id(context: Context[None, Any] | None) -> object:
-    meta = context.request_context.meta if context else None
-    return (meta or {}).get("claudecode/toolUseId")
-
-
-def _failure(error: AdrlError, parameters: Sequence[str] = ()) -> CallToolResult:
+def _failure(error: AdrlError, parameters: Sequence[str] = ()) -> types.CallToolResult:
     """Hints are worded for the command line, so a flag is renamed as the tool's own argument."""
 
     def as_argument(flag: re.Match[str]) -> str:
@@ -179,4 +166,4 @@ def _failure(error: AdrlError, parameters: Sequence[str] = ()) -> CallToolResult
 
     told = error.as_json() | {"hint": _FLAG.sub(as_argument, error.hint)}
     text = json.dumps({"error": told}, ensure_ascii=False)
-    return CallToolResult(content=[TextContent(type="text", text=text)], is_error=True)
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=True)

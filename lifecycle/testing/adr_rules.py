@@ -18,22 +18,14 @@ from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.records.session import Outcome
 from lifecycle.testing import strategies
-from lifecycle.testing.harness import LEGAL_MOVES, Harness, check_records
+from lifecycle.testing.harness import LEGAL_MOVES, Harness, check_records, pick
 
 VERDICTS = ("confirmed", "partially_confirmed", "invalidated")
 
 _MOST_RECORDS: Final = 7
-_ASSIGNED: Final = {
-    "id",
-    "number",
-    "path",
-    "location",
-    "date",
-    "history",
-    "decided_at",
-    "links",
-    "supersedes",
-}
+#: The fields that the store fills in, and so differ from a draft's.
+_IDENTITY: Final = {"id", "number", "path", "location"}
+_ASSIGNED: Final = _IDENTITY | {"date", "decided_at", "history", "links", "supersedes"}
 
 
 class Action(NamedTuple):
@@ -73,10 +65,8 @@ class ADRModel:
         names = [event]
         if event in VERDICTS:
             names += ["verdict", "reject" if event == "invalidated" else "accept"]
-        actors = next(
-            (self.permissions[name] for name in names if name in self.permissions), [actor]
-        )
-        return actor.casefold() in map(str.casefold, actors)
+        reserved = (self.permissions[name] for name in names if name in self.permissions)
+        return actor.casefold() in map(str.casefold, next(reserved, [actor]))
 
     def is_repeat(self, action: Action) -> bool:
         changes = self.records[action.record].changes
@@ -179,11 +169,8 @@ class ADRStateMachine(Harness):
 
     def tour(self) -> None:
         """Records in each standing, and successors that must not be accepted."""
-        permitted = (
-            a
-            for a in self.actors
-            if all(self.model.may(a, e) for e in ("accept", "reject", "supersede"))
-        )
+        events = ("accept", "reject", "supersede")
+        permitted = (a for a in self.actors if all(self.model.may(a, event) for event in events))
         if not (actor := next(permitted, None)):
             return
         for status, decision, old in (
@@ -193,9 +180,8 @@ class ADRStateMachine(Harness):
             ("accepted", "C", "ADR-0001"),
             ("proposed", "D", "ADR-0004"),
         ):
-            self._create(
-                ADREntity(title="Tour", status=ADRStatus(status), decision=decision), old, actor
-            )
+            draft = ADREntity(title="Tour", status=ADRStatus(status), decision=decision)
+            self._create(draft, old, actor)
             self.each_guard_holds_on_its_own()
         self.answer_a_request("Tour", {})
         self.store_agrees_with_the_model()
@@ -211,9 +197,8 @@ class ADRStateMachine(Harness):
     @precondition(lambda self: len(self.model.records) < _MOST_RECORDS)
     @rule(draft=strategies.records(decision=st.just("") | strategies.statements()), data=st.data())
     def create(self, draft: ADREntity, data: st.DataObject) -> None:
-        actor = data.draw(st.sampled_from(self.actors), label="actor")
-        old = data.draw(st.sampled_from([*self.model.records, None]), label="supersedes")
-        self._create(draft, old, actor)
+        actor = pick(data, "actor", self.actors)
+        self._create(draft, pick(data, "supersedes", [*self.model.records, None]), actor)
 
     def _create(self, draft: ADREntity, old: str | None, actor: str) -> None:
         predecessors = {old} if old else set()
@@ -253,12 +238,8 @@ class ADRStateMachine(Harness):
         """Something that the model allows. Picked by event first, so that each is as likely."""
         allowed = [action for action in self._actions(text) if not self.model.objections(action)]
         if allowed:
-            event = data.draw(
-                st.sampled_from(sorted({action.event for action in allowed})), label="event"
-            )
-            action = data.draw(
-                st.sampled_from([a for a in allowed if a.event == event]), label="action"
-            )
+            event = pick(data, "event", sorted({action.event for action in allowed}))
+            action = pick(data, "action", (each for each in allowed if each.event == event))
             outcome = self.expect_once(partial(self._send, action), action)
             assert outcome.changed != self.model.is_repeat(action), f"{action}: `changed` is wrong"
             self.model.apply(action)
@@ -266,17 +247,14 @@ class ADRStateMachine(Harness):
     @precondition(lambda self: self.model.records)
     @rule(data=st.data())
     def attempt_a_forbidden_move(self, data: st.DataObject) -> None:
-        forbidden = [action for action in self._actions("why") if self.model.objections(action)]
-        action = data.draw(st.sampled_from(forbidden), label="action")
+        action = pick(data, "action", filter(self.model.objections, self._actions("why")))
         self.expect_refusal(partial(self._send, action), self.model.objections(action), action)
 
     @precondition(lambda self: self.model.records)
     @rule(text=strategies.statements(), data=st.data())
     def edit(self, text: str, data: st.DataObject) -> None:
-        name = data.draw(st.sampled_from(list(self.model.records)), label="record")
-        field = data.draw(
-            st.sampled_from(["title", "context", "decision", "rationale"]), label="field"
-        )
+        name = pick(data, "record", self.model.records)
+        field = pick(data, "field", ["title", "context", "decision", "rationale"])
         self.expect_once(partial(self.service.edit_adr, name, {field: text}, actor="ben"), "edit")
         assert getattr(self.service.get_adr(name), field) == text
         self.model.records[name].has_decision |= field == "decision"
@@ -323,9 +301,7 @@ class ADRStateMachine(Harness):
         assert stored.keys() == self.model.records.keys()
         for name, expected in self.model.records.items():
             record = stored[name]
-            changes = [
-                entry.event for entry in record.history if entry.from_ not in (None, entry.to)
-            ]
+            changes = [e.event for e in record.history if e.from_ not in (None, e.to)]
             assert record.status == expected.status, name
             assert changes == [action.event for action in expected.changes], name
             assert set(record.targets(LinkKind.SUPERSEDES)) == expected.supersedes, name
@@ -353,11 +329,6 @@ class ADRStateMachine(Harness):
             return service.verdict(name, action.event, *details, actor=actor)
         if action.event == "supersede":
             return service.supersede_by(name, action.by, actor=actor)
-        if action.event == "accept":
-            return service.accept_adr(name, actor=actor)
-        send = {
-            "reject": service.reject_adr,
-            "deprecate": service.deprecate_adr,
-            "undo": service.undo,
-        }
-        return send[action.event](name, action.reason, actor=actor)
+        send = service.undo if action.event == "undo" else getattr(service, f"{action.event}_adr")
+        outcome: Outcome = send(name, action.reason, actor=actor)
+        return outcome

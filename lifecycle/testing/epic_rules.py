@@ -23,12 +23,14 @@ from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
 from lifecycle.testing import strategies
 from lifecycle.testing.epic_model import Epic, EpicModel, Pass, Signal
-from lifecycle.testing.harness import LEGAL_SIGNALS, Harness, check_epics, check_records
+from lifecycle.testing.harness import LEGAL_SIGNALS, Harness, check_epics, check_records, pick
 
 _SCORES: Final = dict.fromkeys(("constraints", "farley", "adzic", "debt", "learnings"), 1)
 
 _MOST_EPICS: Final = 3
 _MOST_STEPS_TO_DONE: Final = 40
+#: Ways in which the passes on an option can break one rule.
+_FLAWS: Final = ("few", "unviable", "unstable", "low")
 _PLANNING: Final = ("planned", "blocked", "deferred")
 _FINAL: Final = ("done", "cancelled")
 
@@ -159,28 +161,22 @@ class EpicStateMachine(Harness):
         self.add("default", has_criteria=False)
         first, second = self.model.epics
         self._weigh(second, 2)
-        for count, flaw in (
-            (1, ""),
-            (4, ""),
-            (2, "few"),
-            (2, "unviable"),
-            (2, "unstable"),
-            (2, "low"),
-            (2, ""),
-        ):
-            self._weigh(first, count, flaw)
-        self._send_first(first, ["block"])
+        for count in (1, 4):
+            self._weigh(first, count)
+        for flaw in (*_FLAWS, ""):
+            self._weigh(first, 2, flaw)
+        self._send_first(first, "block")
         self._drive(first, "in_progress")
         for ruling in ("resume", "lisa_redecide"):
-            self._send_first(first, ["ralph_blocked"])
+            self._send_first(first, "ralph_blocked")
             self._weigh(first, 2)
-            self._send_first(first, [ruling])
+            self._send_first(first, ruling)
         self._drive(first, "implemented")
-        self._send_first(first, ["bart_fail_adr"])
+        self._send_first(first, "bart_fail_adr")
         self._drive(first, "verified")
         self._triage(first, "fix_now")
-        self._send_first(first, ["block"])
-        self._send_first(first, ["rework"])
+        self._send_first(first, "block")
+        self._send_first(first, "rework")
         self._drive(first, "implemented")
         self._drive(second, "done")
         self._drive(first, "done")
@@ -201,42 +197,31 @@ class EpicStateMachine(Harness):
         self.model.epics[name] = Epic(lane, has_criteria)
 
     @precondition(lambda self: self._in(_PLANNING))
-    @rule(
-        count=st.integers(1, 4),
-        flaw=st.sampled_from(["", "few", "unviable", "unstable", "low"]),
-        data=st.data(),
-    )
+    @rule(count=st.integers(1, 4), flaw=st.sampled_from(["", *_FLAWS]), data=st.data())
     def weigh_options(self, count: int, flaw: str, data: st.DataObject) -> None:
-        self._weigh(data.draw(st.sampled_from(self._in(_PLANNING)), label="epic"), count, flaw)
+        self._weigh(pick(data, "epic", self._in(_PLANNING)), count, flaw)
 
     @precondition(lambda self: self._open())
     @rule(data=st.data())
     def send_an_allowed_signal(self, data: st.DataObject) -> None:
-        name = data.draw(st.sampled_from(self._open()), label="epic")
-        allowed = [
-            s for s in signals_for(self.model, name, self._text()) if not self.model.objections(s)
-        ]
-        self._send(data.draw(st.sampled_from(allowed), label="signal"))
+        self._send(pick(data, "signal", self._allowed(pick(data, "epic", self._open()))))
 
     @precondition(lambda self: self._open())
     @rule(until=st.sampled_from(["implemented", "verified", "done"]), data=st.data())
     def drive_on(self, until: str, data: st.DataObject) -> None:
         """Shows that every open epic has a way to reach done, and gets to the later states."""
-        self._drive(data.draw(st.sampled_from(self._open()), label="epic"), until)
+        self._drive(pick(data, "epic", self._open()), until)
 
     @precondition(lambda self: self._in(["implemented"]))
     @rule(data=st.data())
     def review(self, data: st.DataObject) -> None:
-        name = data.draw(st.sampled_from(self._in(["implemented"])), label="epic")
-        reviews = (
-            s for s in signals_for(self.model, name, self._text()) if s.name.startswith("bart")
-        )
-        self._send(data.draw(st.sampled_from([s for s in reviews if not self.model.objections(s)])))
+        allowed = self._allowed(pick(data, "epic", self._in(["implemented"])))
+        self._send(pick(data, "signal", (s for s in allowed if s.name.startswith("bart"))))
 
     @precondition(lambda self: self._untriaged())
     @rule(how=st.sampled_from(["fix_now", "learning", "defer"]), data=st.data())
     def triage(self, how: str, data: st.DataObject) -> None:
-        self._triage(data.draw(st.sampled_from(self._untriaged()), label="epic"), how)
+        self._triage(pick(data, "epic", self._untriaged()), how)
 
     @precondition(lambda self: self._sent)
     @rule(data=st.data())
@@ -275,11 +260,14 @@ class EpicStateMachine(Harness):
     def _untriaged(self) -> list[str]:
         return [name for name in self._open() if "untriaged" in self.model.epics[name].feedback]
 
+    def _allowed(self, name: str) -> list[Signal]:
+        signals = signals_for(self.model, name, self._text())
+        return [signal for signal in signals if not self.model.objections(signal)]
+
     def _send(self, signal: Signal) -> None:
         key = f"key-{next(self._counter)}"
-        call = partial(
-            self.epics.signal, signal.epic, signal.name, signal.input, actor=signal.actor, key=key
-        )
+        send = partial(self.epics.signal, signal.epic, signal.name, signal.input)
+        call = partial(send, actor=signal.actor, key=key)
         if self.expect_once(call, signal)["changed"]:
             self._sent.append(call)
         self.model.apply(signal)
@@ -288,18 +276,15 @@ class EpicStateMachine(Harness):
     def _weigh(self, name: str, count: int, flaw: str = "") -> None:
         ids = [f"o{next(self._counter)}" for _ in range(count)]
         proposals = [{"id": id, "title": self._text(), "approach": self._text()} for id in ids]
-        self.expect_once(
-            partial(self.epics.options, name, {"options": proposals}, actor="lisa"), name
-        )
+        propose = partial(self.epics.options, name, {"options": proposals}, actor="lisa")
+        self.expect_once(propose, name)
         # No score is outside the floor and 1, so that each flaw breaks one rule.
         fair = 0.0 if flaw == "low" else self.model.min_score + (1 - self.model.min_score) / 16
         passes = [(True, fair)] * (self.model.min_passes - (flaw == "few"))
         passes += {"unviable": [(False, fair)], "unstable": [(True, 1.0)]}.get(flaw, [])
         for viable, score in passes:
-            scores = dict.fromkeys(_SCORES, score)
-            self.epics.evaluate(
-                name, {"option": ids[0], "viable": viable, "scores": scores}, actor="lisa"
-            )
+            given = {"option": ids[0], "viable": viable, "scores": dict.fromkeys(_SCORES, score)}
+            self.epics.evaluate(name, given, actor="lisa")
         made = [Pass(*each, next(self.model.clock)) for each in passes]
         self.model.epics[name].options = {id: made if id == ids[0] else [] for id in ids}
         self._probes.run()
@@ -335,21 +320,21 @@ class EpicStateMachine(Harness):
             self.expect_once(partial(self.service.accept_adr, adr, actor=model.signer), adr)
             model.sign_off(epic)
         elif blockers:
-            self._send_first(blockers[0], ["defer"])
+            self._send_first(blockers[0], "defer")
         elif must_decide and not (model.stable_options(name) and len(epic.options) in (2, 3)):
             self._weigh(name, 2)
         elif must_decide and not epic.has_criteria:
             self.epics.edit(name, {"acceptance_criteria": [self._text()]}, actor="lisa")
             epic.has_criteria = True
         elif must_decide:
-            self._send_first(name, ["lisa_ready", "lisa_redecide"])
+            self._send_first(name, "lisa_ready", "lisa_redecide")
         else:
             self._send_first(
-                name, ["resume", "tick", "ralph_done", "bart_ok", "lovejoy_merge", "rework"]
+                name, "resume", "tick", "ralph_done", "bart_ok", "lovejoy_merge", "rework"
             )
 
-    def _send_first(self, name: str, wanted: list[str]) -> None:
-        signals = (s for s in signals_for(self.model, name, self._text()) if s.name in wanted)
-        allowed = [s for s in signals if not (self.model.objections(s) or self.model.is_repeat(s))]
+    def _send_first(self, name: str, *wanted: str) -> None:
+        signals = (signal for signal in self._allowed(name) if signal.name in wanted)
+        allowed = [signal for signal in signals if not self.model.is_repeat(signal)]
         assert allowed, f"{name} is stuck: none of {wanted} is allowed"
         self._send(min(allowed, key=lambda signal: wanted.index(signal.name)))

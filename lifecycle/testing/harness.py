@@ -3,13 +3,14 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import ClassVar, Final, TypeVar
 
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import RuleBasedStateMachine, run_state_machine_as_test
+from hypothesis.strategies import DataObject, sampled_from
 
 from lifecycle.api import SyncADRService
 from lifecycle.core.adr.model import ADREntity
@@ -135,6 +136,11 @@ class Harness(RuleBasedStateMachine):
             raise AssertionError(f"{what} should go through: {error.code}: {error}") from error
         assert self.snapshot() == after, f"{what} changed a file when it was repeated"
         return result
+
+
+def pick(data: DataObject, label: str, choices: Iterable[Result]) -> Result:
+    """One of the choices, which a failure's steps show under the label."""
+    return data.draw(sampled_from(list(choices)), label=label)
 
 
 def check_epics(service: SyncEpicService) -> list[EpicView]:

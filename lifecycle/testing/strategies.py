@@ -1,7 +1,9 @@
 """Strategies for records, payloads and the text that breaks Markdown stores."""
 
 import datetime as dt
+import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Final
 
 from hypothesis import strategies as st
@@ -9,26 +11,7 @@ from hypothesis import strategies as st
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger
 
-_FRAGMENTS: Final = (
-    *("|", "---", "===", "```", "~~~", "<!--", "-->", "../", "* ", "1. ", "> ", "#", "\\", ": "),
-    *("## Status", "Status: rejected", "Superseded by ADR-0001", "## Record history", "[a](b.md)"),
-    *('"', "'", "`id`", "$(id)", "<script>", "&amp;", "{{ x }}", "%s", "null", "no", "0010"),
-    *(
-        "\n",
-        "\n\n",
-        "\r\n",
-        "\r",
-        "\t",
-        "    ",
-        " ",
-        "\x1b[31m",
-        "\x85",
-        "\u2028",
-        "\ufeff",
-        "\u202e",
-    ),
-    *("決定", "решение", "قرار", "é", "e\u0301", "🙂", "cache", "Use PostgreSQL"),
-)
+_FRAGMENTS: Final = json.loads(Path(__file__).with_name("fragments.json").read_text("utf-8"))
 
 
 def awkward_text() -> st.SearchStrategy[str]:
@@ -43,9 +26,8 @@ def statements() -> st.SearchStrategy[str]:
 
 
 def moments() -> st.SearchStrategy[dt.datetime]:
-    zones = st.integers(-48, 56).map(
-        lambda quarters: dt.timezone(dt.timedelta(minutes=15 * quarters))
-    )
+    offsets = st.integers(-48, 56).map(lambda quarters: dt.timedelta(minutes=15 * quarters))
+    zones = offsets.map(dt.timezone)
     return st.datetimes(dt.datetime(1990, 1, 1), dt.datetime(2090, 1, 1), timezones=zones)
 
 

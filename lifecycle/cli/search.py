@@ -10,7 +10,8 @@ from lifecycle.cli.commands import App, command
 from lifecycle.cli.read import empty_notice, status_option
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger
 from lifecycle.formats.passages import plain
-from lifecycle.graph.link import GraphLink
+from lifecycle.graph.link import GraphLink, last_failure, sync_now
+from lifecycle.graph.settings import without_secrets
 from lifecycle.records.views import status_words
 from lifecycle.search.query import Hit
 from lifecycle.search.semantic import is_on
@@ -133,8 +134,6 @@ def sync(app: App, prune: bool, rebuild: bool) -> None:
     Example:
       adrl graph sync --prune
     """
-    from lifecycle.graph.background import sync_now
-
     done = sync_now(app.catalog.workspace, prune=prune, rebuild=rebuild)
     counts = [f"{done[name]:,} {name}" for name in ("added", "updated", "unchanged")]
     counts += [f"{len(done[name]):,} {name}" for name in ("renumbered", "removed") if done[name]]
@@ -149,9 +148,7 @@ def status(app: App) -> None:
     Example:
       adrl graph status --json
     """
-    from lifecycle.graph.background import last_failure
     from lifecycle.graph.projection import Projection, run
-    from lifecycle.graph.settings import without_secrets
 
     projection = Projection(app.catalog.workspace)
     found = run(projection.status())

@@ -19,7 +19,6 @@ from lifecycle.search.query import UNSTATED, Period
 #: Stored on every node. An adrl that finds a higher one leaves the project alone.
 FORMAT: Final = 1
 _NAMESPACE: Final = uuid.UUID("0b7c5f0e-6a0d-4c53-9a56-3f1d2f6ad7a1")
-_SOURCES: Final = ("Task", "Feature", "Epic")
 _INTENT: Final = ("PROPOSES_TO_SUPERSEDE", "was proposed in place of")
 _LINK_FACTS: Final[dict[str, tuple[str, str]]] = {
     LinkKind.SUPERSEDES: ("SUPERSEDES", "supersedes"),
@@ -32,9 +31,7 @@ _STATED_BACKWARDS: Final[dict[str, str]] = {
 }
 
 
-class Thing(NamedTuple):
-    """An entity."""
-
+class Entity(NamedTuple):
     uuid: str
     label: str
     name: str
@@ -49,13 +46,13 @@ class Fact(NamedTuple):
 
     name: str
     text: str
-    target: Thing
+    target: Entity
     period: Period
 
 
 class Drawing(NamedTuple):
     id: str
-    decision: Thing
+    decision: Entity
     #: The record as JSON.
     episode: str
     #: When the record was made, if it says.
@@ -83,7 +80,7 @@ def file_mark(path: str) -> str:
 
 def draw(catalog: Catalog, project: str) -> list[Drawing]:
     records = {row["id"]: catalog.record(row["file"]) for row in catalog.summaries()}
-    things = {name: _decision(catalog, project, record) for name, record in records.items()}
+    entities = {name: _decision(catalog, project, record) for name, record in records.items()}
     periods = {name: query.periods(record) for name, record in records.items()}
     links = _links(records)
     successors: dict[str, list[str]] = defaultdict(list)
@@ -95,10 +92,10 @@ def draw(catalog: Catalog, project: str) -> list[Drawing]:
     for name, record in records.items():
         spans = [query.ended_by(period, successors[name]) for period in periods[name]]
         spans = spans or [_never_in_force(record)]
-        linked = [(kind, things[target]) for kind, target in links[name]]
+        linked = [(kind, entities[target]) for kind, target in links[name]]
         facts = list(_facts(project, record, spans, linked))
         episode = _episode(record, project)
-        drawings.append(Drawing(name, things[name], episode, _made(record), facts))
+        drawings.append(Drawing(name, entities[name], episode, _made(record), facts))
     return drawings
 
 
@@ -125,7 +122,7 @@ def _links(records: dict[str, RecordView]) -> dict[str, list[tuple[str, str]]]:
     return {name: sorted(links[name]) for name in records}
 
 
-def _decision(catalog: Catalog, project: str, record: RecordView) -> Thing:
+def _decision(catalog: Catalog, project: str, record: RecordView) -> Entity:
     title = record["title"]
     decision = _brief(record["decision"] or record["context"] or catalog.text(record["path"]), 1000)
     successors = [link["target"] for link in record["links"] if link["kind"] == "superseded_by"]
@@ -150,7 +147,7 @@ def _decision(catalog: Catalog, project: str, record: RecordView) -> Thing:
         # One or the other stays the same when the record's id changes.
         "marks": [_hash(title, _made(record)), file_mark(record["path"])],
     }
-    return Thing(
+    return Entity(
         uuid_of(project, "Decision", record["id"]),
         "Decision",
         f"{record['id']}: {title}",
@@ -161,7 +158,7 @@ def _decision(catalog: Catalog, project: str, record: RecordView) -> Thing:
 
 
 def _facts(
-    project: str, record: RecordView, spans: list[Period], linked: list[tuple[str, Thing]]
+    project: str, record: RecordView, spans: list[Period], linked: list[tuple[str, Entity]]
 ) -> Iterator[Fact]:
     subject = f'{record["id"]} "{record["title"]}"'
     verb = {"proposed": "proposed", "rejected": "rejected"}.get(record["status"], "decided")
@@ -169,13 +166,11 @@ def _facts(
     for span in spans:
         text = f"{subject} was {verb} in {project}" + (f": {outcome}" if outcome else ".")
         yield Fact("DECIDED_IN", text, _source(project, "Project", project), span)
-    sources = (record["source_task_id"], record["source_feature_id"], record["source_epic_id"])
-    for label, name in zip(_SOURCES, sources, strict=True):
-        if name:
+    for label in ("Task", "Feature", "Epic"):
+        if name := str(record.get(f"source_{label.lower()}_id") or ""):
             text = f"{subject} was {verb} for {label.lower()} {name}."
-            yield Fact(
-                f"DECIDED_FOR_{label.upper()}", text, _source(project, label, name), spans[-1]
-            )
+            source = _source(project, label, name)
+            yield Fact(f"DECIDED_FOR_{label.upper()}", text, source, spans[-1])
     for kind, other in linked:
         is_intent = kind == LinkKind.SUPERSEDES and verb != "decided"
         name, words = _INTENT if is_intent else _LINK_FACTS[kind]
@@ -185,9 +180,9 @@ def _facts(
         yield Fact(name, text, other, period)
 
 
-def _source(project: str, label: str, name: str) -> Thing:
+def _source(project: str, label: str, name: str) -> Entity:
     summary = f"{label} {name}" + ("" if label == "Project" else f" of {project}")
-    return Thing(uuid_of(project, label, name), label, name, summary, name, {})
+    return Entity(uuid_of(project, label, name), label, name, summary, name, {})
 
 
 def _never_in_force(record: RecordView) -> Period:

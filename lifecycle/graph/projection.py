@@ -6,14 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
-from lifecycle.graph.settings import (
-    EMBEDDED,
-    check_url,
-    graph_url,
-    group_of,
-    import_graphiti,
-    project_key,
-)
+from lifecycle.graph import settings
 from lifecycle.project.workspace import Workspace
 from lifecycle.search.query import check_query
 
@@ -34,7 +27,7 @@ class Projection:
     ) -> None:
         # From the root, so that ids in the graph do not depend on where the caller stands.
         self.workspace = workspace if workspace.is_one_folder else workspace.from_root()
-        self.url = graph_url(workspace) or EMBEDDED
+        self.url = settings.graph_url(workspace) or settings.EMBEDDED
         self._client = client
         self._patience = patience
 
@@ -42,13 +35,13 @@ class Projection:
         async with self._store() as store:
             from lifecycle.graph import sync
 
-            return await sync.sync(store, self.workspace, prune=prune, rebuild=rebuild)
+            return await sync.sync(store, prune=prune, rebuild=rebuild)
 
     async def status(self) -> dict[str, Any]:
         async with self._store() as store:
             from lifecycle.graph import sync
 
-            return await sync.status(store, self.workspace)
+            return await sync.status(store)
 
     async def search(self, query: str, *, limit: int, **filters: Any) -> list[dict[str, Any]]:
         check_query(query, limit)
@@ -60,21 +53,20 @@ class Projection:
     @asynccontextmanager
     async def _store(self) -> AsyncIterator["Store"]:
         if self._client is None:
-            check_url(self.url)
+            settings.check_url(self.url)
             # First, since the modules below import Graphiti without its safeguards.
-            import_graphiti()
+            settings.import_graphiti()
         from lifecycle.graph.connection import QUERY_SECONDS, connected, explained
         from lifecycle.graph.store import Store
 
-        group = group_of(self.workspace)
-        project = await asyncio.to_thread(project_key, self.workspace)
+        project = await asyncio.to_thread(settings.project_key, self.workspace)
         client = self._client
         with explained(self.url if client is None else "the given client"):
             async with AsyncExitStack() as stack:
                 if client is None:
                     opening = connected(self.workspace, self.url, self._patience)
                     client = await stack.enter_async_context(opening)
-                yield Store(client, group, project, min(self._patience, QUERY_SECONDS))
+                yield Store(client, self.workspace, project, min(self._patience, QUERY_SECONDS))
 
 
 def run(call: Coroutine[Any, Any, Result]) -> Result:

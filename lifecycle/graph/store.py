@@ -19,7 +19,9 @@ from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
 from detectors.words import STOP_WORDS
 from lifecycle.core.errors import AdrlError
 from lifecycle.graph.connection import NO_MODEL, name_of, reads
-from lifecycle.graph.drawing import FORMAT, Drawing, Fact, Thing, project_label, uuid_of
+from lifecycle.graph.drawing import FORMAT, Drawing, Entity, Fact, project_label, uuid_of
+from lifecycle.graph.settings import group_of
+from lifecycle.project.workspace import Workspace
 
 _OWN: Final = "n.group_id = $group AND n.project = $project"
 
@@ -44,8 +46,11 @@ class Stored(NamedTuple):
 
 
 class Store:
-    def __init__(self, client: Graphiti, group: str, project: str, seconds: float) -> None:
-        self.client, self.group, self.project = client, group, project
+    def __init__(
+        self, client: Graphiti, workspace: Workspace, project: str, seconds: float
+    ) -> None:
+        self.client, self.workspace, self.project = client, workspace, project
+        self.group = group = group_of(workspace)
         self._seconds = seconds
         # On FalkorDB each group is a graph of its own, which is where Graphiti's searches look.
         is_falkor = client.driver.provider == GraphProvider.FALKORDB
@@ -84,12 +89,16 @@ class Store:
         return {(row["project"], row["size"]) for row in found}
 
     async def write(
-        self, drawings: Sequence[Drawing], things: Sequence[Thing], vectors: Vectors, embedder: str
+        self,
+        drawings: Sequence[Drawing],
+        entities: Sequence[Entity],
+        vectors: Vectors,
+        embedder: str,
     ) -> None:
-        """`things` are the entities to save, and `vectors` has the meaning of each."""
+        """`vectors` has the meaning of each of the entities to save."""
         now = dt.datetime.now(dt.UTC)
         made = {drawing.decision.uuid: _moment(drawing.made) for drawing in drawings}
-        entities = [self._entity(t, vectors, embedder, made.get(t.uuid) or now) for t in things]
+        nodes = [self._node(t, vectors, embedder, made.get(t.uuid) or now) for t in entities]
         episodes, mentions, edges = [], [], []
         for drawing in drawings:
             vector = vectors[drawing.decision.meaning]
@@ -100,7 +109,7 @@ class Store:
             edges += own
         async with self.in_time():
             await add_nodes_and_edges_bulk(
-                self.driver, episodes, mentions, entities, edges, self.client.embedder
+                self.driver, episodes, mentions, nodes, edges, self.client.embedder
             )
         await self.rows(
             "UNWIND $uuids AS uuid MATCH (:Entity {uuid: uuid})-[e:RELATES_TO]->()"
@@ -135,21 +144,21 @@ class Store:
             " OPTIONAL MATCH (n)-[e]-() WITH n, count(e) AS edges WHERE edges = 0 DELETE n"
         )
 
-    def _entity(
-        self, thing: Thing, vectors: Vectors, embedder: str, made: dt.datetime
+    def _node(
+        self, entity: Entity, vectors: Vectors, embedder: str, made: dt.datetime
     ) -> EntityNode:
-        vector = vectors[thing.meaning]
-        own = [project_label(self.project)] if thing.label == "Decision" else []
+        vector = vectors[entity.meaning]
+        own = [project_label(self.project)] if entity.label == "Decision" else []
         ours = {"adrl_format": FORMAT, "embedder": embedder, "dimensions": len(vector)}
         return EntityNode(
-            uuid=thing.uuid,
-            name=thing.name,
+            uuid=entity.uuid,
+            name=entity.name,
             group_id=self.group,
-            labels=[thing.label, *own],
+            labels=[entity.label, *own],
             created_at=made,
-            summary=thing.summary,
+            summary=entity.summary,
             name_embedding=vector,
-            attributes={**thing.attributes, "project": self.project, **ours},
+            attributes={**entity.attributes, "project": self.project, **ours},
         )
 
     def _edge(
@@ -219,14 +228,16 @@ async def find(
     if not limit or not any(all_projects or project == store.project for project, _ in sizes):
         return []
     label = "Decision" if all_projects else project_label(store.project)
-    behind = [await _behind(store, label, kind, name) for kind, name in sources.items() if name]
+    by_source = [
+        await _decided_for(store, label, kind, name) for kind, name in sources.items() if name
+    ]
 
     def passes(hit: Hit) -> bool:
-        is_behind_all = all(_key(hit) in found for found in behind)
-        return is_behind_all and (not statuses or hit["status"] in statuses)
+        has_each_source = all(_key(hit) in found for found in by_source)
+        return has_each_source and (not statuses or hit["status"] in statuses)
 
     if not query.strip():
-        listed = [hit for _, hit in sorted(behind[0].items())] if behind else []
+        listed = [hit for _, hit in sorted(by_source[0].items())] if by_source else []
         return list(filter(passes, listed))[:limit]
     vector = await _query_vector(store, query, {size for _, size in sizes})
     # Graphiti cannot filter nodes by attribute, so more are fetched until enough pass.
@@ -239,7 +250,9 @@ async def find(
         fetched *= 5
 
 
-async def _behind(store: Store, label: str, kind: str, name: str) -> dict[tuple[str, str], Hit]:
+async def _decided_for(
+    store: Store, label: str, kind: str, name: str
+) -> dict[tuple[str, str], Hit]:
     columns = ", ".join(f"n.{key} AS {key}" for key in ("adr_id", *_KEYS))
     rows = await store.rows(
         f"MATCH (source:{kind.title()})<-[:RELATES_TO]-(n:{label})"
@@ -294,14 +307,14 @@ async def _ask(
     store: Store, query: str, vector: list[float] | None, label: str, limit: int
 ) -> list[tuple[EntityNode, float]]:
     words = re.findall(r"[^\W_]+", query)
-    telling = [word for word in words if word.lower() not in STOP_WORDS] or words
-    if not telling:
+    keywords = [word for word in words if word.lower() not in STOP_WORDS] or words
+    if not keywords:
         return []
     methods = [NodeSearchMethod.bm25, *([NodeSearchMethod.cosine_similarity] if vector else [])]
     async with store.in_time():
         found = await hybrid_search(
             store.client.clients,
-            " ".join(telling[:_MOST_WORDS]),
+            " ".join(keywords[:_MOST_WORDS]),
             [store.group],
             SearchConfig(node_config=NodeSearchConfig(search_methods=methods), limit=limit),
             SearchFilters(node_labels=[label]),

@@ -6,9 +6,8 @@ from typing import Any, Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError
 from lifecycle.graph.connection import name_of
-from lifecycle.graph.drawing import Drawing, Thing, draw, file_mark, uuid_of
+from lifecycle.graph.drawing import Drawing, Entity, draw, file_mark, uuid_of
 from lifecycle.graph.store import Store, Stored, Vectors
-from lifecycle.project.workspace import Workspace
 from lifecycle.records.catalog import Catalog
 
 _BATCH: Final = 50
@@ -23,8 +22,8 @@ class _Difference(NamedTuple):
     orphaned: list[str]
 
 
-async def status(store: Store, workspace: Workspace) -> dict[str, Any]:
-    drawings, stored, renumbered, orphaned = await _compare(store, workspace)
+async def status(store: Store) -> dict[str, Any]:
+    drawings, stored, renumbered, orphaned = await _compare(store)
     missing = [drawing.id for drawing in drawings if drawing.id not in stored]
     # By the embedder that wrote each, so that asking needs no model.
     stale = [
@@ -43,10 +42,8 @@ async def status(store: Store, workspace: Workspace) -> dict[str, Any]:
     }
 
 
-async def sync(
-    store: Store, workspace: Workspace, *, prune: bool = False, rebuild: bool = False
-) -> dict[str, Any]:
-    drawings, stored, renumbered, orphaned = await _compare(store, workspace)
+async def sync(store: Store, *, prune: bool, rebuild: bool) -> dict[str, Any]:
+    drawings, stored, renumbered, orphaned = await _compare(store)
     embedder = await asyncio.to_thread(name_of, store.client.embedder) if drawings else ""
     digests = {} if rebuild else {name: there.digest for name, there in stored.items()}
     lagging = await asyncio.to_thread(
@@ -54,7 +51,7 @@ async def sync(
     )
     if lagging:
         await store.prepare()
-        await _write(store, workspace, lagging, stored, embedder)
+        await _write(store, lagging, stored, embedder)
     removed = orphaned if prune else []
     if gone := renumbered + removed:
         await store.remove(gone)
@@ -74,9 +71,9 @@ async def sync(
     }
 
 
-async def _compare(store: Store, workspace: Workspace) -> _Difference:
+async def _compare(store: Store) -> _Difference:
     def read() -> tuple[list[Drawing], set[str]]:
-        with Catalog(workspace.own()) as catalog:
+        with Catalog(store.workspace.own()) as catalog:
             catalog.warn_of_problems()
             return draw(catalog, store.project), {file_mark(path) for path in catalog.problems()}
 
@@ -92,31 +89,26 @@ async def _compare(store: Store, workspace: Workspace) -> _Difference:
 
 
 async def _write(
-    store: Store,
-    workspace: Workspace,
-    lagging: list[Drawing],
-    stored: dict[str, Stored],
-    embedder: str,
+    store: Store, lagging: list[Drawing], stored: dict[str, Stored], embedder: str
 ) -> None:
     sizes = await store.vector_sizes()
     saved = {uuid_of(store.project, "Decision", name) for name in stored}
     for start in range(0, len(lagging), _BATCH):
         batch = lagging[start : start + _BATCH]
         # An edge needs both of its ends, so a record that is linked to may be saved early.
-        things = {
-            f.target.uuid: f.target for d in batch for f in d.facts if f.target.uuid not in saved
-        }
-        things |= {drawing.decision.uuid: drawing.decision for drawing in batch}
-        vectors = await _embedded(store, list(things.values()))
+        targets = (fact.target for drawing in batch for fact in drawing.facts)
+        entities = {entity.uuid: entity for entity in targets if entity.uuid not in saved}
+        entities |= {drawing.decision.uuid: drawing.decision for drawing in batch}
+        vectors = await _embedded(store, list(entities.values()))
         _check_size(store, len(vectors[batch[0].decision.meaning]), sizes)
-        await store.write(batch, list(things.values()), vectors, embedder)
-        saved.update(things)
-        workspace.progress("Syncing", start + len(batch), len(lagging))
+        await store.write(batch, list(entities.values()), vectors, embedder)
+        saved.update(entities)
+        store.workspace.progress("Syncing", start + len(batch), len(lagging))
 
 
-async def _embedded(store: Store, things: Sequence[Thing]) -> Vectors:
+async def _embedded(store: Store, entities: Sequence[Entity]) -> Vectors:
     embedder = store.client.embedder
-    texts = list(dict.fromkeys(thing.meaning for thing in things))
+    texts = list(dict.fromkeys(entity.meaning for entity in entities))
     async with store.in_time():
         try:
             vectors = await embedder.create_batch(texts)

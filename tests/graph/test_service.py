@@ -9,7 +9,7 @@ import pytest
 from filelock import FileLock
 
 from lifecycle import ADREntity, AdrlError, ADRService
-from lifecycle.graph import background, link
+from lifecycle.graph import link
 
 EPISODES = "MATCH (n:Episodic) RETURN n.name"
 DONE = "MATCH (n:Decision) WHERE n.digest IS NOT NULL RETURN n.adr_id"
@@ -109,7 +109,7 @@ def test_a_burst_of_writes_starts_one_sync(project, server, graph, monkeypatch):
     started, popen = [], subprocess.Popen
 
     def start(command, **options):
-        if background.__name__ in command:
+        if link.__name__ in command:
             started.append(command)
             command = ["true"]
         return popen(command, **options)
@@ -119,12 +119,12 @@ def test_a_burst_of_writes_starts_one_sync(project, server, graph, monkeypatch):
     project.add("One")
     project.add("Two")
     assert len(started) == 1
-    background.sync_in_turn(project.service.workspace)
+    link.sync_in_turn(project.service.workspace)
     assert "failed" in graph("status")["last_failure"]
     project.add("Three")
     assert len(started) == 2
     monkeypatch.setenv("ADRL_GRAPH_URL", server.url)
-    background.sync_in_turn(project.service.workspace)
+    link.sync_in_turn(project.service.workspace)
     assert (graph("status")["last_failure"], graph("status")["current"]) == (None, 3)
 
 
@@ -145,7 +145,7 @@ def test_mending_and_editing_start_a_sync_too(project, server, monkeypatch, comm
     project.add("Use Kafka", decision="See [the next](0002-use-nat.md).")
     project.add("Use NATS")
     started = []
-    monkeypatch.setattr(background, "start_sync", started.append)
+    monkeypatch.setattr(link, "start_sync", started.append)
     monkeypatch.setenv("ADRL_GRAPH_URL", server.url)
     monkeypatch.setenv("VISUAL", "sed -i s/next/other/")
     project.json(*command, "--dry-run")

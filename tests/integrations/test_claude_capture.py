@@ -175,7 +175,7 @@ def test_capture_asks_no_llm_and_no_graph(claude, project, monkeypatch):
     monkeypatch.setenv("ADRL_GRAPH_URL", "embedded")
     attempts = []
     monkeypatch.setattr("detectors.stages.llm.LLMClient", lambda llm, **_: attempts.append(llm))
-    monkeypatch.setattr("lifecycle.graph.background.start_sync", attempts.append)
+    monkeypatch.setattr("lifecycle.graph.link.start_sync", attempts.append)
     assert claude.send("PostToolUse", **answered())
     assert attempts == []
 

@@ -189,7 +189,7 @@ def test_an_epic_is_planned_and_decided_through_the_tools(project):
 def test_writes_are_handed_to_the_graph_when_one_is_named(project, monkeypatch):
     synced = []
     monkeypatch.setenv("ADRL_GRAPH_URL", "embedded")
-    monkeypatch.setattr("lifecycle.graph.background.start_sync", synced.append)
+    monkeypatch.setattr("lifecycle.graph.link.start_sync", synced.append)
     converse(lambda call: call("record_decision", **NATS), serving(project))
     assert [workspace.folder for workspace in synced] == [project.folder]
 

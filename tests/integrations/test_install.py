@@ -196,7 +196,7 @@ def test_a_folder_in_place_of_the_settings_is_refused(project):
     (project.root / ".mcp.json").mkdir()
     run = project.run("install", "mcp")
     assert run.status == 2
-    assert "Cannot read .mcp.json" in run.err
+    assert "Cannot read" in run.err and ".mcp.json: Is a directory" in run.err
 
 
 @pytest.mark.parametrize("target", [*TARGETS, "mcp", "github", "pre-commit"])

@@ -1,6 +1,6 @@
 """Export the `review` requests for real violations and harmless commits, and score the answers.
 
-    python -m benchmarks.review CLONES ../shared/corpus/violations OUT [--work DIR]
+    python -m benchmarks.review CLONES benchmarks/violations OUT [--work DIR]
 
 CLONES holds each repository as `OWNER__NAME`, and is left unchanged. Each request is written to
 `OUT/CASE-N.request.json`, under a name that says nothing. Have any model write `CASE-N.answer.json`

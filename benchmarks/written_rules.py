@@ -1,6 +1,6 @@
 """Whether rules that were written from the records alone catch real violations.
 
-    python -m benchmarks.written_rules CLONES ../shared/corpus/violations [--work DIR]
+    python -m benchmarks.written_rules CLONES benchmarks/violations [--work DIR]
 
 CLONES and `--work` are as for `benchmarks.review`. A capable model wrote `written_rules.jsonl` with
 `adrl rule add`. It saw the records, and neither the code nor the cases.

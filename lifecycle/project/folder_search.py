@@ -53,8 +53,10 @@ _NOT_OURS: Final = (
 #: Folders that some projects fill with records directly. The empty name is the project's root.
 _BROADER_NAME: Final = r"(?i)|docs?|arch(itecture)?|design"
 _CALLED_ADR: Final = r"(?i)[\W_]*(?:[a-z]+-)?adr[-_ ]?(?:[a-z]+-)?\d"
-#: The words that open a line as a heading, a label or a table's cell.
-_LABEL: Final = r"(?m)^[^\w\n]{0,8}[\d._ ]{0,6}([^\W\d_][\w '’]{1,40}?)[*_ ]*(?:[:：|(]| [-–—] |$)"
+#: The words that open a line as a heading, a label or a table's cell. A nested key is not one.
+_LABEL: Final = (
+    r"(?m)^(?!  )[^\w\n]{0,8}[\d._ ]{0,6}([^\W\d_][\w '’]{1,40}?)[*_ ]*(?:[:：|(]| [-–—] |$)"
+)
 _SIGNS: Final = ("status", "context", "decision", "consequences", "alternatives_considered")
 _OF_A_PACKAGE: Final = (
     r"src|lib|Gemfile|Dockerfile|go\.mod|pom\.xml|mix\.exs|setup\.py|CMakeLists\.txt"
@@ -65,7 +67,7 @@ _MOST_FOLDERS: Final = 3000
 _SAMPLES: Final = 7
 _SAMPLED_CHARS: Final = 40_000
 
-_VERSION: Final = 3
+_VERSION: Final = 4
 _WATCHED: Final = 200
 _TRUSTED_SECONDS: Final = 300
 #: A folder that changed this recently could change again within the same tick of the clock.

@@ -109,3 +109,13 @@ def test_a_declared_folder_may_not_leave_the_project(repo):
     repo.write(".adr-dir", "../other")
     with pytest.raises(BadInput, match="leads outside"):
         found(repo)
+
+
+def test_tasks_whose_front_matter_logs_a_reviewers_decision_are_no_records(project):
+    project.add("Use PostgreSQL", "accepted")
+    task = (
+        "---\nstatus: done\nturns:\n  - turn: 1\n    decision: approve\n---\n# Do\n\n## Context\n"
+    )
+    for number in (1, 2, 3):
+        project.write(f"tasks/backlog/export/TASK-EX-00{number}-step.md", f"{task}\nSome need.\n")
+    assert [row["title"] for row in project.json("list")] == ["Use PostgreSQL"]

@@ -1,8 +1,11 @@
+import io
 import json
 
 import pytest
 
 from lifecycle.assist.distill import recipes
+from lifecycle.cli.commands import App
+from lifecycle.cli.inbox import review_on_terminal
 from lifecycle.codebase.files import language_of
 from lifecycle.enforce.run import example_hits
 from lifecycle.enforce.written import Rule
@@ -200,3 +203,14 @@ def test_a_whole_sentence_is_a_quote_however_short(undistilled):
     undistilled.json("edit", 1, "--rationale", "Use httpx.")
     result = send(undistilled, take(undistilled), {"rules": rules})
     assert [problem["where"] for problem in result["problems"]] == ["rules.1.quote"]
+
+
+def test_on_a_terminal_a_proposal_is_shown_with_its_hits_and_kept_in_part(undistilled, monkeypatch):
+    propose(undistilled)
+    monkeypatch.setattr("click.getchar", lambda: "w")
+    monkeypatch.setattr("click.prompt", lambda text: "check1, scope")
+    monkeypatch.setattr("sys.stdout", shown := io.StringIO())
+    review_on_terminal(App({"as_json": False, "folder": None}))
+    assert "src/old.py:1: requests" in shown.getvalue()
+    record = undistilled.json("show", 1)
+    assert record["checks"] == record["scope"] == [] and undistilled.json("rule", "list")

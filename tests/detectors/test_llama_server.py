@@ -8,9 +8,11 @@ import time
 from urllib.request import urlopen
 
 import pytest
+from pydantic import Field
 
 from detectors import DecisionDetector
 from detectors.llm import LLMSettings
+from lifecycle.assist.review import Objections, Review
 
 QUESTION = "Should we use SQL or NoSQL for this feature?"
 ANSWER = "We will use PostgreSQL because we need ACID transactions"
@@ -27,7 +29,6 @@ def llama(request, tmp_path):
         pytest.skip("llama.cpp is not set up: source .ci/setup.d/llm.sh")
     log = tmp_path / "llama.log"
     command = [program, "-m", model, "--host", "127.0.0.1", "--port", "0", "-c", "4096", "-t", "1"]
-    command += getattr(request, "param", [])
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:
             url = _wait_until_listening(server, log)
@@ -60,9 +61,14 @@ def test_a_real_server_gives_a_valid_grounded_and_cached_reply(llama, tmp_path):
     assert second[:7] == first[:7]
 
 
-# This model would ramble for minutes. Nudged to its token ` []`, it gives the empty answer.
-@pytest.mark.parametrize("llama", [["--logit-bias", "4389+30"]], indirect=True)
+class NoObjections(Objections):
+    objections: list[str] = Field(max_length=0)
+    read: list[str] = Field(max_length=0)
+
+
 def test_a_real_server_answers_a_request(llama, project, monkeypatch):
+    # This model would ramble for minutes, so the server must hold it to the empty answer.
+    monkeypatch.setattr(Review, "answer_model", NoObjections)
     project.add("Use httpx", "accepted")
     project.commit()
     project.write("a.py", "import httpx\n")

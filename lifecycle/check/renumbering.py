@@ -21,6 +21,7 @@ from lifecycle.project.files import SITE_MANIFEST, decode
 from lifecycle.project.home_folder import relative_path
 from lifecycle.project.record_names import (
     RECORD_SUFFIXES,
+    around_name,
     is_candidate,
     number_of,
     own_id,
@@ -172,10 +173,9 @@ class Retargeting:
 
     def _addresses(self, text: str, file: Path, path: str) -> Iterator[tuple[int, int]]:
         """The places of a record's name within the addresses that lead to it."""
-        name = record_name(path)
-        at = path.rfind(name, 0, path.rfind("."))
-        wanted = (self._workspace.folder / path[:at] / name).as_posix()
-        endings = ("", "/", ".html", path[at + len(name) :])
+        name, (folder, ending) = record_name(path), around_name(path)
+        wanted = (self._workspace.folder / folder / name).as_posix()
+        endings = ("", "/", ".html", ending)
         bases = (file.parent, file.with_suffix(""), self._workspace.root)
         spellings = "|".join(map(re.escape, {name, quote(name)}))
         for found in re.finditer(rf"(?<![\w-])(?:{spellings})(?![\w-])(?=(/|\.\w+|))", text):

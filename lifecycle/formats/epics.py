@@ -13,7 +13,7 @@ from lifecycle.core.epic.vocabulary import checked_id
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.core.validation import Model, validated
 from lifecycle.formats.yaml import load_yaml
-from lifecycle.project.files import decode, read_bytes
+from lifecycle.project.files import decode, read_if_there
 from lifecycle.project.guard import guarded
 from lifecycle.project.workspace import Workspace
 
@@ -82,11 +82,7 @@ def read(file: Path, root: Path, source: str) -> bytes:
     real = guarded(file, root, reading=True) if file.is_symlink() else file
     if not real.is_file():
         raise BadInput("bad_epic_file", f"{source} is not a file.", "Remove it.")
-    try:
-        return read_bytes(real)
-    except OSError as error:
-        message = f"Cannot read {source}: {error.strerror}."
-        raise AdrlError("unreadable_file", message, "Check its permissions.") from None
+    return read_if_there(real) or b""
 
 
 def check_named(epic: Epic, epic_id: str, source: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from textwrap import wrap
 from typing import Final, NamedTuple
 
 _LINK: Final = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\n]{0,500}\)")
@@ -40,12 +41,6 @@ def _sentences(text: str, most_chars: int) -> Iterator[str]:
     """`text` is on one line."""
     for mark in _SENTENCE_ENDS:
         text = text.replace(mark, f"{mark.strip()}\n")
-    for sentence in text.split("\n"):
-        start = 0
-        while len(sentence) - start > most_chars:
-            space = sentence.rfind(" ", start + most_chars // 2, start + most_chars)
-            end = space if space > 0 else start + most_chars
-            yield sentence[start:end].strip()
-            start = end
-        if rest := sentence[start:].strip():
-            yield rest
+    for sentence in filter(None, map(str.strip, text.split("\n"))):
+        is_long = len(sentence) > most_chars
+        yield from wrap(sentence, most_chars, break_on_hyphens=False) if is_long else [sentence]

@@ -114,6 +114,19 @@ def number_of(path: str) -> int | None:
     return None if is_year_folder else int(name[span[0] : span[1]])
 
 
+def around_name(path: str) -> tuple[str, str]:
+    """What stands before and after its `record_name`: the folder, and `.md` or `/index.md`."""
+    name = record_name(path)
+    at = path.rfind(name, 0, path.rfind("."))
+    return path[:at], path[at + len(name) :]
+
+
+def slug_of(name: str) -> str:
+    """What follows the number or the date in a `record_name`."""
+    span = number_span(name)
+    return name[span[1] :] if span else DATE_IN_NAME.sub("", name, count=1)
+
+
 def naming_of(path: str) -> str:
     """How a page's name places it in a series: "number", "date", or empty."""
     if number_of(path) is not None:

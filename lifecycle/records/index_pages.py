@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Final, NamedTuple
 from urllib.parse import quote
@@ -20,7 +21,7 @@ from lifecycle.formats.write.draft import in_case_of
 from lifecycle.formats.write.links import with_number
 from lifecycle.formats.write.status import EMOJI
 from lifecycle.project.files import decode
-from lifecycle.project.record_names import is_template, record_name
+from lifecycle.project.record_names import around_name, is_template, record_name
 from lifecycle.records.catalog import Catalog
 from lifecycle.records.links import is_annex
 from lifecycle.records.views import Summary
@@ -29,6 +30,7 @@ _NAME: Final = (
     r"(?i)readme|index|toc\b|summary|contents|log\b|list\b|overview|^(?:adrs?|decisions)\."
 )
 _ITEM: Final = r"\s*(?:[-*+]\s|\d+\.\s|\|)"
+_DESCRIPTION: Final = re.compile(r"\s+[^\s*+-]")
 _IN_TOCTREE: Final = r"( +)([\w./-]+)\s*$"
 #: What sets off the parts of a list item. A table's row is cut at its bars.
 _SEPARATOR: Final = r"(\s[-–—·|]\s|[()\[\]:]|[*_`]{1,2}(?!\w)|(?<!\w)[*_`]{1,2})"
@@ -138,27 +140,22 @@ class IndexPage:
             is_row = line.lstrip().startswith("|")
             columns = (columns or list(map(label_role, _cells(line)[::2]))) if is_row else []
             found = pointers(line, self.file, {})
-            if self.file.endswith(".rst") and (
-                name := re.match(_IN_TOCTREE, document.lines[index])
-            ):
+            name = re.match(_IN_TOCTREE, document.lines[index])
+            if name and self.file.endswith(".rst"):
                 path = posixpath.join(posixpath.dirname(self.file), name[2].removesuffix(".rst"))
                 line, found = "- ", [Pointer(*name.span(2), f"{path}.rst", None)]
             # A link is surer than a number, which counts only in a table's first cell.
             named = [(at, by_file[at.path]) for at in found if at.path in by_file]
             if is_row and found and not named and found[0].number in by_number.keys() - {None}:
-                is_first = (
-                    not fold(line[: found[0].start]) and line.count("|", 0, found[0].start) == 1
-                )
+                lead = line[: found[0].start]
+                is_first = not fold(lead) and lead.count("|") == 1
                 is_id = not found[0].is_bare_number or "status" in columns
                 named = [(found[0], by_number[found[0].number])] * (is_first and is_id)
             self._mentioned.update(record["file"] for _, record in named)
             lead = line[: named[0][0].start] if named else ""
             if named and re.match(_ITEM, line) and (is_row or len(fold(lead).split()) < 2):
-                end = index + 1
-                while not is_row and re.match(
-                    r"\s+[^\s*+-]", "".join(document.prose[end : end + 1])
-                ):
-                    end += 1
+                below = [] if is_row else document.prose[index + 1 :]
+                end = index + 1 + len(list(takewhile(_DESCRIPTION.match, below)))
                 yield _Row(named[0][1], range(index, end), named[0][0], heading, columns)
 
     def _parts(self, row: _Row) -> list[str]:
@@ -224,9 +221,8 @@ class IndexPage:
 
     def _restated(self, row: _Row) -> str:
         link = self._document.lines[row.lines.start][row.pointer.start : row.pointer.end]
-        return "".join(self._with_status(row, row.record, self._parts(row))).replace(
-            _LINK_MARK, link
-        )
+        parts = self._with_status(row, row.record, self._parts(row))
+        return "".join(parts).replace(_LINK_MARK, link)
 
     def _new_line(self, group: list[_Row], record: Summary) -> str:
         """The shortest row of the group, with this record's facts in place of its own."""
@@ -251,10 +247,8 @@ class IndexPage:
             elif fold(text) == "status":
                 continue
             else:
-                new, has_title = (
-                    ("" if has_title or role not in ("", "title", "decision") else title),
-                    True,
-                )
+                new = "" if has_title or role not in ("", "title", "decision") else title
+                has_title = True
             if not (new or row.columns):
                 # The rest of a list item is the model's own description.
                 parts[at:] = [head + mark]
@@ -305,7 +299,7 @@ def _statuses_of(text: str) -> list[str]:
 
 
 def _folder_of(file: str) -> str:
-    return file[: file.rfind(record_name(file))]
+    return around_name(file)[0]
 
 
 def _order(record: Summary) -> tuple[int, str]:

@@ -20,11 +20,13 @@ from lifecycle.formats.read.record import ParsedRecord
 from lifecycle.project.cache import SealedConnection
 from lifecycle.project.record_names import (
     DATE_IN_NAME,
+    around_name,
     number_of,
     number_span,
     own_id,
     prefix_of,
     record_name,
+    slug_of,
 )
 from lifecycle.project.workspace import Workspace
 
@@ -71,11 +73,8 @@ def split_name(path: str) -> NumberedName | None:
     span = number_span(name)
     if span is None or number_of(path) is None:
         return None
-    at = path.rfind(name, 0, path.rfind("."))
-    start, end = span
-    return NumberedName(
-        path[:at], name[:start], name[start:end], name[end:], path[at + len(name) :]
-    )
+    (folder, ending), (start, end) = around_name(path), span
+    return NumberedName(folder, name[:start], name[start:end], name[end:], ending)
 
 
 def is_annex(path: str) -> bool:
@@ -197,7 +196,7 @@ class LinkResolver:
             name = record_name(each.path)
             self._by_number[each.number] += [each] * (each.number is not None)
             self._by_name[name.casefold()].append(each)
-            for words in {_words(each.title), _words(_slug(name))} - {""}:
+            for words in {_words(each.title), _words(slug_of(name))} - {""}:
                 self._by_words[words].append(each)
 
     @cached_property
@@ -266,7 +265,7 @@ class LinkResolver:
         numbered = _in(link.folder, self._by_number.get(number, []))
         if name and len(same := _in(link.folder, self._by_name.get(name.casefold(), []))) == 1:
             return [same[0].path], True
-        for words in filter(None, (_slug(name), written["words"])):
+        for words in filter(None, (slug_of(name), written["words"])):
             if len(numbered) == 1 and _is_about(numbered[0], words, wholly=True):
                 return [numbered[0].path], True
             titled = [each for each in self._titled(link.folder, words) if each.path != source]
@@ -333,11 +332,6 @@ def _is_about(record: Named, words: str, *, wholly: bool = False) -> bool:
     wanted, own = _words(words).split(), _words(f"{record.title} {record.path}").split()
     shared = sum(word in own for word in wanted)
     return 2 * shared > len(wanted) and (shared == len(wanted) or not wholly)
-
-
-def _slug(name: str) -> str:
-    span = number_span(name)
-    return name[span[1] :] if span else DATE_IN_NAME.sub("", name)
 
 
 def _words(text: str) -> str:

@@ -19,7 +19,7 @@ from lifecycle.core.adr.model import ADREntity, Link, checked_draft, checked_rec
 from lifecycle.core.adr.vocabulary import ADRStatus, ADRTrigger, LinkKind, Verdict, member
 from lifecycle.core.errors import AdrlError, BadInput, Refusal
 from lifecycle.formats.read.record import read_page
-from lifecycle.formats.write.house_style import naming_of
+from lifecycle.formats.write.house_style import usual_naming
 from lifecycle.formats.write.update import update_record
 from lifecycle.project.files import read_bytes
 from lifecycle.project.history import History
@@ -400,7 +400,7 @@ def _rename(session: Session, record: ADREntity, call: Call) -> ADREntity:
             "Leave out --rename, or move it with `git mv` and run `adrl check --fix`.",
         )
     day = record.date or call.now.date()
-    name = naming_of([old.name]).path_for(record.title, record.number, day)
+    name = usual_naming([old.name], {}).path_for(record.title, record.number, day)
     if name == old.name:
         return record
     if session.files.read(old.with_name(name)) is not None:

@@ -116,7 +116,8 @@ class Choice(NamedTuple):
 
 class Item(NamedTuple):
     text: str
-    lines: range
+    #: Empty for an item that a field or a sentence gives.
+    lines: range = range(0)
 
 
 class Content:
@@ -125,7 +126,6 @@ class Content:
         self._strays = {span.line for field in strays for span in (field.label, *field.spans)}
         self._document = document
         self._fields = fields
-        self._stated: dict[str, str] = {}
         self._sections = {role: self._find(role) for role in CONTENT_ROLES}
 
     def sections(self, role: str) -> list[Section]:
@@ -187,7 +187,7 @@ class Content:
         summary = self._summary if role == "consequences" else self.y_statement
         if items or not summary or self.has_list(role):
             return items
-        return [Item(text, range(0)) for text in getattr(summary, role)]
+        return [Item(text) for text in getattr(summary, role)]
 
     def has_list(self, role: str) -> bool:
         """Whether the items have a section or field of their own, and are not just implied."""
@@ -221,7 +221,7 @@ class Content:
         """Every option that the record weighs, the chosen one too."""
         if self.has_list(_OPTIONS):
             return [item for item in self._listed(_OPTIONS) if not _NO_OPTION.match(item.text)]
-        return [Item(text, range(0)) for text in self._weighed()]
+        return [Item(text) for text in self._weighed()]
 
     def _weighed(self) -> list[str]:
         """Options that headings or lines name as such, wherever they stand."""
@@ -243,18 +243,16 @@ class Content:
         return bool(self.choice) or not any(map(_ONLY_OTHERS.search, headings))
 
     def _listed(self, role: str) -> list[Item]:
-        items = []
-        if (field := self.field(role)) and field.values:
-            items = [Item(value, range(0)) for value in field.values]
-        elif field:
-            items = [Item(self._field_text(field), range(0))]
+        field = self.field(role)
+        texts = (field.values or [self._field_text(field)]) if field else []
+        items = [Item(text) for text in texts]
         for section in self.sections(role):
             items += self._items(section)
         return [item for item in items if item.text]
 
     def option_headings(self, section: Section) -> list[Section]:
         """The sub-sections that each name an alternative, where no list does."""
-        inner = self._inside(section) if section.role == "alternatives_considered" else []
+        inner = self._inside(section) if section.role == _OPTIONS else []
         own = self._document.prose[section.heading.end : section.own_end]
         if any(map(self._document.markup.item_marker.match, own)):
             return []
@@ -266,7 +264,7 @@ class Content:
             section
             for section in self._document.sections
             if section.role == role
-            and "alternatives_considered" not in section.within
+            and _OPTIONS not in section.within
             and role not in section.within
             and (role == "decision" or set(section.within) <= {"decision", "gist", "context", ""})
         ]
@@ -286,12 +284,9 @@ class Content:
         return sections[start:end]
 
     def stated(self, role: str) -> str:
-        if role not in self._stated:
-            if sections := self.sections(role):
-                self._stated[role] = self._shown(self.body(sections[0]))
-            else:
-                self._stated[role] = self._field_text(field) if (field := self.field(role)) else ""
-        return self._stated[role]
+        if sections := self.sections(role):
+            return self._shown(self.body(sections[0]))
+        return self._field_text(field) if (field := self.field(role)) else ""
 
     def _field_text(self, field: Field) -> str:
         return "\n".join(field.values or map(self._document.text, field.spans)).strip()
@@ -330,20 +325,8 @@ class Content:
                 return text
         for index, line in enumerate(document.prose):
             if line and _DECIDING.search(line):
-                return self._shown(self._paragraph(index))
+                return self._shown(document.paragraph(index))
         return ""
-
-    def _paragraph(self, index: int) -> range:
-        prose = self._document.prose
-        edges = {
-            at for each in self._document.outline.headings for at in (each.start, each.end - 1)
-        }
-        start, end = index, index + 1
-        while start and prose[start - 1].strip() and start - 1 not in edges:
-            start -= 1
-        while end < len(prose) and prose[end].strip() and end not in edges:
-            end += 1
-        return range(start, end)
 
     def _items(self, section: Section) -> list[Item]:
         if options := self.option_headings(section):
@@ -391,10 +374,8 @@ class Content:
         after_gap = True
         for index in range(start, end):
             prose = document.prose[index]
-            is_gap = index not in document.outline.code and (
-                not prose.strip() or _RULE.match(prose)
-            )
-            if is_gap or index in document.definitions:
+            is_gap = not prose.strip() or _RULE.match(prose)
+            if (is_gap and index not in document.outline.code) or index in document.definitions:
                 after_gap = True
                 continue
             marker = document.markup.item_marker.match(prose)

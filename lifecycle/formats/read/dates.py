@@ -5,25 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from lifecycle.formats.read.vocabulary import fold
+from lifecycle.formats.read.vocabulary import fold, listed
 
-_MONTH_NAMES: Final = (
-    "january jan januar janner janvier janv enero ene janeiro gennaio januari stycznia января",
-    "february feb februar fevrier fevr febrero fevereiro fev febbraio februari lutego февраля",
-    "march mar marz maerz mars marzo marco maart marts marca марта",
-    "april apr avril avr abril abr aprile kwietnia апреля",
-    "may mai mayo maio maggio mei maj maja мая",
-    "june jun juni juin junio junho giugno czerwca июня",
-    "july jul juli juillet juil julio julho luglio lipca июля",
-    "august aug aout agosto ago augustus augusti sierpnia августа",
-    "september sep sept septembre septiembre setembro set settembre wrzesnia сентября",
-    "october oct oktober okt octobre octubre outubro out ottobre pazdziernika октября",
-    "november nov novembre noviembre novembro listopada ноября",
-    "december dec dezember dez decembre diciembre dic dezembro dicembre desember grudnia декабря",
-)
-_MONTHS: Final = {
-    name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()
-}
+_MONTHS: Final = {name: number for number in range(1, 13) for name in listed(f"month {number}")}
 _YEAR: Final = r"(?:19|20)\d\d"
 _DAY: Final = r"\d\d?(?:st|nd|rd|th|er|º)?"
 _NAME: Final = r"(?<![^\W\d_])[^\W\d_]{3,12}"

@@ -43,11 +43,11 @@ def find_definitions(lines: Sequence[str], prose: Sequence[str], markup: Markup)
     for start, line in enumerate(prose):
         is_new = line.startswith(opener) and not (found and start in found[-1])
         if is_new and re.match(markup.definition, line[:3000]):
-            found.append(range(start, _end(lines, start, line.startswith("[^"))))
+            found.append(range(start, _definition_end(lines, start, line.startswith("[^"))))
     return found
 
 
-def _end(lines: Sequence[str], start: int, is_footnote: bool) -> int:
+def _definition_end(lines: Sequence[str], start: int, is_footnote: bool) -> int:
     end = start + 1
     for index in range(end, len(lines)):
         line = lines[index]
@@ -143,6 +143,10 @@ class Span(NamedTuple):
     end: int
 
 
+def span_of(heading: Heading) -> Span:
+    return Span(heading.line, heading.column, heading.column + len(heading.text))
+
+
 class Field(NamedTuple):
     """A labelled value."""
 
@@ -182,6 +186,7 @@ class Document:
         self.path = path
         self.markup = markup_of(path)
         self.front = find_front_matter(lines, path)
+        self.front_entries = self.front.entries if self.front else []
         self.body_start = self.front.end if self.front else 0
         self.outline = self.markup.scan(lines, self.body_start)
         self.prose = self.outline.prose
@@ -207,6 +212,16 @@ class Document:
             end -= 1
         while start < end and not self.lines[start].strip():
             start += 1
+        return range(start, end)
+
+    def paragraph(self, index: int) -> range:
+        """The lines around this one, up to a blank line or a heading."""
+        edges = {at for each in self.outline.headings for at in (each.start, each.end - 1)}
+        start, end = index, index + 1
+        while start and self.prose[start - 1].strip() and start - 1 not in edges:
+            start -= 1
+        while end < len(self.prose) and self.prose[end].strip() and end not in edges:
+            end += 1
         return range(start, end)
 
     @cached_property
@@ -271,7 +286,7 @@ class Document:
         if first.level > 1 and not is_above_all:
             if any(heading.level == 1 for heading in headings[1:2]):
                 return headings[1]
-            if self.front and any(entry.key.lower() == "title" for entry in self.front.entries):
+            if any(entry.key.lower() == "title" for entry in self.front_entries):
                 return None
         return first
 
@@ -281,8 +296,7 @@ class Document:
         later = [each for each in headings[1:4] if each.level == 1 and not heading_role(each.text)]
         if not later:
             return None
-        entries = self.front.entries if self.front else []
-        stated = [fold("".join(each.values or ())) for each in entries if each.key == "title"]
+        stated = [fold("".join(e.values or ())) for e in self.front_entries if e.key == "title"]
         for heading in (first, *later) if any(stated) else ():
             if fold(heading.text).endswith(stated[0]):
                 return None if heading is first else heading

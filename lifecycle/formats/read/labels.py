@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from typing import Final
 
 from lifecycle.formats.markups import indent_of
-from lifecycle.formats.read.document import Document, Entry, Field, Section, Span
+from lifecycle.formats.read.document import Document, Entry, Field, Section, Span, span_of
 from lifecycle.formats.read.vocabulary import (
     DATE_ROLES,
     LINK_ROLES,
@@ -14,23 +14,16 @@ from lifecycle.formats.read.vocabulary import (
     fold,
     is_first_choice,
     label_role,
+    listed,
 )
 from lifecycle.project.record_names import number_of
 
 _CELL: Final = re.compile(r"(?:\\.|[^|\\])*+")
 _CELL_STYLE: Final = re.compile(r"[\s>]*+(?:[\d.+<>^]*[a-z]?)")
-RULE: Final = re.compile(r"[\s|:+=*_-]*$")
+_RULE: Final = re.compile(r"[\s|:+=*_-]*$")
 _MOST_CELLS: Final = 24
 _MOST_HTML_LINES: Final = 100
-_IDS: Final = frozenset(
-    {"", "id", "adr", "no", "nr", "number", "adr id", "adr number", "decision id"}
-)
-#: These head a record's own table as often as a table about something else.
-_DOUBTFUL: Final = frozenset(
-    {"author", "authors", "author s", "autor", "auteur", "owner", "proposed by", "decision"}
-)
-_OWN_FACTS: Final = _DOUBTFUL | {"version", "revision", "rev", "project", "type", "category"}
-OTHER_SUBJECTS: Final = (
+_OTHER_SUBJECTS: Final = (
     r"\b(?:reviewer|approver|stakeholder|person|member|role|sign|vote|task|action|step|phase"
     r"|milestone|item|option|alternative|related|dependenc|prerequisite|question|risk)|^name$"
 )
@@ -62,31 +55,9 @@ _YAML_VALUE: Final = re.compile(r"""\s*+(?:- +)?(?:"((?:\\.|[^"\\])*+)"|'((?:''|
 # Far above any real header. Past them a file is read as text only, which keeps reading quick.
 _MOST_LINES: Final = 500
 _MOST_SECTIONS: Final = 40
-_PLACEHOLDERS: Final = frozenset({"", "n a", "na", "none", "no", "nil", "null", "tbd", "nothing"})
-_PARTS: Final = frozenset({"option", "alternative", "phase", "step", "task"})
 _SECTION_VALUES: Final = ("status", "deciders", "tags", "title", *DATE_ROLES, *LINK_ROLES, "links")
 
 _LONGEST: Final = 400
-_STUBS: Final = frozenset(
-    {"tbd", "t b d", "tba", "tbc", "todo", "to do", "wip", "pending", "n a", "none", "none yet"}
-    | {"undecided", "open", "xxx", "placeholder", "coming soon", "not decided", "not yet decided"}
-    | {
-        "not decided yet",
-        "no decision yet",
-        "decision pending",
-        "offen",
-        "a definir",
-        "未定",
-        "待定",
-    }
-    | {f"to be {word}" for word in ("decided", "determined", "confirmed", "defined", "written")}
-)
-#: How the guidance in the common templates begins.
-_PROMPTS: Final = (
-    *("what is the change that we", "the change that we re proposing", "lorem ipsum"),
-    *("this section describes our response", "describe the decision", "describe here"),
-    *("describe your decision", "state the decision", "decision goes here", "what did we decide"),
-)
 _SLOT: Final = r"""\{\{?[^{}"]*\}\}?|\[[^\[\]]*\]|<[^<>=:]*>|(?:TODO|TBD|FIXME)[*_]*\s*[:(–—-].*"""
 
 
@@ -124,16 +95,13 @@ def table_fields(document: Document, index: int, end: int) -> list[Field]:
     )
     # Further down a table, as in `| Type | Decision |`, a value may happen to be a label.
     labels_in_a_row = labels_in_a_row and (all(roles[:2]) or not _has_row_above(document, index))
-    is_ruled = index + 1 < end and "-" in (below := document.prose[index + 1]) and RULE.match(below)
-    is_wide_header = is_ruled and len(cells) > 2 and "status" in roles and all(texts)
-    is_led_by_status = (
-        is_ruled and roles[0] == "status" and re.search(OTHER_SUBJECTS, fold(texts[1]))
+    is_ruled = (
+        index + 1 < end and "-" in (below := document.prose[index + 1]) and _RULE.match(below)
     )
-    if (
-        labels_in_a_row
-        or is_led_by_status
-        or (is_wide_header and not any(map(STATUSES.meaning, texts)))
-    ):
+    is_wide_header = is_ruled and len(cells) > 2 and "status" in roles and all(texts)
+    is_wide_header = is_wide_header and not any(map(STATUSES.meaning, texts))
+    is_led_by_status = roles[0] == "status" and re.search(_OTHER_SUBJECTS, fold(texts[1]))
+    if labels_in_a_row or is_wide_header or (is_ruled and is_led_by_status):
         rows = _rows_below(document, index, len(cells), end)
         # Under `| Name | Description |` the labels may still run down the side.
         down = (label_role(document.text(row[0])) for row in rows)
@@ -152,7 +120,7 @@ def _has_row_above(document: Document, index: int) -> bool:
     for line in reversed(document.prose[max(0, index - 2) : index]):
         if not line.strip() or line.startswith("|==="):
             return False
-        if not RULE.match(line):
+        if not _RULE.match(line):
             return "|" in line
     return False
 
@@ -170,17 +138,11 @@ def _loose_columns(document: Document, index: int, end: int) -> list[Field]:
     header = [cell for at in lines for cell in _cells(document.prose[at], at)]
     texts = [document.text(cell) for cell in header]
     roles = [label_role(text) for text in texts]
-    is_named = all(roles[:2]) or re.search(OTHER_SUBJECTS, fold(texts[0]))
-    if (
-        len(header) < 2
-        or "status" not in roles
-        or not is_named
-        or any(map(STATUSES.meaning, texts))
-    ):
+    is_named = all(roles[:2]) or re.search(_OTHER_SUBJECTS, fold(texts[0]))
+    if len(header) < 2 or "status" not in roles or any(map(STATUSES.meaning, texts)):
         return []
-    return _column_fields(
-        document, header, _rows_below(document, header[-1].line, len(header), end)
-    )
+    rows = _rows_below(document, header[-1].line, len(header), end)
+    return _column_fields(document, header, rows) if is_named else []
 
 
 def _rows_below(document: Document, header: int, width: int, end: int) -> list[list[Span]]:
@@ -190,7 +152,7 @@ def _rows_below(document: Document, header: int, width: int, end: int) -> list[l
         line = document.prose[index]
         if is_asciidoc and line.startswith("|==="):
             break
-        if RULE.match(line) and (line.strip() or not rows or is_asciidoc):
+        if _RULE.match(line) and (line.strip() or not rows or is_asciidoc):
             continue
         cells = _cells(line, index)
         # AsciiDoc may give each cell a line of its own.
@@ -243,11 +205,12 @@ def _is_about_record(
 ) -> bool:
     """A row is about whatever its first cells name: a person, a task, or perhaps this record."""
     labels = [fold(document.text(cell)) for cell in header[: roles.index("status")]]
-    if any(re.search(OTHER_SUBJECTS, label) for label in labels):
+    if any(re.search(_OTHER_SUBJECTS, label) for label in labels):
         return False
     for label, role, cell in zip(labels, roles, row, strict=False):
-        if label not in _IDS:
-            return label in _OWN_FACTS or role in (*DATE_ROLES, "title", "deciders", "tags")
+        if label not in ("", "decision id", *listed("id")):
+            is_fact = label in listed("fact", "signer")
+            return is_fact or role in (*DATE_ROLES, "title", "deciders", "tags")
         text, own = document.text(cell), number_of(document.path)
         numbers = [int(digits) for digits in re.findall(r"\d{1,9}", text)]
         is_another = (own is not None and numbers and own not in numbers) or "](" in text
@@ -262,13 +225,13 @@ def may_be_a_sign_off(document: Document, field: Field) -> bool:
         return False
     line = field.label.line
     labels = [fold(document.text(cell)) for cell in _cells(document.prose[line], line)]
-    is_doubtful = not labels or labels[0] in _DOUBTFUL or label_role(labels[0]) == "deciders"
-    return is_doubtful or any(re.search(OTHER_SUBJECTS, label) for label in labels)
+    is_doubtful = not labels or labels[0] in listed("signer") or label_role(labels[0]) == "deciders"
+    return is_doubtful or any(re.search(_OTHER_SUBJECTS, label) for label in labels)
 
 
 def find_fields(document: Document) -> list[Field]:
     """The labelled values that speak for the whole record, and the header's other lines."""
-    fields = [_front_field(document, entry) for entry in _front_entries(document)]
+    fields = [_front_field(document, entry) for entry in document.front_entries]
     title = range(document.title.start, document.title.end) if document.title else range(0)
     fields += fields_between(document, document.body_start, min(title.start, document.header_end))
     fields += fields_between(document, max(title.stop, document.body_start), document.header_end)
@@ -279,12 +242,12 @@ def find_fields(document: Document) -> list[Field]:
 
 
 def is_placeholder(text: str) -> bool:
-    return fold(text) in _PLACEHOLDERS and not any(map(str.isdigit, text))
+    return fold(text) in ("", *listed("nothing")) and not any(map(str.isdigit, text))
 
 
 def is_about_a_part(section: Section) -> bool:
     """As with "Option A" or "Phase 2", whose status is their own."""
-    return fold(section.heading.text[:40]).partition(" ")[0] in _PARTS
+    return fold(section.heading.text[:40]).partition(" ")[0] in listed("part")
 
 
 def fields_between(document: Document, start: int, end: int) -> list[Field]:
@@ -301,10 +264,6 @@ def value_span(document: Document, index: int) -> Span:
     """A line without its bullets, quote marks and tags."""
     margin = _MARGIN.match(document.prose[index])
     return _trimmed(document.prose[index], index, margin.end() if margin else 0)
-
-
-def _front_entries(document: Document) -> list[Entry]:
-    return document.front.entries if document.front else []
 
 
 def _front_field(document: Document, entry: Entry) -> Field:
@@ -360,9 +319,8 @@ def _section_fields(document: Document, section: Section) -> Iterator[Field]:
             spans += [value_span(document, index) for index in lines]
         if field.role and field.form != "prose":
             yield field
-    label = Span(heading.line, heading.column, heading.column + len(heading.text))
     if spans or not any(field.role == role for field in (*in_heading, *inner)):
-        yield Field(role, "section", label, spans)
+        yield Field(role, "section", span_of(heading), spans)
 
 
 def _heading_fields(document: Document, section: Section) -> list[Field]:
@@ -392,7 +350,7 @@ def _is_part_of_section(document: Document, field: Field, role: str) -> bool:
 
 def _fields_at(document: Document, index: int, end: int) -> list[Field]:
     line = document.prose[index]
-    if RULE.match(line):
+    if _RULE.match(line):
         return []
     if badge := _BADGE.search(line):
         span = Span(index, *badge.span(1))
@@ -419,7 +377,7 @@ def _is_of_another_thing(document: Document, index: int) -> bool:
     if not (bullet := _BULLET.match(parent)):
         return False
     if parent.lstrip().startswith("* -"):
-        return bool(re.search(OTHER_SUBJECTS, fold(parent)))
+        return bool(re.search(_OTHER_SUBJECTS, fold(parent)))
     label = parent[bullet.end() :].partition(":")[0]
     return label_role(label) not in ("meta", "status", "tags", "deciders", *DATE_ROLES)
 
@@ -468,7 +426,7 @@ def _with_following_lines(document: Document, field: Field, end: int) -> Field |
     for index in range(own.line + 1, end):
         span = value_span(document, index)
         text = document.prose[index]
-        if span.start == span.end or RULE.match(text):
+        if span.start == span.end or _RULE.match(text):
             if spans or not is_empty or index > own.line + 3:
                 break
             continue
@@ -505,8 +463,8 @@ def is_stub(text: str) -> bool:
     if len(text) > _LONGEST or "\n\n" in text:
         return False
     bare, words = text.strip("*_`>- .\n"), fold(text)
-    if not any(map(str.isalnum, text)) or (words in _STUBS and not any(map(str.isdigit, text))):
+    if words in ("", *listed("stub")) and not any(map(str.isdigit, text)):
         return True
     bare += ">" if bare.startswith("<") else ""
     may_be_slot = bare.startswith(("{", "[", "<", "TODO", "TBD", "FIXME"))
-    return words.startswith(_PROMPTS) or bool(may_be_slot and re.fullmatch(_SLOT, bare))
+    return words.startswith(listed("prompt")) or bool(may_be_slot and re.fullmatch(_SLOT, bare))

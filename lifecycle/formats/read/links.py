@@ -7,7 +7,6 @@ A supersession that anything limits is an amendment.
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Final, NamedTuple
 from urllib.parse import unquote
 
@@ -66,13 +65,11 @@ STRUCK: Final = re.compile(
     r"|\[\.?line-through\]#[^#]{0,500}+#|:(?:strike|del):`[^`]{0,500}+`"
 )
 #: "Superseded" in the languages that name the successor before the verb, which is group 1 to 3.
-_SUCCESSOR_FIRST: Final = (
+VERB_LAST: Final = re.compile(
     r"被[^。]{0,200}?(取代|替代)"
     r"|(?:により|によって|に|で)\s*(置換|置き換え|代替)"
     r"|(?:의해|로)\s*(대체)"
 )
-
-VERB_LAST: Final = re.compile(_SUCCESSOR_FIRST)
 #: After a link, these words limit what is superseded.
 _LIMITED: Final = (
     r"(?i)^[\s*_]*(?:['’]s\b|(?:for|where|regarding)\b)|§|\b(?:only|except|parts?|sections?"
@@ -177,7 +174,8 @@ def pointers(text: str, path: str, definitions: dict[str, str], own_id: str = ""
     """
     if not _MAY_POINT.search(text):
         return []
-    named_number = _named_number(own_id.rstrip("0123456789"))
+    prefix = re.escape(own_id.rstrip("0123456789")) or _ID
+    named_number = re.compile(_NAMED_NUMBER.pattern.replace(_ID, f"(?:{prefix}|{_ID})"))
     found: list[Pointer] = []
     rest = list(text)
     for link in LINK.finditer(text):
@@ -198,14 +196,7 @@ def pointers(text: str, path: str, definitions: dict[str, str], own_id: str = ""
     return sorted(found, key=lambda pointer: pointer.start)
 
 
-@lru_cache(maxsize=64)
-def _named_number(prefix: str) -> re.Pattern[str]:
-    if not prefix:
-        return _NAMED_NUMBER
-    return re.compile(_NAMED_NUMBER.pattern.replace(_ID, f"(?:{re.escape(prefix)}|{_ID})"))
-
-
-def resolve_address(address: str, path: str) -> str | None:
+def _file_at(address: str, path: str) -> str | None:
     """The file that a relative address means. Published sites drop or change the suffix."""
     address = re.split(r"""\s+["']|[#?]""", address.strip().lstrip("<"), maxsplit=1)[0]
     address = unquote(address.rstrip(">").removeprefix("link:"))
@@ -225,21 +216,19 @@ def resolve_address(address: str, path: str) -> str | None:
 
 def _resolve(address: str, label: str, path: str) -> tuple[str | None, int | None]:
     if named := _NAMED_NUMBER.fullmatch(address):
-        return (resolve_address(address, path) if named.end(1) < named.end() else None), int(
-            named[1]
-        )
+        has_slug = named.end(1) < named.end()
+        return (_file_at(address, path) if has_slug else None), int(named[1])
     if address.startswith("#") and is_log_name(path):
         return path + address, None
-    target = resolve_address(address, path)
+    target = _file_at(address, path)
     # The way to another ADR folder may pass through a hidden one, as in `.archgate/adrs`.
     if target and not is_candidate(re.sub(r"^(\.\./)+((.*/)?\.(?=.*/))?", "", target) or "."):
         return None, None
     name = unquote(address).partition("#")[0]
     if name.startswith("/") and not name.startswith("//"):
         return _route(name, label)
-    if (url := _record_url(name)) and (
-        url.endswith(RECORD_SUFFIXES) or _NAMED_NUMBER.search(label)
-    ):
+    url = _record_url(name)
+    if url and (url.endswith(RECORD_SUFFIXES) or _NAMED_NUMBER.search(label)):
         return url, number_of(url)
     number = number_of(target or name) if target or name.endswith(RECORD_SUFFIXES) else None
     if number is None and (named := _NAMED_NUMBER.search(label)):
@@ -295,9 +284,8 @@ def _in_field(
         reader = _Paragraph(text, field.role, opening, is_first=not count)
         for offset, (line_number, column, _), pointer in found:
             start, end = offset + pointer.start, offset + pointer.end
-            if (kind := reader.kind_of(pointer, start, end)) and (
-                pointer.path or pointer.number is not None
-            ):
+            kind = reader.kind_of(pointer, start, end)
+            if kind and (pointer.path or pointer.number is not None):
                 where = Span(line_number, column + pointer.start, column + pointer.end)
                 words = pointer.text or text[start : end + 200]
                 yield Mention(kind, pointer.path, pointer.number, where, field, words)
@@ -338,9 +326,8 @@ class _Paragraph:
         kind = self._last if is_listed else self._stated(gap, after)
         if pointer.is_bare_number:
             is_alone = not re.match(r"\s*(?!and\b)[^\W\d]", after)
-            is_id = self._text[start] in "0#" or (
-                is_alone and not 1990 <= (pointer.number or 0) <= 2100
-            )
+            is_year = 1990 <= (pointer.number or 0) <= 2100
+            is_id = self._text[start] in "0#" or (is_alone and not is_year)
             keyword = _last_keyword(gap)
             if not (kind and is_id and (is_listed or (keyword and not fold(keyword[2])))):
                 return None
@@ -363,11 +350,8 @@ class _Paragraph:
             return by_default
         before, meaning, tail = keyword
         lead = re.split(_CLAUSE_END, before)[-1]
-        if (
-            self._is_about_another(before)
-            or re.search(_UNREAL, lead)
-            or re.search(r"\(was\b", before)
-        ):
+        is_unreal = re.search(_UNREAL, lead) or re.search(r"\(was\b", before)
+        if is_unreal or self._is_about_another(before):
             return by_default
         if meaning == ADRStatus.SUPERSEDED:
             # After another status, "superseded ADR-1" says what this record did.

@@ -38,18 +38,26 @@ _MARKS: Final = (*CONTENT_ROLES, "status")
 _TITLE_CHARS: Final = 100
 
 
-class Siblings:
-    def __init__(self, entries: Sequence[tuple[str, str]], *, numbered: bool) -> None:
-        """Each entry is its id as the log spells it, and its title."""
-        uses = Counter(anchor_of(title) for _, title in entries)
+class LogEntry(NamedTuple):
+    title: str
+    text: str
+    #: Its id as the log spells it, such as `D7`. Empty if it has none.
+    key: str
+
+
+class _Siblings:
+    """How the entries of a log name each other."""
+
+    def __init__(self, entries: Sequence[LogEntry], *, numbered: bool) -> None:
+        uses = Counter(anchor_of(title) for title, _, _ in entries)
         links = {
             title: f"[{title}](#{anchor_of(title)})"
-            for _, title in entries
+            for title, _, _ in entries
             if uses[anchor_of(title)] == 1 and "]" not in title
         }
         self._by_anchor: dict[str, str] = {}
         self._by_id: dict[str, str] = {}
-        for key, title in entries:
+        for title, _, key in entries:
             number = int(re.sub(r"\D", "", key) or 0)
             is_id = numbered and key
             if name := (own_id(key) or numbered_id(number)) if is_id else links.get(title):
@@ -83,13 +91,6 @@ def _squashed(text: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"[\W_]", "", text.casefold()))
 
 
-class LogEntry(NamedTuple):
-    title: str
-    text: str
-    #: Its id as the log spells it, such as `D7`. Empty if it has none.
-    key: str
-
-
 def split_log(text: str, *, numbered: bool = True) -> list[LogEntry]:
     """Its entries are headings, else the rows of a table, else list items.
 
@@ -101,7 +102,7 @@ def split_log(text: str, *, numbered: bool = True) -> list[LogEntry]:
         return []  # One record.
     found = _by_headings(document, marked=True) or list(_rows(document)) or list(_items(document))
     found = found or _by_headings(document, marked=False) or list(_bold_items(document))
-    siblings = Siblings([(each.key, each.title) for each in found], numbered=numbered)
+    siblings = _Siblings(found, numbered=numbered)
     entries = []
     for entry in found:
         heading, _, body = entry.text.partition("\n")
@@ -203,10 +204,8 @@ def _bold_items(document: Document) -> Iterator[LogEntry]:
     starts = [at for at, line in enumerate(document.prose) if line[:1].strip()]
     for at, stop in zip(starts, [*starts[1:], len(document.lines)], strict=False):
         if (item := _BOLD_ITEM.match(document.prose[at])) and not label_role(item[1]):
-            rest = [
-                document.lines[at][item.end() :],
-                *map(str.strip, document.lines[at + 1 : stop]),
-            ]
+            below = map(str.strip, document.lines[at + 1 : stop])
+            rest = [document.lines[at][item.end() :], *below]
             yield _entry(item[1].rstrip(".:"), "", "\n".join(rest).strip() or item[1])
 
 

@@ -17,8 +17,8 @@ _REFERENCE: Final = re.compile(
     rf"\b{_KIND} {_KEY}|\b(?i:the (first|second|third|fourth) {_KIND})\b"
 )
 _OPENING: Final = 400
-# Few records need these, so they are compiled on first use.
 _ORDINALS: Final = ("first", "second", "third", "fourth")
+# Few records need these, so they are compiled on first use.
 _VERDICT: Final = r"(?:chosen|selected|accepted|adopted|preferred|recommended)"
 _MARKED: Final = (
     rf"(?i)[(\[]\W*{_VERDICT}(?: option| approach)?\W*[)\]]|\s[-–—←]\s\W*{_VERDICT}\W*$"
@@ -52,7 +52,7 @@ def is_named_an_option(text: str) -> bool:
 
 def name_of(option: str) -> str:
     """An option's first line as plain text, without its label or a mark that it was chosen."""
-    line = option.partition("\n")[0][:300]
+    line = _first_line(option)
     label = _LABEL.match(line)
     return plain(re.sub(_MARKED, "", line[label.end() if label else 0 :])).strip(" :")
 

@@ -97,8 +97,11 @@ class Page:
         return spoken[0] if spoken and self.language not in spoken else self.language
 
     def field(self, role: str) -> Field | None:
-        fields = self._scope_fields() if role == "scope" else self.fields
-        return next((field for field in fields if field.role == role), None)
+        fields = [field for field in self.fields if field.role == role]
+        if role == "scope":
+            # Front matter may have a `scope: backend` beside the `files` that hold the paths.
+            fields.sort(key=lambda field: not re.search(r"[/*.]", "".join(field.values or ())))
+        return fields[0] if fields else None
 
     @cached_property
     def dated(self) -> tuple[dt.date | None, Span | None]:
@@ -138,16 +141,8 @@ class Page:
         return is_in_header and not _DEADLINE.search(self.document.text(field.label))
 
     def _names(self, role: str) -> list[str]:
-        return self._items(field) if (field := self.field(role)) else []
-
-    def _scope_fields(self) -> list[Field]:
-        """Front matter may have a `scope: backend` beside the `files` that hold the paths."""
-        fields = [field for field in self.fields if field.role == "scope"]
-        return sorted(
-            fields, key=lambda field: not re.search(r"[/*.]", "".join(field.values or ()))
-        )
-
-    def _items(self, field: Field) -> list[str]:
+        if not (field := self.field(role)):
+            return []
         texts = field.values
         if texts is None or (len(texts) == 1 and not self._is_list(field)):
             lines = texts or [self.document.text(span) for span in field.spans]

@@ -209,12 +209,8 @@ def _is_about_the_folder(page: Page) -> bool:
         return True
     document = page.document
     text = (line for line in document.prose if line.strip() and line[0] not in "#=")
-    links = (
-        [bool(re.match(_LISTED_PAGE, line)) for line in text]
-        if is_folder_page(document.path)
-        else []
-    )
-    return 2 * sum(links) > len(links)
+    is_link = [bool(re.match(_LISTED_PAGE, line)) for line in text]
+    return is_folder_page(document.path) and 2 * sum(is_link) > len(is_link)
 
 
 def _is_minutes(page: Page) -> bool:
@@ -246,7 +242,12 @@ def read_page(data: bytes, path: str, *, is_record: bool = False) -> ParsedRecor
     """As `read_record`, but with the reason why a page is none. `is_record` settles that it is."""
     page = Page(decode(data, path).text.split("\n"), path)
     document = page.document
-    _refuse_conflict(document)
+    if (conflict := document.find_conflict()) is not None:
+        raise AdrlError(
+            "merge_conflict",
+            f"{path}, line {conflict + 1}: the file has an unresolved merge conflict.",
+            "Resolve the conflict, keeping the history entries of both sides.",
+        )
     trailer = read_trailer(document)
     if not (is_record or document.trailers) and (reason := why_no_record(page)):
         return reason
@@ -302,15 +303,6 @@ def _trailer_references(page: Page, trailer: Trailer) -> list[Reference]:
             if not named:
                 references.append(Reference(kind, value, None, line + 1))
     return references
-
-
-def _refuse_conflict(document: Document) -> None:
-    if (line := document.find_conflict()) is not None:
-        raise AdrlError(
-            "merge_conflict",
-            f"{document.path}, line {line + 1}: the file has an unresolved merge conflict.",
-            "Resolve the conflict, keeping the history entries of both sides.",
-        )
 
 
 def _sections(document: Document) -> list[Passage]:

@@ -41,9 +41,10 @@ from lifecycle.formats.read.vocabulary import (
     WORD,
     fold,
     is_first_choice,
+    listed,
 )
 
-STAGE: Final = {
+_STAGE: Final = {
     ADRStatus.PROPOSED: 0,
     ADRStatus.ACCEPTED: 1,
     ADRStatus.REJECTED: 1,
@@ -55,8 +56,6 @@ _NOISE: Final = re.compile(
     r"|\{[.:#][^{}]{0,100}\}|\[\.?[\w. -]{1,40}\](?=#)|&\w+;|\bicon:[\w-]+\[[^\]]{0,40}\]"
     r"|(?<=\d)T\d\d:[\d:.+Z]*|\bv\d[\d.]*"
 )
-#: These report on the work that follows from a decision as often as on the decision.
-PROGRESS: Final = frozenset({"implemented", "done", "complete", "completed", "shipped", "active"})
 
 _MOST_CLAUSES: Final = 40
 _CLAUSE: Final = r"(?i)->|=>|[→⇒➡➔⟶,;.(\[–—|/]|\s-|\b(?=(?:and|but|then|or|oder|ou)\b)"
@@ -73,14 +72,12 @@ _REASON: Final = (
     r"(?i)\b(?:is|was|are|were|has|have|had|no|not|never|we|it|because|since|see|use|favou?r|too"
     r"|now|by|as of|obsolete|\w{3,}ed)\b|n't\b|\b(?:19|20)\d\d\b|^\W*0*\d+\W*$|\]\(|adr\W*\d"
 )
-_BANNER_WORDS: Final = frozenset({*ADRStatus, "superceded", "approved", "draft", "obsolete"})
-_NOTE_LABELS: Final = frozenset({"note", "notice", "warning", "important", "caution", "update"})
 _STATUS_LABEL: Final = re.compile(r"[\W_]{0,8}status\W", re.IGNORECASE)
 _LONGEST_STATEMENT: Final = 2000
 
 
 @lru_cache(maxsize=256)
-def masked_line(text: str) -> str:
+def _masked(text: str) -> str:
     """`text` with all that cannot be the status blanked, keeping every column."""
 
     def without_address(link: re.Match[str]) -> str:
@@ -114,7 +111,7 @@ class _Entry(NamedTuple):
 
 def _entries(document: Document, span: Span) -> Iterator[_Entry]:
     text = document.text(span)[:_LONGEST_STATEMENT]
-    masked, line = masked_line(text), document.lines[span.line][:_LONGEST_STATEMENT]
+    masked, line = _masked(text), document.lines[span.line][:_LONGEST_STATEMENT]
     date = next((found.date for found in find_dates(blank(LINK, line))), None)
     starts = [0, *(found.start() for found in re.finditer(_CLAUSE, masked))][:_MOST_CLAUSES]
     position = 0
@@ -135,11 +132,8 @@ def _entries(document: Document, span: Span) -> Iterator[_Entry]:
             if first == position or not re.match(r" +\w", masked[position:]):
                 break
             start = position
-    if (
-        not position
-        and (verb := VERB_LAST.search(masked))
-        and not re.search("部分|一部|일부", masked)
-    ):
+    verb = None if position else VERB_LAST.search(masked)
+    if verb and not re.search("部分|一部|일부", masked):
         where = Span(span.line, *(span.start + at for at in verb.span(verb.lastindex or 0)))
         yield _Entry(ADRStatus.SUPERSEDED, where, "", "", date, True, True)
 
@@ -191,26 +185,26 @@ def _follows(document: Document, old: _Entry, new: _Entry, later_text: str) -> b
     is_told = bool(re.search(_THEN, new.lead)) or (not new.lead.strip(" ") and not new.opens_line)
     if new.status is ADRStatus.UNKNOWN:
         is_undoing = bool(re.match(_UNDONE, word))
-        return bool(STAGE.get(old.status)) and is_undoing == (old.status is ADRStatus.ACCEPTED)
+        return bool(_STAGE.get(old.status)) and is_undoing == (old.status is ADRStatus.ACCEPTED)
     if re.search(r"[>→⇒➡➔⟶]", new.lead[:3]) or old.status is ADRStatus.UNKNOWN:
         return new.is_complete
-    step = STAGE[new.status] - STAGE[old.status]
+    step = _STAGE[new.status] - _STAGE[old.status]
     if step < 0 or new.status is old.status or not new.is_complete:
         return False
     is_dated = re.match(_WHEN, new.rest) or (new.opens_line and new.date)
-    if STAGE[new.status] == 1 and old.status is ADRStatus.PROPOSED:
+    if _STAGE[new.status] == 1 and old.status is ADRStatus.PROPOSED:
         # In "Draft - accepted by team A" one party has answered, and the record is still open.
         is_open = re.search(_WAITING, later_text) or word.startswith("not ")
-        if is_open or (word in PROGRESS and not (is_dated or is_told)):
+        if is_open or (word in listed("progress") and not (is_dated or is_told)):
             return False
     if is_told:
         return True
     if "(" in new.lead and (not step or re.search(r"(?i)\bwas\b", new.lead)):
         return False
-    rest = masked_line(new.rest)
+    rest = _masked(new.rest)
     if is_dated or not fold(re.split(_CLAUSE, rest)[0]):
         return True
-    if STAGE[new.status] > 1:
+    if _STAGE[new.status] > 1:
         names_successor = re.match(rf"[^.;(]{{0,20}}(?:{_ANOTHER_RECORD})", rest)
         return bool(names_successor) or (new.opens_line and not _names_a_thing(document, new.span))
     # Below a bare "Proposed", an undated "Approved by Ann" is her word and not yet the team's.
@@ -283,7 +277,7 @@ def _in_title(document: Document) -> list[Statement]:
         return []
     for found in re.finditer(r"[\[(]([A-Za-z]{5,10})[\])](?!\()", title.text[:300]):
         is_at_edge = found.end() == len(title.text) or found[0][0] == "["
-        if is_at_edge and found[1].lower() in _BANNER_WORDS and STATUSES.meaning(found[1]):
+        if is_at_edge and found[1].lower() in listed("banner") and STATUSES.meaning(found[1]):
             span = Span(title.line, *(title.column + at for at in found.span(1)))
             field = Field("", "prose", span._replace(end=span.start), [span])
             return [Statement(ADRStatus(STATUSES.meaning(found[1])), field, span)]
@@ -294,15 +288,11 @@ def _is_aside(document: Document, field: Field) -> bool:
     """A status that may be a reviewer's, a linked record's or a past one. Any other wins."""
     after = bisect_right(document.sections, field.label.line, key=lambda each: each.heading.end)
     section = document.sections[after - 1] if after else None
-    is_elsewhere = (
-        section is not None
-        and field.label.line < section.own_end
-        and (
-            section.role in ("", "other", "links", *LINK_ROLES)
-            or "history" in section.heading.text.lower()
-        )
-    )
-    return is_elsewhere or may_be_a_sign_off(document, field)
+    if section and field.label.line < section.own_end:
+        is_past = "history" in section.heading.text.lower()
+        if is_past or section.role in ("", "other", "links", *LINK_ROLES):
+            return True
+    return may_be_a_sign_off(document, field)
 
 
 def overall(statements: list[Statement]) -> ADRStatus:
@@ -322,9 +312,8 @@ def stray_fields(document: Document) -> list[Field]:
     """The paragraph with the file's only `Status:` line, where that is not in the header."""
     found = []
     for section in document.sections:
-        is_option = section.role == "alternatives_considered" or re.search(
-            r"\d", section.heading.text
-        )
+        is_option = section.role == "alternatives_considered"
+        is_option = is_option or bool(re.search(r"\d", section.heading.text))
         is_last = section.own_end >= document.body_end
         if is_about_a_part(section) or (not is_last and (section.within or is_option)):
             continue
@@ -332,12 +321,10 @@ def stray_fields(document: Document) -> list[Field]:
         found += [(at, lines) for at in lines if _STATUS_LABEL.match(document.prose[at])]
     if len(found) != 1 or sum(bool(_STATUS_LABEL.match(line)) for line in document.prose) > 1:
         return []
-    (start, lines), end = found[0], found[0][0] + 1
-    while start > lines.start and document.prose[start - 1].strip():
-        start -= 1
-    while end < lines.stop and document.prose[end].strip():
-        end += 1
-    fields = [field for field in fields_between(document, start, end) if field.role]
+    [(index, own)] = found
+    lines = document.paragraph(index)
+    around = fields_between(document, max(lines.start, own.start), min(lines.stop, own.stop))
+    fields = [field for field in around if field.role]
     stated = [_statement(document, field) for field in fields if field.role == "status"]
     return fields if overall(stated) is not ADRStatus.UNKNOWN else []
 
@@ -348,12 +335,13 @@ def _statement(document: Document, field: Field) -> Statement:
     entries: list[_Entry] = []
     is_first = True
     for span in _without_legend(document, spans):
-        found, masked = list(_entries(document, span)), masked_line(document.text(span)[:300])
+        found, masked = list(_entries(document, span)), _masked(document.text(span)[:300])
         above = document.prose[span.line - 1].rstrip()
         runs_on = above[-1:].isalpha() and masked[:1].islower() and field.form != "column"
         # Below words that are no status, only a line that is one counts.
         may_open = found and found[0].opens_line and (is_first or found[0].is_complete)
-        is_about_work = not is_first and found and fold(document.text(found[0].span)) in PROGRESS
+        word = fold(document.text(found[0].span)) if found else ""
+        is_about_work = not is_first and word in listed("progress")
         if (entries or (may_open and not is_about_work)) and (is_first or not runs_on):
             entries += found
         is_first = is_first and (not fold(masked) or bool(LINKS.at(masked.lstrip("* "), 0)))
@@ -367,16 +355,15 @@ def _statement(document: Document, field: Field) -> Statement:
     entries = [each for each in entries if each not in choices]
     lines = {each.span.line: each for each in reversed(entries) if each.opens_line}
     # A review or a discussion that is dated below the decision is a next step.
-    dated = [each for each in lines.values() if STAGE.get(each.status) or each is entries[0]]
+    dated = [each for each in lines.values() if _STAGE.get(each.status) or each is entries[0]]
     is_history = len(lines) > 1 and all(each.date for each in lines.values())
     standing = entries[0]
     for entry in entries[1:]:
         later = " ".join(document.text(at) for at in spans[:9] if at.line > entry.span.line)
-        standing = (
-            entry if _follows(document, standing, entry, f"{entry.rest} {later}") else standing
-        )
+        if _follows(document, standing, entry, f"{entry.rest} {later}"):
+            standing = entry
     if is_history and dated and standing.status not in (ADRStatus.SUPERSEDED, ADRStatus.UNKNOWN):
-        standing = max(dated, key=lambda each: (each.date, STAGE.get(each.status, 0)))
+        standing = max(dated, key=lambda each: (each.date, _STAGE.get(each.status, 0)))
     is_undecided = standing.status is ADRStatus.REJECTED and standing.rest.startswith(" yet")
     if standing.status is ADRStatus.UNKNOWN or is_undecided:
         return unknown
@@ -387,15 +374,15 @@ def _choices(entries: list[_Entry]) -> list[_Entry]:
     """The statuses that a template lists for its user to choose from, if they are still there."""
     first, *others = entries
     # They may be left in brackets after the choice that was made.
-    listed = others if len(others) > 2 and re.search(r"[(\[]", first.rest[:5]) else entries
-    is_bare = all(not fold(re.split(_CLAUSE, each.rest)[0].partition(" by")[0]) for each in listed)
-    is_story = first.date or any(re.search(_THEN, each.lead) for each in listed)
-    statuses = {each.status for each in listed}
-    is_choice = any(re.search(_CHOICE, each.lead) for each in listed[1:])
-    is_open = re.match(r"[\s*]*\|\s*(?:…|\.\.\.)", listed[-1].rest)
-    is_long = listed is others or len(statuses) > 3 or {*list(ADRStatus)[:3]} <= statuses
+    offered = others if len(others) > 2 and re.search(r"[(\[]", first.rest[:5]) else entries
+    is_bare = all(not fold(re.split(_CLAUSE, each.rest)[0].partition(" by")[0]) for each in offered)
+    is_story = first.date or any(re.search(_THEN, each.lead) for each in offered)
+    statuses = {each.status for each in offered}
+    is_choice = any(re.search(_CHOICE, each.lead) for each in offered[1:])
+    is_open = re.match(r"[\s*]*\|\s*(?:…|\.\.\.)", offered[-1].rest)
+    is_long = offered is others or len(statuses) > 3 or {*list(ADRStatus)[:3]} <= statuses
     is_list = is_open or (is_choice and len(statuses) > 1) or (is_bare and is_long)
-    return listed if is_list and not is_story else []
+    return offered if is_list and not is_story else []
 
 
 def _without_legend(document: Document, spans: list[Span]) -> list[Span]:
@@ -419,7 +406,7 @@ def _banner(document: Document, field: Field) -> Statement | None:
         return Statement(ADRStatus.SUPERSEDED, field, span) if named and span else None
     if field.role or not field.spans or field.label.line >= document.header_end:
         return None
-    is_note = fold(document.text(field.label)) in _NOTE_LABELS
+    is_note = fold(document.text(field.label)) in listed("note")
     span = field.spans[0] if is_note else field.spans[0]._replace(start=field.label.start)
     if document.prose[span.line].startswith("  ") and document.prose[span.line].lstrip()[0] in "-*":
         return None
@@ -429,5 +416,5 @@ def _banner(document: Document, field: Field) -> Statement | None:
         return None
     if entry.status is ADRStatus.UNKNOWN or "](#" in text or span.line != field.label.line:
         return None
-    is_plain = fold(document.text(entry.span)) in _BANNER_WORDS or not text.isascii()
+    is_plain = fold(document.text(entry.span)) in listed("banner") or not text.isascii()
     return Statement(entry.status, field, entry.span) if is_plain else None

@@ -4,9 +4,14 @@ import re
 import unicodedata
 from typing import Final, NamedTuple
 
-from lifecycle.formats.read.document import Document, Field, Span
-from lifecycle.formats.read.vocabulary import fold
-from lifecycle.project.record_names import DATE_IN_NAME, number_of, number_span, own_id, record_name
+from lifecycle.formats.read.document import Document, Field, Span, span_of
+from lifecycle.formats.read.vocabulary import fold, listed
+from lifecycle.project.record_names import (
+    number_of,
+    own_id,
+    record_name,
+    slug_of,
+)
 
 _SEPARATOR: Final = r"(?:\]\([^()]{0,300}\))?(?:\s*+[-–—:：|·.)\]\\]++\s*+|\s++|$)"
 _ADR: Final = r"(?:(?:architectur(?:e|al) |design |any )?decision record(?: \(ADR\))?|[ml]?adr)"
@@ -33,7 +38,6 @@ _TEMPLATE_TITLE: Final = re.compile(
 )
 _VARIABLE: Final = r"\{+ ?\$?\w+\.title ?\}+$"
 
-ID_LABELS: Final = frozenset({"id", "adr", "number", "no", "nr", "adr id", "adr number", "adr no"})
 _ONE_NUMBER: Final = re.compile(r"\D*(?!(?:19|20)\d\d(?!\d))(\d{1,6})\D*")
 #: As in "ADR - PROJ-979: Title", where the number is another system's.
 _TICKET: Final = re.compile(r"ADR[\s:–—-]*\s[A-Z]{3,}-\d")
@@ -52,15 +56,14 @@ def find_titles(document: Document, fields: list[Field]) -> list[Title]:
     """Each place that gives the title, best first. There is always one."""
     titles = []
     if heading := document.title:
-        span = Span(heading.line, heading.column, heading.column + len(heading.text))
-        titles.append(_title(document, heading.text, span, None))
+        titles.append(_title(document, heading.text, span_of(heading)))
     for field in fields:
         if field.role == "title" and field.spans:
             text = field.values[0] if field.values else document.text(field.spans[0])
             titles.append(_title(document, text, field.spans[0], field))
     if not titles and (opening := document.filled(document.body_start, document.header_end)):
         line = document.prose[opening.start].rstrip()
-        plain = _title(document, line, Span(opening.start, 0, len(line)), None)
+        plain = _title(document, line, Span(opening.start, 0, len(line)))
         is_bold = re.fullmatch(r"\*\*[^*:]+\*\*", line)
         titles = [plain] if is_bold or re.search(r"(?i)adr\W{0,3}\d", plain.prefix) else []
     if heading and heading.text.lower() == "title" and number_of(document.path):
@@ -71,9 +74,8 @@ def find_titles(document: Document, fields: list[Field]) -> list[Title]:
     if not named and heading and document.sections:
         first = document.sections[0]
         if not first.role and not document.filled(heading.end, first.heading.start):
-            below = first.heading
-            span = Span(below.line, below.column, below.column + len(below.text))
-            named = [title for title in [_title(document, below.text, span, None)] if title.text]
+            below = _title(document, first.heading.text, span_of(first.heading))
+            named = [below] if below.text else []
     if named:
         return named
     if heading and heading.text and not re.search(r"\d", heading.text):
@@ -86,14 +88,14 @@ def _below(document: Document, start: int) -> list[Title]:
     lines = document.filled(start, max(start, document.header_end))
     line = document.prose[lines.start].rstrip() if len(lines) == 1 else ""
     is_title = line[:1].isalnum() and not re.match(r"(?i)status|date", line)
-    return [_title(document, line, Span(lines.start, 0, len(line)), None)] if is_title else []
+    return [_title(document, line, Span(lines.start, 0, len(line)))] if is_title else []
 
 
 def is_placeholder_title(text: str) -> bool:
     return bool(_TEMPLATE_TITLE.fullmatch(text[:200]))
 
 
-def _title(document: Document, whole: str, span: Span, field: Field | None) -> Title:
+def _title(document: Document, whole: str, span: Span, field: Field | None = None) -> Title:
     start, end = _without_emphasis(whole, 0, len(whole.rstrip()))
     if anchor := _ANCHOR.search(whole, max(start, end - 200), end):
         end = anchor.start()
@@ -142,20 +144,16 @@ def _after_prefix(text: str, start: int, number: int | None) -> int:
 
 def _is_subject(prefix: re.Match[str]) -> bool:
     """In "ADR process" and "Architecture Decision Records Naming" the words belong to the title."""
-    if re.search(r"[\d:：|–—\]-]|xxx|nnn", prefix[0], re.IGNORECASE) or prefix.end() == len(
-        prefix.string
-    ):
-        return False
     rest = prefix.string[prefix.end() :]
+    if not rest or re.search(r"[\d:：|–—\]-]|xxx|nnn", prefix[0], re.IGNORECASE):
+        return False
     return prefix[0].strip() != "ADR" or len(rest.split()) < 3 or rest[0].islower()
 
 
 def name_title(path: str) -> str:
     """The title of a page that states none."""
     name = record_name(path)
-    span = number_span(name)
-    rest = name[span[1] :] if span else DATE_IN_NAME.sub("", name, count=1)
-    words = re.sub(r"[-_\s]+", " ", rest).strip(" .") or name
+    words = re.sub(r"[-_\s]+", " ", slug_of(name)).strip(" .") or name
     return words[:1].upper() + words[1:]
 
 
@@ -188,4 +186,4 @@ def find_numbers(
 def _is_number_label(label: str, title: Title) -> bool:
     """A series may use its own name as the label: `PEP: 8` below the heading "PEP 8"."""
     words = fold(label)
-    return words in (*ID_LABELS, "slug") or bool(words and words == fold(title.prefix))
+    return bool(words) and words in (*listed("id"), "adr no", "slug", fold(title.prefix))

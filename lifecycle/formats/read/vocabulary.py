@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Final, NamedTuple
 
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
@@ -31,20 +31,13 @@ class Phrase(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """Only the words of `text`, in lower case and without accents."""
-    # The same few labels and statuses come in every record.
-    return _fold_label(text) if len(text) <= _LONGEST_LABEL else _fold(text)
-
-
-def _fold(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     text = text.casefold()
     return text if text.isalpha() else " ".join(WORD.findall(text))
-
-
-_fold_label: Final = lru_cache(maxsize=4096)(_fold)
 
 
 _PHRASES: Final = phrases()
@@ -88,13 +81,11 @@ LABELS: Final = Lexicon(("status", *DATE_ROLES, *LINK_ROLES, *CONTENT_ROLES, *_O
 
 
 @lru_cache(maxsize=4096)
-def _label_role(label: str) -> str:
-    return LABELS.meaning(label) or LABELS.meaning(_DECORATION.sub(" ", label))
-
-
 def label_role(label: str) -> str:
     """What a label introduces, or the empty string."""
-    return _label_role(label) if len(label) <= _LONGEST_LABEL else ""
+    if len(label) > _LONGEST_LABEL:
+        return ""
+    return LABELS.meaning(label) or LABELS.meaning(_DECORATION.sub(" ", label))
 
 
 def heading_role(text: str) -> str:
@@ -112,10 +103,15 @@ def heading_role(text: str) -> str:
     return roles[0] if roles[0] in (*CONTENT_ROLES, "status", "gist", "links", "relates") else ""
 
 
+@cache
+def listed(*meanings: str) -> tuple[str, ...]:
+    """The phrases that stand under English with these meanings, folded."""
+    return tuple(fold(phrase) for meaning in meanings for phrase in _PHRASES["en"][meaning])
+
+
 def rank(role: str, label: str) -> int:
     """How far down its list a label is. The earlier ones are the surer ones."""
-    keys = [fold(phrase) for phrase in _PHRASES["en"][role]]
-    return keys.index(key) if (key := fold(label)) in keys else 0
+    return listed(role).index(key) if (key := fold(label)) in listed(role) else 0
 
 
 def spell(meaning: str, language: str) -> str:

@@ -61,20 +61,15 @@ def write_title(draft: PageEdit, title: str) -> None:
 
 
 def write_date(draft: PageEdit, date: dt.date | None) -> None:
-    draft.attempt(_dated(draft.page, date), ["date"], lambda page: page.values["date"] == date)
+    draft.give("date", date, _dated(draft.page, date))
 
 
 def write_names(draft: PageEdit, role: str, names: list[str]) -> None:
     """Where the page cannot give them exactly it gives none, and the trailing section does."""
     is_showable = all(name == draft.one_line(name) for name in names)
     for wanted in [names, []] if is_showable else [[]]:
-
-        def is_listed(page: Page, wanted: list[str] = wanted) -> bool:
-            return bool(page.values[role] == wanted)
-
-        if is_listed(draft.page) or draft.attempt(
-            _named(draft.page, role, wanted), [role], is_listed
-        ):
+        page = draft.page
+        if page.values[role] == wanted or draft.give(role, wanted, _named(page, role, wanted)):
             return
 
 
@@ -94,14 +89,11 @@ def _retitled(page: Page, title: Title, text: str) -> Lines:
 
 def _dated(page: Page, date: dt.date | None) -> Iterator[Lines]:
     document, span = page.document, page.dated[1]
-    holders = [
-        each for each in page.fields if span and any(at.line == span.line for at in each.spans)
-    ]
+    holders = [f for f in page.fields if span and any(at.line == span.line for at in f.spans)]
     field = page.field("date") or next(iter(holders), None)
     if field and date and (span or field.spans):
-        yield replace(
-            document, field, span if span and field in holders else field.spans[0], date.isoformat()
-        )
+        place = span if span and field in holders else field.spans[0]
+        yield replace(document, field, place, date.isoformat())
     elif field and field.role == "date":
         yield remove_field(page, field)
     if date and document.front:
@@ -180,7 +172,7 @@ def _fill_stand_in(draft: PageEdit, decision: str) -> bool:
         for section in content.stand_ins()[:1]
         if not content.body(section) and rank("gist", section.heading.text) <= rank("gist", "what")
     )
-    return draft.attempt(places, ["decision"], lambda page: page.values["decision"] == decision)
+    return draft.give("decision", decision, places)
 
 
 def _write_text(
@@ -244,11 +236,8 @@ def _defused(draft: PageEdit, lines: Lines) -> Lines:
     for index, line in enumerate(lines):
         is_open = bool(outline.closer) and index == outline.open_from
         is_hidden = index not in outline.code and line.strip() and not outline.prose[index].strip()
-        is_rule = (
-            index == len(lines) - 1
-            and re.fullmatch(r"[-*_' ]{3,}", line)
-            and index not in outline.code
-        )
+        is_last = index == len(lines) - 1 and index not in outline.code
+        is_rule = is_last and re.fullmatch(r"[-*_' ]{3,}", line)
         if is_open or is_hidden or is_rule or CONFLICT_MARK.match(outline.prose[index]):
             defused[index] = draft.literal(line)
     for heading in outline.headings:
@@ -274,9 +263,8 @@ def _placements(page: Page, role: str, text: Lines) -> Iterator[Lines]:
         if body:
             yield _overwritten(document, document.lines, body, text)
         else:
-            yield (
-                insert_block(document.lines, section.heading.end, text) if text else document.lines
-            )
+            lines = document.lines
+            yield insert_block(lines, section.heading.end, text) if text else lines
         return
     if (field := content.field(role)) and len(text) <= 1:
         yield with_value(document, field, "".join(text))
@@ -299,9 +287,8 @@ def _new_section(page: Page, role: str, text: Lines) -> Iterator[Lines]:
     position = order.index(role)
     later = [present[each] for each in order[position + 1 :] if each in present]
     earlier = [present[each] for each in order[:position] if each in present]
-    places += sorted((each.heading.start, level) for each in later if each.heading.level == level)[
-        :1
-    ]
+    starts = [each.heading.start for each in later if each.heading.level == level]
+    places += [(min(starts), level)] if starts else []
     ends = [each.end for each in earlier if each.heading.level == level and level != BOLD_LEVEL]
     for end in [*sorted(ends)[-1:], document.body_end]:
         places.append((document.filled(0, end).stop, level))
@@ -322,10 +309,8 @@ def _write_items(
     is_cut = removed > 0 and old[same + removed :] == new[same:]
     gone = draft.page.content.items(role)[same : same + removed if is_cut else len(shown)]
     if gone:
-        draft.attempt(
-            _without(draft.page, role, [item.lines for item in gone], keep_heading and not new),
-            [role],
-        )
+        places = [item.lines for item in gone]
+        draft.attempt(_without(draft.page, role, places, keep_heading and not new), [role])
     added = [] if is_cut else new[same:]
     if added and not _append(draft, role, added, as_given=True):
         # One awkward item need not flatten the others, but each batch costs a reading.
@@ -356,15 +341,8 @@ def _append(draft: PageEdit, role: str, items: list[str], as_given: bool) -> boo
     texts = [draft.showable(item).strip() for item in items]
     flat = [draft.one_line(item) for item in items]
     forms = [texts] if as_given else [texts, flat, [draft.literal(each or "-") for each in flat]]
-    for form in forms:
-        wanted = [*_listed(draft.page, role), *form]
-
-        def is_listed(page: Page, wanted: list[str] = wanted) -> bool:
-            return bool(page.values[role] == wanted)
-
-        if draft.attempt(_appendings(draft.page, role, form), [role], is_listed):
-            return True
-    return False
+    page, listed = draft.page, _listed(draft.page, role)
+    return any(draft.give(role, listed + form, _appendings(page, role, form)) for form in forms)
 
 
 def _appendings(page: Page, role: str, items: list[str]) -> Iterator[Lines]:

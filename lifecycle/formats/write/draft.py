@@ -51,6 +51,10 @@ class PageEdit:
                 return True
         return False
 
+    def give(self, name: str, value: object, candidates: Iterable[Lines]) -> bool:
+        """Keep the first candidate in which that field alone has changed, and to `value`."""
+        return self.attempt(candidates, [name], lambda page: page.values[name] == value)
+
     def showable(self, text: str) -> str:
         """`text` without control characters, and with references for what the file cannot hold."""
         text = _UNSHOWABLE.sub("", re.sub(r"\r\n?", "\n", text))
@@ -68,10 +72,9 @@ class PageEdit:
 def _fingerprint(page: Page, changing: Collection[str]) -> list[object]:
     document = page.document
     # A decision that no section states is a guess from the rest, and moves with it.
-    loose = () if page.content.sections("decision") else ("decision",)
-    values = {name: value for name, value in page.values.items() if name not in changing}
+    loose = [*changing] if page.content.sections("decision") else [*changing, "decision"]
     return [
-        {name: value for name, value in values.items() if name not in loose},
+        {name: value for name, value in page.values.items() if name not in loose},
         None if "links" in changing else [mention[:3] for mention in page.mentions],
         [document.lines[lines.start] for lines in document.trailers],
         document.outline.closer,
@@ -130,9 +133,7 @@ def with_heading_text(document: Document, span: Span, text: str) -> Lines:
 def insert_block(lines: Lines, index: int, block: Sequence[str]) -> Lines:
     """The lines with `block` before line `index`, and a blank line on each side."""
     above = [""] if index and lines[index - 1].strip() else []
-    below = [""] if index < len(lines) and (lines[index].strip() or index == len(lines) - 1) else []
-    if index == len(lines) - 1 and not lines[index]:
-        below = []
+    below = [""] if index < len(lines) and lines[index].strip() else []
     return [*lines[:index], *above, *block, *below, *lines[index:]]
 
 
@@ -180,9 +181,8 @@ def set_front(document: Document, key: str, value: str | Sequence[str]) -> Lines
 def add_beside(page: Page, model: Field, label: str, value: str) -> Lines | None:
     """The lines with a new field below `model` and written like it, where its form allows."""
     document, own = page.document, model.label
-    if not (model.form == "cell" or (model.role and model.form == "line")) or in_grid(
-        document.lines, own.line
-    ):
+    is_labelled = model.form == "cell" or (model.role and model.form == "line")
+    if not is_labelled or in_grid(document.lines, own.line):
         return None
     line, span = document.prose[own.line], model.spans[0]
     is_alone = sum(field.label.line == own.line for field in page.fields) == 1

@@ -6,8 +6,8 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import takewhile
-from types import MappingProxyType
+from itertools import filterfalse, takewhile
+from statistics import mode
 from typing import Final, NamedTuple
 
 from lifecycle.core.errors import AdrlError
@@ -19,6 +19,7 @@ from lifecycle.project.files import decode
 from lifecycle.project.record_names import (
     DATE_IN_NAME,
     RECORD_SUFFIXES,
+    around_name,
     is_candidate,
     is_template,
     number_of,
@@ -76,22 +77,15 @@ class Naming(NamedTuple):
 
 def _next_count(paths: Collection[str], year: int) -> int:
     """It starts again each year, unless the folder shows that it runs on."""
-    found = (re.search(YEAR_AND_COUNT, record_name(path)) for path in paths if is_candidate(path))
-    used = sorted(
-        {
-            (int(each[1]), int(each[3]))
-            for each in found
-            if each and not DATE_IN_NAME.search(each.string)
-        }
-    )
+    names = filterfalse(DATE_IN_NAME.search, map(record_name, filter(is_candidate, paths)))
+    found = filter(None, (re.search(YEAR_AND_COUNT, name) for name in names))
+    used = sorted({(int(each[1]), int(each[3])) for each in found})
     counts = [count for _, count in used]
     runs_on = len({each for each, _ in used}) > 1 and counts == sorted(set(counts))
     return 1 + max((count for each, count in used if runs_on or each == year), default=0)
 
 
-def naming_of(
-    paths: Sequence[str], numbers: Mapping[str, int | None] = MappingProxyType({})
-) -> Naming:
+def usual_naming(paths: Sequence[str], numbers: Mapping[str, int | None]) -> Naming:
     """The commonest way of naming among `paths`, which are newest first.
 
     `numbers` has those that pages state, for names that alone leave doubt.
@@ -100,19 +94,15 @@ def naming_of(
     at_top = [each for each in namings if not each.folder]
     folders = {each.folder for each in namings}
     peers = at_top or namings
-    commonest = {
-        part: Counter(getattr(each, part) for each in peers).most_common(1)[0][0]
-        for part in ("lead", "joiner", "ending", "capitals")
-    }
+    parts = ("lead", "joiner", "ending", "capitals")
+    commonest = {part: mode(getattr(each, part) for each in peers) for part in parts}
     if all(re.fullmatch(r"20\d\d/", folder) for folder in folders):
         return Naming(**commonest | {"lead": "{date:%Y}/" + commonest["lead"]})
     return Naming(folders.pop() if len(folders) == 1 else "", **commonest)
 
 
 def _naming(path: str, number: int | None) -> Naming:
-    name = record_name(path)
-    at = path.rfind(name, 0, path.rfind("."))
-    folder, ending = path[:at], path[at + len(name) :]
+    name, (folder, ending) = record_name(path), around_name(path)
     span, dated = number_span(name), DATE_IN_NAME.search(name)
     if not span and number is not None:
         counter = re.compile(rf"(?<![^\W_])0*{number}(?![^\W_])")
@@ -122,9 +112,8 @@ def _naming(path: str, number: int | None) -> Naming:
     if span:
         digits = name[span[0] : span[1]]
         slots[span] = f"{{number:0{len(digits)}d}}"
-    if dated and not name[
-        span[1] if span and span[1] <= dated.start() else 0 : dated.start()
-    ].strip("adrADR-_ "):
+    start = span[1] if span and dated and span[1] <= dated.start() else 0
+    if dated and not name[start : dated.start()].strip("adrADR-_ "):
         slots[dated.span()] = f"{{date:%Y{dated[2]}%m{dated[2]}%d}}"
     yearly = None if span or dated else re.search(YEAR_AND_COUNT, name)
     if yearly and re.fullmatch(r"(?:[A-Z]+[-_ ]|(?i:adr)[-_ ]?)*", name[: yearly.start()]):
@@ -203,7 +192,7 @@ def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseSty
     numbers = {page.document.path: page.number for page, _ in samples}
     stated = [path for path in numbers if numbers[path] is not None and number_of(path) is None]
     models = stated if 2 * len(stated) > len(samples) else top or names
-    naming = naming_of(models[:_MOST_NAMES], numbers) if names else None
+    naming = usual_naming(models[:_MOST_NAMES], numbers) if names else None
     templates = [
         path for path in paths if path.lower().endswith(RECORD_SUFFIXES) and is_template(path)
     ]
@@ -216,13 +205,8 @@ def detect_style(paths: Sequence[str], read: Callable[[str], bytes]) -> HouseSty
     template = [each for each in usable if _is_followed(each[0], typical)][:1]
     if naming is None:
         naming = Naming(ending=template[0][0].document.markup.suffix) if template else Naming()
-    newlines = Counter(newline for _, newline in samples or template).most_common(1)
-    return HouseStyle(
-        naming,
-        newlines[0][0] if newlines else "\n",
-        template[0][0] if template else None,
-        typical,
-    )
+    newline = mode([newline for _, newline in samples or template] or ["\n"])
+    return HouseStyle(naming, newline, template[0][0] if template else None, typical)
 
 
 def _usual_names(names: list[str]) -> list[str]:

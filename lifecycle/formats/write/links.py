@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import Final, NamedTuple
 from urllib.parse import quote, unquote
 
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind, numbered_id
 from lifecycle.formats.markups import Rst
-from lifecycle.formats.read.document import Document, Field, Span
+from lifecycle.formats.read.document import Field, Span
 from lifecycle.formats.read.labels import is_placeholder
 from lifecycle.formats.read.links import LINK, Mention, Pointer, link_parts, pointers
 from lifecycle.formats.read.page import Page
@@ -21,6 +22,7 @@ from lifecycle.formats.read.vocabulary import (
     PARTLY,
     WORD,
     fold,
+    listed,
     spell,
     spellings,
 )
@@ -47,10 +49,6 @@ _BULLET: Final = re.compile(r"\s*[-*+]\s+")
 _RAW: Final = re.compile(r"\s*(?:<t[rdh]|<d[td]|!!!|\?\?\?)")
 _SPHINX: Final = re.compile(r":(?:doc|ref):`|^\.\. _[\w-]+:$")
 
-NUMBER_LABELS: Final = frozenset(
-    {"id", "adr", "number", "no", "nr", "adr id", "adr number", "identifier", "slug", "permalink"}
-    | {"nav order", "sidebar position", "sidebar label", "weight", "order", "title"}
-)
 ANCHOR: Final = re.compile(r"\.\. _[^:]+:$|\[\[[\w-]+\]\]$|\[#[\w-]+\]$")
 _LABEL_NUMBER: Final = re.compile(
     r"[\s*`]*(?:[A-Za-z-]*(?i:adr|dr|decision)[-_ #:A-Za-z]{0,14}?|#)?\d+(?!\w)"
@@ -142,11 +140,10 @@ def removals(page: Page, mention: Mention) -> Iterator[Lines]:
             yield replace(document, field, field.spans[0], "N/A")
         elif field.form == "front":
             is_list = span.line > field.label.line or "[" in line[: span.start]
-            yield (
-                set_front(document, document.text(field.label), [])
-                if is_list
-                else replace(document, field, field.spans[0], "")
-            )
+            if is_list:
+                yield set_front(document, document.text(field.label), [])
+            else:
+                yield replace(document, field, field.spans[0], "")
         yield remove_field(page, field)
     elif status := next(
         (each.span for each in page.statements if each.span and each.span.line == span.line), None
@@ -230,12 +227,8 @@ def _from_status_line(page: Page, mention: Mention, status: Span) -> Iterator[Li
     floor = closing.end() if closing else status.end
     if floor > span.start:
         return
-    words = list(WORD.finditer(line, floor, span.start))
-    start = floor
-    for word in reversed(words):
-        if LINKS.at(line, word.start()):
-            start = word.start()
-            break
+    starts = (word.start() for word in WORD.finditer(line, floor, span.start))
+    start = max((at for at in starts if LINKS.at(line, at)), default=floor)
     kept = line[floor:start]
     while (last := kept.split()[-1:]) and (PARTLY.meaning(last[0]) or FILLERS.meaning(last[0])):
         kept = kept.rstrip().removesuffix(last[0])
@@ -275,7 +268,7 @@ def renumber_record(data: bytes, path: str, number: int) -> bytes:
             if ANCHOR.match(lines[index]):
                 lines[index] = with_number(lines[index], old, number)
     for field in page.fields:
-        if field.spans and fold(document.text(field.label)) in NUMBER_LABELS:
+        if field.spans and fold(document.text(field.label)) in listed("id", "numbered"):
             index, start, end = field.spans[0]
             if field.role == "title":
                 end = start + sum(len(each.prefix) for each in page.titles if each.field is field)
@@ -307,12 +300,11 @@ def retarget_links(
     has_own_number = old.number is not None and old.id == old.label
     series = own_id(old.label) or page.own_id
     for index, line in enumerate(document.lines):
-        is_raw = index < document.body_start or index in links_in_trailer
         if document.title and index == document.title.line:
             continue
-        for pointer in reversed(
-            pointers(line if is_raw else document.prose[index], path, {}, series)
-        ):
+        is_raw = index < document.body_start or index in links_in_trailer
+        visible = line if is_raw else document.prose[index]
+        for pointer in reversed(pointers(visible, path, {}, series)):
             is_named = not pointer.is_bare_number or (index, pointer.start) in stated
             written = line[pointer.start : pointer.end]
             its_id = page.own_id if pointer.is_bare_number else own_id(pointer.text or written)
@@ -326,7 +318,10 @@ def retarget_links(
             if (pointer.path and pointer.path == old.path) or by_number:
                 text = _retargeted(written, pointer, old, new)
                 lines[index] = line[: pointer.start] + text + lines[index][pointer.end :]
-    _retarget_history(document, lines, TrailerWriter(document, decoded.can_hold), old, new)
+    writer = TrailerWriter(document, decoded.can_hold)
+    in_history = re.compile(rf"(?<=; record: ){re.escape(writer.value(old.id))}(?=; |$)")
+    for index in chain(*document.trailers):
+        lines[index] = in_history.sub(lambda _: writer.value(new.id), lines[index])
     return decoded.encode("\n".join(lines))
 
 
@@ -352,20 +347,12 @@ def _retargeted(text: str, pointer: Pointer, old: Target, new: Target) -> str:
     for spelt, renamed in ((old_name, new_name), (quote(old_name), quote(new_name))):
         if spelt and spelt in address:
             moved = renamed.join(address.rsplit(spelt, 1))
-    edits = {
-        link.span(name): moved
-        for name, value in link.groupdict().items()
-        if name[0] == "a" and value
-    }
-    if end := _id_end(pointer.text):
-        label = with_number(pointer.text[:end], old.number, new.number) + pointer.text[end:]
-        edits |= {
-            link.span(name): label
-            for name, value in link.groupdict().items()
-            if name[0] == "x" and value
-        }
-    for (start, end), value in sorted(edits.items(), reverse=True):
-        text = text[:start] + value + text[end:]
+    end = _id_end(pointer.text)
+    label = with_number(pointer.text[:end], old.number, new.number) + pointer.text[end:]
+    parts = [name for name, value in link.groupdict().items() if value and name[0] in "ax"]
+    for name in sorted(parts, key=link.start, reverse=True):
+        value = moved if name[0] == "a" else label
+        text = text[: link.start(name)] + value + text[link.end(name) :]
     return text
 
 
@@ -375,12 +362,3 @@ def _id_end(label: str) -> int:
         return span[1]
     lead = _LABEL_NUMBER.match(label)
     return lead.end() if lead else 0
-
-
-def _retarget_history(
-    document: Document, lines: list[str], writer: TrailerWriter, old: Target, new: Target
-) -> None:
-    named = re.compile(rf"(?<=; record: ){re.escape(writer.value(old.id))}(?=; |$)")
-    for trailer in document.trailers:
-        for index in trailer:
-            lines[index] = named.sub(lambda _: writer.value(new.id), lines[index])

@@ -6,7 +6,7 @@ from typing import Final
 
 from lifecycle.core.adr.model import ADREntity
 from lifecycle.core.adr.vocabulary import ADRStatus
-from lifecycle.formats.read.document import Document, Field, Section, Span, markup_of
+from lifecycle.formats.read.document import Document, Field, Section, markup_of, span_of
 from lifecycle.formats.read.labels import fields_between, is_placeholder
 from lifecycle.formats.read.page import NAME_LISTS, Page
 from lifecycle.formats.read.titles import name_title
@@ -17,11 +17,12 @@ from lifecycle.formats.read.vocabulary import (
     STATUSES,
     fold,
     label_role,
+    listed,
     spell,
 )
 from lifecycle.formats.write.draft import Lines, in_case_of, replace, set_front, with_heading_text
 from lifecycle.formats.write.house_style import YEAR_AND_COUNT, HouseStyle
-from lifecycle.formats.write.links import ANCHOR, NUMBER_LABELS, with_number
+from lifecycle.formats.write.links import ANCHOR, with_number
 from lifecycle.formats.write.status import BOX, EMOJI, before_word, emoji_for, ticked
 
 # A date, a ticket, a version, an address or a handle: true of the record that has it, not the next.
@@ -52,12 +53,8 @@ def _title_prefix(record: ADREntity, style: HouseStyle, model: Page) -> str:
     prefix = max(shapes, key=lambda shape: alike[re.sub(r"\d+", "0", shape)], default="")
     heading = model.document.title.text if model.document.title else ""
     slot = _NUMBER_SLOT.search(heading, 0, 40) if model is style.template else None
-    if (
-        slot
-        and not prefix
-        and len(shapes) < _HABIT
-        and "title" not in heading[: slot.end()].lower()
-    ):
+    has_no_habit = not prefix and len(shapes) < _HABIT
+    if slot and has_no_habit and "title" not in heading[: slot.end()].lower():
         prefix = heading.removesuffix(heading[slot.end() :].lstrip("]).: \t–—-"))
     return _with_own_number(prefix, record)
 
@@ -119,28 +116,20 @@ class _Skeleton:
         document, title = self._document, self._document.title
         lines = self._front()
         if title and title.start < document.header_end:
-            whole = Span(title.line, title.column, title.column + len(title.text))
-            heading = with_heading_text(document, whole, self._prefix + _UNTITLED)
-            lines += (
-                self._header(document.body_start, title.start) + heading[title.start : title.end]
-            )
+            heading = with_heading_text(document, span_of(title), self._prefix + _UNTITLED)
+            lines += self._header(document.body_start, title.start)
+            lines += heading[title.start : title.end]
             lines += self._header(title.end, document.header_end)
         else:
             # Where the name is the title, a heading is added only for a title that it cannot hold.
-            if (
-                not self._model.field("title")
-                and name_title(str(self._record.path)) != self._record.title
-            ):
+            is_named_so = name_title(str(self._record.path)) == self._record.title
+            if not (is_named_so or self._model.field("title")):
                 lines += ["", *document.markup.heading(_UNTITLED, 1), ""]
             lines += self._header(document.body_start, document.header_end)
         for section in document.sections:
             lines += self._section(section)
         text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines).strip("\n"))
         return [*text.split("\n"), ""]
-
-    def _count(self, start: str) -> int:
-        """How many of the records have a line that starts so."""
-        return sum(any(line.startswith(start) for line in p.document.lines) for p in self._samples)
 
     def _is_shared(self, line: str, share: float = 2 / 3) -> bool:
         """Whether most of the records have this very line."""
@@ -153,12 +142,10 @@ class _Skeleton:
         line = document.lines[index]
         front = document.lines[: document.body_start] if index < document.body_start else []
         notes = [line, *(each for each in front if each.startswith("#"))]
-        is_followed = len(self._samples) < _HABIT or self._count(line[:end].rstrip())
-        return (
-            self._is_template
-            and bool(is_followed)
-            and not any(re.search(_OPTIONAL, n) for n in notes)
-        )
+        is_optional = any(re.search(_OPTIONAL, note) for note in notes)
+        written = (each for page in self._samples for each in page.document.lines)
+        is_used = any(each.startswith(line[:end].rstrip()) for each in written)
+        return self._is_template and not is_optional and (is_used or len(self._samples) < _HABIT)
 
     def _status(self) -> str:
         """The first status, in the language, case and emphasis that most of the records have."""
@@ -197,7 +184,7 @@ class _Skeleton:
         if field.role in DATE_ROLES:
             is_early = field.role == "decided" and record.status is ADRStatus.PROPOSED
             return "" if is_early else str(record.date) if record.date else None
-        if fold(label) in NUMBER_LABELS or fold(label) == fold(self._prefix) != "":
+        if fold(label) in listed("id", "numbered") or fold(label) == fold(self._prefix) != "":
             return self._number(label, text)
         is_read = field.role in (*CONTENT_ROLES, *NAME_LISTS, *LINK_ROLES)
         is_own = is_read or re.search(_PEOPLE, label)
@@ -212,11 +199,8 @@ class _Skeleton:
         if is_required and not is_read:
             is_example = re.search(_FACT, text) or (not is_shared and re.search(_PROMPT, text))
             return "" if is_own or is_example else re.sub(_SAMPLE_LINK, r"\1", text)
-        if (
-            is_shared
-            and not is_own
-            and (field.form == "front" or re.match(r"\s*:[a-z]|\.\. |\w+::\S", line))
-        ):
+        is_setting = field.form == "front" or re.match(r"\s*:[a-z]|\.\. |\w+::\S", line)
+        if is_shared and is_setting and not is_own:
             return None if re.search(_FACT, text) and "::" not in line else text
         if field.form in ("cell", "column") or (is_shared and not is_own):
             return text if is_placeholder(text) and field.role not in CONTENT_ROLES else ""
@@ -292,9 +276,8 @@ class _Skeleton:
             else:
                 lines = replace(Document(lines, document.path), field, field.spans[0], value or "")
                 gone |= {span.line for span in field.spans[1:]}
-                lines[index] = (
-                    lines[index] if value or line.endswith("  ") else lines[index].rstrip()
-                )
+                if not (value or line.endswith("  ")):
+                    lines[index] = lines[index].rstrip()
                 if field.form == "badge":
                     # The badges beside it give another record's date or author.
                     kept = re.sub(

@@ -143,6 +143,7 @@ def _swapped(
     keyword = LINKS.at(line, span.start)
     remark = rest.lstrip("*_`")
     closing = rest[: len(rest) - len(remark)]
+    earlier = re.fullmatch(r" \((\w+)( .+)\)", remark)
     if keyword and keyword.meaning == LinkKind.SUPERSEDED_BY and keyword.end > span.end:
         # What followed "by" stays, as a successor or as a remark.
         rest = line[keyword.end : value.end]
@@ -150,9 +151,7 @@ def _swapped(
             word = in_case_of(word, spell(LinkKind.SUPERSEDED_BY, page.language_of(statement)))
         elif rest.strip(" *_\"'|."):
             word += ","
-    elif (earlier := re.fullmatch(r" \((\w+)( .+)\)", remark)) and STATUSES.meaning(
-        earlier[1]
-    ) == status:
+    elif earlier and STATUSES.meaning(earlier[1]) == status:
         word, rest = earlier[1], closing + earlier[2]
     elif _belongs_to_word(remark) and all(each.span.line != span.line for each in page.mentions):
         text = re.sub(r"^\(([^()]*)\)$", r"\1", remark.strip("*_ ").lstrip("-–—,: "))
@@ -222,10 +221,8 @@ def _additions(page: Page, text: str, status: ADRStatus) -> Iterator[Lines]:
         if is_model and is_in_header and (lines := add_beside(page, field, label, text)):
             yield lines
             break
-    if (
-        document.sections
-        and (level := document.sections[0].heading.level) == document.section_level
-    ):
+    level = document.section_level
+    if document.sections and document.sections[0].heading.level == level:
         section = [*document.heading(label, level), "", text]
         yield insert_block(document.lines, document.header_end, section)
     start = min(document.title.end, document.header_end) if document.title else document.body_start

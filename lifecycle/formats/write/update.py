@@ -95,11 +95,9 @@ def _with_trailer(
     first, *others = (document.filled(each.start, each.stop) for each in document.trailers)
     for other in reversed(others):
         lines = remove_lines(lines, other)
-    return (
-        [*lines[: first.start], *block, *lines[first.stop :]]
-        if block
-        else remove_lines(lines, first)
-    )
+    if not block:
+        return remove_lines(lines, first)
+    return [*lines[: first.start], *block, *lines[first.stop :]]
 
 
 class _Linker:
@@ -111,7 +109,6 @@ class _Linker:
         self._draft = draft
         self._directory = directory
         self._after = after
-        self._known = {*before.links, *after.links}
         self._before = before
 
     def remove_stale(self) -> None:
@@ -155,8 +152,7 @@ class _Linker:
     def _add(self, kind: LinkKind, record_id: str) -> bool:
         wanted = {each: self._ids(self._draft.page, each) for each in LinkKind}
         # "Superseded (see ADR-3)" names a successor only until a real one is put first.
-        dropped = set(wanted[kind]) - {link.target for link in self._known if link.kind is kind}
-        wanted[kind] = [each for each in wanted[kind] if each not in dropped] + [record_id]
+        wanted[kind] = [each for each in wanted[kind] if each in self._known(kind)] + [record_id]
 
         def is_linked(page: Page) -> bool:
             return all(self._ids(page, each) == ids for each, ids in wanted.items())
@@ -177,28 +173,26 @@ class _Linker:
             return text
         return TrailerWriter(self._draft.document, self._draft.can_hold).value(record_id, True)
 
-    def _identify(self, page: Page, mention: Mention) -> str:
+    def _identify(self, mention: Mention) -> str:
         return self._directory.identify(reference_of(mention))
 
     def _ids(self, page: Page, kind: LinkKind) -> list[str]:
         return list(
-            dict.fromkeys(self._identify(page, each) for each in page.mentions if each.kind is kind)
+            dict.fromkeys(self._identify(each) for each in page.mentions if each.kind is kind)
         )
 
     def _stale(self, kind: LinkKind) -> list[Mention]:
         """Links that the record has dropped, or that are out of order."""
         wanted = self._after.targets(kind)
-        known = {link.target for link in self._known if link.kind is kind}
         in_order: list[str] = []
         for record_id in self._ids(self._draft.page, kind):
             if wanted[len(in_order) : len(in_order) + 1] == [record_id]:
                 in_order.append(record_id)
-        stale = known.difference(in_order)
-        return [
-            each
-            for each in self._draft.page.mentions
-            if each.kind is kind and self._identify(self._draft.page, each) in stale
-        ]
+        stale, mentions = self._known(kind).difference(in_order), self._draft.page.mentions
+        return [each for each in mentions if each.kind is kind and self._identify(each) in stale]
+
+    def _known(self, kind: LinkKind) -> set[str]:
+        return {*self._before.targets(kind), *self._after.targets(kind)}
 
 
 def render_record(record: ADREntity, style: HouseStyle, directory: Directory) -> bytes:

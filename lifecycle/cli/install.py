@@ -47,7 +47,7 @@ def _carry_out(app: App, plan: Plan) -> None:
     root = app.workspace.root
     named = [(os.path.relpath(edit.path, root).replace(os.sep, "/"), edit) for edit in plan.edits]
     made = [(name, edit) for name, edit in named if edit.action != "unchanged"]
-    lines = [_told(name, edit) for name, edit in made] or ["Nothing to do."]
+    lines = [_change_line(name, edit) for name, edit in made] or ["Nothing to do."]
     steps = list(plan.next_steps) if made or not named else []
     if app.dry_run:
         lines += [_diff(name, edit) for name, edit in made if not edit.source]
@@ -62,7 +62,7 @@ def _carry_out(app: App, plan: Plan) -> None:
     app.emit(result, "\n".join(lines))
 
 
-def _told(name: str, edit: Edit) -> str:
+def _change_line(name: str, edit: Edit) -> str:
     origin = f" {edit.source.name} to" if edit.source else ""
     return f"{edit.action.capitalize()}{origin} {name}."
 
@@ -109,7 +109,7 @@ def _installer(name: str) -> Callable[[Callable[..., Plan]], click.Command]:
     return declare
 
 
-def _on_path(plan: Plan, is_needed: bool, *, serves: bool = False) -> Plan:
+def _with_path_notes(plan: Plan, is_needed: bool, *, serves: bool = False) -> Plan:
     """With a note on what settings that start plain `adrl` would lack."""
     notes = list(plan.notes)
     if is_needed and (not shutil.which("adrl") or _is_the_plugin()):
@@ -147,7 +147,7 @@ def auto(workspace: Workspace, launcher: tuple[str, ...], remove: bool) -> Plan:
         plan = plan_hosts(workspace, hosts, launcher, server=True, remove=remove)
         start = _DISTIL if workspace.is_in_use else _DISCOVER
         plan = plan._replace(next_steps=[] if remove else [*plan.next_steps, start, _CHECK])
-    return _on_path(plan, bool(plan.edits) and not (remove or launcher), serves=bool(hosts))
+    return _with_path_notes(plan, bool(plan.edits) and not (remove or launcher), serves=bool(hosts))
 
 
 def _add_host_command(host: Host) -> None:
@@ -163,7 +163,7 @@ def _add_host_command(host: Host) -> None:
     def run(workspace: Workspace, **options: Any) -> Plan:
         plan = plan_hosts(workspace, [host], **options)
         is_needed = not (options["remove"] or options["launcher"])
-        return _on_path(plan, is_needed, serves=options["server"])
+        return _with_path_notes(plan, is_needed, serves=options["server"])
 
     run.__doc__ = (
         f"Add the hooks and the skill for {host.title}.\n\n\b\nExample:\n  adrl install {host.name}"
@@ -203,7 +203,7 @@ def mcp(workspace: Workspace, clients: tuple[str, ...], remove: bool, **given: A
     named = [HOSTS[name] for name in dict.fromkeys(clients)]
     hosts = named or hosts_in_use(workspace, "claude")
     plan = plan_server(workspace, hosts, ServerOptions(**given), remove=remove)
-    return _on_path(plan, not (remove or given["launcher"]), serves=True)
+    return _with_path_notes(plan, not (remove or given["launcher"]), serves=True)
 
 
 @_installer("agents")
@@ -214,7 +214,7 @@ def agents(workspace: Workspace, remove: bool) -> Plan:
     Example:
       adrl install agents
     """
-    return _on_path(Plan([section_edit(workspace, "agents", remove=remove)]), not remove)
+    return _with_path_notes(Plan([section_edit(workspace, "agents", remove=remove)]), not remove)
 
 
 @_installer("guardkit")
@@ -225,7 +225,7 @@ def guardkit(workspace: Workspace, remove: bool) -> Plan:
     Example:
       adrl install guardkit
     """
-    return _on_path(Plan([section_edit(workspace, "guardkit", remove=remove)]), not remove)
+    return _with_path_notes(Plan([section_edit(workspace, "guardkit", remove=remove)]), not remove)
 
 
 @_installer("github")

@@ -21,14 +21,12 @@ class ClientLink(link.GraphLink):
     def __init__(self, workspace: Workspace, client: Any) -> None:
         super().__init__(workspace)
         self._projection = Projection(workspace, client)
-        self._turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = (
-            WeakKeyDictionary()
-        )
+        self._locks = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
         self._task: asyncio.Task[None] | None = None
         self._is_behind = False
 
-    async def sync(self, *, prune: bool = False, rebuild: bool = False) -> dict[str, Any]:
-        async with self._turn():
+    async def sync(self, *, prune: bool, rebuild: bool) -> dict[str, Any]:
+        async with self._lock():
             self._is_behind = False
             return await self._projection.sync(prune=prune, rebuild=rebuild)
 
@@ -48,7 +46,7 @@ class ClientLink(link.GraphLink):
             self._task = asyncio.create_task(self._catch_up())
 
     async def _catch_up(self) -> None:
-        async with self._turn():
+        async with self._lock():
             while self._is_behind:
                 self._is_behind = False
                 try:
@@ -56,8 +54,8 @@ class ClientLink(link.GraphLink):
                 except AdrlError as error:
                     self.workspace.warn(f"The graph was not updated. {error}")
 
-    def _turn(self) -> asyncio.Lock:
-        return self._turns.setdefault(asyncio.get_running_loop(), asyncio.Lock())
+    def _lock(self) -> asyncio.Lock:
+        return self._locks.setdefault(asyncio.get_running_loop(), asyncio.Lock())
 
     def _hits(self, query: str, statuses: Sequence[str], limit: int) -> list[dict[str, Any]]:
         loop = CALLING_LOOP.get()

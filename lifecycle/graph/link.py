@@ -40,7 +40,7 @@ class GraphLink:
                 require_graphiti()
                 start_sync(self.workspace)
         except (AdrlError, OSError) as error:
-            self.workspace.warn(f"The graph was not updated. {_told(error)}")
+            self.workspace.warn(f"The graph was not updated. {_with_hint(error)}")
 
     def sync_blocking(self, *, prune: bool, rebuild: bool) -> dict[str, Any] | None:
         workspace = self.workspace
@@ -75,11 +75,11 @@ class GraphLink:
             try:
                 ranked = self._files(self._hits(query, wanted, limit))
             except AdrlError as error:
-                self.workspace.warn(f"Searched without the graph. {_told(error)}")
+                self.workspace.warn(f"Searched without the graph. {_with_hint(error)}")
         return search(catalog, query, wanted, limit, suggested=ranked, **options)
 
 
-def _told(error: Exception) -> str:
+def _with_hint(error: Exception) -> str:
     return f"{error} {getattr(error, 'hint', '')}".strip()
 
 
@@ -110,7 +110,7 @@ def sync_now(workspace: Workspace, **options: bool) -> dict[str, Any]:
         return report
 
 
-def sync_in_turn(workspace: Workspace) -> None:
+def sync_in_background(workspace: Workspace) -> None:
     try:
         sync_now(workspace)
     except AdrlError as error:
@@ -128,4 +128,4 @@ def last_failure(workspace: Workspace) -> str | None:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(5)
-    sync_in_turn(Workspace.open(*sys.argv[1:]))
+    sync_in_background(Workspace.open(*sys.argv[1:]))

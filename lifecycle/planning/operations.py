@@ -28,7 +28,7 @@ def findings_in(session: EpicSession, epic: Epic) -> list[Violation]:
     main = session.workspace
     if main.git is None:
         return []
-    tree, history = _tree_of(session, epic), History(main)
+    tree, history = _worktree_of(session, epic), History(main)
     # In the main work tree, `base` is unknown for an epic from before it was kept.
     base = history.resolve("HEAD") if tree else history.resolve(epic.base) if epic.base else None
     result = enforce(session.records.catalog, base=base, decisions=False, tree=tree)
@@ -46,7 +46,7 @@ def broken_rules(session: EpicSession, epic: Epic) -> list[str]:
     return [f"{each['file']}:{each['line']}: {each['message']}" for each in errors]
 
 
-def _tree_of(session: EpicSession, epic: Epic) -> Workspace | None:
+def _worktree_of(session: EpicSession, epic: Epic) -> Workspace | None:
     """The linked worktree that holds the work, if one does."""
     main, git = session.workspace, session.workspace.git
     assert git
@@ -88,7 +88,7 @@ def perform(session: EpicSession, epic_id: str, op: str, values: object, call: C
         return repeat
     if op == "add":
         return Effect(inputs.add(session.plan, epic_id, values, call))
-    act = _give if op in inputs.TAKEN_IN else _send
+    act = _take_input if op in inputs.TAKEN_IN else _send_signal
     return act(session, session.epic(epic_id), op, values, call)
 
 
@@ -99,7 +99,9 @@ def repeat_of(session: EpicSession, epic_id: str, key: str) -> Effect | None:
     return None
 
 
-def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: Call) -> Effect:
+def _send_signal(
+    session: EpicSession, epic: Epic, signal: str, values: object, call: Call
+) -> Effect:
     handoff, notes, raised = Handoff(session, epic), len(epic.notes), epic.escalation
     case = machine.fire(case_for(session, epic, signal, call), values)
     if case is None:
@@ -134,7 +136,7 @@ def _send(session: EpicSession, epic: Epic, signal: str, values: object, call: C
     return Effect(True, tuple(warnings))
 
 
-def _give(session: EpicSession, epic: Epic, op: str, values: object, call: Call) -> Effect:
+def _take_input(session: EpicSession, epic: Epic, op: str, values: object, call: Call) -> Effect:
     changed = inputs.take(session.plan, epic, op, values, call)
     if changed and op == "note" and epic.layers:
         Handoff(session, epic).append(epic.notes[-1])

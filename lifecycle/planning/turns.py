@@ -23,7 +23,7 @@ from lifecycle.planning.session import EpicSession, Store
 from lifecycle.records.session import default_actor, reserved_events
 
 #: Values that satisfy every signal's required fields, and no guard objects to.
-_BLAMELESS: Final = {
+_ACCEPTABLE_INPUT: Final = {
     **dict.fromkeys(("evidence", "constraint", "reason"), "any"),
     "verdict": "confirmed",
 }
@@ -108,7 +108,7 @@ def prospect_of(session: EpicSession, epic: Epic, signal: str, actor: str = "") 
     refusals = []
     if signal in machine.allowed_signals(epic):
         named["schema"] = PAYLOADS[signal].model_json_schema()
-        for payload in _stand_ins(epic, signal):
+        for payload in _trial_inputs(epic, signal):
             try:
                 state = machine.destination(replace(case, payload=payload))
                 hypotheses.rehearse(session, replace(case, payload=payload))
@@ -137,10 +137,10 @@ def naming_allowed(store: Store, epic_id: str, op: str, actor: str | None) -> It
         raise
 
 
-def _stand_ins(epic: Epic, signal: str) -> Iterator[Payload]:
+def _trial_inputs(epic: Epic, signal: str) -> Iterator[Payload]:
     model = PAYLOADS[signal]
     if model is Choice:
         for option_id in [option.id for option in epic.live_options] or [""]:
             yield Choice.model_construct(option=option_id, rationale="")
     else:
-        yield model.model_construct(None, **_BLAMELESS)
+        yield model.model_construct(None, **_ACCEPTABLE_INPUT)

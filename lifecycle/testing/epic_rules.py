@@ -45,6 +45,8 @@ def signals_for(model: EpicModel, name: str, text: str) -> Iterator[Signal]:
 
 
 class GuardProbes:
+    """Tries each call that breaks exactly one guard, once it is possible."""
+
     def __init__(self, harness: Harness, epics: SyncEpicService, model: EpicModel) -> None:
         self._harness = harness
         self._epics = epics

@@ -119,12 +119,12 @@ def test_a_burst_of_writes_starts_one_sync(project, server, graph, monkeypatch):
     project.add("One")
     project.add("Two")
     assert len(started) == 1
-    link.sync_in_turn(project.service.workspace)
+    link.sync_in_background(project.service.workspace)
     assert "failed" in graph("status")["last_failure"]
     project.add("Three")
     assert len(started) == 2
     monkeypatch.setenv("ADRL_GRAPH_URL", server.url)
-    link.sync_in_turn(project.service.workspace)
+    link.sync_in_background(project.service.workspace)
     assert (graph("status")["last_failure"], graph("status")["current"]) == (None, 3)
 
 

@@ -65,7 +65,7 @@ class Loop:
                 report = Turn(self._store, self._settings, logbook).take(self._announce)
             if report:
                 steps.append(report)
-                self._announce(_described(report))
+                self._announce(_progress_lines(report))
                 self._commit(f"Epic {epic.id}: {_applied(report) or 'notes'}")
             if report is None or (
                 report["state"] == EpicState.BLOCKED and not self._is_due(epic.id)
@@ -129,7 +129,7 @@ class Loop:
         # Not the writers' lock, which a commit hook that runs adrl would wait for.
         with FileLock(state_folder(self._workspace) / "commit-lock"):
             with self._store.reading() as session:
-                owned = _owned(session)
+                owned = _epic_files(session)
             status = run_git(git.top, "status", "--porcelain", "-z", "-uall", "--no-renames")
             changed = (entry[3:] for entry in status.split(b"\0") if entry)
             paths = b"\0".join(path for path in changed if git.top / os.fsdecode(path) in owned)
@@ -138,7 +138,7 @@ class Loop:
                 run_git(git.top, "--literal-pathspecs", *command, *listed, stdin=paths)
 
 
-def _owned(session: EpicSession) -> set[Path]:
+def _epic_files(session: EpicSession) -> set[Path]:
     catalog, epics = session.records.catalog, session.plan.epics.values()
     return {
         session.debt_file,
@@ -158,7 +158,7 @@ def _applied(report: TurnReport) -> str:
     return ", ".join(dict.fromkeys(report["applied"]))
 
 
-def _described(report: TurnReport) -> str:
+def _progress_lines(report: TurnReport) -> str:
     did = f"{report['role'] or 'loop'}: {_applied(report) or 'no change'} -> {report['state']}."
     lines = [f"{did} {report['error']}".rstrip(), *report["warnings"]]
     return "\n".join(f"  {line}" for line in lines)

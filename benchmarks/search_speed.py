@@ -22,7 +22,9 @@ CALLS: dict[str, Callable[[Catalog], object]] = {
     "search": lambda catalog: search(catalog, "why did we choose Kafka for billing retries?"),
     "search --status": lambda catalog: search(catalog, "Kafka retries", statuses=["accepted"]),
     "search --as-of": lambda catalog: search(catalog, "Kafka retries", as_of="2019-01-01"),
-    "search, a paragraph": lambda catalog: search(catalog, catalog.text(min(catalog.all_paths))),
+    "search, a paragraph": lambda catalog: search(
+        catalog, catalog.text(min(catalog.listing.paths))
+    ),
     "context": lambda catalog: context_for(catalog, ["src/orders/m1/store.py"], budget=4000),
     "dead-end warning": lambda catalog: rejected_like(catalog, "Use Kafka for billing retries"),
 }

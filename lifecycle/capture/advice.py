@@ -2,23 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Final, Unpack
+from typing import Unpack
 
 from detectors.text import shorten
 from lifecycle.core.adr.guards import Call, linked_records
 from lifecycle.core.adr.model import ADREntity, checked_draft
 from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
-from lifecycle.enforce.index import ClaimIndex
 from lifecycle.enforce.objections import objections_to, rejected_like
 from lifecycle.formats.passages import plain
 from lifecycle.project.workspace import Workspace
 from lifecycle.records.operations import accept_adr, create, rewrite
 from lifecycle.records.session import Outcome, Session, WriteOptions, write_one
 from lifecycle.records.views import is_in_force
-
-#: Reading a record's claims takes some 5 ms, and advice is not worth holding the lock for long.
-_MOST_UNINDEXED: Final = 300
 
 
 def advice_on(session: Session, record: ADREntity) -> Iterator[str]:
@@ -38,9 +34,6 @@ def advice_on(session: Session, record: ADREntity) -> Iterator[str]:
 
 
 def _objections(session: Session, record: ADREntity, told: set[str]) -> Iterator[str]:
-    if _is_far_behind(session):
-        yield "It was not compared with what other records rule out. `adrl index` prepares that."
-        return
     opening = re.split(r"[.!?]\s|\n", record.decision[:600])[0]
     for old, clause, quote, is_guess in objections_to(session.catalog, [record.title, opening]):
         if old["id"] not in told:
@@ -50,10 +43,6 @@ def _objections(session: Session, record: ADREntity, told: set[str]) -> Iterator
                 f'{old["id"]} "{old["title"]}" {clause}: “{shorten(plain(quote), 200)}”'
                 f"{remedy if is_in_force(old) else ''}"
             )
-
-
-def _is_far_behind(session: Session) -> bool:
-    return ClaimIndex(session.catalog).backlog() > _MOST_UNINDEXED
 
 
 def new_adr(workspace: Workspace, adr: ADREntity, **options: Unpack[WriteOptions]) -> Outcome:

@@ -191,7 +191,7 @@ def unknown_citations(catalog: Catalog) -> Iterator[Finding]:
     is_partial = workspace.is_one_folder or workspace.unused_folders()
     if is_partial or not any("ADR-" in record["id"] for record in records):
         return
-    known = {0, *map(number_of, catalog.all_paths), *(record["number"] for record in records)}
+    known = {0, *map(number_of, catalog.listing.paths), *(record["number"] for record in records)}
     for path in source_files(workspace):
         if is_prose(path) or is_test(path) or not all(map(may_be_ours, path.split("/")[:-1])):
             continue

@@ -241,7 +241,7 @@ def _renumber(
         warnings = [
             f"{path} has had this number on a branch or in a worktree, and may collide."
             for path in (() if to is None else numbering.holders_elsewhere(number))
-            if path not in ("".join(new), *catalog.all_paths)
+            if path not in ("".join(new), *catalog.listing.paths)
         ]
         moves = {file: destination / file.relative_to(source) for file in _files_at(source)}
         modes = {moves[file]: file.stat().st_mode for file in moves}
@@ -359,5 +359,5 @@ def _movable_name(catalog: Catalog, record: ADREntity) -> NumberedName:
 def _width(catalog: Catalog, name: NumberedName) -> int:
     """`1144` may be padded or not, which only its neighbours can tell."""
     padded = re.compile(rf"{re.escape(name.folder + name.prefix)}(0\d+)")
-    widths = (len(found[1]) for path in catalog.all_paths if (found := padded.match(path)))
+    widths = (len(found[1]) for path in catalog.listing.paths if (found := padded.match(path)))
     return len(name.digits) if name.digits[0] == "0" else max(widths, default=0)

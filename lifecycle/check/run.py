@@ -118,7 +118,7 @@ def _stale_indexes(catalog: Catalog) -> Iterator[Finding]:
 def _surroundings(catalog: Catalog) -> Iterator[Finding]:
     """What is wrong around the records: with folders, settings, hooks and unfinished changes."""
     workspace = catalog.workspace
-    for problem in catalog.skipped:
+    for problem in catalog.listing.skipped:
         remedy = "It was not checked. Make it a readable, regular file or folder."
         yield warning(".", 1, "skipped_file", problem.message, remedy)
     for folder in workspace.unused_folders():

@@ -63,7 +63,7 @@ class Snapshot:
     @classmethod
     def of(cls, catalog: Catalog) -> Snapshot:
         records = catalog.link_resolver().records
-        return cls(catalog.workspace, records, catalog.problems(), catalog.all_paths)
+        return cls(catalog.workspace, records, catalog.problems(), catalog.listing.paths)
 
     def clashes(self, paths: Iterable[str]) -> list[list[str]]:
         """The groups of records that share a number within a folder."""

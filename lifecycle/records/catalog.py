@@ -135,15 +135,10 @@ class Catalog(Cache):
         self._resolver: LinkResolver | None = None
 
     @property
-    def all_paths(self) -> list[str]:
-        """Every file in the folder, record or not."""
+    def listing(self) -> Listing:
+        """The files in the folders, records or not, as the index last saw them."""
         self.use(lambda db: None)
-        return self._listing.paths
-
-    @property
-    def skipped(self) -> list[AdrlError]:
-        self.use(lambda db: None)
-        return self._listing.skipped
+        return self._listing
 
     def summaries(self, statuses: Iterable[str] = ()) -> list[Summary]:
         """Folder by folder, in order of number. No statuses means all."""
@@ -269,7 +264,7 @@ class Catalog(Cache):
         return {path: AdrlError(*json.loads(error)) for path, error in rows}
 
     def warn_of_problems(self) -> None:
-        for problem in (*self.problems().values(), *self.skipped):
+        for problem in (*self.problems().values(), *self.listing.skipped):
             self.workspace.warn(f"Skipped: {problem.message}")
 
     def link_resolver(self) -> LinkResolver:
@@ -428,10 +423,6 @@ class FeatureTables(ABC):
             return db.execute(sql, parameters).fetchall()
 
         return self.catalog.use(run)
-
-    def backlog(self) -> int:
-        """How many records the next query would have to index first."""
-        return len(self.catalog.query(_NOT_INDEXED, self._feature))
 
     def _catch_up(self, db: SealedConnection) -> None:
         feature, workspace = self._feature, self.catalog.workspace

@@ -4,8 +4,8 @@ import datetime as dt
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import count, islice, takewhile
 from pathlib import Path
@@ -45,37 +45,36 @@ class Numbering:
         self._workspace = workspace = catalog.workspace
         # Not always the project's repository: the folder may be a submodule.
         self._git = git = find_repository(folder.path)
-        self._name = (
-            folder.path.relative_to(git.top).as_posix()
-            if git
-            else relative_path(folder.path, workspace.root)
-        )
+        self._name = relative_path(folder.path, git.top if git else workspace.root)
         # A submodule's folder goes by its place in the project, where the notes are kept.
         self._key = relative_path(folder.path, workspace.git.top) if workspace.git else self._name
-        self._note = self._load().get(self._key, {"highest": 0, "tips": []})
-        self._highest: int | None = None
+        #: The highest number, and the commits up to which history has been searched for it.
+        self._note: dict[str, Any] = {}
 
     def take(self) -> int:
-        if self._highest is None:
-            self._highest = self._find_highest()
-        self._highest += 1
-        return self._highest
+        if not self._note:
+            note = self._load().get(self._key, {"highest": 0, "tips": []})
+            elsewhere, tips = self._paths_elsewhere(note["tips"])
+            # Names count too, for the sake of unreadable files, links and look-alikes.
+            paths = filter(is_candidate, [*_files_in(self._catalog, self._folder), *elsewhere])
+            sql = "SELECT max(number) FROM records WHERE folder = ?"
+            [(stored,)] = self._catalog.query(sql, self._folder.qualifier)
+            highest = max(note["highest"], stored or 0, *(number_of(path) or 0 for path in paths))
+            self._note = {"highest": highest, "tips": tips}
+        self._note["highest"] += 1
+        return int(self._note["highest"])
 
     def holders_elsewhere(self, number: int) -> list[str]:
         """The files that have this number in another worktree, or ever had it on a branch."""
-        paths = set(self._in_other_worktrees())
-        with self._warning_of_failure():
-            if self._git and (tips := _tips(self._git)):
-                paths |= self._in_history(self._git, tips, [])
+        paths, _ = self._paths_elsewhere([])
         return sorted(path for path in paths if is_candidate(path) and number_of(path) == number)
 
     def remember(self) -> None:
-        if self._highest is not None:
+        if self._note:
             # Read again, since one change may number records in several folders.
-            notes = self._load() | {self._key: self._note | {"highest": self._highest}}
-            body = json.dumps({"version": _VERSION, "folders": notes})
+            body = {"version": _VERSION, "folders": self._load() | {self._key: self._note}}
             with suppress(OSError):
-                write_state(self._workspace, _NOTES, body.encode())
+                write_state(self._workspace, _NOTES, json.dumps(body).encode())
 
     def _load(self) -> dict[str, dict[str, Any]]:
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -93,35 +92,22 @@ class Numbering:
         noted = notes.stat().st_mtime_ns
         return any(entry.stat().st_ctime_ns <= noted for _, entry in walk(self._folder.path))
 
-    def _find_highest(self) -> int:
-        sql = "SELECT coalesce(max(number), 0) FROM records WHERE folder = ?"
-        [(stored,)] = self._catalog.query(sql, self._folder.qualifier)
-        # Names count too, for the sake of unreadable files, links and look-alikes.
-        names = [*_files_in(self._catalog, self._folder), *self._in_other_worktrees()]
-        numbers = (
-            number_of(path) or 0
-            for path in [*names, *self._newly_committed()]
-            if is_candidate(path)
-        )
-        return int(max(stored, self._note["highest"], *numbers))
-
-    def _in_other_worktrees(self) -> Iterator[str]:
-        if self._git:
-            others = (top for top in self._git.worktrees() if top != self._git.top)
-            yield from (path for top in others for path, _ in walk(top / self._name))
-
-    def _newly_committed(self) -> set[str]:
-        """The paths in the commits that are new since the last number was taken."""
-        with self._warning_of_failure():
-            if self._git:
-                tips = _tips(self._git)
-                # Deepening a shallow clone adds commits behind tips that are already known.
-                is_shallow = (self._git.common_dir / "shallow").exists()
-                known = [] if is_shallow else self._note["tips"]
-                paths = set() if {*tips} <= {*known} else self._in_history(self._git, tips, known)
-                self._note["tips"] = [] if is_shallow else tips
-                return paths
-        return set()
+    def _paths_elsewhere(self, searched: list[str]) -> tuple[set[str], list[str]]:
+        """In other worktrees and in the commits since `searched`; and what is searched now."""
+        if not (git := self._git):
+            return set(), []
+        others = (top for top in git.worktrees() if top != git.top)
+        paths = {path for top in others for path, _ in walk(top / self._name)}
+        # Deepening a shallow clone adds commits behind tips that are already known.
+        is_shallow = (git.common_dir / "shallow").exists()
+        try:
+            tips, known = _tips(git), [] if is_shallow else searched
+            if not set(tips) <= set(known):
+                paths |= self._in_history(git, tips, known)
+        except AdrlError as error:
+            self._workspace.warn(f"Other branches were not checked for numbers. {error}")
+            return paths, searched
+        return paths, [] if is_shallow else tips
 
     def _in_history(self, git: Repository, tips: list[str], known: list[str]) -> set[str]:
         # A branch from before the folder was moved still adds records to the old place.
@@ -140,13 +126,6 @@ class Numbering:
         inside = re.compile("|".join(f"^{re.escape(name)}/" for name in folders))
         return {inside.sub("", path, count=1) for path in paths if path}
 
-    @contextmanager
-    def _warning_of_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except AdrlError as error:
-            self._workspace.warn(f"Other branches were not checked for numbers. {error}")
-
 
 def _tips(git: Repository) -> list[str]:
     tips = set(run_git(git.top, "rev-parse", "--all").decode().split())
@@ -159,7 +138,7 @@ def _files_in(catalog: Catalog, folder: Folder) -> list[str]:
     """All but the logs, and the pages that were read and are no records."""
     sql = "SELECT path FROM files WHERE reason NOT NULL OR id IS NULL AND error IS NULL"
     others = {path for (path,) in catalog.query(sql)}
-    return _inside(catalog.workspace, folder, sorted(set(catalog.all_paths) - others))
+    return _inside(catalog.workspace, folder, sorted(set(catalog.listing.paths) - others))
 
 
 def _inside(workspace: Workspace, folder: Folder, paths: Iterable[str]) -> list[str]:
@@ -182,14 +161,7 @@ class FolderWriter:
         #: The record that is being written, from which its links are resolved.
         self._source = ""
         self._given: set[str] = set()
-
-    @cached_property
-    def numbering(self) -> Numbering:
-        return Numbering(self._catalog, self._folder)
-
-    def remember_numbers(self) -> None:
-        if "numbering" in vars(self):
-            self.numbering.remember()
+        self.numbering = Numbering(catalog, folder)
 
     @cached_property
     def style(self) -> HouseStyle:
@@ -201,7 +173,7 @@ class FolderWriter:
         """The number and the path for the next record, which may bring its number along."""
         if number is None and self.style.numbered:
             number = self.numbering.take()
-        stored = _inside(self._workspace, self._folder, self._catalog.all_paths)
+        stored = _inside(self._workspace, self._folder, self._catalog.listing.paths)
         taken = {path.casefold() for path in (*stored, *self._staged_paths(), *self._given)}
         # The counter comes first in a long title, where the end is cut from the name.
         titles = (f"{title[:30]} {n}" if n > 1 else title for n in count(1))

@@ -10,14 +10,17 @@ from typing import Final, Literal, NamedTuple, TypedDict
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.project import private_state
 from lifecycle.project.files import TEMPORARY_SUFFIX, write_atomically, writing_files
+from lifecycle.project.home_folder import relative_path
 from lifecycle.project.private_state import state_folders, writer_lock
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.transaction import FileChange, Journal, Transaction, current, repositories_of
+from lifecycle.records.transaction import Journal, Transaction, current, repositories_of
 
 #: Ends the name of a journal that was set aside for `adrl recover`.
 KEPT_SUFFIX: Final = ".kept"
 
 Settlement = Literal["finish", "undo", "discard"]
+#: `edited` is neither as the change found it nor as it would leave it.
+State = Literal["made", "not made", "edited"]
 
 
 def recover_for_reading(workspace: Workspace) -> None:
@@ -160,8 +163,7 @@ def _warning_if_stuck(workspace: Workspace) -> Iterator[None]:
 class InterruptedFile(TypedDict):
     #: From the project's root.
     location: str
-    #: `edited` is neither as the change found it nor as it would leave it.
-    state: Literal["made", "not made", "edited"]
+    state: State
     diff: str
 
 
@@ -216,20 +218,13 @@ def _kept(workspace: Workspace) -> Iterator[tuple[Path, Journal]]:
 
 
 def _described(workspace: Workspace, file: Path, journal: Journal) -> Interrupted:
-    return Interrupted(file, [_file(workspace, change) for change in journal.changes])
-
-
-def _file(workspace: Workspace, change: FileChange) -> InterruptedFile:
     import difflib
 
-    location = Path(os.path.relpath(change.path, workspace.root)).as_posix()
-    old, new = (
-        (data or b"").decode(errors="replace").splitlines()
-        for data in (change.before, change.after)
-    )
-    now = current(change.path)
-    return InterruptedFile(
-        location=location,
-        state="made" if now == change.after else "not made" if now == change.before else "edited",
-        diff="\n".join(difflib.unified_diff(old, new, location, location, lineterm="")),
-    )
+    files: list[InterruptedFile] = []
+    for path, before, after in journal.changes:
+        location, now = relative_path(path, workspace.root), current(path)
+        old, new = ((data or b"").decode(errors="replace").splitlines() for data in (before, after))
+        diff = "\n".join(difflib.unified_diff(old, new, location, location, lineterm=""))
+        state: State = "made" if now == after else "not made" if now == before else "edited"
+        files.append({"location": location, "state": state, "diff": diff})
+    return Interrupted(file, files)

@@ -130,7 +130,7 @@ class Session:
                 write_state(self.workspace, EPIC_MARK, b"1")
         self.files.commit()
         for writer in self._writers.values():
-            writer.remember_numbers()
+            writer.numbering.remember()
         # So that the next reader, which may be a hook, has nothing to parse.
         self.catalog.refresh()
 

@@ -99,3 +99,16 @@ def test_index_of_an_empty_project_takes_the_first_record(project):
     assert project.json("search", "redis") == []
     project.write("docs/adr/0001-a.md", nygard(1))
     assert [hit["id"] for hit in project.json("search", "redis")] == ["ADR-0001"]
+
+
+def test_page_leaves_and_rejoins_the_search_as_its_folder_changes(project):
+    def found():
+        return [hit["file"] for hit in project.json("search", "pigeons")]
+
+    project.write("docs/adr/mail.md", "# Mail by pigeons\n\nStatus: accepted\n")
+    assert found() == ["mail.md"]
+    numbered = [project.write(f"docs/adr/000{n}-a.md", nygard(n)) for n in (1, 2, 3)]
+    assert found() == []
+    for file in numbered:
+        file.unlink()
+    assert found() == ["mail.md"]

@@ -1,4 +1,9 @@
-"""Keeps the catalog's tables equal to the files, parsing only those that changed."""
+"""Keeps the catalog's tables equal to the files, parsing only those that changed.
+
+A warm read comes here too, for files too new to trust their stamps, so the parsers load late.
+"""
+
+from __future__ import annotations
 
 import json
 import os
@@ -8,17 +13,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, LinkKind
 from lifecycle.core.errors import AdrlError
-from lifecycle.formats.read.log import split_log
-from lifecycle.formats.read.record import ParsedRecord
 from lifecycle.project.cache import SealedConnection
 from lifecycle.project.files import decode, digest, read_bytes
 from lifecycle.project.record_names import anchor_of, names_of
 from lifecycle.project.workspace import Workspace
-from lifecycle.records.links import LinkResolver, Named, Succession, ids_of, stored_resolver
 from lifecycle.records.listing import (
     find_logs,
     import_key,
@@ -26,10 +28,13 @@ from lifecycle.records.listing import (
     stamp_of,
     strays,
 )
-from lifecycle.records.placement import read_entry, read_placed
 
-#: The record, what is wrong with the file, or the reason why it is no record.
-Reading = ParsedRecord | AdrlError | str
+if TYPE_CHECKING:
+    from lifecycle.formats.read.record import ParsedRecord
+    from lifecycle.records.links import LinkResolver, Succession
+
+    #: The record, what is wrong with the file, or the reason why it is no record.
+    Reading = ParsedRecord | AdrlError | str
 
 #: Stored for a file so new that another edit could still get the same timestamp.
 _UNSETTLED: Final = 0
@@ -70,7 +75,7 @@ def update(db: SealedConnection, files: Mapping[str, Path | None], workspace: Wo
     with db.transaction():
         _leave_out_strays(db, workspace)
         db.execute(_LEAVE_OUT_DOUBLES)
-        _resolve_links(db, stored_resolver(db, workspace))
+        _resolve_links(db, workspace)
         db.execute("REPLACE INTO meta VALUES ('generation', hex(randomblob(8)))")
     return True
 
@@ -81,13 +86,15 @@ def _store(db: SealedConnection, workspace: Workspace, outcome: Reading, **colum
     elif isinstance(outcome, str):
         columns["reason"] = outcome or None
     else:
-        columns |= _record_columns(Named.of(workspace, outcome), outcome)
+        columns |= _record_columns(workspace, outcome)
     slots = ", ".join(f":{name}" for name in columns)
     db.execute(f"INSERT INTO files ({', '.join(columns)}) VALUES ({slots})", columns)
 
 
-def _record_columns(named: Named, parsed: ParsedRecord) -> dict[str, object]:
-    record = parsed.record
+def _record_columns(workspace: Workspace, parsed: ParsedRecord) -> dict[str, object]:
+    from lifecycle.records.links import Named, ids_of
+
+    record, named = parsed.record, Named.of(workspace, parsed)
     fields = record.model_dump(mode="json")
     return {
         **{name: fields[name] for name in ("number", "title", "date", "status", "distilled")},
@@ -111,6 +118,9 @@ def _record_columns(named: Named, parsed: ParsedRecord) -> dict[str, object]:
 
 def _store_entries(db: SealedConnection, workspace: Workspace, log: str, data: bytes) -> bool:
     """False if the file holds no log after all."""
+    from lifecycle.formats.read.log import split_log
+    from lifecycle.records.placement import read_entry
+
     try:
         entries = split_log(decode(data, log).text, numbered=keeps_numbers(workspace, log))
     except AdrlError as error:
@@ -136,8 +146,11 @@ def _leave_out_strays(db: SealedConnection, workspace: Workspace) -> None:
         db.executemany("UPDATE files SET reason = ? WHERE path = ?", rows)
 
 
-def _resolve_links(db: SealedConnection, resolver: LinkResolver) -> None:
+def _resolve_links(db: SealedConnection, workspace: Workspace) -> None:
     """Work out again all that depends on several records: ids, links, and who is superseded."""
+    from lifecycle.records.links import stored_resolver
+
+    resolver = stored_resolver(db, workspace)
     links = [
         (path, link.kind, resolver.identify(path, link))
         for path, parsed in resolver.records.items()
@@ -179,6 +192,8 @@ def _has_taken_effect(resolver: LinkResolver, succession: Succession) -> bool:
 
 
 def parse_file(workspace: Workspace, data: bytes, path: str) -> Reading:
+    from lifecycle.records.placement import read_placed
+
     return _guarded(partial(read_placed, workspace, data, path), path)
 
 

@@ -18,6 +18,7 @@ from typing import Any
 
 from lifecycle.assist.protocol import Selection
 from lifecycle.assist.requests import offers, settle
+from lifecycle.enforce.run import enforce
 from lifecycle.project.files import digest
 from lifecycle.project.repository import run_git
 from lifecycle.project.workspace import Workspace
@@ -57,6 +58,7 @@ def review(case: Case, root: Path, out: Path, tally: Counter[str]) -> None:
     facts: Counter[str] = Counter()
     with Catalog(workspace) as catalog:
         broken = next((r for r in catalog.summaries() if r["location"] == case.get("adr")), None)
+        offline = enforce(catalog, staged=True, decisions=False).findings
         selection = Selection(staged=True)
         while offer := next((o for o in offers(catalog, selection) if o.id not in seen), None):
             seen.add(offer.id)
@@ -77,10 +79,11 @@ def review(case: Case, root: Path, out: Path, tally: Counter[str]) -> None:
                 print(f"  {name} was refused: {problem['where']}: {problem['message']}")
     if "adr" in case:
         facts["caught"] = any(each["location"] == case["adr"] for each in found)
+        facts["offline"] = any(each["location"] == case["adr"] for each in offline)
         tally.update(["violations", *+facts])
         print(f"{root.name} {case['repo']} {Path(case['adr']).name[:20]}: {', '.join(+facts)}")
     else:
-        tally.update(harmless=1, alarms=bool(found))
+        tally.update(harmless=1, alarms=bool(found), offline_alarms=any(f["adr"] for f in offline))
         for each in found:
             print(f"{root.name} {case['repo']} alarm: {each['file']}: {each['message']}")
 
@@ -115,6 +118,7 @@ def main() -> None:
         f" {tally['refused']} refused\n"
         f"the broken record of {tally['violations']}: listed {tally['listed']},"
         f" given with its text {tally['given']}, uncut {tally['uncut']}\n"
+        f"offline, with no rule: {tally['offline']} caught, {tally['offline_alarms']} alarms\n"
         f"caught with the right record: {tally['caught']} of {tally['violations']}\n"
         f"alarms on harmless commits: {tally['alarms']} of {tally['harmless']}"
     )

@@ -18,6 +18,7 @@ LIST_KEYS = {
     "number",
     "title",
     "status",
+    "stated_status",
     "date",
     "file",
     "supersedes",

@@ -60,7 +60,8 @@ def test_the_keyboard_alone_finds_and_opens_the_best_match(page, example_site):
     expect(page.locator(SHOWN)).to_have_count(2)
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_have_text("Poll the carriers for tracking updates")
+    # The record about polling was replaced by this one.
+    expect(page.locator("h1")).to_have_text("Take tracking updates by webhook")
 
 
 def test_the_timeline_is_filtered_too(page, example_site):

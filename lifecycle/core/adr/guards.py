@@ -4,7 +4,7 @@ Each guard refuses with a code, a reason and the next step.
 """
 
 import datetime as dt
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Protocol
 
@@ -173,27 +173,28 @@ def predecessors_can_retire(case: Case) -> None:
             )
 
 
-def _needs(field: str, what: str, hint: str) -> Callable[[Case], None]:
-    """A guard that refuses an event in which this field is blank."""
-
-    def guard(case: Case) -> None:
-        if not "".join(getattr(case.event, field)).strip():
-            message = f"`{case.event.name}` on {case.record.id} needs {what}."
-            raise Refusal(f"no_{field.removesuffix('s')}", message, hint)
-
-    return guard
+def _require(case: Case, value: str, code: str, what: str, hint: str) -> None:
+    if not value.strip():
+        raise Refusal(code, f"`{case.event.name}` on {case.record.id} needs {what}.", hint)
 
 
-has_reason: Final = _needs("reason", "a reason", "Say why with --reason TEXT.")
-has_evidence: Final = _needs(
-    "evidence", "evidence", "Say what was measured or observed with --evidence TEXT."
-)
-has_caveat: Final = _needs(
-    "caveats", "a caveat", "Name what did not hold with --caveat TEXT, or use `confirmed`."
-)
-has_constraint: Final = _needs(
-    "constraint", "the constraint that was learned", "State it with --constraint TEXT."
-)
+def has_reason(case: Case) -> None:
+    _require(case, case.event.reason, "no_reason", "a reason", "Say why with --reason TEXT.")
+
+
+def has_evidence(case: Case) -> None:
+    hint = "Say what was measured or observed with --evidence TEXT."
+    _require(case, case.event.evidence, "no_evidence", "evidence", hint)
+
+
+def has_caveat(case: Case) -> None:
+    hint = "Name what did not hold with --caveat TEXT, or use `confirmed`."
+    _require(case, "".join(case.event.caveats), "no_caveat", "a caveat", hint)
+
+
+def has_constraint(case: Case) -> None:
+    what, hint = "the constraint that was learned", "State it with --constraint TEXT."
+    _require(case, case.event.constraint, "no_constraint", what, hint)
 
 
 def reviewer_is_not_author(case: Case) -> None:

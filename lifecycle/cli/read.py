@@ -91,11 +91,11 @@ def _marked_title(row: Summary) -> str:
 @command("show")
 @record_argument()
 def show(app: App, id: str) -> None:
-    """Show one record. ID is 7, 0007, ADR-0007 or a file name.
+    """Show one record. ID is 4, 0004, ADR-0004 or a file name.
 
     \b
     Example:
-      adrl show 7 --json
+      adrl show 4 --json
     """
     record = app.catalog.lookup(id)
     if app.json:

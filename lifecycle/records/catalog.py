@@ -287,7 +287,7 @@ class Catalog(Cache):
     def path_of(self, record_id: str) -> str | None:
         """For an exact id, as links hold them."""
         paths = self.paths("? IN (id, path)", record_id)
-        # Histories and epics may call a record ADR-0007 whose id is the team's own, ARCH-007.
+        # Histories and epics may call a record ADR-0004 whose id is the team's own, ARCH-004.
         if not paths and (plain := re.fullmatch(r"(.*:|)ADR-(\d{4,9})", record_id)):
             paths = self.paths("folder = ? AND number = ?", plain[1], int(plain[2]))
         return paths[0] if len(paths) == 1 else None

@@ -51,8 +51,8 @@ class Record:
     supersedes: set[str] = field(default_factory=set)
     superseded_by: set[str] = field(default_factory=set)
     learnings: set[str] = field(default_factory=set)
-    #: The statuses that `undo` leads back through.
-    earlier: list[str] = field(default_factory=list)
+    #: The statuses that `undo` leads back through, each with the event that left it.
+    earlier: list[tuple[str, str]] = field(default_factory=list)
     changes: list[Action] = field(default_factory=list)
 
 
@@ -75,7 +75,9 @@ class ADRModel:
     def objections(self, action: Action) -> set[str]:
         """The codes of every rule that the action breaks."""
         record = self.records[action.record]
-        if not self.may(action.actor, action.event):
+        # Unless it is reserved itself, `undo` takes the right to the event that it takes back.
+        takes_back = action.event == "undo" and record.earlier and "undo" not in self.permissions
+        if not self.may(action.actor, record.earlier[-1][1] if takes_back else action.event):
             return {"actor_not_allowed"}
         if self.is_repeat(action):
             return set()
@@ -126,7 +128,7 @@ class ADRModel:
         if action.event == "undo":
             self._undo(action)
             return
-        record.earlier.append(record.status)
+        record.earlier.append((record.status, action.event))
         record.status = LEGAL_MOVES[action.event][1]
         record.learnings |= {action.constraint} - {""}
         record.superseded_by |= set(action.by)
@@ -141,7 +143,7 @@ class ADRModel:
 
     def _undo(self, action: Action) -> None:
         name, record = action.record, self.records[action.record]
-        left, record.status = record.status, record.earlier.pop()
+        left, record.status = record.status, record.earlier.pop()[0]
         for successor in (self.records[other] for other in record.superseded_by):
             if successor.status not in ("proposed", "unknown"):
                 successor.supersedes.discard(name)
@@ -255,7 +257,15 @@ class ADRStateMachine(Harness):
     def edit(self, text: str, data: st.DataObject) -> None:
         name = pick(data, "record", self.model.records)
         field = pick(data, "field", ["title", "context", "decision", "rationale"])
-        self.expect_once(partial(self.service.edit_adr, name, {field: text}, actor="ben"), "edit")
+        call = partial(self.service.edit_adr, name, {field: text}, actor="ben")
+        status = self.model.records[name].status
+        right = "reject" if status == "rejected" else "accept"
+        is_change = text != getattr(self.service.get_adr(name), field)
+        needs_right = is_change and field != "context" and status != "proposed"
+        if needs_right and not self.model.may("ben", right):
+            self.expect_refusal(call, {"actor_not_allowed"}, "edit")
+            return
+        self.expect_once(call, "edit")
         assert getattr(self.service.get_adr(name), field) == text
         self.model.records[name].has_decision |= field == "decision"
 

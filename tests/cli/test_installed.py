@@ -38,7 +38,7 @@ def test_bare_install_runs_the_demo_beside_a_module_named_prompts(tmp_path, sour
     assert "Publish:" in output_of(programs / "python", "-m", "lifecycle", "--help", cwd=tmp_path)
     for prompt in (CHECKOUT / "prompts").rglob("*.md"):
         name = prompt.relative_to(CHECKOUT / "prompts").with_suffix("").as_posix()
-        code = f"from detectors.prompt_texts import load_prompt; print(load_prompt({name!r}))"
+        code = f"from detectors.llm.client import load_prompt; print(load_prompt({name!r}))"
         assert output_of(programs / "python", "-c", code, cwd=tmp_path).strip()
 
 

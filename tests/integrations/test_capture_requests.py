@@ -148,8 +148,12 @@ def test_a_record_is_repeated_by_nothing_and_replaced_only_when_a_person_accepts
 def test_a_long_conversation_makes_several_requests_that_each_fit(claude, project):
     for number in range(40):
         types(claude, f"{number} " + "many words about imports " * 200)
-    assert len(project.json("assist", "--kind", "capture")) == 3
-    assert len(project.run("assist", "next", "--kind", "capture", "--json").out) < 35_000
+    sizes = []
+    while request := project.service.assist_next(kind="capture"):
+        sizes.append(len(json.dumps(request)))
+        assert project.service.assist_answer(request["id"], {"decisions": []})["accepted"]
+    assert len(sizes) > 1
+    assert max(sizes) < 35_000
 
 
 def test_the_digest_holds_no_secret_and_is_bounded_in_size_and_age(claude, project, monkeypatch):

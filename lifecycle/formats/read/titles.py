@@ -26,7 +26,7 @@ _PREFIX: Final = re.compile(
 _OWN_NUMBER: Final = re.compile(
     rf"[\[(#]?(?:[^\W\d_]{{1,16}}[-_ ]?#?)??(\d{{1,9}})(?![\w]|\.\d)({_SEPARATOR})"
 )
-# "Project - ADR-7 - Title": a name that every record in the folder carries.
+# "Project - ADR-4 - Title": a name that every record in the folder carries.
 _PROJECT: Final = re.compile(r"[^-–—:|]{1,40}\s[-–—|]\s")
 _ANCHOR: Final = re.compile(r"\s(?:\{#[\w-]+\}|\[\[[\w-]+\]\]|<a [^<>]*>\s*</a>)$")
 _EMOJI: Final = re.compile(r"[^\w\x00-\u2100]+\s*")

@@ -20,6 +20,8 @@ ADRL: Final = str(Path(sys.executable).with_name("adrl"))
 FILE: Final = "src/billing/m1/invoice.py"
 _TIMED_ONCE_SECONDS: Final = 3
 
+#: It notes what is wrong already, so that the end of the turn can tell what is new.
+_FIRST_COMMAND: Final = "hook on a turn's first command"
 #: The most that each job may cost, in starts of bare Python, at up to 1,000 records.
 TARGETS: Final[dict[str, int | None]] = {
     "hook on a file": 7,
@@ -27,6 +29,7 @@ TARGETS: Final[dict[str, int | None]] = {
     **dict.fromkeys(("new", "accept", "capture"), 24),
     **dict.fromkeys(("idle hook", "context, inferred", "enforce", "discover")),
     **dict.fromkeys(("assist next, review", "assist next, distill")),
+    _FIRST_COMMAND: None,
     **dict.fromkeys(("hook, after a write", "context, after a write")),
 }
 _CODE_FILES: Final = 200
@@ -70,7 +73,9 @@ def measure(job: Job, run: int, env: dict[str, str]) -> Cost:
         process.returncode = os.waitstatus_to_exitcode(status)
         is_silent = os.fstat(printed.fileno()).st_size == 0
         # A command that failed, or found nothing to do, would look fast.
-        if process.returncode or is_silent != (job.name in ("bare Python", "idle hook")):
+        if process.returncode or is_silent != (
+            job.name in ("bare Python", "idle hook", _FIRST_COMMAND)
+        ):
             printed.seek(0)
             raise SystemExit(f"{job.tool} {job.name} did not do its job: {printed.read(600)!r}")
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
@@ -100,6 +105,7 @@ def adrl_jobs(root: Path) -> list[Job]:
     return [
         Job("floor", "bare Python", [sys.executable, "-c", "pass"], root),
         Job("grep -r", "search", ["grep", "-rl", "Kafka for", "docs"], root),
+        Job("adrl", _FIRST_COMMAND, hook, root, event("Bash", command="ls")),
         Job("adrl", "idle hook", hook, root, event("Bash", command="ls")),
         Job("adrl", "hook on a file", hook, root, reading),
         *(Job("adrl", name, [ADRL, *words], root) for name, words in commands.items()),

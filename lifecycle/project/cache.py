@@ -20,7 +20,7 @@ from lifecycle.version import __version__
 Result = TypeVar("Result")
 
 #: Raise it when a change to the code changes what any cache would hold.
-CONTENT_VERSION: Final = 4
+CONTENT_VERSION: Final = 5
 #: Checking this much takes a few milliseconds.
 MAX_CHECKSUMMED_BYTES: Final = 4 * 2**20
 _BATCH: Final = 50

@@ -37,7 +37,8 @@ def gist_of(fields: Fields, sections: Iterable[Passage]) -> Gist:
     named = _described(" ".join(sides(each).kept for each in statements))
     sources = (fields["source_task_id"], fields["source_feature_id"], fields["source_epic_id"])
     labels = [*named, *fields["tags"], *filter(None, sources)]
-    problem = fields["context"] or ("" if decision else " ".join(each.text for each in sections))
+    others = (each.text for each in sections if not (decision and decision[0] in each.text))
+    problem = fields["context"] or " ".join(others)
     return Gist(
         fields["title"],
         " ".join([*picked, *_described(" ".join(picked))]),

@@ -17,7 +17,7 @@ from lifecycle.records.retirement import why_dropped
 from lifecycle.records.views import Fields
 
 #: What a word adds in each part of a `Gist`. In the body it counts 1 at most.
-BONUSES: Final = {"title": 0.5, "choice": 0.9, "decision": 0.2, "problem": 0.4}
+BONUSES: Final = {"title": 0.5, "choice": 0.9, "decision": 0.1, "problem": 0.25}
 # The plus keeps SQLite from running the whole match again for each listed row.
 _AMONG: Final = "+rowid IN (SELECT value FROM json_each(?))"
 

@@ -10,20 +10,10 @@ import click
 
 from detectors.text import counted
 from lifecycle.cli import output
-from lifecycle.cli.commands import App, command, complete_id, read_source
+from lifecycle.cli.commands import App, ListingGroup, command, complete_id, read_source
 
 
-class _Assist(click.Group):
-    """With no subcommand it runs `list`, so that `adrl assist --json` works."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
-        return super().parse_args(
-            ctx, ["list", *args] if is_bare and not ctx.resilient_parsing else args
-        )
-
-
-@click.group("assist", cls=_Assist)
+@click.group("assist", cls=ListingGroup)
 def assist() -> None:
     """Let a model distil records and review changes; adrl checks it.
 

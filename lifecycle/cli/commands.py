@@ -153,6 +153,19 @@ class Command(click.Command):
         return [f"{surplus[at]}={arg}" if at in surplus else arg for at, arg in enumerate(args)]
 
 
+class ListingGroup(click.Group):
+    """With no subcommand it runs `list`, so that `adrl GROUP --json` works."""
+
+    def default_command(self, args: list[str]) -> str:
+        return "list"
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        if is_bare and not ctx.resilient_parsing:
+            args = [self.default_command(args), *args]
+        return super().parse_args(ctx, args)
+
+
 def command(
     name: str, *, group: click.Group | None = None, writes: bool = False, payload: bool = False
 ) -> Callable[[Callable[..., int | None]], click.Command]:

@@ -15,7 +15,7 @@ from detectors.text import counted, shorten
 from lifecycle.capture import review
 from lifecycle.capture.inbox import Inbox
 from lifecycle.cli import output
-from lifecycle.cli.commands import App, command, record_argument
+from lifecycle.cli.commands import App, ListingGroup, command, record_argument
 from lifecycle.cli.write import content_options, given
 from lifecycle.core.errors import AdrlError, BadInput
 from lifecycle.records.catalog import Catalog
@@ -166,15 +166,10 @@ def edit_in_editor(item: Draft) -> dict[str, Any]:
     }
 
 
-class _Inbox(click.Group):
-    """With no subcommand it runs `list`, so that `adrl inbox --json` works."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
-        if is_bare and not ctx.resilient_parsing:
-            is_for_a_person = sys.stdin.isatty() and sys.stdout.isatty() and "--json" not in args
-            args = ["review" if is_for_a_person else "list", *args]
-        return super().parse_args(ctx, args)
+class _Inbox(ListingGroup):
+    def default_command(self, args: list[str]) -> str:
+        is_for_a_person = sys.stdin.isatty() and sys.stdout.isatty() and "--json" not in args
+        return "review" if is_for_a_person else "list"
 
 
 @click.group("inbox", cls=_Inbox)

@@ -7,7 +7,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import ClassVar, Final, NamedTuple
 
 from detectors.words import ASKING_WORDS, STOP_WORDS, TOKENIZER, is_unspaced, split, with_name_parts
@@ -97,23 +97,23 @@ class WordIndex(FeatureTables):
         return [doc for (doc,) in rows]
 
     def matches(self, expression: str, among: Iterable[int]) -> list[Match]:
+        # The body, and then each part of the gist, which scores only if it holds the term.
         rows = self.query(
-            "SELECT rowid, -bm25(words, 0, 0, 0, 0, 0, 1) FROM words"
-            f" WHERE words MATCH ? AND {_AMONG}",
+            "SELECT rowid, -bm25(words, 0, 0, 0, 0, 0, 1),"
+            " bm25(words, 1, 0, 0, 0, 0, 0), bm25(words, 0, 1, 0, 0, 0, 0),"
+            " bm25(words, 0, 0, 1, 0, 0, 0), bm25(words, 0, 0, 0, 1, 0, 0)"
+            f" FROM words WHERE words MATCH ? AND {_AMONG}",
             *(expression, json.dumps(list(among))),
         )
-        holders = {part: self._holders(f"{part}: {expression}") for part in BONUSES}
         return [
-            Match(doc, score, sum(BONUSES[part] for part in BONUSES if doc in holders[part]))
-            for doc, score in rows
+            Match(doc, in_body, sum(compress(BONUSES.values(), in_parts)))
+            for doc, in_body, *in_parts in rows
         ]
 
     def deciding(self, expression: str) -> set[str]:
         """The paths of the records that hold the term in their title or in what they decide."""
-        return set(self.paths(self._holders(f"{{title choice decision}}: {expression}")).values())
-
-    def _holders(self, expression: str) -> set[int]:
-        return {doc for (doc,) in self.query("SELECT rowid FROM words(?)", expression)}
+        sql = "SELECT path FROM records WHERE doc IN (SELECT rowid FROM words(?))"
+        return {path for (path,) in self.query(sql, f"{{title choice decision}}: {expression}")}
 
     def excerpt(self, path: str) -> str:
         sql = "SELECT excerpt FROM records JOIN words ON words.rowid = doc WHERE path = ?"

@@ -8,7 +8,7 @@ from typing import Final
 
 from lifecycle.check.snapshot import Entry, Finding, Snapshot, error, name_in, warning
 from lifecycle.core.adr.guards import standing_moves
-from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import RETIRED, ADRStatus, LinkKind
 from lifecycle.formats.read.links import pointers
 from lifecycle.project.record_names import record_name
 from lifecycle.records.links import Succession
@@ -144,8 +144,7 @@ def _only_intends(entry: Entry) -> bool:
         return entry.has_conflicting_statuses or any(e.event == "undo" for e in history)
     moves = standing_moves(history)
     retired_unaccepted = bool(moves) and (
-        moves[0].from_ in (ADRStatus.PROPOSED, ADRStatus.UNKNOWN)
-        and moves[0].to in (ADRStatus.SUPERSEDED, ADRStatus.DEPRECATED)
+        moves[0].from_ in (ADRStatus.PROPOSED, ADRStatus.UNKNOWN) and moves[0].to in RETIRED
     )
     return entry.status in _NOT_ACCEPTED or retired_unaccepted
 

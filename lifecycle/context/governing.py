@@ -27,7 +27,7 @@ from lifecycle.context.profiles import (
     Governing,
     Profiles,
 )
-from lifecycle.core.adr.vocabulary import ADRStatus, LinkKind
+from lifecycle.core.adr.vocabulary import RETIRED, ADRStatus, LinkKind
 from lifecycle.project import detached
 from lifecycle.project.workspace import PathLike
 from lifecycle.records.catalog import Catalog
@@ -315,7 +315,7 @@ def standing_for(catalog: Catalog, record: Summary, link: Governing) -> Iterator
         if is_anywhere or not catalog.stored_fields(new["file"])["scope"]:
             reason = f"supersedes {record['id']}"
             yield link._replace(record=new["file"], status=new["status"], evidence=reason)
-    is_retired = record["status"] in (ADRStatus.SUPERSEDED, ADRStatus.DEPRECATED)
+    is_retired = record["status"] in RETIRED
     if is_in_force(record) or record["status"] == ADRStatus.REJECTED:
         yield link
     elif (link.basis == "cited" and not successors) or not (is_retired or link.is_weak):

@@ -10,7 +10,7 @@ from contextlib import closing
 from typing import Final, NamedTuple, TypedDict, Unpack
 
 from detectors.words import TOKENIZER, with_name_parts
-from lifecycle.core.adr.vocabulary import IN_FORCE, ADRStatus, ADRTrigger, member
+from lifecycle.core.adr.vocabulary import IN_FORCE, RETIRED, ADRStatus, ADRTrigger, member
 from lifecycle.core.errors import BadInput
 from lifecycle.formats.passages import passages
 from lifecycle.records.catalog import Catalog, valid_statuses
@@ -21,7 +21,6 @@ from lifecycle.search.word_index import Term, Terms, WordIndex, terms_of
 
 #: A time that the file does not give.
 UNSTATED: Final = ""
-RETIRED: Final = (ADRStatus.SUPERSEDED, ADRStatus.DEPRECATED)
 
 #: How many records of the quick pass are scored field by field.
 _SCORED: Final = 60

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Final, NamedTuple, TypedDict
 
 from detectors import words
-from lifecycle.core.adr.vocabulary import ADRStatus
+from lifecycle.core.adr.vocabulary import RETIRED, ADRStatus
 from lifecycle.core.epic.vocabulary import EpicState
 from lifecycle.core.errors import AdrlError
 from lifecycle.planning.results import EpicView, Json
@@ -179,7 +179,7 @@ class Searchable(TypedDict):
 
 
 def searchable_record(record: Record, gist: Gist, body: Body, decisions: Decisions) -> Searchable:
-    heirs = decisions.in_force_instead(record["id"]) if record["status"] in query.RETIRED else []
+    heirs = decisions.in_force_instead(record["id"]) if record["status"] in RETIRED else []
     reasons = [entry[key] for entry in record["history"] for key in ("reason", "evidence")]
     lists = [item for key in ("caveats", "learnings", "scope", "deciders") for item in record[key]]
     return Searchable(

@@ -42,6 +42,8 @@ class Verdict(StrEnum):
 #: The statuses that a record in force may have. `is_in_force` has the last word: a record with no
 #: status was written down to be followed, but one that says "On hold" was not.
 IN_FORCE: Final = frozenset({ADRStatus.ACCEPTED, ADRStatus.UNKNOWN})
+#: Once in force, and no longer.
+RETIRED: Final = (ADRStatus.SUPERSEDED, ADRStatus.DEPRECATED)
 
 INVERSE: Final = {
     LinkKind.SUPERSEDES: LinkKind.SUPERSEDED_BY,
